@@ -1,0 +1,26 @@
+// Bundles the entry points, since loading a few files starts far sooner than loading hundreds, and emits the types.
+import { execFileSync } from "node:child_process";
+import { chmodSync, rmSync } from "node:fs";
+import { buildSync } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+buildSync({
+  entryPoints: {
+    index: "src/index.ts",
+    c: "src/c.ts",
+    passes: "src/passes.ts",
+    run: "src/run.ts",
+    cli: "src/cli/main.ts",
+  },
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  packages: "external",
+  logLevel: "warning",
+});
+chmodSync("dist/cli.js", 0o755);
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

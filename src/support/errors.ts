@@ -1,0 +1,57 @@
+/** The base of every error that irsmith throws on purpose. Its message is fit to show to a user as it is. */
+export class IrsmithError extends Error {
+  override name = "IrsmithError";
+}
+
+/** A mistake in a call of the API, such as operands of different types. It is thrown by the call that made it. */
+export class UsageError extends IrsmithError {
+  override name = "UsageError";
+}
+
+/** Valid input that irsmith does not support. The message names the feature. */
+export class UnsupportedError extends IrsmithError {
+  override name = "UnsupportedError";
+}
+
+/** A place in an input file. Lines and columns count from 1; binary files have a byte offset in their place. */
+export interface SourcePosition {
+  readonly file: string;
+  readonly line?: number;
+  readonly column?: number;
+  /** The text of the line, to show above a caret. */
+  readonly lineText?: string;
+  readonly byteOffset?: number;
+}
+
+/** A fault in an input file. The message reads `FILE:LINE:COLUMN: error: reason`, then the line and a caret. */
+export class SourceError extends IrsmithError {
+  override name = "SourceError";
+  /** What is wrong, without the position. */
+  readonly reason: string;
+  /** Where it is wrong. */
+  readonly position: SourcePosition;
+
+  constructor(reason: string, position: SourcePosition) {
+    super(formatAt(position, "error", reason));
+    this.reason = reason;
+    this.position = position;
+  }
+}
+
+const EXCERPT_WIDTH = 160;
+
+/** Formats a message as compilers do, with the line and a caret where they are known. */
+export function formatAt(position: SourcePosition, severity: "error" | "warning" | "note", reason: string): string {
+  const { file, line, column, lineText, byteOffset } = position;
+  const place = [file, line, column].filter((part) => part !== undefined).join(":");
+  const offset = line === undefined && byteOffset !== undefined ? ` (at byte ${byteOffset})` : "";
+  const heading = `${place}: ${severity}: ${reason}${offset}`;
+  if (lineText === undefined) return heading;
+
+  const caret = (column ?? 1) - 1;
+  const start = lineText.length > EXCERPT_WIDTH ? Math.max(0, caret - EXCERPT_WIDTH / 2) : 0;
+  // Control characters from a file must not reach the terminal.
+  const excerpt = lineText.slice(start, start + EXCERPT_WIDTH).replace(/[^\t\P{Cc}]/gu, "?");
+  const indent = excerpt.slice(0, caret - start).replace(/[^\t]/g, " ");
+  return `${heading}\n${excerpt}\n${indent}^`;
+}
