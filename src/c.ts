@@ -1,1 +1,28 @@
-export {};
+export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
+export { c } from "./c/describe.ts";
+export type {
+  CArrayType,
+  CAtomicType,
+  CBitIntType,
+  CBoolType,
+  CCallingConvention,
+  CComplexType,
+  CEnumDefinition,
+  CEnumType,
+  CField,
+  CFloatName,
+  CFloatType,
+  CFunctionType,
+  CIntegerRank,
+  CIntegerType,
+  CParameter,
+  CPointerType,
+  CRecordDefinition,
+  CRecordType,
+  CType,
+  CTypeBase,
+  CUnsupportedType,
+  CVaListType,
+  CVectorType,
+  CVoidType,
+} from "./c/types.ts";
