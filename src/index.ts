@@ -1,1 +1,10 @@
-export {};
+export type {
+  Architecture,
+  DataModel,
+  Environment,
+  FloatAbi,
+  OperatingSystem,
+  TargetModuleFlag,
+  TargetOptions,
+} from "./target/target.ts";
+export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";

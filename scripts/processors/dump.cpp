@@ -1,0 +1,24 @@
+// Prints what each CPU and feature of an LLVM back end implies, for generate.ts.
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+#include <cstdio>
+
+template <class Rows> void print(const char *kind, Rows rows, const llvm::MCSubtargetInfo &info) {
+  for (const auto &row : rows) {
+    printf("%s %s", kind, row.Key);
+    for (const auto &feature : info.getAllProcessorFeatures())
+      if (row.Implies.getAsBitset().test(feature.Value)) printf(" %s", feature.Key);
+    printf("\n");
+  }
+}
+
+int main(int, char **argv) {
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargetMCs();
+  std::string error;
+  llvm::Triple triple(argv[1]);
+  auto *info = llvm::TargetRegistry::lookupTarget(triple, error)->createMCSubtargetInfo(triple, "", "");
+  print("feature", info->getAllProcessorFeatures(), *info);
+  print("cpu", info->getAllProcessorDescriptions(), *info);
+}
