@@ -1,6 +1,16 @@
 export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
 export { c } from "./c/describe.ts";
 export type {
+  CConstant,
+  CDeclaration,
+  CFloatConstant,
+  CFunctionDeclaration,
+  CHeader,
+  CIntegerConstant,
+  CStringConstant,
+  CVariableDeclaration,
+} from "./c/header.ts";
+export type {
   CArrayType,
   CAtomicType,
   CBitIntType,
