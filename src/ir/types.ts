@@ -1,0 +1,524 @@
+import type { Literal } from "../support/byte-writer.ts";
+import { UsageError } from "../support/errors.ts";
+import type { FloatFormat } from "../support/floats.ts";
+import { checkOptions } from "../support/options.ts";
+import {
+  aggregateConstant,
+  type ConstantFloat,
+  type ConstantInput,
+  type ConstantInt,
+  ConstantMarker,
+  floatConstant,
+  floatFromBits,
+  intConstant,
+  zeroConstant,
+} from "./constants.ts";
+import { describeArgument } from "./describe.ts";
+import { quote, spellName } from "./spelling.ts";
+import type { Constant } from "./value.ts";
+
+/** Any LLVM type; `kind` tells which. Equal types are the same object, so compare them with `===`. */
+export type Type =
+  SpecialType | IntegerType | FloatType | PointerType | ArrayType | VectorType | StructType | FunctionType | TargetType;
+
+/** The widest integer that LLVM has. */
+export const MAX_INTEGER_BITS = 2 ** 23;
+const MAX_ADDRESS_SPACE = 2 ** 24 - 1;
+const NO_PARTS: readonly Type[] = [];
+
+let nextTypeId = 0;
+
+/** What all types share. */
+export abstract class TypeBase {
+  /** @internal Rises with each type made. */
+  readonly id: number = nextTypeId++;
+  /** @internal The types that this one is made of. */
+  parts: readonly Type[];
+  /** @internal Whether its spelling holds a named struct, and so depends on the module that is printed. */
+  mentionsNamedStruct: boolean;
+  /** @internal The printer's cache of its spelling. */
+  literal: Literal | null = null;
+  /** @internal See `intern`. */
+  derived: Map<string, Type> | null = null;
+  private markers: { zero?: Constant; undef?: Constant; poison?: Constant } | null = null;
+
+  /** @internal */
+  constructor(parts: readonly Type[]) {
+    this.parts = parts;
+    this.mentionsNamedStruct = parts.some((part) => part.mentionsNamedStruct);
+  }
+
+  /** The all-zero value: `0`, `null`, `zeroinitializer`, or `none` for a token. */
+  zero<T extends Type>(this: T): Constant<T> {
+    this.markers ??= {};
+    this.markers.zero ??= zeroConstant(this);
+    return this.markers.zero;
+  }
+
+  /** The `undef` value. Prefer {@link poison} for a value that is never read. */
+  undef<T extends Type>(this: T): Constant<T> {
+    this.markers ??= {};
+    this.markers.undef ??= new ConstantMarker(this, "undef");
+    return this.markers.undef;
+  }
+
+  /** The `poison` value. */
+  poison<T extends Type>(this: T): Constant<T> {
+    this.markers ??= {};
+    this.markers.poison ??= new ConstantMarker(this, "poison");
+    return this.markers.poison;
+  }
+
+  /** The type as LLVM writes it. */
+  toString(this: Type): string {
+    return spellType(this, (struct) => `%${struct.name ? spellName(struct.name) : "<unnamed>"}`);
+  }
+}
+
+/** A type with no parts and no arithmetic. */
+export class SpecialType extends TypeBase {
+  /** Which one it is. */
+  readonly kind: "void" | "label" | "metadata" | "token" | "x86_amx";
+
+  /** @internal */
+  constructor(kind: SpecialType["kind"]) {
+    super(NO_PARTS);
+    this.kind = kind;
+  }
+}
+
+/** An integer of some width. It has no sign: operations say how they read it. */
+export class IntegerType extends TypeBase {
+  readonly kind = "integer";
+  /** The width. */
+  readonly bits: number;
+  /** @internal Constants lately made, by value. */
+  readonly constants = new Map<number, ConstantInt>();
+
+  /** @internal */
+  constructor(bits: number) {
+    super(NO_PARTS);
+    this.bits = bits;
+  }
+
+  /**
+   * A constant, which must fit as a signed or an unsigned number. Past 2^53 it must be a bigint.
+   * @example i64.const(0xdf900294d8f554a5n)
+   */
+  const(value: number | bigint | boolean): ConstantInt {
+    return intConstant(this, value);
+  }
+}
+
+/** A floating-point type. */
+export class FloatType extends TypeBase {
+  readonly kind = "float";
+  /** Which format it has. */
+  readonly format: FloatFormat;
+  /** The width. */
+  readonly bits: number;
+  /** @internal Constants lately made, by value. */
+  readonly constants = new Map<number, ConstantFloat>();
+
+  /** @internal */
+  constructor(format: FloatFormat, bits: number) {
+    super(NO_PARTS);
+    this.format = format;
+    this.bits = bits;
+  }
+
+  /**
+   * The nearest constant to a value. Decimal text is rounded once, so it can be more precise than a number.
+   * @example fp128.const("0.1")
+   */
+  const(value: number | bigint | string): ConstantFloat {
+    return floatConstant(this, value);
+  }
+
+  /** The constant with exactly these bits, such as a NaN with a payload. */
+  fromBits(bits: bigint): ConstantFloat {
+    return floatFromBits(this, bits);
+  }
+}
+
+/** A pointer. It does not know what it points to: loads, stores and GEPs say. */
+export class PointerType extends TypeBase {
+  readonly kind = "pointer";
+  /** 0 for ordinary memory. */
+  readonly addressSpace: number;
+
+  /** @internal */
+  constructor(addressSpace: number) {
+    super(NO_PARTS);
+    this.addressSpace = addressSpace;
+  }
+
+  /** The null pointer. */
+  null(): Constant<PointerType> {
+    return (this as PointerType).zero();
+  }
+}
+
+/** A fixed number of elements in memory. */
+export class ArrayType extends TypeBase {
+  readonly kind = "array";
+  /** The type of each element. */
+  readonly element: Type;
+  /** The number of elements; see {@link exactLength} for one past 2^53. */
+  readonly length: number;
+  /** The number of elements, exactly. */
+  readonly exactLength: bigint;
+
+  /** @internal */
+  constructor(element: Type, length: bigint) {
+    super([element]);
+    this.element = element;
+    this.length = Number(length);
+    this.exactLength = length;
+  }
+
+  /** A constant with these elements. A typed array is copied as compact data. */
+  const(elements: ArrayLike<ConstantInput>): Constant<ArrayType> {
+    return aggregateConstant(this, elements);
+  }
+}
+
+/** A SIMD vector. */
+export class VectorType extends TypeBase {
+  readonly kind = "vector";
+  /** The type of each lane. */
+  readonly element: Type;
+  /** The number of lanes; for a scalable vector, the least number. */
+  readonly length: number;
+  /** Whether the number of lanes is multiplied by `vscale` at run time. */
+  readonly scalable: boolean;
+
+  /** @internal */
+  constructor(element: Type, length: number, scalable: boolean) {
+    super([element]);
+    this.element = element;
+    this.length = length;
+    this.scalable = scalable;
+  }
+
+  /** A constant with these lanes, or with one value in every lane. */
+  const(lanes: ArrayLike<ConstantInput> | ConstantInput): Constant<VectorType> {
+    return aggregateConstant(this, lanes);
+  }
+}
+
+/** A struct. One from {@link namedStruct} is equal only to itself; others are equal when their fields are. */
+export class StructType extends TypeBase {
+  readonly kind = "struct";
+  /** Undefined for a literal struct, and empty for one that LLVM's text numbers, as in `%0`. */
+  readonly name: string | undefined;
+  private isPacked: boolean;
+  private hasBody: boolean;
+
+  /** @internal */
+  constructor(name: string | undefined, fields: readonly Type[] | undefined, packed: boolean) {
+    super(fields ?? NO_PARTS);
+    this.name = name;
+    this.isPacked = packed;
+    this.hasBody = fields !== undefined;
+    if (name !== undefined) this.mentionsNamedStruct = true;
+  }
+
+  /** The types of the fields. */
+  get fields(): readonly Type[] {
+    return this.parts;
+  }
+
+  /** Whether the fields follow each other with no padding. */
+  get packed(): boolean {
+    return this.isPacked;
+  }
+
+  /** Whether it has no body yet. */
+  get opaque(): boolean {
+    return !this.hasBody;
+  }
+
+  /** Gives an opaque struct its fields. */
+  setBody(fields: readonly Type[], options: StructOptions = {}): this {
+    if (this.hasBody) throw new UsageError(`${this} already has a body.`);
+    checkFields("setBody", fields, options);
+    if (holds(fields, this)) throw new UsageError(`${this} cannot contain itself. Use ptr for the recursive field.`);
+    this.parts = [...fields];
+    this.isPacked = options.packed ?? false;
+    this.hasBody = true;
+    return this;
+  }
+
+  /** A constant with these fields. */
+  const(fields: readonly ConstantInput[]): Constant<StructType> {
+    return aggregateConstant(this, fields);
+  }
+}
+
+/** The signature of a function. */
+export class FunctionType<R extends Type = Type> extends TypeBase {
+  readonly kind = "function";
+  /** The type of the result. */
+  readonly returns: R;
+  /** The types of the fixed parameters. */
+  readonly params: readonly Type[];
+  /** Whether more arguments may follow. */
+  readonly variadic: boolean;
+
+  /** @internal */
+  constructor(returns: R, params: readonly Type[], variadic: boolean) {
+    super([returns, ...params]);
+    this.returns = returns;
+    this.params = params;
+    this.variadic = variadic;
+  }
+}
+
+/** A type that only its target understands, such as `target("spirv.Pipe", 0)`. */
+export class TargetType extends TypeBase {
+  readonly kind = "target";
+  /** The name in quotes. */
+  readonly name: string;
+  /** The type parameters. */
+  readonly types: readonly Type[];
+  /** The integer parameters. */
+  readonly integers: readonly number[];
+
+  /** @internal */
+  constructor(name: string, types: readonly Type[], integers: readonly number[]) {
+    super(types);
+    this.name = name;
+    this.types = types;
+    this.integers = integers;
+  }
+}
+
+/** Options of a struct type. */
+export interface StructOptions {
+  /** Leave no padding between the fields. */
+  packed?: boolean;
+}
+
+const leafTypes = new Map<string, Type>();
+const integerTypes = new Map<number, IntegerType>();
+const pointerTypes = new Map<number, PointerType>();
+
+/** Keeps a type with the youngest of its parts, so that types made from a module's structs are freed with them. */
+function intern<T extends Type>(shape: string, parts: readonly Type[], make: () => T): T {
+  let key = shape;
+  let owner: Type | undefined;
+  for (const part of parts) {
+    key += `,${part.id}`;
+    if (owner === undefined || part.id > owner.id) owner = part;
+  }
+  if (owner !== undefined) owner.derived ??= new Map();
+  const table = owner?.derived ?? leafTypes;
+  let type = table.get(key);
+  if (type === undefined) {
+    type = make();
+    table.set(key, type);
+  }
+  return type as T;
+}
+
+/** Refuses anything but a type. */
+export function checkType(what: string, type: Type): void {
+  if (!(type instanceof TypeBase)) throw new UsageError(`${what} must be a type, but is ${describeArgument(type)}.`);
+}
+
+function checkPart(what: string, type: Type, refused: readonly Type["kind"][]): void {
+  checkType(what, type);
+  if (refused.includes(type.kind)) {
+    const mend = type.kind === "function" ? " Use ptr for a pointer to a function." : "";
+    throw new UsageError(`${what} cannot have type ${type}.${mend}`);
+  }
+}
+
+function checkCount(what: string, count: number, least: number, most: number): void {
+  if (Number.isInteger(count) && count >= least && count <= most) return;
+  throw new UsageError(`${what} must be a whole number from ${least} to ${most}, but is ${describeArgument(count)}.`);
+}
+
+const NOT_IN_MEMORY = ["void", "label", "metadata", "function", "token"] as const;
+
+function checkFields(operation: string, fields: readonly Type[], options: StructOptions): void {
+  checkOptions(operation, options, ["packed"]);
+  if (!Array.isArray(fields))
+    throw new UsageError(`${operation} takes an array of types, not ${describeArgument(fields)}.`);
+  for (const field of fields) checkPart("A struct's field", field, NOT_IN_MEMORY);
+}
+
+function holds(types: readonly Type[], struct: StructType): boolean {
+  const reached = new Set(types);
+  for (const type of reached) {
+    if (type === struct) return true;
+    if (type.mentionsNamedStruct) for (const part of type.parts) reached.add(part);
+  }
+  return false;
+}
+
+/** The integer type of a width. */
+export function intType(bits: number): IntegerType {
+  let type = integerTypes.get(bits);
+  if (type === undefined) {
+    checkCount("An integer's width", bits, 1, MAX_INTEGER_BITS);
+    type = new IntegerType(bits);
+    integerTypes.set(bits, type);
+  }
+  return type;
+}
+
+/** The pointer type of an address space. {@link ptr} is that of space 0. */
+export function pointerType(addressSpace: number): PointerType {
+  let type = pointerTypes.get(addressSpace);
+  if (type === undefined) {
+    checkCount("An address space", addressSpace, 0, MAX_ADDRESS_SPACE);
+    type = new PointerType(addressSpace);
+    pointerTypes.set(addressSpace, type);
+  }
+  return type;
+}
+
+/** The type `[length x element]`. */
+export function arrayType(element: Type, length: number | bigint): ArrayType {
+  checkPart("An array's element", element, [...NOT_IN_MEMORY, "x86_amx"]);
+  if (typeof length !== "bigint") checkCount("An array's length", length, 0, Number.MAX_SAFE_INTEGER);
+  else if (BigInt.asUintN(64, length) !== length) throw new UsageError(`An array cannot have ${length} elements.`);
+  return intern(`a${length}`, [element], () => new ArrayType(element, BigInt(length)));
+}
+
+/** The type `<length x element>`, or `<vscale x length x element>`. */
+export function vectorType(element: Type, length: number, options: { scalable?: boolean } = {}): VectorType {
+  checkOptions("vectorType", options, ["scalable"]);
+  checkPart("A vector's element", element, [...NOT_IN_MEMORY, "x86_amx", "array", "vector", "struct"]);
+  checkCount("A vector's length", length, 1, 2 ** 32 - 1);
+  const scalable = options.scalable ?? false;
+  return intern(`${scalable ? "x" : "v"}${length}`, [element], () => new VectorType(element, length, scalable));
+}
+
+/** The literal struct type `{ fields }`. */
+export function structType(fields: readonly Type[], options: StructOptions = {}): StructType {
+  checkFields("structType", fields, options);
+  const packed = options.packed ?? false;
+  return intern(packed ? "p" : "s", fields, () => new StructType(undefined, [...fields], packed));
+}
+
+/**
+ * A new struct type with a name; opaque if no fields are given. Any module may use it. Where two in a module share a
+ * name, the later is printed with a suffix.
+ * @example const point = namedStruct("Point", [double, double]);
+ */
+export function namedStruct(name: string, fields?: readonly Type[], options: StructOptions = {}): StructType {
+  if (typeof name !== "string")
+    throw new UsageError(`A struct's name must be a string, not ${describeArgument(name)}.`);
+  checkFields("namedStruct", fields ?? [], options);
+  return new StructType(name, fields && [...fields], options.packed ?? false);
+}
+
+/** The type `returns (params)`. */
+export function functionType<R extends Type>(
+  returns: R,
+  params: readonly Type[] = [],
+  options: { variadic?: boolean } = {},
+): FunctionType<R> {
+  checkOptions("functionType", options, ["variadic"]);
+  checkPart("A function's result", returns, ["function", "label", "metadata"]);
+  for (const param of params) checkPart("A parameter", param, ["void", "function"]);
+  const variadic = options.variadic ?? false;
+  return intern(variadic ? "g" : "f", [returns, ...params], () => new FunctionType(returns, [...params], variadic));
+}
+
+/** The type `target("name", types…, integers…)`. */
+export function targetType(name: string, types: readonly Type[] = [], integers: readonly number[] = []): TargetType {
+  for (const type of types) checkType("A target type's parameter", type);
+  for (const integer of integers) checkCount("A target type's integer", integer, 0, 2 ** 32 - 1);
+  return intern(`t${quote(name)}${integers.join(" ")}`, types, () => new TargetType(name, [...types], [...integers]));
+}
+
+/** The element of a vector type, and any other type itself. */
+export function scalarOf(type: Type): Type {
+  return type.kind === "vector" ? type.element : type;
+}
+
+/** Spells a type as LLVM does, asking `spellNamed` for each named struct. */
+export function spellType(type: Type, spellNamed: (struct: StructType) => string): string {
+  const spell = (part: Type): string => spellType(part, spellNamed);
+  switch (type.kind) {
+    case "integer":
+      return `i${type.bits}`;
+    case "float":
+      return type.format;
+    case "pointer":
+      return type.addressSpace === 0 ? "ptr" : `ptr addrspace(${type.addressSpace})`;
+    case "array":
+      return `[${type.exactLength} x ${spell(type.element)}]`;
+    case "vector":
+      return `<${type.scalable ? "vscale x " : ""}${type.length} x ${spell(type.element)}>`;
+    case "struct":
+      return type.name === undefined ? spellStructBody(type, spell) : spellNamed(type);
+    case "function":
+      return `${spell(type.returns)} (${[...type.params.map(spell), ...(type.variadic ? ["..."] : [])].join(", ")})`;
+    case "target":
+      return `target(${[quote(type.name), ...type.types.map(spell), ...type.integers].join(", ")})`;
+    default:
+      return type.kind;
+  }
+}
+
+/** Spells what follows `= type` for a named struct. */
+export function spellStructBody(type: StructType, spell: (field: Type) => string): string {
+  if (type.opaque) return "opaque";
+  const body = type.fields.length === 0 ? "{}" : `{ ${type.fields.map(spell).join(", ")} }`;
+  return type.packed ? `<${body}>` : body;
+}
+
+/** The result type of a function that returns nothing. */
+export const voidType: SpecialType = new SpecialType("void");
+/** The type of a block. */
+export const labelType: SpecialType = new SpecialType("label");
+/** The type of metadata that is passed to an intrinsic. */
+export const metadataType: SpecialType = new SpecialType("metadata");
+/** The type of exception pads and of coroutine ids. */
+export const tokenType: SpecialType = new SpecialType("token");
+/** A tile register of Intel's AMX. */
+export const x86_amx: SpecialType = new SpecialType("x86_amx");
+/** The type of conditions. */
+export const i1: IntegerType = intType(1);
+/** The 8-bit integer. */
+export const i8: IntegerType = intType(8);
+/** The 16-bit integer. */
+export const i16: IntegerType = intType(16);
+/** The 32-bit integer. */
+export const i32: IntegerType = intType(32);
+/** The 64-bit integer. */
+export const i64: IntegerType = intType(64);
+/** The 128-bit integer. */
+export const i128: IntegerType = intType(128);
+/** IEEE 754 binary16. */
+export const half: FloatType = new FloatType("half", 16);
+/** The 16-bit float with the exponent range of `float`. */
+export const bfloat: FloatType = new FloatType("bfloat", 16);
+/** IEEE 754 binary32. */
+export const float: FloatType = new FloatType("float", 32);
+/** IEEE 754 binary64. */
+export const double: FloatType = new FloatType("double", 64);
+/** The x87's extended float. */
+export const x86_fp80: FloatType = new FloatType("x86_fp80", 80);
+/** IEEE 754 binary128. */
+export const fp128: FloatType = new FloatType("fp128", 128);
+/** PowerPC's pair of doubles. */
+export const ppc_fp128: FloatType = new FloatType("ppc_fp128", 128);
+/** The pointer to ordinary memory. */
+export const ptr: PointerType = pointerType(0);
+
+/** Each floating-point type by its format. */
+export const floatTypes: Readonly<Record<FloatFormat, FloatType>> = {
+  half,
+  bfloat,
+  float,
+  double,
+  x86_fp80,
+  fp128,
+  ppc_fp128,
+};
