@@ -10,6 +10,10 @@ export type {
   CStringConstant,
   CVariableDeclaration,
 } from "./c/header.ts";
+export type { CFieldLayout, CRecordLayout } from "./c/layout.ts";
+export { alignOf, layoutOf, sizeOf } from "./c/layout.ts";
+export { offsetOf } from "./c/members.ts";
+export { spell } from "./c/spell.ts";
 export type {
   CArrayType,
   CAtomicType,

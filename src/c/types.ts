@@ -83,6 +83,8 @@ export interface CEnumDefinition {
   readonly packed?: boolean;
   /** The alignment from an `aligned` attribute. */
   readonly align?: number;
+  /** Why a header's enum has no known size. It is thrown where the size is needed. */
+  readonly error?: SourceError;
 }
 
 /** The C spelling of a floating type. `__fp16` is the half type that is promoted to `float` for arithmetic. */
