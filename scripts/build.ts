@@ -1,10 +1,19 @@
 // Bundles the entry points, since loading a few files starts far sooner than loading hundreds, and emits the types.
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
-import { buildSync } from "esbuild";
+import { type BuildOptions, buildSync } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
+const settings: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  packages: "external",
+  logLevel: "warning",
+};
 buildSync({
+  ...settings,
   entryPoints: {
     index: "src/index.ts",
     c: "src/c.ts",
@@ -14,13 +23,8 @@ buildSync({
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
   splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  packages: "external",
-  logLevel: "warning",
 });
+buildSync({ ...settings, entryPoints: ["src/run/children/*.ts"], outdir: "dist/children" });
 chmodSync("dist/cli.js", 0o755);
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,6 +1,7 @@
 // Input and output for every command. It is synchronous, so a printer can stream through one reused buffer.
 import { readFileSync, readSync } from "node:fs";
-import { type Content, whenReady, writeContent, writeWholeFile } from "../run/output-file.ts";
+import type { Content } from "../run/compiler.ts";
+import { whenReady, writeContent, writeWholeFile } from "../run/output-file.ts";
 import { errorCode, fileError } from "../run/system-error.ts";
 
 const STDIN = 0;

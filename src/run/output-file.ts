@@ -1,12 +1,7 @@
 import { chmodSync, closeSync, openSync, realpathSync, renameSync, rmSync, statSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Content } from "./compiler.ts";
 import { errorCode, fileError } from "./system-error.ts";
-
-/** Takes a file's bytes in order. It has finished with them when it returns, so the caller may reuse its buffer. */
-export type Sink = (bytes: Uint8Array) => void;
-
-/** A file's content, or a function that gives it to a sink piece by piece. */
-export type Content = string | Uint8Array | ((sink: Sink) => void);
 
 /** Repeats a read or write while the descriptor, which another process left in non-blocking mode, is not ready. */
 export function whenReady(transfer: () => number): number {
@@ -22,7 +17,7 @@ export function whenReady(transfer: () => number): number {
 
 /** Writes all of `content` to an open file. */
 export function writeContent(descriptor: number, content: Content): void {
-  const sink: Sink = (bytes) => {
+  const sink = (bytes: Uint8Array) => {
     let written = 0;
     while (written < bytes.length) written += whenReady(() => writeSync(descriptor, bytes, written));
   };

@@ -1,0 +1,30 @@
+/** The oldest LLVM that irsmith prints for. */
+export const OLDEST_LLVM = 16;
+/** The LLVM whose IR irsmith models. Later ones read it too. */
+export const NEWEST_LLVM = 22;
+
+/** A file's content, or a function that gives it to a sink piece by piece, perhaps in one reused buffer. */
+export type Content = string | Uint8Array | ((sink: (bytes: Uint8Array) => void) => void);
+
+/** One run of Clang. */
+export interface Job {
+  /** What the run is for, as in "Clang could not link". */
+  readonly action: string;
+  /** The arguments, without `-o`. One that equals a key of `inputs` names that file. */
+  readonly args: readonly string[];
+  /** The files to give to Clang, by name or relative path. */
+  readonly inputs: Readonly<Record<string, Content>>;
+  /** The name of the file that Clang is to write. */
+  readonly output: string;
+  readonly signal?: AbortSignal;
+}
+
+/** The system's Clang, or the WebAssembly build. Neither leaves a file behind. */
+export interface Compiler {
+  /** The major version of its LLVM. */
+  readonly llvm: number;
+  /** How many jobs are worth running at once. */
+  readonly parallelism: number;
+  /** Gives the output file's bytes, or throws a ToolError. */
+  invoke(job: Job): Promise<Uint8Array>;
+}

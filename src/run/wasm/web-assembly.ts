@@ -1,0 +1,50 @@
+// The part of the WebAssembly API that we use. TypeScript declares it only along with the DOM, which we do not assume.
+
+export type WasmFunction = (...args: (number | bigint)[]) => number | bigint | undefined;
+export type WasmImports = Record<string, Record<string, unknown>>;
+
+export interface WasmModule {
+  readonly [Symbol.toStringTag]: string;
+}
+
+export interface WasmInstance {
+  readonly exports: Record<string, unknown>;
+}
+
+export interface WasmMemory {
+  readonly buffer: ArrayBuffer;
+}
+
+export interface WasmGlobal {
+  value: number;
+}
+
+export interface WasmTable {
+  grow(count: number): number;
+  get(index: number): WasmFunction | null;
+  set(index: number, value: WasmFunction | null): void;
+}
+
+declare const WebAssembly: {
+  compile(bytes: Uint8Array): Promise<WasmModule>;
+  instantiate(module: WasmModule, imports: WasmImports): Promise<WasmInstance>;
+  Module: {
+    new (bytes: Uint8Array): WasmModule;
+    imports(module: WasmModule): { module: string; name: string; kind: string }[];
+    customSections(module: WasmModule, name: string): ArrayBuffer[];
+  };
+  Instance: new (module: WasmModule, imports: WasmImports) => WasmInstance;
+  Memory: new (limits: { initial: number }) => WasmMemory;
+  Table: new (type: { element: "anyfunc"; initial: number }) => WasmTable;
+  Global: new (type: { value: "i32"; mutable: boolean }, value: number) => WasmGlobal;
+  RuntimeError: new () => Error;
+  LinkError: new () => Error;
+};
+
+export const wasm = WebAssembly;
+
+/** What trapped, if `error` is a trap. An exhausted call stack counts as one. */
+export function trapOf(error: unknown): string | undefined {
+  if (error instanceof wasm.RuntimeError) return error.message;
+  return error instanceof Error && /call stack|too much recursion/i.test(error.message) ? "stack overflow" : undefined;
+}
