@@ -1,0 +1,201 @@
+import { UsageError } from "../support/errors.ts";
+import type { IRFunction } from "./function.ts";
+import { Instruction } from "./instruction.ts";
+import type { DebugRecord } from "./metadata.ts";
+import { OPCODES } from "./opcodes.ts";
+import { spellName } from "./spelling.ts";
+import { labelType, type SpecialType, voidType } from "./types.ts";
+import { checkUnused, forgetInMetadata, noteOperands, usesOf } from "./uses.ts";
+import { Value } from "./value.ts";
+
+/** A basic block: instructions that run in order, and end in one terminator. */
+export class Block extends Value<SpecialType> {
+  declare type: SpecialType;
+  /** Its label, or "" to be numbered. Names are made unique when the function is written out. */
+  name: string;
+  /** The function that it belongs to. */
+  function: IRFunction;
+  /** The block before it in the function. */
+  previous: Block | undefined;
+  /** The block after it in the function. */
+  next: Block | undefined;
+  /** Its first instruction. */
+  first: Instruction | undefined;
+  /** Its last instruction. */
+  last: Instruction | undefined;
+  /** @internal Debug records at its end, which the next instruction to be appended takes. */
+  trailingRecords: DebugRecord[] | null;
+
+  /** @internal It is not yet in the function's list: see `IRFunction.placeBlock`. */
+  constructor(owner: IRFunction, name: string) {
+    super();
+    this.type = labelType;
+    this.slot = -1;
+    this.name = name;
+    this.function = owner;
+    this.previous = undefined;
+    this.next = undefined;
+    this.first = undefined;
+    this.last = undefined;
+    this.trailingRecords = null;
+  }
+
+  get kind(): "block" {
+    return "block";
+  }
+
+  /** A copy of the list of its instructions, so that a pass may edit the block while it walks. */
+  get instructions(): Instruction[] {
+    this.function.checkNotReleased();
+    const instructions: Instruction[] = [];
+    for (let instruction = this.first; instruction; instruction = instruction.next) instructions.push(instruction);
+    return instructions;
+  }
+
+  /** Its last instruction, if that ends the block. */
+  get terminator(): Instruction | undefined {
+    return this.last?.info.terminator ? this.last : undefined;
+  }
+
+  /** Its first instruction that is not a phi. */
+  get firstNonPhi(): Instruction | undefined {
+    let instruction = this.first;
+    while (instruction?.info === OPCODES.phi) instruction = instruction.next;
+    return instruction;
+  }
+
+  /** The blocks to which it can go, once for each edge. */
+  get successors(): Block[] {
+    return this.last?.successors ?? [];
+  }
+
+  /** The blocks that can come to it, once for each edge. */
+  get predecessors(): Block[] {
+    const branches = usesOf(this).map(({ user }) => user);
+    return branches.flatMap((user) => (user instanceof Instruction && user.isTerminator && user.block) || []);
+  }
+
+  /** @internal Whether it is in its function's list. */
+  get isPlaced(): boolean {
+    return this.previous !== undefined || this.function.firstBlock === this;
+  }
+
+  /** @internal Adds at the end an instruction that is in no block. */
+  append(instruction: Instruction): void {
+    const last = this.last;
+    instruction.block = this;
+    instruction.previous = last;
+    if (last === undefined) this.first = instruction;
+    else last.next = instruction;
+    this.last = instruction;
+    if (this.trailingRecords !== null) {
+      instruction.ownExtras().debugRecords = [...this.trailingRecords, ...instruction.debugRecords];
+      this.trailingRecords = null;
+    }
+    if (this.function.localUses !== null) noteOperands(instruction);
+  }
+
+  /** Puts an instruction before another of this block, or at the end. It leaves the block that it was in. */
+  insert(instruction: Instruction, before?: Instruction): void {
+    this.function.checkNotReleased();
+    if (before !== undefined && before.block !== this) {
+      throw new UsageError(`Cannot insert before this ${before.opcode}: it is not ${this.describePlace()}.`);
+    }
+    if (instruction === before) return;
+    instruction.block?.unlink(instruction);
+    if (before === undefined) {
+      this.append(instruction);
+      return;
+    }
+    const previous = before.previous;
+    instruction.block = this;
+    instruction.previous = previous;
+    instruction.next = before;
+    before.previous = instruction;
+    if (previous === undefined) this.first = instruction;
+    else previous.next = instruction;
+    if (this.function.localUses !== null) noteOperands(instruction);
+  }
+
+  /** @internal */
+  unlink(instruction: Instruction): void {
+    this.function.checkNotReleased();
+    const { previous, next, debugRecords } = instruction;
+    if (previous === undefined) this.first = next;
+    else previous.next = next;
+    if (next === undefined) this.last = previous;
+    else next.previous = previous;
+    instruction.block = instruction.previous = instruction.next = undefined;
+
+    if (debugRecords.length === 0) return;
+    instruction.debugRecords = [];
+    if (next === undefined) this.trailingRecords = [...debugRecords, ...(this.trailingRecords ?? [])];
+    else next.ownExtras().debugRecords = [...debugRecords, ...next.debugRecords];
+  }
+
+  /** Moves it to just before another block of its function. */
+  moveBefore(other: Block): void {
+    if (other !== this) this.function.placeBlock(this, other);
+  }
+
+  /** Moves it to just after another block of its function. */
+  moveAfter(other: Block): void {
+    if (other.function !== this.function) throw new UsageError("A block cannot move to another function.");
+    if (other !== this && other.next !== this) this.function.placeBlock(this, other.next);
+  }
+
+  /** Moves an instruction and those after it to a new block, to which this one then branches. Phis are kept right. */
+  splitBefore(instruction: Instruction, name = ""): Block {
+    if (instruction.block !== this || instruction.info === OPCODES.phi) {
+      throw new UsageError(
+        `A block splits before one of its own instructions that is no phi (${this.describePlace()}).`,
+      );
+    }
+    const tail = new Block(this.function, name);
+    this.function.placeBlock(tail, this.next);
+    tail.first = instruction;
+    tail.last = this.last;
+    tail.trailingRecords = this.trailingRecords;
+    this.trailingRecords = null;
+    this.last = instruction.previous;
+    instruction.previous = undefined;
+    if (this.last === undefined) this.first = undefined;
+    else this.last.next = undefined;
+    for (let moved = tail.first as Instruction | undefined; moved; moved = moved.next) moved.block = tail;
+
+    for (const { user, index } of usesOf(this)) {
+      if (user instanceof Instruction && user.info === OPCODES.phi) user.setOperand(index, tail);
+    }
+    const branch = new Instruction(OPCODES.br, voidType, tail, null, null, null, 0);
+    branch.location = instruction.location;
+    this.append(branch);
+    return tail;
+  }
+
+  /** Removes it for good, with its entries in phis. Nothing else may still refer to it or to its instructions. */
+  erase(): void {
+    const { instructions } = this;
+    const phis = new Set<Instruction>();
+    checkUnused(this, (user) => {
+      if (user instanceof Instruction && user.info === OPCODES.phi) phis.add(user);
+      return user instanceof Instruction && (user.block === this || phis.has(user));
+    });
+    for (const instruction of instructions) {
+      checkUnused(instruction, (user, index) => {
+        if (!(user instanceof Instruction)) return false;
+        return user.block === this || (phis.has(user) && user.operand(index + 1) === this);
+      });
+    }
+    for (const phi of phis) phi.removeIncoming(this);
+    for (const instruction of instructions) forgetInMetadata(instruction);
+    for (const instruction of instructions) instruction.block = undefined;
+    this.first = this.last = undefined;
+    this.function.unlinkBlock(this);
+  }
+
+  /** @internal Says where it is, for an error message. */
+  describePlace(): string {
+    const block = this.name === "" ? "an unnamed block" : `block %${spellName(this.name)}`;
+    return `in function @${spellName(this.function.name)}, ${block}`;
+  }
+}

@@ -1,0 +1,213 @@
+import { UsageError } from "../support/errors.ts";
+import { AttributeList, type AttributeSet, type SignatureAttributes } from "./attributes.ts";
+import { Block } from "./block.ts";
+import type { CallingConvention } from "./calling-conventions.ts";
+import { describeArgument } from "./describe.ts";
+import { GlobalObject } from "./globals.ts";
+import { Instruction } from "./instruction.ts";
+import type { IRModule } from "./module.ts";
+import { spellName } from "./spelling.ts";
+import type { FunctionType, Type } from "./types.ts";
+import { noteOperands, UseIndex } from "./uses.ts";
+import { type AnyType, type Constant, type User, Value } from "./value.ts";
+
+/** A parameter, as the function's body sees it. */
+export class Argument<T extends Type = AnyType> extends Value<T> {
+  declare type: T;
+  /** Its name, or "" to be numbered. */
+  name: string;
+  /** The function that it belongs to. */
+  readonly function: IRFunction;
+  /** Its place among the parameters. */
+  readonly index: number;
+
+  /** @internal */
+  constructor(type: T, owner: IRFunction, index: number) {
+    super();
+    this.type = type;
+    this.slot = -1;
+    this.name = "";
+    this.function = owner;
+    this.index = index;
+  }
+
+  get kind(): "argument" {
+    return "argument";
+  }
+
+  /** Its attributes, which are part of the function's. */
+  get attributes(): AttributeSet {
+    return this.function.attributes.param(this.index);
+  }
+}
+
+/** A function: a declaration until it has a block. `R` is the kind of its result. */
+export class IRFunction<R extends Type = AnyType> extends GlobalObject {
+  declare valueType: FunctionType<R>;
+  /** Its parameters. */
+  readonly params: readonly Argument[];
+  /** Its calling convention. Calls that the builder makes take it over. */
+  callingConvention: CallingConvention = "ccc";
+  /** The name of its garbage collector. */
+  gc: string | undefined = undefined;
+  /** @internal */
+  firstBlock: Block | undefined = undefined;
+  /** @internal */
+  lastBlock: Block | undefined = undefined;
+  /** @internal Null until first needed, and never null while the module has its index: see uses.ts. */
+  localUses: UseIndex | null;
+  /** @internal Set once a stream has written its body and let it go. */
+  released = false;
+  /** @internal Set once a `blockaddress` of one of its blocks is made. */
+  hasBlockAddresses = false;
+  private attributeList: AttributeList = AttributeList.empty;
+
+  /** @internal */
+  constructor(module: IRModule, name: string, type: FunctionType<R>, addressSpace: number) {
+    super(module, name, type, addressSpace);
+    this.params = type.params.map((param, index) => new Argument(param, this, index));
+    this.localUses = module.globalUses === null ? null : new UseIndex();
+  }
+
+  get kind(): "function" {
+    return "function";
+  }
+
+  /** Its signature. */
+  get functionType(): FunctionType<R> {
+    return this.valueType;
+  }
+
+  /** Its attributes. Add to them with `fn.attributes = fn.attributes.with(…)`. */
+  get attributes(): AttributeList {
+    return this.attributeList;
+  }
+
+  set attributes(attributes: SignatureAttributes) {
+    this.attributeList = AttributeList.from(attributes);
+  }
+
+  /** The function that guides unwinding through it. Exception pads need one. */
+  get personality(): Constant | undefined {
+    return this.held[0] as Constant | undefined;
+  }
+
+  set personality(value: Constant | undefined) {
+    this.setPointerOperand(0, "personality", value);
+  }
+
+  /** Data placed just before its entry. */
+  get prefix(): Constant | undefined {
+    return this.held[1] as Constant | undefined;
+  }
+
+  set prefix(value: Constant | undefined) {
+    this.setOperand(1, value);
+  }
+
+  /** Bytes placed at its entry, before its own code. */
+  get prologue(): Constant | undefined {
+    return this.held[2] as Constant | undefined;
+  }
+
+  set prologue(value: Constant | undefined) {
+    this.setOperand(2, value);
+  }
+
+  override get isDeclaration(): boolean {
+    return this.firstBlock === undefined && !this.released;
+  }
+
+  /** The block at which it starts. */
+  get entry(): Block | undefined {
+    this.checkNotReleased();
+    return this.firstBlock;
+  }
+
+  /** A copy of the list of its blocks, so that a pass may edit the function while it walks. */
+  get blocks(): Block[] {
+    const blocks: Block[] = [];
+    for (let block = this.entry; block; block = block.next) blocks.push(block);
+    return blocks;
+  }
+
+  /** A copy of the list of the instructions of all its blocks. */
+  get instructions(): Instruction[] {
+    const instructions: Instruction[] = [];
+    for (let block = this.entry; block; block = block.next) {
+      for (let instruction = block.first; instruction; instruction = instruction.next) instructions.push(instruction);
+    }
+    return instructions;
+  }
+
+  /** Adds an empty block at the end. */
+  addBlock(name = ""): Block {
+    if (typeof name !== "string")
+      throw new UsageError(`A block's name must be a string, not ${describeArgument(name)}.`);
+    const block = new Block(this, name);
+    this.placeBlock(block, undefined);
+    return block;
+  }
+
+  /** Makes it a declaration again. */
+  deleteBody(): void {
+    for (const instruction of this.instructions) instruction.block = undefined;
+    this.firstBlock = this.lastBlock = undefined;
+    this.localUses &&= new UseIndex();
+  }
+
+  /** @internal Takes over the blocks of another function. Uses of that function's parameters are left as they are. */
+  takeBody(other: IRFunction): void {
+    for (const block of other.blocks) {
+      other.unlinkBlock(block);
+      block.function = this;
+      this.placeBlock(block, undefined);
+    }
+    if (this.localUses !== null) for (const instruction of this.instructions) noteOperands(instruction);
+  }
+
+  /** @internal Puts one of its blocks, placed already or not, before another or at the end. */
+  placeBlock(block: Block, before: Block | undefined): void {
+    this.checkNotReleased();
+    if (before !== undefined && before.function !== this)
+      throw new UsageError("A block cannot move to another function.");
+    if (block.isPlaced) this.unlinkBlock(block);
+    const previous = before === undefined ? this.lastBlock : before.previous;
+    block.previous = previous;
+    block.next = before;
+    if (previous === undefined) this.firstBlock = block;
+    else previous.next = block;
+    if (before === undefined) this.lastBlock = block;
+    else before.previous = block;
+  }
+
+  /** @internal */
+  unlinkBlock(block: Block): void {
+    if (!block.isPlaced) return;
+    const { previous, next } = block;
+    if (previous === undefined) this.firstBlock = next;
+    else previous.next = next;
+    if (next === undefined) this.lastBlock = previous;
+    else next.previous = previous;
+    block.previous = block.next = undefined;
+  }
+
+  /** @internal */
+  checkNotReleased(): void {
+    if (!this.released) return;
+    throw new UsageError(
+      `The body of @${spellName(this.name)} was written out and released. It can only be called now.`,
+    );
+  }
+
+  /** @internal */
+  protected override contains(user: User): boolean {
+    return user instanceof Instruction && user.block?.function === this;
+  }
+
+  override erase(): void {
+    this.checkNotReleased();
+    super.erase();
+    this.deleteBody();
+  }
+}

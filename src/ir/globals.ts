@@ -1,0 +1,246 @@
+import { UsageError } from "../support/errors.ts";
+import { AttributeSet } from "./attributes.ts";
+import { type ConstantInput, toConstant } from "./constants.ts";
+import { type Attachment, type MetadataNode, type ValueMetadata, withAttachment } from "./metadata.ts";
+import type { IRModule } from "./module.ts";
+import { spellName } from "./spelling.ts";
+import { type PointerType, pointerType, type Type } from "./types.ts";
+import { checkUnused, forgetInMetadata, noteUse } from "./uses.ts";
+import { Constant, type User, type Value } from "./value.ts";
+
+export const LINKAGES = [
+  "external",
+  "private",
+  "internal",
+  "available_externally",
+  "linkonce",
+  "linkonce_odr",
+  "weak",
+  "weak_odr",
+  "common",
+  "appending",
+  "extern_weak",
+] as const;
+/** Who can see a global, and what the linker does with two of one name. */
+export type Linkage = (typeof LINKAGES)[number];
+
+export const VISIBILITIES = ["default", "hidden", "protected"] as const;
+/** Whether other shared objects can see or replace a global. */
+export type Visibility = (typeof VISIBILITIES)[number];
+
+export const DLL_STORAGES = ["dllimport", "dllexport"] as const;
+/** Whether a global comes from a DLL, or is offered by one. */
+export type DllStorage = (typeof DLL_STORAGES)[number];
+
+export const TLS_MODELS = ["generaldynamic", "localdynamic", "initialexec", "localexec"] as const;
+/** How a thread-local variable is reached. */
+export type TlsModel = (typeof TLS_MODELS)[number];
+
+export const UNNAMED_ADDRS = ["unnamed_addr", "local_unnamed_addr"] as const;
+/** Says that a global's address does not matter, anywhere or in this module. */
+export type UnnamedAddr = (typeof UNNAMED_ADDRS)[number];
+
+export const COMDAT_SELECTIONS = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"] as const;
+/** How the linker chooses among comdats of one name. */
+export type ComdatSelection = (typeof COMDAT_SELECTIONS)[number];
+
+export const CODE_MODELS = ["tiny", "small", "kernel", "medium", "large"] as const;
+/** How far from the code a variable may lie. */
+export type CodeModel = (typeof CODE_MODELS)[number];
+
+export const SANITIZER_FLAGS = [
+  "no_sanitize_address",
+  "no_sanitize_hwaddress",
+  "sanitize_memtag",
+  "sanitize_address_dyninit",
+] as const;
+/** What sanitizers do with a variable. */
+export type SanitizerFlag = (typeof SANITIZER_FLAGS)[number];
+
+/** A group of globals that the linker keeps or drops together. */
+export interface Comdat {
+  /** Its name. */
+  readonly name: string;
+  /** How the linker chooses among groups of that name. */
+  selection: ComdatSelection;
+}
+
+/** A function, variable, alias or ifunc. As a value it is the address. */
+export abstract class GlobalValue extends Constant<PointerType> implements User {
+  declare type: PointerType;
+  /** The module that it belongs to. */
+  module: IRModule;
+  /** The type of what is at the address. */
+  valueType: Type;
+  /** Who can see it. */
+  linkage: Linkage = "external";
+  /** Whether other shared objects can see or replace it. */
+  visibility: Visibility = "default";
+  /** Its part in a DLL. */
+  dllStorage: DllStorage | undefined = undefined;
+  /** Set if each thread has its own. */
+  threadLocal: TlsModel | undefined = undefined;
+  /** Set if its address does not matter. */
+  unnamedAddr: UnnamedAddr | undefined = undefined;
+  /** Whether it is known to end up in the same linked unit. Local linkage and hidden visibility imply this. */
+  dsoLocal = false;
+  /** The loadable partition that it goes in. */
+  partition: string | undefined = undefined;
+  /** Its attached nodes. A global may have several of one kind. */
+  attachments: readonly Attachment[] = [];
+  /** @internal See `ValueMetadata`. */
+  metadataUsers: ValueMetadata[] | null = null;
+  /** @internal */
+  symbol: string;
+  /** @internal The initialiser, aliasee or resolver; or a function's personality, prefix and prologue. */
+  readonly held: (Value | undefined)[] = [];
+
+  /** @internal It is not yet in the module's lists: see `IRModule.adopt`. */
+  constructor(module: IRModule, name: string, valueType: Type, addressSpace: number) {
+    super();
+    this.type = pointerType(addressSpace);
+    this.slot = -1;
+    this.module = module;
+    this.symbol = name;
+    this.valueType = valueType;
+  }
+
+  abstract override get kind(): "function" | "variable" | "alias" | "ifunc";
+
+  /** Its symbol, or "" to be numbered. No two in a module are the same. */
+  get name(): string {
+    return this.symbol;
+  }
+
+  set name(name: string) {
+    this.module.rename(this, name);
+  }
+
+  /** Whether it is defined in another module. */
+  get isDeclaration(): boolean {
+    return false;
+  }
+
+  /** Whether its linkage is private or internal. */
+  get isLocal(): boolean {
+    return this.linkage === "private" || this.linkage === "internal";
+  }
+
+  get operandCount(): number {
+    return this.held.length;
+  }
+
+  operand(index: number): Value | undefined {
+    return this.held[index];
+  }
+
+  /** @internal */
+  setOperand(index: number, value: Value | undefined): void {
+    this.held[index] = value;
+    if (value !== undefined) noteUse(this, index, value);
+  }
+
+  /** The first attached node of a kind. */
+  getMetadata(kind: string): MetadataNode | undefined {
+    return this.attachments.find((attachment) => attachment.kind === kind)?.node;
+  }
+
+  /** Attaches a node in place of any of its kind, or with undefined removes them. */
+  setMetadata(kind: string, node: MetadataNode | undefined): void {
+    this.attachments = withAttachment(this.attachments, kind, node);
+  }
+
+  /** Removes it from its module. It must have no uses left: see `replaceAllUses`. */
+  erase(): void {
+    checkUnused(this, (user) => user === this || this.contains(user));
+    forgetInMetadata(this);
+    this.module.disown(this);
+  }
+
+  /** @internal Whether a user is part of it, and so goes with it. */
+  protected contains(_user: User): boolean {
+    return false;
+  }
+
+  /** @internal */
+  protected setPointerOperand(index: number, what: string, value: Constant | undefined): void {
+    if (value !== undefined && !(value instanceof Constant && value.type.kind === "pointer")) {
+      throw new UsageError(`The ${what} of @${spellName(this.name)} must be a constant pointer, such as a function.`);
+    }
+    this.setOperand(index, value);
+  }
+}
+
+/** A global that has storage of its own: a function or a variable. An ifunc shares their properties. */
+export abstract class GlobalObject extends GlobalValue {
+  /** The section that it goes in. */
+  section: string | undefined = undefined;
+  /** The comdat that it belongs to. */
+  comdat: Comdat | undefined = undefined;
+  /** Its alignment, where that is not left to LLVM. */
+  align: number | undefined = undefined;
+}
+
+/** A variable, or constant data. */
+export class GlobalVariable extends GlobalObject {
+  /** Whether it is never written. */
+  constant = false;
+  /** Whether something else may set it before the program starts. */
+  externallyInitialized = false;
+  /** Overrides the module's code model. */
+  codeModel: CodeModel | undefined = undefined;
+  /** What sanitizers do with it. */
+  sanitizers: readonly SanitizerFlag[] = [];
+  /** Its attributes. */
+  attributes: AttributeSet = AttributeSet.empty;
+
+  get kind(): "variable" {
+    return "variable";
+  }
+
+  /** Its first value; undefined if it is defined in another module. */
+  get initializer(): Constant | undefined {
+    return this.held[0] as Constant | undefined;
+  }
+
+  set initializer(value: ConstantInput | undefined) {
+    const what = `The initialiser of @${spellName(this.name)}`;
+    this.setOperand(0, value === undefined ? undefined : toConstant(this.valueType, value, what));
+  }
+
+  override get isDeclaration(): boolean {
+    return this.held[0] === undefined;
+  }
+}
+
+/** Another name for an address. */
+export class GlobalAlias extends GlobalValue {
+  get kind(): "alias" {
+    return "alias";
+  }
+
+  /** The address. */
+  get aliasee(): Constant {
+    return this.held[0] as Constant;
+  }
+
+  set aliasee(value: Constant) {
+    this.setPointerOperand(0, "aliasee", value);
+  }
+}
+
+/** A function whose address another function chooses when the program is loaded. */
+export class GlobalIFunc extends GlobalObject {
+  get kind(): "ifunc" {
+    return "ifunc";
+  }
+
+  /** The function that chooses. */
+  get resolver(): Constant {
+    return this.held[0] as Constant;
+  }
+
+  set resolver(value: Constant) {
+    this.setPointerOperand(0, "resolver", value);
+  }
+}

@@ -1,0 +1,500 @@
+import { UsageError } from "../support/errors.ts";
+import { checkChoice } from "../support/options.ts";
+import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
+import type { Block } from "./block.ts";
+import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
+import { type ConstantInt, toConstant } from "./constants.ts";
+import { describeArgument } from "./describe.ts";
+import { type Attachment, type DebugRecord, type MetadataNode, withAttachment } from "./metadata.ts";
+import {
+  type AtomicOperation,
+  bitsOfFlag,
+  FLAG_BITS,
+  type Flag,
+  type FloatPredicate,
+  type Form,
+  flagsOf,
+  type IntPredicate,
+  type Opcode,
+  type OpcodeInfo,
+  ORDERINGS,
+  type Ordering,
+  TAIL_KINDS,
+  type TailKind,
+} from "./opcodes.ts";
+import { type FunctionType, labelType, type Type } from "./types.ts";
+import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
+import { type AnyType, type User, Value } from "./value.ts";
+
+// Above its flags, `Instruction.bits` holds log2(alignment) + 1, and each ordering's place in ORDERINGS + 1. 0 is none.
+export const FLAG_MASK = (1 << 19) - 1;
+export const ALIGN_SHIFT = 19;
+export const ALIGN_MASK = 0x3f << ALIGN_SHIFT;
+export const ORDERING_SHIFT = 25;
+export const FAILURE_ORDERING_SHIFT = 28;
+export const ORDERING_MASK = 7 << ORDERING_SHIFT;
+
+/** The part of `Instruction.bits` for a valid alignment. */
+export function alignBits(align: number): number {
+  return (align > 0x80000000 ? 33 : 32 - Math.clz32(align)) << ALIGN_SHIFT;
+}
+
+/** The part of `Instruction.bits` for an ordering. */
+export function orderingBits(ordering: Ordering, shift: number = ORDERING_SHIFT): number {
+  return (ORDERINGS.indexOf(checkChoice("ordering", ordering, ORDERINGS)) + 1) << shift;
+}
+
+/** Extra operands of a call, such as `[ "funclet"(token %pad) ]`. */
+export interface OperandBundle {
+  /** The name in quotes. */
+  readonly tag: string;
+  /** The operands. */
+  readonly operands: readonly Value[];
+}
+
+/** What a call, invoke or callbr has beside its operands. It never changes, so calls can share one. */
+export interface CallSite {
+  readonly functionType: FunctionType;
+  readonly argumentCount: number;
+  readonly callingConvention: CallingConvention;
+  readonly attributes: AttributeList;
+  readonly tail: TailKind | undefined;
+  /** Their operands follow the arguments. */
+  readonly bundles: readonly { readonly tag: string; readonly count: number }[];
+}
+
+/** See the table in opcodes.ts for which an instruction has. */
+export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | CallSite | readonly number[] | null;
+
+/** What few instructions have, kept apart so that the others stay small. */
+export interface Extras {
+  attachments: readonly Attachment[];
+  debugRecords: readonly DebugRecord[];
+  syncScope: string | undefined;
+}
+
+const NONE: readonly never[] = [];
+
+/**
+ * An instruction, and the value that it computes. All opcodes share this class; a member that belongs to some of
+ * them, such as `predicate`, throws on the others.
+ */
+export class Instruction<T extends Type = AnyType> extends Value<T> implements User {
+  // Every instruction has these fields and no others: with one shape and inline operands, a module takes a third less
+  // memory and builds far sooner than with a class for each opcode and an array of operands.
+  declare type: T;
+  /** Its name, or "" to be numbered. Names are made unique when the function is written out. */
+  name: string;
+  /** @internal */
+  readonly info: OpcodeInfo;
+  /** @internal Flags, alignment and orderings. */
+  bits: number;
+  /** @internal */
+  first: Value | null;
+  /** @internal */
+  second: Value | null;
+  /** @internal The third operand if it is the last, or else an array of the third and those after it. */
+  rest: Value | Value[] | null;
+  /** @internal */
+  detail: Detail;
+  /** The block that it is in. */
+  block: Block | undefined;
+  /** The instruction before it in its block. */
+  previous: Instruction | undefined;
+  /** The instruction after it in its block. */
+  next: Instruction | undefined;
+  /** Its place in the source program: a `DILocation`. */
+  location: MetadataNode | undefined;
+  /** @internal */
+  extras: Extras | null;
+
+  /** @internal Checks nothing: see typing.ts. */
+  constructor(
+    info: OpcodeInfo,
+    type: T,
+    first: Value | null,
+    second: Value | null,
+    rest: Value | Value[] | null,
+    detail: Detail,
+    bits: number,
+  ) {
+    super();
+    this.type = type;
+    this.slot = -1;
+    this.name = "";
+    this.info = info;
+    this.bits = bits;
+    this.first = first;
+    this.second = second;
+    this.rest = rest;
+    this.detail = detail;
+    this.block = undefined;
+    this.previous = undefined;
+    this.next = undefined;
+    this.location = undefined;
+    this.extras = null;
+  }
+
+  /** @internal Makes an instruction from a list of operands, which it copies. Checks nothing. */
+  static of(info: OpcodeInfo, type: Type, operands: readonly Value[], detail: Detail = null, bits = 0): Instruction {
+    const count = operands.length;
+    const rest = count < 3 ? null : count === 3 ? operands[2] : operands.slice(2);
+    return new Instruction(
+      info,
+      type,
+      count > 0 ? operands[0] : null,
+      count > 1 ? operands[1] : null,
+      rest,
+      detail,
+      bits,
+    );
+  }
+
+  get kind(): "instruction" {
+    return "instruction";
+  }
+
+  /** Which instruction it is. */
+  get opcode(): Opcode {
+    return this.info.name;
+  }
+
+  /** Whether it ends a block. */
+  get isTerminator(): boolean {
+    return this.info.terminator;
+  }
+
+  get operandCount(): number {
+    const rest = this.rest;
+    if (rest !== null) return Array.isArray(rest) ? 2 + rest.length : 3;
+    return this.second !== null ? 2 : this.first !== null ? 1 : 0;
+  }
+
+  operand(index: number): Value {
+    const value = this.operandAt(index);
+    if (value === null || value === undefined) throw new UsageError(`This ${this.opcode} has no operand ${index}.`);
+    return value;
+  }
+
+  /** @internal Gives null or undefined past the last operand. */
+  operandAt(index: number): Value | null | undefined {
+    if (index === 0) return this.first;
+    if (index === 1) return this.second;
+    const rest = this.rest;
+    return Array.isArray(rest) ? rest[index - 2] : index === 2 ? rest : null;
+  }
+
+  /** A copy of the operands, in the order of LLVM's text; a callee comes first. */
+  get operands(): Value[] {
+    const { first, second, rest } = this;
+    if (first === null) return [];
+    if (second === null) return [first];
+    return rest === null ? [first, second] : [first, second].concat(rest);
+  }
+
+  /** Replaces an operand with a value of the same type. */
+  setOperand(index: number, value: Value): void {
+    const { type } = this.operand(index);
+    if (!(value instanceof Value) || value.type !== type) {
+      throw new UsageError(
+        `Operand ${index} of this ${this.opcode} has type ${type}, so it cannot be ${describeArgument(value)}.`,
+      );
+    }
+    if (index === 0) this.first = value;
+    else if (index === 1) this.second = value;
+    else if (Array.isArray(this.rest)) this.rest[index - 2] = value;
+    else this.rest = value;
+    noteUse(this, index, value);
+  }
+
+  /** @internal Adds an operand at the end. */
+  pushOperand(value: Value): void {
+    if (this.first === null) this.first = value;
+    else if (this.second === null) this.second = value;
+    else if (this.rest === null) this.rest = value;
+    else if (Array.isArray(this.rest)) this.rest.push(value);
+    else this.rest = [this.rest, value];
+    noteUse(this, this.operandCount - 1, value);
+  }
+
+  /** @internal Replaces all operands. Checks nothing. */
+  resetOperands(operands: readonly Value[]): void {
+    this.first = this.second = this.rest = null;
+    for (const operand of operands) this.pushOperand(operand);
+  }
+
+  /** The blocks to which a terminator can go, once for each edge. */
+  get successors(): Block[] {
+    return this.info.terminator ? (this.operands.filter((operand) => operand.type === labelType) as Block[]) : [];
+  }
+
+  /** Its flags, such as `nsw` and `volatile`. */
+  get flags(): Flag[] {
+    return flagsOf(this.info, this.bits);
+  }
+
+  /** Whether a flag is set, or implied by one that is. */
+  hasFlag(flag: Flag): boolean {
+    return this.info.flags.includes(flag) && (this.bits & bitsOfFlag(flag)) === bitsOfFlag(flag);
+  }
+
+  /** Sets or clears a flag. */
+  setFlag(flag: Flag, on = true): void {
+    checkChoice(`flag of ${this.opcode}`, flag, this.info.flags);
+    if (on) this.bits |= bitsOfFlag(flag);
+    else if (flag === "nusw" || flag === "inbounds") this.bits &= ~(FLAG_BITS.inbounds | FLAG_BITS[flag]);
+    else this.bits &= ~bitsOfFlag(flag);
+  }
+
+  /** The alignment of an alloca or a memory access. */
+  get align(): number | undefined {
+    const code = (this.bits & ALIGN_MASK) >> ALIGN_SHIFT;
+    return code === 0 ? undefined : code < 32 ? 1 << (code - 1) : 2 ** (code - 1);
+  }
+
+  set align(align: number) {
+    this.expect("alignment", "alloca", "load", "store", "cmpxchg", "atomicrmw");
+    checkAlignment(align);
+    this.bits = (this.bits & ~ALIGN_MASK) | alignBits(align);
+  }
+
+  /** The ordering of an atomic operation; for `cmpxchg`, when it succeeds. */
+  get ordering(): Ordering | undefined {
+    return (this.bits & ORDERING_MASK) === 0 ? undefined : ORDERINGS[((this.bits >> ORDERING_SHIFT) & 7) - 1];
+  }
+
+  /** The ordering of a `cmpxchg` that fails. */
+  get failureOrdering(): Ordering {
+    this.expect("failure ordering", "cmpxchg");
+    return ORDERINGS[((this.bits >> FAILURE_ORDERING_SHIFT) & 7) - 1];
+  }
+
+  /** The scope of an atomic operation, such as `"singlethread"`; undefined for the whole system. */
+  get syncScope(): string | undefined {
+    return this.extras?.syncScope;
+  }
+
+  set syncScope(scope: string | undefined) {
+    this.ownExtras().syncScope = scope || undefined;
+  }
+
+  /** How an `icmp` or `fcmp` compares. */
+  get predicate(): IntPredicate | FloatPredicate {
+    return this.expect("predicate", "compare") as IntPredicate | FloatPredicate;
+  }
+
+  /** What an `atomicrmw` does. */
+  get operation(): AtomicOperation {
+    return this.expect("atomic operation", "atomicrmw") as AtomicOperation;
+  }
+
+  /** The type that an `alloca` makes room for, or that a `getelementptr` steps over. */
+  get elementType(): Type {
+    return this.expect("element type", "alloca", "getelementptr") as Type;
+  }
+
+  /** The indices of an `extractvalue` or `insertvalue`. */
+  get indices(): readonly number[] {
+    return this.expect("constant indices", "extractvalue", "insertvalue") as readonly number[];
+  }
+
+  /** Whether it is a `call`, `invoke` or `callbr`. */
+  get isCall(): boolean {
+    return this.info.form === "call";
+  }
+
+  /** @internal */
+  get site(): CallSite {
+    if (this.info.form !== "call") this.expect("callee or arguments", "call");
+    return this.detail as CallSite;
+  }
+
+  /** What a call calls. */
+  get callee(): Value {
+    this.expect("callee", "call");
+    return this.operand(0);
+  }
+
+  /** A copy of a call's arguments. */
+  get args(): Value[] {
+    return this.operands.slice(1, 1 + this.site.argumentCount);
+  }
+
+  /** The signature with which a call is made. */
+  get functionType(): FunctionType {
+    return this.site.functionType;
+  }
+
+  /** A copy of a call's operand bundles. */
+  get bundles(): OperandBundle[] {
+    const { argumentCount, bundles } = this.site;
+    const operands = this.operands;
+    let end = 1 + argumentCount;
+    return bundles.map(({ tag, count }) => {
+      end += count;
+      return { tag, operands: operands.slice(end - count, end) };
+    });
+  }
+
+  /** A call's convention. */
+  get callingConvention(): CallingConvention {
+    return this.site.callingConvention;
+  }
+
+  set callingConvention(callingConvention: CallingConvention) {
+    callingConventionCode(callingConvention);
+    this.detail = { ...this.site, callingConvention };
+  }
+
+  /** A call's attributes. Add to them with `call.attributes = call.attributes.with(…)`. */
+  get attributes(): AttributeList {
+    return this.site.attributes;
+  }
+
+  set attributes(attributes: SignatureAttributes) {
+    this.detail = { ...this.site, attributes: AttributeList.from(attributes) };
+  }
+
+  /** A call's tail marker. */
+  get tail(): TailKind | undefined {
+    return this.site.tail;
+  }
+
+  set tail(tail: TailKind | undefined) {
+    if (this.opcode !== "call") throw new UsageError(`Only a call has a tail marker, and this is a ${this.opcode}.`);
+    this.detail = { ...this.site, tail: tail && checkChoice("tail marker", tail, TAIL_KINDS) };
+  }
+
+  /** A copy of a phi's entries. */
+  get incoming(): [value: Value<T>, block: Block][] {
+    this.expect("incoming values", "phi");
+    return this.pairsFrom(0) as [Value<T>, Block][];
+  }
+
+  /** Gives a phi the value that it takes when control comes from `block`. */
+  addIncoming(value: Value | number | bigint | boolean, block: Block): void {
+    if (this.info.form !== "phi") this.expect("incoming values", "phi");
+    const entry = typeof value === "object" ? value : toConstant(this.type, value, "A phi's incoming value");
+    if (entry?.type !== this.type) {
+      throw new UsageError(
+        `This phi has type ${this.type}, so it cannot take ${describeArgument(value)}${this.place()}.`,
+      );
+    }
+    this.pushPair(entry, block);
+  }
+
+  /** Removes a phi's entries for `block`. */
+  removeIncoming(block: Block): void {
+    this.resetOperands(this.incoming.filter(([, from]) => from !== block).flat());
+  }
+
+  /** A copy of a switch's cases. */
+  get cases(): [value: ConstantInt, block: Block][] {
+    this.expect("cases", "switch");
+    return this.pairsFrom(2) as [ConstantInt, Block][];
+  }
+
+  /** Gives a switch another case. */
+  addCase(value: ConstantInt | number | bigint, block: Block): void {
+    this.expect("cases", "switch");
+    const constant = toConstant(this.operand(0).type, value, "A switch's case");
+    if (constant.kind !== "int") throw new UsageError(`A switch's case must be a plain integer${this.place()}.`);
+    this.pushPair(constant, block);
+  }
+
+  private pairsFrom(start: number): [Value, Value][] {
+    const pairs: [Value, Value][] = [];
+    for (let index = start, count = this.operandCount; index < count; index += 2) {
+      pairs.push([this.operand(index), this.operand(index + 1)]);
+    }
+    return pairs;
+  }
+
+  private pushPair(value: Value, block: Block): void {
+    if (block?.type !== labelType) {
+      throw new UsageError(
+        `This ${this.opcode} needs a block, but was given ${describeArgument(block)}${this.place()}.`,
+      );
+    }
+    this.pushOperand(value);
+    this.pushOperand(block);
+  }
+
+  /** Its attached nodes, apart from {@link location}. */
+  get attachments(): readonly Attachment[] {
+    return this.extras === null ? NONE : this.extras.attachments;
+  }
+
+  /** The attached node of a kind. `"dbg"` is the location. */
+  getMetadata(kind: string): MetadataNode | undefined {
+    return kind === "dbg" ? this.location : this.attachments.find((attachment) => attachment.kind === kind)?.node;
+  }
+
+  /** Attaches a node, or with undefined removes it. */
+  setMetadata(kind: string, node: MetadataNode | undefined): void {
+    if (kind === "dbg") this.location = node;
+    else this.ownExtras().attachments = withAttachment(this.attachments, kind, node);
+  }
+
+  /** The debug records that stand just before it. */
+  get debugRecords(): readonly DebugRecord[] {
+    return this.extras === null ? NONE : this.extras.debugRecords;
+  }
+
+  set debugRecords(records: readonly DebugRecord[]) {
+    this.ownExtras().debugRecords = records;
+    noteOperands(this);
+  }
+
+  /** @internal */
+  ownExtras(): Extras {
+    this.extras ??= { attachments: NONE, debugRecords: NONE, syncScope: undefined };
+    return this.extras;
+  }
+
+  /** A copy with the same operands, flags and metadata, in no block. */
+  clone(): Instruction<T> {
+    const copy = Instruction.of(this.info, this.type, this.operands, this.detail, this.bits);
+    copy.name = this.name;
+    copy.location = this.location;
+    if (this.extras !== null) copy.extras = { ...this.extras, debugRecords: NONE };
+    return copy;
+  }
+
+  /** Moves it, from wherever it is, to just before another instruction. */
+  moveBefore(other: Instruction): void {
+    if (other !== this) other.requireBlock().insert(this, other);
+  }
+
+  /** Moves it, from wherever it is, to just after another instruction. */
+  moveAfter(other: Instruction): void {
+    if (other !== this && other.next !== this) other.requireBlock().insert(this, other.next);
+  }
+
+  /** Takes it out of its block, to be inserted elsewhere. Its debug records stay behind. */
+  detach(): void {
+    this.requireBlock().unlink(this);
+  }
+
+  /** Removes it for good. It must have no uses left: see `replaceAllUses`. */
+  erase(): void {
+    this.requireBlock();
+    checkUnused(this, (user) => user === this);
+    forgetInMetadata(this);
+    this.detach();
+  }
+
+  private requireBlock(): Block {
+    if (this.block === undefined) throw new UsageError(`This ${this.opcode} is in no block.`);
+    return this.block;
+  }
+
+  private place(): string {
+    return this.block === undefined ? "" : ` (${this.block.describePlace()})`;
+  }
+
+  private expect(what: string, ...forms: readonly Form[]): Detail {
+    if (!forms.includes(this.info.form)) throw new UsageError(`The instruction ${this.opcode} has no ${what}.`);
+    return this.detail;
+  }
+}

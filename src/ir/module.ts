@@ -1,0 +1,208 @@
+import { UsageError } from "../support/errors.ts";
+import { checkChoice } from "../support/options.ts";
+import { findTarget, type Target } from "../target/target.ts";
+import { ConstantInt } from "./constants.ts";
+import { DataLayout } from "./data-layout.ts";
+import { describeArgument } from "./describe.ts";
+import type { IRFunction } from "./function.ts";
+import {
+  COMDAT_SELECTIONS,
+  type Comdat,
+  type ComdatSelection,
+  type GlobalAlias,
+  type GlobalIFunc,
+  type GlobalValue,
+  type GlobalVariable,
+} from "./globals.ts";
+import { type Metadata, type MetadataNode, metadataTuple, ValueMetadata } from "./metadata.ts";
+import { spellName } from "./spelling.ts";
+import { i32, type StructType } from "./types.ts";
+import { noteGlobal, type UseIndex } from "./uses.ts";
+import type { Constant } from "./value.ts";
+
+/** In the order of LLVM's numbers, which start at 1. */
+export const FLAG_BEHAVIORS = [
+  "error",
+  "warning",
+  "require",
+  "override",
+  "append",
+  "appendUnique",
+  "max",
+  "min",
+] as const;
+/** What linking does when two modules give a module flag different values. */
+export type FlagBehavior = (typeof FLAG_BEHAVIORS)[number];
+
+const FLAGS = "llvm.module.flags";
+
+/** What a module holds. `Module` adds the means to fill and print one; every module is a `Module`. */
+export class IRModule {
+  /** Its name, which is printed as a comment. */
+  name: string;
+  /** The file that it was compiled from. */
+  sourceFilename: string | undefined = undefined;
+  /** Its target triple, or "" for none. */
+  triple = "";
+  /** The sizes and alignments of its target. */
+  dataLayout: DataLayout = new DataLayout();
+  /** Assembly code outside any function. Each line ends in a newline. */
+  assembly = "";
+  /** Its named metadata, such as `llvm.ident`. */
+  readonly namedMetadata = new Map<string, MetadataNode[]>();
+  /** Its comdats, by name. */
+  readonly comdats = new Map<string, Comdat>();
+  /** Named structs that are printed even if nothing uses them, such as those of the file that it was read from. */
+  readonly structTypes: StructType[] = [];
+  /** @internal Null until first needed: see uses.ts. */
+  globalUses: UseIndex | null = null;
+  /** @internal The target with its CPU and features, which the triple does not tell. */
+  chosenTarget: Target | undefined = undefined;
+
+  private readonly symbols = new Map<string, GlobalValue>();
+  private readonly members: Record<GlobalValue["kind"], Set<GlobalValue>> = {
+    variable: new Set(),
+    alias: new Set(),
+    ifunc: new Set(),
+    function: new Set(),
+  };
+  private readonly lastSuffixes = new Map<string, number>();
+
+  /** @internal */
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** Its target, if it has a triple that irsmith supports. */
+  get target(): Target | undefined {
+    return this.chosenTarget?.triple === this.triple ? this.chosenTarget : findTarget(this.triple);
+  }
+
+  /** A copy of the list of its functions, declarations included. */
+  get functions(): IRFunction[] {
+    return [...this.members.function] as IRFunction[];
+  }
+
+  /** A copy of the list of its global variables. */
+  get variables(): GlobalVariable[] {
+    return [...this.members.variable] as GlobalVariable[];
+  }
+
+  /** A copy of the list of its aliases. */
+  get aliases(): GlobalAlias[] {
+    return [...this.members.alias] as GlobalAlias[];
+  }
+
+  /** A copy of the list of its ifuncs. */
+  get ifuncs(): GlobalIFunc[] {
+    return [...this.members.ifunc] as GlobalIFunc[];
+  }
+
+  /** Its variables, aliases, ifuncs and functions, in that order. */
+  get globals(): GlobalValue[] {
+    const { variable, alias, ifunc } = this.members;
+    return [...variable, ...alias, ...ifunc, ...this.members.function];
+  }
+
+  /** The global of a name, whatever its kind. */
+  getGlobal(name: string): GlobalValue | undefined {
+    return this.symbols.get(name);
+  }
+
+  /** The function of a name. */
+  getFunction(name: string): IRFunction | undefined {
+    const global = this.symbols.get(name);
+    return global?.kind === "function" ? (global as IRFunction) : undefined;
+  }
+
+  /** The global variable of a name. */
+  getVariable(name: string): GlobalVariable | undefined {
+    const global = this.symbols.get(name);
+    return global?.kind === "variable" ? (global as GlobalVariable) : undefined;
+  }
+
+  /** `name` if no global has it, or else `name` with a suffix such as `.1`. */
+  uniqueName(name: string): string {
+    if (!this.symbols.has(name)) return name;
+    let suffix = this.lastSuffixes.get(name) ?? 1;
+    while (this.symbols.has(`${name}.${suffix}`)) suffix++;
+    this.lastSuffixes.set(name, suffix);
+    return `${name}.${suffix}`;
+  }
+
+  /** The comdat of a name, made if it is new. */
+  comdat(name: string, selection?: ComdatSelection): Comdat {
+    const comdat = this.comdats.get(name) ?? { name, selection: "any" };
+    if (selection !== undefined) comdat.selection = checkChoice("comdat selection", selection, COMDAT_SELECTIONS);
+    this.comdats.set(name, comdat);
+    return comdat;
+  }
+
+  /** Adds a node to named metadata. */
+  addNamedMetadata(name: string, node: MetadataNode): void {
+    const nodes = this.namedMetadata.get(name);
+    if (nodes === undefined) this.namedMetadata.set(name, [node]);
+    else nodes.push(node);
+  }
+
+  /** The value of a module flag; a plain integer is given as a number. */
+  getFlag(key: string): Metadata | number | undefined {
+    const value = this.namedMetadata.get(FLAGS)?.find((flag) => flag.fields[1] === key)?.fields[2];
+    const constant = value instanceof ValueMetadata ? value.value : undefined;
+    if (constant instanceof ConstantInt && typeof constant.raw === "number") return constant.raw;
+    return (value ?? undefined) as Metadata | undefined;
+  }
+
+  /** Sets a module flag, in place of any with its key. A number becomes an `i32`. */
+  setFlag(key: string, value: Metadata | Constant | number, behavior: FlagBehavior = "error"): void {
+    const code = FLAG_BEHAVIORS.indexOf(checkChoice("flag behaviour", behavior, FLAG_BEHAVIORS)) + 1;
+    const node = metadataTuple([i32.const(code), key, typeof value === "number" ? i32.const(value) : value]);
+    const flags = this.namedMetadata.get(FLAGS) ?? [];
+    const index = flags.findIndex((flag) => flag.fields[1] === key);
+    if (index < 0) this.addNamedMetadata(FLAGS, node);
+    else flags[index] = node;
+  }
+
+  /** @internal Adds a global at the end of its list; one of this module moves there. Its name must be free. */
+  adopt<T extends GlobalValue>(global: T): T {
+    if (global.symbol !== "" && this.symbols.get(global.symbol) !== global) this.claim(global, global.symbol);
+    global.module = this;
+    this.members[global.kind].delete(global);
+    this.members[global.kind].add(global);
+    if (this.globalUses !== null) noteGlobal(global);
+    return global;
+  }
+
+  /** @internal Takes a global out of the lists, whatever still uses it. */
+  disown(global: GlobalValue): void {
+    if (this.members[global.kind].delete(global)) this.symbols.delete(global.symbol);
+  }
+
+  /** @internal */
+  owns(global: GlobalValue): boolean {
+    return this.members[global.kind].has(global);
+  }
+
+  /** @internal */
+  rename(global: GlobalValue, name: string): void {
+    if (name === global.symbol) return;
+    if (this.owns(global)) {
+      if (name !== "") this.claim(global, name);
+      this.symbols.delete(global.symbol);
+    }
+    global.symbol = name;
+  }
+
+  private claim(global: GlobalValue, name: string): void {
+    if (typeof name !== "string")
+      throw new UsageError(`A global's name must be a string, not ${describeArgument(name)}.`);
+    if (name.includes("\0")) throw new UsageError(`The name @${spellName(name)} has a NUL byte, which LLVM refuses.`);
+    const holder = this.symbols.get(name);
+    if (holder !== undefined) {
+      throw new UsageError(
+        `The module already has a ${holder.kind} named @${spellName(name)}. uniqueName gives a free name.`,
+      );
+    }
+    this.symbols.set(name, global);
+  }
+}
