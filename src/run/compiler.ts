@@ -28,3 +28,13 @@ export interface Compiler {
   /** Gives the output file's bytes, or throws a ToolError. */
   invoke(job: Job): Promise<Uint8Array>;
 }
+
+export const LEVELS = ["0", "1", "2", "3", "s", "z"] as const;
+
+/** How hard LLVM optimises, as in Clang's `-O`. "s" and "z" optimise for size. */
+export type Level = 0 | 1 | 2 | 3 | "s" | "z";
+
+/** Whether a library is given as a file, and not by the name that follows `-l`. */
+export function isLibraryPath(library: string): boolean {
+  return /[\\/]|\.(a|o|obj|lib|dll|dylib|so(\.[\d.]+)?)$/.test(library);
+}

@@ -58,5 +58,12 @@ export class CrashError extends IrsmithError {
   }
 }
 
-/** The status of a trapped program. A trap is how `abort` ends on WebAssembly, so this is SIGABRT's. */
-export const TRAP_STATUS = 134;
+/** How a program ends that traps. A trap is what `abort` does on WebAssembly, so the status is SIGABRT's. */
+export function trapped(trap: string, output?: Pick<Ending, "stdout" | "stderr">): Ending {
+  return {
+    status: 134,
+    trap,
+    stdout: output?.stdout ?? new Uint8Array(0),
+    stderr: output?.stderr ?? new Uint8Array(0),
+  };
+}

@@ -8,13 +8,11 @@ export const BUNDLED_LLVM = 22;
 export const NO_BUNDLED_CLANG =
   "The WebAssembly build of Clang is not installed. Install it with npm install @yowasp/clang@22.0.0-git20695-13.";
 
-/** One run of a tool in the package, as plain data that can cross to another process. */
+/** A job as plain data that can cross to another process. */
 export interface BundledRequest {
-  readonly tool: "clang" | "objcopy";
   readonly args: readonly string[];
   readonly files: Readonly<Record<string, Uint8Array>>;
-  /** The file to give back. Without it, standard output is given. */
-  readonly output?: string;
+  readonly output: string;
 }
 
 /** The bytes asked for, or, without them, what went wrong. */
@@ -33,7 +31,7 @@ async function load() {
     throw new ToolError(NO_BUNDLED_CLANG, error.message);
   });
   // Left to itself, the package prints its progress to standard output.
-  await tools.runLLVM(undefined, {}, { fetchProgress() {} });
+  await tools.runLLVM(null, {}, { fetchProgress() {} });
   return tools;
 }
 
@@ -59,17 +57,15 @@ export const runInThisThread: BundledRunner = async (request, signal) => {
   });
   const tools = await loading;
   signal?.throwIfAborted();
-  const stdout: Uint8Array[] = [];
-  const stderr: Uint8Array[] = [];
-  const into = (chunks: Uint8Array[]) => (bytes: Uint8Array | null) => bytes && chunks.push(bytes.slice());
+  const said: Uint8Array[] = [];
+  const collect = (bytes: Uint8Array | null) => bytes && said.push(bytes.slice());
   try {
-    const options = { stdout: into(stdout), stderr: into(stderr), decodeASCII: false };
-    const files = await tools.commands[request.tool]([...request.args], toTree(request.files), options);
-    const bytes = request.output === undefined ? concatBytes(stdout) : files?.[request.output];
-    return { bytes: bytes instanceof Uint8Array ? bytes : undefined, messages: decodeText(concatBytes(stderr)) };
+    const options = { stdout: collect, stderr: collect, decodeASCII: false };
+    const files = await tools.commands.clang([...request.args, "-o", request.output], toTree(request.files), options);
+    const bytes = files?.[request.output];
+    return { bytes: bytes instanceof Uint8Array ? bytes : undefined, messages: decodeText(concatBytes(said)) };
   } catch (error) {
-    const crash = error instanceof tools.Exit ? "" : String(error);
-    return { messages: decodeText(concatBytes(stderr)) + crash };
+    return { messages: decodeText(concatBytes(said)) + (error instanceof tools.Exit ? "" : String(error)) };
   }
 };
 
@@ -92,21 +88,10 @@ export class BundledCompiler implements Compiler {
     this.#runner = runner;
   }
 
-  invoke(job: Job): Promise<Uint8Array> {
+  async invoke(job: Job): Promise<Uint8Array> {
     const files = Object.fromEntries(Object.entries(job.inputs).map(([name, data]) => [name, contentBytes(data)]));
-    const args = [...job.args, "-o", job.output];
-    return this.#run({ tool: "clang", args, files, output: job.output }, job.action, job.signal);
-  }
-
-  /** wasi-libc as a shared library. */
-  sharedLibc(signal?: AbortSignal): Promise<Uint8Array> {
-    const args = ["--strip-debug", "/usr/lib/wasm32-wasip1/libc.so", "-"];
-    return this.#run({ tool: "objcopy", args, files: {} }, "read its C library", signal);
-  }
-
-  async #run(request: BundledRequest, action: string, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    const { bytes, messages } = await this.#runner(request, signal);
-    if (bytes === undefined) throw new ToolError(`The WebAssembly build of Clang could not ${action}`, messages);
+    const { bytes, messages } = await this.#runner({ args: job.args, files, output: job.output }, job.signal);
+    if (bytes === undefined) throw new ToolError(`The WebAssembly build of Clang could not ${job.action}`, messages);
     return bytes;
   }
 }

@@ -31,14 +31,12 @@ declare const WebAssembly: {
   Module: {
     new (bytes: Uint8Array): WasmModule;
     imports(module: WasmModule): { module: string; name: string; kind: string }[];
+    exports(module: WasmModule): { name: string }[];
     customSections(module: WasmModule, name: string): ArrayBuffer[];
   };
   Instance: new (module: WasmModule, imports: WasmImports) => WasmInstance;
-  Memory: new (limits: { initial: number }) => WasmMemory;
-  Table: new (type: { element: "anyfunc"; initial: number }) => WasmTable;
   Global: new (type: { value: "i32"; mutable: boolean }, value: number) => WasmGlobal;
   RuntimeError: new () => Error;
-  LinkError: new () => Error;
 };
 
 export const wasm = WebAssembly;

@@ -1,0 +1,103 @@
+// Finds and opens shared libraries: libLLVM, and those that JIT code calls.
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isLibraryPath, OLDEST_LLVM } from "../compiler.ts";
+import { ToolError } from "../errors.ts";
+import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
+import { findSymbol, type Library, loadKoffi } from "./koffi.ts";
+
+export interface LibLLVM {
+  readonly path: string;
+  readonly llvm: number;
+  readonly library: Library;
+}
+
+const LIBLLVM_NAME = /^(libLLVM(-[\d.]+)?\.(so[\d.]*|dylib|dll)|LLVM-C\.dll)$/;
+
+function libraryFolders(): string[] {
+  if (process.platform === "win32") return foldersIn("PATH");
+  const multiarch = namesIn("/usr/lib").filter((name) => name.includes("-linux-"));
+  return [
+    ...foldersIn(process.platform === "darwin" ? "DYLD_LIBRARY_PATH" : "LD_LIBRARY_PATH"),
+    ...multiarch.map((name) => join("/usr/lib", name)),
+    ...["/usr/lib64", "/usr/lib", "/usr/local/lib", "/opt/homebrew/lib"],
+  ];
+}
+
+function libLLVMCandidates(): string[] {
+  const prefixes = [...installations(), ...foldersIn("PATH").map(dirname)];
+  const subfolder = process.platform === "win32" ? "bin" : "lib";
+  const paths = new Set<string>();
+  for (const folder of new Set([...libraryFolders(), ...prefixes.map((prefix) => join(prefix, subfolder))])) {
+    for (const name of namesIn(folder)) {
+      if (LIBLLVM_NAME.test(name) && existsSync(join(folder, name))) paths.add(realpathSync.native(join(folder, name)));
+    }
+  }
+  // Two copies of LLVM in one process can clash, so one whose path shows it to be too old is never opened.
+  const version = (path: string) => versionInPath(path) ?? OLDEST_LLVM;
+  return [...paths].filter((path) => version(path) >= OLDEST_LLVM).sort((a, b) => version(b) - version(a));
+}
+
+function openLibLLVM(path: string): LibLLVM {
+  const library = loadKoffi().load(path);
+  // LLVM 16 added this function.
+  if (findSymbol(library, "LLVMGetVersion") === undefined) throw new Error(`it is not LLVM ${OLDEST_LLVM} or later`);
+  const major = new Uint32Array(1);
+  library.func("LLVMGetVersion", "void", ["void *", "void *", "void *"])(major, null, null);
+  return { path, llvm: major[0], library };
+}
+
+let opened: LibLLVM | undefined;
+
+/** The newest libLLVM, or the one that IRSMITH_LIBLLVM names. Throws a ToolError that says what to install. */
+export function findLibLLVM(): LibLLVM {
+  const override = process.env.IRSMITH_LIBLLVM;
+  const passedOver: string[] = [];
+  if (override === "none") {
+    passedOver.push('IRSMITH_LIBLLVM is "none"');
+  } else {
+    if (opened) return opened;
+    loadKoffi();
+    for (const path of override ? [override] : libLLVMCandidates()) {
+      try {
+        opened = openLibLLVM(path);
+        return opened;
+      } catch (error) {
+        passedOver.push(`${override ? "IRSMITH_LIBLLVM=" : ""}${path}: ${(error as Error).message}`);
+      }
+    }
+  }
+  const reasons = passedOver.length > 0 ? ` (${passedOver.join("; ")})` : "";
+  throw new ToolError(`No libLLVM ${OLDEST_LLVM} or later was found${reasons}. ${installAdvice("libLLVM")}`);
+}
+
+function* fileNames(name: string): Iterable<string> {
+  if (isLibraryPath(name)) {
+    yield existsSync(name) ? resolve(name) : name;
+    return;
+  }
+  const file = { win32: `${name}.dll`, darwin: `lib${name}.dylib` }[process.platform as string] ?? `lib${name}.so`;
+  yield file;
+  // The plain name is often absent, or is a linker script, as libm.so is.
+  for (const folder of libraryFolders()) {
+    const versions = namesIn(folder).filter((entry) => entry === file || entry.startsWith(`${file}.`));
+    for (const entry of versions.sort().reverse()) yield join(folder, entry);
+  }
+}
+
+const libraries = new Map<string, Library>();
+
+/** Opens a library named as for `-l`, or by its path. It stays open until the process ends. */
+export function openLibrary(name: string): Library {
+  let firstFault: string | undefined;
+  for (const file of fileNames(name)) {
+    try {
+      const library = libraries.get(file) ?? loadKoffi().load(file);
+      libraries.set(file, library);
+      return library;
+    } catch (error) {
+      firstFault ??= (error as Error).message;
+    }
+  }
+  throw new ToolError(`Cannot load the library "${name}"`, firstFault);
+}
