@@ -1,0 +1,85 @@
+import type { AttributeList } from "./attributes.ts";
+import { ConstantExpression } from "./constant-expression.ts";
+import { CompoundConstant } from "./constants.ts";
+import type { IRFunction } from "./function.ts";
+import type { GlobalValue } from "./globals.ts";
+import { Instruction } from "./instruction.ts";
+import { forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
+import { type StructType, type Type, TypeBase } from "./types.ts";
+import type { Value } from "./value.ts";
+
+/** Finds the named structs that parts of a module use, each once, in the order of first use. */
+export class StructFinder {
+  private found: StructType[] = [];
+  private readonly seen = new WeakSet<Type | AttributeList | CompoundConstant>();
+
+  /** The structs found since the last call. */
+  take(): StructType[] {
+    const found = this.found;
+    this.found = [];
+    return found;
+  }
+
+  addType(type: Type): void {
+    if (!type.mentionsNamedStruct || this.seen.has(type)) return;
+    // Structs can nest through thousands of definitions, so this keeps its own stack.
+    const pending = [type];
+    for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+      if (!next.mentionsNamedStruct || this.seen.has(next)) continue;
+      this.seen.add(next);
+      if (next.kind === "struct" && next.name !== undefined) this.found.push(next);
+      for (let index = next.parts.length - 1; index >= 0; index--) pending.push(next.parts[index]);
+    }
+  }
+
+  addValue(value: Value): void {
+    if (value instanceof Instruction) return;
+    this.addType(value.type);
+    if (value instanceof MetadataValue) forEachHeldValue(value.metadata, this.addHeld);
+    if (!(value instanceof CompoundConstant) || this.seen.has(value)) return;
+    this.seen.add(value);
+    if (value instanceof ConstantExpression && value.elementType !== undefined) this.addType(value.elementType);
+    for (const operand of value.operands) this.addValue(operand);
+  }
+
+  private readonly addHeld = (holder: ValueMetadata): void => this.addValue(holder.value);
+
+  /** Adds all that a global uses outside a function's body. */
+  addGlobal(global: GlobalValue): void {
+    this.addType(global.valueType);
+    if (global.kind === "function") this.addAttributes((global as IRFunction).attributes);
+    for (const operand of global.held) if (operand !== undefined) this.addValue(operand);
+  }
+
+  addBody(owner: IRFunction): void {
+    for (let block = owner.firstBlock; block; block = block.next) {
+      for (let instruction = block.first; instruction; instruction = instruction.next) this.addInstruction(instruction);
+    }
+  }
+
+  private addInstruction(instruction: Instruction): void {
+    const { first, second, rest, detail, extras } = instruction;
+    this.addType(instruction.type);
+    if (first !== null) this.addValue(first);
+    if (second !== null) this.addValue(second);
+    if (Array.isArray(rest)) for (const operand of rest) this.addValue(operand);
+    else if (rest !== null) this.addValue(rest);
+
+    if (instruction.info.form === "call") {
+      this.addType(instruction.site.functionType);
+      this.addAttributes(instruction.site.attributes);
+    } else if (detail instanceof TypeBase) this.addType(detail);
+    if (extras === null) return;
+    for (const record of extras.debugRecords) {
+      for (const operand of record.operands) forEachHeldValue(operand, this.addHeld);
+    }
+  }
+
+  private addAttributes(attributes: AttributeList): void {
+    if (attributes.isEmpty || this.seen.has(attributes)) return;
+    this.seen.add(attributes);
+    for (const set of [attributes.function, attributes.result, ...attributes.params]) {
+      for (const { value } of set.entries) if (value instanceof TypeBase) this.addType(value);
+    }
+  }
+}
