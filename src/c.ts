@@ -13,6 +13,8 @@ export type {
 export type { CFieldLayout, CRecordLayout } from "./c/layout.ts";
 export { alignOf, layoutOf, sizeOf } from "./c/layout.ts";
 export { offsetOf } from "./c/members.ts";
+export type { ParseCOptions } from "./c/parse.ts";
+export { parseC } from "./c/parse.ts";
 export { spell } from "./c/spell.ts";
 export type {
   CArrayType,

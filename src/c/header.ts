@@ -76,7 +76,7 @@ export interface CFloatConstant {
   readonly type: CType;
   /** Exact for `float` and `double`, and the nearest `number` for a wider type. */
   readonly value: number;
-  /** For a type wider than `double`: the literal less its suffix, in decimal or C's hexadecimal, to round from. */
+  /** For a type wider than `double`: the exact value as a decimal, to round from. If absent, `value` is exact. */
   readonly literal?: string;
 }
 

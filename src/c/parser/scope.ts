@@ -1,0 +1,57 @@
+// The names that a header has declared so far.
+import type { SourceError } from "../../support/errors.ts";
+import type { Target } from "../../target/target.ts";
+import type { CIntegerConstant } from "../header.ts";
+import type { CEnumType, CRecordDefinition, CRecordType, CType } from "../types.ts";
+import type { Operand } from "./arithmetic.ts";
+import type { Directives } from "./directives.ts";
+import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
+import { predefinedTypes } from "./predefined.ts";
+
+export class Scope {
+  readonly functions = new Map<string, FunctionDeclaration>();
+  readonly variables = new Map<string, VariableDeclaration>();
+  readonly typedefs = new Map<string, CType>();
+  readonly tags = new Map<string, CRecordType | CEnumType>();
+  readonly enumConstants = new Map<string, CIntegerConstant>();
+  /** The enum constants whose values are unknown. */
+  readonly unknownConstants = new Map<string, SourceError>();
+  /** The values of `const` and `constexpr` variables. */
+  readonly initialValues = new Map<string, Operand>();
+  /** How deeply each record holds other types by value. */
+  readonly depths = new Map<CRecordDefinition, number>();
+  /** The types in another address space, to which not even a pointer can be described. */
+  readonly outOfReach = new Set<SourceError>();
+  /** The names that need no declaration, and give way to one. */
+  readonly predefined: ReadonlyMap<string, CType>;
+  /** Set at the end of the header, after which reading a macro or a type name declares nothing. */
+  isSealed = false;
+
+  readonly target: Target;
+  readonly directives: Directives;
+  /** Whether `()` means no parameters. */
+  readonly isC23: boolean;
+
+  constructor(target: Target, directives: Directives, isC23: boolean) {
+    this.target = target;
+    this.directives = directives;
+    this.isC23 = isC23;
+    this.predefined = predefinedTypes(target);
+  }
+
+  /** The type that `name` stands for, if it is a typedef. */
+  typeNamed(name: string): CType | undefined {
+    const declared = this.typedefs.get(name);
+    if (declared) return declared;
+    const predefined = this.predefined.get(name);
+    return predefined && !this.kindOf(name) ? predefined : undefined;
+  }
+
+  /** What the header has declared `name` to be. */
+  kindOf(name: string): "function" | "variable" | "typedef" | "enum constant" | undefined {
+    if (this.functions.has(name)) return "function";
+    if (this.variables.has(name)) return "variable";
+    if (this.typedefs.has(name)) return "typedef";
+    return this.enumConstants.has(name) || this.unknownConstants.has(name) ? "enum constant" : undefined;
+  }
+}
