@@ -1,3 +1,18 @@
+export type { ClassifyOptions } from "./abi/classify.ts";
+export { classify } from "./abi/classify.ts";
+export type {
+  Classification,
+  CoerceAndExpandPassing,
+  DirectPassing,
+  ExpandPassing,
+  ExtendPassing,
+  IgnorePassing,
+  InallocaPassing,
+  IndirectPassing,
+  Passing,
+  PassingBase,
+  PassingPart,
+} from "./abi/passing.ts";
 export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
 export { c } from "./c/describe.ts";
 export type {

@@ -1,0 +1,162 @@
+import { c, checkCType } from "../c/describe.ts";
+import { sizeOf } from "../c/layout.ts";
+import { parameterType, type ResolvedType, resolveType, STANDARD_INTEGERS } from "../c/resolve.ts";
+import { spell } from "../c/spell.ts";
+import { type CFunctionType, type CType, isRecord } from "../c/types.ts";
+import { UnsupportedError, UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
+import { type Architecture, getTarget, type Target } from "../target/target.ts";
+import { callingConventionOf } from "./conventions.ts";
+import { dataLayoutOf } from "./ir-types.ts";
+import type { Classification, Passing } from "./passing.ts";
+import type { Call, Classifier } from "./rules.ts";
+import { baseElement, isNarrowInteger, recordTest } from "./shapes.ts";
+import { classifyAArch64 } from "./targets/aarch64.ts";
+import { classifyArm } from "./targets/arm.ts";
+import { classifyBpf } from "./targets/bpf.ts";
+import { classifyI386 } from "./targets/i386.ts";
+import { classifyPowerPC64 } from "./targets/powerpc64.ts";
+import { classifyRiscv } from "./targets/riscv.ts";
+import { classifyS390x } from "./targets/s390x.ts";
+import { classifyWasm } from "./targets/wasm.ts";
+import { classifyWin64 } from "./targets/win64.ts";
+import { classifySysV64 } from "./targets/x86-64.ts";
+
+/** Options of `classify`. */
+export interface ClassifyOptions {
+  /**
+   * The types of one call's arguments beyond the parameters, before default promotions. For a function with no
+   * prototype, giving this (even empty) classifies a call and not the declaration.
+   */
+  readonly variadicArguments?: readonly CType[];
+  /** Records that may not be copied bit by bit, like C++ classes with a copy constructor. So are any that hold one. */
+  readonly nonCopyable?: readonly CType[];
+}
+
+const CLASSIFIERS: Record<Architecture, Classifier | undefined> = {
+  x86_64: (call) => (usesWin64(call) ? classifyWin64(call) : classifySysV64(call)),
+  i686: classifyI386,
+  aarch64: classifyAArch64,
+  aarch64_be: classifyAArch64,
+  arm64ec: classifyAArch64,
+  armv7: classifyArm,
+  riscv64: classifyRiscv,
+  riscv32: classifyRiscv,
+  powerpc64le: classifyPowerPC64,
+  s390x: classifyS390x,
+  wasm32: classifyWasm,
+  bpfel: classifyBpf,
+  spir64: undefined,
+  spirv64: undefined,
+};
+
+/** Whether a call follows Microsoft's rules for a 64-bit processor, by default or through `ms_abi`. */
+export function usesWin64({ target, convention }: Pick<Call, "target" | "convention">): boolean {
+  return convention === "win64cc" || (target.os === "windows" && convention !== "x86_64_sysvcc");
+}
+
+/**
+ * Works out how a C function's result and arguments travel on a target, exactly as Clang does. It needs no module.
+ *
+ * @example
+ * const pair = c.struct("pair", { x: c.float, y: c.float });
+ * const [first] = classify(c.function(c.void, [pair]), "x86_64-linux-gnu").args;
+ * if (first.kind === "direct") console.log(`${first.irType}`); // <2 x float>
+ */
+export function classify(type: CFunctionType, target: string | Target, options: ClassifyOptions = {}): Classification {
+  const machine = getTarget(target);
+  checkRequest(type, options);
+  const classifier = CLASSIFIERS[machine.arch];
+  if (!classifier) throw new UnsupportedError(`${machine.name} serves only the OpenCL builtins, and cannot call C.`);
+
+  const args: ResolvedType[] = [];
+  for (const param of type.params) {
+    args.push(type.noPrototype ? promote(param.type, machine) : parameterType(param.type, machine));
+    if (param.passObjectSize !== undefined) args.push(STANDARD_INTEGERS[machine.dataModel.sizeType]);
+  }
+  const declaredCount = args.length;
+  for (const extra of options.variadicArguments ?? []) args.push(promote(extra, machine));
+  const result = resultType(type, machine);
+  // A type with no size, or one that the target lacks, is refused here whether or not a rule would look at it.
+  for (const arg of args) sizeOf(arg, machine);
+
+  const isUnprototypedCall = type.noPrototype === true && options.variadicArguments !== undefined;
+  const call: Call = {
+    target: machine,
+    convention: callingConventionOf(type, machine),
+    regparm: type.regparm ?? 0,
+    result,
+    args,
+    fixedCount: isUnprototypedCall ? args.length : declaredCount,
+    variadic: type.noPrototype ? !isUnprototypedCall && declaredCount === 0 : type.variadic,
+    isNonCopyable: nonCopyableTest(options.nonCopyable),
+  };
+  const classified = classifier(call);
+  const hiddenCount = declaredCount - type.params.length;
+  return {
+    type,
+    callingConvention: call.convention,
+    ...classified,
+    args: hiddenCount === 0 ? classified.args : attachObjectSizes(type, classified.args),
+    fixedCount: call.fixedCount - hiddenCount,
+    variadic: call.variadic || (isUnprototypedCall && mustCountVectorRegisters(call, classified.args)),
+  };
+}
+
+function checkRequest(type: CFunctionType, options: ClassifyOptions): void {
+  checkOptions("classify", options, ["variadicArguments", "nonCopyable"]);
+  if (checkCType("classify", type).kind !== "function") {
+    throw new UsageError(`classify needs a function type, not '${spell(type)}'.`);
+  }
+  for (const [name, types = []] of Object.entries(options)) {
+    if (!Array.isArray(types)) throw new UsageError(`The "${name}" option of classify takes an array of C types.`);
+    for (const item of types) checkCType("classify", item);
+  }
+  if (options.variadicArguments?.length && !type.variadic && !type.noPrototype) {
+    throw new UsageError(`'${spell(type)}' is not variadic, so it takes no further arguments.`);
+  }
+  const scalar = options.nonCopyable?.find((item) => !isRecord(item));
+  if (scalar) throw new UsageError(`Only a struct or union can be non-copyable, not '${spell(scalar)}'.`);
+}
+
+function resultType(type: CFunctionType, target: Target): ResolvedType {
+  const result = resolveType(type.returns, target);
+  if (result.kind === "array") throw new UsageError(`'${spell(type)}' returns an array on ${target.name}.`);
+  if (result.kind !== "void") sizeOf(result, target);
+  return result;
+}
+
+/** The default argument promotions (C17 6.5.2.2). `_Float16`, `__bf16` and `_BitInt` have none. */
+export function promote(written: CType, target: Target): ResolvedType {
+  const type = parameterType(written.kind === "atomic" ? written.value : written, target);
+  if (type.kind === "float") return type.name === "float" || type.name === "__fp16" ? c.double : type;
+  return type.kind !== "bitint" && isNarrowInteger(type, target, 32) ? c.int : type;
+}
+
+const never = () => false;
+
+function nonCopyableTest(marked: readonly CType[] | undefined): (type: CType) => boolean {
+  if (!marked?.length) return never;
+  const definitions = new Set(marked.filter(isRecord).map((record) => record.definition));
+  const holdsOne = recordTest((fields) => fields.some((field) => test(baseElement(field.type))));
+  const test = (type: CType): boolean => isRecord(type) && (definitions.has(type.definition) || holdsOne(type));
+  return test;
+}
+
+function attachObjectSizes(type: CFunctionType, flat: readonly Passing[]): Passing[] {
+  let next = 0;
+  const params = type.params.map((param) =>
+    param.passObjectSize === undefined ? flat[next++] : { ...flat[next++], objectSize: flat[next++] },
+  );
+  return [...params, ...flat.slice(next)];
+}
+
+/**
+ * With no prototype the callee may be variadic, so the caller sets %al as for `...`, unless a wide vector rules that
+ * out (System V AMD64 ABI, 3.2.3).
+ */
+function mustCountVectorRegisters({ target, convention }: Call, args: readonly Passing[]): boolean {
+  if (target.arch !== "x86_64" || target.os === "windows" || convention !== "ccc") return false;
+  const layout = dataLayoutOf(target);
+  return !args.some((arg) => arg.kind === "direct" && arg.irType.kind === "vector" && layout.sizeOf(arg.irType) > 16);
+}

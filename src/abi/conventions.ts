@@ -1,0 +1,67 @@
+// What each target makes of a calling convention attribute, and the symbol names that follow from it.
+import { sizeOf } from "../c/layout.ts";
+import { alignTo } from "../c/placement.ts";
+import { parameterType } from "../c/resolve.ts";
+import { spell } from "../c/spell.ts";
+import type { CCallingConvention, CFunctionType } from "../c/types.ts";
+import type { CallingConvention } from "../ir/calling-conventions.ts";
+import { UsageError } from "../support/errors.ts";
+import type { Target } from "../target/target.ts";
+
+type Conventions = Partial<Record<CCallingConvention, CallingConvention>>;
+
+const I386: Conventions = {
+  stdcall: "x86_stdcallcc",
+  fastcall: "x86_fastcallcc",
+  thiscall: "x86_thiscallcc",
+  vectorcall: "x86_vectorcallcc",
+};
+const X86_64_WINDOWS: Conventions = { vectorcall: "x86_vectorcallcc", sysv_abi: "x86_64_sysvcc" };
+const X86_64_UNIX: Conventions = { vectorcall: "x86_vectorcallcc", ms_abi: "win64cc" };
+const AARCH64_UNIX: Conventions = { ms_abi: "win64cc" };
+
+function conventionsOf({ arch, os }: Target): Conventions {
+  if (arch === "i686") return I386;
+  if (arch === "x86_64") return os === "windows" ? X86_64_WINDOWS : X86_64_UNIX;
+  return arch.startsWith("aarch64") && os !== "windows" ? AARCH64_UNIX : {};
+}
+
+/** LLVM's convention for a signature. Like Clang, a target ignores the attributes of other processors. */
+export function callingConventionOf(type: CFunctionType, target: Target): CallingConvention {
+  const written = type.callingConvention;
+  const convention = (written && conventionsOf(target)[written]) ?? "ccc";
+  if (!type.variadic) return convention;
+  // The callee pops the arguments in these conventions, which it cannot do without knowing how many there are.
+  if (convention === "x86_stdcallcc" || convention === "x86_fastcallcc") return "ccc";
+  if (convention === "x86_thiscallcc" || convention === "x86_vectorcallcc") {
+    throw new UsageError(`'${spell(type)}' is variadic, so it cannot use the ${written} convention.`);
+  }
+  return convention;
+}
+
+/** The marks before and after a name in Microsoft's decoration of C functions. */
+const DECORATIONS: Partial<Record<CallingConvention, readonly [string, string]>> = {
+  x86_stdcallcc: ["_", "@"],
+  x86_fastcallcc: ["@", "@"],
+  x86_vectorcallcc: ["", "@@"],
+};
+
+/** LLVM adds nothing to a name that starts with this byte. */
+const VERBATIM = "\x01";
+
+/** The IR name of a C function: its own, or on Windows one that is decorated with the size of its parameters. */
+export function symbolName(name: string, type: CFunctionType, target: Target): string {
+  const decoration = target.os === "windows" && DECORATIONS[callingConventionOf(type, target)];
+  if (!decoration) return name;
+  let bytes = 0;
+  for (const param of type.noPrototype ? [] : type.params) {
+    bytes += alignTo(sizeOf(parameterType(param.type, target), target), target.dataModel.pointerSize);
+  }
+  return `${VERBATIM}${decoration[0]}${name}${decoration[1]}${bytes}`;
+}
+
+/** The IR name of a function or variable with an `asm("label")`, which must not get the target's underscore. */
+export function asmLabelName(label: string, target: Target): string {
+  const addsUnderscore = target.os === "macos" || (target.os === "windows" && target.arch === "i686");
+  return addsUnderscore && !label.startsWith("llvm.") ? VERBATIM + label : label;
+}

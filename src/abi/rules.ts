@@ -1,0 +1,105 @@
+// What the classifiers in targets/ are given, and the words in which they answer.
+import { naturalAlignOf } from "../c/layout.ts";
+import { isSigned, type ResolvedType } from "../c/resolve.ts";
+import type { CType } from "../c/types.ts";
+import type { CallingConvention } from "../ir/calling-conventions.ts";
+import type { StructType, Type } from "../ir/types.ts";
+import type { Target } from "../target/target.ts";
+import { valueType } from "./ir-types.ts";
+import type { DirectPassing, ExtendPassing, IgnorePassing, IndirectPassing, Passing } from "./passing.ts";
+import { isNarrowInteger, transparentMember } from "./shapes.ts";
+
+/** One call, with its types resolved and promoted, and hidden arguments made plain. */
+export interface Call {
+  readonly target: Target;
+  readonly convention: CallingConvention;
+  readonly regparm: number;
+  readonly result: ResolvedType;
+  readonly args: readonly ResolvedType[];
+  /** How many of `args` come before the `...`. */
+  readonly fixedCount: number;
+  readonly variadic: boolean;
+  isNonCopyable(type: CType): boolean;
+}
+
+export interface Classified {
+  readonly result: Passing;
+  readonly args: readonly Passing[];
+  readonly inallocaFrame?: StructType;
+}
+
+export type Classifier = (call: Call) => Classified;
+
+type DirectOptions = Partial<Pick<DirectPassing, "offset" | "flatten" | "inreg" | "noext" | "alignStack">>;
+type IndirectOptions = Partial<Pick<IndirectPassing, "align" | "byval" | "realign" | "inreg" | "inPlace">>;
+
+/** A value to classify. Its methods make the answers. */
+export class Subject {
+  readonly target: Target;
+  /** The type that the rules look at: for a transparent union among the arguments, its first member. */
+  readonly type: ResolvedType;
+  /** The type that travels. */
+  readonly declared: ResolvedType;
+  readonly isResult: boolean;
+
+  constructor(declared: ResolvedType, target: Target, role: "result" | "argument" | "opaque argument") {
+    this.target = target;
+    this.declared = declared;
+    this.type = role === "argument" ? transparentMember(declared, target) : declared;
+    this.isResult = role === "result";
+  }
+
+  ignore(reason: string): IgnorePassing {
+    return { kind: "ignore", type: this.declared, reason };
+  }
+
+  coerce(irType: Type, reason: string, options: DirectOptions = {}): DirectPassing {
+    const { offset = 0, inreg = false, noext = false, alignStack } = options;
+    const flatten = (options.flatten ?? true) && irType.kind === "struct" && !this.isResult;
+    return { kind: "direct", type: this.declared, irType, offset, flatten, inreg, noext, alignStack, reason };
+  }
+
+  /** As its own IR type. */
+  direct(reason: string, options?: DirectOptions): DirectPassing {
+    return this.coerce(valueType(this.declared, this.target), reason, options);
+  }
+
+  extend(reason: string, options: { signed?: boolean; inreg?: boolean } = {}): ExtendPassing {
+    const { signed = isSigned(this.type, this.target), inreg = false } = options;
+    return { kind: "extend", type: this.declared, irType: valueType(this.type, this.target), signed, inreg, reason };
+  }
+
+  /** As itself, and extended if it is an integer narrower than `bits`. */
+  scalar(bits = 32, inreg = false): Passing {
+    if (isNarrowInteger(this.type, this.target, bits)) return this.extend(`integer under ${bits} bits`, { inreg });
+    return this.direct(this.type.kind === "vector" ? "vector" : "scalar", { inreg });
+  }
+
+  indirect(reason: string, options: IndirectOptions = {}): IndirectPassing {
+    const { align = naturalAlignOf(this.type, this.target), realign = false, inreg = false, inPlace = false } = options;
+    const byval = options.byval === true && !this.isResult;
+    return { kind: "indirect", type: this.declared, align, byval, realign, inreg, inPlace, reason };
+  }
+
+  /** Itanium C++ ABI, 3.1.2.3 and 3.1.3.1. */
+  nonCopyable(inreg = false): IndirectPassing {
+    return this.indirect(NON_COPYABLE, { inreg, inPlace: true });
+  }
+}
+
+export const NON_COPYABLE = "cannot be copied bit by bit";
+
+/** Applies a rule to the result, unless it is one that every target treats alike. */
+export function classifyResult(call: Call, rule: (value: Subject) => Passing): Passing {
+  const value = new Subject(call.result, call.target, "result");
+  if (call.result.kind === "void") return value.ignore("no result");
+  return call.isNonCopyable(call.result) ? value.nonCopyable() : rule(value);
+}
+
+/** Applies a rule to each argument that can be copied, for targets whose rules count no registers. */
+export function classifyArguments(call: Call, rule: (value: Subject) => Passing): Passing[] {
+  return call.args.map((type) => {
+    const value = new Subject(type, call.target, "argument");
+    return call.isNonCopyable(type) ? value.nonCopyable() : rule(value);
+  });
+}
