@@ -5,7 +5,7 @@ import { dwarfOperations } from "./dwarf.ts";
 /** The operations that LLVM allows, by how many arguments each takes. */
 const OPERATIONS_BY_ARGUMENTS = [
   `stack_value swap LLVM_implicit_pointer plus minus mul div mod or and xor shl shr shra deref xderef lit0 not dup
-  push_object_address over eq ne gt ge lt le neg abs rot drop`,
+  push_object_address over eq ne gt ge lt le neg abs rot`,
   "constu consts deref_size plus_uconst regx LLVM_tag_offset LLVM_entry_value LLVM_arg",
   "bregx LLVM_convert LLVM_fragment LLVM_extract_bits_sext LLVM_extract_bits_zext",
 ];

@@ -295,7 +295,7 @@ export const debugNodes: Readonly<Record<DebugNodeKind, NodeSchema>> = {
       size("size"),
       align,
       flags,
-      node("baseType"),
+      node("baseType", ALWAYS),
       bound("lowerBound"),
       bound("upperBound"),
       bound("stride"),
