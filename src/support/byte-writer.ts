@@ -9,6 +9,13 @@ const SLACK = 128;
 const LITERAL_WORDS = 4;
 const HEX_DIGITS = "0123456789ABCDEF";
 
+const LETTER = 1;
+const DIGIT = 2;
+const NAME_CHARACTERS = Uint8Array.from({ length: 0x80 }, (_, code) => {
+  const character = String.fromCharCode(code);
+  return /[-A-Za-z._]/.test(character) ? LETTER : /\d/.test(character) ? DIGIT : 0;
+});
+
 /** ASCII text prepared for writing often. Its first 16 bytes are kept as words, to be stored four at a time. */
 export class Literal {
   readonly length: number;
@@ -82,6 +89,22 @@ export class ByteWriter {
     const { buffer, position } = this;
     for (let index = 0; index < length; index++) buffer[position + index] = text.charCodeAt(index);
     this.position = position + length;
+  }
+
+  /** Writes a name as it follows `%` or `@`: bare if LLVM would read it back as that name, and otherwise quoted. */
+  name(text: string): void {
+    const length = text.length;
+    if (this.position + length > BUFFER_SIZE) this.flush();
+    const { buffer, position } = this;
+    // Copies as it checks, since nearly every name is plain.
+    let isPlain = length > 0 && length <= BUFFER_SIZE && NAME_CHARACTERS[text.charCodeAt(0) & 0x7f] === LETTER;
+    for (let index = 0; isPlain && index < length; index++) {
+      const code = text.charCodeAt(index);
+      isPlain = code < 0x80 && NAME_CHARACTERS[code] !== 0;
+      buffer[position + index] = code;
+    }
+    if (isPlain) this.position = position + length;
+    else this.quoted(text);
   }
 
   /** Writes an integer in decimal. */

@@ -1,0 +1,188 @@
+// The options with which users declare globals, and their checks.
+
+import { AttributeSet, type Attributes, checkAlignment, type SignatureAttributes } from "../ir/attributes.ts";
+import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
+import type { ConstantInput } from "../ir/constants.ts";
+import { isSized } from "../ir/data-layout.ts";
+import { IRFunction } from "../ir/function.ts";
+import {
+  type Comdat,
+  DLL_STORAGES,
+  type DllStorage,
+  type GlobalObject,
+  type GlobalValue,
+  GlobalVariable,
+  LINKAGES,
+  type Linkage,
+  TLS_MODELS,
+  type TlsModel,
+  UNNAMED_ADDRS,
+  type UnnamedAddr,
+  VISIBILITIES,
+  type Visibility,
+} from "../ir/globals.ts";
+import type { IRModule } from "../ir/module.ts";
+import { spellName } from "../ir/spelling.ts";
+import { checkType, type FunctionType, functionType, type Type, TypeBase, voidType } from "../ir/types.ts";
+import type { AnyType, Constant } from "../ir/value.ts";
+import { UsageError } from "../support/errors.ts";
+import { checkChoice, checkOptions } from "../support/options.ts";
+
+/** What any global can be given. Each is also a property of the global. */
+export interface SymbolOptions {
+  /** `"external"` unless given. */
+  linkage?: Linkage;
+  /** `"default"` unless given. */
+  visibility?: Visibility;
+  /** Its part in a DLL. */
+  dllStorage?: DllStorage;
+  /** Says that its address does not matter. */
+  unnamedAddr?: UnnamedAddr;
+  /** Says that it ends up in the same linked unit. */
+  dsoLocal?: boolean;
+}
+
+/** What functions and variables can be given. */
+export interface ObjectOptions extends SymbolOptions {
+  /** The section that it goes in. */
+  section?: string;
+  /** Its comdat, or the name of one. */
+  comdat?: Comdat | string;
+  /** Its alignment. */
+  align?: number;
+  /** The data layout's own unless given. */
+  addressSpace?: number;
+}
+
+/** A function's signature and properties. */
+export interface FunctionOptions<R extends Type = AnyType> extends ObjectOptions {
+  /** The type of its result; void unless given. */
+  returns?: R;
+  /** Its parameters: a list of types, or types by name, as in `{ count: i32, items: ptr }`. */
+  params?: readonly Type[] | Readonly<Record<string, Type>>;
+  /** Whether more arguments may follow. */
+  variadic?: boolean;
+  /** The whole signature, in place of the three options above. */
+  type?: FunctionType<R>;
+  /** `"ccc"` unless given. */
+  callingConvention?: CallingConvention;
+  /** The attributes of the function, its result and its parameters. */
+  attributes?: SignatureAttributes;
+  /** The function that guides unwinding through it. */
+  personality?: Constant;
+  /** The name of its garbage collector. */
+  gc?: string;
+}
+
+/** A variable's properties. */
+export interface VariableOptions extends ObjectOptions {
+  /** Its first value. Without one it is only declared, and another module must define it. */
+  initializer?: ConstantInput;
+  /** Says that it is never written. */
+  constant?: boolean;
+  /** Gives each thread its own; `true` is `"generaldynamic"`. */
+  threadLocal?: boolean | TlsModel;
+  /** Says that something else may set it before the program starts. */
+  externallyInitialized?: boolean;
+  /** Its attributes. */
+  attributes?: Attributes;
+}
+
+export const SYMBOL_KEYS = ["linkage", "visibility", "dllStorage", "unnamedAddr", "dsoLocal"];
+const OBJECT_KEYS = [...SYMBOL_KEYS, "section", "comdat", "align", "addressSpace"];
+const FUNCTION_KEYS = [
+  "returns",
+  "params",
+  "variadic",
+  "type",
+  "callingConvention",
+  "attributes",
+  "personality",
+  "gc",
+  ...OBJECT_KEYS,
+];
+const VARIABLE_KEYS = ["initializer", "constant", "threadLocal", "externallyInitialized", "attributes", ...OBJECT_KEYS];
+
+export function applySymbolOptions(global: GlobalValue, options: SymbolOptions): void {
+  const { linkage, visibility, dllStorage, unnamedAddr, dsoLocal } = options;
+  if (linkage !== undefined) global.linkage = checkChoice("linkage", linkage, LINKAGES);
+  if (visibility !== undefined) global.visibility = checkChoice("visibility", visibility, VISIBILITIES);
+  if (dllStorage !== undefined) global.dllStorage = checkChoice("DLL storage class", dllStorage, DLL_STORAGES);
+  if (unnamedAddr !== undefined) global.unnamedAddr = checkChoice("unnamedAddr", unnamedAddr, UNNAMED_ADDRS);
+  if (dsoLocal !== undefined) global.dsoLocal = dsoLocal;
+  if (global.isLocal && (global.visibility !== "default" || global.dllStorage !== undefined)) {
+    throw new UsageError(
+      `@${spellName(global.name)} is ${global.linkage}, so it takes no visibility or DLL storage class.`,
+    );
+  }
+}
+
+function applyObjectOptions(global: GlobalObject, options: ObjectOptions): void {
+  const { section, comdat, align } = options;
+  applySymbolOptions(global, options);
+  if (align !== undefined) checkAlignment(align);
+  global.align = align;
+  global.section = section;
+  global.comdat = typeof comdat === "string" ? global.module.comdat(comdat) : comdat;
+}
+
+function signatureOf(options: FunctionOptions): FunctionType {
+  const { type, returns = voidType, params = [], variadic = false } = options;
+  if (type === undefined) return functionType(returns, Object.values(params), { variadic });
+  if (options.returns !== undefined || options.params !== undefined || options.variadic !== undefined) {
+    throw new UsageError('Give a function either "type", or "returns", "params" and "variadic", not both.');
+  }
+  if (type.kind !== "function")
+    throw new UsageError(`A function's "type" must come from functionType, but is ${type}.`);
+  return type;
+}
+
+/** Makes a function that is not yet in the module's lists. */
+export function makeFunction(module: IRModule, name: string, signature: FunctionOptions | FunctionType): IRFunction {
+  const options = signature instanceof TypeBase ? { type: signature } : signature;
+  checkOptions("A function", options, FUNCTION_KEYS);
+  const addressSpace = options.addressSpace ?? module.dataLayout.programAddressSpace;
+  const fn = new IRFunction(module, name, signatureOf(options), addressSpace);
+  applyFunctionOptions(fn, options);
+  return fn;
+}
+
+function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): void {
+  const { params, callingConvention, attributes, personality, gc } = options;
+  if (params !== undefined && !Array.isArray(params)) {
+    let index = 0;
+    for (const name in params) {
+      // JavaScript lists such keys first, which would reorder the parameters in silence.
+      if (name[0] >= "0" && name[0] <= "9") {
+        throw new UsageError(
+          `The parameter name "${name}" starts with a digit. Give a list of types, and set its name.`,
+        );
+      }
+      fn.params[index++].name = name;
+    }
+  }
+  applyObjectOptions(fn, options);
+  if (callingConvention !== undefined) callingConventionCode(callingConvention);
+  fn.callingConvention = callingConvention ?? "ccc";
+  if (attributes !== undefined) fn.attributes = attributes;
+  if (personality !== undefined) fn.personality = personality;
+  fn.gc = gc;
+}
+
+/** Makes a variable that is not yet in the module's lists. */
+export function makeVariable(module: IRModule, name: string, type: Type, options: VariableOptions): GlobalVariable {
+  checkType("A global variable's type", type);
+  checkOptions("A global variable", options, VARIABLE_KEYS);
+  const isOpaqueDeclaration = type.kind === "struct" && options.initializer === undefined;
+  if (!isSized(type) && !isOpaqueDeclaration) throw new UsageError(`A global variable cannot have type ${type}.`);
+  const { threadLocal = false, addressSpace = module.dataLayout.globalsAddressSpace } = options;
+  const variable = new GlobalVariable(module, name, type, addressSpace);
+  applyObjectOptions(variable, options);
+  variable.initializer = options.initializer;
+  variable.constant = options.constant ?? false;
+  variable.externallyInitialized = options.externallyInitialized ?? false;
+  variable.attributes = AttributeSet.from(options.attributes);
+  if (threadLocal === true) variable.threadLocal = "generaldynamic";
+  else if (threadLocal !== false) variable.threadLocal = checkChoice("TLS model", threadLocal, TLS_MODELS);
+  return variable;
+}

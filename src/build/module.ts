@@ -1,0 +1,160 @@
+import { ConstantData } from "../ir/constants.ts";
+import { DataLayout } from "../ir/data-layout.ts";
+import { describeArgument } from "../ir/describe.ts";
+import type { IRFunction } from "../ir/function.ts";
+import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
+import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
+import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
+import { spellName } from "../ir/spelling.ts";
+import { type ArrayType, arrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
+import type { AnyType, Constant } from "../ir/value.ts";
+import { UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
+import { concatBytes, decodeText, encodeText } from "../support/text.ts";
+import { getTarget, type Target } from "../target/target.ts";
+import { collectText, printModule } from "../text/print.ts";
+import {
+  applySymbolOptions,
+  type FunctionOptions,
+  makeFunction,
+  makeVariable,
+  SYMBOL_KEYS,
+  type SymbolOptions,
+  type VariableOptions,
+} from "./declarations.ts";
+
+/** Options of a new module. */
+export interface ModuleOptions {
+  /** The machine that it is for. Without one it has LLVM's default data layout, and cannot call C. */
+  target?: string | Target;
+  /** The file that it was compiled from; the module's name unless given. */
+  sourceFilename?: string;
+}
+
+/**
+ * Text or bytes as a constant array of `i8`. Text becomes UTF-8, and a NUL is added unless `terminate` is false.
+ * @example stringConstant("é") // [3 x i8] c"\C3\A9\00"
+ */
+export function stringConstant(text: string | Uint8Array, options: { terminate?: boolean } = {}): Constant<ArrayType> {
+  checkOptions("stringConstant", options, ["terminate"]);
+  if (typeof text !== "string" && !(text instanceof Uint8Array)) {
+    throw new UsageError(`A string constant is made from a string or a Uint8Array, not ${describeArgument(text)}.`);
+  }
+  const terminator = new Uint8Array(options.terminate === false ? 0 : 1);
+  const bytes = concatBytes([typeof text === "string" ? encodeText(text) : text, terminator]);
+  return new ConstantData(arrayType(i8, bytes.length), bytes) as Constant;
+}
+
+/**
+ * A unit of LLVM IR: functions, variables and metadata.
+ * @example
+ * const module = new Module("demo", { target: "x86_64-linux-gnu" });
+ * module.define("twice", { returns: i32, params: { n: i32 } }, (b, n) => b.ret(b.mul(n, 2)));
+ */
+export class Module extends IRModule {
+  private readonly strings = new Map<string, GlobalVariable>();
+  private readonly intrinsics = new Map<string, IRFunction>();
+
+  constructor(name = "module", options: ModuleOptions = {}) {
+    super(name);
+    if (typeof name !== "string")
+      throw new UsageError(`A module's name must be a string, not ${describeArgument(name)}.`);
+    checkOptions("A module", options, ["target", "sourceFilename"]);
+    this.sourceFilename = options.sourceFilename ?? name;
+    if (options.target !== undefined) this.setTarget(options.target);
+  }
+
+  /** Sets its triple, data layout and the module flags that a target needs. What is built already stays as it is. */
+  setTarget(spec: string | Target): void {
+    const target = getTarget(spec);
+    this.chosenTarget = target;
+    this.triple = target.triple;
+    this.dataLayout = new DataLayout(target.dataLayout);
+    for (const { key, value, behavior } of target.moduleFlags) this.setFlag(key, value, FLAG_BEHAVIORS[behavior - 1]);
+  }
+
+  /**
+   * Declares a function: one from another module, or one to fill later with {@link define}.
+   * @example const puts = module.declare("puts", { returns: i32, params: [ptr] });
+   */
+  declare<R extends Type = AnyType>(name: string, signature: FunctionOptions<R> | FunctionType<R> = {}): IRFunction<R> {
+    return this.adopt(makeFunction(this, name, signature));
+  }
+
+  /** The function of a name, declared now if the module has none. One that it has must be of the same type. */
+  getOrDeclare<R extends Type = AnyType>(
+    name: string,
+    signature: FunctionOptions<R> | FunctionType<R> = {},
+  ): IRFunction<R> {
+    const wanted = makeFunction(this, name, signature);
+    const known = this.getFunction(name) ?? this.adopt(wanted);
+    if (known.functionType === wanted.functionType) return known;
+    throw new UsageError(
+      `@${spellName(name)} is needed as ${wanted.functionType}, but the module has it as ${known.functionType}.`,
+    );
+  }
+
+  /** The overload of a target-independent intrinsic that takes these arguments, declared on first use. */
+  declareIntrinsic(name: string, argumentTypes: readonly Type[], returns?: Type): IRFunction {
+    const key = `${name} ${returns?.id} ${argumentTypes.map((type) => type.id).join()}`;
+    let intrinsic = this.intrinsics.get(key);
+    if (intrinsic === undefined || !this.owns(intrinsic)) {
+      const { name: symbol, type, attributes } = resolveIntrinsic(name, argumentTypes, returns);
+      intrinsic = this.getOrDeclare(symbol, { type, attributes });
+      this.intrinsics.set(key, intrinsic);
+    }
+    return intrinsic;
+  }
+
+  /**
+   * Adds a global variable.
+   * @example const counter = module.variable("counter", i64, { initializer: 0, linkage: "internal" });
+   */
+  variable(name: string, type: Type, options: VariableOptions = {}): GlobalVariable {
+    return this.adopt(makeVariable(this, name, type, options));
+  }
+
+  /** The address of a constant, NUL-terminated copy of some text. Equal texts share one. */
+  cString(text: string | Uint8Array): GlobalVariable {
+    const key = text instanceof Uint8Array ? decodeText(text) : text;
+    let string = this.strings.get(key);
+    if (string === undefined || !this.owns(string)) {
+      const initializer = stringConstant(text);
+      const options = {
+        initializer,
+        constant: true,
+        linkage: "private",
+        unnamedAddr: "unnamed_addr",
+        align: 1,
+      } as const;
+      string = this.variable(this.uniqueName(".str"), initializer.type, options);
+      this.strings.set(key, string);
+    }
+    return string;
+  }
+
+  /** Adds another name for an address. `type` is that of what lies there; a global's own unless given. */
+  alias(name: string, aliasee: Constant, options: SymbolOptions & { type?: Type } = {}): GlobalAlias {
+    checkOptions("An alias", options, ["type", ...SYMBOL_KEYS]);
+    const type = options.type ?? (aliasee instanceof GlobalValue ? aliasee.valueType : i8);
+    const alias = new GlobalAlias(this, name, type, aliasee.type.addressSpace ?? 0);
+    applySymbolOptions(alias, options);
+    alias.aliasee = aliasee;
+    if (aliasee instanceof GlobalValue) alias.threadLocal = aliasee.threadLocal;
+    return this.adopt(alias);
+  }
+
+  /** Adds a function of type `type` whose address `resolver` returns when the program is loaded. */
+  ifunc(name: string, type: FunctionType, resolver: Constant, options: SymbolOptions = {}): GlobalIFunc {
+    checkOptions("An ifunc", options, SYMBOL_KEYS);
+    const ifunc = new GlobalIFunc(this, name, type, resolver.type.addressSpace ?? 0);
+    applySymbolOptions(ifunc, options);
+    ifunc.resolver = resolver;
+    return this.adopt(ifunc);
+  }
+
+  /** Its text. For a large module, `printModule` is faster. */
+  override toString(): string {
+    return collectText((sink) => printModule(this, sink));
+  }
+}
