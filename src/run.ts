@@ -1,1 +1,6 @@
-export {};
+export type { BuildOptions, BuildProgress, Emit } from "./run/compile.ts";
+export type { Engine, Level } from "./run/compiler.ts";
+export { run } from "./run/engines.ts";
+export { CrashError, ToolError } from "./run/errors.ts";
+export { build, defaultTarget } from "./run/node.ts";
+export type { RunOptions, RunResult } from "./run/program.ts";

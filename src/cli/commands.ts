@@ -12,10 +12,8 @@ export function repeated(flags: string, description: string): Option {
 }
 
 export function addCommands(program: Command): void {
-  // program
-  //   .command("name")
-  //   .description("one line")
-  //   .argument("<file>", "IR text or bitcode, or - for standard input")
-  //   .action(async (file, options) => (await import("./name.ts")).nameCommand(file, options));
-  program.helpCommand(true);
+  program
+    .command("doctor")
+    .description("say which engines work here, and what to install for the others")
+    .action(async () => (await import("./doctor.ts")).doctorCommand());
 }

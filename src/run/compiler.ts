@@ -38,3 +38,8 @@ export type Level = 0 | 1 | 2 | 3 | "s" | "z";
 export function isLibraryPath(library: string): boolean {
   return /[\\/]|\.(a|o|obj|lib|dll|dylib|so(\.[\d.]+)?)$/.test(library);
 }
+
+export const ENGINES = ["clang", "jit", "wasm"] as const;
+
+/** A way to run a module: the system's Clang, the system's libLLVM, or the WebAssembly build of Clang. */
+export type Engine = (typeof ENGINES)[number];

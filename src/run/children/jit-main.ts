@@ -2,13 +2,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { concatBytes, encodeText } from "../../support/text.ts";
 import type { Level } from "../compiler.ts";
+import type { ToolError } from "../errors.ts";
 import type { Code } from "../jit/machine.ts";
 import { loadKoffi } from "../native/koffi.ts";
 import { Orc } from "../native/orc.ts";
 
 export interface JitMainRequest {
   readonly moduleFile: string;
-  /** Gets the message of a failure to compile, or is made empty once the program is about to start. */
+  /** Gets a failure to compile, or is made empty once the program is about to start. */
   readonly outcomeFile: string;
   readonly declared: readonly string[];
   readonly libraries: readonly string[];
@@ -52,5 +53,7 @@ try {
   process.exitCode = runMain(orc, code);
   code.free();
 } catch (error) {
-  writeFileSync(request.outcomeFile, (error as Error).message);
+  const { message, output = "" } = error as Partial<ToolError>;
+  const reason = output === "" ? message : message?.slice(0, message.indexOf(":\n"));
+  writeFileSync(request.outcomeFile, JSON.stringify({ reason, output }));
 }

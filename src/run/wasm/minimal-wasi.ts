@@ -113,17 +113,3 @@ export function minimalWasi(module: WasmModule, options: WasiOptions): WasmImpor
   }
   return imports;
 }
-
-/** Sends a program's output to the console a line at a time. */
-export function consoleWriter(): WasiOptions["write"] {
-  const streams = {
-    1: { decoder: new TextDecoder(), pending: "", print: console.log },
-    2: { decoder: new TextDecoder(), pending: "", print: console.error },
-  };
-  return (descriptor, bytes) => {
-    const stream = streams[descriptor];
-    const lines = (stream.pending + stream.decoder.decode(bytes, { stream: true })).split("\n");
-    stream.pending = lines.pop() ?? "";
-    for (const line of lines) stream.print("%s", line);
-  };
-}

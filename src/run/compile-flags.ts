@@ -1,0 +1,52 @@
+// Clang's arguments for turning IR into code.
+import type { Module } from "../build/module.ts";
+import { UsageError } from "../support/errors.ts";
+import type { Target } from "../target/target.ts";
+import type { Level } from "./compiler.ts";
+import type { Toolchain } from "./host.ts";
+import { isWasm } from "./triples.ts";
+
+/** Clang names the CPU with `-march` for these, and with `-mcpu` for the rest. */
+const TAKES_MARCH = /^(x86_64|amd64|i[3-6]86|s390x)/;
+
+export interface CodeOptions {
+  readonly level: Level;
+  readonly cpu: string | undefined;
+  readonly target: Target | undefined;
+}
+
+export function checkCpu(cpu: string | undefined): string | undefined {
+  if (cpu === undefined || (typeof cpu === "string" && /^\w[\w.+-]*$/.test(cpu))) return cpu;
+  throw new UsageError(`"${cpu}" is not the name of a CPU. Give one such as "x86-64-v3", or "native".`);
+}
+
+/** The flags that choose the target and its float ABI, which compiling and linking both need. */
+export function targetFlags({ triple, isNative }: Toolchain, target: Target | undefined): string[] {
+  const flags = isNative ? [] : [`--target=${triple}`];
+  if (target?.arch === "armv7") flags.push(`-mfloat-abi=${target.floatAbi}`);
+  const abi = target?.moduleFlags.find(({ key }) => key === "target-abi");
+  return abi ? [...flags, `-mabi=${abi.value}`] : flags;
+}
+
+/** Whether Arm64EC's thunks are already in the module. Making them a second time hangs LLVM. */
+function isLoweredForArm64EC(module: Module): boolean {
+  if (module.getGlobal("llvm.arm64ec.symbolmap")) return true;
+  return module.functions.some((func) => func.getMetadata("arm64ec_unmangled_name") !== undefined);
+}
+
+export function usesSetjmp(module: Module): boolean {
+  return ["setjmp", "longjmp"].some((name) => module.getFunction(name)?.isDeclaration);
+}
+
+export function compileFlags(module: Module, toolchain: Toolchain, options: CodeOptions): string[] {
+  const { triple } = toolchain;
+  const target = options.target ?? module.target;
+  const flags = [...targetFlags(toolchain, target), `-O${options.level}`, "-Wno-override-module"];
+  if (options.cpu !== undefined) flags.push(`${TAKES_MARCH.test(triple) ? "-march" : "-mcpu"}=${options.cpu}`);
+  else if (target?.cpu !== undefined) flags.push("-Xclang", "-target-cpu", "-Xclang", target.cpu);
+  for (const feature of target?.features ?? []) flags.push("-Xclang", "-target-feature", "-Xclang", feature);
+  if (triple.startsWith("arm64ec") && isLoweredForArm64EC(module))
+    flags.push("-mllvm", "-arm64ec-generate-thunks=false");
+  if (isWasm(triple) && usesSetjmp(module)) flags.push("-mllvm", "-wasm-enable-sjlj");
+  return flags;
+}

@@ -1,0 +1,115 @@
+// Runs a module's `main` in a process of its own, on each engine.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Module } from "../build/module.ts";
+import { UsageError } from "../support/errors.ts";
+import { checkRunsOn, refuseTrampolines } from "./checks.ts";
+import type { JitMainRequest } from "./children/jit-main.ts";
+import { withTemporaryFolder } from "./cleanup.ts";
+import { compile } from "./compile.ts";
+import { type Engine, isLibraryPath } from "./compiler.ts";
+import { type Ending, ToolError, trapped } from "./errors.ts";
+import { declaredNames } from "./jit/symbols.ts";
+import { findClang, noClang } from "./native/find-clang.ts";
+import { nodeHost } from "./node-host.ts";
+import { writeInPlace } from "./output-file.ts";
+import { childScript, runProcess } from "./process.ts";
+import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
+import { toolInput } from "./tool-input.ts";
+import { isWasm } from "./triples.ts";
+import { NO_BUNDLED_CLANG } from "./wasm/bundled-compiler.ts";
+import { isInstalled } from "./wasm/compiler-process.ts";
+import { WASM_TARGET } from "./wasm/flags.ts";
+import { ENTER_CURRENT_FOLDER } from "./wasm/start-up.ts";
+
+const WASI_FLAGS = [
+  "--no-warnings",
+  // In Node 20 and 22, a collection during a fast call into node:wasi crashes the process.
+  "--no-turbo-fast-api-calls",
+  // In KiB, and within the 8 MiB that the system gives. V8's own limit would end deep recursion far too soon.
+  "--stack-size=7000",
+];
+
+async function runWithClang(module: Module, options: RunOptions, folder: string): Promise<Ending> {
+  const { clang } = findClang();
+  if (!clang) {
+    const mend = module.triple === "" ? "" : " A module made for defaultTarget() runs without one, on WebAssembly.";
+    throw new ToolError(noClang() + mend);
+  }
+  checkRunsOn(module, clang.triple, "clang");
+  if (process.platform !== "linux") refuseTrampolines(module, "on this system");
+  const program = join(folder, process.platform === "win32" ? "main.exe" : "main");
+  const plan = executablePlan(nodeHost.toolchain(undefined, "link"), options);
+  writeInPlace(program, await compile(nodeHost, [module], plan), 0o700);
+  return runProcess(program, options.args ?? [], options);
+}
+
+async function runOnWasm(module: Module, options: RunOptions, folder: string): Promise<Ending> {
+  checkRunsOn(module, WASM_TARGET, "wasm");
+  // The WebAssembly build comes first, so that a program meets the same C library on every machine.
+  const toolchain = isInstalled("@yowasp/clang")
+    ? { compiler: nodeHost.bundledCompiler(), triple: WASM_TARGET, isNative: false }
+    : nodeHost.toolchain(WASM_TARGET, "link");
+  const plan = { ...executablePlan(toolchain, options), startUp: ENTER_CURRENT_FOLDER };
+  const [program, trapFile] = [join(folder, "main.wasm"), join(folder, "trap")];
+  writeInPlace(program, await compile(nodeHost, [module], plan));
+  const args = [...WASI_FLAGS, ...childScript("wasi-main"), program, trapFile, ...(options.args ?? [])];
+  const ending = await runProcess(process.execPath, args, options);
+  return existsSync(trapFile) ? trapped(readFileSync(trapFile, "utf8"), ending) : ending;
+}
+
+async function runOnJit(module: Module, options: RunOptions, folder: string): Promise<Ending> {
+  const { target, llvm } = nodeHost.nativeMachine();
+  checkRunsOn(module, target.triple, "jit");
+  refuseTrampolines(module, "in the JIT");
+  const request: JitMainRequest = {
+    moduleFile: join(folder, "module.ll"),
+    outcomeFile: join(folder, "outcome"),
+    declared: declaredNames(module),
+    libraries: (options.libraries ?? []).map((name) =>
+      isLibraryPath(name) && existsSync(name) ? resolve(name) : name,
+    ),
+    level: options.level ?? 0,
+    args: options.args ?? [],
+  };
+  const requestFile = join(folder, "request.json");
+  writeInPlace(request.moduleFile, toolInput(module, llvm));
+  writeInPlace(requestFile, JSON.stringify(request));
+  const ending = await runProcess(process.execPath, [...childScript("jit-main"), requestFile], options);
+  if (!existsSync(request.outcomeFile)) {
+    throw new ToolError(
+      `LLVM ${llvm} ended its process while compiling the module`,
+      Buffer.from(ending.stderr).toString(),
+    );
+  }
+  const failure = readFileSync(request.outcomeFile, "utf8");
+  if (failure === "") return ending;
+  const { reason, output } = JSON.parse(failure);
+  throw new ToolError(reason, output);
+}
+
+const RUNNERS = { clang: runWithClang, wasm: runOnWasm, jit: runOnJit };
+
+/** The engine that `run` uses for a module when none is asked for. */
+export function defaultEngine(module: Module): Engine {
+  if (module.triple !== "") return isWasm(module.triple) ? "wasm" : "clang";
+  if (findClang().clang) return "clang";
+  if (isInstalled("@yowasp/clang")) return "wasm";
+  throw new ToolError(`${noClang()}\n${NO_BUNDLED_CLANG}`);
+}
+
+/**
+ * Verifies a module, compiles it, and runs its `main` in a process of its own. A crash or trap rejects with a
+ * `CrashError`; any exit status resolves.
+ *
+ * @example
+ * const { status, stdout } = await run(module, { args: ["3"], capture: true });
+ */
+export async function run(module: Module, options: RunOptions = {}): Promise<RunResult> {
+  checkRun(module, options);
+  if (options.cwd !== undefined && !statSync(options.cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`The option "cwd" is "${options.cwd}", which is not a folder.`);
+  }
+  const engine = options.engine ?? defaultEngine(module);
+  return resultOf(engine, await withTemporaryFolder((folder) => RUNNERS[engine](module, options, folder)));
+}
