@@ -3,4 +3,6 @@ export type { Engine, Level } from "./run/compiler.ts";
 export { run } from "./run/engines.ts";
 export { CrashError, ToolError } from "./run/errors.ts";
 export { build, defaultTarget } from "./run/node.ts";
+export type { PreprocessOptions } from "./run/preprocess.ts";
+export { preprocess } from "./run/preprocess.ts";
 export type { RunOptions, RunResult } from "./run/program.ts";
