@@ -13,6 +13,20 @@ export function repeated(flags: string, description: string): Option {
 
 export function addCommands(program: Command): void {
   program
+    .command("abi")
+    .description("show or emit how the functions of a C header are called")
+    .argument("<header>", "a C header, or - for standard input")
+    .addOption(repeated("--target <triple>", "the target, by default this machine; repeat it to compare several"))
+    .addOption(choice("--emit <format>", "what to print", ["table", "json", "llvm", "wrappers"]).default("table"))
+    .addOption(repeated("--only <name>", "take only this function, or show this record"))
+    .addOption(repeated("-I, --include <dir>", "search this folder for headers"))
+    .addOption(repeated("-D, --define <macro>", "define NAME or NAME=VALUE"))
+    .addOption(choice("--std <standard>", "the C standard", ["c17", "c23"]))
+    .option("--cpu <name>", "the CPU, such as x86-64-v3")
+    .addOption(repeated("--features <list>", "CPU features, such as +avx2,-fma"))
+    .option("--float-abi <abi>", "hard, single, softfp or soft")
+    .action(async (header, options) => (await import("./abi.ts")).abiCommand(header, options));
+  program
     .command("doctor")
     .description("say which engines work here, and what to install for the others")
     .action(async () => (await import("./doctor.ts")).doctorCommand());

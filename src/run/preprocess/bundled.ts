@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { decodeText, encodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
 import { ToolError } from "../errors.ts";
+import { hostTarget } from "../host-target.ts";
 import { bundledCompiler } from "../wasm/compiler-process.ts";
 import { readText } from "./diagnostics.ts";
 import { type Request, TEXT_INPUT, textInput } from "./request.ts";
@@ -36,7 +37,10 @@ export async function preprocessBundled(request: Request): Promise<string> {
   const restore = (paths: string) => paths.replaceAll(mirrored(resolve(file)), () => file).replace(MIRRORED_PATH, "");
   for (;;) {
     try {
-      const inputs = { ...files.inputs, ...textInput({ ...request, text: text && files.withMirroredPaths(text, home) }) };
+      const inputs = {
+        ...files.inputs,
+        ...textInput({ ...request, text: text && files.withMirroredPaths(text, home) }),
+      };
       const bytes = await bundledCompiler().invoke({ action: "preprocess", args, inputs, output: "out.i", signal });
       return decodeText(bytes).replace(/^# \d+ ".*/gm, (marker) => restoreMarker(marker, file));
     } catch (error) {
@@ -61,15 +65,11 @@ function restoreMarker(marker: string, file: string): string {
 }
 
 /** Where Linux distributions keep a target's C library headers, in Clang's order. */
-function libraryFolders({ os, arch, name, environment }: Target): string[] {
+function libraryFolders({ os, name }: Target): string[] {
   if (os !== "linux" || process.platform !== "linux") return [];
   const multiarch = name.replace("armv7", "arm");
   const own = [`/usr/${multiarch}/include`, `/usr/include/${multiarch.replace("i686", "i386")}`].filter(existsSync);
-  const hostArch = { x64: "x86_64", ia32: "i686", arm64: "aarch64", arm: "armv7", ppc64: "powerpc64le" }[
-    String(process.arch)
-  ];
-  const hostEnvironment = existsSync("/usr/include/gnu-versions.h") ? "gnu" : "musl";
-  const isHost = arch === (hostArch ?? process.arch) && environment === hostEnvironment;
+  const isHost = name === hostTarget()?.name;
   return isHost || own.length > 0 ? ["/usr/local/include", ...own, "/usr/include"] : [];
 }
 

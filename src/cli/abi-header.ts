@@ -1,0 +1,50 @@
+// Reads the header of `irsmith abi`, with a preprocessor only if it needs one.
+import { statSync } from "node:fs";
+import type { CHeader } from "../c/header.ts";
+import { parseC } from "../c/parse.ts";
+import { NeedsPreprocessing } from "../c/parser/source.ts";
+import { lineOf, readText } from "../run/preprocess/diagnostics.ts";
+import type { PreprocessOptions } from "../run/preprocess.ts";
+import { SourceError } from "../support/errors.ts";
+import { decodeText } from "../support/text.ts";
+import type { Input } from "./files.ts";
+
+const TOKEN = /\/\*.*?(?:\*\/|$)|\/\/.*|[\w$]+|\S/g;
+
+export async function readHeader(input: Input, options: PreprocessOptions): Promise<CHeader> {
+  const parseOptions = { target: options.target, file: input.name, standard: options.standard };
+  if (!options.defines?.length) {
+    try {
+      return parseC(input.bytes, parseOptions);
+    } catch (error) {
+      if (!(error instanceof NeedsPreprocessing)) throw error;
+    }
+  }
+  const { preprocess } = await import("../run/preprocess.ts");
+  // A pipe cannot be read a second time.
+  const isFile = statSync(input.name, { throwIfNoEntry: false })?.isFile();
+  const text = await preprocess(isFile ? { path: input.name } : input.bytes, { ...options, file: input.name });
+  try {
+    return parseC(text, parseOptions);
+  } catch (error) {
+    throw error instanceof SourceError ? asWritten(error, input) : error;
+  }
+}
+
+/** An error in preprocessed text, with the line and column that the user wrote. */
+function asWritten(error: SourceError, input: Input): SourceError {
+  const { file, line, column, lineText } = error.position;
+  if (line === undefined || column === undefined || lineText === undefined) return error;
+  const written = lineOf((file === input.name ? decodeText(input.bytes) : readText(file)) ?? "", line);
+  if (!written) return error;
+
+  // The lines agree from each end up to a macro. An error between the two came out of one.
+  const tokensOf = (text: string) => [...text.matchAll(TOKEN)].filter(([token]) => !/^\/[/*]/.test(token));
+  const [seen, original] = [tokensOf(lineText), tokensOf(written)];
+  const at = seen.filter((token) => token.index < column - 1).length;
+  const shift = original.length - seen.length;
+  const agreesAfter = seen.slice(at).every(([token], index) => token === original[at + index + shift]?.[0]);
+  const firstChange = seen.slice(0, at).findIndex(([token], index) => token !== original[index]?.[0]);
+  const token = original[firstChange < 0 ? at : agreesAfter ? at + shift : firstChange];
+  return new SourceError(error.reason, { file, line, column: (token?.index ?? written.length) + 1, lineText: written });
+}

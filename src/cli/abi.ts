@@ -1,0 +1,132 @@
+import { classify } from "../abi/classify.ts";
+import type { Difference } from "../abi/differences.ts";
+import { externalFunctions, reportAbi } from "../abi/report.ts";
+import { formatReports } from "../abi/report-table.ts";
+import type { CFunctionDeclaration, CHeader } from "../c/header.ts";
+import { layoutOf } from "../c/layout.ts";
+import { type CType, isRecord } from "../c/types.ts";
+import { hostTarget } from "../run/host-target.ts";
+import { IrsmithError } from "../support/errors.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { type FloatAbi, getTarget, type Target } from "../target/target.ts";
+import { readHeader } from "./abi-header.ts";
+import { print, readInput } from "./files.ts";
+import { CommandLineError, checkUsage, reportWarning } from "./report.ts";
+
+interface AbiOptions {
+  readonly target?: string[];
+  readonly emit: "table" | "json" | "llvm" | "wrappers";
+  readonly only?: string[];
+  readonly include?: string[];
+  readonly define?: string[];
+  readonly std?: "c17" | "c23";
+  readonly cpu?: string;
+  readonly features?: string[];
+  readonly floatAbi?: FloatAbi;
+}
+
+/** What to show for one target. */
+interface Selection {
+  readonly target: Target;
+  readonly header: CHeader;
+  readonly functions: readonly CFunctionDeclaration[];
+  readonly records: readonly CType[];
+}
+
+const NAMES_IN_WARNING = 3;
+
+export async function abiCommand(file: string, options: AbiOptions): Promise<void> {
+  const { emit, only, include: includeDirs, define: defines, std: standard } = options;
+  const targets = chooseTargets(options);
+  const input = readInput(file);
+  const selections: Selection[] = [];
+  for (const target of targets) {
+    const header = await readHeader(input, { target, includeDirs, defines, standard });
+    selections.push({ target, header, ...select(header, only, input.name) });
+  }
+  if (only) checkSelected(only, selections, input.name);
+
+  const reports = selections.map(({ functions, records, target }) => reportAbi(functions, records, target));
+  if (emit === "json") print(`${JSON.stringify({ targets: reports }, undefined, 2)}\n`);
+  else print(formatReports(reports));
+  for (const report of reports) {
+    warnOfDifferences(
+      report.target,
+      report.functions.flatMap((entry) => ("warnings" in entry ? [entry] : [])),
+    );
+  }
+}
+
+function chooseTargets({ target: names, emit, cpu, features, floatAbi }: AbiOptions): Target[] {
+  const wanted = names ? [...new Set(names)] : [hostTarget()];
+  if (wanted.length > 1 && (emit === "llvm" || emit === "wrappers")) {
+    throw new CommandLineError(`--emit ${emit} prints a module, which has one target. Give --target once.`);
+  }
+  return wanted.map((name) => {
+    if (name === undefined)
+      throw new CommandLineError("This machine is not a supported target. Name one with --target.");
+    const target = checkUsage(() =>
+      getTarget(name, { cpu, features: features?.flatMap((list) => list.split(",")), floatAbi }),
+    );
+    if (target.arch.startsWith("spir")) throw new CommandLineError(`${target.name} cannot call C.`);
+    return target;
+  });
+}
+
+function select(
+  header: CHeader,
+  only: readonly string[] | undefined,
+  file: string,
+): Pick<Selection, "functions" | "records"> {
+  if (!only) {
+    // Of the records that no function uses, only those of a header that includes nothing are sure to be the user's own.
+    const functions = externalFunctions(header);
+    const standsAlone = functions.every(({ position }) => position.file === file);
+    return { functions, records: standsAlone ? [...header.tags.values(), ...header.typedefs.values()] : [] };
+  }
+  const names = [...new Set(only)];
+  return {
+    functions: names.flatMap((name) => header.functions.get(name) ?? []),
+    records: names.flatMap((name) => (header.functions.has(name) ? [] : (recordNamed(header, name) ?? []))),
+  };
+}
+
+function recordNamed({ typedefs, tags }: CHeader, name: string): CType | undefined {
+  return [typedefs.get(name), tags.get(name.replace(/^(struct|union) +/, ""))].find((type) => type && isRecord(type));
+}
+
+/** What was asked for by name has to exist on some target, and be usable wherever it does. */
+function checkSelected(only: readonly string[], selections: readonly Selection[], file: string): void {
+  for (const name of only) {
+    if (selections.some(({ header }) => header.functions.has(name) || recordNamed(header, name))) continue;
+    const { functions, tags } = selections[0].header;
+    const hint = didYouMean(name, [...functions.keys(), ...tags.keys()]);
+    throw new IrsmithError(`${file} declares no function or record named "${name}".${hint}`);
+  }
+  if (selections.length > 1) return;
+  const [{ functions, records, target }] = selections;
+  for (const record of records) layoutOf(record, target);
+  for (const { error, type } of functions) {
+    if (error) throw error;
+    classify(type, target);
+  }
+}
+
+/** One line for each kind, however many functions are of it. */
+function warnOfDifferences(
+  target: string,
+  functions: readonly { name: string; warnings: readonly Difference[] }[],
+): void {
+  const namesByMessage = new Map<string, string[]>();
+  for (const { name, warnings } of functions) {
+    for (const { message } of warnings) {
+      const names = namesByMessage.get(message) ?? [];
+      names.push(name);
+      namesByMessage.set(message, names);
+    }
+  }
+  for (const [message, names] of namesByMessage) {
+    const more = names.length > NAMES_IN_WARNING ? ` and ${names.length - NAMES_IN_WARNING} more` : "";
+    reportWarning(`${names.slice(0, NAMES_IN_WARNING).join(", ")}${more} on ${target}: ${message}`);
+  }
+}
