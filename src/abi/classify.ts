@@ -84,7 +84,7 @@ export function classify(type: CFunctionType, target: string | Target, options: 
   const call: Call = {
     target: machine,
     convention: callingConventionOf(type, machine),
-    regparm: type.regparm ?? 0,
+    regparm: type.regparm,
     result,
     args,
     fixedCount: isUnprototypedCall ? args.length : declaredCount,
@@ -129,7 +129,9 @@ function resultType(type: CFunctionType, target: Target): ResolvedType {
 /** The default argument promotions (C17 6.5.2.2). `_Float16`, `__bf16` and `_BitInt` have none. */
 export function promote(written: CType, target: Target): ResolvedType {
   const type = parameterType(written.kind === "atomic" ? written.value : written, target);
-  if (type.kind === "float") return type.name === "float" || type.name === "__fp16" ? c.double : type;
+  // Clang looks for a float before it drops the _Atomic, and so leaves an atomic float as it is.
+  if (type.kind === "float" && written.kind !== "atomic")
+    return type.name === "float" || type.name === "__fp16" ? c.double : type;
   return type.kind !== "bitint" && isNarrowInteger(type, target, 32) ? c.int : type;
 }
 

@@ -5,7 +5,7 @@ import { parameterType } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import type { CCallingConvention, CFunctionType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
-import { UsageError } from "../support/errors.ts";
+import { UnsupportedError, UsageError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
 
 type Conventions = Partial<Record<CCallingConvention, CallingConvention>>;
@@ -29,6 +29,9 @@ function conventionsOf({ arch, os }: Target): Conventions {
 /** LLVM's convention for a signature. Like Clang, a target ignores the attributes of other processors. */
 export function callingConventionOf(type: CFunctionType, target: Target): CallingConvention {
   const written = type.callingConvention;
+  if (written === "vectorcall" && target.arch === "arm64ec") {
+    throw new UnsupportedError(`'${spell(type)}' uses vectorcall, which LLVM does not support on ${target.name}.`);
+  }
   const convention = (written && conventionsOf(target)[written]) ?? "ccc";
   if (!type.variadic) return convention;
   // The callee pops the arguments in these conventions, which it cannot do without knowing how many there are.

@@ -109,6 +109,8 @@ function withPadding(storage: readonly PassingPart[], size: number, layout: Data
     if (offset > alignTo(end, packed ? 1 : naturalAlign)) fields.push(bytesType(offset - end));
   };
   for (const { irType, offset } of storage) {
+    // A member's IR type can outgrow its place, as the unit of a packed Microsoft bit-field does.
+    if (offset < end || offset + layout.sizeOf(irType) > size) return { fields: [arrayType(i8, size)], packed: false };
     padTo(offset, layout.alignOf(irType));
     fields.push(irType);
     end = offset + layout.sizeOf(irType);
@@ -181,8 +183,8 @@ function bitFieldUnit(fields: readonly CFieldLayout[], first: number, recordSize
     let following = next;
     while (following < fields.length && takesNoStorage(fields[following])) following++;
     const limit = fields[following]?.offset ?? recordSize;
-    const irType = intType(size * 8);
-    if (start + dataLayoutOf(target).sizeOf(irType) <= limit) best = { irType, next };
+    const rounded = dataLayoutOf(target).sizeOf(intType(size * 8));
+    if (start + rounded <= limit) best = { irType: intType(rounded * 8), next };
     best ??= { irType: bytesType(size), next };
   } while (fields[next]?.bits);
   return best;

@@ -13,7 +13,7 @@ import { isNarrowInteger, transparentMember } from "./shapes.ts";
 export interface Call {
   readonly target: Target;
   readonly convention: CallingConvention;
-  readonly regparm: number;
+  readonly regparm: number | undefined;
   readonly result: ResolvedType;
   readonly args: readonly ResolvedType[];
   /** How many of `args` come before the `...`. */

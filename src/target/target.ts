@@ -171,11 +171,17 @@ function defaultFloatAbi(target: Target): FloatAbi {
   return target.hasFeature("f") ? "single" : "soft";
 }
 
+/** The size of the widest vector register of an x86-64 target. */
+export function widestX86Vector(target: Target): number {
+  if (target.hasFeature("avx512f")) return 64;
+  return target.hasFeature("avx") ? 32 : 16;
+}
+
 /** The parts of the data model that depend on features or on the C library. */
 function modelChanges(target: Target): Partial<DataModel> {
-  if (target.arch === "i686" || (target.arch === "x86_64" && target.features.length > 0)) {
-    return { hasFloat16: target.hasFeature("sse2"), hasBFloat16: target.hasFeature("sse2") };
-  }
+  if (target.arch === "i686") return { hasFloat16: target.hasFeature("sse2"), hasBFloat16: target.hasFeature("sse2") };
+  if (target.arch === "x86_64" && target.os === "macos") return { maxVectorAlign: widestX86Vector(target) };
+  if (target.arch === "armv7") return { hasBFloat16: target.floatAbi !== "soft" };
   if (target.arch === "s390x" && target.hasFeature("vector")) return { maxVectorAlign: 8 };
   if (target.arch === "powerpc64le") {
     return { hasFloat128: target.hasFeature("float128"), ...(target.environment === "musl" && LONG_DOUBLE_IS_DOUBLE) };

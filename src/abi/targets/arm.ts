@@ -94,8 +94,7 @@ function halfFormat({ element }: CVectorType): "half" | "bfloat" | undefined {
 
 /** Whether the back end would widen the elements, which would make the convention depend on the CPU. */
 function lacksElement(type: CVectorType, target: Target): boolean {
-  const format = halfFormat(type);
-  return format === "half" ? !target.hasFeature("fullfp16") : format === "bfloat" && target.floatAbi !== "hard";
+  return halfFormat(type) === "half" && !target.hasFeature("fullfp16");
 }
 
 /** Whether a vector is one that the back end cannot pass as it is. */

@@ -2,15 +2,17 @@
 import { sizeOf } from "../../c/layout.ts";
 import { arrayType, i64, intType } from "../../ir/types.ts";
 import type { Passing } from "../passing.ts";
-import { type Call, type Classified, classifyArguments, classifyResult, type Subject } from "../rules.ts";
+import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { isAggregate } from "../shapes.ts";
 
 export function classifyBpf(call: Call): Classified {
-  return { result: classifyResult(call, result), args: classifyArguments(call, argument) };
+  // Clang makes no exception here for an argument that cannot be copied.
+  const args = call.args.map((type) => argument(new Subject(type, call.target, "argument")));
+  return { result: classifyResult(call, result), args };
 }
 
 function result(value: Subject): Passing {
-  return isAggregate(value.type) ? value.indirect("aggregates return in memory") : value.scalar();
+  return isAggregate(value.type) ? value.indirect("aggregates return in memory") : value.direct("scalar");
 }
 
 function argument(value: Subject): Passing {

@@ -51,7 +51,7 @@ export function classifyI386(call: Call): Classified {
   });
   const args = values.map((value, index): Passing => {
     if (!call.isNonCopyable(value.type)) return early[index] ?? argument(value, state, index < call.fixedCount);
-    if (!state.isWindows || isOveraligned(value)) return value.nonCopyable(takeRegisters(state, 1));
+    if (!state.isWindows || asksForAlignment(value)) return value.nonCopyable(takeRegisters(state, 1));
     return { kind: "inalloca", type: value.declared, field: 0, offset: 0, indirect: false, reason: NON_COPYABLE };
   });
   return args.some((arg) => arg.kind === "inalloca") ? moveToFrame(call, result, args) : { result, args };
@@ -61,9 +61,9 @@ function initialState({ target, convention, regparm }: Call): State {
   const isWindows = target.os === "windows";
   const isVectorcall = convention === "x86_vectorcallcc";
   const isFast = isVectorcall || convention === "x86_fastcallcc";
-  const plainVectors = isFast || regparm === 0 ? 3 : 0;
+  const plainVectors = isFast || regparm === undefined ? 3 : 0;
   const vector = isVectorcall ? VECTORCALL_REGISTERS : plainVectors;
-  return { isWindows, isVectorcall, isFast, integer: isFast ? 2 : regparm, vector };
+  return { isWindows, isVectorcall, isFast, integer: isFast ? 2 : (regparm ?? 0), vector };
 }
 
 /** Takes integer registers. A value that does not fit uses up the rest. */
@@ -154,6 +154,11 @@ function aggregate(value: Subject, state: State, isFixed: boolean): Passing {
 
 function isOveraligned({ type, target }: Subject): boolean {
   return isRecord(type) && recordLayout(type, target).requiredAlign > SLOT;
+}
+
+/** Unlike `isOveraligned`, this heeds only an attribute on the record itself. */
+function asksForAlignment({ type, target }: Subject): boolean {
+  return isRecord(type) && type.definition.align !== undefined && naturalAlignOf(type, target) > SLOT;
 }
 
 function byAddress(value: Subject, state: State, reason: string): Passing {

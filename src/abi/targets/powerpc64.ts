@@ -6,7 +6,7 @@ import { arrayType, i64, intType, structType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import { valueType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";
-import { type Call, type Classified, classifyArguments, classifyResult, type Subject } from "../rules.ts";
+import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { type HomogeneousRules, homogeneous, isAggregate, singleElement } from "../shapes.ts";
 
 const HOMOGENEOUS: HomogeneousRules = {
@@ -18,7 +18,15 @@ const HOMOGENEOUS: HomogeneousRules = {
 };
 
 export function classifyPowerPC64(call: Call): Classified {
-  return { result: classifyResult(call, result), args: classifyArguments(call, argument) };
+  const args = call.args.map((type) => {
+    const value = new Subject(type, call.target, "argument");
+    // Clang applies this rule first, and so even to a record that cannot be copied.
+    const element = loneFloatOrVector(type, call.target);
+    if (element)
+      return value.coerce(valueType(element, call.target), "holds a single float or vector", { inreg: true });
+    return call.isNonCopyable(type) ? value.nonCopyable() : argument(value);
+  });
+  return { result: classifyResult(call, result), args };
 }
 
 function result(value: Subject): Passing {
@@ -32,8 +40,6 @@ function result(value: Subject): Passing {
 
 function argument(value: Subject): Passing {
   const { type, target } = value;
-  const element = loneFloatOrVector(value.declared, target);
-  if (element) return value.coerce(valueType(element, target), "holds a single float or vector", { inreg: true });
   const size = sizeOf(type, target);
   const shared = classifyShared(value, size);
   if (shared) return shared;

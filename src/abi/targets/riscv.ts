@@ -1,13 +1,13 @@
 // RISC-V ABIs Specification, 2.1 "Integer Calling Convention" and 2.2 "Hardware Floating-point Calling Convention".
 import { naturalAlignOf, recordLayout, sizeOf } from "../../c/layout.ts";
-import { resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
+import { integerBits, resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
 import { arrayType, intType, structType } from "../../ir/types.ts";
 import type { FloatAbi, Target } from "../../target/target.ts";
 import { dataLayoutOf, valueType } from "../ir-types.ts";
 import type { Passing, PassingPart } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
-import { isAggregate, isBitIntOver, isEmptyRecord, isNarrowInteger } from "../shapes.ts";
+import { isAggregate, isBitIntOver, isEmptyRecord } from "../shapes.ts";
 
 /** The size of the widest float that travels in a floating-point register: ABI_FLEN, in bytes. */
 const FLOAT_SIZES: Record<FloatAbi, number> = { hard: 8, single: 4, softfp: 0, soft: 0 };
@@ -120,10 +120,10 @@ function asIntegers(value: Subject): Passing {
   if (sizeBits === 0 && isEmptyRecord(type)) return value.ignore("empty record");
   if (!isAggregate(type) && type.kind !== "vector") {
     if (isBitIntOver(type, 2 * bits)) return value.indirect("larger than two words");
-    if (sizeBits === 32 && isNarrowInteger(type, target, bits) && bits === 64) {
+    if (bits === 64 && isInteger(type) && integerBits(type, target) === 32) {
       return value.extend("32-bit integers are sign-extended, even unsigned ones", { signed: true });
     }
-    return value.scalar(bits);
+    return type.kind === "bitint" ? value.extend("_BitInt is extended") : value.scalar(bits);
   }
   if (sizeBits > 2 * bits) return value.indirect("larger than two words");
   if (sizeBits <= bits) return value.coerce(intType(bits), "fits one word");

@@ -2,7 +2,7 @@
 import { alignOf, type CFieldLayout, naturalAlignOf, recordLayout, sizeOf } from "../../c/layout.ts";
 import { floatFormat, resolveType } from "../../c/resolve.ts";
 import { type CArrayType, type CRecordType, type CType, type CVectorType, isInteger } from "../../c/types.ts";
-import type { Target } from "../../target/target.ts";
+import { type Target, widestX86Vector } from "../../target/target.ts";
 import { hasFlexibleArray, isUnnamedBitField } from "../shapes.ts";
 
 export type EightbyteClass = "NO_CLASS" | "INTEGER" | "SSE" | "SSEUP" | "X87" | "X87UP" | "COMPLEX_X87" | "MEMORY";
@@ -13,12 +13,6 @@ export type Classes = readonly [low: EightbyteClass, high: EightbyteClass];
 const NOTHING: Classes = ["NO_CLASS", "NO_CLASS"];
 const MEMORY: Classes = ["MEMORY", "MEMORY"];
 const VECTOR: Classes = ["SSE", "SSEUP"];
-
-/** The size of the widest vector register. */
-export function widestVector(target: Target): number {
-  if (target.hasFeature("avx512f")) return 64;
-  return target.hasFeature("avx") ? 32 : 16;
-}
 
 /** GCC keeps wide vectors of `__int128` in memory, and Clang follows it on Linux. */
 export function isInt128Vector(type: CType, target: Target): boolean {
@@ -76,14 +70,14 @@ function vectorClasses(type: CVectorType, size: number, offset: number, named: b
     return spanning(offset, offset + 7, type.length === 1 && target.os === "macos" ? "INTEGER" : "SSE");
   }
   if (size === 16) return VECTOR;
-  return named && size <= widestVector(target) && !isInt128Vector(type, target) ? VECTOR : MEMORY;
+  return named && size <= widestX86Vector(target) && !isInt128Vector(type, target) ? VECTOR : MEMORY;
 }
 
 function arrayClasses(type: CArrayType, size: number, offset: number, named: boolean, target: Target): Classes {
   if (size > 64 || offset % alignOf(type.element, target) !== 0) return MEMORY;
   const step = sizeOf(type.element, target);
   // Clang leaves such an array out, so that in a union a wide vector beside it decides alone.
-  if (size > 16 && (size !== step || size > widestVector(target))) return NOTHING;
+  if (size > 16 && (size !== step || size > widestX86Vector(target))) return NOTHING;
   const count = Math.min(type.length ?? 0, step === 0 ? 1 : size);
   let classes = NOTHING;
   for (let index = 0; index < count; index++) {
@@ -98,7 +92,7 @@ function recordClasses(type: CRecordType, size: number, offset: number, named: b
     const start = offset + field.offset;
     if (size > 16) {
       const fillsRecord = type.kind === "union" || sizeOf(field.type, target) === size;
-      if (!fillsRecord || size > widestVector(target)) return MEMORY;
+      if (!fillsRecord || size > widestX86Vector(target)) return MEMORY;
     }
     if (field.bits) return spanning(start, offset + (field.offsetBits + field.bits - 1) / 8, "INTEGER");
     return start % naturalAlignOf(field.type, target) === 0 ? classesOf(field.type, start, named, target) : MEMORY;

@@ -2,10 +2,11 @@
 import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
 import { isRecord } from "../../c/types.ts";
 import { i128, intType, structType, x86_fp80 } from "../../ir/types.ts";
+import { widestX86Vector } from "../../target/target.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { hasFlexibleArray, isAggregate, isNarrowInteger } from "../shapes.ts";
-import { type Classes, classesOf, type EightbyteClass, isInt128Vector, widestVector } from "./x86-64-classes.ts";
+import { type Classes, classesOf, type EightbyteClass, isInt128Vector } from "./x86-64-classes.ts";
 import { eightbytePair, integerEightbyte, sseEightbyte, wholeVector } from "./x86-64-eightbytes.ts";
 
 /** A number of registers of each kind. */
@@ -85,7 +86,7 @@ function onStack(value: Subject, left: Registers, reason: string): Passing {
   const { type, target } = value;
   const size = sizeOf(type, target);
   const isOddVector =
-    type.kind === "vector" && (size <= 8 || size > widestVector(target) || isInt128Vector(type, target));
+    type.kind === "vector" && (size <= 8 || size > widestX86Vector(target) || isInt128Vector(type, target));
   // The back end finds the stack by itself for a plain scalar.
   if (!isAggregate(type) && !isOddVector && type.kind !== "bitint") return { ...value.scalar(), reason };
   const align = Math.max(naturalAlignOf(type, target), 8);
