@@ -1,3 +1,4 @@
+export { type ParseOptions, parseModule } from "./io/parse.ts";
 export type {
   Architecture,
   DataModel,

@@ -22,7 +22,10 @@ function start(tool: string, args: string[], input?: Uint8Array) {
 }
 
 function openCache(): string {
-  const version = createHash("sha256").update(start("llvm-as-22", ["--version"]).stdout).digest("hex").slice(0, 8);
+  const version = createHash("sha256")
+    .update(start("llvm-as-22", ["--version"]).stdout)
+    .digest("hex")
+    .slice(0, 8);
   const folder = join(tmpdir(), `irsmith-conformance-${userInfo().uid}-${version}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return folder;

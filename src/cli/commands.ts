@@ -27,6 +27,13 @@ export function addCommands(program: Command): void {
     .option("--float-abi <abi>", "hard, single, softfp or soft")
     .action(async (header, options) => (await import("./abi.ts")).abiCommand(header, options));
   program
+    .command("fmt")
+    .description("read a module and print it, or convert it between text and bitcode, without verifying it")
+    .argument("<file>", "IR text or bitcode, or - for standard input")
+    .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
+    .action(async (file, options) => (await import("./fmt.ts")).fmtCommand(file, options));
+
+  program
     .command("doctor")
     .description("say which engines work here, and what to install for the others")
     .action(async () => (await import("./doctor.ts")).doctorCommand());

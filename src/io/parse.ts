@@ -1,0 +1,55 @@
+import { Module } from "../build/module.ts";
+import { describeArgument } from "../ir/describe.ts";
+import { UnsupportedError, UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
+import { encodeText } from "../support/text.ts";
+import { parseText } from "../text/parse-module.ts";
+import { SourcePositions } from "../text/source-positions.ts";
+
+/** Options of {@link parseModule}. */
+export interface ParseOptions {
+  /** The name to show in errors, which the module also takes as its own; `<input>` unless given. */
+  file?: string;
+}
+
+/** The first bytes of plain bitcode, and of bitcode in Apple's wrapper. */
+const BITCODE_MAGICS = [
+  [0x42, 0x43, 0xc0, 0xde],
+  [0xde, 0xc0, 0x17, 0x0b],
+];
+
+export function isBitcode(bytes: Uint8Array): boolean {
+  return BITCODE_MAGICS.some((magic) => magic.every((byte, index) => bytes[index] === byte));
+}
+
+function read(bytes: Uint8Array, file: string, positions: SourcePositions | undefined): Module {
+  const module = new Module(file);
+  module.sourceFilename = undefined;
+  if (isBitcode(bytes)) throw new UnsupportedError(`${file} is bitcode, which cannot be read.`);
+  parseText(module, bytes, file, positions);
+  return module;
+}
+
+/**
+ * Reads LLVM's text or bitcode, told apart by content, into a module that can be edited like a built one. A fault in
+ * the input is a `SourceError` that says where. The module is not verified.
+ * @example
+ * const module = parseModule("define i32 @one() {\n  ret i32 1\n}");
+ * const runtime = parseModule(readFileSync("runtime.bc"), { file: "runtime.bc" });
+ */
+export function parseModule(input: string | Uint8Array, options: ParseOptions = {}): Module {
+  checkOptions("parseModule", options, ["file"]);
+  if (typeof input !== "string" && !(input instanceof Uint8Array)) {
+    throw new UsageError(`parseModule takes a string or a Uint8Array, not ${describeArgument(input)}.`);
+  }
+  // A plain view, since code that has seen both a Buffer and a Uint8Array runs slower on each.
+  const bytes =
+    typeof input === "string" ? encodeText(input) : new Uint8Array(input.buffer, input.byteOffset, input.length);
+  return read(bytes, options.file ?? "<input>", undefined);
+}
+
+/** As `parseModule`, and says where each part of the module stands. Bitcode has no positions. */
+export function parseWithPositions(bytes: Uint8Array, file: string): { module: Module; positions?: SourcePositions } {
+  const positions = isBitcode(bytes) ? undefined : new SourcePositions(file, bytes);
+  return { module: read(bytes, file, positions), positions };
+}

@@ -1,0 +1,108 @@
+import type { Block } from "../ir/block.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import type { DebugRecord, Metadata } from "../ir/metadata.ts";
+import { voidType } from "../ir/types.ts";
+import { parseInstruction } from "./parse-instruction.ts";
+import { parseMetadata, parseNode } from "./parse-metadata.ts";
+import { parseTypedValue } from "./parse-value.ts";
+import type { Parser } from "./parser.ts";
+import { type Key, NEXT_NUMBER } from "./scope.ts";
+
+/** Parses a function's blocks, from `{` to `}`. */
+export function parseBody(p: Parser): void {
+  p.expect("{");
+  if (p.token === "}") p.fail("a function's body needs at least one block");
+  do parseBlock(p);
+  while (p.token !== "}" && p.token !== "uselistorder");
+  while (p.token === "uselistorder") skipUseListOrder(p);
+  p.expect("}");
+}
+
+function parseBlock(p: Parser): void {
+  const { start, token } = p;
+  const block = p.scope.defineBlock(token === "name:" ? p.word : token === "0:" ? p.number : NEXT_NUMBER, start);
+  if (token === "name:" || token === "0:") p.next();
+  p.positions?.record(block, start);
+  while (!parseStatement(p, block).info.terminator);
+}
+
+/** Parses an instruction with its debug records, name and attachments. */
+function parseStatement(p: Parser, block: Block): Instruction {
+  const { scope } = p;
+  const records = p.token === "#name" ? parseDebugRecords(p) : null;
+  const { start, token } = p;
+  const hasName = token === "%0" || token === "%name";
+  const key: Key = token === "%name" ? p.word : hasName ? p.number : NEXT_NUMBER;
+  if (hasName) {
+    p.next();
+    p.expect("=");
+  }
+  const usesBefore = scope.forwardUses;
+  p.tookComma = false;
+  const instruction = parseInstruction(p);
+  if (scope.forwardUses !== usesBefore) scope.patchLater(instruction);
+  if (p.tookComma || p.accept(",")) parseAttachments(p, instruction);
+  if (records !== null) instruction.debugRecords = records;
+  block.append(instruction);
+  if (instruction.type !== voidType) scope.defineLocal(key, instruction, start);
+  else if (hasName) p.fail(`this ${instruction.opcode} gives no value, so it cannot have a name`, start);
+  p.positions?.record(instruction, start);
+  return instruction;
+}
+
+function parseAttachments(p: Parser, instruction: Instruction): void {
+  do {
+    if (p.token !== "!name") p.expected("metadata after the comma, as in !dbg !0");
+    const kind = p.word.keyword;
+    p.next();
+    instruction.setMetadata(kind, parseNode(p));
+  } while (p.accept(","));
+}
+
+/** For each record: its kind, and for each operand whether it can be a value or must be a node. */
+const DEBUG_RECORDS = new Map<string, readonly [DebugRecord["kind"], ...("value" | "node")[]]>([
+  ["dbg_value", ["value", "value", "node", "node", "node"]],
+  ["dbg_declare", ["declare", "value", "node", "node", "node"]],
+  ["dbg_declare_value", ["declare_value", "value", "node", "node", "node"]],
+  ["dbg_assign", ["assign", "value", "node", "node", "node", "value", "node", "node"]],
+  ["dbg_label", ["label", "node", "node"]],
+]);
+
+function parseDebugRecords(p: Parser): DebugRecord[] {
+  const records: DebugRecord[] = [];
+  while (p.token === "#name") {
+    const start = p.start;
+    const shape = DEBUG_RECORDS.get(p.word.keyword) ?? p.expected(`one of #${[...DEBUG_RECORDS.keys()].join(", #")}`);
+    p.next();
+    const operands: Metadata[] = new Array(shape.length - 1);
+    for (let index = 1; index < shape.length; index++) {
+      p.expect(index === 1 ? "(" : ",");
+      operands[index - 1] = shape[index] === "value" ? parseMetadata(p, true) : parseNode(p);
+    }
+    p.expect(")");
+    const record = { kind: shape[0], operands };
+    records.push(record);
+    p.positions?.record(record, start);
+  }
+  return records;
+}
+
+/** Checks the form of `uselistorder` or `uselistorder_bb`, and drops it: the model keeps uses in no order. */
+export function skipUseListOrder(p: Parser): void {
+  if (p.accept("uselistorder_bb")) {
+    if (!p.accept("@0")) p.expect("@name");
+    p.expect(",");
+    p.expect("%name");
+  } else {
+    p.expect("uselistorder");
+    parseTypedValue(p);
+  }
+  p.expect(",");
+  const start = p.start;
+  p.expect("{");
+  const order = p.listUntil("}", () => p.takeCount());
+  const isPermutation = new Set(order).size === order.length && order.every((index) => index < order.length);
+  if (!isPermutation || order.every((index, place) => index === place)) {
+    p.fail("a use-list order must have each index once, and change the order", start);
+  }
+}
