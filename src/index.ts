@@ -9,3 +9,5 @@ export type {
   TargetOptions,
 } from "./target/target.ts";
 export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
+export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
+export { assertValid, verify } from "./verify/verify.ts";

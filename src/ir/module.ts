@@ -1,4 +1,4 @@
-import { UsageError } from "../support/errors.ts";
+import { type SourcePosition, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
 import { findTarget, type Target } from "../target/target.ts";
 import { ConstantInt } from "./constants.ts";
@@ -58,6 +58,8 @@ export class IRModule {
   globalUses: UseIndex | null = null;
   /** @internal The target with its CPU and features, which the triple does not tell. */
   chosenTarget: Target | undefined = undefined;
+  /** @internal Where its parts stand in the text that it was parsed from, if that was recorded. */
+  positions: { positionOf(part: object): SourcePosition | undefined } | undefined = undefined;
 
   private readonly symbols = new Map<string, GlobalValue>();
   private readonly members: Record<GlobalValue["kind"], Set<GlobalValue>> = {

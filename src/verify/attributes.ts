@@ -1,0 +1,152 @@
+// Attributes of parameters and results, against their types and against each other.
+
+import { MEMORY_SHIFTS } from "../ir/attribute-codecs.ts";
+import type { AttributeSuits } from "../ir/attribute-table.ts";
+import type { Attribute, AttributeList, AttributeSet, IntegerRange } from "../ir/attributes.ts";
+import { isScalable, isSized } from "../ir/data-layout.ts";
+import { IRFunction } from "../ir/function.ts";
+import { InlineAsm } from "../ir/inline-asm.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { scalarOf, type Type } from "../ir/types.ts";
+import type { Checker } from "./checker.ts";
+import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
+import { storageFault } from "./storage.ts";
+import { type Fault, isIntrinsic, plural } from "./values.ts";
+
+function holdsFloats(type: Type): boolean {
+  if (type.kind === "struct") {
+    const [first] = type.fields;
+    const isUniform = type.name === undefined && first !== undefined && type.fields.every((field) => field === first);
+    return isUniform && scalarOf(first).kind === "float";
+  }
+  let element: Type = type;
+  while (element.kind === "array") element = element.element;
+  return scalarOf(element).kind === "float";
+}
+
+const SUITS: Readonly<Record<AttributeSuits, readonly [wanted: string, test: (type: Type) => boolean]>> = {
+  any: ["any type", () => true],
+  value: ["a value", (type) => type.kind !== "void"],
+  integer: ["an integer", (type) => type.kind === "integer"],
+  integers: ["an integer or a vector of them", (type) => scalarOf(type).kind === "integer"],
+  pointer: ["a pointer", (type) => type.kind === "pointer"],
+  pointers: ["a pointer or a vector of them", (type) => scalarOf(type).kind === "pointer"],
+  floats: ["floating-point values", holdsFloats],
+};
+
+/** A parameter may have at most one attribute of each row. */
+const EXCLUSIVE = [
+  ["byval", "inalloca", "preallocated", "nest", "byref", "sret"],
+  ["byval", "inalloca", "preallocated", "nest", "byref", "inreg"],
+  ["readnone", "readonly", "writeonly"],
+  ["readnone", "readonly", "writable"],
+  ["inalloca", "readonly"],
+  ["sret", "returned"],
+  ["zeroext", "signext"],
+];
+const ONCE_PER_SIGNATURE = ["nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"];
+const COPIED_IN_MEMORY = ["byval", "byref", "inalloca", "preallocated"];
+const MAX_COPY_BITS = 8 * 2 ** 32;
+
+function valueFault(checker: Checker, { name, value }: Attribute, type: Type): Fault {
+  if (COPIED_IN_MEMORY.includes(name)) {
+    const copied = value as Type;
+    if (!isSized(copied)) return `${name} names ${copied}, which has no size`;
+    const isHuge = !isScalable(copied) && checker.module.dataLayout.sizeInBits(copied) >= MAX_COPY_BITS;
+    return isHuge
+      ? `${name} names a type of 4 GiB or more`
+      : name === "byval" && storageFault(checker, copied, "stack");
+  }
+  if (name === "range") {
+    const range = value as IntegerRange;
+    return range.type !== scalarOf(type) && `range is over ${range.type}, but the value has type ${type}`;
+  }
+  if (name !== "initializes") return undefined;
+  const ranges = value as readonly IntegerRange[];
+  const rise = ranges.every(({ lower, upper }, at) => lower < upper && (at === 0 || ranges[at - 1].upper < lower));
+  return (ranges.length === 0 || !rise) && "initializes needs ranges that rise and do not touch";
+}
+
+function setFaults(checker: Checker, set: AttributeSet, type: Type, place: "parameter" | "result"): Fault[] {
+  const faults = set.entries.map((attribute): Fault => {
+    const { name, info } = attribute;
+    if (info === undefined) return undefined;
+    if (!info.on[place]) return `${name} cannot stand on a ${place}`;
+    const [wanted, suits] = SUITS[info.suits];
+    return suits(type) ? valueFault(checker, attribute, type) : `${name} does not apply to ${type}; it needs ${wanted}`;
+  });
+  if (set.entries.length < 2) return faults;
+  const isCrowded = set.has("immarg") && !set.without("immarg", "range").isEmpty;
+  return [...faults, conflictFault(set, EXCLUSIVE), isCrowded && "immarg can stand together with range alone"];
+}
+
+/** Checks the attributes of a function, or of a call, whose parameters or arguments have the types `params`. */
+export function checkAttributes(checker: Checker, subject: IRFunction | Instruction, params: readonly Type[]): void {
+  const list = subject.attributes;
+  const type = subject.functionType;
+  const isFunction = subject instanceof IRFunction;
+  const target = isFunction ? subject : subject.callee;
+  const noun = isFunction ? "parameter" : "argument";
+  if (list.params.length > params.length) {
+    checker.error(subject, `there are attributes for ${noun} ${list.params.length} of ${plural(params.length, noun)}`);
+    return;
+  }
+  for (const fault of setFaults(checker, list.result, type.returns, "result")) {
+    checker.error(subject, fault && `on the result, ${fault}`);
+  }
+
+  const seen: string[] = [];
+  for (const [index, set] of list.params.entries()) {
+    if (set.isEmpty) continue;
+    const faults = setFaults(checker, set, params[index], "parameter");
+    for (const { name, info } of set.entries) {
+      if (info === undefined) continue;
+      if (ONCE_PER_SIGNATURE.includes(name)) {
+        faults.push(seen.includes(name) && `${name} is repeated; only one ${noun} may have it`);
+        seen.push(name);
+      }
+      faults.push(placeFault(name, index, params, subject));
+      if (name === "immarg" && !isIntrinsic(target)) faults.push("immarg is for intrinsics alone");
+      if (name === "elementtype" && index < type.params.length && !isIntrinsic(target)) {
+        faults.push(!(target instanceof InlineAsm) && "elementtype is for intrinsics and inline assembly alone");
+      }
+    }
+    for (const fault of faults) checker.error(subject, fault && `on ${noun} ${index + 1}, ${fault}`);
+  }
+  if (!list.function.isEmpty) checkFunctionAttributes(checker, subject);
+}
+
+function placeFault(name: string, index: number, params: readonly Type[], subject: IRFunction | Instruction): Fault {
+  const type = subject.functionType;
+  const isVariable = index >= type.params.length;
+  switch (name) {
+    case "sret":
+      if (!isVariable) return index > 1 && "sret must be on the first or second parameter";
+      return !callsStatepoint(subject) && "sret cannot be on a variadic argument";
+    case "inalloca":
+      return index !== (isVariable ? params : type.params).length - 1 && "inalloca must be on the last one";
+    case "returned": {
+      const areVectors = params[index].kind === "vector" && type.returns.kind === "vector";
+      const fits =
+        params[index] === type.returns || areVectors || [params[index].kind, type.returns.kind].includes("x86_amx");
+      return !fits && `returned needs the result to have its type, ${params[index]}, not ${type.returns}`;
+    }
+    case "writable":
+      return (
+        !isVariable && !mayWriteArguments(subject.attributes) && "writable needs memory(...) to allow argmem: write"
+      );
+    default:
+      return undefined;
+  }
+}
+
+function callsStatepoint(subject: IRFunction | Instruction): boolean {
+  const callee = subject instanceof IRFunction ? null : subject.callee;
+  return isIntrinsic(callee) && callee.name.startsWith("llvm.experimental.gc.statepoint");
+}
+
+function mayWriteArguments(list: AttributeList): boolean {
+  const memory = list.function.get("memory");
+  const write = 2;
+  return typeof memory !== "number" || ((memory >> MEMORY_SHIFTS.argmem) & write) !== 0;
+}

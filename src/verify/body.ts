@@ -1,0 +1,217 @@
+// Walks a function's body once, checking what only the whole of it shows: terminators, operands and dominance.
+
+import { ControlFlowGraph, NONE } from "../analysis/control-flow.ts";
+import { DominatorTree } from "../analysis/dominators.ts";
+import { Block } from "../ir/block.ts";
+import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
+import { Argument, type IRFunction } from "../ir/function.ts";
+import { InlineAsm } from "../ir/inline-asm.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { MetadataValue, newStamp } from "../ir/metadata.ts";
+import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
+import type { Value } from "../ir/value.ts";
+import { checkAttachments } from "./attachments.ts";
+import { checkCall } from "./calls.ts";
+import type { Checker } from "./checker.ts";
+import { checkConstant } from "./constants.ts";
+import { DebugInfoChecker } from "./debug-info.ts";
+import { checkExceptionHandling } from "./exceptions.ts";
+import { ownFault, swiftErrorFault } from "./instructions.ts";
+import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
+import { checkMetadataArgument } from "./metadata.ts";
+import { PhiChecker } from "./phis.ts";
+import { bundleOf, isIntrinsic } from "./values.ts";
+
+export function checkBody(checker: Checker, owner: IRFunction): void {
+  new BodyChecker(checker, owner).run();
+}
+
+class BodyChecker {
+  private readonly checker: Checker;
+  private readonly owner: IRFunction;
+  private readonly graph: ControlFlowGraph;
+  private readonly dominators: DominatorTree;
+  private readonly phis: PhiChecker;
+  private readonly debugInfo: DebugInfoChecker;
+  /** Put in the slot of each instruction that the walk has passed. No numbering uses values below -1. */
+  private readonly passed = -1 - newStamp();
+  private readonly hasAttributes: boolean;
+  private readonly intrinsicCalls: Instruction[] = [];
+  private hasExceptionHandling = false;
+  /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
+  private invokes: Map<Instruction, boolean> | undefined = undefined;
+
+  constructor(checker: Checker, owner: IRFunction) {
+    this.checker = checker;
+    this.owner = owner;
+    this.graph = new ControlFlowGraph(owner);
+    this.dominators = new DominatorTree(this.graph);
+    this.phis = new PhiChecker(checker, this.graph);
+    this.debugInfo = new DebugInfoChecker(checker, owner);
+    this.hasAttributes = !owner.attributes.isEmpty;
+  }
+
+  run(): void {
+    const { checker, graph } = this;
+    if (graph.firstIncoming[0] !== NONE) {
+      for (const from of new Set(graph.predecessors(graph.blocks[0]))) {
+        checker.error(from.last, "nothing may branch to the entry block; start the loop in a block of its own");
+      }
+    }
+    for (const block of graph.blocks) this.checkBlock(block);
+    if (this.hasExceptionHandling) checkExceptionHandling(checker, this.owner, graph);
+    if (this.intrinsicCalls.length > 0) checkIntrinsicsTogether(checker, this.owner, this.intrinsicCalls);
+  }
+
+  private checkBlock(block: Block): void {
+    const { checker, passed } = this;
+    for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
+      const { info, first, second, rest } = instruction;
+      if (first !== null) this.checkOperand(instruction, 0, first);
+      if (second !== null) this.checkOperand(instruction, 1, second);
+      if (rest !== null) this.checkRest(instruction, rest);
+      instruction.slot = passed;
+
+      const fault = ownFault(checker, instruction);
+      if (fault) checker.error(instruction, fault);
+      if (
+        info.terminator ||
+        info.form === "call" ||
+        info.form === "phi" ||
+        info.form === "pad" ||
+        info.form === "landingpad"
+      ) {
+        this.checkControl(instruction, block);
+      }
+      if (instruction.location !== undefined) this.debugInfo.checkLocation(instruction, instruction.location);
+      if (instruction.extras !== null) {
+        checkAttachments(checker, instruction);
+        this.debugInfo.checkExtras(instruction);
+      }
+    }
+    if (block.terminator === undefined) {
+      const state = block.first === undefined ? "is empty" : "has no terminator";
+      checker.error(block, `the block ${state}; end it with ret, br, switch or unreachable`);
+    }
+  }
+
+  /** The instructions whose rules depend on their place in the function. */
+  private checkControl(instruction: Instruction, block: Block): void {
+    const { checker } = this;
+    const { info } = instruction;
+    if (info.terminator && instruction.next !== undefined) {
+      checker.error(instruction, `${info.name} ends its block, but instructions follow it; put them in a new block`);
+    }
+    switch (info.form) {
+      case "br":
+      case "ret":
+      case "switch":
+      case "indirectbr":
+      case "unreachable":
+        return;
+      case "phi":
+        this.phis.check(instruction, block);
+        return;
+      case "call":
+        checkCall(checker, instruction, this.owner);
+        checker.warn(instruction, this.debugInfo.callFault(instruction));
+        if (isIntrinsic(instruction.first)) this.intrinsicCalls.push(instruction);
+        this.hasExceptionHandling ||= info === OPCODES.invoke;
+        return;
+      default:
+        this.hasExceptionHandling = true;
+    }
+  }
+
+  private checkRest(user: Instruction, rest: Value | Value[]): void {
+    if (!Array.isArray(rest)) this.checkOperand(user, 2, rest);
+    else for (let index = 0; index < rest.length; index++) this.checkOperand(user, index + 2, rest[index]);
+  }
+
+  private checkOperand(user: Instruction, index: number, value: Value): void {
+    if (value instanceof Instruction) {
+      // Most operands are defined earlier in the same block.
+      const isPlain = value.block === user.block && value.slot === this.passed && user.info !== OPCODES.phi;
+      if (!isPlain) this.checkDefinition(user, index, value);
+      if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorFault(user, index));
+    } else if (!(value instanceof ConstantInt)) this.checkOtherOperand(user, index, value);
+  }
+
+  private checkOtherOperand(user: Instruction, index: number, value: Value): void {
+    const { checker } = this;
+    if (value instanceof Block) {
+      if (value.function !== this.owner) this.reportForeign(user, value, value.function);
+      else if (!value.isPlaced) checker.error(user, `the block ${checker.name(value)} is not in the function`);
+    } else if (value instanceof Argument) {
+      if (value.function !== this.owner) this.reportForeign(user, value, value.function);
+      else if (this.hasAttributes) this.checkArgumentUse(user, index, value);
+    } else if (value instanceof ConstantFloat) return;
+    else if (value instanceof MetadataValue) checkMetadataArgument(checker, user, value.metadata);
+    else if (value instanceof InlineAsm) {
+      checker.error(user, !(user.isCall && index === 0) && "inline assembly can only be called; it has no address");
+    } else {
+      const mayBeIntrinsic = user.isCall && (index === 0 || bundleOf(user, "clang.arc.attachedcall")?.[0] === value);
+      checkConstant(checker, user, value, mayBeIntrinsic);
+    }
+  }
+
+  private checkArgumentUse(user: Instruction, index: number, argument: Argument): void {
+    const { checker } = this;
+    if (argument.attributes.has("swifterror")) checker.error(user, swiftErrorFault(user, index));
+    if (this.owner.attributes.function.has("naked")) {
+      checker.error(user, `a naked function cannot use its argument ${checker.name(argument)}`);
+    }
+  }
+
+  private reportForeign(user: Instruction, value: Value, owner: IRFunction): void {
+    const { checker } = this;
+    const mend = value instanceof Block ? "" : "; pass it as an argument, or keep it in a global";
+    checker.error(user, `${checker.name(value)} belongs to another function, ${checker.name(owner)}${mend}`);
+  }
+
+  private checkDefinition(user: Instruction, index: number, definition: Instruction): void {
+    const home = definition.block;
+    if (home === undefined) {
+      this.checker.error(user, `operand ${index + 1} is an instruction (${definition.opcode}) that is in no block`);
+      return;
+    }
+    if (home.function !== this.owner) {
+      this.reportForeign(user, definition, home.function);
+      return;
+    }
+    // A phi reads its value at the end of the block that control comes from.
+    const isPhi = user.info === OPCODES.phi;
+    const place = (isPhi ? user.operandAt(index + 1) : user.block) as Block;
+    let isAvailable: boolean;
+    if (definition.info === OPCODES.invoke) isAvailable = this.isAfterReturn(definition, user, place);
+    else if (home === place && !isPhi) isAvailable = !this.dominators.isReachable(place);
+    else isAvailable = this.dominators.dominates(home, place);
+    if (!isAvailable) this.checker.error(user, this.explainUnavailable(definition, user, place));
+  }
+
+  /** Whether every path to a use passes the edge on which an invoke returns. */
+  private isAfterReturn(invoke: Instruction, user: Instruction, place: Block): boolean {
+    const { dominators } = this;
+    const home = invoke.block as Block;
+    const normal = invoke.operand(invoke.operandCount - 2) as Block;
+    if (user.info === OPCODES.phi && user.block === normal && place === home) return true;
+    if (!dominators.isReachable(place)) return true;
+    this.invokes ??= new Map();
+    const isOnlyWayIn = this.invokes.get(invoke) ?? dominators.isOnlyWayIn(home, normal);
+    this.invokes.set(invoke, isOnlyWayIn);
+    return isOnlyWayIn && dominators.dominates(normal, place);
+  }
+
+  private explainUnavailable(definition: Instruction, user: Instruction, place: Block): string {
+    const { checker } = this;
+    const name = checker.name(definition);
+    const home = definition.block as Block;
+    if (definition === user && user.info !== OPCODES.phi) return `${name} uses its own result, which only a phi may do`;
+    if (definition.info === OPCODES.invoke && this.dominators.dominates(home, place)) {
+      return `${name} does not dominate this use: an invoke has no result when it unwinds`;
+    }
+    if (home === place) return `${name} is used before it is defined, so it does not dominate this use`;
+    const path = `control can reach ${checker.name(place)} without passing ${checker.name(home)}, where it is defined`;
+    return `${name} does not dominate this use: ${path}; merge the paths with a phi, or keep the value in a variable`;
+  }
+}

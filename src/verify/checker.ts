@@ -1,0 +1,68 @@
+import { Labels } from "../analysis/labels.ts";
+import type { AttributeSet } from "../ir/attributes.ts";
+import { Block } from "../ir/block.ts";
+import { Argument } from "../ir/function.ts";
+import { GlobalValue } from "../ir/globals.ts";
+import { Instruction } from "../ir/instruction.ts";
+import type { MetadataNode } from "../ir/metadata.ts";
+import type { IRModule } from "../ir/module.ts";
+import type { Type } from "../ir/types.ts";
+import type { Value } from "../ir/value.ts";
+import type { IntrinsicFacts } from "./intrinsics/call.ts";
+import type { Fault } from "./values.ts";
+
+/** What a fault is found in. Undefined stands for the module as a whole. */
+export type Subject = Instruction | Block | GlobalValue | MetadataNode | undefined;
+
+export interface Finding {
+  readonly severity: "error" | "warning";
+  readonly subject: Subject;
+  readonly message: string;
+}
+
+/** The state of one run of the verifier. */
+export class Checker {
+  readonly module: IRModule;
+  readonly findings: Finding[] = [];
+  readonly labels = new Labels();
+
+  /** The metadata found so far, to be walked at the end: see metadata.ts. */
+  readonly roots = {
+    /** Attachments and arguments that stay when debug info is dropped. */
+    attached: [] as MetadataNode[],
+    debug: [] as MetadataNode[],
+  };
+  /** What has been checked already, and needs no second look. */
+  readonly seenConstants = new Set<Value>();
+  readonly seenAttributes = new Set<AttributeSet>();
+  readonly seenAttachments = new Map<string, Set<MetadataNode>>();
+  readonly storableTypes = { stack: new Set<Type>(), global: new Set<Type>() };
+  readonly intrinsics = new Map<GlobalValue, IntrinsicFacts>();
+  /** How many locals each function hands to llvm.localescape. */
+  readonly escapeCounts = new Map<GlobalValue, number>();
+  /** The function that each subprogram describes. */
+  readonly subprograms = new Map<MetadataNode, GlobalValue>();
+  /** The ends of chains of scopes and of inlined locations: see scopes.ts. */
+  readonly chainEnds = new Map<MetadataNode, MetadataNode | undefined>();
+
+  constructor(module: IRModule) {
+    this.module = module;
+  }
+
+  /** Reports a fault for which LLVM refuses the module, if there is one. */
+  error(subject: Subject, fault: Fault): void {
+    if (fault) this.findings.push({ severity: "error", subject, message: fault });
+  }
+
+  /** Reports a fault for which LLVM drops the debug info, if there is one. */
+  warn(subject: Subject, fault: Fault): void {
+    if (fault) this.findings.push({ severity: "warning", subject, message: fault });
+  }
+
+  /** How a message refers to a value. */
+  name(value: Value): string {
+    if (value instanceof GlobalValue) return this.labels.ofGlobal(value);
+    const isLocal = value instanceof Instruction || value instanceof Block || value instanceof Argument;
+    return isLocal ? this.labels.ofLocal(value) : "a constant";
+  }
+}

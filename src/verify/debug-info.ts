@@ -1,0 +1,151 @@
+// How debug info fits the function that it describes. Every fault here is a warning: LLVM drops the debug info.
+
+import { dwarfOperations } from "../ir/dwarf.ts";
+import { Argument, IRFunction } from "../ir/function.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { type DebugRecord, type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import type { Checker } from "./checker.ts";
+import { describeNode, fragmentFault } from "./debug-nodes.ts";
+import { foreignValueFault } from "./metadata.ts";
+import { outermostScope, subprogramOf } from "./scopes.ts";
+import { type Fault, isInstruction, isIntrinsic, isNode, sameMetadata } from "./values.ts";
+
+/** Checks the `!dbg` of a function. */
+export function checkSubprogram(checker: Checker, subject: IRFunction, node: MetadataNode): void {
+  checker.roots.debug.push(node);
+  if (subject.isDeclaration) checker.warn(subject, node.distinct && "the !dbg of a declaration cannot be distinct");
+  else if (node.kind !== "DISubprogram" || !node.distinct) {
+    checker.warn(subject, "the !dbg of a function must be a distinct DISubprogram");
+  } else {
+    const other = checker.subprograms.get(node) ?? subject;
+    checker.subprograms.set(node, subject);
+    if (other === subject) return;
+    checker.warn(subject, `${describeNode(node)} describes more than one function: ${checker.name(other)} too`);
+  }
+}
+
+const VALUE = "value";
+const VARIABLE_OPERANDS = [VALUE, "DILocalVariable", "DIExpression"];
+const RECORD_OPERANDS: Readonly<Record<DebugRecord["kind"], readonly string[]>> = {
+  declare: [...VARIABLE_OPERANDS, "DILocation"],
+  declare_value: [...VARIABLE_OPERANDS, "DILocation"],
+  value: [...VARIABLE_OPERANDS, "DILocation"],
+  assign: [...VARIABLE_OPERANDS, "DIAssignID", VALUE, "DIExpression", "DILocation"],
+  label: ["DILabel", "DILocation"],
+};
+
+function fitsOperand(operand: MetadataField | undefined, wanted: string): boolean {
+  if (!isNode(operand)) return wanted === VALUE && operand instanceof ValueMetadata;
+  return wanted === VALUE ? operand.kind === "DIArgList" || operand.fields.length === 0 : operand.kind === wanted;
+}
+
+const INTERPOSABLE = ["weak", "linkonce"];
+
+/** Checks the locations and debug records of one function. */
+export class DebugInfoChecker {
+  private readonly checker: Checker;
+  private readonly subprogram: MetadataNode | undefined;
+  /** Neighbouring instructions mostly share these. */
+  private lastLocation: MetadataNode | undefined = undefined;
+  private lastScope: MetadataField | undefined = undefined;
+  private strangers: Set<MetadataNode> | undefined = undefined;
+  private parameters: Map<MetadataField, MetadataNode> | undefined = undefined;
+
+  constructor(checker: Checker, owner: IRFunction) {
+    const node = owner.attachments.length === 0 ? undefined : owner.getMetadata("dbg");
+    this.checker = checker;
+    this.subprogram = node?.kind === "DISubprogram" ? node : undefined;
+  }
+
+  checkLocation(instruction: Instruction, location: MetadataNode): void {
+    if (location === this.lastLocation) return;
+    const { checker } = this;
+    this.lastLocation = location;
+    checker.roots.debug.push(location);
+    if (location.kind !== "DILocation") {
+      checker.warn(instruction, `!dbg must be a DILocation, not a ${location.kind}`);
+      return;
+    }
+    const scope = outermostScope(checker, location);
+    if (scope === this.lastScope || this.subprogram === undefined) return;
+    this.lastScope = scope;
+    const found = subprogramOf(checker, scope);
+    if (found === undefined || found === this.subprogram || this.strangers?.has(found)) return;
+    this.strangers = (this.strangers ?? new Set()).add(found);
+    checker.warn(instruction, `its location is in another function, ${describeNode(found)}, and has no inlinedAt here`);
+  }
+
+  /** The inliner needs a call's location to build those of the code that it brings in. */
+  callFault({ location, first: callee }: Instruction): Fault {
+    if (this.subprogram === undefined || location !== undefined || !(callee instanceof IRFunction)) return undefined;
+    const canInline = !callee.isDeclaration && !INTERPOSABLE.includes(callee.linkage);
+    return canInline && callee.getMetadata("dbg") && "a call between functions with debug info needs a !dbg location";
+  }
+
+  checkExtras(instruction: Instruction): void {
+    const { checker } = this;
+    for (const { kind, node } of instruction.attachments) {
+      if (kind === "llvm.loop") {
+        for (const field of node.fields) if (isNode(field, "DILocation")) this.checkLocation(instruction, field);
+      } else if (kind === "DIAssignID") {
+        const assigns =
+          isInstruction(instruction, "alloca", "store") || (instruction.isCall && isIntrinsic(instruction.first));
+        checker.warn(instruction, !assigns && "!DIAssignID is for allocas, stores and intrinsics that write memory");
+      }
+    }
+    for (const record of instruction.debugRecords) {
+      for (const operand of record.operands) {
+        checker.error(instruction, foreignValueFault(checker, instruction, operand));
+        if (isNode(operand)) checker.roots.debug.push(operand);
+      }
+      const fault = this.recordFault(instruction, record);
+      if (fault) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${fault}`);
+    }
+  }
+
+  private recordFault(instruction: Instruction, { kind, operands }: DebugRecord): Fault {
+    const { checker } = this;
+    if (instruction.opcode === "phi") return "the record stands among the phis; it must follow them";
+    const wanted = RECORD_OPERANDS[kind];
+    const wrong = wanted.findIndex((operand, index) => !fitsOperand(operands[index], operand));
+    if (wrong >= 0) return `operand ${wrong + 1} must be a ${wanted[wrong]}`;
+
+    const location = operands[wanted.length - 1] as MetadataNode;
+    const subject = operands[kind === "label" ? 0 : 1] as MetadataNode;
+    this.checkLocation(instruction, location);
+    const declaredIn = subprogramOf(checker, subject.get("scope"));
+    const locatedIn = subprogramOf(checker, location.get("scope"));
+    if (declaredIn && locatedIn && !sameMetadata(declaredIn, locatedIn)) {
+      return `${describeNode(subject)} and the location are in different subprograms`;
+    }
+    if (kind === "label") return undefined;
+    return (
+      valueFault(kind, operands[0], operands[2] as MetadataNode) ||
+      fragmentFault(subject, operands[2]) ||
+      (location.get("inlinedAt") === null && this.parameterFault(subject))
+    );
+  }
+
+  private parameterFault(variable: MetadataNode): Fault {
+    const number = variable.get("arg");
+    if (number === 0 || this.subprogram === undefined) return undefined;
+    this.parameters ??= new Map();
+    const earlier = this.parameters.get(number) ?? variable;
+    this.parameters.set(number, variable);
+    if (sameMetadata(earlier, variable)) return undefined;
+    return `${describeNode(variable)} and ${describeNode(earlier)} both describe argument ${number}`;
+  }
+}
+
+function valueFault(kind: DebugRecord["kind"], operand: MetadataField, expression: MetadataNode): Fault {
+  const value = operand instanceof ValueMetadata ? operand.value : undefined;
+  if (kind === "declare" && value !== undefined && value.type.kind !== "pointer" && value.type.kind !== "integer") {
+    return `the address must be a pointer or an integer, not ${value.type}`;
+  }
+  if (expression.fields[0] !== dwarfOperations.code("DW_OP_LLVM_entry_value")) return undefined;
+  const isKept =
+    value instanceof Argument
+      ? value.attributes.has("swiftasync")
+      : value?.kind === "undef" || value?.kind === "poison";
+  return !isKept && "an entry value can describe only a swiftasync argument";
+}

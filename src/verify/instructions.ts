@@ -1,0 +1,70 @@
+// The rules that an instruction must meet alone: those of ir/typing.ts, and those that depend on the module.
+
+import { ConstantInt } from "../ir/constants.ts";
+import { IRFunction } from "../ir/function.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
+import { scalarOf, type Type } from "../ir/types.ts";
+import { instructionFault } from "../ir/typing.ts";
+import type { Checker } from "./checker.ts";
+import { storageFault } from "./storage.ts";
+import { type Fault, isPowerOfTwo } from "./values.ts";
+
+export function ownFault(checker: Checker, instruction: Instruction): Fault {
+  const { info } = instruction;
+  const fault = instructionFault(instruction);
+  if (fault !== undefined) return `${info.name}: ${fault}`;
+  if (info === OPCODES.alloca) return allocaFault(checker, instruction);
+  if (info === OPCODES.ptrtoaddr) return addressWidthFault(checker, instruction.operand(0).type, instruction.type);
+  return instruction.ordering !== undefined && atomicPointerFault(checker, instruction);
+}
+
+const AMDGPU_PRIVATE = 5;
+
+function allocaFault(checker: Checker, alloca: Instruction): Fault {
+  const type = alloca.detail as Type;
+  if ((alloca.bits & FLAG_BITS.swifterror) !== 0) {
+    const isSingle = alloca.first instanceof ConstantInt && alloca.first.unsigned === 1n;
+    if (type.kind !== "pointer" || !isSingle) return "a swifterror alloca must hold a single pointer";
+  }
+  const { triple } = checker.module;
+  if ((triple.startsWith("amdgcn") || triple.startsWith("r600")) && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
+    return `on AMD's GPUs an alloca must be in addrspace(${AMDGPU_PRIVATE})`;
+  }
+  return storageFault(checker, type, "stack");
+}
+
+/** The width of a pointer comes from the data layout, which the typing rules do not see. */
+function atomicPointerFault(checker: Checker, access: Instruction): Fault {
+  if (access.info === OPCODES.fence) return undefined;
+  const type: Type =
+    access.info === OPCODES.load ? access.type : access.operand(access.info === OPCODES.store ? 0 : 1).type;
+  if (scalarOf(type).kind !== "pointer") return undefined;
+  const bits = checker.module.dataLayout.sizeInBits(type);
+  return (
+    (bits < 8 || !isPowerOfTwo(bits)) && `an atomic access must be a power of two of whole bytes, not ${bits} bits`
+  );
+}
+
+/** The fault of an integer type that does not have the width of a pointer's address. */
+export function addressWidthFault(checker: Checker, pointers: Type, integers: Type): Fault {
+  const pointer = scalarOf(pointers);
+  if (pointer.kind !== "pointer") return undefined;
+  const wanted = checker.module.dataLayout.indexType(pointer.addressSpace);
+  return (
+    scalarOf(integers) !== wanted &&
+    `the integer must be as wide as the index of ${pointer}: ${wanted}, not ${integers}`
+  );
+}
+
+/** The fault of an instruction whose operand at `index` is a swifterror alloca or parameter. */
+export function swiftErrorFault(user: Instruction, index: number): Fault {
+  if (user.info === OPCODES.load || (user.info === OPCODES.store && index === 1)) return undefined;
+  if (user.isCall) {
+    if (index === 0 || index > user.site.argumentCount) return undefined;
+    const { callee } = user;
+    const declared = callee instanceof IRFunction && callee.attributes.param(index - 1).has("swifterror");
+    if (declared || user.attributes.param(index - 1).has("swifterror")) return undefined;
+  }
+  return "a swifterror value can only be loaded from, stored to, or passed as a swifterror argument";
+}

@@ -1,0 +1,147 @@
+// The rules of intrinsics that compute with numbers, vectors and matrices.
+
+import { type PackedValue, unpackPair } from "../../ir/attribute-codecs.ts";
+import { FLOAT_PREDICATES, INT_PREDICATES, type Opcode } from "../../ir/opcodes.ts";
+import { i1, scalarOf, type Type } from "../../ir/types.ts";
+import { castFault, shapedLike } from "../../ir/typing.ts";
+import type { Value } from "../../ir/value.ts";
+import { type Fault, metadataIn, signedOf, unsignedOf } from "../values.ts";
+import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
+
+const STATIC_ROUNDING = ["tonearest", "tonearestaway", "downward", "upward", "towardzero"].map((it) => `round.${it}`);
+const ROUNDING = ["round.dynamic", ...STATIC_ROUNDING];
+const EXCEPTIONS = ["fpexcept.ignore", "fpexcept.maytrap", "fpexcept.strict"];
+const COMPARISONS = FLOAT_PREDICATES.slice(1, -1);
+
+function widthOf(type: Type): number {
+  const scalar = scalarOf(type);
+  return scalar.kind === "integer" || scalar.kind === "float" ? scalar.bits : 0;
+}
+
+const lanesOf = (type: Type): number => (type.kind === "vector" ? type.length : 1);
+const isScalableVector = (type: Type): boolean => type.kind === "vector" && type.scalable;
+
+/** The rule that the argument at `index` lies in a range. */
+export function between(index: number, least: number, most: number): CallRule {
+  return ({ args }) => {
+    const value = signedOf(args[index]);
+    return (value < least || value > most) && `argument ${index + 1} must be from ${least} to ${most}`;
+  };
+}
+
+function choiceFault(args: readonly Value[], index: number, choices: readonly string[]): Fault {
+  return (
+    !choices.includes(metadataIn(args[index]) as string) && `argument ${index + 1} must be one of ${choices.join(", ")}`
+  );
+}
+
+function sameLanes({ call, args }: IntrinsicCall): Fault {
+  return (
+    shapedLike(call.type, i1) !== shapedLike(args[0].type, i1) && "its operand and result must have the same lanes"
+  );
+}
+
+/** A constrained intrinsic ends in its exception behaviour, and may have a predicate or rounding mode before that. */
+function constrained({ call, args }: IntrinsicCall): Fault {
+  const last = args.length - 1;
+  const before = scalarOf(call.type) === i1 && last === 3 ? COMPARISONS : ROUNDING;
+  return (
+    (args[last - 1].kind === "metadata" && choiceFault(args, last - 1, before)) || choiceFault(args, last, EXCEPTIONS)
+  );
+}
+
+const CASTS = "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr".split(" ") as Opcode[];
+
+function fixedPointScale(isSigned: boolean): CallRule {
+  return ({ call, args }) => {
+    const most = widthOf(call.type) - (isSigned ? 1 : 0);
+    return unsignedOf(args[2]) > most && `the scale can be at most ${most}`;
+  };
+}
+
+/** The fewest lanes that a vector can have in this function. */
+function leastLanes({ call, caller }: IntrinsicCall): number {
+  const range = caller.attributes.function.get("vscale_range") as PackedValue | undefined;
+  return lanesOf(call.type) * (range === undefined ? 1 : unpackPair(range)[0]);
+}
+
+function subvectorFault(whole: Type, part: Type, index: number): Fault {
+  if (scalarOf(whole) !== scalarOf(part)) return "both vectors must have the same element type";
+  if (index % lanesOf(part) !== 0) return `the index must be a multiple of ${lanesOf(part)}`;
+  const overruns = isScalableVector(whole) === isScalableVector(part) && index + lanesOf(part) > lanesOf(whole);
+  return overruns && `the subvector reaches past the end of ${whole}`;
+}
+
+function matrixFault(type: Type, rowCount: Value, columnCount: Value): Fault {
+  const [rows, columns] = [unsignedOf(rowCount), unsignedOf(columnCount)];
+  if (widthOf(type) === 0) return "a matrix holds integers or floats";
+  return lanesOf(type) !== rows * columns && `${type} does not hold a matrix of ${rows} by ${columns}`;
+}
+
+function strideFault(stride: Value, rows: Value): Fault {
+  if (widthOf(stride.type) > 64) return "the stride can have at most 64 bits";
+  return unsignedOf(stride) < unsignedOf(rows) && "the stride must be at least the number of rows";
+}
+
+function matrixProduct({ call, args: [left, right, rows, inner, columns] }: IntrinsicCall): Fault {
+  const isUniform = [left, right].every(({ type }) => scalarOf(type) === scalarOf(call.type));
+  const shapeFault = matrixFault(left.type, rows, inner) || matrixFault(right.type, inner, columns);
+  return (
+    shapeFault || matrixFault(call.type, rows, columns) || (!isUniform && "the matrices must have one element type")
+  );
+}
+
+export const NUMERIC_RULES: RuleTable = [
+  [/^bswap$/, ({ call }) => widthOf(call.type) % 16 !== 0 && "it needs an even number of bytes"],
+  [/^[su]cmp$/, ({ call }) => widthOf(call.type) < 2 && "the result needs at least 2 bits"],
+  [/^([su]cmp|ll?round|ll?rint|vp\.ll?rint)$/, sameLanes],
+  [/^s(mul|div)\.fix(\.sat)?$/, fixedPointScale(true)],
+  [/^u(mul|div)\.fix(\.sat)?$/, fixedPointScale(false)],
+  [/^(vp\.)?is\.fpclass$/, between(1, 0, 1023)],
+  [/^fptrunc\.round$/, ({ args }) => choiceFault(args, 1, STATIC_ROUNDING)],
+  [/^experimental\.constrained\.\w+$/, constrained],
+  [
+    /^experimental\.constrained\.ll?(round|rint)$/,
+    ({ call, args }) => [call, args[0]].some(({ type }) => type.kind === "vector") && "it does not take vectors",
+  ],
+  ...CASTS.map((cast): RuleTable[number] => [
+    new RegExp(`^(vp|experimental\\.constrained)\\.${cast}$`),
+    ({ call, args }) => castFault(cast, args[0].type, call.type),
+  ]),
+  [/^vp\.ll?rint$/, ({ call, args }) => castFault("fptosi", args[0].type, call.type)],
+  [/^vp\.fcmp$/, ({ args }) => choiceFault(args, 2, COMPARISONS)],
+  [/^vp\.icmp$/, ({ args }) => choiceFault(args, 2, INT_PREDICATES)],
+  [/^experimental\.vp\.splice$/, (it) => between(2, -leastLanes(it), leastLanes(it) - 1)(it)],
+  [/^vector\.splice\.left$/, (it) => between(2, 0, leastLanes(it) - 1)(it)],
+  [/^vector\.splice\.right$/, (it) => between(2, 0, leastLanes(it))(it)],
+  [/^vector\.insert$/, ({ args }) => subvectorFault(args[0].type, args[1].type, unsignedOf(args[2]))],
+  [/^vector\.extract$/, ({ call, args }) => subvectorFault(args[0].type, call.type, unsignedOf(args[1]))],
+  [
+    /^vector\.partial\.reduce\.f?add$/,
+    ({ args }) =>
+      lanesOf(args[1].type) % lanesOf(args[0].type) !== 0 && "the input's lanes must be a multiple of the result's",
+  ],
+  [
+    /^stepvector$/,
+    ({ call }) =>
+      (scalarOf(call.type).kind !== "integer" || widthOf(call.type) < 8) && "it needs integers of at least 8 bits",
+  ],
+  [/^get\.active\.lane\.mask$/, ({ call }) => scalarOf(call.type) !== i1 && "the result must be a vector of i1"],
+  [/^experimental\.get\.vector\.length$/, between(1, 1, 2 ** 31 - 1)],
+  [
+    /^experimental\.vector\.match$/,
+    ({ args: [{ type }, { type: needles }] }) =>
+      (scalarOf(type).kind !== "integer" || scalarOf(type) !== scalarOf(needles) || isScalableVector(needles)) &&
+      "it takes two vectors of one integer type, the second of fixed length",
+  ],
+  [/^matrix\.multiply$/, matrixProduct],
+  [/^matrix\.transpose$/, ({ call, args }) => matrixFault(call.type, args[1], args[2])],
+  [
+    /^matrix\.column\.major\.load$/,
+    ({ call, args }) => matrixFault(call.type, args[3], args[4]) || strideFault(args[1], args[3]),
+  ],
+  [
+    /^matrix\.column\.major\.store$/,
+    ({ args }) => matrixFault(args[0].type, args[4], args[5]) || strideFault(args[2], args[4]),
+  ],
+];

@@ -1,0 +1,18 @@
+import type { IRFunction } from "../../ir/function.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import type { Checker } from "../checker.ts";
+import { bundleOf, callHas, callsIntrinsic } from "../values.ts";
+
+/** The rules that span all of a function's calls of intrinsics. */
+export function checkIntrinsicsTogether(checker: Checker, owner: IRFunction, calls: readonly Instruction[]): void {
+  const callsOf = (name: string): Instruction[] => calls.filter((call) => callsIntrinsic(call, name));
+  for (const call of callsOf("localescape").slice(1))
+    checker.error(call, "a function can call llvm.localescape only once");
+
+  const tokens = new Set(callsOf("experimental.convergence"));
+  if (tokens.size === 0) return;
+  for (const at of owner.instructions) {
+    if (!at.isCall || tokens.has(at) || !callHas(at, "convergent") || bundleOf(at, "convergencectrl")) continue;
+    checker.error(at, 'in a function with convergence tokens, each convergent call needs a "convergencectrl" bundle');
+  }
+}

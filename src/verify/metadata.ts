@@ -1,0 +1,133 @@
+// Walks the metadata that a module reaches. When LLVM finds broken debug info it drops all of it with a warning, and
+// then refuses the module only for what is still there. So a fault in a node is an error if something other than debug
+// info reaches the node, and a warning otherwise.
+
+import { Block } from "../ir/block.ts";
+import { Argument } from "../ir/function.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { forEachHeldValue, type Metadata, type MetadataNode, newStamp, ValueMetadata } from "../ir/metadata.ts";
+import { Constant } from "../ir/value.ts";
+import type { Checker } from "./checker.ts";
+import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
+import { callsIntrinsic, type Fault, isNode } from "./values.ts";
+
+const DEBUG_INFO_VERSION = 3;
+
+/** The fault of metadata that `user` holds, if that refers to a value of another function. */
+export function foreignValueFault(checker: Checker, user: Instruction, metadata: Metadata): Fault {
+  let fault: Fault;
+  forEachHeldValue(metadata, ({ value }) => {
+    if (!(value instanceof Instruction || value instanceof Argument || value instanceof Block)) return;
+    const owner = value instanceof Instruction ? value.block?.function : value.function;
+    if (owner !== user.block?.function)
+      fault = `metadata refers to ${checker.name(value)}, which is not in this function`;
+  });
+  return fault;
+}
+
+export function checkMetadataArgument(checker: Checker, user: Instruction, metadata: Metadata): void {
+  checker.error(user, foreignValueFault(checker, user, metadata));
+  if (!isNode(metadata) || metadata.kind === "DIArgList") return;
+  (callsIntrinsic(user, "dbg") ? checker.roots.debug : checker.roots.attached).push(metadata);
+}
+
+interface Reach {
+  readonly severity: "error" | "warn";
+  readonly allowsLocations: boolean;
+}
+
+class MetadataWalk {
+  private readonly checker: Checker;
+  private readonly isWholeModule: boolean;
+  private readonly stamp = newStamp();
+  /** The compile units found, each with how it was reached. */
+  readonly units = new Map<MetadataNode, Reach>();
+
+  constructor(checker: Checker, isWholeModule: boolean) {
+    this.checker = checker;
+    this.isWholeModule = isWholeModule;
+  }
+
+  visitAll(roots: readonly MetadataNode[], reach: Reach): void {
+    const { stamp } = this;
+    const pending: MetadataNode[] = [];
+    for (const root of roots) {
+      if (root.stamp === stamp) continue;
+      root.stamp = stamp;
+      for (let node: MetadataNode | undefined = root; node !== undefined; node = pending.pop()) {
+        this.visit(node, reach, pending);
+      }
+    }
+  }
+
+  private visit(node: MetadataNode, reach: Reach, pending: MetadataNode[]): void {
+    const { checker, stamp } = this;
+    if (node.schema !== null) {
+      // Types and units are shared, so following them from each function in turn would take quadratic time.
+      if (!this.isWholeModule && !isLocalNode(node)) return;
+      const fault = debugNodeFault(checker, node);
+      if (fault) checker[reach.severity](node, `${describeNode(node)}: ${fault}`);
+      if (node.schema.name === "DICompileUnit") this.units.set(node, reach);
+    }
+    for (const field of node.fields) {
+      if (typeof field !== "object" || field === null) continue;
+      if (field instanceof ValueMetadata) {
+        const isLocal = !(field.value instanceof Constant) && node.kind !== "DIArgList";
+        checker.error(node, isLocal && "a node can hold constants, but not the values of a function");
+        continue;
+      }
+      if (!reach.allowsLocations && field.kind === "DILocation") {
+        checker[reach.severity](node, "a DILocation can stand only in !dbg and !llvm.loop");
+      }
+      if (field.stamp === stamp) continue;
+      field.stamp = stamp;
+      pending.push(field);
+    }
+  }
+}
+
+const ATTACHED: Reach = { severity: "error", allowsLocations: false };
+const NAMED: Reach = { severity: "error", allowsLocations: true };
+const DEBUG: Reach = { severity: "warn", allowsLocations: true };
+
+/** Checks the metadata of a function that is verified alone. */
+export function checkFunctionMetadata(checker: Checker): void {
+  const walk = new MetadataWalk(checker, false);
+  walk.visitAll(checker.roots.attached, ATTACHED);
+  walk.visitAll(checker.roots.debug, DEBUG);
+}
+
+const isDebugList = (name: string): boolean => name.startsWith("llvm.dbg.") || name === "llvm.gcov";
+
+export function checkModuleMetadata(checker: Checker): void {
+  const { module, roots } = checker;
+  const lists = [...module.namedMetadata];
+  const walk = new MetadataWalk(checker, true);
+  walk.visitAll(roots.attached, ATTACHED);
+  for (const [name, nodes] of lists) if (!isDebugList(name)) walk.visitAll(nodes, NAMED);
+
+  const debugLists = lists.filter(([name]) => isDebugList(name));
+  const listed = new Set(module.namedMetadata.get("llvm.dbg.cu"));
+  if (module.getFlag("Debug Info Version") === DEBUG_INFO_VERSION) {
+    walk.visitAll(roots.debug, DEBUG);
+    for (const [name, nodes] of debugLists) {
+      walk.visitAll(nodes, DEBUG);
+      checker.warn(nodes[0], name !== "llvm.dbg.cu" && name !== "llvm.gcov" && `LLVM knows no !${name}`);
+    }
+    for (const unit of listed)
+      checker.warn(unit, unit.kind !== "DICompileUnit" && "!llvm.dbg.cu must list compile units");
+    for (const unit of walk.units.keys())
+      checker.warn(unit, !listed.has(unit) && "the unit is not listed in !llvm.dbg.cu");
+  } else if (debugLists.length > 0 || roots.debug.some((node) => node.schema !== null)) {
+    checker.warn(undefined, `debug info needs the module flag "Debug Info Version" to be ${DEBUG_INFO_VERSION}`);
+  }
+
+  const isDropped = checker.findings.some(({ severity }) => severity === "warning");
+  for (const [unit, reach] of walk.units) {
+    const isOrphan = reach !== DEBUG && (isDropped || !listed.has(unit));
+    checker.error(
+      unit,
+      isOrphan && "the unit outlives !llvm.dbg.cu, since metadata that is not debug info refers to it",
+    );
+  }
+}

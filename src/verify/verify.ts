@@ -1,0 +1,58 @@
+import { describeArgument } from "../ir/describe.ts";
+import { IRFunction } from "../ir/function.ts";
+import { IRModule } from "../ir/module.ts";
+import { UsageError } from "../support/errors.ts";
+import { Checker } from "./checker.ts";
+import { type Diagnostic, settleNamesAtFault, toDiagnostics, VerifyError } from "./diagnostic.ts";
+import { checkFunction } from "./functions.ts";
+import { checkAliases, checkComdats, checkIFunc, checkVariable } from "./globals.ts";
+import { checkFunctionMetadata, checkModuleMetadata } from "./metadata.ts";
+import { checkNamedMetadata } from "./module-flags.ts";
+
+function checkModule(checker: Checker): void {
+  const { module } = checker;
+  for (const variable of module.variables) checkVariable(checker, variable);
+  checkAliases(checker, module.aliases);
+  for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
+  for (const subject of module.functions) checkFunction(checker, subject);
+  checkComdats(checker);
+  checkNamedMetadata(checker);
+  checkModuleMetadata(checker);
+}
+
+function check(subject: IRModule | IRFunction): Checker {
+  const checker = new Checker(subject instanceof IRModule ? subject : subject.module);
+  if (subject instanceof IRModule) checkModule(checker);
+  else {
+    subject.checkNotReleased();
+    checkFunction(checker, subject);
+    checkFunctionMetadata(checker);
+  }
+  return checker;
+}
+
+/**
+ * Finds every fault in a module, or in one finished function. LLVM accepts a module that has no errors here, with the
+ * exceptions that docs/verifier.md lists; a warning is broken debug info, which LLVM drops.
+ * @example
+ * for (const diagnostic of verify(module)) console.error(String(diagnostic));
+ */
+export function verify(subject: IRModule | IRFunction): Diagnostic[] {
+  if (!(subject instanceof IRModule || subject instanceof IRFunction)) {
+    throw new UsageError(`verify takes a module or a function, not ${describeArgument(subject)}.`);
+  }
+  const first = check(subject);
+  // Values may share a name until they are printed, and a message has to tell them apart.
+  const checker = settleNamesAtFault(first) ? check(subject) : first;
+  return toDiagnostics(checker);
+}
+
+/**
+ * Throws a {@link VerifyError} if {@link verify} finds an error, and otherwise gives the warnings.
+ * @example assertValid(module);
+ */
+export function assertValid(subject: IRModule | IRFunction): Diagnostic[] {
+  const diagnostics = verify(subject);
+  if (diagnostics.some(({ severity }) => severity === "error")) throw new VerifyError(diagnostics);
+  return diagnostics;
+}
