@@ -1,4 +1,119 @@
+export type { FastMathFlags, WrapFlags } from "./build/arithmetic.ts";
+export type { CaseValue } from "./build/branches.ts";
+export { Builder, type Loop, type MatchArm, type RangeOptions, type Variable } from "./build/builder.ts";
+export type { Immediate, Named, Position } from "./build/builder-base.ts";
+export type { Callee, CallOptions, CallSiteOptions, TransferOptions } from "./build/calls.ts";
+export type { FunctionOptions, ObjectOptions, SymbolOptions, VariableOptions } from "./build/declarations.ts";
+export type { Body } from "./build/definition.ts";
+export type { AccessOptions, AllocaOptions, GepFlags } from "./build/memory.ts";
+export { Module, type ModuleOptions, stringConstant } from "./build/module.ts";
 export { type ParseOptions, parseModule } from "./io/parse.ts";
+export {
+  type Attribute,
+  AttributeList,
+  AttributeSet,
+  type Attributes,
+  type AttributeValue,
+  type IntegerRange,
+  type SignatureAttributes,
+} from "./ir/attributes.ts";
+export { Block } from "./ir/block.ts";
+export type { CallingConvention } from "./ir/calling-conventions.ts";
+export {
+  blockAddress,
+  ConstantExpression,
+  dsoLocalEquivalent,
+  type ExpressionOpcode,
+  noCfi,
+} from "./ir/constant-expression.ts";
+export {
+  ConstantAggregate,
+  ConstantData,
+  ConstantFloat,
+  type ConstantInput,
+  ConstantInt,
+  ConstantSplat,
+} from "./ir/constants.ts";
+export { DataLayout } from "./ir/data-layout.ts";
+export { Argument, IRFunction } from "./ir/function.ts";
+export {
+  type CodeModel,
+  type Comdat,
+  type ComdatSelection,
+  type DllStorage,
+  GlobalAlias,
+  GlobalIFunc,
+  GlobalObject,
+  GlobalValue,
+  GlobalVariable,
+  type Linkage,
+  type SanitizerFlag,
+  type TlsModel,
+  type UnnamedAddr,
+  type Visibility,
+} from "./ir/globals.ts";
+export { InlineAsm, type InlineAsmOptions, inlineAsm } from "./ir/inline-asm.ts";
+export { Instruction, type OperandBundle } from "./ir/instruction.ts";
+export {
+  type Attachment,
+  type DebugRecord,
+  type Metadata,
+  type MetadataField,
+  MetadataNode,
+  MetadataValue,
+  metadataArgument,
+  metadataTuple,
+  ValueMetadata,
+} from "./ir/metadata.ts";
+export type { FlagBehavior, IRModule } from "./ir/module.ts";
+export type { AtomicOperation, Flag, FloatPredicate, IntPredicate, Opcode, Ordering, TailKind } from "./ir/opcodes.ts";
+export type {
+  ArrayType,
+  FloatType,
+  FunctionType,
+  IntegerType,
+  PointerType,
+  SpecialType,
+  StructOptions,
+  StructType,
+  TargetType,
+  Type,
+  VectorType,
+} from "./ir/types.ts";
+export {
+  arrayType,
+  bfloat,
+  double,
+  float,
+  fp128,
+  functionType,
+  half,
+  i1,
+  i8,
+  i16,
+  i32,
+  i64,
+  i128,
+  intType,
+  labelType,
+  metadataType,
+  namedStruct,
+  pointerType,
+  ppc_fp128,
+  ptr,
+  structType,
+  targetType,
+  tokenType,
+  vectorType,
+  voidType,
+  x86_amx,
+  x86_fp80,
+} from "./ir/types.ts";
+export { hasUses, replaceAllUses, type Usable, type Use, usesOf } from "./ir/uses.ts";
+export { Constant, type User, Value, type ValueKind, type ValueOf } from "./ir/value.ts";
+export type { ByteSink } from "./support/byte-writer.ts";
+export { IrsmithError, SourceError, type SourcePosition, UnsupportedError, UsageError } from "./support/errors.ts";
+export type { FloatFormat } from "./support/floats.ts";
 export type {
   Architecture,
   DataModel,
@@ -9,5 +124,6 @@ export type {
   TargetOptions,
 } from "./target/target.ts";
 export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
+export { formatValue, printModule } from "./text/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";

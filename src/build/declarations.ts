@@ -121,9 +121,9 @@ function applyObjectOptions(global: GlobalObject, options: ObjectOptions): void 
   const { section, comdat, align } = options;
   applySymbolOptions(global, options);
   if (align !== undefined) checkAlignment(align);
-  global.align = align;
-  global.section = section;
-  global.comdat = typeof comdat === "string" ? global.module.comdat(comdat) : comdat;
+  global.align = align ?? global.align;
+  global.section = section ?? global.section;
+  global.comdat = typeof comdat === "string" ? global.module.comdat(comdat) : (comdat ?? global.comdat);
 }
 
 function signatureOf(options: FunctionOptions): FunctionType {
@@ -137,9 +137,14 @@ function signatureOf(options: FunctionOptions): FunctionType {
   return type;
 }
 
+/** The options of a function that may be given by its type alone. */
+export function functionOptions(signature: FunctionOptions | FunctionType): FunctionOptions {
+  return signature instanceof TypeBase ? { type: signature } : signature;
+}
+
 /** Makes a function that is not yet in the module's lists. */
 export function makeFunction(module: IRModule, name: string, signature: FunctionOptions | FunctionType): IRFunction {
-  const options = signature instanceof TypeBase ? { type: signature } : signature;
+  const options = functionOptions(signature);
   checkOptions("A function", options, FUNCTION_KEYS);
   const addressSpace = options.addressSpace ?? module.dataLayout.programAddressSpace;
   const fn = new IRFunction(module, name, signatureOf(options), addressSpace);
@@ -147,7 +152,8 @@ export function makeFunction(module: IRModule, name: string, signature: Function
   return fn;
 }
 
-function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): void {
+/** Gives a function the properties among `options`, and leaves it its others. */
+export function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): void {
   const { params, callingConvention, attributes, personality, gc } = options;
   if (params !== undefined && !Array.isArray(params)) {
     let index = 0;
@@ -163,10 +169,10 @@ function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): void {
   }
   applyObjectOptions(fn, options);
   if (callingConvention !== undefined) callingConventionCode(callingConvention);
-  fn.callingConvention = callingConvention ?? "ccc";
-  if (attributes !== undefined) fn.attributes = attributes;
+  fn.callingConvention = callingConvention ?? fn.callingConvention;
+  if (attributes !== undefined) fn.attributes = fn.attributes.with(attributes);
   if (personality !== undefined) fn.personality = personality;
-  fn.gc = gc;
+  fn.gc = gc ?? fn.gc;
 }
 
 /** Makes a variable that is not yet in the module's lists. */

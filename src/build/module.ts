@@ -1,12 +1,13 @@
 import { ConstantData } from "../ir/constants.ts";
 import { DataLayout } from "../ir/data-layout.ts";
 import { describeArgument } from "../ir/describe.ts";
-import type { IRFunction } from "../ir/function.ts";
+import { IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
 import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import { type ArrayType, arrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
+import { hasUses } from "../ir/uses.ts";
 import type { AnyType, Constant } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
@@ -14,14 +15,17 @@ import { concatBytes, decodeText, encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { collectText, printModule } from "../text/print.ts";
 import {
+  applyFunctionOptions,
   applySymbolOptions,
   type FunctionOptions,
+  functionOptions,
   makeFunction,
   makeVariable,
   SYMBOL_KEYS,
   type SymbolOptions,
   type VariableOptions,
 } from "./declarations.ts";
+import { type Body, fillFunction } from "./definition.ts";
 
 /** Options of a new module. */
 export interface ModuleOptions {
@@ -79,6 +83,37 @@ export class Module extends IRModule {
    */
   declare<R extends Type = AnyType>(name: string, signature: FunctionOptions<R> | FunctionType<R> = {}): IRFunction<R> {
     return this.adopt(makeFunction(this, name, signature));
+  }
+
+  /**
+   * Defines a function: `body` gets a builder at the entry block, and the parameters. It fills a declaration of the
+   * same name and type, if there is one. A void function gets its last `ret` by itself. If `body` throws, the module is
+   * left without the definition.
+   * @example module.define("max", { returns: i32, params: [i32, i32] }, (b, x, y) => b.ret(b.intrinsic("smax", [x, y])));
+   */
+  define<R extends Type = AnyType>(
+    name: string,
+    signature: FunctionOptions<R> | FunctionType<R>,
+    body: Body,
+  ): IRFunction<R>;
+  /** Fills a function that was declared earlier. */
+  define<R extends Type = AnyType>(declared: IRFunction<R>, body: Body): IRFunction<R>;
+  define(subject: string | IRFunction, signature: FunctionOptions | FunctionType | Body, body?: Body): IRFunction {
+    const emit = subject instanceof IRFunction ? signature : body;
+    if (typeof emit !== "function") {
+      throw new UsageError("define takes a name, a signature and a body; or a declared function and a body.");
+    }
+    if (subject instanceof IRFunction) return fillFunction(this, subject, emit);
+    const options = functionOptions(signature as FunctionOptions | FunctionType);
+    const isNew = this.getFunction(subject) === undefined;
+    const fn = this.getOrDeclare(subject, options);
+    if (!isNew && fn.isDeclaration) applyFunctionOptions(fn, options);
+    try {
+      return fillFunction(this, fn, emit);
+    } catch (error) {
+      if (isNew && !hasUses(fn)) this.disown(fn);
+      throw error;
+    }
   }
 
   /** The function of a name, declared now if the module has none. One that it has must be of the same type. */

@@ -1,0 +1,282 @@
+import { ConstantInt } from "../ir/constants.ts";
+import { Instruction } from "../ir/instruction.ts";
+import {
+  FLOAT_PREDICATES,
+  type FloatPredicate,
+  INT_PREDICATES,
+  type IntPredicate,
+  OPCODES,
+  type OpcodeInfo,
+} from "../ir/opcodes.ts";
+import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
+import { binaryFault, instructionFault, shapedLike } from "../ir/typing.ts";
+import { Constant, type Value, type ValueOf } from "../ir/value.ts";
+import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
+import { foldBinary, foldCompare } from "./fold.ts";
+
+/** Integers, or vectors of them. */
+export type Ints = IntegerType | VectorType;
+/** Floating-point types, or vectors of them. */
+export type Floats = FloatType | VectorType;
+/** Pointers, or vectors of them. */
+export type Pointers = PointerType | VectorType;
+
+/** Promises that an operation does not overflow. If it does, the result is poison. */
+export interface WrapFlags {
+  /** No overflow as signed numbers. */
+  nsw?: boolean;
+  /** No overflow as unsigned numbers. */
+  nuw?: boolean;
+}
+
+/** LLVM's fast-math flags. `fast` sets them all. */
+export type FastMathFlags = Partial<
+  Record<"fast" | "reassoc" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn", boolean>
+>;
+
+/** The builder's arithmetic and comparisons. A right operand may be a plain number; constant integers are folded. */
+export class ArithmeticBuilder extends BuilderBase {
+  /** Adds integers. The result wraps, unless `nsw` or `nuw` promises that it does not. */
+  add<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
+    return this.binary("add", OPCODES.add, left, right, options);
+  }
+
+  /** Subtracts integers. */
+  sub<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
+    return this.binary("sub", OPCODES.sub, left, right, options);
+  }
+
+  /** Multiplies integers. */
+  mul<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
+    return this.binary("mul", OPCODES.mul, left, right, options);
+  }
+
+  /** Divides signed integers, rounding towards zero. */
+  sdiv<T extends Type>(
+    left: ValueOf<Ints, T>,
+    right: ValueOf<Ints> | Immediate,
+    options?: Named<{ exact?: boolean }>,
+  ): Value<T> {
+    return this.binary("sdiv", OPCODES.sdiv, left, right, options);
+  }
+
+  /** Divides unsigned integers. */
+  udiv<T extends Type>(
+    left: ValueOf<Ints, T>,
+    right: ValueOf<Ints> | Immediate,
+    options?: Named<{ exact?: boolean }>,
+  ): Value<T> {
+    return this.binary("udiv", OPCODES.udiv, left, right, options);
+  }
+
+  /** The remainder of `sdiv`, which has the sign of `left`. */
+  srem<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
+    return this.binary("srem", OPCODES.srem, left, right, options);
+  }
+
+  /** The remainder of `udiv`. */
+  urem<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
+    return this.binary("urem", OPCODES.urem, left, right, options);
+  }
+
+  /** Shifts left. Shifting by the width or more gives poison. */
+  shl<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
+    return this.binary("shl", OPCODES.shl, left, right, options);
+  }
+
+  /** Shifts right, filling with zeros. */
+  lshr<T extends Type>(
+    left: ValueOf<Ints, T>,
+    right: ValueOf<Ints> | Immediate,
+    options?: Named<{ exact?: boolean }>,
+  ): Value<T> {
+    return this.binary("lshr", OPCODES.lshr, left, right, options);
+  }
+
+  /** Shifts right, filling with the sign. */
+  ashr<T extends Type>(
+    left: ValueOf<Ints, T>,
+    right: ValueOf<Ints> | Immediate,
+    options?: Named<{ exact?: boolean }>,
+  ): Value<T> {
+    return this.binary("ashr", OPCODES.ashr, left, right, options);
+  }
+
+  /** Bitwise and. For `&&`, see `logicalAnd`. */
+  and<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
+    return this.binary("and", OPCODES.and, left, right, options);
+  }
+
+  /** Bitwise or. For `||`, see `logicalOr`. */
+  or<T extends Type>(
+    left: ValueOf<Ints, T>,
+    right: ValueOf<Ints> | Immediate,
+    options?: Named<{ disjoint?: boolean }>,
+  ): Value<T> {
+    return this.binary("or", OPCODES.or, left, right, options);
+  }
+
+  /** Bitwise exclusive or. */
+  xor<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
+    return this.binary("xor", OPCODES.xor, left, right, options);
+  }
+
+  /** Adds floating-point values. */
+  fadd<T extends Type>(
+    left: ValueOf<Floats, T>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    return this.binary("fadd", OPCODES.fadd, left, right, options);
+  }
+
+  /** Subtracts floating-point values. */
+  fsub<T extends Type>(
+    left: ValueOf<Floats, T>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    return this.binary("fsub", OPCODES.fsub, left, right, options);
+  }
+
+  /** Multiplies floating-point values. */
+  fmul<T extends Type>(
+    left: ValueOf<Floats, T>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    return this.binary("fmul", OPCODES.fmul, left, right, options);
+  }
+
+  /** Divides floating-point values. */
+  fdiv<T extends Type>(
+    left: ValueOf<Floats, T>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    return this.binary("fdiv", OPCODES.fdiv, left, right, options);
+  }
+
+  /** The remainder of a floating-point division, like C's `fmod`. */
+  frem<T extends Type>(
+    left: ValueOf<Floats, T>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    return this.binary("frem", OPCODES.frem, left, right, options);
+  }
+
+  /** Negates an integer. */
+  neg<T extends Type>(value: ValueOf<Ints, T>, options?: Named<WrapFlags>): Value<T> {
+    const zero = this.valueAs("neg", 0, this.value("neg", value).type);
+    return this.binary("neg", OPCODES.sub, zero, value, options);
+  }
+
+  /** Flips every bit; for an `i1`, this is `!`. */
+  not<T extends Type>(value: ValueOf<Ints, T>, options?: Named): Value<T> {
+    return this.binary("not", OPCODES.xor, value, -1, options);
+  }
+
+  /** Flips the sign of a floating-point value. */
+  fneg<T extends Type>(value: ValueOf<Floats, T>, options?: Named<FastMathFlags>): Value<T> {
+    return this.unary(OPCODES.fneg, value, options);
+  }
+
+  /** Gives `value`, or some fixed value if it is poison or undef. */
+  freeze<T extends Type>(value: Value<T>, options?: Named): Value<T> {
+    return this.unary(OPCODES.freeze, value, options);
+  }
+
+  /**
+   * Compares integers or pointers. Vectors give a vector of `i1`.
+   * @example b.icmp("slt", index, 10)
+   */
+  icmp(
+    predicate: IntPredicate,
+    left: ValueOf<Ints | PointerType>,
+    right: ValueOf<Ints | PointerType> | Immediate,
+    options?: Named<{ samesign?: boolean }>,
+  ): Value<IntegerType> {
+    return this.compare(OPCODES.icmp, INT_PREDICATES, predicate, left, right, options);
+  }
+
+  /** Compares floating-point values. C's operators are `oeq`, `une`, `olt`, `ole`, `ogt` and `oge`. */
+  fcmp(
+    predicate: FloatPredicate,
+    left: ValueOf<Floats>,
+    right: ValueOf<Floats> | number,
+    options?: Named<FastMathFlags>,
+  ): Value<IntegerType> {
+    return this.compare(OPCODES.fcmp, FLOAT_PREDICATES, predicate, left, right, options);
+  }
+
+  /** Chooses between two values that are both computed already. To compute only one, see `ifValue`. */
+  select<T extends Type>(
+    condition: ValueOf<Ints>,
+    ifTrue: Value<T>,
+    ifFalse: Value | Immediate,
+    options?: Named<FastMathFlags>,
+  ): Value<T> {
+    const { type } = this.value("select", ifTrue);
+    const other = this.valueAs("select", ifFalse, type);
+    const bits = this.flags("select", OPCODES.select, options);
+    const instruction = new Instruction(
+      OPCODES.select,
+      type,
+      this.value("select", condition),
+      ifTrue,
+      other,
+      null,
+      bits,
+    );
+    this.check("select", instructionFault(instruction));
+    if (condition instanceof ConstantInt) return condition.raw === 0 ? other : ifTrue;
+    return this.insert("select", instruction, options);
+  }
+
+  private unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {
+    const { type } = this.value(info.name, value);
+    const bits = this.flags(info.name, info, options);
+    return this.emit(info.name, new Instruction(info, type, value, null, null, null, bits), options);
+  }
+
+  private binary(
+    operation: string,
+    info: OpcodeInfo,
+    left: Value,
+    right: Value | Immediate,
+    options: Named | undefined,
+  ): Value {
+    const type: Type = this.value(operation, left).type;
+    const second = this.valueAs(operation, right, type);
+    const bits = this.flags(operation, info, options);
+    const instruction = new Instruction(info, type, left, second, null, null, bits);
+    // Equal scalars of the right kind satisfy the rule, which spares the call.
+    if (second.type !== type || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
+    const folded = left instanceof Constant && second instanceof Constant && foldBinary(info.name, left, second, bits);
+    return folded || this.insert(operation, instruction, options);
+  }
+
+  private compare(
+    info: OpcodeInfo,
+    predicates: readonly string[],
+    predicate: IntPredicate | FloatPredicate,
+    left: Value,
+    right: Value | Immediate,
+    options: Named | undefined,
+  ): Value {
+    const operation = info.name;
+    if (!predicates.includes(predicate))
+      this.fail(operation, `its first argument must be one of ${predicates.join(", ")}`);
+    const type: Type = this.value(operation, left).type;
+    const second = this.valueAs(operation, right, type);
+    const bits = this.flags(operation, info, options);
+    const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
+    this.check(operation, binaryFault(instruction));
+    const folded =
+      left instanceof ConstantInt &&
+      second instanceof ConstantInt &&
+      foldCompare(predicate as IntPredicate, left, second, bits);
+    return folded || this.insert(operation, instruction, options);
+  }
+}

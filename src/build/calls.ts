@@ -1,0 +1,321 @@
+import { AttributeList, AttributeSet, type SignatureAttributes } from "../ir/attributes.ts";
+import { Block } from "../ir/block.ts";
+import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
+import { describeArgument } from "../ir/describe.ts";
+import { IRFunction } from "../ir/function.ts";
+import { GlobalValue } from "../ir/globals.ts";
+import { InlineAsm } from "../ir/inline-asm.ts";
+import { type CallSite, Instruction, type OperandBundle } from "../ir/instruction.ts";
+import { OPCODES, type OpcodeInfo, TAIL_KINDS, type TailKind } from "../ir/opcodes.ts";
+import { spellName } from "../ir/spelling.ts";
+import {
+  type FunctionType,
+  type IntegerType,
+  i1,
+  i8,
+  type PointerType,
+  type SpecialType,
+  type Type,
+} from "../ir/types.ts";
+import { arityFault, callFault } from "../ir/typing.ts";
+import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
+import { checkChoice } from "../support/options.ts";
+import { AggregateBuilder } from "./aggregates.ts";
+import type { FastMathFlags } from "./arithmetic.ts";
+import type { Immediate, Named } from "./builder-base.ts";
+import { optionsOf } from "./memory.ts";
+
+/** A function, inline assembly, or any other pointer together with the option `type`. */
+export type Callee<R extends Type = AnyType> = IRFunction<R> | InlineAsm<R> | ValueOf<PointerType>;
+
+/** Options of `call`, `invoke` and `callbr`. */
+export interface CallSiteOptions<R extends Type = AnyType> {
+  /** The signature. A call through a pointer needs it. */
+  type?: FunctionType<R>;
+  /** That of the function called, or else `"ccc"`, unless given. */
+  callingConvention?: CallingConvention;
+  /** Added to those that a call takes over from its function: the ones that say how values are passed. */
+  attributes?: SignatureAttributes;
+  /** Its operand bundles. */
+  bundles?: readonly OperandBundle[];
+}
+
+/** Options of `call`. */
+export interface CallOptions<R extends Type = AnyType> extends CallSiteOptions<R>, FastMathFlags {
+  /** Its tail marker. */
+  tail?: TailKind;
+}
+
+/** Options of `memcpy`, `memmove` and `memset`. */
+export interface TransferOptions {
+  /** The alignment that both addresses are known to have. */
+  align?: number;
+  /** The alignment of the source, where that differs. */
+  sourceAlign?: number;
+  /** The accesses are volatile. */
+  volatile?: boolean;
+}
+
+type Arguments = readonly (Value | Immediate)[];
+type Size = ValueOf<IntegerType> | number | bigint;
+
+const SITE_KEYS = ["type", "callingConvention", "attributes", "bundles"];
+const CALL_KEYS = [...SITE_KEYS, "tail"];
+const NO_BUNDLES: readonly never[] = [];
+
+/** A call and its callee must agree on these, or arguments arrive in the wrong place. */
+const PASSING_ATTRIBUTES = new Set(
+  "signext zeroext noext inreg byval byref sret inalloca preallocated nest alignstack swiftself swiftasync swifterror".split(
+    " ",
+  ),
+);
+const passingLists = new WeakMap<AttributeList, AttributeList>();
+
+function passingAttributes(declared: AttributeList): AttributeList {
+  if (declared.params.length === 0 && declared.result.isEmpty) return AttributeList.empty;
+  let list = passingLists.get(declared);
+  if (list === undefined) {
+    const keep = (set: AttributeSet): AttributeSet => {
+      const inMemory = set.has("byval") || set.has("sret") || set.has("byref");
+      return AttributeSet.of(
+        set.entries.filter(({ name }) => PASSING_ATTRIBUTES.has(name) || (name === "align" && inMemory)),
+      );
+    };
+    list = new AttributeList(AttributeSet.empty, keep(declared.result), declared.params.map(keep));
+    passingLists.set(declared, list);
+  }
+  return list;
+}
+
+/** The builder's calls and intrinsics. To call C, which has rules of its own for passing values, see `importC`. */
+export class CallBuilder extends AggregateBuilder {
+  /** The `catchpad` or `cleanuppad` that the builder is within. Calls get a `"funclet"` bundle that names it. */
+  funclet: Instruction | undefined = undefined;
+
+  /**
+   * Calls a function. Arguments of fixed parameters may be plain numbers.
+   * @example b.call(pointer, [x], { type: functionType(i32, [i32]) })
+   */
+  call<R extends Type = AnyType>(
+    callee: Callee<R>,
+    args: Arguments = [],
+    options?: Named<CallOptions<R>>,
+  ): Instruction<R> {
+    return this.emitCall("call", OPCODES.call, callee, args, NO_BUNDLES, options, CALL_KEYS);
+  }
+
+  /**
+   * Calls a function that may throw, going to `unwind` if it does. Without `normal`, the builder goes on in a new
+   * block, as it does after a call.
+   */
+  invoke<R extends Type = AnyType>(
+    callee: Callee<R>,
+    args: Arguments,
+    options: CallSiteOptions<R> & { unwind: Block; normal?: Block; name?: string },
+  ): Instruction<R> {
+    if (!(options?.unwind instanceof Block))
+      this.fail("invoke", 'it needs the option "unwind": the block that handles exceptions');
+    if (this.before !== undefined && options.normal === undefined) {
+      this.fail("invoke", "it ends a block, so split the block with splitBefore first");
+    }
+    const normal = options.normal ?? new Block(this.function, "invoke.cont");
+    const keys = [...SITE_KEYS, "normal", "unwind"];
+    const invoke = this.emitCall("invoke", OPCODES.invoke, callee, args, [normal, options.unwind], options, keys);
+    if (options.normal === undefined) this.enter(normal);
+    return invoke;
+  }
+
+  /** Calls inline assembly that may jump to one of `indirect`, and otherwise goes to `normal`. */
+  callbr<R extends Type = AnyType>(
+    callee: Callee<R>,
+    args: Arguments,
+    options: CallSiteOptions<R> & { normal: Block; indirect: readonly Block[]; name?: string },
+  ): Instruction<R> {
+    const blocks = [options?.normal, ...(options?.indirect ?? [])];
+    return this.emitCall("callbr", OPCODES.callbr, callee, args, blocks, options, [...SITE_KEYS, "normal", "indirect"]);
+  }
+
+  /** @internal Places a new block after the current one, and goes on there. */
+  protected enter(block: Block): void {
+    this.function.placeBlock(block, this.block.next);
+    this.positionAtEnd(block);
+  }
+
+  /**
+   * Calls a target-independent intrinsic, which is declared on first use with its overload worked out. `returns` is
+   * needed where the arguments do not settle the result.
+   * @example b.intrinsic("ctlz", [x, i1.const(false)])
+   */
+  intrinsic<R extends Type = AnyType>(
+    name: string,
+    args: readonly Value[] = [],
+    options?: Named<Omit<CallOptions, "type" | "callingConvention"> & { returns?: R }>,
+  ): Instruction<R> {
+    return this.callIntrinsic("intrinsic", name, args, options);
+  }
+
+  private callIntrinsic(
+    operation: string,
+    name: string,
+    args: readonly Value[],
+    options?: Named<CallOptions & { returns?: Type }>,
+  ): Instruction {
+    const types = this.list(operation, args).map((argument) => this.value(operation, argument).type);
+    const callee = this.locating(operation, () =>
+      this.module.declareIntrinsic(name, types, optionsOf(options).returns),
+    );
+    for (const [index, set] of callee.attributes.params.entries()) {
+      if (!set.has("immarg") || args[index].kind === "int" || args[index].kind === "float") continue;
+      this.fail(operation, `argument ${index + 1} of ${callee.name} must be a literal constant`);
+    }
+    return this.emitCall(operation, OPCODES.call, callee, args, NO_BUNDLES, options, [
+      "attributes",
+      "bundles",
+      "tail",
+      "returns",
+    ]);
+  }
+
+  /** Copies `size` bytes between places that are the same or do not overlap. */
+  memcpy(
+    destination: ValueOf<PointerType>,
+    source: ValueOf<PointerType>,
+    size: Size,
+    options?: TransferOptions,
+  ): Instruction<SpecialType> {
+    return this.transfer("memcpy", destination, source, size, options);
+  }
+
+  /** Copies `size` bytes between places that may overlap. */
+  memmove(
+    destination: ValueOf<PointerType>,
+    source: ValueOf<PointerType>,
+    size: Size,
+    options?: TransferOptions,
+  ): Instruction<SpecialType> {
+    return this.transfer("memmove", destination, source, size, options);
+  }
+
+  /** Fills `size` bytes with one `i8`. */
+  memset(
+    destination: ValueOf<PointerType>,
+    byte: ValueOf<IntegerType> | number,
+    size: Size,
+    options?: Omit<TransferOptions, "sourceAlign">,
+  ): Instruction<SpecialType> {
+    return this.transfer("memset", destination, this.valueAs("memset", byte, i8), size, options);
+  }
+
+  private transfer(
+    operation: string,
+    destination: Value,
+    source: Value,
+    size: Size,
+    options: TransferOptions = {},
+  ): Instruction {
+    const hasSource = operation !== "memset";
+    this.flags(operation, OPCODES.store, options, hasSource ? ["align", "sourceAlign"] : ["align"]);
+    const { align, sourceAlign = hasSource ? align : undefined, volatile = false } = options;
+    if (!(size instanceof Value) && size < 0) this.fail(operation, `the size cannot be ${size}`);
+    const length = this.valueAs(operation, size, this.module.dataLayout.indexType());
+    const attributes = { params: [{ align }, { align: sourceAlign }] };
+    return this.callIntrinsic(operation, operation, [destination, source, length, i1.const(volatile)], { attributes });
+  }
+
+  /** The `va_arg` instruction. Few back ends follow C's rules with it: prefer the `vaArg` of `irsmith/c`. */
+  vaArg<T extends Type>(list: ValueOf<PointerType>, type: T, name?: string): Instruction<T> {
+    if (this.value("vaArg", list).type.kind !== "pointer")
+      this.fail("vaArg", `the list must be a pointer, but is ${list.type}`);
+    return this.emit("vaArg", Instruction.of(OPCODES.va_arg, this.type("vaArg", type), [list]), name);
+  }
+
+  /** @internal Refuses anything but an array. */
+  protected list<T>(operation: string, items: readonly T[]): readonly T[] {
+    return Array.isArray(items)
+      ? items
+      : this.fail(operation, `it needs an array, but was given ${describeArgument(items)}`);
+  }
+
+  private emitCall(
+    operation: string,
+    info: OpcodeInfo,
+    callee: Value,
+    args: Arguments,
+    destinations: readonly Block[],
+    options: Named<CallOptions> | undefined,
+    keys: readonly string[],
+  ): Instruction {
+    const bits = this.flags(operation, info, options, keys);
+    const given = optionsOf(options);
+    const type = this.signatureOf(operation, this.value(operation, callee), given.type);
+    const bundles = this.bundlesOf(callee, given.bundles ?? NO_BUNDLES);
+    const site = this.siteOf(operation, callee, type, this.list(operation, args).length, bundles, given);
+    const arity = arityFault(type, args.length);
+    if (arity !== undefined) this.failCall(operation, callee, arity);
+
+    const operands = [callee];
+    for (let index = 0; index < args.length; index++) {
+      const isFixed = index < type.params.length;
+      operands.push(
+        isFixed ? this.valueAs(operation, args[index], type.params[index]) : this.value(operation, args[index]),
+      );
+    }
+    for (const bundle of bundles) for (const operand of bundle.operands) operands.push(this.value(operation, operand));
+    for (const block of destinations) operands.push(this.value(operation, block));
+    const call = Instruction.of(info, type.returns, operands, site, bits);
+    const fault = callFault(call);
+    if (fault !== undefined) this.failCall(operation, callee, fault);
+    return this.insert(operation, call, options);
+  }
+
+  private failCall(operation: string, callee: Value, fault: string): never {
+    return this.fail(operation, callee instanceof GlobalValue ? `for @${spellName(callee.name)}, ${fault}` : fault);
+  }
+
+  private signatureOf(operation: string, callee: Value, given: FunctionType | undefined): FunctionType {
+    if (callee instanceof GlobalValue && callee.module !== this.module) {
+      this.failCall(operation, callee, "the function is in another module. Declare it in this one");
+    }
+    const type: Type | undefined =
+      given ?? (callee instanceof InlineAsm ? callee.functionType : (callee as GlobalValue).valueType);
+    if (type?.kind === "function") return type;
+    if (callee.type.kind !== "pointer")
+      this.fail(operation, `the callee must be a function or a pointer, but is ${callee.type}`);
+    return this.fail(operation, 'a pointer does not say what it points to. Give the option "type", from functionType');
+  }
+
+  private bundlesOf(callee: Value, given: readonly OperandBundle[]): readonly OperandBundle[] {
+    if (this.funclet === undefined || given.some(({ tag }) => tag === "funclet")) return given;
+    // Intrinsics that stay intrinsics need none. Those of Objective-C become calls.
+    const isInline =
+      callee instanceof IRFunction &&
+      /^llvm\.(?!objc\.)/.test(callee.name) &&
+      callee.attributes.function.has("nounwind");
+    return isInline ? given : [...given, { tag: "funclet", operands: [this.funclet] }];
+  }
+
+  private siteOf(
+    operation: string,
+    callee: Value,
+    functionType: FunctionType,
+    argumentCount: number,
+    bundles: readonly OperandBundle[],
+    given: CallOptions,
+  ): CallSite {
+    const known = callee instanceof IRFunction ? callee : undefined;
+    const { tail, callingConvention = known?.callingConvention ?? "ccc" } = given;
+    let attributes = known?.functionType === functionType ? passingAttributes(known.attributes) : AttributeList.empty;
+    if (tail !== undefined || given.callingConvention !== undefined || given.attributes !== undefined) {
+      this.locating(operation, () => {
+        if (tail !== undefined) checkChoice("tail marker", tail, TAIL_KINDS);
+        callingConventionCode(callingConvention);
+        attributes = attributes.with(given.attributes);
+      });
+      if (attributes.params.length > argumentCount)
+        this.fail(operation, "there are attributes for more arguments than it has");
+    }
+    const counts =
+      bundles.length === 0 ? NO_BUNDLES : bundles.map(({ tag, operands }) => ({ tag, count: operands.length }));
+    return { functionType, argumentCount, callingConvention, attributes, tail, bundles: counts };
+  }
+}

@@ -1,0 +1,64 @@
+import { AttributeList, AttributeSet } from "../ir/attributes.ts";
+import type { Block } from "../ir/block.ts";
+import type { Argument, IRFunction } from "../ir/function.ts";
+import { spellName } from "../ir/spelling.ts";
+import { voidType } from "../ir/types.ts";
+import { UsageError } from "../support/errors.ts";
+import type { Target } from "../target/target.ts";
+import { Builder } from "./builder.ts";
+import type { Module } from "./module.ts";
+
+/** Emits a function's code. What it returns is ignored: end the function with `b.ret`. */
+export type Body = (b: Builder, ...params: Argument[]) => unknown;
+
+const targetAttributeLists = new WeakMap<Target, AttributeList>();
+
+/** Gives a definition the attributes that make the back end honour the target's CPU, features and float ABI. */
+export function addTargetAttributes(fn: IRFunction): void {
+  const { target } = fn.module;
+  if (target === undefined) return;
+  let list = targetAttributeLists.get(target);
+  if (list === undefined) {
+    list = new AttributeList(AttributeSet.from(target.functionAttributes), AttributeSet.empty, []);
+    targetAttributeLists.set(target, list);
+  }
+  fn.attributes = list.with(fn.attributes);
+}
+
+function isReachable(goal: Block, entry: Block): boolean {
+  const reached = new Set([entry]);
+  for (const block of reached) for (const successor of block.successors) reached.add(successor);
+  return reached.has(goal);
+}
+
+/** Ends the block in which a body left its builder, if that can be done without a guess. */
+function finish(b: Builder, entry: Block): void {
+  const { block } = b;
+  if (block.terminator !== undefined || block.function !== entry.function) return;
+  const { returns } = block.function.functionType;
+  b.positionAtEnd(block);
+  if (returns === voidType) b.ret();
+  else if (!isReachable(block, entry)) b.unreachable();
+  else
+    throw new UsageError(
+      `define: the body ends without returning its ${returns}. End it with b.ret(value). (${block.describePlace()})`,
+    );
+}
+
+/** Gives a declared function the code that `body` emits. */
+export function fillFunction(module: Module, fn: IRFunction, body: Body): IRFunction {
+  if (!module.owns(fn)) throw new UsageError(`define: @${spellName(fn.name)} is not in this module.`);
+  if (!fn.isDeclaration) throw new UsageError(`define: @${spellName(fn.name)} has a body already.`);
+  addTargetAttributes(fn);
+  const b = new Builder(module);
+  const entry = fn.addBlock("entry");
+  b.positionAtEnd(entry);
+  try {
+    b.refuseAsync(body(b, ...fn.params));
+    finish(b, entry);
+  } catch (error) {
+    fn.deleteBody();
+    throw error;
+  }
+  return fn;
+}
