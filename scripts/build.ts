@@ -19,6 +19,7 @@ buildSync({
     c: "src/c.ts",
     passes: "src/passes.ts",
     run: "src/run.ts",
+    "run-browser": "src/run/browser.ts",
     cli: "src/cli/main.ts",
   },
   outdir: "dist",

@@ -1,8 +1,9 @@
-export type { BuildOptions, BuildProgress, Emit } from "./run/compile.ts";
-export type { Engine, Level } from "./run/compiler.ts";
+export type { BuildOptions, BuildProgress } from "./run/compile.ts";
+export type { Emit, Engine, Level } from "./run/compiler.ts";
 export { run } from "./run/engines.ts";
 export { CrashError, ToolError } from "./run/errors.ts";
-export { build, defaultTarget } from "./run/node.ts";
+export { build, defaultTarget, optimize } from "./run/node.ts";
+export type { OptimizeOptions } from "./run/optimize.ts";
 export type { PreprocessOptions } from "./run/preprocess.ts";
 export { preprocess } from "./run/preprocess.ts";
 export type { RunOptions, RunResult } from "./run/program.ts";

@@ -1,5 +1,6 @@
 // The commands and their options. Each action imports its code when it runs, so that start-up pays for one command.
 import { type Command, Option } from "commander";
+import { EMITS, ENGINES, LEVELS } from "../run/compiler.ts";
 
 /** An option that takes one of `choices`. */
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
@@ -11,7 +12,30 @@ export function repeated(flags: string, description: string): Option {
   return new Option(flags, description).argParser((value: string, earlier: string[] = []) => [...earlier, value]);
 }
 
+const level = () => choice("-O, --level <level>", "how hard to optimise (default: 0)", LEVELS);
+const libraries = () => repeated("-l, --library <lib>", "link with a library, by name or path");
+
 export function addCommands(program: Command): void {
+  program
+    .command("run")
+    .description("run a module's main, and exit with its status")
+    .argument("<file>", "IR text or bitcode, or - for standard input")
+    .argument("[args...]", "the program's arguments, after --")
+    .addOption(choice("--engine <engine>", "what runs it (default: clang if there is one, else wasm)", ENGINES))
+    .addOption(level())
+    .addOption(libraries())
+    .action(async (file, args, options) => (await import("./run.ts")).runCommand(file, args, options));
+  program
+    .command("build")
+    .description("compile modules and link them")
+    .argument("<file...>", "IR text or bitcode, or - for standard input")
+    .requiredOption("-o, --output <out>", "the file to write, or - for standard output")
+    .addOption(choice("--emit <kind>", "what to make (default: by the extension of <out>, else exe)", EMITS))
+    .option("--target <triple>", "the target of modules that name none (default: this machine)")
+    .addOption(level())
+    .option("--cpu <name>", "the CPU, such as x86-64-v3 or native")
+    .addOption(libraries())
+    .action(async (files, options) => (await import("./build.ts")).buildCommand(files, options));
   program
     .command("abi")
     .description("show or emit how the functions of a C header are called")

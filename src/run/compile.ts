@@ -13,7 +13,7 @@ import {
   usesTrampolines,
 } from "./checks.ts";
 import { type CodeOptions, checkCpu, compileFlags, targetFlags, usesSetjmp } from "./compile-flags.ts";
-import type { Content, Level } from "./compiler.ts";
+import { type Content, EMITS, type Emit, type Level } from "./compiler.ts";
 import type { Host, Toolchain } from "./host.ts";
 import { libraryArguments, linkFlags } from "./link.ts";
 import { inParallel } from "./parallel.ts";
@@ -21,11 +21,6 @@ import { toolInput } from "./tool-input.ts";
 import { isApple, isWasm, isWindows, sameTarget } from "./triples.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 import { mainAdapter } from "./wasm/start-up.ts";
-
-const EMITS = ["exe", "shared", "obj", "asm"] as const;
-
-/** What `build` makes: an executable, a shared library, an object file or assembly. */
-export type Emit = (typeof EMITS)[number];
 
 /** How far a build has got. */
 export interface BuildProgress {

@@ -43,3 +43,8 @@ export const ENGINES = ["clang", "jit", "wasm"] as const;
 
 /** A way to run a module: the system's Clang, the system's libLLVM, or the WebAssembly build of Clang. */
 export type Engine = (typeof ENGINES)[number];
+
+export const EMITS = ["exe", "shared", "obj", "asm"] as const;
+
+/** What `build` makes: an executable, a shared library, an object file or assembly. */
+export type Emit = (typeof EMITS)[number];

@@ -8,6 +8,7 @@ import { ENGINES, type Engine } from "./compiler.ts";
 import { ToolError } from "./errors.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
+import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
 import { writeWholeFile } from "./output-file.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 
@@ -47,4 +48,14 @@ export async function build(modules: Module | readonly Module[], options: BuildO
   if (output !== undefined)
     writeWholeFile(output, bytes, { executable: plan.emit === "exe" || plan.emit === "shared" });
   return bytes;
+}
+
+/**
+ * Runs LLVM's optimiser and gives the result as a new module, to read or edit. The original does not change.
+ *
+ * @example
+ * console.log((await optimize(module, { level: 3 })).toString());
+ */
+export function optimize(module: Module, options: OptimizeOptions = {}): Promise<Module> {
+  return optimizeOn(nodeHost, module, options);
 }

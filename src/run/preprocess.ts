@@ -58,11 +58,17 @@ export async function preprocess(
   };
   const isForeign = !newest || !sameTarget(newest.triple, target.triple);
   // Debian keeps WASI's headers under the target's older name.
-  const attempts = [() => (newest && target.os === "wasi" && existsSync(DEBIAN_WASI) ? run("--target=wasm32-wasi") : run())];
+  const attempts = [
+    () => (newest && target.os === "wasi" && existsSync(DEBIAN_WASI) ? run("--target=wasm32-wasi") : run()),
+  ];
   // The WebAssembly build brings the C library of WASI with it.
   if (newest && hasBundled && target.os === "wasi") attempts.push(() => preprocessBundled(request));
   // With no C library for the target, Clang's own stdint.h and limits.h still serve, if told not to look for one.
-  if (isForeign) attempts.push(() => run("-ffreestanding"), () => run("-ffreestanding", "-nostdlibinc"));
+  if (isForeign)
+    attempts.push(
+      () => run("-ffreestanding"),
+      () => run("-ffreestanding", "-nostdlibinc"),
+    );
 
   const failures: ToolError[] = [];
   for (const attempt of attempts) {

@@ -60,7 +60,7 @@ export function linkFault(clang: Clang, flags: readonly string[] = []): string |
   try {
     const args = [...flags, "-x", "c", "-", "-o", join(folder, "probe")];
     const { status, stderr, error } = ask(clang.path, args, "int main(void) { return 0; }\n");
-    return status === 0 ? undefined : (error?.message ?? stderr.trim().split("\n")[0]);
+    return status === 0 ? undefined : stderr?.trim().split("\n")[0] || (error?.message ?? `status ${status}`);
   } finally {
     removeFolder(folder);
   }

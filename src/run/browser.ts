@@ -1,0 +1,88 @@
+// `irsmith/run` in a browser: the wasm engine, in the calling thread and with no files. The types are those of Node's.
+import type { Module } from "../build/module.ts";
+import { UnsupportedError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
+import { getTarget, type Target } from "../target/target.ts";
+import { checkRunsOn } from "./checks.ts";
+import { BUILD_OPTIONS, type BuildOptions, compile, planBuild } from "./compile.ts";
+import type { Engine } from "./compiler.ts";
+import type { Host } from "./host.ts";
+import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
+import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
+import { isWasm } from "./triples.ts";
+import { BundledCompiler, runInThisThread } from "./wasm/bundled-compiler.ts";
+import { WASM_TARGET } from "./wasm/flags.ts";
+import { runHere } from "./wasm/run-here.ts";
+
+export { CrashError, ToolError } from "./errors.ts";
+
+function refuse(what: string): never {
+  throw new UnsupportedError(`${what} is not available in a browser, which has only the wasm engine and no files.`);
+}
+
+/** A stream that goes to the console a line at a time. */
+function consoleStream(method: "log" | "error") {
+  const decoder = new TextDecoder();
+  let pending = "";
+  return {
+    write(bytes: Uint8Array) {
+      const lines = (pending + decoder.decode(bytes, { stream: true })).split("\n");
+      pending = lines.pop() ?? "";
+      for (const line of lines) console[method]("%s", line);
+    },
+    flush() {
+      if (pending !== "") console[method]("%s", pending);
+      pending = "";
+    },
+  };
+}
+
+const streams = { 1: consoleStream("log"), 2: consoleStream("error") };
+const compiler = new BundledCompiler(runInThisThread);
+
+const browserHost: Host = {
+  toolchain(triple = WASM_TARGET, stage) {
+    return isWasm(triple) || stage === "optimize"
+      ? { compiler, triple, isNative: false }
+      : refuse(`Code for ${triple}`);
+  },
+  bundledCompiler: () => compiler,
+  nativeMachine: () => refuse("The jit engine"),
+  locate: (path) => refuse(`The file ${path}`),
+  write: (descriptor, bytes) => streams[descriptor].write(bytes),
+};
+
+export function defaultTarget(options: { readonly engine?: Engine } = {}): Target {
+  checkOptions("defaultTarget", options, ["engine"]);
+  const { engine = "wasm" } = options;
+  return engine === "wasm" ? getTarget(WASM_TARGET) : refuse(`The ${engine} engine`);
+}
+
+export async function run(module: Module, options: RunOptions = {}): Promise<RunResult> {
+  checkRun(module, options);
+  checkRunsOn(module, defaultTarget({ engine: options.engine }).triple, "wasm");
+  for (const name of ["cwd", "env"] as const) if (options[name] !== undefined) refuse(`The option "${name}"`);
+  const program = await compile(
+    browserHost,
+    [module],
+    executablePlan(browserHost.toolchain(undefined, "link"), options),
+  );
+  options.signal?.throwIfAborted();
+  const ending = await runHere(program, { ...options, write: options.capture ? undefined : browserHost.write });
+  for (const stream of Object.values(streams)) stream.flush();
+  return resultOf("wasm", ending);
+}
+
+export async function build(modules: Module | readonly Module[], options: BuildOptions = {}): Promise<Uint8Array> {
+  checkOptions("build", options, BUILD_OPTIONS);
+  const list = [modules].flat();
+  return compile(browserHost, list, planBuild(browserHost, list, options));
+}
+
+export function optimize(module: Module, options: OptimizeOptions = {}): Promise<Module> {
+  return optimizeOn(browserHost, module, options);
+}
+
+export async function preprocess(): Promise<string> {
+  return refuse("preprocess");
+}
