@@ -197,7 +197,7 @@ function redirect(call: Instruction, callee: IRFunction, args: Value[], change: 
     argumentCount: args.length,
     callingConvention: "ccc",
     attributes: change.aligned ? upgradedAttributes(change, site.attributes, align) : AttributeList.empty,
-    tail: change.keeps === "tail" || change.keeps === "metadata" ? site.tail : undefined,
+    tail: change.keeps === "metadata" ? site.tail : undefined,
     bundles: [],
   };
   call.bits = 0;

@@ -40,11 +40,11 @@ export interface SignatureChange {
   readonly aligned?: readonly number[];
   /** What an alignment of 0 stood for, given the old signature. */
   readonly naturalFor?: (type: FunctionType) => Type;
-  /** What an upgraded call keeps beside its name and location. */
-  readonly keeps?: "attributes" | "metadata" | "tail";
+  /** What an upgraded call keeps beside its name and location. The tail marker goes with the metadata. */
+  readonly keeps?: "attributes" | "metadata";
 }
 
-const LIFETIME: SignatureChange = { name: /^llvm\.lifetime\.(start|end)/, counts: [2], removed: 0, keeps: "tail" };
+const LIFETIME: SignatureChange = { name: /^llvm\.lifetime\.(start|end)/, counts: [2], removed: 0 };
 const MASKED = { counts: [4], keeps: "metadata" } as const;
 
 const CHANGES: readonly SignatureChange[] = [
