@@ -1,6 +1,7 @@
 // Takes one file through irsmith on every route, and says how the result compares with LLVM's.
 import { parseModule } from "../../src/io/parse.ts";
 import { IrsmithError } from "../../src/support/errors.ts";
+import { verify } from "../../src/verify/verify.ts";
 import { type Answer, assemble, disassemble } from "./llvm.ts";
 
 export type Outcome =
@@ -25,8 +26,7 @@ const ROUTES: Readonly<Record<string, (text: Uint8Array, bitcode: Uint8Array) =>
 
 /** The reason for which our verifier rejects a file, if it does. */
 function verifierFault(text: Uint8Array): string | undefined {
-  parseModule(text);
-  return undefined;
+  return verify(parseModule(text)).find(({ severity }) => severity === "error")?.message;
 }
 
 function firstLine(text: string): string {

@@ -10,6 +10,8 @@ import { SourcePositions } from "../text/source-positions.ts";
 export interface ParseOptions {
   /** The name to show in errors, which the module also takes as its own; `<input>` unless given. */
   file?: string;
+  /** Keep the text and where each part stands in it, so that `verify` gives each fault's line. Bitcode has no lines. */
+  positions?: boolean;
 }
 
 /** The first bytes of plain bitcode, and of bitcode in Apple's wrapper. */
@@ -27,6 +29,7 @@ function read(bytes: Uint8Array, file: string, positions: SourcePositions | unde
   module.sourceFilename = undefined;
   if (isBitcode(bytes)) throw new UnsupportedError(`${file} is bitcode, which cannot be read.`);
   parseText(module, bytes, file, positions);
+  module.positions = positions;
   return module;
 }
 
@@ -38,14 +41,15 @@ function read(bytes: Uint8Array, file: string, positions: SourcePositions | unde
  * const runtime = parseModule(readFileSync("runtime.bc"), { file: "runtime.bc" });
  */
 export function parseModule(input: string | Uint8Array, options: ParseOptions = {}): Module {
-  checkOptions("parseModule", options, ["file"]);
+  checkOptions("parseModule", options, ["file", "positions"]);
   if (typeof input !== "string" && !(input instanceof Uint8Array)) {
     throw new UsageError(`parseModule takes a string or a Uint8Array, not ${describeArgument(input)}.`);
   }
   // A plain view, since code that has seen both a Buffer and a Uint8Array runs slower on each.
   const bytes =
     typeof input === "string" ? encodeText(input) : new Uint8Array(input.buffer, input.byteOffset, input.length);
-  return read(bytes, options.file ?? "<input>", undefined);
+  const file = options.file ?? "<input>";
+  return options.positions ? parseWithPositions(bytes, file).module : read(bytes, file, undefined);
 }
 
 /** As `parseModule`, and says where each part of the module stands. Bitcode has no positions. */

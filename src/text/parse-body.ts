@@ -55,7 +55,9 @@ function parseAttachments(p: Parser, instruction: Instruction): void {
     if (p.token !== "!name") p.expected("metadata after the comma, as in !dbg !0");
     const kind = p.word.keyword;
     p.next();
-    instruction.setMetadata(kind, parseNode(p));
+    const node = parseNode(p);
+    instruction.setMetadata(kind, node);
+    if (kind === "tbaa") p.tbaaTags.push(node);
   } while (p.accept(","));
 }
 

@@ -126,5 +126,8 @@ function finish(p: Parser): void {
   finishBlockAddresses(p);
   declareCalledIntrinsics(p);
   p.scope.finishModule();
-  upgradeModule(p.module, (made, original) => p.positions?.inherit(made, original));
+  upgradeModule(p.module, {
+    onReplace: (made, original) => p.positions?.inherit(made, original),
+    tbaaTags: p.tbaaTags,
+  });
 }

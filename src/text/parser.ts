@@ -1,5 +1,6 @@
 import type { DataLayout } from "../ir/data-layout.ts";
 import type { CallSite } from "../ir/instruction.ts";
+import type { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";
 import { UsageError } from "../support/errors.ts";
@@ -28,6 +29,7 @@ export class Parser extends Lexer {
   readonly typeDepths = new Map<Type, number>();
   /** The addresses of blocks that are not resolved yet, by function. */
   readonly blockAddresses = new Map<Key, Forward[]>();
+  readonly tbaaTags: MetadataNode[] = [];
   readonly callSites = new Trie<CallSite>();
   /** Where the opcode of the current instruction is. */
   instructionStart = 0;

@@ -1,13 +1,21 @@
 // Brings what older versions of LLVM wrote up to LLVM 22's form, as LLVM does when it reads a module. Old intrinsics of
 // particular targets are left as they are: LLVM upgrades them in turn when it reads our output.
 
+import type { MetadataNode } from "../metadata.ts";
 import type { IRModule } from "../module.ts";
 import { type OnReplace, upgradeIntrinsics } from "./intrinsics.ts";
-import { upgradeModuleFlags, upgradeTbaa } from "./metadata.ts";
+import { isScalarTag, upgradeModuleFlags, upgradeTbaa } from "./metadata.ts";
 
-/** Upgrades a module that has just been read. `onReplace` hears of each new thing that stands for an old one. */
-export function upgradeModule(module: IRModule, onReplace: OnReplace = () => {}): void {
+interface UpgradeOptions {
+  /** Hears of each new thing that stands for an old one. */
+  readonly onReplace?: OnReplace;
+  /** Every node that is attached as `!tbaa`, from a reader that knows them. That mostly saves a walk of the module. */
+  readonly tbaaTags?: readonly MetadataNode[];
+}
+
+/** Upgrades a module that has just been read. */
+export function upgradeModule(module: IRModule, { onReplace = () => {}, tbaaTags }: UpgradeOptions = {}): void {
   upgradeIntrinsics(module, onReplace);
-  upgradeTbaa(module);
+  if (tbaaTags?.some(isScalarTag) ?? true) upgradeTbaa(module);
   upgradeModuleFlags(module);
 }

@@ -1,7 +1,7 @@
 import { AttributeList } from "../attributes.ts";
 import { CompoundConstant } from "../constants.ts";
 import { IRFunction } from "../function.ts";
-import type { Instruction } from "../instruction.ts";
+import { Instruction } from "../instruction.ts";
 import { matchIntrinsic, type ResolvedIntrinsic } from "../intrinsics/index.ts";
 import type { DebugRecord } from "../metadata.ts";
 import type { IRModule } from "../module.ts";
@@ -16,8 +16,11 @@ import {
   currentName,
   findChange,
   isLifetimeChange,
+  needsNewCalls,
+  REMOVED_INTRINSIC,
   type SignatureChange,
   upgradedAttributes,
+  withLiteralResult,
   withoutRemoved,
 } from "./old-intrinsics.ts";
 
@@ -36,15 +39,14 @@ export function upgradeIntrinsics(module: IRModule, onReplace: OnReplace): void 
   const declared = module.functions.filter((fn) => fn.name.startsWith("llvm.") && fn.isDeclaration);
   const calls = findCalls(
     module,
-    declared.filter((fn) => isDebugIntrinsic(fn.name) || findChange(fn.name, fn.functionType)),
+    declared.filter((fn) => needsNewCalls(fn.name, fn.functionType)),
   );
   upgradeDebugIntrinsics(module, calls, onReplace);
   for (const fn of declared) {
     if (!module.owns(fn)) continue;
-    const change = findChange(fn.name, fn.functionType);
     const users = calls.byCallee.get(fn);
-    if (change === undefined) upgradeName(fn);
-    else if (users !== undefined) upgradeSignature(fn, change, users, onReplace);
+    if (users === undefined || isDebugIntrinsic(fn.name)) upgradeName(fn);
+    else upgradeCalls(fn, users, onReplace);
   }
 }
 
@@ -139,6 +141,45 @@ function upgradeName(fn: IRFunction): void {
   fn.dllStorage = fn.unnamedAddr = fn.section = fn.align = undefined;
   fn.attachments = [];
   module.adopt(fn);
+}
+
+function upgradeCalls(old: IRFunction, calls: readonly Instruction[], onReplace: OnReplace): void {
+  const { module, name } = old;
+  const change = findChange(name, old.functionType);
+  if (change !== undefined) {
+    upgradeSignature(old, change, calls, onReplace);
+    return;
+  }
+  module.disown(old);
+  if (name === REMOVED_INTRINSIC) {
+    for (const call of calls) call.detach();
+    return;
+  }
+  const callee = declare(module, withLiteralResult(name, old.functionType) as ResolvedIntrinsic);
+  onReplace(callee, old);
+  for (const call of calls) rebuildResult(call, callee, onReplace);
+}
+
+/** Calls `callee` in place of an old call, and copies the fields of its result into the struct that the old one gave. */
+function rebuildResult(old: Instruction, callee: IRFunction, onReplace: OnReplace): void {
+  const add = (instruction: Instruction): Instruction => {
+    instruction.location = old.location;
+    old.block?.insert(instruction, old);
+    onReplace(instruction, old);
+    return instruction;
+  };
+  const type = callee.functionType;
+  const site = { ...old.site, functionType: type, callingConvention: "ccc", tail: undefined, bundles: [] } as const;
+  const call = add(Instruction.of(OPCODES.call, type.returns, [callee, ...old.args], site));
+  call.debugRecords = old.debugRecords;
+  old.extras = null;
+  let result: Value = old.type.poison();
+  for (const [index, field] of type.returns.parts.entries()) {
+    const element = add(Instruction.of(OPCODES.extractvalue, field, [call], [index]));
+    result = add(Instruction.of(OPCODES.insertvalue, old.type, [result, element], [index]));
+  }
+  replaceAllUses(old, result);
+  old.detach();
 }
 
 function upgradeSignature(

@@ -19,7 +19,7 @@ export function upgradeTbaa(module: IRModule): void {
   }
 }
 
-function isScalarTag({ schema, fields }: MetadataNode): boolean {
+export function isScalarTag({ schema, fields }: MetadataNode): boolean {
   return schema === null && fields.length > 0 && !(fields[0] instanceof MetadataNode && fields.length >= 3);
 }
 

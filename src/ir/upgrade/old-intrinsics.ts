@@ -4,7 +4,8 @@ import { AttributeList, AttributeSet } from "../attributes.ts";
 import { ConstantInt } from "../constants.ts";
 import type { DataLayout } from "../data-layout.ts";
 import { Instruction } from "../instruction.ts";
-import { type FunctionType, i1, ptr, scalarOf, type Type, tokenType } from "../types.ts";
+import { findIntrinsic, matchIntrinsic, type ResolvedIntrinsic } from "../intrinsics/index.ts";
+import { type FunctionType, functionType, i1, ptr, scalarOf, structType, type Type, tokenType } from "../types.ts";
 import type { Value } from "../value.ts";
 import { isDebugIntrinsic } from "./debug-records.ts";
 
@@ -81,9 +82,31 @@ export function isLifetimeChange(change: SignatureChange): boolean {
   return change === LIFETIME;
 }
 
+/** An intrinsic that no longer exists, and whose calls LLVM drops. */
+export const REMOVED_INTRINSIC = "llvm.stackprotectorcheck";
+
+/** The overload for an intrinsic that is declared with a named or packed struct as its result, which was once allowed. */
+export function withLiteralResult(
+  name: string,
+  { returns, params, variadic }: FunctionType,
+): ResolvedIntrinsic | undefined {
+  if (returns.kind !== "struct" || (returns.name === undefined && !returns.packed)) return undefined;
+  if (findIntrinsic(name)?.returns.form !== "struct") return undefined;
+  return matchIntrinsic(name, functionType(structType(returns.fields), params, { variadic }));
+}
+
+/** Whether upgrading an intrinsic changes more in its calls than the callee. */
+export function needsNewCalls(name: string, type: FunctionType): boolean {
+  return (
+    isDebugIntrinsic(name) ||
+    name === REMOVED_INTRINSIC ||
+    (findChange(name, type) ?? withLiteralResult(name, type)) !== undefined
+  );
+}
+
 /** Whether LLVM knows this as an old form of an intrinsic. */
 export function isOldIntrinsic(name: string, type: FunctionType): boolean {
-  return isDebugIntrinsic(name) || currentName(name) !== name || findChange(name, type) !== undefined;
+  return currentName(name) !== name || needsNewCalls(name, type);
 }
 
 /** The parameters, or the arguments, that remain of the old ones. */
