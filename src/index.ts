@@ -1,3 +1,4 @@
+export { writeBitcode } from "./bitcode/write/module.ts";
 export type { FastMathFlags, WrapFlags } from "./build/arithmetic.ts";
 export type { CaseValue } from "./build/branches.ts";
 export { Builder, type Loop, type MatchArm, type RangeOptions, type Variable } from "./build/builder.ts";
@@ -111,6 +112,7 @@ export {
 } from "./ir/types.ts";
 export { hasUses, replaceAllUses, type Usable, type Use, usesOf } from "./ir/uses.ts";
 export { Constant, type User, Value, type ValueKind, type ValueOf } from "./ir/value.ts";
+export { cloneModule } from "./link/clone.ts";
 export type { ByteSink } from "./support/byte-writer.ts";
 export { IrsmithError, SourceError, type SourcePosition, UnsupportedError, UsageError } from "./support/errors.ts";
 export type { FloatFormat } from "./support/floats.ts";

@@ -1,0 +1,284 @@
+import { Block } from "../../ir/block.ts";
+import { debugNodes } from "../../ir/debug-nodes.ts";
+import type { Argument, IRFunction } from "../../ir/function.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { settleLocalNames } from "../../ir/local-names.ts";
+import {
+  type Attachment,
+  type DebugRecord,
+  forEachHeldValue,
+  type Metadata,
+  type MetadataField,
+  type MetadataNode,
+  MetadataValue,
+  ValueMetadata,
+} from "../../ir/metadata.ts";
+import { voidType } from "../../ir/types.ts";
+import type { Value } from "../../ir/value.ts";
+import { UsageError } from "../../support/errors.ts";
+import { IN_FUNCTION, IN_NAMES } from "../abbreviations.ts";
+import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA } from "../codes.ts";
+import type { ConstantWriter } from "./constants.ts";
+import { InstructionWriter } from "./instructions.ts";
+import { isFunctionMetadata } from "./metadata-table.ts";
+import type { RecordWriter } from "./record-writer.ts";
+import type { Tables } from "./tables.ts";
+
+const LOCATION = debugNodes.DILocation.indexOf;
+
+/** Whether an instruction's location is what it should be, and so has a record of its own. */
+function isLocation(node: MetadataNode): boolean {
+  return node.schema === debugNodes.DILocation;
+}
+
+/** Adds attachments to the module's tables. */
+export function addAttachments(tables: Tables, attachments: readonly Attachment[]): void {
+  for (const { kind, node } of attachments) {
+    tables.attachmentKinds.id(kind);
+    tables.metadata.add(node);
+  }
+}
+
+export function pushAttachments(out: RecordWriter, tables: Tables, attachments: readonly Attachment[]): void {
+  for (const { kind, node } of attachments) {
+    out.push(tables.attachmentKinds.id(kind));
+    out.push(tables.metadata.id(node));
+  }
+}
+
+/** Adds the nodes and strings that a function's body uses to the module's tables. */
+export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
+  const { metadata } = tables;
+  const addOperand = (operand: Metadata): void => {
+    if (!isFunctionMetadata(operand)) metadata.add(operand);
+  };
+  for (let block = owner.entry; block; block = block.next) {
+    for (let instruction = block.first; instruction; instruction = instruction.next) {
+      const { location, extras } = instruction;
+      if (location !== undefined) {
+        if (!isLocation(location))
+          throw new UsageError(
+            `writeBitcode: a location must be a DILocation, not a ${location.kind} (${block.describePlace()}).`,
+          );
+        metadata.add(location.fields[LOCATION.scope]);
+        metadata.add(location.fields[LOCATION.inlinedAt]);
+      }
+      if (extras !== null) {
+        addAttachments(tables, extras.attachments);
+        for (const record of extras.debugRecords) record.operands.forEach(addOperand);
+      }
+      if (instruction.info.form !== "call") continue;
+      for (let index = 1, count = instruction.operandCount; index < count; index++) {
+        const operand = instruction.operand(index);
+        if (operand instanceof MetadataValue) addOperand(operand.metadata);
+      }
+    }
+  }
+}
+
+/** Writes the bodies of functions, one after another. */
+export class FunctionWriter extends InstructionWriter {
+  private readonly constants: ConstantWriter;
+  private readonly results: Instruction[] = [];
+  private readonly named: (Argument | Block | Instruction)[] = [];
+  /** The values, and then the lists of values, that the function uses as metadata; each with its number. */
+  private readonly heldValues = new Map<Value, number>();
+  private readonly valueLists = new Map<Metadata, number>();
+  private lastLocation: readonly MetadataField[] = [];
+
+  constructor(out: RecordWriter, tables: Tables, constants: ConstantWriter) {
+    super(out, tables);
+    this.constants = constants;
+  }
+
+  /** `addressUsers` are the other functions that take the address of one of its blocks. */
+  write(owner: IRFunction, addressUsers: Iterable<IRFunction> | undefined): void {
+    const { out } = this;
+    const { values } = this.tables;
+    const moduleCount = values.values.length;
+    settleLocalNames(owner);
+    for (const param of owner.params) {
+      values.add(param);
+      if (param.name !== "") this.named.push(param);
+    }
+    const firstConstant = values.values.length;
+    for (let block = owner.firstBlock; block; block = block.next) this.survey(block);
+
+    out.enterBlock(BLOCK.function, 5);
+    out.push(this.blocks.length);
+    out.emit(FUNCTION.blockCount);
+    if (values.values.length > firstConstant) this.constants.write(firstConstant);
+    this.nextId = values.values.length;
+    for (const result of this.results) result.slot = values.values.push(result) - 1;
+    this.writeLocalMetadata();
+    const hasAttachments = this.writeBlocks();
+    if (addressUsers !== undefined) {
+      for (const user of addressUsers) out.push(values.id(user));
+      out.emit(FUNCTION.blockAddressUsers);
+    }
+    this.writeNames();
+    if (hasAttachments || owner.attachments.length > 0) this.writeAttachments(owner);
+    out.exitBlock();
+
+    values.truncate(moduleCount);
+    this.blocks.length = this.results.length = this.named.length = 0;
+    if (this.heldValues.size > 0) this.heldValues.clear();
+    if (this.valueLists.size > 0) this.valueLists.clear();
+    this.lastLocation = [];
+  }
+
+  /** Numbers a block and its constants, and lists what has a result or a name. */
+  private survey(block: Block): void {
+    block.slot = this.blocks.push(block) - 1;
+    if (block.name !== "") this.named.push(block);
+    if (block.terminator === undefined) {
+      throw new UsageError(`writeBitcode: a block has no terminator (${block.describePlace()}).`);
+    }
+    for (let instruction = block.first; instruction; instruction = instruction.next) {
+      const { first, second, rest, extras } = instruction;
+      if (instruction.info.terminator && instruction !== block.last) {
+        throw new UsageError(`writeBitcode: instructions follow a ${instruction.opcode} (${block.describePlace()}).`);
+      }
+      if (first !== null) this.addOperand(first);
+      if (second !== null) this.addOperand(second);
+      if (Array.isArray(rest)) for (const operand of rest) this.addOperand(operand);
+      else if (rest !== null) this.addOperand(rest);
+      if (instruction.type !== voidType) {
+        instruction.slot = this.results.push(instruction) - 1;
+        if (instruction.name !== "") this.named.push(instruction);
+      }
+      if (extras !== null) for (const record of extras.debugRecords) this.addRecord(record);
+    }
+  }
+
+  private addOperand(value: Value): void {
+    if (value instanceof Instruction || value instanceof Block) return;
+    if (value instanceof MetadataValue) this.addMetadata(value.metadata);
+    else this.tables.values.addConstant(value);
+  }
+
+  private addRecord({ kind, operands }: DebugRecord): void {
+    const value = kind === "value" && operands[0] instanceof ValueMetadata ? operands[0].value : undefined;
+    const isPlain = value !== undefined && (!(value instanceof Instruction) || this.results[value.slot] === value);
+    if (isPlain) this.tables.values.addConstant(value);
+    for (let index = isPlain ? 1 : 0; index < operands.length; index++) this.addMetadata(operands[index]);
+  }
+
+  private addMetadata(metadata: Metadata): void {
+    if (!isFunctionMetadata(metadata)) return;
+    forEachHeldValue(metadata, this.addHeldValue);
+    if (!(metadata instanceof ValueMetadata)) this.valueLists.set(metadata, 0);
+  }
+
+  private readonly addHeldValue = ({ value }: ValueMetadata): void => {
+    this.tables.values.addConstant(value);
+    this.heldValues.set(value, 0);
+  };
+
+  private writeLocalMetadata(): void {
+    if (this.heldValues.size === 0 && this.valueLists.size === 0) return;
+    const { out } = this;
+    let id = this.tables.metadata.count;
+    out.enterBlock(BLOCK.metadata, 3);
+    for (const value of this.heldValues.keys()) {
+      this.heldValues.set(value, id++);
+      out.push(this.tables.types.id(value.type));
+      out.push(this.id(value));
+      out.emit(METADATA.value);
+    }
+    for (const list of this.valueLists.keys()) {
+      this.valueLists.set(list, id++);
+      forEachHeldValue(list, (held) => out.push(this.metadataId(held)));
+      out.emit(METADATA.argumentList);
+    }
+    out.exitBlock();
+  }
+
+  protected metadataId(metadata: Metadata): number {
+    if (!isFunctionMetadata(metadata)) return this.tables.metadata.id(metadata);
+    return (
+      metadata instanceof ValueMetadata ? this.heldValues.get(metadata.value) : this.valueLists.get(metadata)
+    ) as number;
+  }
+
+  /** Gives whether any instruction has attachments. */
+  private writeBlocks(): boolean {
+    let hasAttachments = false;
+    for (const block of this.blocks) {
+      for (let instruction = block.first; instruction; instruction = instruction.next) {
+        const { location, extras } = instruction;
+        this.writeInstruction(instruction);
+        if (instruction.type !== voidType) this.nextId++;
+        if (location !== undefined) this.writeLocation(location.fields);
+        if (extras === null) continue;
+        hasAttachments ||= extras.attachments.length > 0;
+        for (const record of extras.debugRecords) this.writeDebugRecord(record);
+      }
+    }
+    return hasAttachments;
+  }
+
+  private writeLocation(fields: readonly MetadataField[]): void {
+    const { out, lastLocation } = this;
+    let same = 0;
+    while (same < lastLocation.length && fields[same] === lastLocation[same]) same++;
+    if (same === fields.length) {
+      out.emitAs(IN_FUNCTION.sameLocation);
+      return;
+    }
+    this.lastLocation = fields;
+    out.push(fields[LOCATION.line] as number);
+    out.push(fields[LOCATION.column] as number);
+    out.push(this.tables.metadata.optionalId(fields[LOCATION.scope]));
+    out.push(this.tables.metadata.optionalId(fields[LOCATION.inlinedAt]));
+    out.push(fields[LOCATION.isImplicitCode] ? 1 : 0);
+    if (fields[LOCATION.atomGroup] !== 0 || fields[LOCATION.atomRank] !== 0) {
+      out.pushInteger(fields[LOCATION.atomGroup] as number | bigint);
+      out.push(fields[LOCATION.atomRank] as number);
+    }
+    out.emitAs(IN_FUNCTION.location);
+  }
+
+  private writeDebugRecord({ kind, operands }: DebugRecord): void {
+    const { out } = this;
+    const [held] = operands;
+    const distance = kind === "value" && held instanceof ValueMetadata ? this.nextId - this.id(held.value) : 0;
+    for (const index of DEBUG_RECORD_ORDER[kind]) {
+      out.push(index === 0 && distance > 0 ? distance : this.metadataId(operands[index]));
+    }
+    if (distance > 0) out.emitAs(IN_FUNCTION.plainDebugValue);
+    else out.emit(DEBUG_RECORD[kind]);
+  }
+
+  private writeNames(): void {
+    if (this.named.length === 0) return;
+    const { out } = this;
+    out.enterBlock(BLOCK.names, 3);
+    for (const value of this.named) {
+      out.push(value.slot);
+      out.pushText(value.name);
+      if (value instanceof Block) out.emitAs(IN_NAMES.wordBlock, IN_NAMES.block);
+      else out.emitAs(IN_NAMES.wordValue, IN_NAMES.value);
+    }
+    out.exitBlock();
+  }
+
+  private writeAttachments(owner: IRFunction): void {
+    const { out, tables } = this;
+    out.enterBlock(BLOCK.attachments, 2);
+    if (owner.attachments.length > 0) {
+      pushAttachments(out, tables, owner.attachments);
+      out.emit(METADATA.attachment);
+    }
+    let index = 0;
+    for (const block of this.blocks) {
+      for (let instruction = block.first; instruction; instruction = instruction.next, index++) {
+        if (instruction.attachments.length === 0) continue;
+        out.push(index);
+        pushAttachments(out, tables, instruction.attachments);
+        out.emit(METADATA.attachment);
+      }
+    }
+    out.exitBlock();
+  }
+}

@@ -1,0 +1,145 @@
+import { AttributeList, AttributeSet, checkAlignment } from "../../ir/attributes.ts";
+import { callingConventionCode } from "../../ir/calling-conventions.ts";
+import { IRFunction } from "../../ir/function.ts";
+import {
+  COMDAT_SELECTIONS,
+  type Comdat,
+  GlobalObject,
+  type GlobalValue,
+  type GlobalVariable,
+  SANITIZER_FLAGS,
+} from "../../ir/globals.ts";
+import { spellName } from "../../ir/spelling.ts";
+import { UsageError } from "../../support/errors.ts";
+import { encodeText } from "../../support/text.ts";
+import { LINKAGE, MODULE } from "../codes.ts";
+import { CHOICE_COLUMNS, GLOBAL_LAYOUTS, type GlobalColumn, OPERAND_COLUMNS } from "../global-layouts.ts";
+import { byteLength, Numbering } from "./numbering.ts";
+import type { RecordWriter } from "./record-writer.ts";
+import type { Tables } from "./tables.ts";
+
+/** Writes the records of globals and of what they name, and gathers the string table. */
+export class GlobalWriter {
+  private readonly out: RecordWriter;
+  private readonly tables: Tables;
+  private readonly sections = new Numbering<string>();
+  private readonly collectors = new Numbering<string>();
+  private readonly comdats = new Numbering<Comdat>();
+  private readonly offsets = new Map<string, number>();
+  private stringTableSize = 0;
+
+  constructor(out: RecordWriter, tables: Tables) {
+    this.out = out;
+    this.tables = tables;
+  }
+
+  get stringTable(): Uint8Array {
+    return encodeText([...this.offsets.keys()].join(""));
+  }
+
+  write(globals: readonly GlobalValue[]): void {
+    const { out } = this;
+    for (const global of globals) {
+      if (!(global instanceof GlobalObject)) continue;
+      this.sections.optionalId(global.section || undefined);
+      this.comdats.optionalId(global.comdat);
+      if (global instanceof IRFunction) this.collectors.optionalId(global.gc);
+    }
+    for (const comdat of this.tables.module.comdats.values()) this.comdats.id(comdat);
+    for (const section of this.sections.items) writeText(out, MODULE.section, section);
+    for (const collector of this.collectors.items) writeText(out, MODULE.gc, collector);
+    for (const { name, selection } of this.comdats.items) {
+      this.pushName(name);
+      out.push(COMDAT_SELECTIONS.indexOf(selection) + 1);
+      out.emit(MODULE.comdat);
+    }
+    for (const global of globals) {
+      const { code, columns, required } = GLOBAL_LAYOUTS[global.kind];
+      this.pushName(global.name);
+      let length = out.length + required;
+      for (const column of columns) {
+        const value = this.column(global, column);
+        if (!(value >= 0))
+          throw new UsageError(`writeBitcode: the ${column} of @${spellName(global.name)} is not valid.`);
+        out.push(value);
+        if (value !== 0) length = Math.max(length, out.length);
+      }
+      out.length = length;
+      out.emit(code);
+    }
+  }
+
+  private pushName(name: string): void {
+    this.out.push(this.offsetOf(name));
+    this.out.push(byteLength(name));
+  }
+
+  private offsetOf(name: string): number {
+    if (name === "") return 0;
+    let offset = this.offsets.get(name);
+    if (offset === undefined) {
+      offset = this.stringTableSize;
+      this.offsets.set(name, offset);
+      this.stringTableSize += byteLength(name);
+    }
+    return offset;
+  }
+
+  private column(global: GlobalValue, column: GlobalColumn): number {
+    const { types, values, attributes } = this.tables;
+    // The layout of each kind of global names only the properties that it has.
+    const variable = global as GlobalVariable;
+    const owner = global as IRFunction;
+    switch (column) {
+      case "type":
+        return types.id(global.valueType);
+      case "addressSpace":
+        return global.type.addressSpace;
+      case "variableBits":
+        return (global.type.addressSpace << 2) | 2 | Number(variable.constant);
+      case "target":
+        return global.held[0] === undefined ? -1 : values.id(global.held[0]);
+      case "initializer":
+      case "personality":
+      case "prefix":
+      case "prologue": {
+        const operand = global.held[OPERAND_COLUMNS[column]];
+        return operand === undefined ? 0 : values.id(operand) + 1;
+      }
+      case "linkage":
+        return LINKAGE[global.linkage];
+      case "align":
+        if (variable.align === undefined) return 0;
+        checkAlignment(variable.align);
+        return Math.round(Math.log2(variable.align)) + 1;
+      case "section":
+        return this.sections.optionalId(variable.section || undefined);
+      case "comdat":
+        return this.comdats.optionalId(variable.comdat);
+      case "attributes":
+        if (global.kind === "function") return attributes.id(owner.attributes);
+        return variable.attributes.isEmpty
+          ? 0
+          : attributes.id(new AttributeList(variable.attributes, AttributeSet.empty, []));
+      case "partitionOffset":
+        return this.offsetOf(global.partition ?? "");
+      case "partitionSize":
+        return byteLength(global.partition ?? "");
+      case "sanitizers":
+        return variable.sanitizers.reduce((bits, flag) => bits | (1 << SANITIZER_FLAGS.indexOf(flag)), 0);
+      case "callingConvention":
+        return callingConventionCode(owner.callingConvention);
+      case "isDeclaration":
+        return Number(global.isDeclaration);
+      case "gc":
+        return this.collectors.optionalId(owner.gc);
+      default:
+        return (CHOICE_COLUMNS[column] as readonly unknown[]).indexOf(variable[column]);
+    }
+  }
+}
+
+export function writeText(out: RecordWriter, code: number, text: string): void {
+  out.pushText(text);
+  out.emit(code);
+}

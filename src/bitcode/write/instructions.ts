@@ -1,0 +1,372 @@
+import type { Block } from "../../ir/block.ts";
+import { callingConventionCode } from "../../ir/calling-conventions.ts";
+import {
+  ALIGN_MASK,
+  ALIGN_SHIFT,
+  type CallSite,
+  FAILURE_ORDERING_SHIFT,
+  FLAG_MASK,
+  Instruction,
+  ORDERING_MASK,
+  ORDERING_SHIFT,
+} from "../../ir/instruction.ts";
+import { type Metadata, MetadataValue } from "../../ir/metadata.ts";
+import {
+  FAST_MATH_BITS,
+  FLAG_BITS,
+  FLOAT_PREDICATES,
+  type FloatPredicate,
+  INT_PREDICATES,
+  type IntPredicate,
+  OPCODES,
+} from "../../ir/opcodes.ts";
+import { spellName } from "../../ir/spelling.ts";
+import { labelType, metadataType, type Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/value.ts";
+import { UsageError } from "../../support/errors.ts";
+import { IN_FUNCTION } from "../abbreviations.ts";
+import {
+  ALLOCA,
+  ATOMIC_OPERATORS,
+  BUNDLE_METADATA,
+  CALL,
+  encodeFlags,
+  FIRST_INT_PREDICATE,
+  FUNCTION,
+  INVOKE_EXPLICIT_TYPE,
+  operatorCode,
+} from "../codes.ts";
+import type { RecordWriter } from "./record-writer.ts";
+import type { Tables } from "./tables.ts";
+
+const OPERATOR_CODES = Object.values(OPCODES).map(operatorCode);
+const TAIL_BITS = { tail: CALL.tail, musttail: CALL.tail | CALL.musttail, notail: CALL.notail };
+
+/** Writes the record of each instruction of a function whose values and blocks are numbered. */
+export abstract class InstructionWriter {
+  protected readonly out: RecordWriter;
+  protected readonly tables: Tables;
+  protected readonly blocks: Block[] = [];
+  /** The number that the next instruction with a result has. Operands are written as distances back from it. */
+  protected nextId = 0;
+  private readonly values: readonly Value[];
+
+  constructor(out: RecordWriter, tables: Tables) {
+    this.out = out;
+    this.tables = tables;
+    this.values = tables.values.values;
+  }
+
+  protected abstract metadataId(metadata: Metadata): number;
+
+  protected writeInstruction(instruction: Instruction): void {
+    const { out } = this;
+    const { info, bits } = instruction;
+    const first = instruction.first as Value;
+    const second = instruction.second as Value;
+    switch (info.form) {
+      case "binary":
+        this.pushTyped(first);
+        this.pushValue(second);
+        out.push(OPERATOR_CODES[info.index]);
+        out.emitAs(this.pushFlags(instruction) ? IN_FUNCTION.flaggedBinary : IN_FUNCTION.binary);
+        break;
+      case "load":
+        this.pushTyped(first);
+        this.pushType(instruction.type);
+        if (this.pushAccess(instruction)) out.emit(FUNCTION.atomicLoad);
+        else out.emitAs(IN_FUNCTION.load);
+        break;
+      case "store":
+        this.pushTyped(second);
+        this.pushTyped(first);
+        if (this.pushAccess(instruction)) out.emit(FUNCTION.atomicStore);
+        else out.emitAs(IN_FUNCTION.store);
+        break;
+      case "br":
+        this.pushBlock(second ?? first);
+        if (second !== null) {
+          this.pushBlock(instruction.rest as Value);
+          this.pushValue(first);
+        }
+        out.emitAs(second === null ? IN_FUNCTION.jump : IN_FUNCTION.branch);
+        break;
+      case "cast":
+        this.pushTyped(first);
+        this.pushType(instruction.type);
+        out.push(OPERATOR_CODES[info.index]);
+        out.emitAs(this.pushFlags(instruction) ? IN_FUNCTION.flaggedCast : IN_FUNCTION.cast);
+        break;
+      case "compare":
+        this.pushTyped(first);
+        this.pushValue(second);
+        if (info === OPCODES.fcmp) out.push(FLOAT_PREDICATES.indexOf(instruction.detail as FloatPredicate));
+        else out.push(FIRST_INT_PREDICATE + INT_PREDICATES.indexOf(instruction.detail as IntPredicate));
+        out.emitAs(this.pushFlags(instruction) ? IN_FUNCTION.flaggedCompare : IN_FUNCTION.compare);
+        break;
+      case "getelementptr":
+        out.push(encodeFlags(info, bits));
+        this.pushType(instruction.detail as Type);
+        this.pushAllTyped(instruction, 0);
+        out.emitAs(IN_FUNCTION.getelementptr);
+        break;
+      case "phi":
+        this.writePhi(instruction);
+        break;
+      case "call":
+        this.writeCall(instruction);
+        break;
+      case "alloca":
+        this.writeAlloca(instruction);
+        break;
+      case "ret":
+        if (first !== null) this.pushTyped(first);
+        out.emitAs(first === null ? IN_FUNCTION.retVoid : IN_FUNCTION.ret);
+        break;
+      case "unreachable":
+        out.emitAs(IN_FUNCTION.unreachable);
+        break;
+      case "extractvalue":
+        this.pushTyped(first);
+        for (const index of instruction.indices) out.push(index);
+        out.emitAs(IN_FUNCTION.extractvalue);
+        break;
+      default:
+        this.pushRare(instruction, instruction.operands);
+        if (info === OPCODES.fneg) out.emitAs(IN_FUNCTION.fneg);
+        else out.emit(FUNCTION[info.name as keyof typeof FUNCTION]);
+    }
+  }
+
+  /** Pushes the operands of an instruction whose record is named after its opcode. */
+  private pushRare(instruction: Instruction, operands: readonly Value[]): void {
+    const { out } = this;
+    const { info, bits } = instruction;
+    const [first, second, third] = operands;
+    switch (info.name) {
+      case "fneg":
+        this.pushTyped(first);
+        out.push(0);
+        this.pushFlags(instruction);
+        break;
+      case "select":
+        this.pushTyped(second);
+        this.pushValue(third);
+        this.pushTyped(first);
+        this.pushFlags(instruction);
+        break;
+      case "insertelement":
+      case "shufflevector":
+        this.pushTyped(first);
+        this.pushValue(second);
+        this.pushTyped(third);
+        break;
+      case "insertvalue":
+        this.pushAllTyped(instruction, 0);
+        for (const index of instruction.indices) out.push(index);
+        break;
+      case "switch":
+      case "indirectbr":
+        this.pushType(first.type);
+        this.pushValue(first);
+        for (const operand of operands.slice(1)) {
+          if (operand.type === labelType) this.pushBlock(operand);
+          else out.push(this.id(operand));
+        }
+        break;
+      case "va_arg":
+        this.pushType(first.type);
+        this.pushValue(first);
+        this.pushType(instruction.type);
+        break;
+      case "fence":
+        this.pushOrdering(instruction);
+        break;
+      case "cmpxchg":
+        this.pushTyped(first);
+        this.pushTyped(second);
+        this.pushValue(third);
+        out.push(bits & FLAG_BITS.volatile ? 1 : 0);
+        this.pushOrdering(instruction);
+        out.push((bits >> FAILURE_ORDERING_SHIFT) & 7);
+        out.push(bits & FLAG_BITS.weak ? 1 : 0);
+        out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
+        break;
+      case "atomicrmw":
+        this.pushAllTyped(instruction, 0);
+        out.push(ATOMIC_OPERATORS.indexOf(instruction.operation));
+        out.push(bits & FLAG_BITS.volatile ? 1 : 0);
+        this.pushOrdering(instruction);
+        out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
+        break;
+      case "landingpad":
+        this.pushType(instruction.type);
+        out.push(bits & FLAG_BITS.cleanup ? 1 : 0);
+        out.push(operands.length);
+        for (const clause of operands) {
+          out.push(clause.type.kind === "array" ? 1 : 0);
+          this.pushTyped(clause);
+        }
+        break;
+      case "catchpad":
+      case "cleanuppad":
+        this.pushValue(first);
+        out.push(operands.length - 1);
+        this.pushAllTyped(instruction, 1);
+        break;
+      case "catchswitch": {
+        const handlers = operands.slice(bits & FLAG_BITS.unwinds ? 2 : 1);
+        this.pushValue(first);
+        out.push(handlers.length);
+        for (const handler of handlers) this.pushBlock(handler);
+        if (bits & FLAG_BITS.unwinds) this.pushBlock(second);
+        break;
+      }
+      case "catchret":
+      case "cleanupret":
+        this.pushValue(first);
+        if (second !== undefined) this.pushBlock(second);
+        break;
+      default:
+        this.pushAllTyped(instruction, 0);
+    }
+  }
+
+  private writePhi(phi: Instruction): void {
+    this.pushType(phi.type);
+    for (let index = 0, count = phi.operandCount; index < count; index += 2) {
+      this.out.pushSigned(this.nextId - this.id(phi.operand(index)));
+      this.pushBlock(phi.operand(index + 1));
+    }
+    this.pushFlags(phi);
+    this.out.emitAs(IN_FUNCTION.phi);
+  }
+
+  private writeAlloca(alloca: Instruction): void {
+    const { out } = this;
+    const { bits } = alloca;
+    const count = alloca.operand(0);
+    const align = (bits & ALIGN_MASK) >> ALIGN_SHIFT;
+    const flags =
+      (bits & FLAG_BITS.inalloca ? ALLOCA.inalloca : 0) | (bits & FLAG_BITS.swifterror ? ALLOCA.swifterror : 0);
+    this.pushType(alloca.detail as Type);
+    this.pushType(count.type);
+    out.push(this.id(count));
+    out.push((align & 31) | ((align >> 5) << 8) | flags | ALLOCA.explicitType);
+    const { addressSpace } = alloca.type;
+    if (addressSpace !== this.tables.module.dataLayout.allocaAddressSpace) out.push(addressSpace);
+    out.emitAs(IN_FUNCTION.alloca);
+  }
+
+  private writeCall(call: Instruction): void {
+    const { out } = this;
+    const { functionType, argumentCount, callingConvention, attributes, tail, bundles } = call.detail as CallSite;
+    const firstBlock = bundles.length === 0 ? 1 + argumentCount : this.writeBundles(call);
+    const convention = callingConvention === "ccc" ? 0 : callingConventionCode(callingConvention);
+    out.push(this.tables.attributes.id(attributes));
+    if (call.info === OPCODES.call) {
+      const fastMath = call.bits & FAST_MATH_BITS ? CALL.fastMath : 0;
+      out.push((convention << 1) | CALL.explicitType | fastMath | (tail === undefined ? 0 : TAIL_BITS[tail]));
+      this.pushFlags(call);
+    } else {
+      out.push(
+        call.info === OPCODES.invoke ? convention | INVOKE_EXPLICIT_TYPE : (convention << 1) | CALL.explicitType,
+      );
+      this.pushBlock(call.operand(firstBlock));
+      if (call.info === OPCODES.callbr) out.push(call.operandCount - firstBlock - 1);
+      for (let index = firstBlock + 1; index < call.operandCount; index++) this.pushBlock(call.operand(index));
+    }
+    this.pushType(functionType);
+    this.pushTyped(call.first as Value);
+    const { params } = functionType;
+    for (let index = 0; index < argumentCount; index++) {
+      const argument = call.operand(index + 1);
+      if (index >= params.length) this.pushTyped(argument);
+      else if (params[index] === metadataType) this.pushMetadata(argument as MetadataValue);
+      else if (params[index] === labelType) this.pushBlock(argument);
+      else this.pushValue(argument);
+    }
+    if (call.info === OPCODES.call) out.emitAs(IN_FUNCTION.call);
+    else out.emit(call.info === OPCODES.invoke ? FUNCTION.invoke : FUNCTION.callbr);
+  }
+
+  /** Gives the index of the first operand after those of the bundles. */
+  private writeBundles(call: Instruction): number {
+    const { out } = this;
+    let index = 1 + call.site.argumentCount;
+    for (const { tag, count } of call.site.bundles) {
+      out.push(this.tables.bundleTags.id(tag));
+      for (const end = index + count; index < end; index++) {
+        const operand = call.operand(index);
+        if (operand instanceof MetadataValue) {
+          out.push(BUNDLE_METADATA);
+          this.pushMetadata(operand);
+        } else this.pushTyped(operand);
+      }
+      out.emit(FUNCTION.bundle);
+    }
+    return index;
+  }
+
+  /** Pushes the alignment and volatility of a load or store, and gives whether it is atomic. */
+  private pushAccess(access: Instruction): boolean {
+    const { bits } = access;
+    this.out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
+    this.out.push(bits & FLAG_BITS.volatile ? 1 : 0);
+    if ((bits & ORDERING_MASK) === 0) return false;
+    this.pushOrdering(access);
+    return true;
+  }
+
+  private pushOrdering(atomic: Instruction): void {
+    this.out.push((atomic.bits & ORDERING_MASK) >> ORDERING_SHIFT);
+    this.out.push(this.tables.syncScopes.id(atomic.syncScope ?? ""));
+  }
+
+  /** Pushes the optional flags, and gives whether there are any. */
+  private pushFlags({ info, bits }: Instruction): boolean {
+    if ((bits & FLAG_MASK) === 0) return false;
+    this.out.push(encodeFlags(info, bits));
+    return true;
+  }
+
+  protected id(value: Value): number {
+    // Most operands are instructions, and a property of one known class is far quicker to read than that of any value.
+    if (value instanceof Instruction && this.values[value.slot] === value) return value.slot;
+    return this.tables.values.id(value);
+  }
+
+  private pushValue(value: Value): void {
+    this.out.push(this.nextId - this.id(value));
+  }
+
+  /** Pushes a value, with its type if the reader has not met it yet. */
+  private pushTyped(value: Value): void {
+    const distance = this.nextId - this.id(value);
+    this.out.push(distance);
+    if (distance <= 0) this.pushType(value.type);
+  }
+
+  private pushAllTyped(instruction: Instruction, start: number): void {
+    for (let index = start, count = instruction.operandCount; index < count; index++) {
+      this.pushTyped(instruction.operand(index));
+    }
+  }
+
+  private pushMetadata({ metadata }: MetadataValue): void {
+    this.out.push(this.nextId - this.metadataId(metadata));
+  }
+
+  private pushType(type: Type): void {
+    this.out.push(this.tables.types.id(type));
+  }
+
+  private pushBlock(value: Value): void {
+    const block = value as Block;
+    if (this.blocks[block.slot] !== block) {
+      const user = spellName(this.blocks[0].function.name);
+      throw new UsageError(`writeBitcode: @${user} uses a block that was erased or belongs to another function.`);
+    }
+    this.out.push(block.slot);
+  }
+}

@@ -1,0 +1,209 @@
+import type { IntegerRange } from "../../ir/attributes.ts";
+import { BitWriter } from "../../support/bit-writer.ts";
+import { encodeText } from "../../support/text.ts";
+import { type Abbreviation, CHAR6_ALPHABET, ENCODING, type OperandShape } from "../abbreviations.ts";
+import { ENTRY } from "../codes.ts";
+
+const HALF = 2 ** 32;
+/** Each byte's place in the alphabet, or -1. */
+const CHAR6_CODES = Int8Array.from({ length: 256 }, (_, code) => CHAR6_ALPHABET.indexOf(String.fromCharCode(code)));
+
+/** Writes blocks and records. A record's operands are pushed one by one, and `emit` writes and clears them. */
+export class RecordWriter extends BitWriter {
+  /** How many operands are pushed. */
+  length = 0;
+  // Operands have 64 bits, but nearly all fit in 32: `high` is touched only for those that do not.
+  private low = new Int32Array(256);
+  private high = new Int32Array(256);
+  private isWide = false;
+  private idWidth: number;
+  private readonly openBlocks: { outerIdWidth: number; start: number }[] = [];
+
+  /** `idWidth` is that of the block that the output will stand in. */
+  constructor(idWidth: number) {
+    super();
+    this.idWidth = idWidth;
+  }
+
+  enterBlock(id: number, idWidth: number): void {
+    this.fixed(ENTRY.block, this.idWidth);
+    this.vbr(id, 8);
+    this.vbr(idWidth, 4);
+    this.align();
+    this.fixed(0, 32);
+    this.openBlocks.push({ outerIdWidth: this.idWidth, start: this.wordCount });
+    this.idWidth = idWidth;
+  }
+
+  exitBlock(): void {
+    const { outerIdWidth, start } = this.openBlocks[this.openBlocks.length - 1];
+    this.openBlocks.pop();
+    this.fixed(ENTRY.end, this.idWidth);
+    this.align();
+    this.patchWord(start - 1, this.wordCount - start);
+    this.idWidth = outerIdWidth;
+  }
+
+  define({ code, scalars, tail }: Abbreviation): void {
+    const shapes = [{ encoding: ENCODING.literal, size: code }, ...scalars];
+    if (tail !== undefined && tail.encoding !== ENCODING.blob) shapes.push({ encoding: ENCODING.array, size: 0 });
+    if (tail !== undefined) shapes.push(tail);
+    this.fixed(ENTRY.abbreviation, this.idWidth);
+    this.vbr(shapes.length, 5);
+    for (const { encoding, size } of shapes) {
+      this.fixed(encoding === ENCODING.literal ? 1 : 0, 1);
+      if (encoding === ENCODING.literal) this.vbr(size, 8);
+      else this.fixed(encoding, 3);
+      if (encoding === ENCODING.fixed || encoding === ENCODING.vbr) this.vbr(size, 5);
+    }
+  }
+
+  /** Pushes 32 bits, so a negative number stands for itself + 2^32. */
+  push(value: number): void {
+    if (this.length === this.low.length) this.grow();
+    this.low[this.length++] = value;
+  }
+
+  pushHalves(low: number, high: number): void {
+    this.push(low);
+    if (high === 0) return;
+    this.high[this.length - 1] = high;
+    this.isWide = true;
+  }
+
+  /** Pushes the low 64 bits of any integer. */
+  pushInteger(value: number | bigint): void {
+    if (typeof value === "number") this.pushHalves(value | 0, Math.floor(value / HALF) | 0);
+    else this.pushHalves(Number(BigInt.asIntN(32, value)), Number(BigInt.asIntN(32, value >> 32n)));
+  }
+
+  /** Pushes a 64-bit integer as its magnitude, then its sign in the lowest bit. */
+  pushSigned(value: number | bigint): void {
+    if (typeof value === "bigint") this.pushInteger(value < 0n ? (-value << 1n) | 1n : value << 1n);
+    else this.pushHalves((Math.abs(value) << 1) | (value < 0 ? 1 : 0), (Math.abs(value) / 2 ** 31) | 0);
+  }
+
+  /** Pushes an integer of `bits` bits as signed words of 64, lowest first, and gives their number. */
+  pushWords(value: bigint, bits: number): number {
+    const digits = BigInt.asUintN(bits, value).toString(16);
+    for (let end = digits.length; end > 0; end -= 16) {
+      this.pushSigned(BigInt.asIntN(64, BigInt(`0x${digits.slice(Math.max(0, end - 16), end)}`)));
+    }
+    return Math.ceil(digits.length / 16);
+  }
+
+  /** Pushes the bounds of a range, without its width. */
+  pushRange({ type, lower, upper }: IntegerRange): void {
+    if (type.bits <= 64) {
+      this.pushSigned(lower);
+      this.pushSigned(upper);
+      return;
+    }
+    const at = this.length;
+    this.pushHalves(0, 1);
+    const lowerWords = this.pushWords(lower, type.bits);
+    const upperWords = this.pushWords(upper, type.bits);
+    this.low[at] = lowerWords;
+    this.high[at] = upperWords;
+  }
+
+  /** Pushes each byte of a string. */
+  pushText(text: string): void {
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code >= 0x80) {
+        this.pushBytes(encodeText(text.slice(index)));
+        return;
+      }
+      this.push(code);
+    }
+  }
+
+  pushBytes(bytes: Uint8Array): void {
+    for (let index = 0; index < bytes.length; index++) this.push(bytes[index]);
+  }
+
+  /** Writes the record in full. */
+  emit(code: number): void {
+    const { low, high, length } = this;
+    this.fixed(ENTRY.record, this.idWidth);
+    this.vbr(code, 6);
+    this.vbr(length, 6);
+    if (this.isWide) {
+      for (let index = 0; index < length; index++) this.wideVbr(low[index], high[index], 6);
+      high.fill(0, 0, length);
+      this.isWide = false;
+    } else for (let index = 0; index < length; index++) this.vbr(low[index], 6);
+    this.length = 0;
+  }
+
+  /** Writes the record with the first of two abbreviations that fits it, or else in full. */
+  emitAs(abbreviation: Abbreviation, second?: Abbreviation): void {
+    if (this.fits(abbreviation)) this.emitAbbreviated(abbreviation);
+    else if (second !== undefined && this.fits(second)) this.emitAbbreviated(second);
+    else this.emit(abbreviation.code);
+  }
+
+  /** Writes a record whose abbreviation ends in a blob. */
+  emitBlob(abbreviation: Abbreviation, bytes: Uint8Array): void {
+    this.emitScalars(abbreviation);
+    this.vbr(bytes.length, 6);
+    this.alignedBytes(bytes);
+    this.length = 0;
+  }
+
+  /** Writes a record in full whose operands are the little-endian elements, of `size` bytes each, in `bytes`. */
+  emitElements(code: number, bytes: Uint8Array, size: number): void {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.fixed(ENTRY.record, this.idWidth);
+    this.vbr(code, 6);
+    this.vbr(bytes.length / size, 6);
+    for (let at = 0; at < bytes.length; at += size) {
+      if (size === 8) this.wideVbr(view.getInt32(at, true), view.getInt32(at + 4, true), 6);
+      else this.vbr(size === 4 ? view.getInt32(at, true) : size === 2 ? view.getUint16(at, true) : bytes[at], 6);
+    }
+  }
+
+  private fits({ scalars, tail }: Abbreviation): boolean {
+    const { low, length } = this;
+    if (this.isWide || (tail === undefined ? length !== scalars.length : length < scalars.length)) return false;
+    for (let index = 0; index < scalars.length; index++) if (!holds(scalars[index], low[index])) return false;
+    if (tail === undefined || tail.encoding === ENCODING.vbr) return true;
+    for (let index = scalars.length; index < length; index++) if (!holds(tail, low[index])) return false;
+    return true;
+  }
+
+  private emitAbbreviated(abbreviation: Abbreviation): void {
+    const { scalars, tail } = abbreviation;
+    this.emitScalars(abbreviation);
+    if (tail !== undefined) {
+      this.vbr(this.length - scalars.length, 6);
+      for (let index = scalars.length; index < this.length; index++) this.emitOperand(tail, this.low[index]);
+    }
+    this.length = 0;
+  }
+
+  private emitScalars({ id, scalars }: Abbreviation): void {
+    this.fixed(id, this.idWidth);
+    for (let index = 0; index < scalars.length; index++) this.emitOperand(scalars[index], this.low[index]);
+  }
+
+  private emitOperand({ encoding, size }: OperandShape, value: number): void {
+    if (encoding === ENCODING.vbr) this.vbr(value, size);
+    else if (encoding !== ENCODING.literal) this.fixed(encoding === ENCODING.char6 ? CHAR6_CODES[value] : value, size);
+  }
+
+  private grow(): void {
+    const { low, high } = this;
+    this.low = new Int32Array(low.length * 2);
+    this.high = new Int32Array(low.length * 2);
+    this.low.set(low);
+    if (this.isWide) this.high.set(high);
+  }
+}
+
+function holds({ encoding, size }: OperandShape, value: number): boolean {
+  if (encoding === ENCODING.vbr) return true;
+  if (encoding === ENCODING.fixed) return value >>> size === 0;
+  return encoding === ENCODING.literal ? value === size : CHAR6_CODES[value] >= 0;
+}

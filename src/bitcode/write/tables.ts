@@ -1,0 +1,23 @@
+import type { IRModule } from "../../ir/module.ts";
+import { FIXED_SYNC_SCOPES } from "../codes.ts";
+import { AttributeTable } from "./attributes.ts";
+import { MetadataTable } from "./metadata-table.ts";
+import { Numbering } from "./numbering.ts";
+import { TypeTable } from "./types.ts";
+import { ValueTable } from "./values.ts";
+
+/** All that a module's records refer to by number. */
+export class Tables {
+  readonly module: IRModule;
+  readonly types = new TypeTable();
+  readonly attributes = new AttributeTable(this.types);
+  readonly values = new ValueTable();
+  readonly metadata = new MetadataTable(this.values);
+  readonly attachmentKinds = new Numbering<string>();
+  readonly bundleTags = new Numbering<string>();
+  readonly syncScopes = new Numbering<string>(FIXED_SYNC_SCOPES);
+
+  constructor(module: IRModule) {
+    this.module = module;
+  }
+}

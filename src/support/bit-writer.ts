@@ -1,0 +1,81 @@
+/** Writes fields of any number of bits, lowest bit first, into a buffer of 32-bit words that grows. */
+export class BitWriter {
+  private words = new Int32Array(1 << 10);
+  private count = 0;
+  private pending = 0;
+  private pendingBits = 0;
+
+  /** How many whole words are written. */
+  get wordCount(): number {
+    return this.count;
+  }
+
+  /** Writes `value`, which must fit in `width` bits, up to 32. */
+  fixed(value: number, width: number): void {
+    const used = this.pendingBits;
+    const word = this.pending | (value << used);
+    if (used + width < 32) {
+      this.pending = word;
+      this.pendingBits = used + width;
+      return;
+    }
+    if (this.count === this.words.length) this.reserve(1);
+    this.words[this.count++] = word;
+    this.pending = used === 0 ? 0 : value >>> (32 - used);
+    this.pendingBits = used + width - 32;
+  }
+
+  /** Writes the 32 bits of `value` in chunks of `width` bits, the top bit of each saying that another follows. */
+  vbr(value: number, width: number): void {
+    const more = 1 << (width - 1);
+    let rest = value;
+    while (rest >>> (width - 1) !== 0) {
+      this.fixed((rest & (more - 1)) | more, width);
+      rest >>>= width - 1;
+    }
+    this.fixed(rest, width);
+  }
+
+  /** As `vbr`, for a 64-bit value in two halves. */
+  wideVbr(lowHalf: number, highHalf: number, width: number): void {
+    const more = 1 << (width - 1);
+    let low = lowHalf;
+    for (let high = highHalf; high !== 0; high >>>= width - 1) {
+      this.fixed((low & (more - 1)) | more, width);
+      low = (low >>> (width - 1)) | (high << (33 - width));
+    }
+    this.vbr(low, width);
+  }
+
+  /** Pads with zeros to a whole word. */
+  align(): void {
+    if (this.pendingBits > 0) this.fixed(0, 32 - this.pendingBits);
+  }
+
+  /** Writes bytes from the next whole word on, and pads them to a whole word. */
+  alignedBytes(bytes: Uint8Array): void {
+    this.align();
+    const count = Math.ceil(bytes.length / 4);
+    this.reserve(count);
+    new Uint8Array(this.words.buffer).set(bytes, this.count * 4);
+    this.count += count;
+  }
+
+  /** Overwrites a word that is already written. */
+  patchWord(index: number, value: number): void {
+    this.words[index] = value;
+  }
+
+  /** A view of all that is written, padded to a whole word. */
+  finish(): Uint8Array {
+    this.align();
+    return new Uint8Array(this.words.buffer, 0, this.count * 4);
+  }
+
+  private reserve(count: number): void {
+    if (this.count + count <= this.words.length) return;
+    const words = new Int32Array(Math.max(this.words.length * 2, this.count + count + 1024));
+    words.set(this.words);
+    this.words = words;
+  }
+}
