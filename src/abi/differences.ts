@@ -58,7 +58,7 @@ const isPacked = ({ definition }: CRecordType) =>
   definition.packed || definition.pack !== undefined || definition.fields?.some((field) => field.packed);
 
 function gcc(kind: string, subject: string, tests: Omit<Rule, keyof Difference>): Rule {
-  return { kind, message: `GCC may pass ${subject} differently`, ...tests };
+  return { kind, message: `GCC and Clang may disagree on ${subject}`, ...tests };
 }
 
 const RULES: readonly Rule[] = [
@@ -90,7 +90,7 @@ const RULES: readonly Rule[] = [
   gcc("small-vector", "a vector of one element or of fewer than 8 bytes", {
     type: (type, target) => type.kind === "vector" && (type.length === 1 || sizeOf(type, target) < 8),
   }),
-  gcc("vector-unit", "a vector, where vector registers are optional,", {
+  gcc("vector-unit", "a vector, since vector registers are optional on this processor", {
     on: ["i386", "arm"],
     anySize: true,
     type: (type) => type.kind === "vector",
