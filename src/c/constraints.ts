@@ -104,15 +104,20 @@ function problemWithField({ name, type, bits }: CField, mayBeFlexible: boolean):
   return bits === 0 && name !== undefined ? `${member} has no width, so it cannot have a name` : undefined;
 }
 
+/** Records with no named member. They can be anonymous members any number of times, so each is searched once. */
+const nameless = new WeakSet<object>();
+
 function claimNames({ name, type }: CField, names: Set<string>): string | undefined {
   if (name !== undefined) {
     if (names.has(name)) return `there are two members named '${name}'`;
     names.add(name);
-  } else if (isRecord(type)) {
+  } else if (isRecord(type) && !nameless.has(type.definition)) {
+    const before = names.size;
     for (const inner of type.definition.fields ?? []) {
       const reason = claimNames(inner, names);
       if (reason) return reason;
     }
+    if (names.size === before) nameless.add(type.definition);
   }
   return undefined;
 }

@@ -8,6 +8,7 @@ import { Directives } from "./parser/directives.ts";
 import { Lexer } from "./parser/lexer.ts";
 import { MacroEvaluator } from "./parser/macros.ts";
 import { Parser } from "./parser/parser.ts";
+import { isForOtherTarget } from "./parser/predefined.ts";
 import { Scope } from "./parser/scope.ts";
 import { Source } from "./parser/source.ts";
 import { END, reservedTokens, type Token } from "./parser/tokens.ts";
@@ -44,6 +45,9 @@ export function parseC(text: string | Uint8Array, options: ParseCOptions): CHead
   const known = reservedTokens(target);
   const directives = new Directives(source);
   const tokens = new Lexer(source, known).read(0, source.text.length, directives);
+  if (isForOtherTarget(directives, target)) {
+    throw source.error(`this text was preprocessed for another target than ${target.name}`, 0);
+  }
   const version = directives.macros.get("__STDC_VERSION__");
   const saysC23 = version !== undefined && Number.parseInt(directives.bodyOf(version), 10) > 201710;
   const scope = new Scope(target, directives, options.standard ? options.standard === "c23" : saysC23);
@@ -87,7 +91,7 @@ function evaluateMacros(source: Source, scope: Scope, known: Map<string, Token>)
   const unusable = new Map(scope.unknownConstants);
   const evaluator = new MacroEvaluator(source, scope, known);
   for (const [name, macro] of scope.directives.macros) {
-    if (macro.isPredefined) continue;
+    if (scope.directives.predefined.get(name) === macro) continue;
     const result = evaluator.evaluate(macro);
     if (!(result instanceof SourceError)) macros.set(name, result);
     else if (!scope.kindOf(name)) unusable.set(name, result);

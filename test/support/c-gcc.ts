@@ -6,6 +6,9 @@ import { floatFormat } from "../../src/c/resolve.ts";
 import { spell } from "../../src/c/spell.ts";
 import { type CType, isRecord } from "../../src/c/types.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
+import { knownDifferences } from "../../src/abi/differences.ts";
+import { c } from "../../src/c/describe.ts";
+import { type TypeFeature, TypeGenerator } from "./c-types.ts";
 import { tool } from "./tools.ts";
 
 /** The prefix of each target's GCC, and its emulator. */
@@ -18,6 +21,8 @@ export const GCC_TARGETS: Record<string, [prefix: string, emulator?: string]> = 
   "powerpc64le-linux-gnu": ["powerpc64le-linux-gnu-", "qemu-ppc64le"],
   "s390x-linux-gnu": ["s390x-linux-gnu-", "qemu-s390x"],
 };
+
+const LARGEST_VALUE = 160;
 
 /** Each case runs in its own process, so that a crash or a hang counts as a difference and the rest still run. */
 const DRIVER = `
@@ -106,4 +111,22 @@ function markData(type: CType, offset: number, mask: Uint8Array, booleans: Set<n
 function markBits(first: number, count: number, mask: Uint8Array, target: Target): void {
   for (let bit = first; bit < first + count; bit++)
     mask[bit >> 3] |= target.bigEndian ? 0x80 >> (bit & 7) : 1 << (bit & 7);
+}
+
+/** Passes random types from Clang's code to GCC's. It gives how many came to harm, and those that we fail to warn of. */
+export function compareWithGcc(name: string, seed: number, count: number, folder: string) {
+  // GCC 12 lacks these.
+  const without: TypeFeature[] = ["bitint", "bfloat16", "ms_struct", "odd vector"];
+  if (!/^(x86_64|aarch64)/.test(name)) without.push("float16");
+  const generator = new TypeGenerator(seed, name, { without });
+  const types: CType[] = [];
+  while (types.length < count) {
+    const type = generator.chance(85) ? generator.record() : generator.scalar();
+    if (sizeOf(type, name) <= LARGEST_VALUE) types.push(type);
+  }
+  const harmed = disagreements(generator.source, types, name, folder).map((index) => types[index]);
+  const unwarned = harmed.filter((type) => knownDifferences(c.function(type, [type]), generator.target).length === 0);
+  const definitions = generator.source.split("\n");
+  const definitionOf = (type: CType) => definitions.find((line) => line.includes(` ${spell(type).split(" ").at(-1)} `));
+  return { harmed: harmed.length, unwarned: unwarned.map((type) => definitionOf(type) ?? spell(type)) };
 }

@@ -1,9 +1,9 @@
 // What attributes do to the types that they are written on.
 import { SourceError } from "../../support/errors.ts";
-import { problemWith } from "../constraints.ts";
+import { isComplete, problemWith } from "../constraints.ts";
 import { c } from "../describe.ts";
 import { sizeOf } from "../layout.ts";
-import { isSigned, STANDARD_INTEGERS, unavailable } from "../resolve.ts";
+import { isSigned, unavailable } from "../resolve.ts";
 import { spell } from "../spell.ts";
 import { type CFunctionType, type CType, isInteger } from "../types.ts";
 import type { Attributes, CallAttributes } from "./attributes.ts";
@@ -42,14 +42,15 @@ export function applyTypeAttributes(p: Parser, written: CType, attributes: Attri
 /** GCC's machine modes ("Machine Modes", in its internals manual). */
 function applyMode(p: Parser, type: CType, mode: string, offset: number): CType {
   const model = p.target.dataModel;
-  const word = STANDARD_INTEGERS[model.ptrdiffType];
+  const int64 = model.longSize === 8 ? c.long : c.longLong;
+  const word = model.pointerSize === 8 ? int64 : c.int;
   const quad = model.longDoubleSize === 16 && model.longDoubleFormat !== "x86_fp80" ? c.longDouble : c.float128;
   const scalars = new Map<string, CType | undefined>([
     ["QI", c.char],
     ["byte", c.char],
     ["HI", c.short],
     ["SI", c.int],
-    ["DI", model.longSize === 8 ? c.long : c.longLong],
+    ["DI", int64],
     ["TI", c.int128],
     ["word", word],
     ["pointer", word],
@@ -64,7 +65,7 @@ function applyMode(p: Parser, type: CType, mode: string, offset: number): CType 
   const [, lanes, name] = /^(?:V(\d+))?(.*)$/.exec(mode) ?? [];
   const isComplex = /^.C$/.test(name);
   const found = scalars.get(isComplex ? `${name[0]}F` : name);
-  const suits = found?.kind === "integer" ? isInteger(type) : type.kind === (isComplex ? "complex" : "float");
+  const suits = found?.kind === "integer" ? isInteger(type) && isComplete(type) : type.kind === (isComplex ? "complex" : "float");
   if (!found || !suits) {
     return unsupportedType(spell(type), p.error(`the mode ${mode} is not supported on '${spell(type)}'`, offset));
   }

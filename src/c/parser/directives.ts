@@ -13,7 +13,6 @@ export interface Macro {
   readonly params: readonly string[] | undefined;
   readonly bodyStart: number;
   readonly bodyEnd: number;
-  readonly isPredefined: boolean;
 }
 
 /** What pragmas say about the records defined from `offset` on. */
@@ -35,6 +34,8 @@ const ATTRIBUTE_THAT_MATTERS = /call|_abi|regparm|aligned|packed|_struct|overloa
 
 export class Directives {
   readonly macros = new Map<string, Macro>();
+  /** The compiler's own macros, as they were before the header. */
+  readonly predefined = new Map<string, Macro>();
   /** The symbols given by `#pragma redefine_extname`. */
   readonly renamed = new Map<string, string>();
   /** The names given to `#pragma weak`. */
@@ -108,8 +109,9 @@ export class Directives {
     if (!match) throw this.source.error("expected the name of a macro", offset);
     const [head, name, list] = match;
     const params = list?.match(/[^\s,]+/g) ?? (list === undefined ? undefined : []);
-    const isPredefined = this.source.currentFile === "<built-in>";
-    this.macros.set(name, { name, offset, params, bodyStart: offset + head.length, bodyEnd, isPredefined });
+    const macro = { name, offset, params, bodyStart: offset + head.length, bodyEnd };
+    this.macros.set(name, macro);
+    if (this.source.currentFile === "<built-in>") this.predefined.set(name, macro);
   }
 
   private pragma(text: string, offset: number): void {

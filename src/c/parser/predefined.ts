@@ -1,8 +1,9 @@
 // The type names that need no declaration: the compilers' own, and those of stddef.h, stdint.h and their kin.
-import type { Target } from "../../target/target.ts";
+import type { Architecture, Target } from "../../target/target.ts";
 import { c } from "../describe.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
 import type { CIntegerType, CType } from "../types.ts";
+import type { Directives } from "./directives.ts";
 
 /** The built-in types of Clang and GCC that irsmith cannot describe. */
 export const UNSUPPORTED_TYPE_NAME =
@@ -66,4 +67,34 @@ function fastIntegers({ os, environment }: Target): { 16?: CIntegerType; 32?: CI
 function maxAlignType({ os, environment }: Target): CType {
   if (environment === "msvc" || os === "macos") return c.longDouble;
   return c.struct(undefined, { __max_align_ll: { type: c.longLong, align: 8 }, __max_align_ld: c.longDouble });
+}
+
+const ARCHITECTURE_MACROS: Record<Architecture, string> = {
+  x86_64: "__x86_64__",
+  i686: "__i386__",
+  aarch64: "__AARCH64EL__",
+  aarch64_be: "__AARCH64EB__",
+  arm64ec: "__arm64ec__",
+  armv7: "__arm__",
+  riscv64: "__riscv",
+  riscv32: "__riscv",
+  powerpc64le: "__powerpc64__",
+  s390x: "__s390x__",
+  wasm32: "__wasm32__",
+  bpfel: "__BPF__",
+  spir64: "__SPIR64__",
+  spirv64: "__SPIRV64__",
+};
+
+/** Whether a preprocessor's own macros show that it worked for some other target. */
+export function isForOtherTarget(directives: Directives, target: Target): boolean {
+  const has = (name: string) => directives.predefined.has(name);
+  const pointerSize = directives.predefined.get("__SIZEOF_POINTER__");
+  if (!pointerSize) return false;
+  return (
+    !has(ARCHITECTURE_MACROS[target.arch]) ||
+    Number(directives.bodyOf(pointerSize)) !== target.dataModel.pointerSize ||
+    has("_WIN32") !== (target.os === "windows") ||
+    has("__APPLE__") !== (target.os === "macos")
+  );
 }

@@ -6,7 +6,7 @@ import { applyTypeAttributes, formed } from "./attributed-types.ts";
 import { type Attributes, merge, parseAlignas, parseAttributes, startsAttributes } from "./attributes.ts";
 import { checkDepth, parseTypeName } from "./declarators.ts";
 import { parseExpression, parseInteger } from "./expressions.ts";
-import { type Parser, unsupportedType } from "./parser.ts";
+import { MAX_NESTING, type Parser, unsupportedType } from "./parser.ts";
 import { UNSUPPORTED_TYPE_NAME } from "./predefined.ts";
 import { NeedsPreprocessing, PREPROCESS_HINT } from "./source.ts";
 import { parseTagged } from "./tags.ts";
@@ -187,12 +187,25 @@ function parseTypeOperator(p: Parser): CType {
     const isUnsigned = before === "unsigned" || p.is("unsigned");
     return formed(p, { kind: "bitint", bits: Number(bits), signed: !isUnsigned }, offset);
   }
-  const type = text === "_Atomic" || startsType(p) ? parseTypeName(p) : parseExpression(p).type;
+  let type = text === "_Atomic" || startsType(p) ? parseTypeName(p) : parseExpression(p).type;
+  // Spelt out in full, signatures that repeat one another by typeof would grow exponentially.
+  if (text !== "_Atomic" && type.typedefName === undefined && holdsSignature(type)) {
+    type = { ...type, typedefName: p.source.text.slice(offset, p.offset + 1) };
+  }
   p.expect(")");
   if (text === "_Atomic") return checkDepth(p, formed(p, { kind: "atomic", value: type }, offset), offset);
   if (text === "typeof") return type;
   const plain = type.kind === "atomic" ? type.value : type;
   return qualify(plain, { const: undefined, volatile: undefined, restrict: undefined });
+}
+
+function holdsSignature(type: CType): boolean {
+  let inner = type;
+  for (let depth = 0; depth < MAX_NESTING; depth++) {
+    if (inner.kind !== "pointer" && inner.kind !== "array") return inner.kind === "function";
+    inner = inner.kind === "pointer" ? inner.pointee : inner.element;
+  }
+  return true;
 }
 
 /** Adds the qualifier under the cursor. Those that say nothing about representation are dropped. */
