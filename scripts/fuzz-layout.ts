@@ -6,7 +6,9 @@ import { batches, fuzzOptions } from "./fuzz-options.ts";
 
 const { targets, count, seed } = fuzzOptions(C_TARGETS, 20_000);
 for (const [index, target] of targets.entries()) {
-  const found = batches(count, 2000).flatMap((size, batch) => compareLayouts(target, seed * 1_000_003 + index * 1009 + batch, size));
+  const found = batches(count, 2000).flatMap((size, batch) =>
+    compareLayouts(target, seed * 1_000_003 + index * 1009 + batch, size),
+  );
   for (const difference of found.slice(0, 5)) console.log(difference);
   console.log(`${target}: ${count} records, ${found.length} differences`);
   if (found.length > 0) process.exitCode = 1;

@@ -1,15 +1,28 @@
 import { readFileSync } from "node:fs";
-import { SourceError } from "../../src/support/errors.ts";
 import { parseC } from "irsmith/c";
 import { expect, test } from "vitest";
 import { externalFunctions, reportAbi } from "../../src/abi/report.ts";
 import { formatReports } from "../../src/abi/report-table.ts";
+import { SourceError } from "../../src/support/errors.ts";
 import { C_TARGETS, TypeGenerator } from "../support/c-types.ts";
 
 const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 1000);
 const dialect = readFileSync(new URL("../fixtures/c/dialect.h", import.meta.url), "utf8");
 const tokensOf = (text) => text.match(/\w+|[^\w ]| +/g);
-const EXTRAS = ["\0", "\\\n", "é", "'", '"', "/*", "99999999999999999999", "1e999", "-1", "0", "constructor", "__proto__"];
+const EXTRAS = [
+  "\0",
+  "\\\n",
+  "é",
+  "'",
+  '"',
+  "/*",
+  "99999999999999999999",
+  "1e999",
+  "-1",
+  "0",
+  "constructor",
+  "__proto__",
+];
 
 /** Reads a header and asks for all that is worked out later. Any failure must be an error with a position. */
 function exercise(text, target) {

@@ -1,6 +1,6 @@
-import { SourceError } from "../../src/support/errors.ts";
 import { classify, parseC, sizeOf, spell } from "irsmith/c";
 import { describe, expect, test } from "vitest";
+import { SourceError } from "../../src/support/errors.ts";
 
 const target = "x86_64-linux-gnu";
 const parse = (text, options = {}) => parseC(text, { target, file: "a.h", ...options });
@@ -32,7 +32,11 @@ describe("declarations", () => {
       static inline int helper(void) { return '}'; }
       int setjmp(long *);
       extern thread_local alignas(16) int counter;`);
-    expect(functions.get("f")).toMatchObject({ asmLabel: "g", weak: true, type: { noreturn: true, returnsNonnull: true } });
+    expect(functions.get("f")).toMatchObject({
+      asmLabel: "g",
+      weak: true,
+      type: { noreturn: true, returnsNonnull: true },
+    });
     expect(functions.get("f").type.params.map((param) => [param.name, param.nonnull])).toEqual([
       ["a", undefined],
       [undefined, undefined],
@@ -113,7 +117,10 @@ describe("macros", () => {
 
 describe("errors", () => {
   test.each([
-    ["#include <stdio.h>", 'a.h:1:1: error: #include needs a preprocessor. Run the text through preprocess from "irsmith/run"'],
+    [
+      "#include <stdio.h>",
+      'a.h:1:1: error: #include needs a preprocessor. Run the text through preprocess from "irsmith/run"',
+    ],
     ["#define N 4\nint a[N];", "a.h:2:7: error: 'N' is a macro, which needs a preprocessor"],
     ["__SIZE_TYPE__ f(void);", "a.h:1:1: error: '__SIZE_TYPE__' needs a preprocessor"],
     ['# 1 "b.h"\n\n# 40 "c\\\\d.h" 1\n\n  int int x;', "c\\d.h:41:3: error: 'int int' is not a type"],
@@ -137,11 +144,17 @@ describe("errors", () => {
   });
 
   test("CRLF, a BOM and Latin-1 comments change nothing", () => {
-    const text = "// caf\xe9 \\\n still a comment\n#pragma pack(1)\nstruct s { char c; /* \xff */ int i; };\nint f(struct s);\n";
+    const text =
+      "// caf\xe9 \\\n still a comment\n#pragma pack(1)\nstruct s { char c; /* \xff */ int i; };\nint f(struct s);\n";
     const bytes = Buffer.from(`\xef\xbb\xbf${text.replaceAll("\n", "\r\n")}`, "latin1");
     const header = parse(bytes);
     expect(sizeOf(header.type("struct s"), target)).toBe(5);
-    expect(header.functions.get("f").position).toEqual({ file: "a.h", line: 5, column: 5, lineText: "int f(struct s);" });
+    expect(header.functions.get("f").position).toEqual({
+      file: "a.h",
+      line: 5,
+      column: 5,
+      lineText: "int f(struct s);",
+    });
   });
 
   test("a type that the header lacks is not invented", () => {

@@ -1,7 +1,8 @@
 // The sizes and offsets here are clang-22's.
-import { i32 } from "../../src/ir/types.ts";
+
 import { alignOf, c, layoutOf, offsetOf, sizeOf, spell } from "irsmith/c";
 import { expect, test } from "vitest";
+import { i32 } from "../../src/ir/types.ts";
 
 const LINUX = "x86_64-linux-gnu";
 const WINDOWS = "x86_64-pc-windows-msvc";

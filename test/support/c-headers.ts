@@ -1,8 +1,9 @@
 // Has Clang check what we read from a header, by turning each fact into a static assertion.
+
+import { isComplete } from "../../src/c/constraints.ts";
 import type { CConstant, CHeader } from "../../src/c/header.ts";
 import { alignOf, sizeOf } from "../../src/c/layout.ts";
 import { namedMembers } from "../../src/c/members.ts";
-import { isComplete } from "../../src/c/constraints.ts";
 import { spell } from "../../src/c/spell.ts";
 import { type CType, isRecord } from "../../src/c/types.ts";
 import { encodeText } from "../../src/support/text.ts";
@@ -54,7 +55,8 @@ function sameValue(name: string, constant: CConstant, target: Target): string {
   }
   const { value, literal } = constant;
   if (Number.isNaN(value)) return `${size} && __builtin_isnan(${name})`;
-  if (literal === undefined) return `${size} && (${name}) == ${value.toExponential().replace("Infinity", "__builtin_inf()")}`;
+  if (literal === undefined)
+    return `${size} && (${name}) == ${value.toExponential().replace("Infinity", "__builtin_inf()")}`;
   const suffix = constant.type.kind === "float" && constant.type.name === "__float128" ? "Q" : "L";
   return `${size} && (${name}) == ${/[.e]/.test(literal) ? literal : `${literal}.`}${suffix}`;
 }

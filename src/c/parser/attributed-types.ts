@@ -65,7 +65,8 @@ function applyMode(p: Parser, type: CType, mode: string, offset: number): CType 
   const [, lanes, name] = /^(?:V(\d+))?(.*)$/.exec(mode) ?? [];
   const isComplex = /^.C$/.test(name);
   const found = scalars.get(isComplex ? `${name[0]}F` : name);
-  const suits = found?.kind === "integer" ? isInteger(type) && isComplete(type) : type.kind === (isComplex ? "complex" : "float");
+  const suits =
+    found?.kind === "integer" ? isInteger(type) && isComplete(type) : type.kind === (isComplex ? "complex" : "float");
   if (!found || !suits) {
     return unsupportedType(spell(type), p.error(`the mode ${mode} is not supported on '${spell(type)}'`, offset));
   }

@@ -3,15 +3,15 @@ import { expect, test } from "vitest";
 import { classify } from "../../../src/abi/classify.ts";
 import { externalFunctions } from "../../../src/abi/report.ts";
 import type { CHeader } from "../../../src/c/header.ts";
+import { alignOf, sizeOf } from "../../../src/c/layout.ts";
 import { parseC } from "../../../src/c/parse.ts";
+import { isSigned } from "../../../src/c/resolve.ts";
 import { preprocess } from "../../../src/run/preprocess.ts";
 import { getTarget, type Target } from "../../../src/target/target.ts";
 import { differences } from "../../support/abi-oracle.ts";
 import { GCC_TARGETS } from "../../support/c-gcc.ts";
 import { factsAbout, factsAboutMacros, objections } from "../../support/c-headers.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
-import { alignOf, sizeOf } from "../../../src/c/layout.ts";
-import { isSigned } from "../../../src/c/resolve.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const EVERYWHERE = `stdlib stdio math zlib sqlite3 stddef stdint inttypes limits float string time complex fenv wchar
@@ -41,12 +41,16 @@ test.each([...Object.keys(GCC_TARGETS), "wasm32-wasip1"])("the system's headers 
 
   const expanded = tool("clang-22", [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
   const dump = tool("clang-22", [...flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-xc", "-"], { input: expanded });
-  const declared = [...dump.stdout.matchAll(/^[|`]-FunctionDecl (?!.* implicit ).*? (\w+) '/gm)].map(([, found]) => found);
+  const declared = [...dump.stdout.matchAll(/^[|`]-FunctionDecl (?!.* implicit ).*? (\w+) '/gm)].map(
+    ([, found]) => found,
+  );
   expect(new Set(header.functions.keys())).toEqual(new Set(declared));
 
   const functions = externalFunctions(header).filter(({ hasBody }) => !hasBody);
   const samples = functions.map(({ name, type, asmLabel }) => ({ name, type, asmLabel, options: {} }));
-  const sole = samples.filter(({ name, asmLabel }) => !asmLabel || !samples.some((other) => other.name === asmLabel && other.name !== name));
+  const sole = samples.filter(
+    ({ name, asmLabel }) => !asmLabel || !samples.some((other) => other.name === asmLabel && other.name !== name),
+  );
   expect(differences(expanded, sole, target, ["-Uva_list"])).toEqual([]);
 });
 
@@ -70,7 +74,8 @@ test("the predefined names match the real headers", async () => {
     const bare = parseC("", { target });
     const facts = names.map((type) => {
       const [size, align] = [sizeOf(bare.type(type), target), alignOf(bare.type(type), target)];
-      const sign = bare.type(type).kind === "integer" ? `((${type})-1 < 0) == ${+isSigned(bare.type(type), target)}` : 1;
+      const sign =
+        bare.type(type).kind === "integer" ? `((${type})-1 < 0) == ${+isSigned(bare.type(type), target)}` : 1;
       return `sizeof(${type}) == ${size} && _Alignof(${type}) == ${align} && ${sign}`;
     });
     const text = includes("stddef stdint stdarg stdbool wchar uchar unistd");

@@ -15,7 +15,9 @@ test("errors point into the user's text", async () => {
   await expect(preprocess("#include <stdio.h>", { target: "bpfel" })).rejects.toThrow("<c>:1:10: error: 'stdio.h'");
 
   const input = "#define API extern __attribute__((weak))\nAPI   int /* why */ f(int a,   handle b);\n";
-  expect(irsmith(["abi", "-"], { input }).stderr).toMatch(/^<stdin>:2:32: error: unknown type name 'handle'.*\nAPI {3}int/);
+  expect(irsmith(["abi", "-"], { input }).stderr).toMatch(
+    /^<stdin>:2:32: error: unknown type name 'handle'.*\nAPI {3}int/,
+  );
 });
 
 test.each([
