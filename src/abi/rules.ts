@@ -76,7 +76,9 @@ export class Subject {
   }
 
   indirect(reason: string, options: IndirectOptions = {}): IndirectPassing {
-    const { align = naturalAlignOf(this.type, this.target), realign = false, inreg = false, inPlace = false } = options;
+    const { realign = false, inreg = false, inPlace = false } = options;
+    // Under ms_struct, a bit-field of a wide _BitInt can give its record an alignment such as 24.
+    const align = 2 ** Math.floor(Math.log2(options.align ?? naturalAlignOf(this.type, this.target)));
     const byval = options.byval === true && !this.isResult;
     return { kind: "indirect", type: this.declared, align, byval, realign, inreg, inPlace, reason };
   }

@@ -93,8 +93,8 @@ const AARCH64_LINUX: Model = { ...AARCH64, charIsSigned: false, wcharType: "unsi
 const SPIR: Model = {
   ...LONG_DOUBLE_IS_DOUBLE,
   int64Type: "long long",
+  intmaxType: "long long",
   wintType: "int",
-  vaList: "char-pointer",
   biggestAlign: 8,
   maxAtomicPromoteSize: 0,
   hasInt128: false,

@@ -234,10 +234,11 @@ const defaults = new Map<string, Target>();
 export function findTarget(triple: string): Target | undefined {
   const parsed = parseTriple(triple);
   if (!parsed) return undefined;
-  let target = defaults.get(parsed.triple);
+  const key = `${parsed.triple} ${parsed.floatAbi}`;
+  let target = defaults.get(key);
   if (!target) {
-    target = new Target(parsed, {});
-    defaults.set(parsed.triple, target);
+    target = new Target(parsed, { floatAbi: parsed.floatAbi });
+    defaults.set(key, target);
   }
   return target;
 }

@@ -1,4 +1,4 @@
-import { type Architecture, type Environment, type OperatingSystem, TARGETS, type TargetRow } from "./table.ts";
+import { type Architecture, type Environment, type FloatAbi, type OperatingSystem, TARGETS, type TargetRow } from "./table.ts";
 
 /** A triple that names a supported target. */
 export interface ParsedTriple {
@@ -8,6 +8,8 @@ export interface ParsedTriple {
   readonly environment: Environment;
   /** The triple as Clang writes it in IR. */
   readonly triple: string;
+  /** The float ABI, where the spelling names one that is not the target's default. */
+  readonly floatAbi?: FloatAbi;
 }
 
 const ARCHITECTURES: readonly [RegExp, Architecture][] = [
@@ -31,8 +33,8 @@ const VENDOR = /^(unknown|pc|apple|w64|ibm|none|redhat|suse|alpine|amazon)(-|$)/
 
 /** What may follow the architecture and the vendor. The first group, if any, is a version. */
 const SYSTEMS: readonly [RegExp, OperatingSystem, Environment][] = [
-  [/^linux(?:-gnu(?:eabihf)?)?$/, "linux", "gnu"],
-  [/^linux-musl(?:eabihf)?$/, "linux", "musl"],
+  [/^linux(?:-gnu(?:eabi(?:hf)?)?)?$/, "linux", "gnu"],
+  [/^linux-musl(?:eabi(?:hf)?)?$/, "linux", "musl"],
   [/^(?:macosx?|darwin)(\d+(?:\.\d+){0,2})?$/, "macos", "none"],
   [/^(?:windows|win32)(?:-msvc(\d+(?:\.\d+){0,2})?)?$/, "windows", "msvc"],
   [/^(?:windows-gnu|mingw32)$/, "windows", "gnu"],
@@ -58,8 +60,9 @@ export function parseTriple(spelling: string): ParsedTriple | undefined {
   const system = rest.join("-").replace(VENDOR, "");
   const matched = SYSTEMS.find(([pattern]) => pattern.test(system));
   if (!arch || !matched) return undefined;
-  // Without "eabihf", an Arm triple means another float ABI.
-  if ((arch === "armv7") !== system.endsWith("eabihf")) return undefined;
+  if ((arch === "armv7") !== system.includes("eabi")) return undefined;
+  // With no version, Arm means Armv7 only beside "eabihf".
+  if (first === "arm" && system.endsWith("eabi")) return undefined;
 
   const [pattern, os, environment] = matched;
   const rowEnvironment = environment === "musl" ? "gnu" : environment;
@@ -69,11 +72,9 @@ export function parseTriple(spelling: string): ParsedTriple | undefined {
   if (!found) return undefined;
 
   const [name, row] = found;
-  if (environment === "musl") {
-    return { name: name.replace("gnu", "musl"), row, environment, triple: row.triple.replace("gnu", "musl") };
-  }
+  const withLibrary = (text: string) => (environment === "musl" ? text.replace("gnu", "musl") : text);
   const version = pattern.exec(system)?.[1];
-  if (version === undefined) return { name, row, environment, triple: row.triple };
-  const triple = withVersion(row.triple, system.startsWith("darwin") ? macosOfDarwin(version) : version);
-  return { name, row, environment, triple };
+  const release = version !== undefined && system.startsWith("darwin") ? macosOfDarwin(version) : version;
+  const triple = release === undefined ? withLibrary(row.triple) : withVersion(row.triple, release);
+  return { name: withLibrary(name), row, environment, triple, floatAbi: system.endsWith("eabi") ? "soft" : undefined };
 }

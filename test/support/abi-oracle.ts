@@ -215,7 +215,7 @@ export function ourSignature({ name, type, options, asmLabel }: Sample, target: 
 }
 
 /** C that takes each function's address, so that it is declared as written, and then calls it. */
-function uses(samples: readonly Sample[]): string {
+export function callsOf(samples: readonly Sample[]): string {
   const lines = samples.map(({ name, type, options }) => {
     const types = [...type.params.map((param) => param.type), ...(options.variadicArguments ?? [])];
     const params = types.map((item, index) => spell(item, `(*p${index})`));
@@ -227,20 +227,28 @@ function uses(samples: readonly Sample[]): string {
   return lines.join("");
 }
 
+/** Compiles standard input to standard output. */
+export function clangArguments(target: Target, flags: readonly string[]): string[] {
+  const common = ["-S", "-w", "-fno-builtin", "-fno-exceptions", "-Dva_list=__builtin_va_list", "-x", "c"];
+  return [`--target=${target.triple}`, ...common, "-Xclang", "-disable-llvm-passes", ...flags, "-", "-o", "-"];
+}
+
 /** How our declarations and calls of `samples`, which `source` declares, differ from Clang's. */
 export function differences(source: string, samples: readonly Sample[], target: Target, flags: string[]): string[] {
   const isCpp = flags.includes("c++");
-  const input = isCpp ? `extern "C" {\n${source}${uses(samples)}}` : source + uses(samples);
-  const common = ["-S", "-emit-llvm", "-w", "-fno-builtin", "-fno-exceptions", "-Xclang", "-disable-llvm-passes"];
-  const args = [`--target=${target.name}`, ...common, "-Dva_list=__builtin_va_list", "-x", "c", ...flags];
-  const module = tool("clang-22", [...args, "-", "-o", "-"], { input }).stdout;
+  const input = isCpp ? `extern "C" {\n${source}${callsOf(samples)}}` : source + callsOf(samples);
+  const module = tool("clang-22", clangArguments(target, ["-emit-llvm", ...flags]), { input }).stdout;
 
   const reader = new SignatureReader(module, target);
+  const invalid = new Set<string>();
   const theirs = new Map<string, string>();
   for (const [, keyword, text] of module.matchAll(/^(?:(declare)| +(?:%\S+ = )?call) (.*@(?!llvm\.).*)$/gm)) {
     if (/@"?(\\01)?(_Z|\?|__atomic)/.test(text)) continue;
-    const signature = reader.signature(text);
+    // Clang can coerce a record of no size to i0, which is not a type, so there is nothing to agree with.
+    const isInvalid = /\bi0\b/.test(text);
+    const signature = reader.signature(text.replace(/\bi0\b/g, "i1"));
     const name = signature.name.replace(/^\W+_?|@.*/g, "");
+    if (isInvalid) invalid.add(name);
     theirs.set(`${keyword ?? "call"} ${name}`, show(signature, target));
   }
 
@@ -248,7 +256,7 @@ export function differences(source: string, samples: readonly Sample[], target: 
     ["declare", "call"].flatMap((keyword) => {
       const expected = theirs.get(`${keyword} ${sample.asmLabel ?? sample.name}`);
       const actual = ourSignature(sample, target, keyword === "call");
-      if (actual === expected) return [];
+      if (actual === expected || invalid.has(sample.asmLabel ?? sample.name)) return [];
       // On Arm, Clang leaves sret off the declaration of a function with no prototype that returns floats.
       const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.arch === "armv7";
       if (mayLackSret && actual.replace(/ align\(\d+\) sret\(\d+\)/, "") === expected) return [];

@@ -10,7 +10,7 @@ import { type Call, type Classified, classifyResult, Subject } from "../rules.ts
 import { isAggregate, isBitIntOver, isEmptyRecord } from "../shapes.ts";
 
 /** The size of the widest float that travels in a floating-point register: ABI_FLEN, in bytes. */
-const FLOAT_SIZES: Record<FloatAbi, number> = { hard: 8, single: 4, softfp: 0, soft: 0 };
+export const RISCV_FLOAT_SIZES: Record<FloatAbi, number> = { hard: 8, single: 4, softfp: 0, soft: 0 };
 
 /** The argument registers that are left. The integer count may go below zero. */
 interface Registers {
@@ -48,7 +48,7 @@ function classifyValue(value: Subject, left: Registers): Passing {
 
 function asFloats(value: Subject, left: Registers): Passing | undefined {
   const { type, target } = value;
-  const fits = (part: CType) => part.kind === "float" && sizeOf(part, target) <= FLOAT_SIZES[target.floatAbi];
+  const fits = (part: CType) => part.kind === "float" && sizeOf(part, target) <= RISCV_FLOAT_SIZES[target.floatAbi];
   if (fits(type) && left.float >= 1) {
     left.float--;
     return value.direct("scalar");
@@ -78,7 +78,7 @@ function asFloats(value: Subject, left: Registers): Passing | undefined {
 function flatten(written: CType, offset: number, parts: PassingPart[], target: Target): boolean {
   const type = resolveType(written, target);
   const { pointerSize, sizeType } = target.dataModel;
-  const floatSize = FLOAT_SIZES[target.floatAbi];
+  const floatSize = RISCV_FLOAT_SIZES[target.floatAbi];
   const add = (scalar: CType, at: number) => parts.push({ irType: valueType(scalar, target), offset: at }) <= 2;
 
   if (type.kind === "float") return sizeOf(type, target) <= floatSize && add(type, offset);

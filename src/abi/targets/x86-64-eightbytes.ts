@@ -83,5 +83,5 @@ export function wholeVector(type: CType, target: Target): Type {
 export function eightbytePair(low: Type, high: Type, target: Target): Type {
   const layout = dataLayoutOf(target);
   if (alignTo(layout.sizeOf(low), layout.alignOf(high)) === 8) return structType([low, high]);
-  return structType([low.kind === "float" ? double : i64, high]);
+  return structType([low === half || low === float ? double : i64, high]);
 }
