@@ -115,7 +115,7 @@ function withPadding(storage: readonly PassingPart[], size: number, layout: Data
     fields.push(irType);
     end = offset + layout.sizeOf(irType);
   }
-  padTo(size, align);
+  padTo(size, layout.alignOf(intType(Math.min(align, 1024) * 8)));
   return { fields, packed };
 }
 

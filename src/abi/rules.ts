@@ -1,5 +1,5 @@
 // What the classifiers in targets/ are given, and the words in which they answer.
-import { naturalAlignOf } from "../c/layout.ts";
+import { alignOf, naturalAlignOf } from "../c/layout.ts";
 import { isSigned, type ResolvedType } from "../c/resolve.ts";
 import type { CType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
@@ -49,6 +49,11 @@ export class Subject {
     this.isResult = role === "result";
   }
 
+  /** A typedef's alignment does not count in a call, except on the member of a transparent union. */
+  get align(): number {
+    return (this.type === this.declared ? naturalAlignOf : alignOf)(this.type, this.target);
+  }
+
   ignore(reason: string): IgnorePassing {
     return { kind: "ignore", type: this.declared, reason };
   }
@@ -78,7 +83,7 @@ export class Subject {
   indirect(reason: string, options: IndirectOptions = {}): IndirectPassing {
     const { realign = false, inreg = false, inPlace = false } = options;
     // Under ms_struct, a bit-field of a wide _BitInt can give its record an alignment such as 24.
-    const align = 2 ** Math.floor(Math.log2(options.align ?? naturalAlignOf(this.type, this.target)));
+    const align = 2 ** Math.floor(Math.log2(options.align ?? this.align));
     const byval = options.byval === true && !this.isResult;
     return { kind: "indirect", type: this.declared, align, byval, realign, inreg, inPlace, reason };
   }

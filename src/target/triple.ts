@@ -1,4 +1,11 @@
-import { type Architecture, type Environment, type FloatAbi, type OperatingSystem, TARGETS, type TargetRow } from "./table.ts";
+import {
+  type Architecture,
+  type Environment,
+  type FloatAbi,
+  type OperatingSystem,
+  TARGETS,
+  type TargetRow,
+} from "./table.ts";
 
 /** A triple that names a supported target. */
 export interface ParsedTriple {

@@ -20,6 +20,8 @@ export interface Sample {
 /** What C++ lacks, or lays out and passes otherwise than C. */
 const NOT_IN_CPP: TypeFeature[] = ["empty", "bit-field", "flexible", "atomic", "enum", "anonymous", "bitint"];
 
+const HALF: CType = { kind: "float", name: "__fp16" };
+
 const CONVENTIONS: CCallingConvention[] = ["stdcall", "fastcall", "thiscall", "vectorcall", "ms_abi", "sysv_abi"];
 
 export class PrototypeGenerator extends TypeGenerator {
@@ -37,6 +39,7 @@ export class PrototypeGenerator extends TypeGenerator {
   /** Adds the scalars that matter to calls but hardly to layout. */
   override scalar(): CType {
     if (!this.chance(6)) return super.scalar();
+    if (this.chance(6)) return HALF;
     const element = this.pick([c.float16, c.bfloat16, c.int128, c.float128, c.longDouble, c.short, c.long, c.float]);
     if (unavailable(element, this.target)) return c.voidPointer;
     if (this.chance(25) && element !== c.int128 && element !== c.bfloat16) return c.complex(element);
@@ -70,7 +73,11 @@ export class PrototypeGenerator extends TypeGenerator {
     this.source += `typedef ${spell(returns, `${name}_result`)};\n${attribute ? `__attribute__((${attribute})) ` : ""}`;
     this.source += `${name}_result ${name}(${list.join(", ")})${asmLabel ? ` __asm__("${asmLabel}")` : ""};\n`;
 
-    const variadicArguments = extra?.filter((item) => item.kind !== "va_list" && !this.nonCopyable.includes(item));
+    // Beside an inalloca frame, Clang swaps a variadic argument that is in a register with the frame's address.
+    const mayHaveFrame = this.isCpp && this.target.name === "i686-pc-windows-msvc";
+    const isSwapped = (item: CType) => mayHaveFrame && (item.kind === "vector" || options.regparm !== undefined);
+    const isLeftOut = (item: CType) => item.kind === "va_list" || this.nonCopyable.includes(item) || isSwapped(item);
+    const variadicArguments = extra?.filter((item) => !isLeftOut(item));
     return { name, type, asmLabel, options: { variadicArguments, nonCopyable: this.nonCopyable } };
   }
 
@@ -100,7 +107,8 @@ export class PrototypeGenerator extends TypeGenerator {
 
   private passed(): CType {
     if (this.pool.length > 0 && this.chance(60)) return this.pick(this.pool);
-    const type = this.value();
+    const type = !this.isCpp && this.chance(5) ? this.rarity() : this.value();
+    if (type === HALF && !/^(arm|aarch64)/.test(this.target.arch)) return c.float;
     if (this.isCpp && isRecord(type) && this.chance(25)) {
       const { tag } = type.definition;
       const start = this.source.lastIndexOf(`${tag} { `) + `${tag} { `.length;
@@ -109,6 +117,26 @@ export class PrototypeGenerator extends TypeGenerator {
     }
     this.pool.push(type);
     return type;
+  }
+
+  /** Types that the generator of layouts makes only as members, or not at all. */
+  private rarity(): CType {
+    const name = `r${this.count++}`;
+    const kind = this.below(4);
+    if (kind === 0) return c.atomic(this.record(1, false));
+    if (kind === 1) {
+      const [inner, align] = [this.record(), 2 ** this.below(6)];
+      this.source += `typedef ${spell(inner, name)} __attribute__((aligned(${align})));\n`;
+      return c.typedef(name, inner, { align });
+    }
+    const [first, last] = [this.chance(50) ? this.scalar() : c.va_list, this.scalar()];
+    if (kind === 2) {
+      this.source += `struct ${name} { ${spell(first, "a")}; };\n`;
+      return c.struct(name, { a: first });
+    }
+    this.source += `struct ${name}_tail { ${spell(last, "a")}; ${spell(last, "b[]")}; };\n`;
+    this.source += `struct ${name} { struct ${name}_tail tail; };\n`;
+    return c.struct(name, { tail: c.struct(`${name}_tail`, { a: last, b: c.array(last) }) });
   }
 
   private transparentUnion(): CType {

@@ -1,6 +1,6 @@
 // Procedure Call Standard for the Arm 64-bit Architecture (AAPCS64), 6.8 "Parameter passing" and 6.9 "Result return",
 // with the departures in Apple's "Writing ARM64 code for Apple platforms" and Microsoft's ARM64 and Arm64EC overviews.
-import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
+import { sizeOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
 import type { CType } from "../../c/types.ts";
 import { arrayType, i64, i128, intType, ptr } from "../../ir/types.ts";
@@ -54,7 +54,7 @@ function result(value: Subject): Passing {
   if (size > 16) return value.indirect("larger than 16 bytes");
   const reason = "aggregate of at most 16 bytes";
   if (size <= 8) return value.coerce(target.bigEndian ? i64 : intType(size * 8), reason);
-  return value.coerce(naturalAlignOf(type, target) < 16 ? arrayType(i64, 2) : i128, reason);
+  return value.coerce(value.align < 16 ? arrayType(i64, 2) : i128, reason);
 }
 
 function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
@@ -65,7 +65,7 @@ function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
   if (size === 0 || isEmptyRecord(type)) return value.ignore("empty record");
 
   const isStandard = target.os === "linux";
-  const isPairAligned = (isStandard ? unadjustedAlign(type, target) : naturalAlignOf(type, target)) >= 16;
+  const isPairAligned = (isStandard ? unadjustedAlign(type, target) : value.align) >= 16;
   const uniform = !avoidsFloatRegisters && homogeneous(type, target, AARCH64_HOMOGENEOUS);
   if (uniform) {
     const irType = arrayType(valueType(uniform.base, target), uniform.count);
@@ -73,7 +73,7 @@ function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
     return value.coerce(irType, "homogeneous aggregate", isStandard ? { alignStack } : {});
   }
   if (size > 16) return value.indirect("larger than 16 bytes");
-  if (isPairAligned) return value.coerce(i128, "aggregate aligned to 16 bytes");
+  if (isPairAligned) return value.coerce(isStandard ? i128 : intType(value.align * 8), "aggregate aligned to 16 bytes");
   const word = holdsOnlyPointers(type, target) ? ptr : i64;
   return value.coerce(size <= 8 ? word : arrayType(word, 2), "aggregate of at most 16 bytes");
 }

@@ -41,11 +41,11 @@ function result(value: Subject, usesVfp: boolean): Passing {
   if (type.kind === "vector" && lacksElement(type, target)) return coerceVector(value);
   if (isBitIntOver(type, 64)) return value.indirect("wider than 64 bits");
   if (!isAggregate(type)) return value.scalar();
-  if (isEmptyRecord(type)) return value.ignore("empty record");
+  if (size === 0 || isEmptyRecord(type)) return value.ignore("empty record");
   const uniform = usesVfp && asHomogeneous(value);
   if (uniform) return uniform;
   if (size > 4) return value.indirect("aggregate larger than 4 bytes");
-  return value.coerce(size > 2 ? i32 : intType(Math.max(size, 1) * 8), "aggregate of at most 4 bytes");
+  return value.coerce(size > 2 ? i32 : intType(size * 8), "aggregate of at most 4 bytes");
 }
 
 function argument(value: Subject, usesVfp: boolean): Passing {

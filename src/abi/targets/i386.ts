@@ -1,6 +1,6 @@
 // System V ABI, Intel386 supplement, 2.2.3 "Parameter Passing and Returning Values"; Microsoft's "Argument Passing and
 // Naming Conventions"; and GCC's regparm attribute.
-import { naturalAlignOf, recordLayout, sizeOf } from "../../c/layout.ts";
+import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { alignTo } from "../../c/placement.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
@@ -51,7 +51,8 @@ export function classifyI386(call: Call): Classified {
   });
   const args = values.map((value, index): Passing => {
     if (!call.isNonCopyable(value.type)) return early[index] ?? argument(value, state, index < call.fixedCount);
-    if (!state.isWindows || asksForAlignment(value)) return value.nonCopyable(takeRegisters(state, 1));
+    const hasAlignedAttribute = isRecord(value.type) && value.type.definition.align !== undefined;
+    if (!state.isWindows || hasAlignedAttribute) return value.nonCopyable(takeRegisters(state, 1));
     return { kind: "inalloca", type: value.declared, field: 0, offset: 0, indirect: false, reason: NON_COPYABLE };
   });
   return args.some((arg) => arg.kind === "inalloca") ? moveToFrame(call, result, args) : { result, args };
@@ -156,17 +157,12 @@ function isOveraligned({ type, target }: Subject): boolean {
   return isRecord(type) && recordLayout(type, target).requiredAlign > SLOT;
 }
 
-/** Unlike `isOveraligned`, this heeds only an attribute on the record itself. */
-function asksForAlignment({ type, target }: Subject): boolean {
-  return isRecord(type) && type.definition.align !== undefined && naturalAlignOf(type, target) > SLOT;
-}
-
 function byAddress(value: Subject, state: State, reason: string): Passing {
   return value.indirect(reason, { inreg: takeRegisters(state, 1) });
 }
 
 function onStack(value: Subject, reason: string): Passing {
-  return value.indirect(reason, { byval: true, align: SLOT, realign: naturalAlignOf(value.type, value.target) > SLOT });
+  return value.indirect(reason, { byval: true, align: SLOT, realign: value.align > SLOT });
 }
 
 /** A record's scalars, if passing them one by one puts the same bytes on the stack as a copy of the record would. */
@@ -188,11 +184,12 @@ function stackSlots(record: CType, target: Target): PassingPart[] | undefined {
 }
 
 /** Once one argument is built in place, everything else that goes on the stack joins it in one frame. */
-function moveToFrame({ target, convention }: Call, result: Passing, args: readonly Passing[]): Classified {
+function moveToFrame({ target, convention, fixedCount }: Call, result: Passing, args: readonly Passing[]): Classified {
   const fields: Type[] = [];
   let end = 0;
-  const move = (passing: Passing): Passing => {
-    if (passing.kind === "ignore" || ("inreg" in passing && passing.inreg)) return passing;
+  const move = (passing: Passing, isFixed: boolean): Passing => {
+    // The frame has to be the last IR argument, so nothing variadic may stay outside it.
+    if (passing.kind === "ignore" || (isFixed && "inreg" in passing && passing.inreg)) return passing;
     const indirect = passing.kind === "indirect" && !passing.byval;
     const size = indirect ? SLOT : sizeOf(passing.type, target);
     const offset = end;
@@ -202,8 +199,8 @@ function moveToFrame({ target, convention }: Call, result: Passing, args: readon
     const reason = passing.kind === "inalloca" ? passing.reason : "shares the stack with an argument built in place";
     return { kind: "inalloca", type: passing.type, field, offset, indirect, reason };
   };
-  const movedResult = result.kind === "indirect" ? move(result) : result;
+  const movedResult = result.kind === "indirect" ? move(result, true) : result;
   const keepsFirst = convention === "x86_thiscallcc" && args[0].kind !== "inalloca";
-  const movedArgs = args.map((arg, index) => (keepsFirst && index === 0 ? arg : move(arg)));
+  const movedArgs = args.map((arg, index) => (keepsFirst && index === 0 ? arg : move(arg, index < fixedCount)));
   return { result: movedResult, args: movedArgs, inallocaFrame: structType(fields, { packed: true }) };
 }

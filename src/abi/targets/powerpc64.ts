@@ -1,5 +1,5 @@
 // 64-Bit ELF V2 ABI Specification, 2.2.4 "Parameter Passing in Registers" and 2.2.6 "Return Values".
-import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
+import { alignOf, sizeOf } from "../../c/layout.ts";
 import { floatFormat } from "../../c/resolve.ts";
 import type { CType } from "../../c/types.ts";
 import { arrayType, i64, intType, structType } from "../../ir/types.ts";
@@ -47,7 +47,7 @@ function argument(value: Subject): Passing {
   const align = slotAlign(type, target);
   if (size === 0 || size > 64) {
     const reason = size === 0 ? "has no size" : "larger than the eight argument registers";
-    return value.indirect(reason, { byval: true, align, realign: naturalAlignOf(type, target) > align });
+    return value.indirect(reason, { byval: true, align, realign: value.align > align });
   }
   const irType = size <= 8 ? intType(size * 8) : arrayType(intType(align * 8), Math.ceil(size / align));
   return value.coerce(irType, "aggregate of at most 64 bytes");
@@ -70,7 +70,7 @@ export function slotAlign(type: CType, target: Target): 8 | 16 {
   const like = isAggregate(whole)
     ? (loneFloatOrVector(whole, target) ?? homogeneous(whole, target, HOMOGENEOUS)?.base)
     : whole;
-  if (!like) return naturalAlignOf(whole, target) >= 16 ? 16 : 8;
+  if (!like) return alignOf(whole, target) >= 16 ? 16 : 8;
   return isFullVector(like, target) || (like.kind === "float" && floatFormat(like, target) === "fp128") ? 16 : 8;
 }
 

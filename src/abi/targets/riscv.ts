@@ -1,5 +1,5 @@
 // RISC-V ABIs Specification, 2.1 "Integer Calling Convention" and 2.2 "Hardware Floating-point Calling Convention".
-import { naturalAlignOf, recordLayout, sizeOf } from "../../c/layout.ts";
+import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { integerBits, resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
 import { arrayType, intType, structType } from "../../ir/types.ts";
@@ -127,6 +127,6 @@ function asIntegers(value: Subject): Passing {
   }
   if (sizeBits > 2 * bits) return value.indirect("larger than two words");
   if (sizeBits <= bits) return value.coerce(intType(bits), "fits one word");
-  if (naturalAlignOf(type, target) * 8 === 2 * bits) return value.coerce(intType(2 * bits), "aligned pair of words");
+  if (value.align * 8 === 2 * bits) return value.coerce(intType(2 * bits), "aligned pair of words");
   return value.coerce(arrayType(intType(bits), 2), "fits two words");
 }

@@ -22,12 +22,15 @@ export function classifyWin64(call: Call): Classified {
   let left = VECTORCALL_REGISTERS - values.filter((_, index) => hasOwnRegister(index)).length;
 
   const args = values.map((value, index) => {
-    if (call.isNonCopyable(value.type)) return value.nonCopyable();
     if (hasOwnRegister(index)) return value.direct("float or vector");
-    if (needs[index] === 0 || !isAggregate(value.type)) return classifyWin64Value(value);
-    if (needs[index] > left) return value.indirect("too few vector registers are left");
-    left -= needs[index];
-    return inVectorRegisters(value);
+    const isHomogeneous = needs[index] > 0 && isAggregate(value.type);
+    // Clang applies this rule even to a record that cannot be copied.
+    if (isHomogeneous && needs[index] <= left) {
+      left -= needs[index];
+      return inVectorRegisters(value);
+    }
+    if (call.isNonCopyable(value.type)) return value.nonCopyable();
+    return isHomogeneous ? value.indirect("too few vector registers are left") : classifyWin64Value(value);
   });
   return { result, args };
 }

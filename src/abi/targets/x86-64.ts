@@ -1,5 +1,5 @@
 // System V AMD64 ABI, 3.2.3 "Parameter Passing".
-import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
+import { sizeOf } from "../../c/layout.ts";
 import { isRecord } from "../../c/types.ts";
 import { i128, intType, structType, x86_fp80 } from "../../ir/types.ts";
 import { widestX86Vector } from "../../target/target.ts";
@@ -28,12 +28,15 @@ export function classifySysV64(call: Call): Classified {
     const classes = classesOf(value.type, 0, index < call.fixedCount, target);
     const needed = registersFor(classes);
     if (!needed) return onStack(value, left, memoryReason(value, classes));
+    const passing = inRegisters(value, classes);
+    // A bit-field stored in an i128 travels as one, even if its second eightbyte is all padding.
+    if (passing.kind === "direct" && passing.irType === i128) Object.assign(needed, { integer: 2, sse: 0 });
     if (needed.integer > left.integer || needed.sse > left.sse) {
       return onStack(new Subject(type, target, "opaque argument"), left, "too few registers are left");
     }
     left.integer -= needed.integer;
     left.sse -= needed.sse;
-    return inRegisters(value, classes);
+    return passing;
   });
   return { result, args };
 }
@@ -89,7 +92,7 @@ function onStack(value: Subject, left: Registers, reason: string): Passing {
     type.kind === "vector" && (size <= 8 || size > widestX86Vector(target) || isInt128Vector(type, target));
   // The back end finds the stack by itself for a plain scalar.
   if (!isAggregate(type) && !isOddVector && type.kind !== "bitint") return { ...value.scalar(), reason };
-  const align = Math.max(naturalAlignOf(type, target), 8);
+  const align = Math.max(value.align, 8);
   // With no integer register left, an integer lands in the same stack slot as a copy would.
   if (left.integer === 0 && align === 8 && size <= 8 && size > 0) return value.coerce(intType(size * 8), reason);
   return value.indirect(reason, { byval: true, align });

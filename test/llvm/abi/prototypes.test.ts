@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parseC } from "../../../src/c/parse.ts";
-import { unavailable } from "../../../src/c/resolve.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { compareBatch, differences, variantsOf } from "../../support/abi-oracle.ts";
 import type { Sample } from "../../support/abi-prototypes.ts";
@@ -42,7 +41,13 @@ describe.each(C_TARGETS)("%s", (name) => {
     const calls = new Map([...source.matchAll(/\/\/ call: (\w+)\((.*)\)/g)].map(([, callee, list]) => [callee, list]));
     const samples = [...header.functions.values()].map(({ name, type }): Sample => {
       const written = calls.get(name)?.split(", ").slice(type.params.length);
-      return { name, type, options: { variadicArguments: written?.map((text) => header.type(text)).filter((item) => !unavailable(item, target)) } };
+      return {
+        name,
+        type,
+        options: {
+          variadicArguments: written?.map((text) => header.type(text)).filter((item) => item.kind !== "unsupported"),
+        },
+      };
     });
     expect(samples.filter(({ options }) => options.variadicArguments?.length).length).toBeGreaterThan(1);
     expect(differences(source, samples, target, [])).toEqual([]);
