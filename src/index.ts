@@ -129,3 +129,4 @@ export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
 export { formatValue, printModule } from "./text/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";
+export { ModuleStream, type StreamOptions } from "./io/stream.ts";

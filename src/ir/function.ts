@@ -73,6 +73,15 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     return "function";
   }
 
+  override get name(): string {
+    return this.symbol;
+  }
+
+  override set name(name: string) {
+    this.checkNotReleased();
+    super.name = name;
+  }
+
   /** Its signature. */
   get functionType(): FunctionType<R> {
     return this.valueType;
@@ -84,6 +93,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   }
 
   set attributes(attributes: SignatureAttributes) {
+    this.checkNotReleased();
     this.attributeList = AttributeList.from(attributes);
   }
 
@@ -154,6 +164,13 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     for (const instruction of this.instructions) instruction.block = undefined;
     this.firstBlock = this.lastBlock = undefined;
     this.localUses &&= new UseIndex();
+  }
+
+  /** @internal Lets go of a body that a stream has written. */
+  release(): void {
+    this.firstBlock = this.lastBlock = undefined;
+    this.localUses = null;
+    this.released = true;
   }
 
   /** @internal Takes over the blocks of another function. Uses of that function's parameters are left as they are. */

@@ -194,6 +194,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** Replaces an operand with a value of the same type. */
   setOperand(index: number, value: Value): void {
+    this.checkEditable();
     const { type } = this.operand(index);
     if (!(value instanceof Value) || value.type !== type) {
       throw new UsageError(
@@ -240,6 +241,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** Sets or clears a flag. */
   setFlag(flag: Flag, on = true): void {
+    this.checkEditable();
     checkChoice(`flag of ${this.opcode}`, flag, this.info.flags);
     if (on) this.bits |= bitsOfFlag(flag);
     else if (flag === "nusw" || flag === "inbounds") this.bits &= ~(FLAG_BITS.inbounds | FLAG_BITS[flag]);
@@ -254,6 +256,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   set align(align: number) {
     this.expect("alignment", "alloca", "load", "store", "cmpxchg", "atomicrmw");
+    this.checkEditable();
     checkAlignment(align);
     this.bits = (this.bits & ~ALIGN_MASK) | alignBits(align);
   }
@@ -343,7 +346,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   set callingConvention(callingConvention: CallingConvention) {
     callingConventionCode(callingConvention);
-    this.detail = { ...this.site, callingConvention };
+    this.editSite({ callingConvention });
   }
 
   /** A call's attributes. Add to them with `call.attributes = call.attributes.with(…)`. */
@@ -352,7 +355,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   }
 
   set attributes(attributes: SignatureAttributes) {
-    this.detail = { ...this.site, attributes: AttributeList.from(attributes) };
+    this.editSite({ attributes: AttributeList.from(attributes) });
   }
 
   /** A call's tail marker. */
@@ -362,7 +365,12 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   set tail(tail: TailKind | undefined) {
     if (this.opcode !== "call") throw new UsageError(`Only a call has a tail marker, and this is a ${this.opcode}.`);
-    this.detail = { ...this.site, tail: tail && checkChoice("tail marker", tail, TAIL_KINDS) };
+    this.editSite({ tail: tail && checkChoice("tail marker", tail, TAIL_KINDS) });
+  }
+
+  private editSite(change: Partial<CallSite>): void {
+    this.checkEditable();
+    this.detail = { ...this.site, ...change };
   }
 
   /** A copy of a phi's entries. */
@@ -411,6 +419,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   }
 
   private pushPair(value: Value, block: Block): void {
+    this.checkEditable();
     if (block?.type !== labelType) {
       throw new UsageError(
         `This ${this.opcode} needs a block, but was given ${describeArgument(block)}${this.place()}.`,
@@ -432,6 +441,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** Attaches a node, or with undefined removes it. */
   setMetadata(kind: string, node: MetadataNode | undefined): void {
+    this.checkEditable();
     if (kind === "dbg") this.location = node;
     else this.ownExtras().attachments = withAttachment(this.attachments, kind, node);
   }
@@ -482,6 +492,10 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     checkUnused(this, (user) => user === this);
     forgetInMetadata(this);
     this.detach();
+  }
+
+  private checkEditable(): void {
+    this.block?.function.checkNotReleased();
   }
 
   private requireBlock(): Block {

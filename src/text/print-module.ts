@@ -24,16 +24,22 @@ export class ModulePrinter {
 
   /** Writes a whole module in LLVM's order, with LLVM's numbers. */
   printWhole(): void {
+    for (const fn of this.module.functions) fn.checkNotReleased();
+    this.printHeader();
+    this.printRest([]);
+  }
+
+  /** Writes all but the header and the released functions. `waitingNodes` have numbers but are not yet written. */
+  printRest(waitingNodes: MetadataNode[]): void {
     const { module, printer, structs } = this;
-    const { globals, functions } = module;
-    for (const fn of functions) fn.checkNotReleased();
+    const functions = module.functions.filter((fn) => !fn.released);
+    printer.nodes.unwritten = waitingNodes;
     for (const type of module.structTypes) structs.addType(type);
-    for (const global of globals) {
+    for (const global of [...module.variables, ...module.aliases, ...module.ifuncs, ...functions]) {
       if (global.name === "") printer.numberGlobal(global);
       structs.addGlobal(global);
-      if (global.kind === "function") structs.addBody(global as IRFunction);
+      if (global.kind === "function") structs.addBody(global);
     }
-    this.printHeader();
     this.printAssembly();
     this.printNewStructs();
     this.printComdats();
@@ -73,7 +79,7 @@ export class ModulePrinter {
     for (const item of items) print(item);
   }
 
-  printAssembly(): void {
+  private printAssembly(): void {
     const { assembly } = this.module;
     const lines = assembly === "" ? [] : assembly.replace(/\n$/, "").split("\n");
     this.printSection(lines, (line) => this.printQuotedLine("module asm ", line));
@@ -90,7 +96,7 @@ export class ModulePrinter {
     });
   }
 
-  printComdats(): void {
+  private printComdats(): void {
     const { out } = this.printer;
     const comdats = new Map(this.module.comdats);
     for (const global of this.module.globals) {
@@ -104,7 +110,7 @@ export class ModulePrinter {
   }
 
   /** Writes the variables, aliases and ifuncs. */
-  printData(): void {
+  private printData(): void {
     const { module, printer } = this;
     this.printSection(module.variables, (variable) => printVariable(printer, variable));
     this.printSection(module.aliases, (alias) => printIndirectSymbol(printer, alias));
@@ -118,7 +124,7 @@ export class ModulePrinter {
   }
 
   /** Writes the attribute groups and the metadata, and flushes. */
-  printFooter(): void {
+  private printFooter(): void {
     const { printer } = this;
     const { out } = printer;
     this.printSection([...printer.attributeGroups], ([text, number]) =>

@@ -34,6 +34,7 @@ export class Printer {
   /** The text of each attribute group, with its number. */
   readonly attributeGroups = new Map<string, number>();
 
+  private readonly isStream: boolean;
   private readonly structNames = new Map<StructType, string>();
   private readonly takenStructNames = new Map<string, number>();
   private readonly typeLiterals = new Map<Type, Literal>();
@@ -46,6 +47,7 @@ export class Printer {
   constructor(sink: ByteSink, module: IRModule | undefined, isStream = false) {
     this.out = new ByteWriter(sink);
     this.module = module;
+    this.isStream = isStream;
     this.nodes = new NodeNumbers(isStream);
   }
 
@@ -132,6 +134,8 @@ export class Printer {
 
   global(value: GlobalValue): void {
     if (value.module !== this.module && this.module !== undefined) this.out.ascii("<badref>");
+    // LLVM wants numbered globals defined in order, and a stream mentions them in any.
+    if (value.symbol === "" && this.isStream) value.name = value.module.uniqueName(".unnamed");
     this.out.byte(AT);
     if (value.symbol !== "") this.out.name(value.symbol);
     else this.out.digits(this.numberGlobal(value));
