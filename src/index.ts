@@ -9,6 +9,7 @@ export type { Body } from "./build/definition.ts";
 export type { AccessOptions, AllocaOptions, GepFlags } from "./build/memory.ts";
 export { Module, type ModuleOptions, stringConstant } from "./build/module.ts";
 export { type ParseOptions, parseModule } from "./io/parse.ts";
+export { ModuleStream, type StreamOptions } from "./io/stream.ts";
 export {
   type Attribute,
   AttributeList,
@@ -129,4 +130,3 @@ export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
 export { formatValue, printModule } from "./text/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";
-export { ModuleStream, type StreamOptions } from "./io/stream.ts";

@@ -15,7 +15,14 @@ export interface StreamOptions {
 }
 
 /** The debug nodes that belong to one function. Others, such as types, may still grow, and so wait for the end. */
-const LOCAL_NODES = new Set(["DILocation", "DILocalVariable", "DILexicalBlock", "DILexicalBlockFile", "DILabel", "DIAssignID"]);
+const LOCAL_NODES = new Set([
+  "DILocation",
+  "DILocalVariable",
+  "DILexicalBlock",
+  "DILexicalBlockFile",
+  "DILabel",
+  "DIAssignID",
+]);
 
 /**
  * Writes a module as text while it is being built, and frees each function once it is written, so that memory does
