@@ -13,6 +13,7 @@ export type {
   PassingBase,
   PassingPart,
 } from "./abi/passing.ts";
+export { debugTypeOf } from "./c/debug-types.ts";
 export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
 export { c } from "./c/describe.ts";
 export type {

@@ -4,6 +4,19 @@ export type { CaseValue } from "./build/branches.ts";
 export { Builder, type Loop, type MatchArm, type RangeOptions, type Variable } from "./build/builder.ts";
 export type { Immediate, Named, Position } from "./build/builder-base.ts";
 export type { Callee, CallOptions, CallSiteOptions, TransferOptions } from "./build/calls.ts";
+export {
+  type DebugFunction,
+  type DebugFunctionOptions,
+  DebugInfo,
+  type DebugParameter,
+  type DebugPosition,
+  type DebugStorage,
+  type DebugVariable,
+} from "./build/debug/debug-info.ts";
+export type { DebugField, DebugFields, DebugLayoutOptions, DebugRecordOptions } from "./build/debug/fields.ts";
+export type { DebugType } from "./build/debug/type.ts";
+export type { DebugEncoding, DebugEnumerators, DebugQualifier } from "./build/debug/types.ts";
+export type { DebugDeclaration, DebugInfoOptions } from "./build/debug/unit.ts";
 export type { FunctionOptions, ObjectOptions, SymbolOptions, VariableOptions } from "./build/declarations.ts";
 export type { Body } from "./build/definition.ts";
 export type { AccessOptions, AllocaOptions, GepFlags } from "./build/memory.ts";

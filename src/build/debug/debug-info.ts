@@ -1,0 +1,352 @@
+import { isScalable, isSized } from "../../ir/data-layout.ts";
+import { debugNodes } from "../../ir/debug-nodes.ts";
+import { describeArgument } from "../../ir/describe.ts";
+import { subprogramFlags } from "../../ir/dwarf.ts";
+import { Argument } from "../../ir/function.ts";
+import { GlobalVariable } from "../../ir/globals.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { type DebugRecord, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { spellName } from "../../ir/spelling.ts";
+import type { Type } from "../../ir/types.ts";
+import { Constant, Value } from "../../ir/value.ts";
+import { UsageError } from "../../support/errors.ts";
+import { checkOptions } from "../../support/options.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import type { Builder } from "../builder.ts";
+import { checkColumn, checkLine, checkName, codeOf, debugFlag, debugNode, locationNode } from "./nodes.ts";
+import { checkDebugType, type DebugType, listOf } from "./type.ts";
+import { DECLARATION_KEYS, DebugTypes } from "./types.ts";
+import type { DebugDeclaration } from "./unit.ts";
+
+/** A place in the source program. Other properties are ignored, so that a token or a syntax node may serve. */
+export interface DebugPosition {
+  /** Counted from 1; 0 marks code that belongs to no line. */
+  readonly line: number;
+  /** Counted from 1; 0 or absent if unknown. */
+  readonly column?: number;
+  /** The path of its file, if that is not the file of the block or function around it. */
+  readonly file?: string;
+}
+
+/** A parameter of a function in the source program. */
+export interface DebugParameter {
+  /** Its name. */
+  name: string;
+  /** Its type. */
+  type: DebugType;
+}
+
+/** Describes a function of the source program. */
+export interface DebugFunctionOptions extends DebugDeclaration {
+  /** Its name in the source; its symbol unless given. */
+  name?: string;
+  /** The type of its result; void unless given. */
+  returns?: DebugType;
+  /** Its parameters in the source: types by name, as in `{ count: int }`, or a list. */
+  params?: Readonly<Record<string, DebugType>> | readonly DebugParameter[];
+  /** Whether more arguments may follow. */
+  variadic?: boolean;
+  /** Says that the compiler made it up. Coverage reports leave it out. */
+  artificial?: boolean;
+}
+
+/** A function of the source program. */
+export interface DebugFunction {
+  /** The `DISubprogram`. */
+  readonly node: MetadataNode;
+  /** Its parameters. */
+  readonly params: readonly DebugParameter[];
+}
+
+/** Where a variable is: in memory, as one from `b.variable` is, or in a value. */
+export type DebugStorage = { readonly address: Value } | { readonly value: Value };
+
+/** A local variable or parameter of the source program. */
+export interface DebugVariable {
+  /** The `DILocalVariable`. */
+  readonly node: MetadataNode;
+  /** Its type. */
+  readonly type: DebugType;
+}
+
+const FUNCTION_KEYS = [...DECLARATION_KEYS, "name", "returns", "params", "variadic", "artificial"];
+const { scope: SCOPE, inlinedAt: INLINED_AT } = debugNodes.DILocation.indexOf;
+
+function parentOf(scope: MetadataNode): MetadataNode {
+  return scope.get("scope") as MetadataNode;
+}
+
+function subprogramOf(location: MetadataNode): MetadataNode {
+  let scope = parentOf(location);
+  while (scope.schema !== debugNodes.DISubprogram) scope = parentOf(scope);
+  return scope;
+}
+
+function outermost(location: MetadataNode): MetadataNode {
+  let outer = location;
+  while (outer.fields[INLINED_AT] !== null) outer = outer.fields[INLINED_AT] as MetadataNode;
+  return outer;
+}
+
+function emptyExpression(): MetadataNode {
+  return new MetadataNode(debugNodes.DIExpression, [], false);
+}
+
+/** The type that an address is known to hold. */
+function allocatedType(address: Value): Type | undefined {
+  if (address instanceof GlobalVariable) return address.valueType;
+  const isSingle = address instanceof Instruction && address.opcode === "alloca" && address.first instanceof Constant;
+  return isSingle && Reflect.get(address.operand(0), "raw") === 1 ? address.elementType : undefined;
+}
+
+/**
+ * Describes a module's source program for debuggers and coverage tools. The module is complete after every call, so
+ * there is nothing to finalise. The current scope is that of the builder's `location`.
+ * @example
+ * const debug = new DebugInfo(module, { file: "sum.toy" });
+ * const int = debug.basicType("int", i32);
+ * module.define("twice", { returns: i32, params: [i32] }, (b, argument) => {
+ *   debug.function(b, { line: 1, returns: int, params: { n: int } });
+ *   const n = b.variable(argument);
+ *   debug.parameter(b, "n", n);
+ *   debug.at(b, 2, 5);
+ *   b.ret(b.mul(n.get(), 2));
+ * });
+ */
+export class DebugInfo extends DebugTypes {
+  /** Weak, so that a function that a stream has written can go. */
+  private readonly functions = new WeakMap<MetadataNode, DebugFunction>();
+
+  /** Describes the function that a builder is in, and puts the builder at its first line. Call it before any code. */
+  function(b: Builder, options: DebugFunctionOptions = {}): DebugFunction {
+    const fn = this.checkBuilder("function", b).function;
+    if (fn.getMetadata("dbg") !== undefined) throw new UsageError(`@${spellName(fn.name)} has debug info already.`);
+    const { name = fn.name } = options;
+    const described = this.describeFunction(name, name === fn.name ? undefined : fn.name, fn.isLocal, options);
+    fn.setMetadata("dbg", described.node);
+    b.location = locationNode(options.line ?? 0, 0, described.node, null);
+    return described;
+  }
+
+  /** Describes a function that has no code of its own, because you emit its body at each call: see {@link inlined}. */
+  inlineFunction(name: string, options: Omit<DebugFunctionOptions, "name"> = {}): DebugFunction {
+    return this.describeFunction(name, undefined, true, options);
+  }
+
+  private describeFunction(
+    name: string,
+    linkageName: string | undefined,
+    isLocal: boolean,
+    options: DebugFunctionOptions,
+  ): DebugFunction {
+    checkOptions("A function's debug info", options, FUNCTION_KEYS);
+    const { returns, variadic, artificial = false, line } = options;
+    const params = listOf("parameter", options.params ?? []);
+    const type = this.functionType(
+      returns,
+      params.map((param) => param.type),
+      { variadic },
+    ).node;
+    let spFlags = codeOf(subprogramFlags, "Definition");
+    if (isLocal) spFlags |= codeOf(subprogramFlags, "LocalToUnit");
+    if (this.unit.get("isOptimized")) spFlags |= codeOf(subprogramFlags, "Optimized");
+    const flags = debugFlag("Prototyped") | debugFlag("Artificial", artificial);
+    const place = this.declaredAt(options);
+    const fields = { name: checkName("a function", name), linkageName, type, flags, spFlags, unit: this.unit };
+    const node = debugNode("DISubprogram", { ...fields, ...place, scope: place.file, scopeLine: line }, true);
+    const described = { node, params };
+    this.functions.set(node, described);
+    return described;
+  }
+
+  /**
+   * Sets the place in the source that the builder's next instructions come from.
+   * @example debug.at(b, 12, 5); debug.at(b, token);
+   */
+  at(b: Builder, line: number, column?: number): void;
+  /** Sets the place from an object with a `line`, and perhaps a `column` and a `file`. */
+  at(b: Builder, position: DebugPosition): void;
+  at(b: Builder, place: number | DebugPosition, column?: number): void {
+    const { fields } = this.locationOf("at", b);
+    const position = typeof place === "object" ? place : { line: place, column };
+    let scope = fields[SCOPE] as MetadataNode;
+    if (scope.schema === debugNodes.DILexicalBlockFile) scope = parentOf(scope);
+    const file = position.file === undefined ? undefined : this.file(position.file);
+    if (file !== undefined && file !== scope.get("file")) scope = debugNode("DILexicalBlockFile", { scope, file });
+    b.location = this.locate(position, scope, fields[INLINED_AT]);
+  }
+
+  /** Runs `emit` in a new lexical block, whose variables are not seen outside it. */
+  block<R>(b: Builder, position: DebugPosition, emit: () => R): R {
+    const { fields } = this.locationOf("block", b);
+    const scope = fields[SCOPE] as MetadataNode;
+    const start = this.locate(position, scope, fields[INLINED_AT]);
+    const file = position.file === undefined ? scope.get("file") : this.file(position.file);
+    const block = debugNode(
+      "DILexicalBlock",
+      { scope, file, line: start.get("line"), column: start.get("column") },
+      true,
+    );
+    start.fields[SCOPE] = block;
+    return within(b, start, emit);
+  }
+
+  /** Runs `emit` as the body of a function that is inlined at the builder's location. A debugger shows it as a call. */
+  inlined<R>(b: Builder, callee: DebugFunction, emit: () => R): R {
+    const { fields } = this.locationOf("inlined", b);
+    if (callee?.node?.kind !== "DISubprogram") {
+      throw new UsageError(`inlined takes the result of function or inlineFunction, not ${describeArgument(callee)}.`);
+    }
+    this.functions.set(callee.node, callee);
+    // Distinct, so that two calls from one place remain two.
+    const call = new MetadataNode(debugNodes.DILocation, [...fields], true);
+    return within(b, locationNode(callee.node.get("line") as number, 0, callee.node, call), emit);
+  }
+
+  /** Says where a parameter of the current function, or of the current inlined one, is kept. */
+  parameter(b: Builder, name: string, storage: DebugStorage): DebugVariable {
+    const location = this.locationOf("parameter", b);
+    const scope = subprogramOf(location);
+    const params = this.functions.get(scope)?.params ?? [];
+    const index = params.findIndex((param) => param.name === name);
+    if (index < 0) {
+      const hint =
+        didYouMean(
+          String(name),
+          params.map((param) => param.name),
+        ) || ' List it in the "params" of function.';
+      throw new UsageError(`The debug info of ${scope.get("name")} has no parameter "${name}".${hint}`);
+    }
+    const { type } = params[index];
+    const fields = { name, arg: index + 1, scope, file: scope.get("file"), line: scope.get("line"), type: type.node };
+    const variable = { node: debugNode("DILocalVariable", fields), type };
+    this.setStorage(b, variable, storage);
+    if ("address" in storage) moveIntoPrologue(b);
+    return variable;
+  }
+
+  /**
+   * Declares a local variable at the builder's location, and says where it is kept.
+   * @example debug.local(b, "total", int, b.variable(i32.const(0)));
+   */
+  local(b: Builder, name: string, type: DebugType, storage: DebugStorage): DebugVariable {
+    const location = this.locationOf("local", b);
+    const scope = parentOf(location);
+    const fields = { name: checkName("a variable", name), scope, file: scope.get("file"), line: location.get("line") };
+    const node = debugNode("DILocalVariable", { ...fields, type: checkDebugType(`The type of "${name}"`, type).node });
+    const variable = { node, type };
+    this.setStorage(b, variable, storage);
+    return variable;
+  }
+
+  /** Says that a variable which was declared with a `value` has another from here on. */
+  setValue(b: Builder, variable: DebugVariable, value: Value): void {
+    if (subprogramOf(variable.node) !== subprogramOf(this.locationOf("setValue", b))) {
+      throw new UsageError(`setValue: "${variable.node.get("name")}" is a variable of another function.`);
+    }
+    this.setStorage(b, variable, { value });
+  }
+
+  /** Describes a global variable. Its name in the source is its symbol unless given. */
+  global(variable: GlobalVariable, type: DebugType, options: DebugDeclaration & { name?: string } = {}): void {
+    if (!(variable instanceof GlobalVariable) || variable.module !== this.module) {
+      throw new UsageError(`global describes a variable of this module, not ${describeArgument(variable)}.`);
+    }
+    checkOptions("A global's debug info", options, [...DECLARATION_KEYS, "name"]);
+    const { name = variable.name } = options;
+    if (checkName("a global", name) === "") throw new UsageError('A global with no symbol needs a "name".');
+    this.checkSize(name, checkDebugType(`The type of "${name}"`, type), variable.valueType);
+    const names = { name, linkageName: name === variable.name ? undefined : variable.name };
+    const fields = {
+      ...names,
+      ...this.declaredAt(options),
+      scope: this.unit,
+      type: type.node,
+      isLocal: variable.isLocal,
+    };
+    const described = debugNode("DIGlobalVariable", fields, true);
+    const node = debugNode("DIGlobalVariableExpression", { var: described, expr: emptyExpression() });
+    variable.attachments = [...variable.attachments, { kind: "dbg", node }];
+    this.addToUnit("globals", node);
+  }
+
+  private setStorage(b: Builder, { node, type }: DebugVariable, storage: DebugStorage): void {
+    const name = String(node.get("name"));
+    const isAddress = storage instanceof Object && "address" in storage;
+    const held = isAddress ? storage.address : storage instanceof Value ? undefined : storage?.value;
+    if (!(held instanceof Value) || (isAddress && held.type.kind !== "pointer")) {
+      throw new UsageError(
+        `Say where "${name}" is kept: in a variable from b.variable, { address: pointer } or { value }.`,
+      );
+    }
+    this.checkSize(name, type, isAddress ? allocatedType(held) : held.type);
+    const operands = [new ValueMetadata(held), node, emptyExpression(), this.locationOf("local", b)];
+    addRecord(b, { kind: isAddress ? "declare" : "value", operands });
+  }
+
+  /** A debugger would show what lies beyond the variable, or only a part of it. */
+  private checkSize(name: string, type: DebugType, holder: Type | undefined): void {
+    if (holder === undefined || !isSized(holder) || isScalable(holder) || !type.size) return;
+    const size = this.module.dataLayout.sizeOf(holder);
+    const isScalar = holder.kind !== "struct" && holder.kind !== "array";
+    if (isScalar ? size === type.size : size >= type.size) return;
+    throw new UsageError(`"${name}" is kept in ${holder}, of ${size} bytes, but its debug type has ${type.size}.`);
+  }
+
+  private locate(position: DebugPosition, scope: MetadataNode, inlinedAt: MetadataField): MetadataNode {
+    if (position?.line === undefined) throw new UsageError("A place in the source needs a line, as in { line: 12 }.");
+    return locationNode(checkLine(position.line), checkColumn(position.column), scope, inlinedAt);
+  }
+
+  /** The builder's location; the function's first line if the builder has none, or has one from another function. */
+  private locationOf(operation: string, b: Builder): MetadataNode {
+    const { function: fn, location } = this.checkBuilder(operation, b);
+    const subprogram = fn.getMetadata("dbg");
+    if (subprogram === undefined) {
+      throw new UsageError(`${operation}: @${spellName(fn.name)} has no debug info. Call debug.function(b, …) first.`);
+    }
+    if (location !== undefined && subprogramOf(outermost(location)) === subprogram) return location;
+    return locationNode(subprogram.get("line") as number, 0, subprogram, null);
+  }
+
+  private checkBuilder(operation: string, b: Builder): Builder {
+    if (b?.module === this.module && "position" in b) return b;
+    throw new UsageError(
+      `${operation}: the first argument must be a builder of this module, not ${describeArgument(b)}.`,
+    );
+  }
+}
+
+function within<R>(b: Builder, location: MetadataNode, emit: () => R): R {
+  const outer = b.location;
+  b.location = location;
+  try {
+    const result = emit();
+    b.refuseAsync(result);
+    return result;
+  } finally {
+    b.location = outer;
+  }
+}
+
+function addRecord(b: Builder, record: DebugRecord): void {
+  const { block, before } = b.position;
+  let next = before ?? block.terminator;
+  while (next?.opcode === "phi") next = next.next;
+  if (next !== undefined) next.debugRecords = [...next.debugRecords, record];
+  else if (block.trailingRecords === null) block.trailingRecords = [record];
+  else block.trailingRecords.push(record);
+}
+
+/**
+ * A breakpoint on a function stops at its first instruction that has a line. The stores that put arguments in their
+ * variables must come before that, or the debugger shows the parameters unset.
+ */
+function moveIntoPrologue(b: Builder): void {
+  const { block, before } = b.position;
+  let store = before === undefined ? block.last : before.previous;
+  while (store?.opcode === "store" && store.first instanceof Argument && store.location !== undefined) {
+    store.location = undefined;
+    store = store.previous;
+  }
+}

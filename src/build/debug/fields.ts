@@ -1,0 +1,89 @@
+// Places the fields of a struct or union.
+
+import type { DataLayout } from "../../ir/data-layout.ts";
+import type { StructType } from "../../ir/types.ts";
+import { UsageError } from "../../support/errors.ts";
+import { checkOptions } from "../../support/options.ts";
+import { checkCount } from "./nodes.ts";
+import { type DebugType, requireSize } from "./type.ts";
+import type { DebugDeclaration } from "./unit.ts";
+
+/** A field of a struct or union. */
+export interface DebugField {
+  /** Absent for an anonymous struct or union, whose fields a debugger finds through it. */
+  name?: string;
+  /** Its type. */
+  type: DebugType;
+  /** Where it starts; unless given, at the next place that suits its alignment. */
+  offset?: number;
+  /** Where a bit-field starts, in place of `offset`. */
+  offsetBits?: number;
+  /** The width of a bit-field. */
+  bits?: number;
+  /** The line that declares it. */
+  line?: number;
+}
+
+/** The fields of a struct or union: types by name, as in `{ x: int, y: int }`, or a list. */
+export type DebugFields = Readonly<Record<string, DebugType>> | readonly DebugField[];
+
+/** How a struct or union lies in memory. With none of these, it is laid out as an IR struct of such fields would be. */
+export interface DebugLayoutOptions {
+  /** The IR struct that holds it, field for field. Offsets, size and alignment are taken from that. */
+  layout?: StructType;
+  /** Its size. */
+  size?: number;
+  /** Its alignment. */
+  align?: number;
+}
+
+/** Options of a struct or union. */
+export interface DebugRecordOptions extends DebugDeclaration, DebugLayoutOptions {}
+
+export interface Placement {
+  readonly fields: readonly { field: DebugField; offsetBits: number; sizeBits: number }[];
+  readonly size: number;
+  readonly align: number;
+}
+
+export const LAYOUT_KEYS = ["layout", "size", "align"];
+const FIELD_KEYS = ["name", "type", "offset", "offsetBits", "bits", "line"];
+
+const roundUp = (value: number, unit: number): number => Math.ceil(value / unit) * unit;
+
+function checkLayout(layout: StructType, count: number): void {
+  if (layout?.kind === "struct" && layout.fields?.length === count) return;
+  throw new UsageError(`"layout" must be an IR struct with ${count} fields, one for each described, but is ${layout}.`);
+}
+
+export function placeFields(
+  isUnion: boolean,
+  fields: readonly DebugField[],
+  options: DebugLayoutOptions,
+  dataLayout: DataLayout,
+): Placement {
+  const { layout } = options;
+  if (layout !== undefined) checkLayout(layout, fields.length);
+  let [nextBit, endBit, align] = [0, 0, 1];
+  const placed = fields.map((field, index) => {
+    const { name = "", type, offset = layout && dataLayout.offsetOf(layout, index), bits } = field;
+    checkOptions(`The field "${name}"`, field, FIELD_KEYS);
+    const typeBits = requireSize(`The type of the field "${name}"`, type) * 8;
+    const given = field.offsetBits ?? (offset === undefined ? undefined : offset * 8);
+    if (bits !== undefined && given === undefined && !isUnion) {
+      throw new UsageError(`The bit-field "${name}" needs "offsetBits", since languages place bit-fields differently.`);
+    }
+    const offsetBits = checkCount(`The offset of "${name}"`, given ?? (isUnion ? 0 : roundUp(nextBit, type.align * 8)));
+    const sizeBits = checkCount(`The width of "${name}"`, bits ?? typeBits, typeBits);
+    nextBit = offsetBits + sizeBits;
+    endBit = Math.max(endBit, nextBit);
+    align = Math.max(align, type.align);
+    return { field, offsetBits, sizeBits };
+  });
+
+  align = Math.max(1, checkCount("An alignment", options.align ?? (layout ? dataLayout.alignOf(layout) : align)));
+  const size = checkCount("A size", options.size ?? (layout ? dataLayout.sizeOf(layout) : roundUp(endBit / 8, align)));
+  if (size * 8 < endBit)
+    throw new UsageError(`The fields take ${Math.ceil(endBit / 8)} bytes, but the size is ${size}.`);
+  return { fields: placed, size, align };
+}
