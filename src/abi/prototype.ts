@@ -3,7 +3,7 @@ import type { CallingConvention } from "../ir/calling-conventions.ts";
 import { type FunctionType, functionType, ptr, type Type, voidType } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
 import { memoryType } from "./ir-types.ts";
-import type { Classification, Passing } from "./passing.ts";
+import type { Classification, IndirectPassing, Passing } from "./passing.ts";
 
 /** The attributes of one IR parameter or result that are part of the convention. Only those that apply are present. */
 export type AbiAttributes = {
@@ -61,10 +61,7 @@ const ZEROEXT: AbiAttributes = Object.freeze({ zeroext: true });
 export function lowerPrototype(classification: Classification, target: Target): Prototype {
   const { result, args, fixedCount, variadic, inallocaFrame, callingConvention } = classification;
   const params: IrSlot[] = [];
-  if (result.kind === "indirect") {
-    const sret = { sret: memoryType(result.type, target), align: result.align };
-    params.push({ type: ptr, attributes: withInreg(sret, result.inreg) });
-  }
+  if (result.kind === "indirect") params.push(sretSlot(result, target));
 
   const place = (passing: Passing): IrRange => {
     const paddingType = passing.kind === "expand" ? passing.padding : undefined;
@@ -109,12 +106,18 @@ export function argumentTypes(passing: Passing): readonly Type[] {
   }
 }
 
-function resultSlot(result: Passing, target: Target): IrSlot {
+/** The parameter through which an indirect result is written. */
+export function sretSlot(result: IndirectPassing, target: Target): IrSlot {
+  const sret = { sret: memoryType(result.type, target), align: result.align };
+  return { type: ptr, attributes: withInreg(sret, result.inreg) };
+}
+
+export function resultSlot(result: Passing, target: Target): IrSlot {
   if ("irType" in result) return { type: result.irType, attributes: attributesOf(result, target) };
   return { type: result.kind === "inalloca" ? ptr : voidType, attributes: NONE };
 }
 
-function attributesOf(passing: Passing, target: Target): AbiAttributes {
+export function attributesOf(passing: Passing, target: Target): AbiAttributes {
   switch (passing.kind) {
     case "direct":
       if (passing.alignStack !== undefined) return { alignstack: passing.alignStack };

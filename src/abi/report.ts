@@ -1,18 +1,16 @@
 // How the functions of a header are called on one target, as data that can be printed as JSON or as a table.
-import type { CFunctionDeclaration, CHeader } from "../c/header.ts";
+import type { CFunctionDeclaration } from "../c/header.ts";
 import { alignOf, recordLayout, sizeOf } from "../c/layout.ts";
 import { spell } from "../c/spell.ts";
 import { type CRecordDefinition, type CRecordType, type CType, isRecord } from "../c/types.ts";
-import { spellName } from "../ir/spelling.ts";
 import { IrsmithError, SourceError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
 import { classify } from "./classify.ts";
-import { asmLabelName, symbolName } from "./conventions.ts";
 import { type Difference, knownDifferences } from "./differences.ts";
 import { dataLayoutOf } from "./ir-types.ts";
 import { locate } from "./locations.ts";
 import type { Passing } from "./passing.ts";
-import { type IrSlot, lowerPrototype } from "./prototype.ts";
+import { SignatureWriter, symbolOf } from "./signature-text.ts";
 
 export interface AbiReport {
   readonly target: string;
@@ -54,8 +52,8 @@ export interface ValueReport {
   readonly kind: Passing["kind"];
   /** The IR arguments or result that carry it, with their attributes. */
   readonly ir: readonly string[];
-  /** For a value that travels in pieces or coerced: the byte of the object at which each entry of `ir` starts. */
-  readonly offsets?: readonly number[];
+  /** For a value in pieces or coerced: the byte at which each entry of `ir` starts, or null for mere padding. */
+  readonly offsets?: readonly (number | null)[];
   readonly location: string;
   readonly reason: string;
 }
@@ -89,10 +87,11 @@ export function reportAbi(
   target: Target,
 ): AbiReport {
   const records = new Records(target);
+  const writer = new SignatureWriter(target);
   const reports = functions.map((declaration): FunctionReport | UnusableReport => {
     const text = spell(declaration.type, declaration.name);
     try {
-      return reportFunction(declaration, text, records, target);
+      return reportFunction(declaration, text, records, writer, target);
     } catch (error) {
       if (!(error instanceof IrsmithError)) throw error;
       return { name: declaration.name, declaration: text, error: inOneLine(error) };
@@ -103,13 +102,8 @@ export function reportAbi(
   return { target: name, triple, dataLayout, functions: reports, records: records.reports };
 }
 
-/** The functions of a header that have a symbol to call. */
-export function externalFunctions(header: CHeader): CFunctionDeclaration[] {
-  return [...header.functions.values()].filter((declaration) => !declaration.static);
-}
-
 /** An error's place and reason, without the line and caret. */
-export function inOneLine(error: IrsmithError): string {
+function inOneLine(error: IrsmithError): string {
   if (!(error instanceof SourceError)) return error.message;
   return `${error.position.file}:${error.position.line}: ${error.reason}`;
 }
@@ -118,14 +112,13 @@ function reportFunction(
   declared: CFunctionDeclaration,
   declaration: string,
   records: Records,
+  writer: SignatureWriter,
   target: Target,
 ): FunctionReport {
-  const { name, type, asmLabel, error } = declared;
+  const { name, type, error } = declared;
   if (error) throw error;
   const classification = classify(type, target);
-  const prototype = lowerPrototype(classification, target);
   const locations = locate(classification, target);
-  const slots = prototype.params.map(slotText);
 
   const value = (written: CType, passing: Passing, ir: string[], location: string) => {
     const isVoid = written.kind === "void";
@@ -142,48 +135,26 @@ function reportFunction(
       reason: passing.reason,
     };
   };
-  const returned = classification.result.kind === "ignore" ? [] : [slotText(prototype.result)];
-  const result = value(
-    type.returns,
-    classification.result,
-    prototype.sret === undefined ? returned : [slots[prototype.sret]],
-    locations.result,
-  );
+  const result = value(type.returns, classification.result, writer.returned(classification.result), locations.result);
   const params = type.params.map((param, index) => {
-    const { first, count, objectSize } = prototype.ranges[index];
-    const ir = slots.slice(first, first + count + (objectSize?.count ?? 0));
-    return { name: param.name, ...value(param.type, classification.args[index], ir, locations.args[index]) };
+    const passing = classification.args[index];
+    return { name: param.name, ...value(param.type, passing, writer.addArgument(passing, []), locations.args[index]) };
   });
 
   const { callingConvention, variadic } = classification;
-  const symbol = asmLabel === undefined ? symbolName(name, type, target) : asmLabelName(asmLabel, target);
-  const head = [
-    callingConvention === "ccc" ? "" : callingConvention,
-    ...attributeTexts(prototype.result),
-    prototype.result.type,
-  ];
-  const ir = `${head.join(" ").trim()} @${spellName(symbol)}(${[...slots, ...(variadic ? ["..."] : [])].join(", ")})`;
+  const symbol = symbolOf(declared, target);
+  const ir = writer.signature(symbol, classification);
   const warnings = knownDifferences(type, target);
   return { name, declaration, symbol, callingConvention, variadic, ir, result, params, warnings };
 }
 
-function partOffsets(passing: Passing, target: Target): number[] | undefined {
+function partOffsets(passing: Passing, target: Target): (number | null)[] | undefined {
+  if (passing.kind === "expand" && passing.padding) return [null, ...passing.parts.map((part) => part.offset)];
   if ("parts" in passing) return passing.parts.map((part) => part.offset);
   if (passing.kind !== "direct" || !(isRecord(passing.type) || passing.type.kind === "complex")) return undefined;
   const { irType, offset, flatten } = passing;
   if (!flatten || irType.kind !== "struct") return [offset];
   return irType.parts.map((_, index) => offset + dataLayoutOf(target).offsetOf(irType, index));
-}
-
-function attributeTexts({ attributes }: IrSlot): string[] {
-  return Object.entries(attributes).map(([name, value]) => {
-    if (value === true) return name;
-    return name === "align" ? `align ${value}` : `${name}(${value})`;
-  });
-}
-
-function slotText(slot: IrSlot): string {
-  return [slot.type, ...attributeTexts(slot)].join(" ");
 }
 
 /** The records met so far, each under a name of its own. */

@@ -88,3 +88,8 @@ export interface CStringConstant {
   /** The text without that NUL. A byte that is not part of valid UTF-8 stands as U+DC00 plus the byte. */
   readonly value: string;
 }
+
+/** The functions of a header that have a symbol to call. */
+export function externalFunctions(header: CHeader): CFunctionDeclaration[] {
+  return [...header.functions.values()].filter((declaration) => !declaration.static);
+}

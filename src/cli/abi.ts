@@ -1,13 +1,13 @@
 import { classify } from "../abi/classify.ts";
-import type { Difference } from "../abi/differences.ts";
-import { externalFunctions, reportAbi } from "../abi/report.ts";
-import { formatReports } from "../abi/report-table.ts";
-import type { CFunctionDeclaration, CHeader } from "../c/header.ts";
+import { type Difference, knownDifferences } from "../abi/differences.ts";
+import { DeclarationWriter } from "../abi/signature-text.ts";
+import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
 import { type CType, isRecord } from "../c/types.ts";
 import { hostTarget } from "../run/host-target.ts";
-import { IrsmithError } from "../support/errors.ts";
+import { IrsmithError, SourceError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { encodeText } from "../support/text.ts";
 import { type FloatAbi, getTarget, type Target } from "../target/target.ts";
 import { readHeader } from "./abi-header.ts";
 import { print, readInput } from "./files.ts";
@@ -30,7 +30,8 @@ interface Selection {
   readonly target: Target;
   readonly header: CHeader;
   readonly functions: readonly CFunctionDeclaration[];
-  readonly records: readonly CType[];
+  /** Those asked for by name. */
+  readonly records?: readonly CType[];
 }
 
 const NAMES_IN_WARNING = 3;
@@ -42,13 +43,52 @@ export async function abiCommand(file: string, options: AbiOptions): Promise<voi
   const selections: Selection[] = [];
   for (const target of targets) {
     const header = await readHeader(input, { target, includeDirs, defines, standard });
-    selections.push({ target, header, ...select(header, only, input.name) });
+    selections.push({ target, header, ...select(header, only) });
   }
   if (only) checkSelected(only, selections, input.name);
 
-  const reports = selections.map(({ functions, records, target }) => reportAbi(functions, records, target));
-  if (emit === "json") print(`${JSON.stringify({ targets: reports }, undefined, 2)}\n`);
-  else print(formatReports(reports));
+  if (emit === "table" || emit === "json") await printReports(selections, emit);
+  else printDeclarations(selections[0], input.name);
+}
+
+function printDeclarations({ functions, target }: Selection, file: string): void {
+  const writer = new DeclarationWriter(target);
+  forEachUsable(functions, target, (declaration) => writer.add(declaration));
+  print(encodeText(writer.text(file)));
+}
+
+/** Adds each function to a module, with its warnings. One that cannot be called is left out, with a warning too. */
+function forEachUsable(
+  functions: Selection["functions"],
+  target: Target,
+  add: (declaration: CFunctionDeclaration) => void,
+): void {
+  const warned: { name: string; warnings: readonly Difference[] }[] = [];
+  for (const declaration of functions) {
+    const { name, type } = declaration;
+    try {
+      add(declaration);
+      const warnings = knownDifferences(type, target);
+      if (warnings.length > 0) warned.push({ name, warnings });
+    } catch (error) {
+      if (!(error instanceof IrsmithError)) throw error;
+      reportWarning(
+        `${name} is left out: ${error instanceof SourceError ? error.message.split("\n")[0].replace(" error:", "") : error.message}`,
+      );
+    }
+  }
+  warnOfDifferences(target.name, warned);
+}
+
+async function printReports(selections: readonly Selection[], format: "table" | "json"): Promise<void> {
+  const [{ reportAbi }, { formatReports }] = await Promise.all([
+    import("../abi/report.ts"),
+    import("../abi/report-table.ts"),
+  ]);
+  const reports = selections.map(({ target, header, functions, records }) => {
+    return reportAbi(functions, records ?? ownRecords(header, functions), target);
+  });
+  print(format === "json" ? `${JSON.stringify({ targets: reports }, undefined, 2)}\n` : formatReports(reports));
   for (const report of reports) {
     warnOfDifferences(
       report.target,
@@ -73,17 +113,14 @@ function chooseTargets({ target: names, emit, cpu, features, floatAbi }: AbiOpti
   });
 }
 
-function select(
-  header: CHeader,
-  only: readonly string[] | undefined,
-  file: string,
-): Pick<Selection, "functions" | "records"> {
-  if (!only) {
-    // Of the records that no function uses, only those of a header that includes nothing are sure to be the user's own.
-    const functions = externalFunctions(header);
-    const standsAlone = functions.every(({ position }) => position.file === file);
-    return { functions, records: standsAlone ? [...header.tags.values(), ...header.typedefs.values()] : [] };
-  }
+/** Records that no function uses are shown too, unless functions come from several files and so includes would flood. */
+function ownRecords(header: CHeader, functions: Selection["functions"]): CType[] {
+  const files = new Set(functions.map(({ position }) => position.file));
+  return files.size > 1 ? [] : [...header.tags.values(), ...header.typedefs.values()];
+}
+
+function select(header: CHeader, only: readonly string[] | undefined): Pick<Selection, "functions" | "records"> {
+  if (!only) return { functions: externalFunctions(header) };
   const names = [...new Set(only)];
   return {
     functions: names.flatMap((name) => header.functions.get(name) ?? []),
@@ -105,7 +142,7 @@ function checkSelected(only: readonly string[], selections: readonly Selection[]
   }
   if (selections.length > 1) return;
   const [{ functions, records, target }] = selections;
-  for (const record of records) layoutOf(record, target);
+  for (const record of records ?? []) layoutOf(record, target);
   for (const { error, type } of functions) {
     if (error) throw error;
     classify(type, target);

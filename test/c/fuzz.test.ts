@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { parseC } from "irsmith/c";
 import { expect, test } from "vitest";
-import { externalFunctions, reportAbi } from "../../src/abi/report.ts";
+import { reportAbi } from "../../src/abi/report.ts";
 import { formatReports } from "../../src/abi/report-table.ts";
+import { externalFunctions } from "../../src/c/header.ts";
 import { SourceError } from "../../src/support/errors.ts";
 import { C_TARGETS, TypeGenerator } from "../support/c-types.ts";
 

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { classify } from "../../../src/abi/classify.ts";
-import { externalFunctions } from "../../../src/abi/report.ts";
-import type { CHeader } from "../../../src/c/header.ts";
+import { type CHeader, externalFunctions } from "../../../src/c/header.ts";
 import { alignOf, sizeOf } from "../../../src/c/layout.ts";
 import { parseC } from "../../../src/c/parse.ts";
 import { isSigned } from "../../../src/c/resolve.ts";
