@@ -21,13 +21,13 @@ const count = Number(values.count);
 const batchSize = Math.min(500, Math.max(100, Math.ceil(count / BATCHES)));
 let folder: string | undefined;
 
-for (const [targetIndex, name] of values.target.entries()) {
+for (const name of values.target) {
   const [bare, ...others] = variantsOf(name);
   let different = 0;
   for (let batch = 0; batch * batchSize < count; batch++) {
     // Half of the batches have options, and one in eleven is C++.
     const variant = batch % 2 === 1 && others.length > 0 ? others[(batch >> 1) % others.length] : bare;
-    const seed = Number(values.seed) * 1_000_003 + targetIndex * 10_007 + batch;
+    const seed = Number(values.seed) * 1_000_003 + C_TARGETS.indexOf(name) * 10_007 + batch;
     const size = Math.min(batchSize, count - batch * batchSize);
     const { source, found } = compareBatch(name, variant, seed, size, batch % 11 === 4);
     if (found.length === 0) continue;

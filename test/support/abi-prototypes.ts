@@ -63,8 +63,8 @@ export class PrototypeGenerator extends TypeGenerator {
     const type = c.function(returns, options.noPrototype ? [] : sized, options);
     const extra = options.noPrototype ? params : options.variadic ? this.arguments() : undefined;
 
-    const list = type.params.map(({ type, passObjectSize }) =>
-      passObjectSize === undefined ? spell(type) : `${spell(type, "p")} __attribute__((pass_object_size(0)))`,
+    const list = type.params.map(({ type, passObjectSize }, index) =>
+      passObjectSize === undefined ? spell(type) : `${spell(type, `p${index}`)} __attribute__((pass_object_size(0)))`,
     );
     if (options.variadic) list.push("...");
     if (list.length === 0 && !options.noPrototype) list.push("void");
