@@ -1,3 +1,4 @@
+export { type DefinitionKind, findReferences, type Reference, type SourceLine } from "./analysis/references/index.ts";
 export { writeBitcode } from "./bitcode/write/module.ts";
 export type { FastMathFlags, WrapFlags } from "./build/arithmetic.ts";
 export type { CaseValue } from "./build/branches.ts";
@@ -141,5 +142,6 @@ export type {
 } from "./target/target.ts";
 export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
 export { formatValue, printModule } from "./text/print.ts";
+export { controlFlowDot } from "./text/print-dot.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";

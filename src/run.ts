@@ -7,3 +7,9 @@ export type { OptimizeOptions } from "./run/optimize.ts";
 export type { PreprocessOptions } from "./run/preprocess.ts";
 export { preprocess } from "./run/preprocess.ts";
 export type { RunOptions, RunResult } from "./run/program.ts";
+export {
+  type FileReferences,
+  findReferencesInFiles,
+  type ReferenceLine,
+  type ReferenceOptions,
+} from "./run/references.ts";

@@ -58,6 +58,25 @@ export function addCommands(program: Command): void {
     .action(async (file, options) => (await import("./fmt.ts")).fmtCommand(file, options));
 
   program
+    .command("verify")
+    .description("check IR as LLVM does, and report every fault")
+    .argument("<files...>", "IR text or bitcode, or - for standard input")
+    .action(async (files) => (await import("./verify.ts")).verifyCommand(files));
+  program
+    .command("refs")
+    .description("list the definitions and uses of a global, function, type or local")
+    .argument("<name>", "a symbol, or a name in the debug info; @NAME and %NAME are symbols alone")
+    .argument("<paths...>", "IR text or bitcode, folders of .ll and .bc files, or - for standard input")
+    .option("--source", "show the lines of the original program, through the debug info")
+    .option("--json", "print JSON")
+    .action(async (name, paths, options) => (await import("./refs.ts")).refsCommand(name, paths, options));
+  program
+    .command("cfg")
+    .description("print a function's control-flow graph as Graphviz DOT")
+    .argument("<file>", "IR text or bitcode, or - for standard input")
+    .requiredOption("--function <name>", "the function's symbol, or its name in the debug info")
+    .action(async (file, options) => (await import("./cfg.ts")).cfgCommand(file, options));
+  program
     .command("doctor")
     .description("say which engines work here, and what to install for the others")
     .action(async () => (await import("./doctor.ts")).doctorCommand());

@@ -10,9 +10,15 @@ import { SourcePositions } from "../text/source-positions.ts";
 export interface ParseOptions {
   /** The name to show in errors, which the module also takes as its own; `<input>` unless given. */
   file?: string;
-  /** Keep the text and where each part stands in it, so that `verify` gives each fault's line. Bitcode has no lines. */
+  /**
+   * Keep the text and where each part stands in it, so that `verify` gives each fault's line. Unless given, it is on
+   * for text of up to 4 MiB. Bitcode has no lines.
+   */
   positions?: boolean;
 }
+
+/** The size up to which keeping positions costs too little to notice. */
+const POSITIONS_BY_DEFAULT = 4 << 20;
 
 /** The first bytes of plain bitcode, and of bitcode in Apple's wrapper. */
 const BITCODE_MAGICS = [
@@ -49,7 +55,8 @@ export function parseModule(input: string | Uint8Array, options: ParseOptions = 
   const bytes =
     typeof input === "string" ? encodeText(input) : new Uint8Array(input.buffer, input.byteOffset, input.length);
   const file = options.file ?? "<input>";
-  return options.positions ? parseWithPositions(bytes, file).module : read(bytes, file, undefined);
+  const keepsPositions = options.positions ?? bytes.length <= POSITIONS_BY_DEFAULT;
+  return keepsPositions ? parseWithPositions(bytes, file).module : read(bytes, file, undefined);
 }
 
 /** As `parseModule`, and says where each part of the module stands. Bitcode has no positions. */

@@ -21,12 +21,18 @@ export function parseExpression(p: Parser, type: Type): Value {
   if (p.token === "blockaddress") return parseBlockAddress(p, type);
   const expression = parseAnyExpression(p, type);
   if (expression.type !== type) p.fail(`this has type ${expression.type}, but ${type} is expected here`, start);
-  return p.scope.track(expression);
+  return finish(p, expression);
+}
+
+/** Typed pointers leave casts from `ptr` to `ptr`, which LLVM drops, and which would hide a callee or a global. */
+function finish(p: Parser, expression: ConstantExpression): Value {
+  const [operand] = expression.operands;
+  return expression.opcode === "bitcast" && operand.type === expression.type ? operand : p.scope.track(expression);
 }
 
 /** Parses a cast or a getelementptr, which show their own type. */
 export function parseUntypedExpression(p: Parser): Value {
-  return p.scope.track(parseAnyExpression(p, ptr));
+  return finish(p, parseAnyExpression(p, ptr));
 }
 
 function parseAnyExpression(p: Parser, type: Type): ConstantExpression {

@@ -1,5 +1,6 @@
 // The metadata that LLVM reads from instructions (LangRef, "Metadata").
 
+import { isNode } from "../analysis/scopes.ts";
 import { ConstantFloat } from "../ir/constants.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
@@ -7,7 +8,7 @@ import type { Opcode } from "../ir/opcodes.ts";
 import { float, i32, scalarOf, type Type } from "../ir/types.ts";
 import type { Checker } from "./checker.ts";
 import { accessTagFault } from "./tbaa.ts";
-import { type Fault, integerIn, isNode, isPowerOfTwo, plural } from "./values.ts";
+import { type Fault, integerIn, isPowerOfTwo, plural } from "./values.ts";
 
 interface Rule {
   /** The instructions that may have it; any if absent. */

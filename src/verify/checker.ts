@@ -1,4 +1,5 @@
 import { Labels } from "../analysis/labels.ts";
+import { Scopes } from "../analysis/scopes.ts";
 import type { AttributeSet } from "../ir/attributes.ts";
 import { Block } from "../ir/block.ts";
 import { Argument } from "../ir/function.ts";
@@ -25,6 +26,7 @@ export class Checker {
   readonly module: IRModule;
   readonly findings: Finding[] = [];
   readonly labels = new Labels();
+  readonly scopes = new Scopes();
 
   /** The metadata found so far, to be walked at the end: see metadata.ts. */
   readonly roots = {
@@ -42,8 +44,6 @@ export class Checker {
   readonly escapeCounts = new Map<GlobalValue, number>();
   /** The function that each subprogram describes. */
   readonly subprograms = new Map<MetadataNode, GlobalValue>();
-  /** The ends of chains of scopes and of inlined locations: see scopes.ts. */
-  readonly chainEnds = new Map<MetadataNode, MetadataNode | undefined>();
 
   constructor(module: IRModule) {
     this.module = module;

@@ -1,5 +1,6 @@
 // How debug info fits the function that it describes. Every fault here is a warning: LLVM drops the debug info.
 
+import { isNode } from "../analysis/scopes.ts";
 import { dwarfOperations } from "../ir/dwarf.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
@@ -7,8 +8,7 @@ import { type DebugRecord, type MetadataField, type MetadataNode, ValueMetadata 
 import type { Checker } from "./checker.ts";
 import { describeNode, fragmentFault } from "./debug-nodes.ts";
 import { foreignValueFault } from "./metadata.ts";
-import { outermostScope, subprogramOf } from "./scopes.ts";
-import { type Fault, isInstruction, isIntrinsic, isNode, sameMetadata } from "./values.ts";
+import { type Fault, isInstruction, isIntrinsic, sameMetadata } from "./values.ts";
 
 /** Checks the `!dbg` of a function. */
 export function checkSubprogram(checker: Checker, subject: IRFunction, node: MetadataNode): void {
@@ -66,10 +66,10 @@ export class DebugInfoChecker {
       checker.warn(instruction, `!dbg must be a DILocation, not a ${location.kind}`);
       return;
     }
-    const scope = outermostScope(checker, location);
+    const scope = checker.scopes.outermostScope(location);
     if (scope === this.lastScope || this.subprogram === undefined) return;
     this.lastScope = scope;
-    const found = subprogramOf(checker, scope);
+    const found = checker.scopes.subprogramOf(scope);
     if (found === undefined || found === this.subprogram || this.strangers?.has(found)) return;
     this.strangers = (this.strangers ?? new Set()).add(found);
     checker.warn(instruction, `its location is in another function, ${describeNode(found)}, and has no inlinedAt here`);
@@ -113,8 +113,8 @@ export class DebugInfoChecker {
     const location = operands[wanted.length - 1] as MetadataNode;
     const subject = operands[kind === "label" ? 0 : 1] as MetadataNode;
     this.checkLocation(instruction, location);
-    const declaredIn = subprogramOf(checker, subject.get("scope"));
-    const locatedIn = subprogramOf(checker, location.get("scope"));
+    const declaredIn = checker.scopes.subprogramOf(subject.get("scope"));
+    const locatedIn = checker.scopes.subprogramOf(location.get("scope"));
     if (declaredIn && locatedIn && !sameMetadata(declaredIn, locatedIn)) {
       return `${describeNode(subject)} and the location are in different subprograms`;
     }

@@ -1,12 +1,12 @@
 // What each debug-info node may hold.
 
+import { isNode, LOCAL_SCOPES } from "../analysis/scopes.ts";
 import { DW_OP_LLVM_fragment, isValidExpression, operationLength } from "../ir/debug-expression.ts";
 import type { DebugNodeKind, NodeSchema } from "../ir/debug-nodes.ts";
 import { debugFlags, dwarfEncodings, dwarfTags, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
-import { LOCAL_SCOPES, subprogramOf } from "./scopes.ts";
-import { type Fault, isNode, sameMetadata } from "./values.ts";
+import { type Fault, sameMetadata } from "./values.ts";
 
 /** What a field may hold when it is not null. */
 interface Demand {
@@ -339,7 +339,7 @@ function checksumFault(node: MetadataNode): Fault {
 function subprogramFault(node: MetadataNode, checker: Checker): Fault {
   if (node.get("file") === null && node.get("line") !== 0) return "a line needs a file";
   for (const local of (node.get("retainedNodes") as MetadataNode | null)?.fields ?? []) {
-    const owner = subprogramOf(checker, (local as MetadataNode).get("scope"));
+    const owner = checker.scopes.subprogramOf((local as MetadataNode).get("scope"));
     if (!sameMetadata(owner, node))
       return `it retains ${describeNode(local as MetadataNode)}, whose scope is not in it`;
   }

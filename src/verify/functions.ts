@@ -4,6 +4,7 @@ import type { IRFunction } from "../ir/function.ts";
 import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i1 } from "../ir/types.ts";
+import { isTargetIntrinsicName } from "../ir/upgrade/intrinsics.ts";
 import { checkAttributes } from "./attributes.ts";
 import { checkBody } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
@@ -15,8 +16,6 @@ import { type Fault, integerIn, isIntrinsic } from "./values.ts";
 const FIXED_ARITY = /^(fastcc|coldcc|intel_ocl_bicc|ptx_kernel|ptx_device|amdgpu_gfx_whole_wave)$/;
 const RETURNS_VOID = /^(spir_kernel|amdgpu_(kernel|cs_chain|cs_chain_preserve))$/;
 const SHADER = /^amdgpu_(vs|hs|gs|ps|cs)$/;
-const TARGET_INTRINSIC =
-  /^llvm\.(aarch64|amdgcn|arm|bpf|dx|hexagon|loongarch|mips|nvvm|ppc|r600|riscv|s390|spv|ve|wasm|x86|xcore)\./;
 const CALL_ATTRIBUTES = ["builtin", "aarch64_zt0_undef"];
 
 export function checkFunction(checker: Checker, subject: IRFunction): void {
@@ -30,7 +29,7 @@ export function checkFunction(checker: Checker, subject: IRFunction): void {
   } else if (!subject.isDeclaration)
     checker.error(subject, "a function whose name starts with llvm. cannot be defined");
   // LLVM gives its own attributes to the intrinsics that it knows, whatever their declarations say.
-  if (!attributes.isEmpty && findIntrinsic(name) === undefined && !TARGET_INTRINSIC.test(name)) {
+  if (!attributes.isEmpty && findIntrinsic(name) === undefined && !isTargetIntrinsicName(name)) {
     checkAttributes(checker, subject, functionType.params);
     checker.error(subject, declaredAttributeFault(subject));
   }

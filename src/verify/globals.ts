@@ -1,5 +1,6 @@
 // Linkage, and the rules of variables, aliases and ifuncs.
 
+import { isNode } from "../analysis/scopes.ts";
 import { CompoundConstant, ConstantAggregate } from "../ir/constants.ts";
 import { isScalable, isSized } from "../ir/data-layout.ts";
 import { IRFunction } from "../ir/function.ts";
@@ -18,7 +19,7 @@ import { rangeFault } from "./attachments.ts";
 import type { Checker } from "./checker.ts";
 import { checkConstant, isReservedList } from "./constants.ts";
 import { storageFault } from "./storage.ts";
-import { type Fault, isNode, isZero, stripPointerCasts } from "./values.ts";
+import { type Fault, isZero, stripPointerCasts } from "./values.ts";
 
 const NOT_FOR_ALIASES: readonly Linkage[] = ["common", "appending", "extern_weak"];
 const INTERPOSABLE: readonly Linkage[] = ["weak", "linkonce", "common", "extern_weak"];

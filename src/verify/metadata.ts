@@ -2,6 +2,7 @@
 // then refuses the module only for what is still there. So a fault in a node is an error if something other than debug
 // info reaches the node, and a warning otherwise.
 
+import { isNode } from "../analysis/scopes.ts";
 import { Block } from "../ir/block.ts";
 import { Argument } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
@@ -9,7 +10,7 @@ import { forEachHeldValue, type Metadata, type MetadataNode, newStamp, ValueMeta
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
 import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
-import { callsIntrinsic, type Fault, isNode } from "./values.ts";
+import { callsIntrinsic, type Fault } from "./values.ts";
 
 const DEBUG_INFO_VERSION = 3;
 

@@ -1,10 +1,11 @@
 // Module flags, and the other named metadata that LLVM reads.
 
+import { isNode } from "../analysis/scopes.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import type { Checker } from "./checker.ts";
 import { accessTagFault } from "./tbaa.ts";
-import { type Fault, integerIn, isNode, sameMetadata, stripPointerCasts } from "./values.ts";
+import { type Fault, integerIn, sameMetadata, stripPointerCasts } from "./values.ts";
 
 type ValueRule = readonly [wanted: string, accepts: (value: MetadataField) => unknown];
 

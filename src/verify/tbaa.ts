@@ -1,7 +1,8 @@
 // Type-based alias analysis: an access tag names a base type, an offset in it, and the scalar type found there.
 
+import { isNode } from "../analysis/scopes.ts";
 import type { MetadataField, MetadataNode } from "../ir/metadata.ts";
-import { type Fault, integerIn, isNode, sameMetadata } from "./values.ts";
+import { type Fault, integerIn, sameMetadata } from "./values.ts";
 
 /** Where a type node's members start, and how many fields each takes. The sized format also gives sizes. */
 const PLAIN = { start: 1, stride: 2 };

@@ -116,10 +116,6 @@ export function sameMetadata(first: MetadataField | undefined, second: MetadataF
   return true;
 }
 
-export function isNode(field: MetadataField | undefined, ...kinds: readonly string[]): field is MetadataNode {
-  return field instanceof MetadataNode && (kinds.length === 0 || kinds.includes(field.kind));
-}
-
 /** The integer constant that a field holds, if it holds one, and one of `bits` bits if that is given. */
 export function integerIn(field: MetadataField | undefined, bits?: number): ConstantInt | undefined {
   const value = field instanceof ValueMetadata ? field.value : undefined;

@@ -2,8 +2,9 @@
 
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { findIntrinsic, type Intrinsic, signatureFault } from "../../ir/intrinsics/index.ts";
-import { type FunctionType, functionType, i1, structType } from "../../ir/types.ts";
+import { findIntrinsic, signatureFault } from "../../ir/intrinsics/index.ts";
+import { type FunctionType, functionType, type Type } from "../../ir/types.ts";
+import { findChange, needsNewCalls, withoutRemoved } from "../../ir/upgrade/old-intrinsics.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
 import { type Fault, isFoldable } from "../values.ts";
@@ -18,42 +19,27 @@ export interface IntrinsicFacts {
   readonly rule: CallRule | undefined;
 }
 
-/** The numbers of parameters that these had in older versions of LLVM. */
-const OLDER_COUNTS: readonly (readonly [names: string, ...counts: number[]])[] = [
-  ["ctlz cttz", 1],
-  ["coro.end lifetime.start lifetime.end", 2],
-  ["objectsize", 2, 3],
-  ["dbg.value ptr.annotation var.annotation masked.load masked.store masked.gather masked.scatter", 4],
-  ["memcpy memmove memset", 5],
-];
-
 const CAN_UNWIND =
   /^llvm\.(donothing|seh\.|coro\.(resume|destroy|await\.suspend)|experimental\.(patchpoint|gc\.statepoint)|wasm\.(re)?throw)/;
-
-function hasOlderSignature({ name }: Intrinsic, { params, returns }: FunctionType): boolean {
-  if ((name === "coro.end" || name === "coro.end.async") && returns === i1) return true;
-  return OLDER_COUNTS.some(([names, ...counts]) => counts.includes(params.length) && names.split(" ").includes(name));
-}
-
-/** LLVM takes any struct for the literal one that an intrinsic returns. */
-function withLiteralResult(intrinsic: Intrinsic, type: FunctionType): FunctionType {
-  if (intrinsic.returns.form !== "struct" || type.returns.kind !== "struct") return type;
-  return functionType(structType(type.returns.fields), type.params, { variadic: type.variadic });
-}
 
 function learn({ name, functionType: type, attributes }: IRFunction): IntrinsicFacts {
   const intrinsic = findIntrinsic(name);
   if (intrinsic === undefined) {
     const immediates = attributes.params.flatMap((set, index) => (set.has("immarg") ? [index] : []));
-    return { type, fault: undefined, immediates, rule: findRule(name.slice("llvm.".length)) };
+    return { type, fault: undefined, immediates, rule: findRule(name.slice("llvm.".length), false) };
   }
-  if (hasOlderSignature(intrinsic, type)) return { type: undefined, fault: undefined, immediates: [], rule: undefined };
-  const fault = signatureFault(intrinsic, withLiteralResult(intrinsic, type));
-  return { type, fault, immediates: intrinsic.immediates, rule: findRule(intrinsic.name) };
+  if (needsNewCalls(name, type)) {
+    const change = findChange(name, type);
+    const added = change?.added?.(type.params.length).map((value): Type => value.type) ?? [];
+    const current = change && functionType(type.returns, [...withoutRemoved(change, type.params), ...added]);
+    return { type: undefined, fault: current && signatureFault(intrinsic, current), immediates: [], rule: undefined };
+  }
+  const fault = signatureFault(intrinsic, type);
+  return { type, fault, immediates: intrinsic.immediates, rule: findRule(intrinsic.name, true) };
 }
 
 /** What is known of a callee whose name starts with `llvm.`. */
-export function factsOf(checker: Checker, callee: IRFunction): IntrinsicFacts {
+function factsOf(checker: Checker, callee: IRFunction): IntrinsicFacts {
   const facts = checker.intrinsics.get(callee) ?? learn(callee);
   checker.intrinsics.set(callee, facts);
   return facts;
@@ -84,11 +70,8 @@ function argumentFault(
 
 export function checkIntrinsicCall(checker: Checker, call: Instruction, callee: IRFunction, caller: IRFunction): void {
   const facts = factsOf(checker, callee);
-  if (facts.type === undefined) return;
-  if (facts.fault) {
-    checker.error(call, facts.fault);
-    return;
-  }
+  checker.error(call, facts.fault);
+  if (facts.type === undefined || facts.fault) return;
   const { args } = call;
   const isRuleReady = (): boolean => facts.immediates.every((index) => isLiteral(args[index]));
   const fault =

@@ -65,6 +65,11 @@ function leastLanes({ call, caller }: IntrinsicCall): number {
   return lanesOf(call.type) * (range === undefined ? 1 : unpackPair(range)[0]);
 }
 
+/** A negative index counts from the end of the first vector. */
+export function signedSplice(call: IntrinsicCall): Fault {
+  return between(2, -leastLanes(call), leastLanes(call) - 1)(call);
+}
+
 function subvectorFault(whole: Type, part: Type, index: number): Fault {
   if (scalarOf(whole) !== scalarOf(part)) return "both vectors must have the same element type";
   if (index % lanesOf(part) !== 0) return `the index must be a multiple of ${lanesOf(part)}`;
@@ -111,7 +116,7 @@ export const NUMERIC_RULES: RuleTable = [
   [/^vp\.ll?rint$/, ({ call, args }) => castFault("fptosi", args[0].type, call.type)],
   [/^vp\.fcmp$/, ({ args }) => choiceFault(args, 2, COMPARISONS)],
   [/^vp\.icmp$/, ({ args }) => choiceFault(args, 2, INT_PREDICATES)],
-  [/^experimental\.vp\.splice$/, (it) => between(2, -leastLanes(it), leastLanes(it) - 1)(it)],
+  [/^experimental\.vp\.splice$/, signedSplice],
   [/^vector\.splice\.left$/, (it) => between(2, 0, leastLanes(it) - 1)(it)],
   [/^vector\.splice\.right$/, (it) => between(2, 0, leastLanes(it))(it)],
   [/^vector\.insert$/, ({ args }) => subvectorFault(args[0].type, args[1].type, unsignedOf(args[2]))],

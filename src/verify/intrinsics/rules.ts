@@ -5,8 +5,8 @@ import type { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
 import type { Fault } from "../values.ts";
-import { NUMERIC_RULES } from "./numeric.ts";
-import { RUNTIME_RULES } from "./runtime.ts";
+import { NUMERIC_RULES, signedSplice } from "./numeric.ts";
+import { needsElementType, RUNTIME_RULES } from "./runtime.ts";
 import { STATEPOINT_RULES } from "./statepoints.ts";
 
 /** A call whose signature is right, and whose immediates are literal. */
@@ -22,9 +22,18 @@ export type CallRule = (call: IntrinsicCall) => Fault;
 /** Each row has a pattern for names, without `llvm.` and suffixes, and a rule for their calls. */
 export type RuleTable = readonly (readonly [names: RegExp, rule: CallRule])[];
 
+/** For names that the table of intrinsics lacks. These keep their suffixes, and their signatures are not checked. */
+const UNLISTED_RULES: RuleTable = [
+  [/^(aarch64\.lda?xr|arm\.ld[ar]ex)\b/, needsElementType(0)],
+  [/^(aarch64\.stl?xr|arm\.st[lr]ex)\b/, needsElementType(1)],
+  [/^(experimental\.)?vector\.splice\./, signedSplice],
+];
+
 /** Joins the rules of all rows that match a name. */
-export function findRule(name: string): CallRule | undefined {
-  const rules = [...NUMERIC_RULES, ...RUNTIME_RULES, ...STATEPOINT_RULES].filter(([names]) => names.test(name));
+export function findRule(name: string, isListed: boolean): CallRule | undefined {
+  const rules = (isListed ? [...NUMERIC_RULES, ...RUNTIME_RULES, ...STATEPOINT_RULES] : UNLISTED_RULES).filter(
+    ([names]) => names.test(name),
+  );
   if (rules.length === 0) return undefined;
   return (call) => rules.reduce<Fault>((fault, [, rule]) => fault || rule(call), undefined);
 }

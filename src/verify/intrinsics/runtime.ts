@@ -1,5 +1,6 @@
 // The rules of intrinsics that deal with memory, frames, runtimes and the optimiser.
 
+import { isNode } from "../../analysis/scopes.ts";
 import { findAttribute } from "../../ir/attribute-table.ts";
 import type { Block } from "../../ir/block.ts";
 import { isSized } from "../../ir/data-layout.ts";
@@ -19,7 +20,6 @@ import {
   type Fault,
   isInstruction,
   isIntrinsic,
-  isNode,
   isPowerOfTwo,
   isZero,
   metadataIn,
@@ -34,7 +34,7 @@ import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
 const isAlloca = (pointer: Value): boolean => isInstruction(stripPointerCasts(pointer), "alloca");
 const isInEntry = (instruction: Instruction): boolean => instruction.block?.previous === undefined;
 
-function needsElementType(index: number): CallRule {
+export function needsElementType(index: number): CallRule {
   return ({ call }) => !call.attributes.param(index).has("elementtype") && `argument ${index + 1} needs elementtype`;
 }
 
@@ -233,6 +233,5 @@ export const RUNTIME_RULES: RuleTable = [
     /^experimental\.convergence\.loop$/,
     ({ call }) => !bundleOf(call, "convergencectrl") && 'it needs a "convergencectrl" bundle',
   ],
-  [/^(preserve\.(array|struct)\.access\.index$|aarch64\.lda?xr\b|arm\.ld[ar]ex\b)/, needsElementType(0)],
-  [/^(aarch64\.stl?xr|arm\.st[lr]ex)\b/, needsElementType(1)],
+  [/^preserve\.(array|struct)\.access\.index$/, needsElementType(0)],
 ];

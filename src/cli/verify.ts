@@ -1,0 +1,21 @@
+import { parseModule } from "../io/parse.ts";
+import { verify } from "../verify/verify.ts";
+import { readInput } from "./files.ts";
+import { BAD_INPUT, reportError } from "./report.ts";
+
+function verifyFile(file: string): void {
+  const { name, bytes } = readInput(file);
+  const diagnostics = verify(parseModule(bytes, { file: name, positions: true }));
+  for (const diagnostic of diagnostics) console.error(String(diagnostic));
+  if (diagnostics.some(({ severity }) => severity === "error")) process.exitCode = BAD_INPUT;
+}
+
+export function verifyCommand(files: string[]): void {
+  for (const file of files) {
+    try {
+      verifyFile(file);
+    } catch (error) {
+      reportError(error);
+    }
+  }
+}
