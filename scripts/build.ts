@@ -20,10 +20,17 @@ buildSync({
     passes: "src/passes.ts",
     run: "src/run.ts",
     "run-browser": "src/run/browser.ts",
-    cli: "src/cli/main.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
+});
+// Apart from the library, which its commands would otherwise split into many more chunks.
+buildSync({
+  ...settings,
+  entryPoints: { cli: "src/cli/main.ts" },
+  outdir: "dist",
+  chunkNames: "commands/[name]-[hash]",
   splitting: true,
 });
 buildSync({ ...settings, entryPoints: ["src/run/children/*.ts"], outdir: "dist/children" });

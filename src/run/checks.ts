@@ -6,6 +6,7 @@ import { i32, ptr } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
+import { assertValid } from "../verify/verify.ts";
 import { LEVELS, type Level } from "./compiler.ts";
 import { sameTarget } from "./triples.ts";
 
@@ -16,6 +17,7 @@ const MAIN_PARAMS = [i32, ptr, ptr];
 export function checkModule(operation: string, module: Module): void {
   if (!(module instanceof Module))
     throw new UsageError(`${operation} takes a Module, not ${describeArgument(module)}.`);
+  assertValid(module);
 }
 
 export function checkLevel(level: Level): Level {

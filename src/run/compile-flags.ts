@@ -12,6 +12,7 @@ const TAKES_MARCH = /^(x86_64|amd64|i[3-6]86|s390x)/;
 export interface CodeOptions {
   readonly level: Level;
   readonly cpu: string | undefined;
+  /** For a module that has none of its own. */
   readonly target: Target | undefined;
 }
 
@@ -21,11 +22,12 @@ export function checkCpu(cpu: string | undefined): string | undefined {
 }
 
 /** The flags that choose the target and its float ABI, which compiling and linking both need. */
-export function targetFlags({ triple, isNative }: Toolchain, target: Target | undefined): string[] {
+export function targetFlags({ triple, isNative }: Toolchain, module: Module, given: Target | undefined): string[] {
+  const target = module.target ?? given;
   const flags = isNative ? [] : [`--target=${triple}`];
   if (target?.arch === "armv7") flags.push(`-mfloat-abi=${target.floatAbi}`);
-  const abi = target?.moduleFlags.find(({ key }) => key === "target-abi");
-  return abi ? [...flags, `-mabi=${abi.value}`] : flags;
+  const abi = module.getFlag("target-abi") ?? target?.moduleFlags.find(({ key }) => key === "target-abi")?.value;
+  return typeof abi === "string" ? [...flags, `-mabi=${abi}`] : flags;
 }
 
 /** Whether Arm64EC's thunks are already in the module. Making them a second time hangs LLVM. */
@@ -40,8 +42,8 @@ export function usesSetjmp(module: Module): boolean {
 
 export function compileFlags(module: Module, toolchain: Toolchain, options: CodeOptions): string[] {
   const { triple } = toolchain;
-  const target = options.target ?? module.target;
-  const flags = [...targetFlags(toolchain, target), `-O${options.level}`, "-Wno-override-module"];
+  const target = module.target ?? options.target;
+  const flags = [...targetFlags(toolchain, module, target), `-O${options.level}`, "-Wno-override-module"];
   if (options.cpu !== undefined) flags.push(`${TAKES_MARCH.test(triple) ? "-march" : "-mcpu"}=${options.cpu}`);
   else if (target?.cpu !== undefined) flags.push("-Xclang", "-target-cpu", "-Xclang", target.cpu);
   for (const feature of target?.features ?? []) flags.push("-Xclang", "-target-feature", "-Xclang", feature);

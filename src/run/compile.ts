@@ -109,9 +109,35 @@ export function planBuild(host: Host, modules: readonly Module[], options: Build
   const [level, cpu] = [checkLevel(options.level ?? 0), checkCpu(options.cpu)];
   const toolchain = host.toolchain(triple, links || modules.length > 1 ? "link" : "compile");
   const { signal, onProgress } = options;
-  // A bare triple says nothing of the CPU, which the module's own target may.
-  const chosen = typeof wanted === "string" ? (modules.find((module) => module.target)?.target ?? target) : target;
-  return { toolchain, emit, name, libraries, level, cpu, target: chosen, signal, onProgress };
+  return {
+    toolchain,
+    emit,
+    name,
+    libraries,
+    level,
+    cpu,
+    target: modules.find((module) => module.target)?.target ?? target,
+    signal,
+    onProgress,
+  };
+}
+
+/** A function's "target-cpu" overrides Clang's flag, so for a chosen CPU the target's own is left out of the text. */
+function inputFor(module: Module, { toolchain, cpu }: Plan): Content {
+  const input = toolInput(module, toolchain.compiler.llvm);
+  if (cpu === undefined) return input;
+  return (sink) => {
+    const general = module.functions.filter(
+      (func) => func.attributes.function.get("target-cpu") === module.target?.cpu,
+    );
+    const originals = general.map((func) => func.attributes);
+    try {
+      for (const func of general) func.attributes = func.attributes.without("target-cpu", "tune-cpu");
+      input(sink);
+    } finally {
+      for (const [index, func] of general.entries()) func.attributes = originals[index];
+    }
+  };
 }
 
 function moduleFlags(module: Module, plan: Plan): string[] {
@@ -158,7 +184,7 @@ export async function compile(host: Host, modules: readonly Module[], plan: Plan
     const bytes = await compiler.invoke({
       action: `compile "${module.name}"`,
       args: [...moduleFlags(module, plan), emit === "asm" ? "-S" : "-c", "module.ll"],
-      inputs: { "module.ll": toolInput(module, compiler.llvm) },
+      inputs: { "module.ll": inputFor(module, plan) },
       output: emit === "asm" ? "module.s" : "module.o",
       signal,
     });
@@ -170,12 +196,12 @@ export async function compile(host: Host, modules: readonly Module[], plan: Plan
     const [module] = modules;
     if (emit === "obj" || emit === "asm") return compileOne(module, plan.signal);
     plan.onProgress?.({ step: `compiling and linking ${module.name}`, done, total });
-    return link(host, modules, plan, { "module.ll": toolInput(module, compiler.llvm) }, moduleFlags(module, plan));
+    return link(host, modules, plan, { "module.ll": inputFor(module, plan) }, moduleFlags(module, plan));
   }
   const objects = await inParallel(modules, compiler.parallelism, plan.signal, compileOne);
   plan.onProgress?.({ step: "linking", done, total });
   // The linker's messages then tell which module each symbol is in.
   const fileName = (index: number) => `${index + 1}-${modules[index].name.replace(/[^\w.]/g, "_").slice(-60)}.o`;
   const parts = Object.fromEntries(objects.map((bytes, index) => [fileName(index), bytes]));
-  return link(host, modules, plan, parts, targetFlags(toolchain, plan.target ?? modules[0].target));
+  return link(host, modules, plan, parts, targetFlags(toolchain, modules[0], plan.target));
 }

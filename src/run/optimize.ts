@@ -1,9 +1,10 @@
 import type { Module } from "../build/module.ts";
+import { parseModule } from "../io/parse.ts";
 import { checkOptions } from "../support/options.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { checkLevel, checkModule } from "./checks.ts";
 import { commonTriple } from "./compile.ts";
-import { checkCpu, compileFlags } from "./compile-flags.ts";
+import { compileFlags } from "./compile-flags.ts";
 import type { Level } from "./compiler.ts";
 import type { Host } from "./host.ts";
 import { toolInput } from "./tool-input.ts";
@@ -14,20 +15,19 @@ export interface OptimizeOptions {
   readonly level?: Level;
   /** The target, for a module that names none. By default it is this machine. */
   readonly target?: string | Target;
-  /** LLVM's name for the CPU, or "native". */
-  readonly cpu?: string;
   /** Cancels the work, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
 }
 
 export async function optimizeOn(host: Host, module: Module, options: OptimizeOptions): Promise<Module> {
-  checkOptions("optimize", options, ["level", "target", "cpu", "signal"]);
+  checkOptions("optimize", options, ["level", "target", "signal"]);
   checkModule("optimize", module);
-  const target = options.target === undefined ? module.target : getTarget(options.target);
-  const toolchain = host.toolchain(commonTriple([module], target?.triple), "optimize");
+  const wanted = options.target === undefined ? undefined : getTarget(options.target);
+  const target = module.target ?? wanted;
+  const toolchain = host.toolchain(commonTriple([module], wanted?.triple), "optimize");
   const flags = compileFlags(module, toolchain, {
     level: checkLevel(options.level ?? 2),
-    cpu: checkCpu(options.cpu),
+    cpu: undefined,
     target,
   });
   const text = await toolchain.compiler.invoke({
@@ -38,7 +38,6 @@ export async function optimizeOn(host: Host, module: Module, options: OptimizeOp
     signal: options.signal,
   });
 
-  const { parseModule } = await import("../io/parse.ts");
   const optimized = parseModule(text);
   optimized.name = module.name;
   // Clang records its input's path, and its own spelling of the triple.

@@ -49,7 +49,7 @@ export function foldersIn(variable: string): string[] {
 
 /** The major version in a path such as /usr/lib/llvm-22/bin/clang or libLLVM.so.22.1, if it shows one. */
 export function versionInPath(path: string): number | undefined {
-  const match = [...path.matchAll(/(?:llvm|clang)(?:\.so\.|[-@/])?(\d{1,2})(?!\d)/gi)].at(-1);
+  const match = [...path.matchAll(/(?:llvm|clang)(?:\.so\.|[-@/])?([3-9]|\d\d)(?!\d)/gi)].at(-1);
   return match ? Number(match[1]) : undefined;
 }
 

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
@@ -20,6 +19,11 @@ export interface ProcessOptions {
 /** Windows reports a crash as an exit status in the range of NTSTATUS errors. */
 const WINDOWS_EXCEPTIONS = 0x8000_0000;
 
+/** Node's module, on first use. Loading it would be a good part of the time that the JIT takes to start. */
+export function childProcess(): typeof import("node:child_process") {
+  return createRequire(import.meta.url)("node:child_process");
+}
+
 function collect(stream: Readable | null): Uint8Array[] {
   const chunks: Uint8Array[] = [];
   stream?.on("data", (chunk: Uint8Array) => chunks.push(chunk));
@@ -39,7 +43,11 @@ export function runProcess(command: string, args: readonly string[], options: Pr
   signal?.throwIfAborted();
   const output = capture ? "pipe" : "inherit";
   const input = stdin === undefined ? output : "pipe";
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, stdio: [input, output, output] });
+  const child = childProcess().spawn(command, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: [input, output, output],
+  });
   const stdout = collect(child.stdout);
   const stderr = collect(child.stderr);
   // A program need not read all its input.

@@ -1,11 +1,12 @@
 // Finds the newest Clang that is recent enough and can link. IRSMITH_CLANG names one, or is "none".
-import { spawnSync } from "node:child_process";
+
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { makeTemporaryFolder, removeFolder } from "../cleanup.ts";
 import { OLDEST_LLVM } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
+import { childProcess } from "../process.ts";
 
 export interface Clang {
   readonly path: string;
@@ -43,7 +44,12 @@ export function parseClangVersion(text: string): Omit<Clang, "path"> | undefined
 }
 
 function ask(command: string, args: string[], input = "") {
-  return spawnSync(command, args, { input, encoding: "utf8", timeout: PROBE_TIMEOUT_MS, killSignal: "SIGKILL" });
+  return childProcess().spawnSync(command, args, {
+    input,
+    encoding: "utf8",
+    timeout: PROBE_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+  });
 }
 
 function identify(path: string): Clang | undefined {

@@ -24,18 +24,24 @@ function libraryFolders(): string[] {
   ];
 }
 
+function libLLVMsIn(folders: readonly string[]): { path: string; llvm: number }[] {
+  return [...new Set(folders)].flatMap((folder) =>
+    namesIn(folder)
+      .filter((name) => LIBLLVM_NAME.test(name) && existsSync(join(folder, name)))
+      .map((name) => {
+        const path = join(folder, name);
+        return { path, llvm: versionInPath(path) ?? versionInPath(realpathSync(path)) ?? OLDEST_LLVM };
+      }),
+  );
+}
+
 function libLLVMCandidates(): string[] {
   const prefixes = [...installations(), ...foldersIn("PATH").map(dirname)];
   const subfolder = process.platform === "win32" ? "bin" : "lib";
-  const paths = new Set<string>();
-  for (const folder of new Set([...libraryFolders(), ...prefixes.map((prefix) => join(prefix, subfolder))])) {
-    for (const name of namesIn(folder)) {
-      if (LIBLLVM_NAME.test(name) && existsSync(join(folder, name))) paths.add(realpathSync.native(join(folder, name)));
-    }
-  }
+  const found = libLLVMsIn([...libraryFolders(), ...prefixes.map((prefix) => join(prefix, subfolder))]);
   // Two copies of LLVM in one process can clash, so one whose path shows it to be too old is never opened.
-  const version = (path: string) => versionInPath(path) ?? OLDEST_LLVM;
-  return [...paths].filter((path) => version(path) >= OLDEST_LLVM).sort((a, b) => version(b) - version(a));
+  const recent = found.filter(({ llvm }) => llvm >= OLDEST_LLVM);
+  return recent.sort((a, b) => b.llvm - a.llvm).map(({ path }) => path);
 }
 
 function openLibLLVM(path: string): LibLLVM {

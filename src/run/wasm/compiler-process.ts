@@ -1,10 +1,10 @@
 // In Node the WebAssembly build of Clang runs in a process of its own. There it can be cancelled, it blocks nothing,
 // and its half a gigabyte is given back once it has been idle for a while.
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { createRequire } from "node:module";
 import { atProcessEnd } from "../cleanup.ts";
 import { ToolError } from "../errors.ts";
-import { childScript } from "../process.ts";
+import { childProcess, childScript } from "../process.ts";
 import { BundledCompiler, type BundledReply, type BundledRequest, NO_BUNDLED_CLANG } from "./bundled-compiler.ts";
 
 const IDLE_MS = 300_000;
@@ -22,7 +22,10 @@ function stop(): void {
 
 function start(): ChildProcess {
   const args = [...V8_FLAGS, ...childScript("wasm-clang")];
-  return spawn(process.execPath, args, { stdio: ["ignore", "ignore", "ignore", "ipc"], serialization: "advanced" });
+  return childProcess().spawn(process.execPath, args, {
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+    serialization: "advanced",
+  });
 }
 
 async function exchange(request: BundledRequest, signal: AbortSignal | undefined): Promise<BundledReply> {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { WASI } from "node:wasi";
-import { parseModule } from "irsmith";
+import { double, Module, parseModule } from "irsmith";
 import { build, defaultTarget, optimize, run, ToolError } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
 import { ECHO, SPIN, TRAMPOLINE, testPrograms } from "../../run/programs.ts";
@@ -99,10 +99,12 @@ test.each(["", "none"])("a WebAssembly program and library, with IRSMITH_CLANG=%
 });
 
 test("the CPU is honoured", async () => {
-  const module = parseModule("define double @f(double %x) {\n %y = fadd double %x, %x\n ret double %y\n}");
-  const options = { emit: "asm", target: "x86_64-linux-gnu" } as const;
-  expect(text(await build(module, options))).toMatch(/\taddsd/);
+  const module = new Module("sum", { target: "x86_64-linux-gnu" });
+  module.define("f", { returns: double, params: [double] }, (b, x) => b.ret(b.fadd(x, x)));
+  const options = { emit: "asm" } as const;
   expect(text(await build(module, { ...options, cpu: "x86-64-v3" }))).toMatch(/\tvaddsd/);
+  expect(text(await build(module, options))).toMatch(/\taddsd/);
+  expect(module.toString()).toContain('"target-cpu"="x86-64"');
   await expect(build(module, { ...options, cpu: "abacus" })).rejects.toThrow("unknown target CPU 'abacus'");
 });
 
