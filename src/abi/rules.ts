@@ -33,20 +33,23 @@ export type Classifier = (call: Call) => Classified;
 type DirectOptions = Partial<Pick<DirectPassing, "offset" | "flatten" | "inreg" | "noext" | "alignStack">>;
 type IndirectOptions = Partial<Pick<IndirectPassing, "align" | "byval" | "realign" | "inreg" | "inPlace">>;
 
+/** Most conventions look into a transparent union only among the arguments; the longer names are the exceptions. */
+type Role = "result" | "argument" | "transparent result" | "opaque argument";
+
 /** A value to classify. Its methods make the answers. */
 export class Subject {
   readonly target: Target;
-  /** The type that the rules look at: for a transparent union among the arguments, its first member. */
+  /** The type that the rules look at: for a transparent union, where it counts, its first member. */
   readonly type: ResolvedType;
   /** The type that travels. */
   readonly declared: ResolvedType;
   readonly isResult: boolean;
 
-  constructor(declared: ResolvedType, target: Target, role: "result" | "argument" | "opaque argument") {
+  constructor(declared: ResolvedType, target: Target, role: Role) {
     this.target = target;
     this.declared = declared;
-    this.type = role === "argument" ? transparentMember(declared, target) : declared;
-    this.isResult = role === "result";
+    this.type = role === "argument" || role === "transparent result" ? transparentMember(declared, target) : declared;
+    this.isResult = role.endsWith("result");
   }
 
   /** A typedef's alignment does not count in a call, except on the member of a transparent union. */

@@ -53,7 +53,7 @@ export class PrototypeGenerator extends TypeGenerator {
   /** Declares a function in `source`. */
   prototype(): Sample {
     const name = `f${this.count++}`;
-    const returns = this.chance(15) ? c.void : this.passed();
+    const returns = this.chance(15) ? c.void : this.chance(2) && !this.isCpp ? this.transparentUnion() : this.passed();
     const params = this.arguments();
     const options = this.functionOptions(params);
     const sized = params.map((type) => {

@@ -20,7 +20,9 @@ interface Registers {
 
 export function classifyRiscv(call: Call): Classified {
   const { target } = call;
-  const result = classifyResult(call, (value) => classifyValue(value, { integer: 2, float: 2 }));
+  const result = classifyResult(call, ({ type }) =>
+    classifyValue(new Subject(type, target, "transparent result"), { integer: 2, float: 2 }),
+  );
   const left = { integer: returnsInMemory(result, target) ? 7 : 8, float: 8 };
   const args = call.args.map((type, index) => {
     const value = new Subject(type, target, "argument");
