@@ -424,7 +424,7 @@ export function functionType<R extends Type>(
 ): FunctionType<R> {
   checkOptions("functionType", options, ["variadic"]);
   checkPart("A function's result", returns, ["function", "label", "metadata"]);
-  for (const param of params) checkPart("A parameter", param, ["void", "function"]);
+  for (const param of params) checkPart("A parameter", param, ["void", "function", "label"]);
   const variadic = options.variadic ?? false;
   return intern(variadic ? "g" : "f", [returns, ...params], () => new FunctionType(returns, [...params], variadic));
 }

@@ -79,7 +79,7 @@ export class AttributeTables {
   private readonly waiting: (() => void)[] = [];
 
   defineGroup(id: number, written: WrittenAttributes): void {
-    this.groups.set(id, (this.groups.get(id) ?? AttributeSet.empty).with(written.resolve(this.groups)));
+    this.groups.set(id, written.resolve(this.groups));
   }
 
   /** Gives a function or a call its attributes at the end of the file, when every group is known. */

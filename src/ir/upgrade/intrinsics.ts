@@ -1,4 +1,4 @@
-import { AttributeList } from "../attributes.ts";
+import { AttributeList, type SignatureAttributes } from "../attributes.ts";
 import { CompoundConstant } from "../constants.ts";
 import { IRFunction } from "../function.ts";
 import { Instruction } from "../instruction.ts";
@@ -120,9 +120,19 @@ function hasUnnamedStruct(type: Type): boolean {
   return type.mentionsNamedStruct && type.parts.some(hasUnnamedStruct);
 }
 
+/** A suffix for a typed pointer or a vector of them, such as `.p0i8`. One with a struct's name can have dots in it. */
+const TYPED_POINTER_SUFFIX = /\.((?:(?:nx)?v\d+)?p\d+)(?:(?:nx)?v\d+|p\d+|a\d+)*(?:i|b?f)\d+(?=\.|$)/g;
+
+/** The name and attributes that a declaration has now. A target's own intrinsic only loses its typed pointers. */
+function presentForm(fn: IRFunction): { name: string; attributes: SignatureAttributes } | undefined {
+  const name = currentName(fn.name);
+  if (!isTargetIntrinsicName(name)) return matchIntrinsic(name, fn.functionType);
+  return { name: name.replace(TYPED_POINTER_SUFFIX, ".$1"), attributes: fn.attributes };
+}
+
 function upgradeName(fn: IRFunction): void {
   const { module } = fn;
-  const match = matchIntrinsic(currentName(fn.name), fn.functionType);
+  const match = presentForm(fn);
   if (match === undefined || hasUnnamedStruct(fn.functionType)) return;
   fn.attributes = match.attributes;
   if (match.name === fn.name) return;
