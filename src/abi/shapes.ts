@@ -118,7 +118,10 @@ export function homogeneous(type: CType, target: Target, rules: HomogeneousRules
     if (!rules.isBase(leaf, target)) return 0;
     const size = sizeOf(leaf, target);
     if (!base) {
-      base = leaf.kind === "vector" ? { ...leaf, length: size / sizeOf(leaf.element, target) } : leaf;
+      base =
+        leaf.kind === "vector"
+          ? { kind: "vector", element: leaf.element, length: size / sizeOf(leaf.element, target) }
+          : leaf;
       baseSize = size;
     }
     return base.kind === leaf.kind && baseSize === size ? 1 : 0;

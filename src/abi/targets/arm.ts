@@ -1,6 +1,6 @@
 // Procedure Call Standard for the Arm Architecture (AAPCS): 6.4 "Result Return", 6.5 "Parameter Passing", and 7.1 for
 // the variant that uses VFP registers.
-import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
+import { alignOf, sizeOf } from "../../c/layout.ts";
 import type { CType, CVectorType } from "../../c/types.ts";
 import { arrayType, i32, intType, vectorType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
@@ -74,7 +74,7 @@ function asHomogeneous(value: Subject): Passing | undefined {
     return value.coerce(arrayType(vectorType(i32, sizeOf(base, target) / 4), count), reason);
   }
   const natural = unadjustedAlign(type, target);
-  const isOveraligned = !value.isResult && natural >= 8 && natural > naturalAlignOf(base, target);
+  const isOveraligned = !value.isResult && natural >= 8 && natural > alignOf(base, target);
   return value.direct(reason, { flatten: false, alignStack: isOveraligned ? 8 : undefined });
 }
 
