@@ -1,4 +1,5 @@
 // Takes one file through irsmith on every route, and says how the result compares with LLVM's.
+import { writeBitcode } from "../../src/bitcode/write/module.ts";
 import { parseModule } from "../../src/io/parse.ts";
 import { IrsmithError } from "../../src/support/errors.ts";
 import { verify } from "../../src/verify/verify.ts";
@@ -22,6 +23,7 @@ export interface Verdict {
 
 const ROUTES: Readonly<Record<string, (text: Uint8Array, bitcode: Uint8Array) => string | Uint8Array>> = {
   "text to text": (text) => String(parseModule(text)),
+  "text to bitcode": (text) => writeBitcode(parseModule(text)),
 };
 
 /** The reason for which our verifier rejects a file, if it does. */

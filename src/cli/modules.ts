@@ -1,7 +1,7 @@
+import { writeBitcode } from "../bitcode/write/module.ts";
 import type { Module } from "../build/module.ts";
 import { parseModule } from "../io/parse.ts";
 import type { IRModule } from "../ir/module.ts";
-import { UnsupportedError } from "../support/errors.ts";
 import { printModule } from "../text/print.ts";
 import { readInput, writeOutput } from "./files.ts";
 
@@ -13,6 +13,5 @@ export function loadModule(file: string): Module {
 
 /** Writes bitcode to an OUT that ends in `.bc`, and otherwise text. */
 export function saveModule(module: IRModule, out: string | undefined): void {
-  if (out?.endsWith(".bc")) throw new UnsupportedError("Bitcode cannot be written.");
-  writeOutput(out, (sink) => printModule(module, sink));
+  writeOutput(out, out?.endsWith(".bc") ? writeBitcode(module) : (sink) => printModule(module, sink));
 }
