@@ -5,7 +5,7 @@ import type { FunctionType } from "../ir/types.ts";
 import { isTargetIntrinsicName } from "../ir/upgrade/intrinsics.ts";
 import { isOldIntrinsic } from "../ir/upgrade/old-intrinsics.ts";
 import type { Parser } from "./parser.ts";
-import { Forward, spellKey } from "./scope.ts";
+import { Forward, nameOfKey, spellKey } from "./scope.ts";
 
 /** Declares the intrinsics that are called with no declaration, once for each signature with which they are called. */
 export function declareCalledIntrinsics(p: Parser): void {
@@ -33,7 +33,7 @@ export function declareCalledIntrinsics(p: Parser): void {
 }
 
 function nameOf({ key }: Forward): string {
-  return typeof key === "number" ? "" : key.text;
+  return nameOfKey(key);
 }
 
 function declare(p: Parser, forward: Forward, type: FunctionType): IRFunction {

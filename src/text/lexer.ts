@@ -164,6 +164,11 @@ export class Lexer {
     return decodeText(this.bytes, this.start, this.end);
   }
 
+  /** The current token's spelling, interned. */
+  tokenWord(): Word {
+    return this.words.find(this.start, this.end, this.words.hash(this.start, this.end));
+  }
+
   /** The content of a `<bytes>` token. */
   tokenBytes(): Uint8Array {
     return withoutEscapes(this.bytes, this.bytes.indexOf(QUOTE, this.start) + 1, this.end - 1);
@@ -493,8 +498,7 @@ export class Lexer {
     }
     this.end = at;
     this.checkNumberLength(start);
-    // Interned, so that the parser can keep the constant that each spelling stands for.
-    this.word = this.words.find(start, at, this.words.hash(start, at));
+
     this.token = "<float>";
     return true;
   }

@@ -1,7 +1,7 @@
-import { ConstantAggregate, ConstantData, ConstantFloat, type ConstantInt, isDataElement } from "../ir/constants.ts";
-import { type ArrayType, i8, type StructType, type Type, type VectorType } from "../ir/types.ts";
+import { ConstantAggregate, ConstantData, isDataElement } from "../ir/constants.ts";
+import { type ArrayType, type FloatType, i8, type StructType, type Type, type VectorType } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
-import { expectType, failConstant, parseConstant, parseElement } from "./parse-value.ts";
+import { expectType, failConstant, floatConstant, parseConstant, parseElement } from "./parse-value.ts";
 import type { Parser } from "./parser.ts";
 
 /** The fewest bytes of text that an element and its comma can take, as in `i8 0,`. */
@@ -82,26 +82,43 @@ function parseNumbers(p: Parser, data: ConstantData, closer: string, start: numb
   const { element, length } = type;
   const size = bytes.length / length;
   const view = new DataView(bytes.buffer);
-  const isInteger = element.kind === "integer";
+  const literal = element.kind === "float" ? "<float>" : "<integer>";
   for (let index = 0; index < length; index++) {
     startElement(p, type, index, closer, start);
     expectType(p, element);
-    const at = index * size;
-    if (isInteger && p.token === "<integer>" && p.big === null) {
-      const value = p.number;
-      if (size === 1) bytes[at] = value;
-      else if (size === 2) view.setInt16(at, value, true);
-      else view.setInt32(at, value, true);
-      if (size === 8) view.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
-      p.next();
-    } else if (p.token === "<integer>" || p.token === "<float>") {
-      const number = parseConstant(p, element);
-      const bits = number instanceof ConstantFloat ? number.bits : (number as ConstantInt).unsigned;
-      if (size === 8) view.setBigUint64(at, bits, true);
-      else for (let byte = 0, rest = Number(bits); byte < size; byte++, rest >>>= 8) bytes[at + byte] = rest;
-    } else {
-      return index;
-    }
+    if (p.token !== literal) return index;
+    if (element.kind === "float") storeFloat(p, element, view, index * size);
+    else if (p.big !== null) storeBits(view, index * size, size, p.big);
+    else storeInteger(view, index * size, size, p.number);
+    p.next();
   }
   return length;
+}
+
+function storeInteger(view: DataView, at: number, size: number, value: number): void {
+  if (size === 1) view.setInt8(at, value);
+  else if (size === 2) view.setInt16(at, value, true);
+  else view.setInt32(at, value, true);
+  if (size === 8) view.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
+}
+
+function storeBits(view: DataView, at: number, size: number, bits: bigint): void {
+  if (size === 8) view.setBigUint64(at, bits, true);
+  else storeInteger(view, at, size, Number(BigInt.asUintN(32, bits)));
+}
+
+const PLAIN_HEXADECIMAL = /^0x[\da-fA-F]{16}$/;
+const scratch = new DataView(new ArrayBuffer(8));
+
+/** Stores the current token. What a number holds exactly skips the exact arithmetic, which is slow on a large table. */
+function storeFloat(p: Parser, type: FloatType, view: DataView, at: number): void {
+  const text = p.tokenText();
+  let value = text[1] === "x" ? Number.NaN : Number(text);
+  if (PLAIN_HEXADECIMAL.test(text)) {
+    scratch.setBigUint64(0, BigInt(text));
+    value = scratch.getFloat64(0);
+  }
+  if (type.format === "double" && !Number.isNaN(value)) view.setFloat64(at, value, true);
+  else if (type.format === "float" && Math.fround(value) === value) view.setFloat32(at, value, true);
+  else storeBits(view, at, type.bits / 8, floatConstant(p, type).bits);
 }

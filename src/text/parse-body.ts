@@ -1,6 +1,6 @@
 import type { Block } from "../ir/block.ts";
 import type { Instruction } from "../ir/instruction.ts";
-import type { DebugRecord, Metadata } from "../ir/metadata.ts";
+import type { Attachment, DebugRecord, Metadata } from "../ir/metadata.ts";
 import { voidType } from "../ir/types.ts";
 import { parseInstruction } from "./parse-instruction.ts";
 import { parseMetadata, parseNode } from "./parse-metadata.ts";
@@ -51,14 +51,21 @@ function parseStatement(p: Parser, block: Block): Instruction {
 }
 
 function parseAttachments(p: Parser, instruction: Instruction): void {
+  let attachments: Attachment[] | undefined;
   do {
     if (p.token !== "!name") p.expected("metadata after the comma, as in !dbg !0");
     const kind = p.word.keyword;
     p.next();
     const node = parseNode(p);
-    instruction.setMetadata(kind, node);
+    if (kind === "dbg") instruction.location = node;
+    else if (attachments === undefined) attachments = [{ kind, node }];
+    else attachments.push({ kind, node });
     if (kind === "tbaa") p.tbaaTags.push(node);
   } while (p.accept(","));
+  if (attachments === undefined) return;
+  // Of two of one kind, the later stays.
+  if (attachments.length > 1) attachments = [...new Map(attachments.map((one) => [one.kind, one])).values()];
+  instruction.ownExtras().attachments = attachments;
 }
 
 /** For each record: its kind, and for each operand whether it can be a value or must be a node. */

@@ -5,12 +5,12 @@ import { functionType, type Type } from "../ir/types.ts";
 import { parseAlignment, parseAttributes, parseCallingConvention, type WrittenAttributes } from "./parse-attributes.ts";
 import { parseBody } from "./parse-body.ts";
 import { resolveBlockAddresses, takeKey } from "./parse-expression.ts";
-import { applyPrefix, nameOfKey, parseComdatUse, parsePrefix } from "./parse-global.ts";
+import { applyPrefix, parseComdatUse, parsePrefix } from "./parse-global.ts";
 import { parseAttachment } from "./parse-metadata.ts";
 import { parseAddressSpace, parseResultType, parseType } from "./parse-type.ts";
 import { parseTypedConstant } from "./parse-value.ts";
 import type { Parser } from "./parser.ts";
-import { type Key, NEXT_NUMBER } from "./scope.ts";
+import { type Key, NEXT_NUMBER, nameOfKey } from "./scope.ts";
 
 interface WrittenParameter {
   readonly start: number;

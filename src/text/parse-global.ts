@@ -29,7 +29,7 @@ import { parseAttachment } from "./parse-metadata.ts";
 import { parseAddressSpace, parseType } from "./parse-type.ts";
 import { parseConstant, parseTypedConstant } from "./parse-value.ts";
 import type { Parser } from "./parser.ts";
-import type { Key } from "./scope.ts";
+import { nameOfKey } from "./scope.ts";
 
 /** What stands first on every global. */
 interface Prefix {
@@ -58,10 +58,6 @@ export function applyPrefix(global: GlobalValue, prefix: Prefix): void {
   global.dsoLocal = prefix.dsoLocal;
   global.visibility = prefix.visibility;
   global.dllStorage = prefix.dllStorage;
-}
-
-export function nameOfKey(key: Key): string {
-  return typeof key === "number" ? "" : key.text;
 }
 
 function parseThreadLocal(p: Parser): TlsModel | undefined {

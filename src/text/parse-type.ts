@@ -20,7 +20,7 @@ import {
 } from "../ir/types.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { MAX_NESTING, type Parser } from "./parser.ts";
-import { type Key, spellKey } from "./scope.ts";
+import { type Key, nameOfKey, spellKey } from "./scope.ts";
 
 const MAX_ADDRESS_SPACE = 2 ** 24 - 1;
 
@@ -197,7 +197,7 @@ function parseNamedType(p: Parser): Type {
   const key = typeKey(p);
   let type = p.namedTypes.get(key);
   if (type === undefined) {
-    type = namedStruct(typeof key === "number" ? "" : key.text);
+    type = namedStruct(nameOfKey(key));
     p.namedTypes.set(key, type);
     p.undefinedTypes.set(key, p.start);
   }
@@ -209,34 +209,40 @@ function parseNamedType(p: Parser): Type {
 export function parseTypeDefinition(p: Parser): void {
   const start = p.start;
   const key = typeKey(p);
-  const spelling = p.tokenText();
-  if (p.namedTypes.has(key) && !p.undefinedTypes.has(key)) p.fail(`the type ${spelling} is defined twice`);
-  parseNamedType(p);
+  if (p.namedTypes.has(key) && !p.undefinedTypes.has(key)) p.fail(`the type ${spellKey("%", key)} is defined twice`);
+  p.next();
   p.expect("=");
   p.expect("type");
+  const type = parseStructDefinition(p, key, start) ?? parseTypeAlias(p, key, start);
+  checkDepth(p, key, type, p.typeDepths, start);
+  p.namedTypes.set(key, type);
+  p.undefinedTypes.delete(key);
+}
+
+function parseStructDefinition(p: Parser, key: Key, start: number): StructType | undefined {
   const bodyStart = p.start;
   const packed = p.accept("<");
-  const wasUsed = p.undefinedTypes.get(key) !== start;
-  p.undefinedTypes.delete(key);
-
-  const struct = p.namedTypes.get(key) as StructType;
-  if (p.token === "{") {
-    const fields = parseFields(p, packed);
-    p.checked(start, () => struct.setBody(fields, { packed }));
-    checkDepth(p, key, struct, p.typeDepths, start);
-  } else if (packed || !p.accept("opaque")) {
-    // An old form: a name for a type that is no struct, which is replaced by that type wherever it stands.
-    if (wasUsed) p.fail(`${spelling} is used before its definition, which only a struct can be`, start);
+  const fields = p.token === "{" ? parseFields(p, packed) : undefined;
+  if (fields === undefined && (packed || !p.accept("opaque"))) {
     p.seek(bodyStart);
-    p.namedTypes.delete(key);
-    const type = parseType(p);
-    if (p.namedTypes.has(key)) p.fail(`${spelling} cannot contain itself`, start);
-    checkDepth(p, key, type, p.typeDepths, start);
-    p.namedTypes.set(key, type);
-    return;
+    return undefined;
   }
+  const usedAlready = p.namedTypes.get(key) as StructType | undefined;
+  const struct = p.checked(start, () => {
+    if (usedAlready === undefined) return namedStruct(nameOfKey(key), fields, { packed });
+    return fields === undefined ? usedAlready : usedAlready.setBody(fields, { packed });
+  });
   p.module.structTypes.push(struct);
   p.positions?.record(struct, start);
+  return struct;
+}
+
+/** An old form: a name for a type that is no struct, which is replaced by that type wherever it stands. */
+function parseTypeAlias(p: Parser, key: Key, start: number): Type {
+  const type = parseType(p);
+  if (p.namedTypes.has(key))
+    p.fail(`${spellKey("%", key)} is used before its definition, which only a struct can be`, start);
+  return type;
 }
 
 /** Refuses a named type that nests too deeply through others, since much of what walks a type recurses. */

@@ -1,4 +1,4 @@
-import { ConstantInt, ConstantSplat, wrappedInt } from "../ir/constants.ts";
+import { type ConstantFloat, ConstantInt, ConstantSplat, wrappedInt } from "../ir/constants.ts";
 import { MetadataValue } from "../ir/metadata.ts";
 import { type FloatType, type IntegerType, i1, labelType, metadataType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
@@ -48,11 +48,13 @@ export function parseConstant(p: Parser, type: Type): Value {
     case "@name":
     case "@0":
       return p.scope.useGlobal(type);
-    case "<float>":
+    case "<float>": {
       if (type.kind !== "float") failConstant(p, type);
-      constant = p.word.float?.type === type ? p.word.float : floatConstant(p, type);
-      p.word.float = constant;
+      const word = p.tokenWord();
+      constant = word.float?.type === type ? word.float : floatConstant(p, type);
+      word.float = constant;
       break;
+    }
     case "true":
     case "false":
       if (type !== i1) failConstant(p, type);
@@ -137,8 +139,9 @@ function readFloat(p: Parser, text: string): [FloatFormat, bigint] {
   return [format, digits.length > 32 ? -1n : digits.length < 16 ? hex(0) << 64n : (hex(16) << 64n) | hex(0, 16)];
 }
 
-function floatConstant(p: Parser, type: FloatType): Value {
-  const [format, bits] = readFloat(p, p.word.text);
+/** The current token as a constant. */
+export function floatConstant(p: Parser, type: FloatType): ConstantFloat {
+  const [format, bits] = readFloat(p, p.tokenText());
   if (BigInt.asUintN(format === "double" ? 64 : type.bits, bits) !== bits)
     failConstant(p, type, ": it has too many digits");
   if (format === type.format) return type.fromBits(bits);

@@ -16,6 +16,10 @@ export type Key = Word | number;
 /** The number of a definition that is written with no name and no number. */
 export const NEXT_NUMBER = -1;
 
+export function nameOfKey(key: Key): string {
+  return typeof key === "number" ? "" : key.text;
+}
+
 export function spellKey(sigil: string, key: Key): string {
   return sigil + (typeof key === "number" ? key : spellName(key.text));
 }
@@ -118,7 +122,7 @@ export class Scope {
     const key = p.token === "%name" ? p.word : p.number;
     if (this.function === null) p.fail(`${p.tokenText()} is a local name, which means nothing outside a function`);
     if (type === labelType) {
-      const block = new Block(this.function, typeof key === "number" ? "" : key.text);
+      const block = new Block(this.function, nameOfKey(key));
       this.forwardBlocks.push(block);
       this.forwardBlockOffsets.push(p.start);
       this.bindLocal(key, block);
@@ -225,7 +229,7 @@ export class Scope {
     const key = this.localKey(written, offset);
     const earlier = this.findLocal(key);
     const isAwaited = earlier instanceof Block && !earlier.isPlaced;
-    const block = isAwaited ? earlier : new Block(owner, typeof key === "number" ? "" : key.text);
+    const block = isAwaited ? earlier : new Block(owner, nameOfKey(key));
     if (earlier === undefined) this.bindLocal(key, block);
     else if (!isAwaited) this.settle("%", key, earlier, block, offset);
     owner.placeBlock(block, undefined);
