@@ -142,8 +142,11 @@ export class PrototypeGenerator extends TypeGenerator {
   private transparentUnion(): CType {
     const first = this.chance(60) ? this.pick([c.voidPointer, c.int, c.signedChar, c.unsignedShort]) : this.passed();
     const isAllowed = !["float", "vector", "complex", "atomic"].includes(first.kind);
-    // On BPF, Clang marks the union itself as extended, in IR that LLVM refuses.
-    if (!isAllowed || (this.target.arch === "bpfel" && isNarrowInteger(first, this.target, 32))) return first;
+    // Here Clang marks the union itself as extended, in IR that LLVM refuses.
+    const { arch } = this.target;
+    const isBroken =
+      arch === "bpfel" ? isNarrowInteger(first, this.target, 32) : arch === "arm64ec" && first.kind === "bool";
+    if (!isAllowed || isBroken) return first;
     const fits = (other: CType) =>
       sizeOf(other, this.target) === sizeOf(first, this.target) &&
       alignOf(other, this.target) <= alignOf(first, this.target);

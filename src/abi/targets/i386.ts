@@ -168,19 +168,26 @@ function onStack(value: Subject, reason: string): Passing {
 /** A record's scalars, if passing them one by one puts the same bytes on the stack as a copy of the record would. */
 function stackSlots(record: CType, target: Target): PassingPart[] | undefined {
   if (!isRecord(record)) return undefined;
-  const parts: PassingPart[] = [];
-  let offset = 0;
+  let parts: PassingPart[] = [];
+  let total = 0;
+  let largest = 0;
   for (const field of fieldsOf(record)) {
     const type = resolveType(field.type, target);
-    for (const scalar of type.kind === "complex" ? [type.element, type.element] : [type]) {
-      if (field.bits !== undefined || !["integer", "float", "pointer"].includes(scalar.kind)) return undefined;
-      const size = sizeOf(scalar, target);
-      if (size !== 4 && size !== 8) return undefined;
-      parts.push({ irType: valueType(scalar, target), offset });
-      offset += size;
-    }
+    const scalar = type.kind === "complex" ? type.element : type;
+    if (field.bits !== undefined || !["integer", "float", "pointer"].includes(scalar.kind)) return undefined;
+    const step = sizeOf(scalar, target);
+    if (step !== 4 && step !== 8) return undefined;
+
+    const start = record.kind === "union" ? 0 : total;
+    const offsets = type.kind === "complex" ? [start, start + step] : [start];
+    const own = offsets.map((offset) => ({ irType: valueType(scalar, target), offset }));
+    const size = step * offsets.length;
+    // Clang adds up the members of a union too, and then passes only the largest.
+    if (record.kind === "struct") parts.push(...own);
+    else if (size > largest) [parts, largest] = [own, size];
+    total += size;
   }
-  return offset === sizeOf(record, target) ? parts : undefined;
+  return total === sizeOf(record, target) ? parts : undefined;
 }
 
 /** Once one argument is built in place, everything else that goes on the stack joins it in one frame. */
