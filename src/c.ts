@@ -1,5 +1,16 @@
 export type { ClassifyOptions } from "./abi/classify.ts";
 export { classify } from "./abi/classify.ts";
+export type { CWriteBack, WriteBackOptions } from "./abi/emit/arc.ts";
+export type { CArgument, CCallOptions } from "./abi/emit/call.ts";
+export type { CBody, CDefineOptions } from "./abi/emit/define.ts";
+export type { CInput, CTypedValue } from "./abi/emit/inputs.ts";
+export type { CLibrary, ImportCOptions } from "./abi/emit/library.ts";
+export { importC } from "./abi/emit/library.ts";
+export type { NullChecks, NullFailure } from "./abi/emit/null-checks.ts";
+export type { CMember, CValue } from "./abi/emit/object.ts";
+export { CObject } from "./abi/emit/object.ts";
+export type { CSignature } from "./abi/emit/signature.ts";
+export { cSignatureOf } from "./abi/emit/signature.ts";
 export type {
   Classification,
   CoerceAndExpandPassing,

@@ -137,7 +137,7 @@ export function promote(written: CType, target: Target): ResolvedType {
 
 const never = () => false;
 
-function nonCopyableTest(marked: readonly CType[] | undefined): (type: CType) => boolean {
+export function nonCopyableTest(marked: readonly CType[] | undefined): (type: CType) => boolean {
   if (!marked?.length) return never;
   const definitions = new Set(marked.filter(isRecord).map((record) => record.definition));
   const holdsOne = recordTest((fields) => fields.some((field) => test(baseElement(field.type))));

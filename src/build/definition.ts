@@ -25,7 +25,7 @@ export function addTargetAttributes(fn: IRFunction): void {
   fn.attributes = list.with(fn.attributes);
 }
 
-function isReachable(goal: Block, entry: Block): boolean {
+export function isReachable(goal: Block, entry: Block): boolean {
   const reached = new Set([entry]);
   for (const block of reached) for (const successor of block.successors) reached.add(successor);
   return reached.has(goal);

@@ -1,9 +1,12 @@
 // What `parseC` finds in a header.
 import type { SourceError, SourcePosition } from "../support/errors.ts";
+import type { Target } from "../target/target.ts";
 import type { CEnumType, CFunctionType, CRecordType, CType } from "./types.ts";
 
 /** The declarations of a header, by name, in the order in which they first appear. */
 export interface CHeader {
+  /** The target that it was read for. */
+  readonly target: Target;
   /** The functions, `static` and `inline` ones included. */
   readonly functions: ReadonlyMap<string, CFunctionDeclaration>;
   /** The variables at file scope. */

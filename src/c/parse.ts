@@ -65,6 +65,7 @@ function headerOf(source: Source, scope: Scope, known: Map<string, Token>): CHea
   };
   const { functions, variables, typedefs, tags, enumConstants } = scope;
   return {
+    target: scope.target,
     functions,
     variables,
     typedefs,

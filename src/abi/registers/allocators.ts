@@ -106,7 +106,9 @@ function bpfAllocator(): Allocator {
   return {
     result: (type) => (isWord(type) ? ["r0"] : undefined),
     argument: ({ type, attributes }) =>
-      eachLeaf(type, (leaf) => (isWord(leaf) && !attributes.byval && registers.left > 0 ? registers.take() : undefined)),
+      eachLeaf(type, (leaf) =>
+        isWord(leaf) && !attributes.byval && registers.left > 0 ? registers.take() : undefined,
+      ),
   };
 }
 

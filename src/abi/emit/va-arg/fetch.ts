@@ -1,0 +1,84 @@
+// Chooses how a target finds a variadic argument. Those whose list is one pointer differ only in how they align it.
+import type { Builder } from "../../../build/builder.ts";
+import { naturalAlignOf, sizeOf } from "../../../c/layout.ts";
+import { ptr } from "../../../ir/types.ts";
+import type { Value } from "../../../ir/value.ts";
+import type { Architecture } from "../../../target/target.ts";
+import type { Passing } from "../../passing.ts";
+import { isAggregate, unadjustedAlign } from "../../shapes.ts";
+import { slotAlign } from "../../targets/powerpc64.ts";
+import { copyBytes, offsetPlace, type Place, targetOf, temporary } from "../memory.ts";
+import { fetchAapcs64, fetchApple } from "./aarch64.ts";
+import { fetchS390x } from "./s390x.ts";
+import { byInstruction, type Fetcher, follow, nextInSlots, takeSlots } from "./slots.ts";
+import { fetchSysV64 } from "./x86-64.ts";
+
+/** Microsoft's x64 convention passes whatever is not of 1, 2, 4 or 8 bytes by address, though the IR may not show it. */
+const fetchWin64: Fetcher = (b, list, passing) => {
+  const target = targetOf(b);
+  if (sizeOf(passing.type, target) <= 8) return nextInSlots(b, list, passing);
+  return follow(b, takeSlots(b, list, 8, 8), { align: naturalAlignOf(passing.type, target) });
+};
+
+/** Only the widest scalars are aligned beyond a word, and not on Windows (Intel386 supplement, 2.2.3). */
+const fetchI386: Fetcher = (b, list, passing) => {
+  const target = targetOf(b);
+  const { type } = passing;
+  const align = naturalAlignOf(type, target);
+  const isWide = (type.kind === "vector" || type.kind === "float") && align >= 16 && align <= 64;
+  return nextInSlots(b, list, passing, isWide && target.os !== "windows" ? align : undefined);
+};
+
+/** AAPCS, 6.5: nothing is aligned to more than a double word. */
+const fetchArm: Fetcher = (b, list, passing) =>
+  nextInSlots(b, list, passing, Math.min(unadjustedAlign(passing.type, targetOf(b)), 8));
+
+const fetchNaturallyAligned: Fetcher = (b, list, passing) =>
+  nextInSlots(b, list, passing, naturalAlignOf(passing.type, targetOf(b)));
+
+/** The back end puts the address of a `byval` copy in the list. */
+const fetchWasm: Fetcher = (b, list, passing) =>
+  fetchNaturallyAligned(b, list, passing.kind === "indirect" ? { ...passing, byval: false } : passing);
+
+/** ELF V2 ABI, 2.2.4.1. Each part of a complex number starts a slot of its own. */
+const fetchPowerPC64: Fetcher = (b, list, passing) => {
+  const target = targetOf(b);
+  const { type } = passing;
+  const partSize = type.kind === "complex" ? sizeOf(type.element, target) : 8;
+  if (partSize >= 8) return nextInSlots(b, list, passing, slotAlign(type, target));
+  const slots = takeSlots(b, list, 16, 8);
+  const copy = temporary(b, type, "vaarg.parts");
+  copyBytes(b, copy, slots, partSize);
+  copyBytes(b, offsetPlace(b, copy, partSize), offsetPlace(b, slots, 8), partSize);
+  return copy;
+};
+
+/** BPF has no convention for `...`, and its back end refuses such functions. This is the IR that Clang gives it. */
+const fetchBpf: Fetcher = (b, list, { type }) => {
+  if (!isAggregate(type)) return byInstruction(b, list, type);
+  return { address: b.vaArg(list.address, ptr), align: naturalAlignOf(type, targetOf(b)) };
+};
+
+const FETCHERS: Partial<Record<Architecture, Fetcher>> = {
+  x86_64: fetchSysV64,
+  i686: fetchI386,
+  aarch64: fetchAapcs64,
+  aarch64_be: fetchAapcs64,
+  armv7: fetchArm,
+  riscv64: fetchNaturallyAligned,
+  riscv32: fetchNaturallyAligned,
+  powerpc64le: fetchPowerPC64,
+  s390x: fetchS390x,
+  wasm32: fetchWasm,
+  bpfel: fetchBpf,
+};
+
+/** `isMsAbi` says that the list is that of an `ms_abi` function on a system other than Windows. */
+export function fetchArgument(b: Builder, list: Place, passing: Passing, isMsAbi: boolean): Place | Value {
+  const { arch, os } = targetOf(b);
+  if ((isMsAbi || os === "windows") && arch !== "i686") {
+    return arch.startsWith("aarch64") ? nextInSlots(b, list, passing) : fetchWin64(b, list, passing);
+  }
+  const fetch = arch === "aarch64" && os === "macos" ? fetchApple : (FETCHERS[arch] as Fetcher);
+  return fetch(b, list, passing);
+}
