@@ -35,7 +35,8 @@ export class BitReader {
     return chunk >>> (width - 1) === 0 ? chunk : this.longVbr(chunk, width);
   }
 
-  private longVbr(first: number, width: number): number {
+  /** The rest of `vbr`, after a first chunk that is not the last. */
+  protected longVbr(first: number, width: number): number {
     const step = width - 1;
     const mask = ~(-1 << step);
     let value = first & mask;

@@ -1,0 +1,215 @@
+import { Block } from "../../ir/block.ts";
+import { debugNodes } from "../../ir/debug-nodes.ts";
+import { Argument, type IRFunction } from "../../ir/function.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { type DebugRecord, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { voidType } from "../../ir/types.ts";
+import { Placeholder, type Value } from "../../ir/value.ts";
+import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA, RECORD } from "../codes.ts";
+import { type ConstantReader, requireConstant } from "./constants.ts";
+import type { ReadContext } from "./context.ts";
+import { InstructionReader } from "./instructions.ts";
+import { attachTo, type MetadataReader } from "./metadata.ts";
+import { expandOldConstants, OldConstant } from "./old-constants.ts";
+import { END_OF_BLOCK, START_OF_BLOCK } from "./record-reader.ts";
+
+const RECORD_KINDS = new Map(Object.entries(DEBUG_RECORD).map(([kind, code]) => [code as number, kind as DebugRecord["kind"]]));
+
+/** Reads the bodies of functions, one after another. */
+export class FunctionReader extends InstructionReader {
+  private readonly constants: ConstantReader;
+  private readonly metadata: MetadataReader;
+  /** The instructions that have placeholders among their operands. */
+  private readonly unresolved: Instruction[] = [];
+  /** The latest location at each line and column, so that instructions in one place share a node. */
+  private readonly locations = new Map<number, MetadataNode>();
+  private lastLocation: MetadataNode | undefined = undefined;
+
+  constructor(context: ReadContext, constants: ConstantReader, metadata: MetadataReader) {
+    super(context);
+    this.constants = constants;
+    this.metadata = metadata;
+  }
+
+  read(owner: IRFunction): void {
+    const { context, input, values } = this;
+    const moduleValues = values.length;
+    const moduleMetadata = context.metadata.length;
+    for (const param of owner.params) values.push(param);
+    input.enterBlock();
+    if (input.read() !== FUNCTION.blockCount) input.fail("a function's body does not start with its number of blocks");
+    this.makeBlocks(owner, input.next());
+    this.readRecords(owner);
+    this.resolvePlaceholders();
+    if (context.hasOldConstants) expandOldConstants(owner);
+    values.length = moduleValues;
+    context.metadata.length = moduleMetadata;
+    if (this.locations.size > 0) this.locations.clear();
+    this.lastLocation = undefined;
+  }
+
+  private makeBlocks(owner: IRFunction, count: number): void {
+    const { context, input } = this;
+    // Each block takes a record of some bits.
+    if (count < 1 || count * 3 > input.bitsLeft) input.fail(`a function's body cannot hold ${count >>> 0} blocks`);
+    const awaited = context.awaitedBlocks.get(owner);
+    this.blocks = [];
+    for (let index = 0; index < count; index++) {
+      const block = awaited?.get(index) ?? new Block(owner, "");
+      owner.placeBlock(block, undefined);
+      this.blocks.push(block);
+    }
+    context.bodies.set(owner, this.blocks);
+    if (awaited === undefined) return;
+    for (const index of awaited.keys()) context.pick(this.blocks, index, "block");
+    context.awaitedBlocks.delete(owner);
+  }
+
+  private readRecords(owner: IRFunction): void {
+    const { input, values } = this;
+    let block = owner.firstBlock;
+    let last: Instruction | undefined;
+    for (let code = input.read(); code !== END_OF_BLOCK; code = input.read()) {
+      if (code === START_OF_BLOCK) this.readInnerBlock(owner);
+      else if (code === FUNCTION.bundle) this.readBundle();
+      else if (code === FUNCTION.location || code === FUNCTION.sameLocation || code > FUNCTION.blockAddressUsers) {
+        this.annotate(last ?? input.fail("debug info comes before any instruction"), code);
+      } else if (code !== FUNCTION.blockAddressUsers) {
+        if (block === undefined) input.fail("an instruction follows a function's last block");
+        last = this.readInstruction(code);
+        (block as Block).append(last);
+        if (last.type !== voidType) values.push(last);
+        if (last.info.terminator) block = (block as Block).next;
+        if (this.sawPlaceholder) this.unresolved.push(last);
+        this.sawPlaceholder = false;
+        if (this.bundles.length > 0) input.fail("an operand bundle is not followed by a call");
+      }
+    }
+    if (block !== undefined || this.bundles.length > 0) input.fail("a function's body ends inside a block");
+  }
+
+  private readInnerBlock(owner: IRFunction): void {
+    switch (this.input.blockId) {
+      case BLOCK.constants:
+        this.constants.readBlock();
+        break;
+      case BLOCK.metadata:
+        this.metadata.readBlock();
+        break;
+      case BLOCK.names:
+        this.readNames();
+        break;
+      case BLOCK.attachments:
+        this.readAttachments(owner);
+        break;
+      default:
+        this.input.skipBlock();
+    }
+  }
+
+  /** Gives an instruction its location, or a debug record, from a record that follows it. */
+  private annotate(instruction: Instruction, code: number): void {
+    if (code === FUNCTION.location) this.lastLocation = this.readLocation();
+    if (code === FUNCTION.location || code === FUNCTION.sameLocation) {
+      instruction.location = this.lastLocation;
+      return;
+    }
+    const extras = instruction.ownExtras();
+    const record = this.readDebugRecord(code);
+    if (extras.debugRecords.length === 0) extras.debugRecords = [record];
+    else (extras.debugRecords as DebugRecord[]).push(record);
+  }
+
+  private readLocation(): MetadataNode {
+    const { input, context } = this;
+    const line = input.next() >>> 0;
+    const column = input.next() >>> 0;
+    const scope = context.node(input.next() - 1);
+    const inlinedAtId = input.next();
+    const inlinedAt = inlinedAtId === 0 ? null : context.node(inlinedAtId - 1);
+    const isImplicit = input.optional() !== 0;
+    const atomGroup = input.left > 0 ? input.nextInteger() : 0;
+    const fields: MetadataField[] = [line, column > 0xffff ? 0 : column, scope, inlinedAt, isImplicit, atomGroup, input.optional() & 0xff];
+
+    const key = ((line << 8) ^ column ^ (inlinedAtId << 16)) & 0x3fff_ffff;
+    const known = this.locations.get(key);
+    if (known?.fields.every((field, index) => field === fields[index])) return known;
+    const location = new MetadataNode(debugNodes.DILocation, fields, false);
+    this.locations.set(key, location);
+    return location;
+  }
+
+  private readDebugRecord(code: number): DebugRecord {
+    const { input, context } = this;
+    const isPlain = code === FUNCTION.plainDebugValue;
+    const kind = isPlain ? "value" : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is not one that LLVM 16 to 22 write`));
+    const order = DEBUG_RECORD_ORDER[kind];
+    const operands = new Array<Metadata>(order.length);
+    for (const index of order) {
+      const mayBeValue = kind !== "label" && (index === 0 || (kind === "assign" && index === 4));
+      if (isPlain && index === 0) operands[index] = this.nextHeldValue();
+      else operands[index] = mayBeValue ? context.pick(context.metadata, input.next(), "metadata") : context.node(input.next());
+    }
+    return { kind, operands };
+  }
+
+  private nextHeldValue(): ValueMetadata {
+    const value = this.nextTyped();
+    const holder = new ValueMetadata(value instanceof OldConstant ? requireConstant(this.context, value, "a debug record") : value);
+    if (value instanceof Placeholder) this.metadata.awaitingValues.push(holder);
+    return holder;
+  }
+
+  private readNames(): void {
+    const { input, context } = this;
+    input.enterBlock();
+    for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
+      if (code === RECORD.blockName) this.nextBlock().name = input.nextName();
+      else if (code === RECORD.valueName) {
+        const value = context.pick(this.values, input.next(), "value");
+        if (value instanceof Instruction || value instanceof Argument) value.name = input.nextName();
+        else input.fail("a function gives a name to a constant");
+      }
+    }
+  }
+
+  private readAttachments(owner: IRFunction): void {
+    const { input, context } = this;
+    let instructions: Instruction[] | undefined;
+    input.enterBlock();
+    for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
+      if (code !== METADATA.attachment) continue;
+      if (input.left % 2 === 0) {
+        attachTo(owner, context.nextAttachments());
+        continue;
+      }
+      instructions ??= owner.instructions;
+      const instruction = context.pick(instructions, input.next(), "instruction");
+      const attachments = context.nextAttachments();
+      if (attachments.some(({ kind }) => kind === "dbg")) input.fail("an instruction has its location as an attachment");
+      instruction.ownExtras().attachments = attachments;
+    }
+  }
+
+  private resolvePlaceholders(): void {
+    const { unresolved } = this;
+    for (const user of unresolved) {
+      for (let index = 0, count = user.operandCount; index < count; index++) {
+        const operand = user.operand(index);
+        if (operand instanceof Placeholder && !(operand instanceof OldConstant)) user.setOperand(index, this.definitionOf(operand));
+      }
+    }
+    unresolved.length = 0;
+    const { awaitingValues } = this.metadata;
+    if (awaitingValues.length === 0) return;
+    for (const holder of awaitingValues.splice(0)) {
+      const value = this.definitionOf(holder.value);
+      holder.retarget(value instanceof Instruction ? value : requireConstant(this.context, value, "metadata"));
+    }
+  }
+
+  private definitionOf({ slot, type }: Value): Value {
+    this.context.pick(this.values, slot, "value");
+    return this.context.valueOrPlaceholder(slot, type);
+  }
+}

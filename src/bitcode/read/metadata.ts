@@ -1,0 +1,254 @@
+import { ConstantInt } from "../../ir/constants.ts";
+import { debugNodes } from "../../ir/debug-nodes.ts";
+import { GlobalObject } from "../../ir/globals.ts";
+import { type Attachment, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { Constant, Placeholder } from "../../ir/value.ts";
+import { BitReader } from "../../support/bit-reader.ts";
+import { decodeText } from "../../support/text.ts";
+import { METADATA } from "../codes.ts";
+import { type NodeLayout, nodeLayouts, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
+import { requireConstant } from "./constants.ts";
+import type { ReadContext } from "./context.ts";
+import { OldConstant } from "./old-constants.ts";
+import { END_OF_BLOCK, type RecordReader } from "./record-reader.ts";
+
+const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
+const DW_ATE_unsigned_fixed = 0x0e;
+
+function narrowed(value: bigint): number | bigint {
+  return value >= -MAX_SAFE && value <= MAX_SAFE ? Number(value) : value;
+}
+
+/** The model holds a size or a bound that is a constant as a plain integer. */
+function plainInteger(field: MetadataField, isSigned: boolean): MetadataField {
+  if (!(field instanceof ValueMetadata && field.value instanceof ConstantInt)) return field;
+  const { raw } = field.value;
+  return isSigned || raw >= 0 ? raw : narrowed(field.value.unsigned);
+}
+
+/** Reads the metadata blocks of a module and of its functions. */
+export class MetadataReader {
+  /** What holds a value that the current function has yet to define. */
+  readonly awaitingValues: ValueMetadata[] = [];
+  private readonly context: ReadContext;
+  private readonly input: RecordReader;
+  private readonly layouts: (NodeLayout | undefined)[] = [];
+  /** Empty nodes for the numbers that were used before their records. */
+  private readonly awaited = new Map<number, MetadataNode>();
+  /** Those of them that turned out to be strings or values. */
+  private readonly mistaken = new Map<MetadataField, Metadata>();
+
+  constructor(context: ReadContext) {
+    this.context = context;
+    this.input = context.input;
+  }
+
+  readBlock(): void {
+    const { input, context } = this;
+    const first = context.metadata.length;
+    if (this.layouts.length === 0) for (const layout of nodeLayouts()) this.layouts[layout.code] = layout;
+    input.enterBlock();
+    for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
+      const layout = code < this.layouts.length ? this.layouts[code] : undefined;
+      if (layout !== undefined) this.readDebugNode(layout);
+      else this.readOther(code);
+    }
+    for (const id of this.awaited.keys()) input.fail(`there is no metadata number ${id}`);
+    if (this.mistaken.size > 0) this.mendMistaken(first);
+  }
+
+  private readOther(code: number): void {
+    const { input, context } = this;
+    switch (code) {
+      case METADATA.tuple:
+      case METADATA.distinctTuple: {
+        const fields = new Array<MetadataField>(input.left);
+        for (let index = 0; index < fields.length; index++) fields[index] = this.nextField();
+        this.defineNode(null, fields, code === METADATA.distinctTuple);
+        break;
+      }
+      case METADATA.value: {
+        const type = context.nextType();
+        const value = context.valueOrPlaceholder(input.next(), type);
+        const holder = new ValueMetadata(value instanceof OldConstant ? requireConstant(context, value, "metadata") : value);
+        if (value instanceof Placeholder) this.awaitingValues.push(holder);
+        this.defineLeaf(holder);
+        break;
+      }
+      case METADATA.argumentList: {
+        const fields = Array.from({ length: input.left }, () => context.metadata[input.next()]);
+        if (!fields.every((field) => field instanceof ValueMetadata)) input.fail("a DIArgList holds what is not a value");
+        this.defineLeaf(new MetadataNode(debugNodes.DIArgList, fields, false));
+        break;
+      }
+      case METADATA.strings:
+        this.readStrings();
+        break;
+      case METADATA.name: {
+        const name = input.nextText();
+        if (name === "" || input.readRecord() !== METADATA.named) input.fail("named metadata is malformed");
+        const nodes = context.module.namedMetadata.get(name) ?? [];
+        while (input.left > 0) nodes.push(context.node(input.next()));
+        context.module.namedMetadata.set(name, nodes);
+        break;
+      }
+      case METADATA.globalAttachment: {
+        const global = context.values[input.next()];
+        if (!(global instanceof GlobalObject)) input.fail("metadata is attached to what is not a function or variable");
+        else attachTo(global, context.nextAttachments());
+        break;
+      }
+      case METADATA.kind:
+        readAttachmentKind(context);
+        break;
+      case METADATA.index:
+      case METADATA.indexOffset:
+        break;
+      default:
+        input.fail(`metadata record ${code} is not one that LLVM 16 to 22 write`);
+    }
+  }
+
+  private readStrings(): void {
+    const { input } = this;
+    const count = input.next() >>> 0;
+    const offset = input.next() >>> 0;
+    const blob = input.blob ?? new Uint8Array();
+    if (offset > blob.length || count * 6 > offset * 8) input.fail("the table of metadata strings is malformed");
+    const lengths = new BitReader(blob.subarray(0, offset));
+    const bytes = blob.subarray(offset);
+    // Decoding once and slicing is far quicker, and right wherever each byte is one character.
+    const text = decodeText(bytes);
+    for (let index = 0, start = 0; index < count; index++) {
+      const end = start + (lengths.vbr(6) >>> 0);
+      if (end > bytes.length) input.fail("a metadata string runs past the end of its table");
+      this.defineLeaf(text.length === bytes.length ? text.slice(start, end) : decodeText(bytes, start, end));
+      start = end;
+    }
+  }
+
+  private readDebugNode(layout: NodeLayout): void {
+    const { input } = this;
+    const { schema, columns, version } = layout;
+    const header = input.next();
+    if ((header & version) !== version) input.fail(`this ${schema.name} is older than those of LLVM 16`);
+    const fields = layout.defaults.slice();
+    if (layout.flag >= 0) fields[layout.flag] = (header & 2) !== 0;
+    for (let column = 0; column < columns.length && input.left > 0; column++) {
+      const { index, stored } = columns[column];
+      if (stored === STORED.node) fields[index] = this.nextField();
+      else if (stored === STORED.unsigned) fields[index] = schema.fields[index].bits > 32 ? input.nextInteger() : input.next() >>> 0;
+      else if (stored === STORED.string) fields[index] = this.nextString() || null;
+      else if (stored === STORED.boolean) fields[index] = input.next() !== 0;
+      else if (stored === STORED.requiredNode) fields[index] = this.field(input.next());
+      else if (stored === STORED.bound) fields[index] = plainInteger(this.nextField(), true);
+      else if (stored !== STORED.size) this.readSpecial(layout, fields, index, stored);
+      else fields[index] = header & layout.sizeBit ? (plainInteger(this.nextField(), false) ?? 0) : input.nextInteger();
+    }
+    while (input.left > 0) {
+      if (schema.rest === "numbers") fields.push(input.nextInteger());
+      else if (schema.rest === "operands") fields.push(this.nextField());
+      else if (input.next() !== 0) input.fail(`this ${schema.name} has a field that LLVM 22 does not`);
+    }
+    this.defineNode(schema, fields, (header & 1) !== 0);
+  }
+
+  private readSpecial({ schema, flag }: NodeLayout, fields: MetadataField[], index: number, stored: number): void {
+    const { input } = this;
+    const nextWide = (width: number, words: number, isUnsigned: boolean): number | bigint => {
+      if (width < 1 || width > 2 ** 23) input.fail(`a ${schema.name} has an integer of ${width >>> 0} bits`);
+      return narrowed((isUnsigned ? BigInt.asUintN : BigInt.asIntN)(width, input.nextWords(words)));
+    };
+    if (stored === STORED.exactString) fields[index] = this.nextString();
+    else if (stored === STORED.words) fields[index] = nextWide(fields[index] as number, input.left, fields[flag] === true);
+    else if (stored === STORED.wide) {
+      fields[index] = nextWide(input.next(), input.upperHalf, fields[schema.indexOf.encoding] === DW_ATE_unsigned_fixed);
+    } else {
+      let value = input.next();
+      if (stored === STORED.signed || stored === STORED.width) fields[index] = value;
+      else if (stored === STORED.plusOne) fields[index] = value === 0 && input.upperHalf === 0 ? null : (value - 1) >>> 0;
+      else if (stored === STORED.orOnes32) fields[index] = value === -1 ? null : value >>> 0;
+      else if (stored === STORED.orOnes64) fields[index] = input.upperHalf === -1 ? null : value >>> 0;
+      else if (stored === STORED.language) fields[input.upperHalf < 0 ? schema.indexOf.sourceLanguageName : index] = value & 0xffff;
+      else if (stored === STORED.pointerAuth) {
+        for (const [at, width] of POINTER_AUTH_WIDTHS.entries()) {
+          fields[index + at] = width === 1 ? (value & 1) !== 0 : value & ((1 << width) - 1);
+          value >>>= width;
+        }
+      }
+    }
+  }
+
+  private nextString(): string | null {
+    const id = this.input.next();
+    const string = id === 0 ? null : this.context.metadata[id - 1];
+    return string === null || typeof string === "string" ? string : this.input.fail(`metadata number ${id - 1} is used as a string, but is none`);
+  }
+
+  private nextField(): Metadata | null {
+    const id = this.input.next();
+    return id === 0 ? null : this.field(id - 1);
+  }
+
+  private field(id: number): Metadata {
+    const { metadata } = this.context;
+    if (id >= 0 && id < metadata.length) return this.checkField(metadata[id]);
+    let node = this.awaited.get(id);
+    if (node === undefined) {
+      node = new MetadataNode(null, [], false);
+      this.awaited.set(id, node);
+    }
+    return node;
+  }
+
+  private checkField(field: Metadata): Metadata {
+    if (typeof field === "string") return field;
+    const isLocal = field instanceof MetadataNode ? field.schema === debugNodes.DIArgList : !(field.value instanceof Constant);
+    return isLocal ? this.input.fail("a node holds metadata that belongs to a function") : field;
+  }
+
+  /** The node that was made for the next number, if that was used early. */
+  private takeAwaited(): MetadataNode | undefined {
+    if (this.awaited.size === 0) return undefined;
+    const id = this.context.metadata.length;
+    const node = this.awaited.get(id);
+    if (node !== undefined) this.awaited.delete(id);
+    return node;
+  }
+
+  private defineNode(schema: MetadataNode["schema"], fields: MetadataField[], distinct: boolean): void {
+    const node = this.takeAwaited() ?? new MetadataNode(schema, fields, distinct);
+    node.schema = schema;
+    node.fields = fields;
+    node.distinct = distinct;
+    this.context.metadata.push(node);
+  }
+
+  private defineLeaf(leaf: Metadata): void {
+    const node = this.takeAwaited();
+    if (node !== undefined) this.mistaken.set(node, this.checkField(leaf));
+    this.context.metadata.push(leaf);
+  }
+
+  /** LLVM writes strings and values before the nodes that hold them, but the format does not demand it. */
+  private mendMistaken(first: number): void {
+    for (const node of this.context.metadata.slice(first)) {
+      if (!(node instanceof MetadataNode)) continue;
+      node.fields = node.fields.map((field, index) => {
+        const mended = this.mistaken.get(field) ?? field;
+        const kind = node.schema?.fields[index]?.kind;
+        return kind === "size" || kind === "bound" ? plainInteger(mended, kind === "bound") : mended;
+      });
+    }
+    this.mistaken.clear();
+  }
+}
+
+export function attachTo(global: GlobalObject, attachments: readonly Attachment[]): void {
+  global.attachments = global.attachments.concat(attachments);
+}
+
+export function readAttachmentKind({ input, attachmentKinds }: ReadContext): void {
+  const id = input.next();
+  attachmentKinds.set(id, input.nextText() || input.fail("a kind of attachment has no name"));
+}

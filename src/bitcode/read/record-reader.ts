@@ -1,0 +1,339 @@
+import type { IntegerRange } from "../../ir/attributes.ts";
+import { intType } from "../../ir/types.ts";
+import { BitReader } from "../../support/bit-reader.ts";
+import { SourceError } from "../../support/errors.ts";
+import { decodeText } from "../../support/text.ts";
+import { CHAR6_ALPHABET, ENCODING, type OperandShape, type RecordShape } from "../abbreviations.ts";
+import { BLOCK, ENTRY, RECORD } from "../codes.ts";
+
+/** What `read` gives in place of a record's code. */
+export const END_OF_BLOCK = -1;
+export const START_OF_BLOCK = -2;
+
+const HALF = 2 ** 32;
+/** Literal operands take no room in a record, so without a limit a small file could hold endless work. */
+const MAX_ABBREVIATION_LENGTH = 256;
+const RECENT_TEXTS = 1024;
+const SHORT_TEXT = 32;
+
+interface Scope {
+  readonly idWidth: number;
+  /** The word after the block. */
+  readonly end: number;
+  readonly abbreviations: RecordShape[];
+}
+
+/** Reads blocks and records. `read` loads a record, whose operands are then taken one by one. */
+export class RecordReader extends BitReader {
+  /** The number of the block that starts, after `START_OF_BLOCK`. */
+  blockId = 0;
+  /** The record's blob, which is not among its operands. */
+  blob: Uint8Array | undefined = undefined;
+  private length = 0;
+  private taken = 0;
+  // Operands have 64 bits, but nearly all fit in 32: `high` is touched only for those that do not.
+  private low = new Int32Array(256);
+  private high = new Int32Array(256);
+  private isWide = false;
+  private scope: Scope;
+  private readonly outerScopes: Scope[] = [];
+  private readonly shared = new Map<number, RecordShape[]>();
+  /** In a block-info block, the list that abbreviations go to. */
+  private described: RecordShape[] | undefined = undefined;
+  private recordWord = 0;
+  private readonly recentTexts = new Array<string>(RECENT_TEXTS).fill("");
+  private readonly file: string;
+  private readonly fileOffset: number;
+
+  /** `bytes` start `fileOffset` bytes into the file. */
+  constructor(bytes: Uint8Array, file: string, fileOffset: number) {
+    super(bytes);
+    this.file = file;
+    this.fileOffset = fileOffset;
+    this.scope = { idWidth: 2, end: bytes.length >>> 2, abbreviations: [] };
+  }
+
+  /** Refuses the file, at the word in which the current record starts. */
+  fail(reason: string): never {
+    throw new SourceError(reason, { file: this.file, byteOffset: this.fileOffset + this.recordWord * 4 });
+  }
+
+  /** How many bits the current block has left. */
+  get bitsLeft(): number {
+    return this.scope.end * 32 - this.position;
+  }
+
+  /** Loads the next record and gives its code, or says that a block starts or ends. */
+  read(): number {
+    for (;;) {
+      const { scope } = this;
+      this.recordWord = this.word;
+      if (this.word >= scope.end) this.fail("a block has no end; the file may be cut short");
+      if (this.isWide) this.high.fill(0, 0, this.length);
+      this.isWide = false;
+      this.length = this.taken = this.overflow = 0;
+      this.blob = undefined;
+      const id = this.fixed(scope.idWidth);
+      if (id >= ENTRY.firstAbbreviated) {
+        return this.readAbbreviated(scope.abbreviations[id - ENTRY.firstAbbreviated] ?? this.fail("a record uses an abbreviation that is not defined"));
+      }
+      if (id === ENTRY.record) return this.readInFull();
+      if (id === ENTRY.end) return this.exitBlock();
+      if (id === ENTRY.block) {
+        this.blockId = this.vbr(8);
+        return START_OF_BLOCK;
+      }
+      (this.described ?? scope.abbreviations).push(this.readAbbreviation());
+    }
+  }
+
+  /** As `read`, skipping any blocks. */
+  readRecord(): number {
+    for (;;) {
+      const code = this.read();
+      if (code !== START_OF_BLOCK) return code;
+      this.skipBlock();
+    }
+  }
+
+  /** Goes into the block that starts. */
+  enterBlock(): void {
+    const idWidth = this.vbr(4);
+    this.align();
+    const end = (this.fixed(32) >>> 0) + this.word;
+    if (end > this.scope.end) this.fail("a block is longer than what holds it; the file may be cut short");
+    if (idWidth < 1 || idWidth > 31) this.fail(`a block's abbreviation numbers are ${idWidth} bits wide`);
+    this.outerScopes.push(this.scope);
+    this.scope = { idWidth, end: end | 0, abbreviations: this.shared.get(this.blockId)?.slice() ?? [] };
+  }
+
+  /** Skips the block that starts, unless it is a block-info block, which is read. */
+  skipBlock(): void {
+    this.enterBlock();
+    if (this.blockId === BLOCK.info) this.readBlockInfo();
+    else {
+      this.word = this.scope.end;
+      this.exitBlock();
+    }
+  }
+
+  /** Goes back to a block that started at the top level, given `position` as it was then. */
+  returnTo(position: number, blockId: number): void {
+    this.word = this.recordWord = Math.floor(position / 32);
+    this.bit = position % 32;
+    this.blockId = blockId;
+  }
+
+  private exitBlock(): number {
+    this.align();
+    if (this.word !== this.scope.end) this.fail("a block does not end where its length says");
+    this.scope = this.outerScopes.pop() ?? this.fail("a block ends that never began");
+    return END_OF_BLOCK;
+  }
+
+  private readBlockInfo(): void {
+    this.shared.clear();
+    this.described = [];
+    for (let code = this.read(); code !== END_OF_BLOCK; code = this.read()) {
+      if (code === START_OF_BLOCK) this.fail("a block-info block holds another block");
+      if (code !== RECORD.describedBlock) continue;
+      const id = this.next();
+      this.described = this.shared.get(id) ?? [];
+      this.shared.set(id, this.described);
+    }
+    this.described = undefined;
+  }
+
+  private readAbbreviation(): RecordShape {
+    const count = this.vbr(5) >>> 0;
+    if (count > MAX_ABBREVIATION_LENGTH) this.fail(`an abbreviation has over ${MAX_ABBREVIATION_LENGTH} operands`);
+    const scalars = Array.from({ length: count }, () => this.readOperandShape());
+    const hasArray = scalars.at(-2)?.encoding === ENCODING.array;
+    const tail = hasArray || scalars.at(-1)?.encoding === ENCODING.blob ? scalars.pop() : undefined;
+    if (hasArray) scalars.pop();
+    const isScalar = ({ encoding }: OperandShape): boolean => encoding !== ENCODING.array && encoding !== ENCODING.blob;
+    const hasBadElement = hasArray && tail !== undefined && (!isScalar(tail) || tail.encoding === ENCODING.literal);
+    if (scalars.length === 0 || !scalars.every(isScalar) || hasBadElement) this.fail("an abbreviation is malformed");
+    return { scalars, tail };
+  }
+
+  private readOperandShape(): OperandShape {
+    if (this.fixed(1) === 1) {
+      const size = this.vbr(8);
+      return this.overflow === 0 ? { encoding: ENCODING.literal, size } : this.fail("an abbreviation has a literal of over 32 bits");
+    }
+    const encoding = this.fixed(3);
+    if (encoding < ENCODING.fixed || encoding > ENCODING.blob) this.fail("an abbreviation has an unknown encoding");
+    if (encoding > ENCODING.vbr) return { encoding, size: 6 };
+    const size = this.vbr(5) >>> 0;
+    if (size > 32 || (size === 1 && encoding === ENCODING.vbr)) this.fail(`an abbreviation has a field of ${size} bits`);
+    return { encoding: size === 0 ? ENCODING.literal : encoding, size: size | 0 };
+  }
+
+  private readInFull(): number {
+    const code = this.vbr(6);
+    const count = this.readCount(6);
+    const { low } = this;
+    for (let index = 0; index < count; index++) {
+      low[index] = this.vbr(6);
+      if (this.overflow !== 0) this.keepOverflow(index);
+    }
+    this.length = count;
+    return code & 0x7fff_ffff;
+  }
+
+  private readAbbreviated({ scalars, tail }: RecordShape): number {
+    const code = this.readOperand(scalars[0]);
+    let length = 0;
+    for (let index = 1; index < scalars.length; index++) {
+      this.low[length] = this.readOperand(scalars[index]);
+      if (this.overflow !== 0) this.keepOverflow(length);
+      length++;
+    }
+    if (tail?.encoding === ENCODING.blob) this.readBlob();
+    else if (tail !== undefined) {
+      for (const end = length + this.readCount(tail.size); length < end; length++) {
+        this.low[length] = this.readOperand(tail);
+        if (this.overflow !== 0) this.keepOverflow(length);
+      }
+    }
+    this.length = length;
+    return code & 0x7fff_ffff;
+  }
+
+  private readOperand({ encoding, size }: OperandShape): number {
+    if (encoding === ENCODING.literal) return size;
+    const chunk = this.fixed(size);
+    if (encoding === ENCODING.vbr) return chunk >>> (size - 1) === 0 ? chunk : this.longVbr(chunk, size);
+    return encoding === ENCODING.fixed ? chunk : CHAR6_ALPHABET.charCodeAt(chunk);
+  }
+
+  /** Reads a number of operands, checks that the block has room for them, and makes room here. */
+  private readCount(bitsEach: number): number {
+    const count = this.vbr(6);
+    if (count < 0 || this.overflow !== 0 || (count > 16 && count * bitsEach > this.bitsLeft)) {
+      this.fail("a record is longer than its block");
+    }
+    if (count + MAX_ABBREVIATION_LENGTH > this.low.length) this.grow(count + MAX_ABBREVIATION_LENGTH);
+    return count;
+  }
+
+  private grow(least: number): void {
+    const { low, high } = this;
+    this.low = new Int32Array(Math.max(least, low.length * 2));
+    this.high = new Int32Array(this.low.length);
+    this.low.set(low.subarray(0, MAX_ABBREVIATION_LENGTH));
+    this.high.set(high.subarray(0, MAX_ABBREVIATION_LENGTH));
+  }
+
+  private readBlob(): void {
+    const length = this.vbr(6) >>> 0;
+    this.align();
+    if (length * 8 > this.bitsLeft) this.fail("a blob is longer than its block");
+    this.blob = this.alignedBytes(length);
+  }
+
+  private keepOverflow(index: number): void {
+    this.high[index] = this.overflow;
+    this.overflow = 0;
+    this.isWide = true;
+  }
+
+  /** How many operands are not yet taken. */
+  get left(): number {
+    return this.length - this.taken;
+  }
+
+  /** Takes an operand's low 32 bits, as a signed number. */
+  next(): number {
+    if (this.taken >= this.length) this.fail("a record has too few operands");
+    return this.low[this.taken++];
+  }
+
+  /** As `next`, with 0 past the last operand. */
+  optional(): number {
+    return this.taken < this.length ? this.low[this.taken++] : 0;
+  }
+
+  /** The low 32 bits of the next operand, which is not taken. */
+  peek(): number {
+    return this.taken < this.length ? this.low[this.taken] : 0;
+  }
+
+  /** The upper 32 bits of the operand that was taken last. */
+  get upperHalf(): number {
+    return this.isWide ? this.high[this.taken - 1] : 0;
+  }
+
+  /** Takes all 64 bits of an operand: a number wherever that is exact. */
+  nextInteger(): number | bigint {
+    const low = this.next() >>> 0;
+    if (!this.isWide) return low;
+    const high = this.upperHalf >>> 0;
+    return high < 2 ** 21 ? high * HALF + low : (BigInt(high) << 32n) | BigInt(low);
+  }
+
+  /** Takes an integer that is stored as its magnitude, then its sign in the lowest bit. */
+  nextSigned(): number | bigint {
+    const stored = this.nextInteger();
+    if (typeof stored === "bigint") return stored & 1n ? -(stored >> 1n) : stored >> 1n;
+    if (stored === 1) return -(2n ** 63n);
+    return stored & 1 ? (1 - stored) / 2 : stored / 2;
+  }
+
+  /** Takes `count` signed words of 64 bits, lowest first, as one integer with no sign. */
+  nextWords(count: number): bigint {
+    if (count < 1 || count > this.left) this.fail("a record has too few operands");
+    const words = Array.from({ length: count }, () => BigInt.asUintN(64, BigInt(this.nextSigned())));
+    return BigInt(`0x${words.reverse().map((word) => word.toString(16).padStart(16, "0")).join("")}`);
+  }
+
+  /** Takes the bounds of a range of integers of some width. */
+  nextRange(bits: number): IntegerRange {
+    const type = intType(bits);
+    const counts = bits > 64 ? [this.next(), this.upperHalf] : [1, 1];
+    const [lower, upper] = counts.map((count) => BigInt.asIntN(bits, this.nextWords(count)));
+    return { type, lower, upper };
+  }
+
+  /** Takes `count` operands as bytes; by default the blob, or all that are left. */
+  nextBytes(count?: number): Uint8Array {
+    if (count === undefined && this.blob !== undefined) return this.blob.slice();
+    const end = this.taken + (count ?? this.left);
+    if (end < this.taken || end > this.length) this.fail("a record has too few operands");
+    const bytes = new Uint8Array(this.low.subarray(this.taken, end));
+    this.taken = end;
+    return bytes;
+  }
+
+  /** As `nextBytes`, as text. */
+  nextText(count?: number): string {
+    return decodeText(this.nextBytes(count));
+  }
+
+  /** Takes text up to a NUL, and the NUL. */
+  nextTerminatedText(): string {
+    const text = this.nextText(this.low.subarray(this.taken, this.length).indexOf(0));
+    this.taken++;
+    return text;
+  }
+
+  /** Takes what is left as a name. The same short ones come in function after function, so recent ones are reused. */
+  nextName(): string {
+    const { low, taken, length } = this;
+    let hash = 0;
+    let isPlain = length - taken <= SHORT_TEXT && this.blob === undefined;
+    for (let index = taken; index < length; index++) {
+      if (low[index] === 0) this.fail("a name has a NUL byte");
+      if (low[index] >>> 7 !== 0) isPlain = false;
+      hash = (hash * 31 + low[index]) & (RECENT_TEXTS - 1);
+    }
+    if (!isPlain) return this.nextText();
+    const recent = this.recentTexts[hash];
+    let index = taken;
+    if (recent.length === length - taken) while (index < length && recent.charCodeAt(index - taken) === low[index]) index++;
+    if (index === length && recent.length === length - taken) return recent;
+    this.recentTexts[hash] = Reflect.apply(String.fromCharCode, undefined, low.subarray(taken, length));
+    return this.recentTexts[hash];
+  }
+}
