@@ -24,6 +24,7 @@ export interface Verdict {
 const ROUTES: Readonly<Record<string, (text: Uint8Array, bitcode: Uint8Array) => string | Uint8Array>> = {
   "text to text": (text) => String(parseModule(text)),
   "text to bitcode": (text) => writeBitcode(parseModule(text)),
+  "bitcode to text": (_, bitcode) => String(parseModule(new Uint8Array(bitcode))),
 };
 
 /** The reason for which our verifier rejects a file, if it does. */

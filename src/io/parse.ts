@@ -1,6 +1,7 @@
+import { isBitcode, readBitcode } from "../bitcode/read/module.ts";
 import { Module } from "../build/module.ts";
 import { describeArgument } from "../ir/describe.ts";
-import { UnsupportedError, UsageError } from "../support/errors.ts";
+import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { encodeText } from "../support/text.ts";
 import { parseText } from "../text/parse-module.ts";
@@ -20,21 +21,11 @@ export interface ParseOptions {
 /** The size up to which keeping positions costs too little to notice. */
 const POSITIONS_BY_DEFAULT = 4 << 20;
 
-/** The first bytes of plain bitcode, and of bitcode in Apple's wrapper. */
-const BITCODE_MAGICS = [
-  [0x42, 0x43, 0xc0, 0xde],
-  [0xde, 0xc0, 0x17, 0x0b],
-];
-
-export function isBitcode(bytes: Uint8Array): boolean {
-  return BITCODE_MAGICS.some((magic) => magic.every((byte, index) => bytes[index] === byte));
-}
-
 function read(bytes: Uint8Array, file: string, positions: SourcePositions | undefined): Module {
   const module = new Module(file);
   module.sourceFilename = undefined;
-  if (isBitcode(bytes)) throw new UnsupportedError(`${file} is bitcode, which cannot be read.`);
-  parseText(module, bytes, file, positions);
+  if (isBitcode(bytes)) readBitcode(module, bytes, file);
+  else parseText(module, bytes, file, positions);
   module.positions = positions;
   return module;
 }

@@ -8,7 +8,8 @@ import {
   type SourceLine,
   searchModule,
 } from "../analysis/references/index.ts";
-import { isBitcode, parseModule } from "../io/parse.ts";
+import { isBitcode } from "../bitcode/read/module.ts";
+import { parseModule } from "../io/parse.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { IRModule } from "../ir/module.ts";
 import { IrsmithError, UsageError } from "../support/errors.ts";

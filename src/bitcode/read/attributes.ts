@@ -1,6 +1,12 @@
 import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT } from "../../ir/attribute-codecs.ts";
 import { findAttributeByCode } from "../../ir/attribute-table.ts";
-import { type Attribute, AttributeList, AttributeSet, type AttributeValue, checkAlignment } from "../../ir/attributes.ts";
+import {
+  type Attribute,
+  AttributeList,
+  AttributeSet,
+  type AttributeValue,
+  checkAlignment,
+} from "../../ir/attributes.ts";
 import { ATTRIBUTE_FORM, MEMORY_VERSION, RECORD } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
 import { END_OF_BLOCK } from "./record-reader.ts";
@@ -54,7 +60,9 @@ function readAttribute(context: ReadContext): Attribute {
     return { name, info: undefined, value: form === ATTRIBUTE_FORM.key ? "" : input.nextTerminatedText() };
   }
   const code = input.next();
-  const info = findAttributeByCode(code === NOCAPTURE ? CAPTURES : code) ?? input.fail(`attribute ${code} is not one that LLVM 16 to 22 write`);
+  const info =
+    findAttributeByCode(code === NOCAPTURE ? CAPTURES : code) ??
+    input.fail(`attribute ${code} is not one that LLVM 16 to 22 write`);
   const { name } = info;
   if (code === NOCAPTURE && form === ATTRIBUTE_FORM.flag) return { name, info, value: 0 };
   if (form !== ATTRIBUTE_FORM[info.form === "packed" ? "integer" : info.form]) {

@@ -43,7 +43,9 @@ export class ConstantReader {
     const value = this.context.pick(values, id, "constant");
     const recipe = this.recipes.get(id);
     if (recipe === undefined) {
-      return value instanceof Constant || value instanceof OldConstant ? value : input.fail("a constant holds a value that is none");
+      return value instanceof Constant || value instanceof OldConstant
+        ? value
+        : input.fail("a constant holds a value that is none");
     }
     if (depth > MAX_NESTING) input.fail(`a constant holds itself, or nests more than ${MAX_NESTING} deep`);
     const operands: Value[] = [];

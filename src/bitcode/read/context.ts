@@ -94,7 +94,9 @@ export class ReadContext {
       return placeholder;
     }
     const value = this.pick(this.values, id, "value");
-    return value.type === type ? value : this.input.fail(`expected a value of type ${type}, but found one of type ${value.type}`);
+    return value.type === type
+      ? value
+      : this.input.fail(`expected a value of type ${type}, but found one of type ${value.type}`);
   }
 
   node(id: number): MetadataNode {

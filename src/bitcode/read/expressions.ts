@@ -26,7 +26,14 @@ export function readRecipe(context: ReadContext, code: number, type: Type): Reci
   const ids = (count: number): number[] => Array.from({ length: count }, () => input.next());
   // A constant knows its type, so the one that a record gives beside it is skipped.
   const typedIds = (count: number): number[] => ids(2 * count).filter((_, index) => index % 2 === 1);
-  const operation = (operandIds: number[], info: OpcodeInfo, typeOf: (operands: Value[]) => Type, detail: Detail = null, bits = 0, inRange?: IntegerRange): Recipe => ({
+  const operation = (
+    operandIds: number[],
+    info: OpcodeInfo,
+    typeOf: (operands: Value[]) => Type,
+    detail: Detail = null,
+    bits = 0,
+    inRange?: IntegerRange,
+  ): Recipe => ({
     operandIds,
     make: (operands) => makeOperation(context, Instruction.of(info, typeOf(operands), operands, detail, bits), inRange),
   });
@@ -52,7 +59,14 @@ export function readRecipe(context: ReadContext, code: number, type: Type): Reci
       const bits = nextGepFlags(context, code);
       const inRange = code === CONSTANT.rangeGep ? input.nextRange(input.next()) : undefined;
       const typeOf = ([pointer, ...indices]: Value[]): Type => gepType(pointer, indices);
-      return operation(typedIds(Math.max(1, input.left >> 1)), OPCODES.getelementptr, typeOf, elementType, bits, inRange);
+      return operation(
+        typedIds(Math.max(1, input.left >> 1)),
+        OPCODES.getelementptr,
+        typeOf,
+        elementType,
+        bits,
+        inRange,
+      );
     }
     case CONSTANT.select:
       return operation(ids(3), OPCODES.select, (operands) => operands[1].type);
@@ -78,7 +92,9 @@ export function readRecipe(context: ReadContext, code: number, type: Type): Reci
     case CONSTANT.no_cfi: {
       const opcode = code === CONSTANT.no_cfi ? "no_cfi" : "dso_local_equivalent";
       const make = ([global]: Value[]): Value =>
-        global instanceof GlobalValue ? new ConstantExpression(opcode, global.type, [global]) : input.fail(`${opcode} takes a global`);
+        global instanceof GlobalValue
+          ? new ConstantExpression(opcode, global.type, [global])
+          : input.fail(`${opcode} takes a global`);
       return { operandIds: typedIds(1), make };
     }
     case CONSTANT.ptrauth:
@@ -101,7 +117,10 @@ const isOld = (value: Value): boolean => value instanceof OldConstant;
 function makeAggregate(context: ReadContext, type: Type, operands: Value[]): Value {
   const isList = type.kind === "array" || (type.kind === "vector" && !type.scalable);
   const length = isList ? type.length : type.kind === "struct" && !type.opaque ? type.fields.length : -1;
-  if (length !== operands.length || operands.some((operand, index) => operand.type !== type.parts[isList ? 0 : index])) {
+  if (
+    length !== operands.length ||
+    operands.some((operand, index) => operand.type !== type.parts[isList ? 0 : index])
+  ) {
     context.input.fail(`a constant's elements do not fit its type, ${type}`);
   }
   return operands.some(isOld) ? new OldConstant(undefined, type, operands) : new ConstantAggregate(type, operands);
@@ -120,13 +139,22 @@ function makeOperation(context: ReadContext, model: Instruction, inRange: Intege
   if (info === OPCODES.bitcast && first.type === type) return first;
   if (info === OPCODES.shufflevector && mask.kind === "zero" && first instanceof ConstantExpression) {
     const [, element, lane] = first.operands;
-    if (first.opcode === "insertelement" && lane instanceof ConstantInt && lane.raw === 0) return new ConstantSplat(type, [element]);
+    if (first.opcode === "insertelement" && lane instanceof ConstantInt && lane.raw === 0)
+      return new ConstantSplat(type, [element]);
   }
-  return new ConstantExpression(info.name as ExpressionOpcode, type, operands, bits, (detail ?? undefined) as Type | undefined, inRange);
+  return new ConstantExpression(
+    info.name as ExpressionOpcode,
+    type,
+    operands,
+    bits,
+    (detail ?? undefined) as Type | undefined,
+    inRange,
+  );
 }
 
 function makeBlockAddress(context: ReadContext, owner: Value, index: number): Value {
-  if (!(owner instanceof IRFunction) || index < 1) context.input.fail("a blockaddress does not name a block that can have one");
+  if (!(owner instanceof IRFunction) || index < 1)
+    context.input.fail("a blockaddress does not name a block that can have one");
   const address = (block: Block): Value => new ConstantExpression("blockaddress", owner.type, [owner, block]);
   const body = context.bodies.get(owner as IRFunction);
   if (body !== undefined) return address(context.pick(body, index, "block"));
@@ -142,6 +170,11 @@ function makePtrauth(context: ReadContext, operands: Value[]): Value {
       ? operand instanceof ConstantInt && operand.type === (index === 1 ? i32 : i64)
       : operand.type.kind === "pointer" && !isOld(operand);
   if (!operands.every(fits)) context.input.fail("the operands of a ptrauth constant have the wrong types");
-  const isGiven = (operand: Value): boolean => operand.kind !== "zero" && !(operand instanceof ConstantInt && operand.raw === 0);
-  return new ConstantExpression("ptrauth", operands[0].type, operands.slice(0, Math.max(2, operands.findLastIndex(isGiven) + 1)));
+  const isGiven = (operand: Value): boolean =>
+    operand.kind !== "zero" && !(operand instanceof ConstantInt && operand.raw === 0);
+  return new ConstantExpression(
+    "ptrauth",
+    operands[0].type,
+    operands.slice(0, Math.max(2, operands.findLastIndex(isGiven) + 1)),
+  );
 }

@@ -13,7 +13,9 @@ import { attachTo, type MetadataReader } from "./metadata.ts";
 import { expandOldConstants, OldConstant } from "./old-constants.ts";
 import { END_OF_BLOCK, START_OF_BLOCK } from "./record-reader.ts";
 
-const RECORD_KINDS = new Map(Object.entries(DEBUG_RECORD).map(([kind, code]) => [code as number, kind as DebugRecord["kind"]]));
+const RECORD_KINDS = new Map(
+  Object.entries(DEBUG_RECORD).map(([kind, code]) => [code as number, kind as DebugRecord["kind"]]),
+);
 
 /** Reads the bodies of functions, one after another. */
 export class FunctionReader extends InstructionReader {
@@ -129,7 +131,15 @@ export class FunctionReader extends InstructionReader {
     const inlinedAt = inlinedAtId === 0 ? null : context.node(inlinedAtId - 1);
     const isImplicit = input.optional() !== 0;
     const atomGroup = input.left > 0 ? input.nextInteger() : 0;
-    const fields: MetadataField[] = [line, column > 0xffff ? 0 : column, scope, inlinedAt, isImplicit, atomGroup, input.optional() & 0xff];
+    const fields: MetadataField[] = [
+      line,
+      column > 0xffff ? 0 : column,
+      scope,
+      inlinedAt,
+      isImplicit,
+      atomGroup,
+      input.optional() & 0xff,
+    ];
 
     const key = ((line << 8) ^ column ^ (inlinedAtId << 16)) & 0x3fff_ffff;
     const known = this.locations.get(key);
@@ -142,20 +152,27 @@ export class FunctionReader extends InstructionReader {
   private readDebugRecord(code: number): DebugRecord {
     const { input, context } = this;
     const isPlain = code === FUNCTION.plainDebugValue;
-    const kind = isPlain ? "value" : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is not one that LLVM 16 to 22 write`));
+    const kind = isPlain
+      ? "value"
+      : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is not one that LLVM 16 to 22 write`));
     const order = DEBUG_RECORD_ORDER[kind];
     const operands = new Array<Metadata>(order.length);
     for (const index of order) {
       const mayBeValue = kind !== "label" && (index === 0 || (kind === "assign" && index === 4));
       if (isPlain && index === 0) operands[index] = this.nextHeldValue();
-      else operands[index] = mayBeValue ? context.pick(context.metadata, input.next(), "metadata") : context.node(input.next());
+      else
+        operands[index] = mayBeValue
+          ? context.pick(context.metadata, input.next(), "metadata")
+          : context.node(input.next());
     }
     return { kind, operands };
   }
 
   private nextHeldValue(): ValueMetadata {
     const value = this.nextTyped();
-    const holder = new ValueMetadata(value instanceof OldConstant ? requireConstant(this.context, value, "a debug record") : value);
+    const holder = new ValueMetadata(
+      value instanceof OldConstant ? requireConstant(this.context, value, "a debug record") : value,
+    );
     if (value instanceof Placeholder) this.metadata.awaitingValues.push(holder);
     return holder;
   }
@@ -186,7 +203,8 @@ export class FunctionReader extends InstructionReader {
       instructions ??= owner.instructions;
       const instruction = context.pick(instructions, input.next(), "instruction");
       const attachments = context.nextAttachments();
-      if (attachments.some(({ kind }) => kind === "dbg")) input.fail("an instruction has its location as an attachment");
+      if (attachments.some(({ kind }) => kind === "dbg"))
+        input.fail("an instruction has its location as an attachment");
       instruction.ownExtras().attachments = attachments;
     }
   }
@@ -196,7 +214,8 @@ export class FunctionReader extends InstructionReader {
     for (const user of unresolved) {
       for (let index = 0, count = user.operandCount; index < count; index++) {
         const operand = user.operand(index);
-        if (operand instanceof Placeholder && !(operand instanceof OldConstant)) user.setOperand(index, this.definitionOf(operand));
+        if (operand instanceof Placeholder && !(operand instanceof OldConstant))
+          user.setOperand(index, this.definitionOf(operand));
       }
     }
     unresolved.length = 0;

@@ -64,7 +64,8 @@ export class GlobalReader {
       if ((row.variableBits & 2) === 0) input.fail("this variable is older than those of LLVM 16");
       return new GlobalVariable(module, name, context.checkValueType(type), row.variableBits >>> 2);
     }
-    if (kind !== "function") return new (kind === "alias" ? GlobalAlias : GlobalIFunc)(module, name, type, row.addressSpace);
+    if (kind !== "function")
+      return new (kind === "alias" ? GlobalAlias : GlobalIFunc)(module, name, type, row.addressSpace);
     if (type.kind !== "function") return input.fail(`the function @${spellName(name)} has type ${type}`);
     const made = new IRFunction(module, name, type, row.addressSpace);
     if (row.isDeclaration === 0) this.definitions.push(made);
@@ -97,7 +98,9 @@ export class GlobalReader {
         this.operands.push({ global, index: OPERAND_COLUMNS[column], id: value - 1 });
         break;
       case "linkage":
-        global.linkage = LINKAGES.find((linkage) => LINKAGE[linkage] === value) ?? context.input.fail(`there is no linkage number ${value}`);
+        global.linkage =
+          LINKAGES.find((linkage) => LINKAGE[linkage] === value) ??
+          context.input.fail(`there is no linkage number ${value}`);
         break;
       case "align":
         variable.align = 2 ** (context.alignmentCode(value) - 1);
@@ -138,15 +141,18 @@ export class GlobalReader {
     for (const { global, index, id } of this.operands.splice(0)) {
       const name = `@${spellName(global.name)}`;
       const constant = requireConstant(context, context.pick(context.values, id, "constant"), name);
-      const wanted = global.kind === "variable" ? global.valueType : global.kind === "alias" ? global.type : constant.type;
-      if (constant.type !== wanted) context.input.fail(`${name} needs a constant of type ${wanted}, but has one of type ${constant.type}`);
+      const wanted =
+        global.kind === "variable" ? global.valueType : global.kind === "alias" ? global.type : constant.type;
+      if (constant.type !== wanted)
+        context.input.fail(`${name} needs a constant of type ${wanted}, but has one of type ${constant.type}`);
       global.setOperand(index, constant);
     }
   }
 
   private string(offset: number, size: number): string {
     const { stringTable } = this;
-    if (offset < 0 || size < 0 || offset + size > stringTable.length) this.context.input.fail("a name lies outside the string table");
+    if (offset < 0 || size < 0 || offset + size > stringTable.length)
+      this.context.input.fail("a name lies outside the string table");
     return decodeText(stringTable, offset, offset + size);
   }
 }

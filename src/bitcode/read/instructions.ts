@@ -10,7 +10,16 @@ import {
 } from "../../ir/instruction.ts";
 import { MetadataValue } from "../../ir/metadata.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo, ORDERINGS } from "../../ir/opcodes.ts";
-import { i1, labelType, metadataType, pointerType, structType, type Type, tokenType, voidType } from "../../ir/types.ts";
+import {
+  i1,
+  labelType,
+  metadataType,
+  pointerType,
+  structType,
+  type Type,
+  tokenType,
+  voidType,
+} from "../../ir/types.ts";
 import { aggregateReach, gepType, shapedLike } from "../../ir/typing.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
@@ -49,13 +58,29 @@ export class InstructionReader {
       case FUNCTION.load:
       case FUNCTION.atomicLoad: {
         const pointer = this.nextTyped();
-        const load = new Instruction(OPCODES.load, context.nextValueType(), pointer, null, null, null, this.nextAccess());
+        const load = new Instruction(
+          OPCODES.load,
+          context.nextValueType(),
+          pointer,
+          null,
+          null,
+          null,
+          this.nextAccess(),
+        );
         return code === FUNCTION.load ? load : this.withOrdering(load);
       }
       case FUNCTION.store:
       case FUNCTION.atomicStore: {
         const pointer = this.nextTyped();
-        const store = new Instruction(OPCODES.store, voidType, this.nextTyped(), pointer, null, null, this.nextAccess());
+        const store = new Instruction(
+          OPCODES.store,
+          voidType,
+          this.nextTyped(),
+          pointer,
+          null,
+          null,
+          this.nextAccess(),
+        );
         return code === FUNCTION.store ? store : this.withOrdering(store);
       }
       case FUNCTION.br: {
@@ -90,7 +115,9 @@ export class InstructionReader {
       case FUNCTION.call:
       case FUNCTION.invoke:
       case FUNCTION.callbr:
-        return this.readCall(code === FUNCTION.call ? OPCODES.call : code === FUNCTION.invoke ? OPCODES.invoke : OPCODES.callbr);
+        return this.readCall(
+          code === FUNCTION.call ? OPCODES.call : code === FUNCTION.invoke ? OPCODES.invoke : OPCODES.callbr,
+        );
       case FUNCTION.alloca:
         return this.readAlloca();
       case FUNCTION.ret:
@@ -151,14 +178,19 @@ export class InstructionReader {
         const operands = [this.nextTyped(), this.nextTyped()];
         const { type } = operands[1];
         operands.push(this.nextValue(type));
-        const exchange = this.withOrdering(Instruction.of(OPCODES.cmpxchg, structType([type, i1]), operands, null, this.nextVolatile()));
-        exchange.bits |= (this.nextOrdering() << FAILURE_ORDERING_SHIFT) | (input.next() ? FLAG_BITS.weak : 0) | this.nextAlign();
+        const exchange = this.withOrdering(
+          Instruction.of(OPCODES.cmpxchg, structType([type, i1]), operands, null, this.nextVolatile()),
+        );
+        exchange.bits |=
+          (this.nextOrdering() << FAILURE_ORDERING_SHIFT) | (input.next() ? FLAG_BITS.weak : 0) | this.nextAlign();
         return exchange;
       }
       case FUNCTION.atomicrmw: {
         const operands = [this.nextTyped(), this.nextTyped()];
         const operation = context.pick(ATOMIC_OPERATORS, input.next(), "atomic operation");
-        const update = this.withOrdering(Instruction.of(OPCODES.atomicrmw, operands[1].type, operands, operation, this.nextVolatile()));
+        const update = this.withOrdering(
+          Instruction.of(OPCODES.atomicrmw, operands[1].type, operands, operation, this.nextVolatile()),
+        );
         update.bits |= this.nextAlign();
         return update;
       }
@@ -183,7 +215,10 @@ export class InstructionReader {
         return Instruction.of(OPCODES.switch, voidType, operands);
       }
       case FUNCTION.indirectbr:
-        return Instruction.of(OPCODES.indirectbr, voidType, [this.nextValue(context.nextType()), ...this.nextBlocks(input.left)]);
+        return Instruction.of(OPCODES.indirectbr, voidType, [
+          this.nextValue(context.nextType()),
+          ...this.nextBlocks(input.left),
+        ]);
       case FUNCTION.resume:
         return Instruction.of(OPCODES.resume, voidType, [this.nextTyped()]);
       case FUNCTION.landingpad: {
@@ -192,7 +227,9 @@ export class InstructionReader {
         const clauses = this.nextList(input.next(), () => {
           const isFilter = input.next() !== 0;
           const clause = this.nextTyped();
-          return isFilter === (clause.type.kind === "array") ? clause : input.fail("only a filter clause has an array type");
+          return isFilter === (clause.type.kind === "array")
+            ? clause
+            : input.fail("only a filter clause has an array type");
         });
         return Instruction.of(OPCODES.landingpad, type, clauses, null, bits);
       }
@@ -239,7 +276,8 @@ export class InstructionReader {
     const packed = input.next();
     if ((packed & ALLOCA.explicitType) === 0) input.fail("this alloca is older than those of LLVM 16");
     const align = context.alignmentCode((packed & 31) | (((packed >> 8) & 7) << 5)) << ALIGN_SHIFT;
-    const flags = (packed & ALLOCA.inalloca ? FLAG_BITS.inalloca : 0) | (packed & ALLOCA.swifterror ? FLAG_BITS.swifterror : 0);
+    const flags =
+      (packed & ALLOCA.inalloca ? FLAG_BITS.inalloca : 0) | (packed & ALLOCA.swifterror ? FLAG_BITS.swifterror : 0);
     const space = input.left > 0 ? input.next() : context.module.dataLayout.allocaAddressSpace;
     return new Instruction(OPCODES.alloca, pointerType(space), count, null, null, type, align | flags);
   }
@@ -254,13 +292,16 @@ export class InstructionReader {
     let targets: Block[] | undefined;
     if (info === OPCODES.call) {
       if (marks & CALL.fastMath) bits = this.nextFlags(info);
-      tail = marks & CALL.notail ? "notail" : marks & CALL.musttail ? "musttail" : marks & CALL.tail ? "tail" : undefined;
+      tail =
+        marks & CALL.notail ? "notail" : marks & CALL.musttail ? "musttail" : marks & CALL.tail ? "tail" : undefined;
     } else targets = [this.nextBlock(), ...this.nextBlocks(info === OPCODES.invoke ? 1 : input.next())];
 
     const functionType = context.nextFunctionType();
     const operands = [this.nextTyped()];
     for (const param of functionType.params) {
-      operands.push(param === metadataType ? this.nextMetadata() : param === labelType ? this.nextBlock() : this.nextValue(param));
+      operands.push(
+        param === metadataType ? this.nextMetadata() : param === labelType ? this.nextBlock() : this.nextValue(param),
+      );
     }
     if (input.left > 0 && !functionType.variadic) input.fail("a call has more arguments than its type");
     while (input.left > 0) operands.push(this.nextTyped());
@@ -338,7 +379,9 @@ export class InstructionReader {
   }
 
   private nextMetadata(): Value {
-    return new MetadataValue(this.context.pick(this.context.metadata, this.values.length - this.input.next(), "metadata"));
+    return new MetadataValue(
+      this.context.pick(this.context.metadata, this.values.length - this.input.next(), "metadata"),
+    );
   }
 
   protected nextBlock(): Block {

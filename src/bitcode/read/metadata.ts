@@ -70,14 +70,17 @@ export class MetadataReader {
       case METADATA.value: {
         const type = context.nextType();
         const value = context.valueOrPlaceholder(input.next(), type);
-        const holder = new ValueMetadata(value instanceof OldConstant ? requireConstant(context, value, "metadata") : value);
+        const holder = new ValueMetadata(
+          value instanceof OldConstant ? requireConstant(context, value, "metadata") : value,
+        );
         if (value instanceof Placeholder) this.awaitingValues.push(holder);
         this.defineLeaf(holder);
         break;
       }
       case METADATA.argumentList: {
         const fields = Array.from({ length: input.left }, () => context.metadata[input.next()]);
-        if (!fields.every((field) => field instanceof ValueMetadata)) input.fail("a DIArgList holds what is not a value");
+        if (!fields.every((field) => field instanceof ValueMetadata))
+          input.fail("a DIArgList holds what is not a value");
         this.defineLeaf(new MetadataNode(debugNodes.DIArgList, fields, false));
         break;
       }
@@ -137,7 +140,8 @@ export class MetadataReader {
     for (let column = 0; column < columns.length && input.left > 0; column++) {
       const { index, stored } = columns[column];
       if (stored === STORED.node) fields[index] = this.nextField();
-      else if (stored === STORED.unsigned) fields[index] = schema.fields[index].bits > 32 ? input.nextInteger() : input.next() >>> 0;
+      else if (stored === STORED.unsigned)
+        fields[index] = schema.fields[index].bits > 32 ? input.nextInteger() : input.next() >>> 0;
       else if (stored === STORED.string) fields[index] = this.nextString() || null;
       else if (stored === STORED.boolean) fields[index] = input.next() !== 0;
       else if (stored === STORED.requiredNode) fields[index] = this.field(input.next());
@@ -160,16 +164,23 @@ export class MetadataReader {
       return narrowed((isUnsigned ? BigInt.asUintN : BigInt.asIntN)(width, input.nextWords(words)));
     };
     if (stored === STORED.exactString) fields[index] = this.nextString();
-    else if (stored === STORED.words) fields[index] = nextWide(fields[index] as number, input.left, fields[flag] === true);
+    else if (stored === STORED.words)
+      fields[index] = nextWide(fields[index] as number, input.left, fields[flag] === true);
     else if (stored === STORED.wide) {
-      fields[index] = nextWide(input.next(), input.upperHalf, fields[schema.indexOf.encoding] === DW_ATE_unsigned_fixed);
+      fields[index] = nextWide(
+        input.next(),
+        input.upperHalf,
+        fields[schema.indexOf.encoding] === DW_ATE_unsigned_fixed,
+      );
     } else {
       let value = input.next();
       if (stored === STORED.signed || stored === STORED.width) fields[index] = value;
-      else if (stored === STORED.plusOne) fields[index] = value === 0 && input.upperHalf === 0 ? null : (value - 1) >>> 0;
+      else if (stored === STORED.plusOne)
+        fields[index] = value === 0 && input.upperHalf === 0 ? null : (value - 1) >>> 0;
       else if (stored === STORED.orOnes32) fields[index] = value === -1 ? null : value >>> 0;
       else if (stored === STORED.orOnes64) fields[index] = input.upperHalf === -1 ? null : value >>> 0;
-      else if (stored === STORED.language) fields[input.upperHalf < 0 ? schema.indexOf.sourceLanguageName : index] = value & 0xffff;
+      else if (stored === STORED.language)
+        fields[input.upperHalf < 0 ? schema.indexOf.sourceLanguageName : index] = value & 0xffff;
       else if (stored === STORED.pointerAuth) {
         for (const [at, width] of POINTER_AUTH_WIDTHS.entries()) {
           fields[index + at] = width === 1 ? (value & 1) !== 0 : value & ((1 << width) - 1);
@@ -182,7 +193,9 @@ export class MetadataReader {
   private nextString(): string | null {
     const id = this.input.next();
     const string = id === 0 ? null : this.context.metadata[id - 1];
-    return string === null || typeof string === "string" ? string : this.input.fail(`metadata number ${id - 1} is used as a string, but is none`);
+    return string === null || typeof string === "string"
+      ? string
+      : this.input.fail(`metadata number ${id - 1} is used as a string, but is none`);
   }
 
   private nextField(): Metadata | null {
@@ -203,7 +216,8 @@ export class MetadataReader {
 
   private checkField(field: Metadata): Metadata {
     if (typeof field === "string") return field;
-    const isLocal = field instanceof MetadataNode ? field.schema === debugNodes.DIArgList : !(field.value instanceof Constant);
+    const isLocal =
+      field instanceof MetadataNode ? field.schema === debugNodes.DIArgList : !(field.value instanceof Constant);
     return isLocal ? this.input.fail("a node holds metadata that belongs to a function") : field;
   }
 

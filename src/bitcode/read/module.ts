@@ -75,11 +75,14 @@ function findModule(input: RecordReader): Uint8Array {
     input.enterBlock();
     for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
       if (blockId === BLOCK.stringTable) stringTable ??= input.nextBytes();
-      else if (code === RECORD.epoch && input.next() !== 0) input.fail("this bitcode is of a later epoch than LLVM 22's");
+      else if (code === RECORD.epoch && input.next() !== 0)
+        input.fail("this bitcode is of a later epoch than LLVM 22's");
     }
   }
   if (modulePosition === undefined || stringTable === undefined) {
-    return input.fail(`the file has no ${modulePosition === undefined ? "module" : "string table"}; it may be cut short`);
+    return input.fail(
+      `the file has no ${modulePosition === undefined ? "module" : "string table"}; it may be cut short`,
+    );
   }
   input.returnTo(modulePosition, BLOCK.module);
   return stringTable;
@@ -166,7 +169,9 @@ class ModuleReader {
     const { input } = context;
     switch (input.blockId) {
       case BLOCK.function:
-        this.functions.read(this.globals.definitions[context.bodies.size] ?? input.fail("a body belongs to no function"));
+        this.functions.read(
+          this.globals.definitions[context.bodies.size] ?? input.fail("a body belongs to no function"),
+        );
         break;
       case BLOCK.types:
         readTypes(context);
@@ -182,7 +187,8 @@ class ModuleReader {
         break;
       case BLOCK.metadata:
         this.metadata.readBlock();
-        if (this.metadata.awaitingValues.length > 0) input.fail("the module's metadata holds a value that is not defined");
+        if (this.metadata.awaitingValues.length > 0)
+          input.fail("the module's metadata holds a value that is not defined");
         break;
       case BLOCK.metadataKinds:
         this.forEachRecord(() => readAttachmentKind(context));

@@ -63,7 +63,9 @@ function expand(value: Value, before: Instruction, known: Map<Value, Value>): Va
       : Instruction.of(OPCODES.insertvalue, type, [whole, element], [index]);
     return place(instruction, "constexpr.ins");
   };
-  result = info ? place(Instruction.of(info, type, operands, detail, bits), "constexpr") : operands.reduce(insert, type.poison());
+  result = info
+    ? place(Instruction.of(info, type, operands, detail, bits), "constexpr")
+    : operands.reduce(insert, type.poison());
   known.set(value, result);
   return result;
 }

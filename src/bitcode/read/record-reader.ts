@@ -75,7 +75,10 @@ export class RecordReader extends BitReader {
       this.blob = undefined;
       const id = this.fixed(scope.idWidth);
       if (id >= ENTRY.firstAbbreviated) {
-        return this.readAbbreviated(scope.abbreviations[id - ENTRY.firstAbbreviated] ?? this.fail("a record uses an abbreviation that is not defined"));
+        return this.readAbbreviated(
+          scope.abbreviations[id - ENTRY.firstAbbreviated] ??
+            this.fail("a record uses an abbreviation that is not defined"),
+        );
       }
       if (id === ENTRY.record) return this.readInFull();
       if (id === ENTRY.end) return this.exitBlock();
@@ -160,13 +163,16 @@ export class RecordReader extends BitReader {
   private readOperandShape(): OperandShape {
     if (this.fixed(1) === 1) {
       const size = this.vbr(8);
-      return this.overflow === 0 ? { encoding: ENCODING.literal, size } : this.fail("an abbreviation has a literal of over 32 bits");
+      return this.overflow === 0
+        ? { encoding: ENCODING.literal, size }
+        : this.fail("an abbreviation has a literal of over 32 bits");
     }
     const encoding = this.fixed(3);
     if (encoding < ENCODING.fixed || encoding > ENCODING.blob) this.fail("an abbreviation has an unknown encoding");
     if (encoding > ENCODING.vbr) return { encoding, size: 6 };
     const size = this.vbr(5) >>> 0;
-    if (size > 32 || (size === 1 && encoding === ENCODING.vbr)) this.fail(`an abbreviation has a field of ${size} bits`);
+    if (size > 32 || (size === 1 && encoding === ENCODING.vbr))
+      this.fail(`an abbreviation has a field of ${size} bits`);
     return { encoding: size === 0 ? ENCODING.literal : encoding, size: size | 0 };
   }
 
@@ -285,7 +291,12 @@ export class RecordReader extends BitReader {
   nextWords(count: number): bigint {
     if (count < 1 || count > this.left) this.fail("a record has too few operands");
     const words = Array.from({ length: count }, () => BigInt.asUintN(64, BigInt(this.nextSigned())));
-    return BigInt(`0x${words.reverse().map((word) => word.toString(16).padStart(16, "0")).join("")}`);
+    return BigInt(
+      `0x${words
+        .reverse()
+        .map((word) => word.toString(16).padStart(16, "0"))
+        .join("")}`,
+    );
   }
 
   /** Takes the bounds of a range of integers of some width. */
@@ -331,7 +342,8 @@ export class RecordReader extends BitReader {
     if (!isPlain) return this.nextText();
     const recent = this.recentTexts[hash];
     let index = taken;
-    if (recent.length === length - taken) while (index < length && recent.charCodeAt(index - taken) === low[index]) index++;
+    if (recent.length === length - taken)
+      while (index < length && recent.charCodeAt(index - taken) === low[index]) index++;
     if (index === length && recent.length === length - taken) return recent;
     this.recentTexts[hash] = Reflect.apply(String.fromCharCode, undefined, low.subarray(taken, length));
     return this.recentTexts[hash];

@@ -81,7 +81,11 @@ function readType(context: ReadContext, code: number, name: string): Type {
     }
     case TYPE.target: {
       const types = nextTypes(input.next());
-      return targetType(name, types, Array.from({ length: input.left }, () => input.next() >>> 0));
+      return targetType(
+        name,
+        types,
+        Array.from({ length: input.left }, () => input.next() >>> 0),
+      );
     }
     default:
       return plainType(code) ?? input.fail(`type record ${code} is not one that LLVM 16 to 22 write`);
