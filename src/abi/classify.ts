@@ -1,5 +1,5 @@
 import { c, checkCType } from "../c/describe.ts";
-import { sizeOf } from "../c/layout.ts";
+import { measure } from "../c/layout.ts";
 import { parameterType, type ResolvedType, resolveType, STANDARD_INTEGERS } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import { type CFunctionType, type CType, isRecord } from "../c/types.ts";
@@ -33,6 +33,8 @@ export interface ClassifyOptions {
   readonly nonCopyable?: readonly CType[];
 }
 
+const NO_OPTIONS: ClassifyOptions = {};
+
 const CLASSIFIERS: Record<Architecture, Classifier | undefined> = {
   x86_64: (call) => (usesWin64(call) ? classifyWin64(call) : classifySysV64(call)),
   i686: classifyI386,
@@ -63,7 +65,7 @@ export function usesWin64({ target, convention }: Pick<Call, "target" | "convent
  * const [first] = classify(c.function(c.void, [pair]), "x86_64-linux-gnu").args;
  * if (first.kind === "direct") console.log(`${first.irType}`); // <2 x float>
  */
-export function classify(type: CFunctionType, target: string | Target, options: ClassifyOptions = {}): Classification {
+export function classify(type: CFunctionType, target: string | Target, options: ClassifyOptions = NO_OPTIONS): Classification {
   const machine = getTarget(target);
   checkRequest(type, options);
   const classifier = CLASSIFIERS[machine.arch];
@@ -75,10 +77,10 @@ export function classify(type: CFunctionType, target: string | Target, options: 
     if (param.passObjectSize !== undefined) args.push(STANDARD_INTEGERS[machine.dataModel.sizeType]);
   }
   const declaredCount = args.length;
-  for (const extra of options.variadicArguments ?? []) args.push(promote(extra, machine));
+  if (options.variadicArguments) for (const extra of options.variadicArguments) args.push(promote(extra, machine));
   const result = resultType(type, machine);
   // A type with no size, or one that the target lacks, is refused here whether or not a rule would look at it.
-  for (const arg of args) sizeOf(arg, machine);
+  for (const arg of args) measure(arg, machine);
 
   const isUnprototypedCall = type.noPrototype === true && options.variadicArguments !== undefined;
   const call: Call = {
@@ -96,7 +98,8 @@ export function classify(type: CFunctionType, target: string | Target, options: 
   return {
     type,
     callingConvention: call.convention,
-    ...classified,
+    result: classified.result,
+    inallocaFrame: classified.inallocaFrame,
     args: hiddenCount === 0 ? classified.args : attachObjectSizes(type, classified.args),
     fixedCount: call.fixedCount - hiddenCount,
     variadic: call.variadic || (isUnprototypedCall && mustCountVectorRegisters(call, classified.args)),
@@ -108,6 +111,7 @@ function checkRequest(type: CFunctionType, options: ClassifyOptions): void {
   if (checkCType("classify", type).kind !== "function") {
     throw new UsageError(`classify needs a function type, not '${spell(type)}'.`);
   }
+  if (options === NO_OPTIONS) return;
   for (const [name, types = []] of Object.entries(options)) {
     if (!Array.isArray(types)) throw new UsageError(`The "${name}" option of classify takes an array of C types.`);
     for (const item of types) checkCType("classify", item);
@@ -122,7 +126,7 @@ function checkRequest(type: CFunctionType, options: ClassifyOptions): void {
 function resultType(type: CFunctionType, target: Target): ResolvedType {
   const result = resolveType(type.returns, target);
   if (result.kind === "array") throw new UsageError(`'${spell(type)}' returns an array on ${target.name}.`);
-  if (result.kind !== "void") sizeOf(result, target);
+  if (result.kind !== "void") measure(result, target);
   return result;
 }
 

@@ -170,7 +170,7 @@ function isOddFastcall({ callingConvention, params }: CFunctionType, target: Tar
 
 function valueBits(type: CType, family: Family | undefined, target: Target): number {
   const { kind } = type;
-  if (kind === "integer" || kind === "pointer" || kind === "void") return 0;
+  if (kind === "integer" || kind === "pointer" || kind === "void" || type === c.float || type === c.double) return 0;
   const bits = matchedBits(type, target);
   if (bits === 0) return 0;
   const isSmall = family !== undefined && sizeOf(type, target) <= REGISTER_LIMITS[family];
@@ -183,8 +183,11 @@ function valueBits(type: CType, family: Family | undefined, target: Target): num
 }
 
 function matchedBits(type: CType, target: Target): number {
-  const known = matches.get(target) ?? new WeakMap<object, number>();
-  matches.set(target, known);
+  let known = matches.get(target);
+  if (!known) {
+    known = new WeakMap();
+    matches.set(target, known);
+  }
   const key = isRecord(type) ? type.definition : type;
   let bits = known.get(key);
   if (bits !== undefined) return bits;

@@ -14,12 +14,21 @@ export function symbolOf({ name, type, asmLabel }: CFunctionDeclaration, target:
   return asmLabel === undefined ? symbolName(name, type, target) : asmLabelName(asmLabel, target);
 }
 
+/** A result's text before the name, and as the first parameter if it is indirect. */
+interface SpeltResult {
+  readonly returns: string;
+  readonly sret: string;
+}
+
 /** Spells signatures for one target, giving each named struct that they use a name of its own. */
 export class SignatureWriter {
   /** A line for each of those structs. */
   readonly structDefinitions: string[] = [];
   private readonly target: Target;
   private readonly types = new Map<Type, string>();
+  // A classifier may give one object for all the values that travel alike.
+  private readonly results = new Map<Passing, SpeltResult>();
+  private readonly args = new Map<Passing, string>();
   private readonly nameUses = new Map<string, number>();
 
   constructor(target: Target) {
@@ -28,15 +37,31 @@ export class SignatureWriter {
 
   /** What follows `declare`. */
   signature(symbol: string, { callingConvention, result, args, variadic, inallocaFrame }: Classification): string {
-    const { type, attributes } = resultSlot(result, this.target);
     const convention = callingConvention === "ccc" ? "" : `${callingConvention} `;
-    const marks = this.attributes(attributes);
-    const params: string[] = [];
-    if (result.kind === "indirect") params.push(this.returned(result)[0]);
-    for (const passing of args) this.addArgument(passing, params);
-    if (inallocaFrame) params.push(`ptr inalloca(${this.type(inallocaFrame)})`);
-    if (variadic) params.push("...");
-    return `${convention}${marks && `${marks.slice(1)} `}${this.type(type)} @${spellName(symbol)}(${params.join(", ")})`;
+    const { returns, sret } = this.results.get(result) ?? this.spellResult(result);
+    let params = sret;
+    for (let index = 0; index < args.length; index++) {
+      const text = this.args.get(args[index]) ?? this.spellArgument(args[index]);
+      params += params === "" ? text.slice(2) : text;
+    }
+    if (inallocaFrame) params += `${params && ", "}ptr inalloca(${this.type(inallocaFrame)})`;
+    if (variadic) params += `${params && ", "}...`;
+    return `${convention}${returns} @${spellName(symbol)}(${params})`;
+  }
+
+  private spellResult(result: Passing): SpeltResult {
+    const { type, attributes } = resultSlot(result, this.target);
+    const returns = `${this.attributes(attributes)} ${this.type(type)}`.slice(1);
+    const spelt = { returns, sret: result.kind === "indirect" ? this.returned(result)[0] : "" };
+    this.results.set(result, spelt);
+    return spelt;
+  }
+
+  /** Each of its IR parameters, after a comma. */
+  private spellArgument(passing: Passing): string {
+    const text = ["", ...this.addArgument(passing, [])].join(", ");
+    this.args.set(passing, text);
+    return text;
   }
 
   /** The IR result, or the parameter, that carries a C result. */

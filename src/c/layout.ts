@@ -146,7 +146,8 @@ function measureMember(field: CField, target: Target): Member {
   };
 }
 
-function measure(written: CType, target: Target): number {
+/** `sizeOf` for a caller that has checked its arguments. */
+export function measure(written: CType, target: Target): number {
   const type = resolveType(written, target);
   const model = target.dataModel;
   switch (type.kind) {

@@ -76,7 +76,9 @@ export function resolveType(type: CType, target: Target): ResolvedType {
 
 /** The type as a call sees it: resolved, decayed to a pointer if an array, and with no typedef's alignment. */
 export function parameterType(type: CType, target: Target): ResolvedType {
-  const resolved = resolveType(decay(resolveType(type, target)), target);
+  const { kind } = type;
+  const isSettled = kind === "integer" || kind === "pointer" || kind === "float" || kind === "struct";
+  const resolved = isSettled ? type : resolveType(decay(resolveType(type, target)), target);
   return resolved.typedefAlign === undefined ? resolved : { ...resolved, typedefAlign: undefined };
 }
 

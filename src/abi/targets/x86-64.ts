@@ -1,8 +1,9 @@
 // System V AMD64 ABI, 3.2.3 "Parameter Passing".
 import { sizeOf } from "../../c/layout.ts";
+import type { ResolvedType } from "../../c/resolve.ts";
 import { isRecord } from "../../c/types.ts";
 import { i128, intType, structType, x86_fp80 } from "../../ir/types.ts";
-import { widestX86Vector } from "../../target/target.ts";
+import { type Target, widestX86Vector } from "../../target/target.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { hasFlexibleArray, isAggregate, isNarrowInteger } from "../shapes.ts";
@@ -15,30 +16,64 @@ export interface Registers {
   sse: number;
 }
 
+/** How an argument of some type travels, whatever comes before it. */
+interface Plan {
+  /** Absent if it always goes on the stack. */
+  readonly inRegisters: (Registers & { readonly passing: Passing }) | undefined;
+  /** Worked out on first need: with some integer register left, and with none. */
+  readonly onStack: [Passing | undefined, Passing | undefined];
+  readonly whyOnStack: string;
+}
+
+interface Known {
+  readonly results: WeakMap<ResolvedType, Passing>;
+  readonly named: WeakMap<ResolvedType, Plan>;
+  readonly variadic: WeakMap<ResolvedType, Plan>;
+}
+
+/** A header passes the same few types thousands of times, and finding their eightbytes is slow. */
+const known = new WeakMap<Target, Known>();
+
 export function classifySysV64(call: Call): Classified {
   const { target } = call;
-  const result = classifyResult(call, classifyReturned);
+  const { results, named, variadic } = known.get(target) ?? remember(known, target, { results: new WeakMap(), named: new WeakMap(), variadic: new WeakMap() });
+  const result = classifyResult(call, (value) => results.get(value.type) ?? remember(results, value.type, classifyReturned(value)));
   const left: Registers = { integer: result.kind === "indirect" ? 5 : 6, sse: 8 };
   const args = call.args.map((type, index) => {
-    const value = new Subject(type, target, "argument");
     if (call.isNonCopyable(type)) {
       left.integer = Math.max(left.integer - 1, 0);
-      return value.nonCopyable();
+      return new Subject(type, target, "argument").nonCopyable();
     }
-    const classes = classesOf(value.type, 0, index < call.fixedCount, target);
-    const needed = registersFor(classes);
-    if (!needed) return onStack(value, left, memoryReason(value, classes));
-    const passing = inRegisters(value, classes);
-    // A bit-field stored in an i128 travels as one, even if its second eightbyte is all padding.
-    if (passing.kind === "direct" && passing.irType === i128) Object.assign(needed, { integer: 2, sse: 0 });
-    if (needed.integer > left.integer || needed.sse > left.sse) {
-      return onStack(new Subject(type, target, "opaque argument"), left, "too few registers are left");
+    const isNamed = index < call.fixedCount;
+    const plans = isNamed ? named : variadic;
+    const plan = plans.get(type) ?? remember(plans, type, planFor(new Subject(type, target, "argument"), isNamed));
+    const needed = plan.inRegisters;
+    if (needed && needed.integer <= left.integer && needed.sse <= left.sse) {
+      left.integer -= needed.integer;
+      left.sse -= needed.sse;
+      return needed.passing;
     }
-    left.integer -= needed.integer;
-    left.sse -= needed.sse;
-    return passing;
+    const variant = left.integer === 0 ? 1 : 0;
+    plan.onStack[variant] ??= onStack(new Subject(type, target, needed ? "opaque argument" : "argument"), left, plan.whyOnStack);
+    return plan.onStack[variant];
   });
   return { result, args };
+}
+
+function remember<Key extends object, Value>(map: WeakMap<Key, Value>, key: Key, value: Value): Value {
+  map.set(key, value);
+  return value;
+}
+
+function planFor(value: Subject, isNamed: boolean): Plan {
+  const classes = classesOf(value.type, 0, isNamed, value.target);
+  const needed = registersFor(classes);
+  const onStack: Plan["onStack"] = [undefined, undefined];
+  if (!needed) return { inRegisters: undefined, onStack, whyOnStack: memoryReason(value, classes) };
+  const passing = inRegisters(value, classes);
+  // A bit-field stored in an i128 travels as one, even if its second eightbyte is all padding.
+  const { integer, sse } = passing.kind === "direct" && passing.irType === i128 ? { integer: 2, sse: 0 } : needed;
+  return { inRegisters: { integer, sse, passing }, onStack, whyOnStack: "too few registers are left" };
 }
 
 /** The registers that an argument of these classes takes, or `undefined` if it always goes on the stack. */

@@ -12,6 +12,7 @@ import { measured, parseConditional, parseString } from "./expressions.ts";
 import { type Parser, unsupportedType } from "./parser.ts";
 import type { Scope } from "./scope.ts";
 import { parseSpecifiers, type Specifiers, startsType } from "./specifiers.ts";
+import { Spellings } from "./spellings.ts";
 import { makeTransparent } from "./tags.ts";
 
 /** One declared name. */
@@ -121,6 +122,7 @@ function parseOldDeclarations(p: Parser, type: CFunctionType): CFunctionType {
 /** Refuses a name that is taken, unless by the same kind of thing, which may be declared again. */
 export function claimName(p: Parser, name: string, kind: ReturnType<Scope["kindOf"]>, offset: number): void {
   const earlier = p.scope.kindOf(name);
+  if (earlier === "typedef" || p.scope.predefined.has(name)) p.scope.spellings = new Spellings();
   if (earlier === undefined || earlier === kind) return;
   throw p.error(`'${name}' was already declared as ${earlier === "enum constant" ? "an" : "a"} ${earlier}`, offset);
 }

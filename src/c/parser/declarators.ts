@@ -22,6 +22,7 @@ import {
   type Specifiers,
   startsType,
 } from "./specifiers.ts";
+import { recallParameter, rememberParameter } from "./spellings.ts";
 
 /** One step from the base type towards the declared one. */
 type Step =
@@ -71,17 +72,22 @@ function readSteps(p: Parser, declarator: Declarator, isNameRequired: boolean): 
   // Suffixes bind tighter than the pointers before them and looser than what was in parentheses, the last one first.
   while (steps.length <= MAX_NESTING) {
     if (p.is("(")) {
-      steps.splice(suffixesAt, 0, parseParameters(p));
+      insert(steps, suffixesAt, parseParameters(p));
     } else if (!p.is("[")) {
       break;
     } else if (startsAttributes(p)) {
       const attributes = parseAttributes(p);
       if (attributes) steps.push({ kind: "attributes", attributes });
     } else {
-      steps.splice(suffixesAt, 0, parseArraySuffix(p));
+      insert(steps, suffixesAt, parseArraySuffix(p));
     }
   }
   p.leave();
+}
+
+function insert(steps: Step[], index: number, step: Step): void {
+  if (index === steps.length) steps.push(step);
+  else steps.splice(index, 0, step);
 }
 
 function readPointers(p: Parser, steps: Step[]): void {
@@ -132,7 +138,7 @@ function parseParameters(p: Parser): Step {
   p.expect("(");
   const params: CParameter[] = [];
   if (p.accept(")")) return { kind: "function", params, variadic: false, isOld: !p.scope.isC23 };
-  if (p.token.kind === "name" && [",", ")"].includes(p.peek().text) && !startsType(p)) {
+  if (p.token.kind === "name" && !p.scope.typeNamed(p.token.text) && !startsType(p)) {
     const names = p.attempt(() => parseOldParameters(p));
     if (names) return { kind: "function", params: names, variadic: false, isOld: true };
   }
@@ -141,7 +147,7 @@ function parseParameters(p: Parser): Step {
   p.parameterLists.push(params);
   do {
     variadic = p.accept("...");
-    if (!variadic) params.push(parseParameter(p));
+    if (!variadic) params.push(recallParameter(p) ?? parseParameter(p));
   } while (!variadic && p.accept(","));
   p.parameterLists.pop();
   if (!p.accept(")")) throw p.expected("',' or ')'");
@@ -161,10 +167,13 @@ function parseOldParameters(p: Parser): CParameter[] | undefined {
 }
 
 function parseParameter(p: Parser): CParameter {
+  const start = p.index;
   const specifiers = parseSpecifiers(p);
   if (specifiers.storage && specifiers.storage !== "register")
     throw p.error(`a parameter cannot be ${specifiers.storage}`);
-  return finishParameter(p, specifiers, parseDeclarator(p, false));
+  const param = finishParameter(p, specifiers, parseDeclarator(p, false));
+  rememberParameter(p, param, p.index - start);
+  return param;
 }
 
 /** Reads the attributes after a parameter's declarator, and gives the parameter. */
@@ -227,7 +236,11 @@ export function declare(p: Parser, specifiers: Specifiers, declarator: Declarato
 function applyStep(p: Parser, type: CType, step: Exclude<Step, { kind: "attributes" }>, offset: number): CType {
   if (step.kind === "pointer") {
     if (type.kind === "unsupported" && p.scope.outOfReach.has(type.error)) return type;
-    const pointer: CType = { kind: "pointer", pointee: type };
+    let pointer = p.scope.pointerTypes.get(type);
+    if (!pointer) {
+      pointer = { kind: "pointer", pointee: type };
+      p.scope.pointerTypes.set(type, pointer);
+    }
     return step.qualifiers ? applyQualifiers(p, pointer, step.qualifiers, offset) : pointer;
   }
   if (step.kind === "function") {

@@ -2,7 +2,6 @@
 import { decodeText } from "../../support/text.ts";
 import { unescaped } from "./literals.ts";
 import { lastAtOrBefore, NeedsPreprocessing, PREPROCESS_HINT, type Source } from "./source.ts";
-import type { Token } from "./tokens.ts";
 
 /** A `#define`. Its body is split into tokens only when its value is wanted. */
 export interface Macro {
@@ -41,6 +40,9 @@ export class Directives {
   /** The names given to `#pragma weak`. */
   readonly weak = new Set<string>();
 
+  /** Whether macros have been defined in text that no preprocessor has seen. */
+  hasUnexpandedMacros = false;
+
   private readonly source: Source;
   private readonly history: RecordPragmas[] = [{ offset: 0, pack: undefined, msStruct: false }];
   private readonly packStack: { label: string | undefined; pack: number | undefined }[] = [];
@@ -78,12 +80,6 @@ export class Directives {
     }
   }
 
-  /** Whether a token starts a pragma operator. It also refuses the use of a macro, which nothing here expands. */
-  intercepts(token: Token, start: number, end: number): boolean {
-    if (this.macros.size > 0 && !this.source.isPreprocessed) this.refuseMacroUse(start, end);
-    return token.kind === "name" && (token.text === "_Pragma" || token.text === "__pragma");
-  }
-
   /** Takes the `_Pragma("...")` or `__pragma(...)` whose name spans `start` to `nameEnd`, and gives its end. */
   pragmaOperator(start: number, nameEnd: number): number {
     const operand = this.source.text[start + 1] === "P" ? STRING_OPERAND : PLAIN_OPERAND;
@@ -94,7 +90,8 @@ export class Directives {
     return nameEnd + match[0].length;
   }
 
-  private refuseMacroUse(start: number, end: number): void {
+  /** Refuses the token from `start` to `end` if it is a macro, since nothing here expands one. */
+  refuseMacroUse(start: number, end: number): void {
     const macro = this.macros.get(this.source.text.slice(start, end));
     // `#define stdin stdin` outlives preprocessing.
     if (!macro || this.bodyOf(macro) === macro.name) return;
@@ -111,6 +108,7 @@ export class Directives {
     const params = list?.match(/[^\s,]+/g) ?? (list === undefined ? undefined : []);
     const macro = { name, offset, params, bodyStart: offset + head.length, bodyEnd };
     this.macros.set(name, macro);
+    this.hasUnexpandedMacros = !this.source.isPreprocessed;
     if (this.source.currentFile === "<built-in>") this.predefined.set(name, macro);
   }
 

@@ -13,12 +13,14 @@ const DOT = 46;
 const SLASH = 47;
 const BACKSLASH = 92;
 
+/** A pattern is compiled at once, where a loop would run slowly until the engine had warmed up. */
+const NAME = /[\w$]*/y;
 const NUMBER = /\.?\d(?:[eEpP][+-]|'\w|[\w.]){0,4096}/y;
 const LITERAL_PREFIX = /^(?:u8|[uUL])$/;
 const UNIVERSAL_NAME = /\\u[\da-f]{4}|\\U[\da-f]{8}/iy;
 const IDENTIFIER = /^[\p{XID_Start}_$][\p{XID_Continue}$]*$/u;
-/** These never begin a longer punctuator, and make up most of a header. */
-const SIMPLE_PUNCTUATORS = "(),;{}[]";
+/** These make up most of a header, and begin no longer punctuator that a declaration or a constant can hold. */
+const SIMPLE_PUNCTUATORS = "(),;{}[]*";
 
 function isNamePart(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || code === 95 || isDigit(code) || code === 36;
@@ -53,51 +55,55 @@ export class Lexer {
 
   /** The tokens from `start` to `end`. With no `directives`, "#" is a token like any other. */
   read(start: number, end: number, directives?: Directives): TokenList {
-    const { text } = this;
+    const { text, simple } = this;
     const tokens: Token[] = [];
-    const offsets: number[] = [];
-    let isLineStart = true;
+    // Only the pages that are written to take memory.
+    const offsets = new Int32Array(end - start + 1);
+    let lineStart = 0;
     let lastEnd = start;
     let at = start;
     while (at < end) {
       const code = text.charCodeAt(at);
-      if (isBlank(code)) {
+      if (code === SPACE) {
         at++;
-      } else if (code === NEWLINE) {
-        isLineStart = true;
+        continue;
+      }
+      let token = simple[code & 127];
+      if (token !== undefined && code < 128) {
+        lastEnd = at + 1;
+      } else if (code < SPACE && (code === NEWLINE || isBlank(code))) {
+        if (code === NEWLINE) lineStart = tokens.length;
         at++;
+        continue;
       } else if (code === SLASH && this.isComment(at)) {
         at = this.commentEnd(at);
-      } else if (code === HASH && isLineStart && directives) {
+        continue;
+      } else if (code === HASH && lineStart === tokens.length && directives) {
         const lineEnd = this.directiveEnd(at);
         directives.directive(at, lineEnd);
         at = lineEnd;
+        continue;
       } else {
-        const token = this.token(at, code);
-        isLineStart = false;
-        if (directives?.intercepts(token, at, this.at)) {
+        token = code >= 65 && isNamePart(code) ? this.word(at) : this.token(at, code);
+        if (token.kind === "pragma" && directives) {
           at = directives.pragmaOperator(at, this.at);
           continue;
         }
-        tokens.push(token);
-        offsets.push(at);
-        at = this.at;
-        lastEnd = at;
+        lastEnd = this.at;
+        if (directives?.hasUnexpandedMacros) directives.refuseMacroUse(at, lastEnd);
       }
+      offsets[tokens.length] = at;
+      tokens.push(token);
+      at = lastEnd;
     }
+    offsets[tokens.length] = lastEnd;
     tokens.push(END);
-    offsets.push(lastEnd);
     return { tokens, offsets };
   }
 
   /** Reads the token at `start`, and leaves its end in `this.at`. */
   private token(start: number, code: number): Token {
     const { text } = this;
-    const simple = code < 128 ? this.simple[code] : undefined;
-    if (simple) {
-      this.at = start + 1;
-      return simple;
-    }
     if (isDigit(code) || (code === DOT && isDigit(text.charCodeAt(start + 1)))) {
       NUMBER.lastIndex = start;
       NUMBER.test(text);
@@ -117,9 +123,10 @@ export class Lexer {
 
   private word(start: number): Token {
     const { text } = this;
-    let end = start;
-    let code = text.charCodeAt(end);
-    while (isNamePart(code)) code = text.charCodeAt(++end);
+    NAME.lastIndex = start;
+    NAME.test(text);
+    const end = NAME.lastIndex;
+    const code = end < text.length ? text.charCodeAt(end) : 0;
     let spelling = text.slice(start, end);
     this.at = end;
     if ((code === DOUBLE_QUOTE || code === QUOTE) && LITERAL_PREFIX.test(spelling)) return this.literal(start, end);

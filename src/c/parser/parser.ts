@@ -20,10 +20,11 @@ export class Parser {
   readonly scope: Scope;
   readonly target: Target;
 
-  private index = 0;
+  /** How many tokens the cursor has passed. */
+  index = 0;
   private depth = 0;
   private readonly tokens: readonly Token[];
-  private readonly offsets: readonly number[];
+  private readonly offsets: Int32Array;
 
   constructor(source: Source, { tokens, offsets }: TokenList, scope: Scope) {
     this.source = source;
@@ -48,6 +49,11 @@ export class Parser {
     const passed = this.token;
     if (passed !== END) this.token = this.tokens[++this.index];
     return passed;
+  }
+
+  advance(count: number): void {
+    this.index += count;
+    this.token = this.tokens[this.index];
   }
 
   is(text: string): boolean {

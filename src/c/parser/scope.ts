@@ -7,6 +7,7 @@ import type { Operand } from "./arithmetic.ts";
 import type { Directives } from "./directives.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
 import { predefinedTypes } from "./predefined.ts";
+import { Spellings } from "./spellings.ts";
 
 export class Scope {
   readonly functions = new Map<string, FunctionDeclaration>();
@@ -22,6 +23,11 @@ export class Scope {
   readonly depths = new Map<CRecordDefinition, number>();
   /** The types in another address space, to which not even a pointer can be described. */
   readonly outOfReach = new Set<SourceError>();
+  /** One object for each pointer and `const` type, which saves memory and lets later work be remembered by type. */
+  readonly pointerTypes = new Map<CType, CType>();
+  readonly constTypes = new Map<CType, CType>();
+  /** The parameter types seen so far. They are forgotten when a type's name changes its meaning. */
+  spellings = new Spellings();
   /** The names that need no declaration, and give way to one. */
   readonly predefined: ReadonlyMap<string, CType>;
   /** Set at the end of the header, after which reading a macro or a type name declares nothing. */

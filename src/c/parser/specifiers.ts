@@ -70,7 +70,7 @@ const ALTIVEC_SIZE = 16;
 export function startsType(p: Parser, distance = 0): boolean {
   const token = p.peek(distance);
   const { kind, text } = token;
-  if (kind !== "name") return isWord(token) && kind !== "keyword" && kind !== "storage";
+  if (kind !== "name") return isWord(token) && kind !== "keyword" && kind !== "storage" && kind !== "pragma";
   if (p.scope.typeNamed(text)) return !p.parameterNamed(text);
   return (text === "typeof_unqual" || UNSUPPORTED_TYPE_NAME.test(text)) && !p.scope.kindOf(text);
 }
@@ -218,7 +218,11 @@ export function parseQualifier(p: Parser, qualifiers: Qualifiers = {}): Qualifie
 }
 
 export function applyQualifiers(p: Parser, type: CType, qualifiers: Qualifiers, offset: number): CType {
-  if (qualifiers.atomic === undefined && qualifiers.pointerBits === undefined) return qualify(type, qualifiers);
+  if (qualifiers.const && !(qualifiers.volatile || qualifiers.restrict || qualifiers.atomic || qualifiers.pointerBits)) {
+    const shared = p.scope.constTypes.get(type) ?? qualify(type, qualifiers);
+    p.scope.constTypes.set(type, shared);
+    return shared;
+  }
   const { atomic, pointerBits, ...plain } = qualifiers;
   if (pointerBits !== undefined && pointerBits !== p.target.pointerBits) {
     const reason = `a ${pointerBits}-bit pointer on ${p.target.name} is not supported`;

@@ -15,6 +15,7 @@ export type TokenKind =
   | "qualifier"
   | "storage"
   | "attribute"
+  | "pragma"
   | "keyword";
 
 /** A token. Equal names, keywords and punctuators share one object, and a keyword has its standard spelling. */
@@ -26,7 +27,7 @@ export interface Token {
 /** Tokens, ending in `END`, and where each starts in the source. */
 export interface TokenList {
   readonly tokens: Token[];
-  readonly offsets: number[];
+  readonly offsets: Int32Array;
 }
 
 export const END: Token = { kind: "end", text: "" };
@@ -38,6 +39,7 @@ const KEYWORDS: Keywords = {
   "basic type": `void char short int long float double signed=__signed=__signed__ unsigned _Bool __int128 _Float16
     __fp16 __bf16 __float128=__ieee128 _Complex=__complex=__complex__`,
   tag: "struct union enum",
+  pragma: "_Pragma __pragma",
   "type operator": "typeof=__typeof=__typeof__ __typeof_unqual__=__typeof_unqual _BitInt=_ExtInt",
   qualifier: `const=__const=__const__ volatile=__volatile=__volatile__ restrict=__restrict=__restrict__ _Atomic
     _Nonnull _Nullable _Nullable_result _Null_unspecified`,
@@ -59,7 +61,7 @@ const WINDOWS_KEYWORDS: Keywords = {
 
 const ALTIVEC_KEYWORDS: Keywords = { "basic type": "__vector unsigned=__bool" };
 
-const OPERATORS_WITH_EQUALS = "= == != <= >= += -= *= /= %= &= |= ^= <<= >>=";
+const OPERATORS_WITH_EQUALS = "= == != <= >= += -= /= %= &= |= ^= <<= >>=";
 
 /** The tokens that every header on `target` starts with, by spelling. */
 export function reservedTokens(target: Target): Map<string, Token> {
