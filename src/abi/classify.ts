@@ -65,7 +65,11 @@ export function usesWin64({ target, convention }: Pick<Call, "target" | "convent
  * const [first] = classify(c.function(c.void, [pair]), "x86_64-linux-gnu").args;
  * if (first.kind === "direct") console.log(`${first.irType}`); // <2 x float>
  */
-export function classify(type: CFunctionType, target: string | Target, options: ClassifyOptions = NO_OPTIONS): Classification {
+export function classify(
+  type: CFunctionType,
+  target: string | Target,
+  options: ClassifyOptions = NO_OPTIONS,
+): Classification {
   const machine = getTarget(target);
   checkRequest(type, options);
   const classifier = CLASSIFIERS[machine.arch];

@@ -48,7 +48,8 @@ export async function abiCommand(file: string, options: AbiOptions): Promise<voi
   if (only) checkSelected(only, selections, input.name);
 
   if (emit === "table" || emit === "json") await printReports(selections, emit);
-  else printDeclarations(selections[0], input.name);
+  else if (emit === "llvm") printDeclarations(selections[0], input.name);
+  else throw new CommandLineError("--emit wrappers is not available.");
 }
 
 function printDeclarations({ functions, target }: Selection, file: string): void {

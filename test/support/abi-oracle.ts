@@ -275,3 +275,10 @@ export function compareBatch(name: string, [options, ...flags]: Variant, seed: n
   const language = isCpp ? ["-x", "c++", "-D_Bool=bool"] : [];
   return { source: generator.source, found: differences(generator.source, samples, target, [...flags, ...language]) };
 }
+
+/** The functions that a module declares, in the form in which prototypes are compared. */
+export function declarationsIn(module: string, target: Target): string[] {
+  const reader = new SignatureReader(module, target);
+  const lines = [...module.matchAll(/^declare (.*@(?!llvm\.|__atomic).*)$/gm)];
+  return lines.map(([, text]) => show(reader.signature(text), target)).sort();
+}

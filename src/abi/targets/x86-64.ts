@@ -36,8 +36,13 @@ const known = new WeakMap<Target, Known>();
 
 export function classifySysV64(call: Call): Classified {
   const { target } = call;
-  const { results, named, variadic } = known.get(target) ?? remember(known, target, { results: new WeakMap(), named: new WeakMap(), variadic: new WeakMap() });
-  const result = classifyResult(call, (value) => results.get(value.type) ?? remember(results, value.type, classifyReturned(value)));
+  const { results, named, variadic } =
+    known.get(target) ??
+    remember(known, target, { results: new WeakMap(), named: new WeakMap(), variadic: new WeakMap() });
+  const result = classifyResult(
+    call,
+    (value) => results.get(value.type) ?? remember(results, value.type, classifyReturned(value)),
+  );
   const left: Registers = { integer: result.kind === "indirect" ? 5 : 6, sse: 8 };
   const args = call.args.map((type, index) => {
     if (call.isNonCopyable(type)) {
@@ -54,7 +59,11 @@ export function classifySysV64(call: Call): Classified {
       return needed.passing;
     }
     const variant = left.integer === 0 ? 1 : 0;
-    plan.onStack[variant] ??= onStack(new Subject(type, target, needed ? "opaque argument" : "argument"), left, plan.whyOnStack);
+    plan.onStack[variant] ??= onStack(
+      new Subject(type, target, needed ? "opaque argument" : "argument"),
+      left,
+      plan.whyOnStack,
+    );
     return plan.onStack[variant];
   });
   return { result, args };

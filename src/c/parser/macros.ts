@@ -61,7 +61,11 @@ export class MacroEvaluator {
     const use: Piece = { token: { kind: "name", text: macro.name }, origin: undefined, followsSpace: false };
     const tokens = [...this.expand([use], 0).map((piece) => piece.token), END];
     if (tokens.length === 1) return undefined;
-    const p = new Parser(this.source, { tokens, offsets: new Int32Array(tokens.length).fill(macro.offset) }, this.scope);
+    const p = new Parser(
+      this.source,
+      { tokens, offsets: new Int32Array(tokens.length).fill(macro.offset) },
+      this.scope,
+    );
     const { type, value, decimal, bytes, error } = parseConditional(p);
     if (error) throw error;
     if (p.token !== END) return undefined;

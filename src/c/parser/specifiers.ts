@@ -218,7 +218,10 @@ export function parseQualifier(p: Parser, qualifiers: Qualifiers = {}): Qualifie
 }
 
 export function applyQualifiers(p: Parser, type: CType, qualifiers: Qualifiers, offset: number): CType {
-  if (qualifiers.const && !(qualifiers.volatile || qualifiers.restrict || qualifiers.atomic || qualifiers.pointerBits)) {
+  if (
+    qualifiers.const &&
+    !(qualifiers.volatile || qualifiers.restrict || qualifiers.atomic || qualifiers.pointerBits)
+  ) {
     const shared = p.scope.constTypes.get(type) ?? qualify(type, qualifiers);
     p.scope.constTypes.set(type, shared);
     return shared;
