@@ -15,12 +15,15 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
 
 function editDistance(a: string, b: string): number {
   let previous = Array.from({ length: b.length + 1 }, (_, index) => index);
+  let earlier = previous;
   for (let i = 1; i <= a.length; i++) {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {
       const substitution = previous[j - 1] + (a[i - 1] === b[j - 1] ? 0 : 1);
-      row.push(Math.min(substitution, previous[j] + 1, row[j - 1] + 1));
+      const isSwap = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] && i > 1 && j > 1;
+      row.push(Math.min(isSwap ? earlier[j - 2] + 1 : substitution, previous[j] + 1, row[j - 1] + 1));
     }
+    earlier = previous;
     previous = row;
   }
   return previous[b.length];
