@@ -1,10 +1,10 @@
 // Start-up code that we link with a WebAssembly program.
 import type { IRFunction } from "../../ir/function.ts";
 
-/** wasi-libc calls `__main_argc_argv`. A plain `main` with parameters would link, and then trap. */
+/** wasi-libc calls `__main_argc_argv`. A plain `main` would link, and then trap. */
 export function mainAdapter(main: IRFunction): string {
   const count = main.params.length;
-  if (main.name !== "main" || count === 0) return "";
+  if (main.name !== "main") return "";
   const args = ["i32 %argc", "ptr %argv", "ptr %envp"].slice(0, count);
   return `
 declare i32 @main(${args.join(", ")})
