@@ -5,56 +5,143 @@ import type { Value } from "../ir/value.ts";
 /** Stands for no block, or no edge. */
 export const NONE = -1;
 
+export type Indices = Int32Array;
+export const NO_INDICES: Indices = new Int32Array(0);
+
+/** `array` if it has room for `length` elements, or else a longer copy. */
+export function withRoom(array: Indices, length: number): Indices {
+  if (array.length >= length) return array;
+  const longer = new Int32Array(Math.max(2 * length, 64));
+  longer.set(array);
+  return longer;
+}
+
 /**
  * A snapshot of a function's blocks and the edges between them. Blocks are numbered in the function's order, and edges
- * by their source; both are kept in flat arrays, since a verifier makes one of these for every function.
+ * by their source. One graph can be loaded with many functions in turn: on a large heap, fresh arrays for each would
+ * cost the verifier more in garbage collection than all of its rules do.
  */
 export class ControlFlowGraph {
+  /** The number of blocks. The arrays may be longer than what is in use. */
+  size = 0;
   readonly blocks: Block[] = [];
   /** The edges that leave block `b` are those from `firstOutgoing[b]` up to `firstOutgoing[b + 1]`. */
-  readonly firstOutgoing: number[] = [];
+  firstOutgoing = NO_INDICES;
   /** The edges that enter a block form a list, which `nextIncoming` continues until NONE. */
-  readonly firstIncoming: number[] = [];
-  readonly nextIncoming: number[] = [];
-  readonly sources: number[] = [];
-  readonly targets: number[] = [];
+  firstIncoming = NO_INDICES;
+  nextIncoming = NO_INDICES;
+  sources = NO_INDICES;
+  targets = NO_INDICES;
+
+  /** The number of blocks that a depth-first search from the entry reaches. A block's rank is its place in that search. */
+  reached = 0;
+  /** By block; NONE for one that cannot be reached. */
+  ranks = NO_INDICES;
+  /** By rank: the block, and the rank of the block from which it was found. */
+  preorder = NO_INDICES;
+  parents = NO_INDICES;
+  private postorder = NO_INDICES;
+  private nextEdges = NO_INDICES;
+  private edgeCount = 0;
   private indices: Map<Block, number> | undefined = undefined;
 
-  constructor(owner: IRFunction) {
+  load(owner: IRFunction): this {
+    let size = 0;
     for (let block = owner.entry; block !== undefined; block = block.next) {
-      block.slot = this.blocks.length;
-      this.blocks.push(block);
-      this.firstIncoming.push(NONE);
+      block.slot = size;
+      this.blocks[size++] = block;
     }
-    for (let source = 0; source < this.blocks.length; source++) {
-      this.firstOutgoing.push(this.targets.length);
-      const terminator = this.blocks[source].terminator;
-      if (terminator === undefined) continue;
-      const { first, second, rest } = terminator;
-      this.addEdge(source, first);
-      this.addEdge(source, second);
-      if (Array.isArray(rest)) for (const operand of rest) this.addEdge(source, operand);
-      else this.addEdge(source, rest);
+    this.size = size;
+    this.edgeCount = 0;
+    this.indices = undefined;
+    if (this.firstOutgoing.length <= size) this.makeRoom(size + 1);
+    for (let index = 0; index < size; index++) this.firstIncoming[index] = this.ranks[index] = NONE;
+    for (let source = 0; source < size; source++) this.addEdges(source);
+    this.firstOutgoing[size] = this.edgeCount;
+    this.search();
+    return this;
+  }
+
+  private makeRoom(length: number): void {
+    for (const name of [
+      "firstOutgoing",
+      "firstIncoming",
+      "ranks",
+      "preorder",
+      "parents",
+      "postorder",
+      "nextEdges",
+    ] as const) {
+      this[name] = withRoom(this[name], length);
     }
-    this.firstOutgoing.push(this.targets.length);
+  }
+
+  private addEdges(source: number): void {
+    this.firstOutgoing[source] = this.nextEdges[source] = this.edgeCount;
+    const terminator = this.blocks[source].terminator;
+    if (terminator === undefined) return;
+    const { first, second, rest } = terminator;
+    this.addEdge(source, first);
+    this.addEdge(source, second);
+    if (Array.isArray(rest)) for (const operand of rest) this.addEdge(source, operand);
+    else this.addEdge(source, rest);
   }
 
   private addEdge(source: number, operand: Value | null): void {
     const target = operand instanceof Block ? this.indexOf(operand) : NONE;
     if (target === NONE) return;
-    this.nextIncoming.push(this.firstIncoming[target]);
-    this.firstIncoming[target] = this.targets.length;
-    this.sources.push(source);
-    this.targets.push(target);
+    const edge = this.edgeCount++;
+    if (edge === this.targets.length) {
+      for (const name of ["nextIncoming", "sources", "targets"] as const) this[name] = withRoom(this[name], edge + 1);
+    }
+    this.nextIncoming[edge] = this.firstIncoming[target];
+    this.firstIncoming[target] = edge;
+    this.sources[edge] = source;
+    this.targets[edge] = target;
+  }
+
+  private search(): void {
+    const { firstOutgoing, targets, ranks, preorder, postorder, parents, nextEdges } = this;
+    let reached = Math.min(this.size, 1);
+    let finished = 0;
+    ranks[0] = preorder[0] = 0;
+    parents[0] = NONE;
+    for (let rank = reached - 1; rank !== NONE; ) {
+      const block = preorder[rank];
+      if (nextEdges[block] === firstOutgoing[block + 1]) {
+        postorder[finished++] = block;
+        rank = parents[rank];
+        continue;
+      }
+      const target = targets[nextEdges[block]++];
+      if (ranks[target] !== NONE) continue;
+      parents[reached] = rank;
+      preorder[reached] = target;
+      rank = ranks[target] = reached++;
+    }
+    this.reached = reached;
   }
 
   /** A block's number, or NONE if it is not in the function. */
   indexOf(block: Block): number {
     const { slot } = block;
-    if (slot >= 0 && slot < this.blocks.length && this.blocks[slot] === block) return slot;
-    // Printing the function puts other numbers in the slots.
-    this.indices ??= new Map(this.blocks.map((member, index) => [member, index]));
+    return slot >= 0 && slot < this.size && this.blocks[slot] === block ? slot : this.lookUp(block);
+  }
+
+  /** Printing the function puts other numbers in the slots. */
+  private lookUp(block: Block): number {
+    this.indices ??= new Map(this.blocks.slice(0, this.size).map((member, index) => [member, index]));
     return this.indices.get(block) ?? NONE;
+  }
+
+  /** A block's rank, or NONE if it cannot be reached. */
+  rankOf(block: Block): number {
+    const index = this.indexOf(block);
+    return index === NONE ? NONE : this.ranks[index];
+  }
+
+  isReachable(block: Block): boolean {
+    return this.rankOf(block) !== NONE;
   }
 
   /** The blocks that can come to a block, once for each edge, in the function's order. */
@@ -65,55 +152,8 @@ export class ControlFlowGraph {
     return found.reverse();
   }
 
-  /** Searches depth first from the entry block. Blocks that it cannot reach are left out. */
-  search(): DepthFirstSearch {
-    const { firstOutgoing, targets } = this;
-    const ranks = filled(this.blocks.length, NONE);
-    const found: DepthFirstSearch = { preorder: [], postorder: [], ranks, parents: [] };
-    if (this.blocks.length === 0) return found;
-
-    const { preorder, postorder, parents } = found;
-    const nextEdges = firstOutgoing.slice();
-    ranks[0] = 0;
-    preorder.push(0);
-    parents.push(NONE);
-    for (let rank = 0; rank !== NONE; ) {
-      const block = preorder[rank];
-      if (nextEdges[block] === firstOutgoing[block + 1]) {
-        postorder.push(block);
-        rank = parents[rank];
-        continue;
-      }
-      const target = targets[nextEdges[block]++];
-      if (ranks[target] !== NONE) continue;
-      parents.push(rank);
-      rank = ranks[target] = preorder.length;
-      preorder.push(target);
-    }
-    return found;
-  }
-
   /** The blocks that can be reached, each before its successors unless the edge closes a loop. */
   reversePostOrder(): Block[] {
-    return this.search()
-      .postorder.map((index) => this.blocks[index])
-      .reverse();
+    return Array.from(this.postorder.subarray(0, this.reached), (index) => this.blocks[index]).reverse();
   }
-}
-
-/** A block's rank is its place in the preorder. */
-export interface DepthFirstSearch {
-  readonly preorder: number[];
-  readonly postorder: number[];
-  /** By block; NONE for one that cannot be reached. */
-  readonly ranks: number[];
-  /** By rank, the rank of the block from which it was found. */
-  readonly parents: number[];
-}
-
-/** An array of small integers. For short arrays this is faster than both `fill` and a typed array. */
-export function filled(length: number, value: number): number[] {
-  const array = new Array<number>(length);
-  for (let index = 0; index < length; index++) array[index] = value;
-  return array;
 }

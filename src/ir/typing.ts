@@ -4,7 +4,7 @@
 import { ConstantInt, ConstantSplat, constantElement } from "./constants.ts";
 import { isScalable, isSized } from "./data-layout.ts";
 import type { Instruction } from "./instruction.ts";
-import { ATOMIC_OPERATIONS, FAST_MATH_BITS, FLAG_BITS, type Form, type Opcode } from "./opcodes.ts";
+import { ATOMIC_OPERATIONS, FAST_MATH_BITS, FLAG_BITS, type Form, OPCODES, type Opcode } from "./opcodes.ts";
 import {
   type FunctionType,
   i1,
@@ -242,6 +242,14 @@ export function gepFault(elementType: Type, pointer: Value, indices: readonly Va
   return unsizedFault("the type that it steps over", elementType);
 }
 
+function gepInstructionFault(instruction: Instruction): Fault {
+  const { first, second, rest, detail } = instruction;
+  // The commonest form, one index over a scalar, needs no list of indices.
+  const isPlain = rest === null && first?.type.kind === "pointer" && second?.type.kind === "integer";
+  if (isPlain && (detail as Type).parts.length === 0 && isSized(detail as Type)) return undefined;
+  return gepFault(detail as Type, instruction.operand(0), instruction.operands.slice(1));
+}
+
 /** The type that an `extractvalue` or `insertvalue` reaches, or the fault as a string. */
 export function aggregateReach(aggregate: Type, indices: readonly number[]): Type | string {
   if (indices.length === 0) return "it needs at least one index";
@@ -475,7 +483,7 @@ const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   },
   load: loadFault,
   store: storeFault,
-  getelementptr: (it) => gepFault(it.elementType, it.operand(0), it.operands.slice(1)),
+  getelementptr: gepInstructionFault,
   fence: ({ ordering }) =>
     ordering === "unordered" || ordering === "monotonic" ? `it cannot be ${ordering}` : undefined,
   cmpxchg: cmpxchgFault,
@@ -506,7 +514,9 @@ const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   cleanupret: (it) => padFault("what it leaves", it.operand(0), ["cleanuppad"], false) ?? blocksFault(it, 1),
 };
 
+const OPCODE_RULES = Object.values(OPCODES).map(({ form }) => RULES[form]);
+
 /** What is wrong with an instruction's operands, if anything. Its result type is taken to be the right one for them. */
 export function instructionFault(instruction: Instruction): Fault {
-  return RULES[instruction.info.form](instruction);
+  return OPCODE_RULES[instruction.info.index](instruction);
 }

@@ -78,8 +78,7 @@ export function controlFlowDot(owner: IRFunction): string {
   const labels = new Labels();
   const name = labels.ofGlobal(owner);
   if (owner.isDeclaration) throw new UsageError(`${name} is only declared, so it has no control flow.`);
-  const graph = new ControlFlowGraph(owner);
-  const { ranks } = graph.search();
+  const graph = new ControlFlowGraph().load(owner);
   const edges = graph.blocks.flatMap(({ terminator }, source) => {
     const captions = terminator === undefined ? [] : edgeLabels(terminator);
     return (terminator?.successors ?? []).flatMap((successor, index) => {
@@ -92,7 +91,7 @@ export function controlFlowDot(owner: IRFunction): string {
   const bodies = printBlocks(owner, graph.blocks);
   const nodes = graph.blocks.map((block, index) => {
     const label = leftAligned([`${labels.ofLocal(block).slice(1)}:`, ...bodies[index]]);
-    return `  b${index} [${ranks[index] < 0 ? "style=dashed, " : ""}label=${label}];`;
+    return `  b${index} [${graph.ranks[index] < 0 ? "style=dashed, " : ""}label=${label}];`;
   });
   const header = [`digraph "${escapeDot(name.slice(0, MAX_PIECE))}" {`, '  node [shape=box, fontname="monospace"];'];
   return [...header, ...nodes, ...edges, "}\n"].join("\n");

@@ -8,7 +8,7 @@ import { Argument, type IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { MetadataValue, newStamp } from "../ir/metadata.ts";
-import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
+import { FLAG_BITS, type Form, OPCODES } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
 import { checkAttachments } from "./attachments.ts";
 import { checkCall } from "./calls.ts";
@@ -22,67 +22,67 @@ import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
 import { bundleOf, isIntrinsic } from "./values.ts";
 
-export function checkBody(checker: Checker, owner: IRFunction): void {
-  new BodyChecker(checker, owner).run();
-}
+/** The forms whose rules depend on where they stand, other than terminators. */
+const PLACED_FORMS: readonly Form[] = ["call", "phi", "pad", "landingpad"];
+const IS_PLACED = Object.values(OPCODES).map(({ form, terminator }) => terminator || PLACED_FORMS.includes(form));
 
-class BodyChecker {
+/** Checks one body after another, with the same arrays. */
+export class BodyChecker {
   private readonly checker: Checker;
-  private readonly owner: IRFunction;
-  private readonly graph: ControlFlowGraph;
-  private readonly dominators: DominatorTree;
+  private readonly graph = new ControlFlowGraph();
+  private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
   /** Put in the slot of each instruction that the walk has passed. No numbering uses values below -1. */
   private readonly passed = -1 - newStamp();
-  private readonly hasAttributes: boolean;
-  private readonly intrinsicCalls: Instruction[] = [];
-  private hasExceptionHandling = false;
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
-  private invokes: Map<Instruction, boolean> | undefined = undefined;
+  private readonly invokes = new Map<Instruction, boolean>();
 
-  constructor(checker: Checker, owner: IRFunction) {
+  private owner!: IRFunction;
+  private hasAttributes = false;
+  private hasExceptionHandling = false;
+  private readonly intrinsicCalls: Instruction[] = [];
+
+  constructor(checker: Checker) {
     this.checker = checker;
-    this.owner = owner;
-    this.graph = new ControlFlowGraph(owner);
-    this.dominators = new DominatorTree(this.graph);
     this.phis = new PhiChecker(checker, this.graph);
-    this.debugInfo = new DebugInfoChecker(checker, owner);
-    this.hasAttributes = !owner.attributes.isEmpty;
+    this.debugInfo = new DebugInfoChecker(checker);
   }
 
-  run(): void {
-    const { checker, graph } = this;
+  check(owner: IRFunction): void {
+    const { checker, graph, intrinsicCalls } = this;
+    this.owner = owner;
+    this.hasAttributes = !owner.attributes.isEmpty;
+    this.hasExceptionHandling = false;
+    graph.load(owner);
+    this.dominators.update();
+    this.debugInfo.enter(owner);
+
     if (graph.firstIncoming[0] !== NONE) {
       for (const from of new Set(graph.predecessors(graph.blocks[0]))) {
         checker.error(from.last, "nothing may branch to the entry block; start the loop in a block of its own");
       }
     }
-    for (const block of graph.blocks) this.checkBlock(block);
-    if (this.hasExceptionHandling) checkExceptionHandling(checker, this.owner, graph);
-    if (this.intrinsicCalls.length > 0) checkIntrinsicsTogether(checker, this.owner, this.intrinsicCalls);
+    for (let index = 0; index < graph.size; index++) this.checkBlock(graph.blocks[index]);
+    if (this.hasExceptionHandling) checkExceptionHandling(checker, owner, graph);
+    if (intrinsicCalls.length > 0) checkIntrinsicsTogether(checker, owner, intrinsicCalls.splice(0));
   }
 
   private checkBlock(block: Block): void {
     const { checker, passed } = this;
+    // A third of all operands are the instruction just before, which needs no further look.
+    let atHand: Instruction | null = null;
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
       const { info, first, second, rest } = instruction;
-      if (first !== null) this.checkOperand(instruction, 0, first);
-      if (second !== null) this.checkOperand(instruction, 1, second);
+      if (first !== null && first !== atHand) this.checkOperand(instruction, 0, first);
+      if (second !== null && second !== atHand) this.checkOperand(instruction, 1, second);
       if (rest !== null) this.checkRest(instruction, rest);
       instruction.slot = passed;
+      atHand = info === OPCODES.phi || (instruction.bits & FLAG_BITS.swifterror) !== 0 ? null : instruction;
 
       const fault = ownFault(checker, instruction);
       if (fault) checker.error(instruction, fault);
-      if (
-        info.terminator ||
-        info.form === "call" ||
-        info.form === "phi" ||
-        info.form === "pad" ||
-        info.form === "landingpad"
-      ) {
-        this.checkControl(instruction, block);
-      }
+      if (IS_PLACED[info.index]) this.checkControl(instruction, block);
       if (instruction.location !== undefined) this.debugInfo.checkLocation(instruction, instruction.location);
       if (instruction.extras !== null) {
         checkAttachments(checker, instruction);
@@ -134,15 +134,19 @@ class BodyChecker {
       const isPlain = value.block === user.block && value.slot === this.passed && user.info !== OPCODES.phi;
       if (!isPlain) this.checkDefinition(user, index, value);
       if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorFault(user, index));
+    } else if (value instanceof Block) {
+      if (value.function !== this.owner || !value.isPlaced) this.reportBlock(user, value);
     } else if (!(value instanceof ConstantInt)) this.checkOtherOperand(user, index, value);
+  }
+
+  private reportBlock(user: Instruction, block: Block): void {
+    if (block.function !== this.owner) this.reportForeign(user, block, block.function);
+    else this.checker.error(user, `the block ${this.checker.name(block)} is not in the function`);
   }
 
   private checkOtherOperand(user: Instruction, index: number, value: Value): void {
     const { checker } = this;
-    if (value instanceof Block) {
-      if (value.function !== this.owner) this.reportForeign(user, value, value.function);
-      else if (!value.isPlaced) checker.error(user, `the block ${checker.name(value)} is not in the function`);
-    } else if (value instanceof Argument) {
+    if (value instanceof Argument) {
       if (value.function !== this.owner) this.reportForeign(user, value, value.function);
       else if (this.hasAttributes) this.checkArgumentUse(user, index, value);
     } else if (value instanceof ConstantFloat) return;
@@ -184,8 +188,8 @@ class BodyChecker {
     const place = (isPhi ? user.operandAt(index + 1) : user.block) as Block;
     let isAvailable: boolean;
     if (definition.info === OPCODES.invoke) isAvailable = this.isAfterReturn(definition, user, place);
-    else if (home === place && !isPhi) isAvailable = !this.dominators.isReachable(place);
-    else isAvailable = this.dominators.dominates(home, place);
+    else if (home === place && !isPhi) isAvailable = !this.graph.isReachable(place);
+    else isAvailable = home === this.graph.blocks[0] || this.dominators.dominates(home, place);
     if (!isAvailable) this.checker.error(user, this.explainUnavailable(definition, user, place));
   }
 
@@ -195,8 +199,7 @@ class BodyChecker {
     const home = invoke.block as Block;
     const normal = invoke.operand(invoke.operandCount - 2) as Block;
     if (user.info === OPCODES.phi && user.block === normal && place === home) return true;
-    if (!dominators.isReachable(place)) return true;
-    this.invokes ??= new Map();
+    if (!this.graph.isReachable(place)) return true;
     const isOnlyWayIn = this.invokes.get(invoke) ?? dominators.isOnlyWayIn(home, normal);
     this.invokes.set(invoke, isOnlyWayIn);
     return isOnlyWayIn && dominators.dominates(normal, place);

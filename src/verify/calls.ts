@@ -25,7 +25,8 @@ import {
 const NOT_CALLABLE = /^(amdgpu_(cs|es|gs|hs|ls|ps|vs|kernel|cs_chain|cs_chain_preserve|gfx_whole_wave)|spir_kernel)$/;
 
 export function checkCall(checker: Checker, call: Instruction, caller: IRFunction): void {
-  const { callee, site } = call;
+  const { site } = call;
+  const callee = call.first as Value;
   const { attributes, callingConvention } = site;
   if (callingConvention !== "ccc" && NOT_CALLABLE.test(callingConvention)) {
     checker.error(call, `a function with the convention ${callingConvention} cannot be called`);

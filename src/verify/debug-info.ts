@@ -41,19 +41,23 @@ function fitsOperand(operand: MetadataField | undefined, wanted: string): boolea
 
 const INTERPOSABLE = ["weak", "linkonce"];
 
-/** Checks the locations and debug records of one function. */
+/** Checks the locations and debug records of one function after another. */
 export class DebugInfoChecker {
   private readonly checker: Checker;
-  private readonly subprogram: MetadataNode | undefined;
+  private subprogram: MetadataNode | undefined = undefined;
   /** Neighbouring instructions mostly share these. */
   private lastLocation: MetadataNode | undefined = undefined;
   private lastScope: MetadataField | undefined = undefined;
   private strangers: Set<MetadataNode> | undefined = undefined;
   private parameters: Map<MetadataField, MetadataNode> | undefined = undefined;
 
-  constructor(checker: Checker, owner: IRFunction) {
-    const node = owner.attachments.length === 0 ? undefined : owner.getMetadata("dbg");
+  constructor(checker: Checker) {
     this.checker = checker;
+  }
+
+  enter(owner: IRFunction): void {
+    const node = owner.attachments.length === 0 ? undefined : owner.getMetadata("dbg");
+    this.lastLocation = this.lastScope = this.strangers = this.parameters = undefined;
     this.subprogram = node?.kind === "DISubprogram" ? node : undefined;
   }
 

@@ -6,7 +6,7 @@ import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i1 } from "../ir/types.ts";
 import { isTargetIntrinsicName } from "../ir/upgrade/intrinsics.ts";
 import { checkAttributes } from "./attributes.ts";
-import { checkBody } from "./body.ts";
+import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 import { checkSubprogram } from "./debug-info.ts";
@@ -18,7 +18,7 @@ const RETURNS_VOID = /^(spir_kernel|amdgpu_(kernel|cs_chain|cs_chain_preserve))$
 const SHADER = /^amdgpu_(vs|hs|gs|ps|cs)$/;
 const CALL_ATTRIBUTES = ["builtin", "aarch64_zt0_undef"];
 
-export function checkFunction(checker: Checker, subject: IRFunction): void {
+export function checkFunction(checker: Checker, subject: IRFunction, bodies: BodyChecker): void {
   const { attributes, functionType, name } = subject;
   checkGlobalValue(checker, subject);
   if (subject.callingConvention !== "ccc") checker.error(subject, conventionFault(checker, subject));
@@ -36,7 +36,7 @@ export function checkFunction(checker: Checker, subject: IRFunction): void {
   if (subject.attachments.length > 0) checkAttachments(checker, subject);
   if (subject.isDeclaration) {
     checker.error(subject, subject.personality !== undefined && "a declaration cannot have a personality");
-  } else if (!subject.released) checkBody(checker, subject);
+  } else if (!subject.released) bodies.check(subject);
   if (name.startsWith("llvm.experimental.gc.get.pointer.base")) {
     checker.error(
       subject,

@@ -2,7 +2,7 @@
 
 import { ConstantInt } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
-import type { Instruction } from "../ir/instruction.ts";
+import { type Instruction, ORDERING_MASK } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
 import { instructionFault } from "../ir/typing.ts";
@@ -16,7 +16,7 @@ export function ownFault(checker: Checker, instruction: Instruction): Fault {
   if (fault !== undefined) return `${info.name}: ${fault}`;
   if (info === OPCODES.alloca) return allocaFault(checker, instruction);
   if (info === OPCODES.ptrtoaddr) return addressWidthFault(checker, instruction.operand(0).type, instruction.type);
-  return instruction.ordering !== undefined && atomicPointerFault(checker, instruction);
+  return (instruction.bits & ORDERING_MASK) !== 0 && atomicPointerFault(checker, instruction);
 }
 
 const AMDGPU_PRIVATE = 5;

@@ -1,4 +1,4 @@
-import { type ControlFlowGraph, filled, NONE } from "../analysis/control-flow.ts";
+import { type ControlFlowGraph, NO_INDICES, NONE, withRoom } from "../analysis/control-flow.ts";
 import type { Block } from "../ir/block.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
@@ -11,15 +11,13 @@ export class PhiChecker {
   private readonly checker: Checker;
   private readonly graph: ControlFlowGraph;
   /** By block: how many edges lead from it to the current one. It is all zero between phis. */
-  private readonly edges: number[];
-  /** By block: where the current phi last gave a value for it. */
-  private readonly entries: number[];
+  private edges = NO_INDICES;
+  /** By block: the operand at which the current phi last named it, or 0. */
+  private entries = NO_INDICES;
 
   constructor(checker: Checker, graph: ControlFlowGraph) {
     this.checker = checker;
     this.graph = graph;
-    this.edges = filled(graph.blocks.length, 0);
-    this.entries = filled(graph.blocks.length, NONE);
   }
 
   check(phi: Instruction, block: Block): void {
@@ -30,7 +28,10 @@ export class PhiChecker {
   }
 
   private matchesEdges(phi: Instruction, block: Block): boolean {
-    const { graph, edges, entries } = this;
+    const { graph } = this;
+    this.edges = withRoom(this.edges, graph.size);
+    this.entries = withRoom(this.entries, graph.size);
+    const { edges, entries } = this;
     const { nextIncoming, sources } = graph;
     const firstEdge = graph.firstIncoming[graph.indexOf(block)];
     let unmatched = 0;
@@ -42,13 +43,13 @@ export class PhiChecker {
       const source = graph.indexOf(phi.operandAt(index + 1) as Block);
       matches = source !== NONE && edges[source] > 0;
       if (!matches) break;
-      if (entries[source] !== NONE) matches = maySameValue(phi.operand(entries[source]), phi.operand(index));
+      if (entries[source] !== 0) matches = maySameValue(phi.operand(entries[source] - 1), phi.operand(index));
       edges[source]--;
-      entries[source] = index;
+      entries[source] = index + 1;
     }
     for (let edge = firstEdge; edge !== NONE; edge = nextIncoming[edge]) {
       edges[sources[edge]] = 0;
-      entries[sources[edge]] = NONE;
+      entries[sources[edge]] = 0;
     }
     return matches;
   }

@@ -2,6 +2,7 @@ import { describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
 import { UsageError } from "../support/errors.ts";
+import { BodyChecker } from "./body.ts";
 import { Checker } from "./checker.ts";
 import { type Diagnostic, settleNamesAtFault, toDiagnostics, VerifyError } from "./diagnostic.ts";
 import { checkFunction } from "./functions.ts";
@@ -14,7 +15,8 @@ function checkModule(checker: Checker): void {
   for (const variable of module.variables) checkVariable(checker, variable);
   checkAliases(checker, module.aliases);
   for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
-  for (const subject of module.functions) checkFunction(checker, subject);
+  const bodies = new BodyChecker(checker);
+  for (const subject of module.functions) checkFunction(checker, subject, bodies);
   checkComdats(checker);
   checkNamedMetadata(checker);
   checkModuleMetadata(checker);
@@ -25,7 +27,7 @@ function check(subject: IRModule | IRFunction): Checker {
   if (subject instanceof IRModule) checkModule(checker);
   else {
     subject.checkNotReleased();
-    checkFunction(checker, subject);
+    checkFunction(checker, subject, new BodyChecker(checker));
     checkFunctionMetadata(checker);
   }
   return checker;
