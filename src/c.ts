@@ -9,8 +9,8 @@ export { importC } from "./abi/emit/library.ts";
 export type { NullChecks, NullFailure } from "./abi/emit/null-checks.ts";
 export type { CMember, CValue } from "./abi/emit/object.ts";
 export { CObject } from "./abi/emit/object.ts";
-export type { CSignature } from "./abi/emit/signature.ts";
-export { cSignatureOf } from "./abi/emit/signature.ts";
+export type { CSignature } from "./abi/emit/recorded.ts";
+export { cSignatureOf } from "./abi/emit/recorded.ts";
 export type {
   Classification,
   CoerceAndExpandPassing,

@@ -15,7 +15,8 @@ import type { Target } from "../../target/target.ts";
 import { asmLabelName, symbolName } from "../conventions.ts";
 import { memoryType } from "../ir-types.ts";
 import { baseElement } from "../shapes.ts";
-import { type Lowered, lower, signatures } from "./signature.ts";
+import { signatures } from "./recorded.ts";
+import { type Lowered, lower } from "./signature.ts";
 
 /** A function from a header, or one that has only a name and a type. */
 export type FunctionEntry = Pick<CFunctionDeclaration, "name" | "type"> & Partial<CFunctionDeclaration>;

@@ -24,7 +24,8 @@ import { copyBytes, load, type Place, refuse, targetOf, temporary, withoutAtomic
 import { checkNotNull, type NullChecks } from "./null-checks.ts";
 import { CObject, type CValue } from "./object.ts";
 import { receivedSizes } from "./object-size.ts";
-import { type Lowered, lower, type RecordedSignature } from "./signature.ts";
+import type { RecordedSignature } from "./recorded.ts";
+import { type Lowered, lower } from "./signature.ts";
 
 /** Emits the code of a function that C calls. What it returns is ignored: end the function with the library's `ret`. */
 export type CBody = (b: Builder, ...params: CValue[]) => unknown;

@@ -30,8 +30,8 @@ import { refuse, temporary, withoutAtomic } from "./memory.ts";
 import { checkNullChecks, type NullChecks } from "./null-checks.ts";
 import { CObject, type CValue } from "./object.ts";
 import { receivedSizes } from "./object-size.ts";
+import { type RecordedSignature, signatures } from "./recorded.ts";
 import { areSameSignature } from "./same-type.ts";
-import { type RecordedSignature, signatures } from "./signature.ts";
 import { vaArg, vaCopy, vaEnd, vaStart } from "./variadic.ts";
 
 /** Options of `importC`. */
