@@ -48,6 +48,15 @@ function hexValue(byte: number): number {
   return byte <= 0x39 ? byte - 0x30 : (byte | 0x20) - 0x57;
 }
 
+function describeCharacter(bytes: Uint8Array, start: number): string {
+  const byte = bytes[start];
+  if (byte > 0x20 && byte < 0x7f) return `'${String.fromCharCode(byte)}'`;
+  const [character] = decodeText(bytes, start, start + 4);
+  if (byte < 0x80 || /\p{Cs}/u.test(character)) return `byte 0x${byte.toString(16).padStart(2, "0")}`;
+  const code = (character.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, "0");
+  return `character U+${code}. What is not ASCII can stand only between double quotes, or in a comment`;
+}
+
 /** Resolves `\\` and `\XX`. Any other backslash stands for itself. */
 function withoutEscapes(bytes: Uint8Array, start: number, end: number): Uint8Array {
   const plain = new Uint8Array(end - start);
@@ -528,7 +537,6 @@ export class Lexer {
       this.token = "...";
       return;
     }
-    const isPrintable = bytes[start] > 0x20 && bytes[start] < 0x7f;
-    this.fail(`unexpected ${isPrintable ? `'${character}'` : `byte 0x${bytes[start].toString(16)}`}`);
+    this.fail(`unexpected ${describeCharacter(bytes, start)}`);
   }
 }

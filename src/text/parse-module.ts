@@ -2,6 +2,7 @@ import { DataLayout } from "../ir/data-layout.ts";
 import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import { upgradeModule } from "../ir/upgrade/index.ts";
+import { upgradeSections } from "../ir/upgrade/sections.ts";
 import { declareCalledIntrinsics } from "./implicit-intrinsics.ts";
 import { parseAttributeGroup } from "./parse-attributes.ts";
 import { skipUseListOrder } from "./parse-body.ts";
@@ -126,6 +127,7 @@ function finish(p: Parser): void {
   finishBlockAddresses(p);
   declareCalledIntrinsics(p);
   p.scope.finishModule();
+  upgradeSections(p.module);
   upgradeModule(p.module, {
     onReplace: (made, original) => p.positions?.inherit(made, original),
     tbaaTags: p.tbaaTags,

@@ -14,7 +14,7 @@ const inBody = (body: string) => `define void @f(i32 %a, ptr %p) {\n${body}\nret
 export const malformedTexts: readonly (readonly [text: string, message: string])[] = [
   ['@g = global [1 x i8] ‸c"a', "string is never closed"],
   ["‸/* no end", "comment is never closed"],
-  ["@g = global i32 0\n‸\u00e9", "unexpected byte 0xc3"],
+  ["@g = global i32 0\n‸\u00e9", "unexpected character U+00E9"],
   ['‸@"a\\00b" = global i8 0', "NUL"],
   ["@g = global ‸i0 0", "width must be from 1"],
   ["@g = global ‸dobule 0.0", 'Did you mean "double"?'],
