@@ -7,6 +7,8 @@ import { checkRunsOn } from "./checks.ts";
 import { BUILD_OPTIONS, type BuildOptions, compile, planBuild } from "./compile.ts";
 import type { Engine } from "./compiler.ts";
 import type { Host } from "./host.ts";
+import type { Jit, JitFunctions } from "./jit/jit.ts";
+import { type JitOptions, jitOn } from "./jit/load.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
 import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
 import { isWasm } from "./triples.ts";
@@ -81,6 +83,10 @@ export async function build(modules: Module | readonly Module[], options: BuildO
 
 export function optimize(module: Module, options: OptimizeOptions = {}): Promise<Module> {
   return optimizeOn(browserHost, module, options);
+}
+
+export function jit<F = JitFunctions>(module: Module, options: JitOptions = {}): Promise<Jit<F>> {
+  return jitOn(browserHost, module, options);
 }
 
 export async function preprocess(): Promise<string> {

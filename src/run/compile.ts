@@ -82,6 +82,8 @@ export function commonTriple(modules: readonly Module[], wanted: string | undefi
         "its sizes and C calls are already fixed for its own target.",
     );
   }
+  // The C library is filed under one spelling of WASI.
+  if (triple !== undefined && sameTarget(triple, WASM_TARGET)) return WASM_TARGET;
   // A module's own spelling may carry a version of the operating system.
   return named[0]?.triple ?? triple;
 }

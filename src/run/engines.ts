@@ -9,7 +9,7 @@ import { withTemporaryFolder } from "./cleanup.ts";
 import { compile } from "./compile.ts";
 import { type Engine, isLibraryPath } from "./compiler.ts";
 import { type Ending, ToolError, trapped } from "./errors.ts";
-import { declaredNames } from "./jit/symbols.ts";
+import { declaredSymbols } from "./jit/symbols.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { writeInPlace } from "./output-file.ts";
@@ -65,7 +65,7 @@ async function runOnJit(module: Module, options: RunOptions, folder: string): Pr
   const request: JitMainRequest = {
     moduleFile: join(folder, "module.ll"),
     outcomeFile: join(folder, "outcome"),
-    declared: declaredNames(module),
+    declared: declaredSymbols(module),
     libraries: (options.libraries ?? []).map((name) =>
       isLibraryPath(name) && existsSync(name) ? resolve(name) : name,
     ),

@@ -6,6 +6,8 @@ import { findTarget, getTarget, type Target } from "../target/target.ts";
 import { BUILD_OPTIONS, type BuildOptions, compile, planBuild } from "./compile.ts";
 import { ENGINES, type Engine } from "./compiler.ts";
 import { ToolError } from "./errors.ts";
+import type { Jit, JitFunctions } from "./jit/jit.ts";
+import { type JitOptions, jitOn } from "./jit/load.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
@@ -58,4 +60,16 @@ export async function build(modules: Module | readonly Module[], options: BuildO
  */
 export function optimize(module: Module, options: OptimizeOptions = {}): Promise<Module> {
   return optimizeOn(nodeHost, module, options);
+}
+
+/**
+ * Verifies a module and compiles it into this process, where its functions become JavaScript functions.
+ *
+ * @example
+ * const compiled = await jit(module, { imports: { report: (n: number) => console.log(n) } });
+ * compiled.functions.fib(30);
+ * compiled.dispose();
+ */
+export function jit<F = JitFunctions>(module: Module, options: JitOptions = {}): Promise<Jit<F>> {
+  return jitOn(nodeHost, module, options);
 }

@@ -1,3 +1,4 @@
+import { signatures } from "../abi/emit/recorded.ts";
 import type { Module } from "../build/module.ts";
 import { parseModule } from "../io/parse.ts";
 import { checkOptions } from "../support/options.ts";
@@ -44,5 +45,10 @@ export async function optimizeOn(host: Host, module: Module, options: OptimizeOp
   optimized.sourceFilename = module.sourceFilename;
   if (module.triple !== "") optimized.triple = module.triple;
   optimized.chosenTarget = target;
+  for (const func of module.functions) {
+    const [signature, kept] = [signatures.get(func), optimized.getFunction(func.name)];
+    // LLVM may change how a local function is called.
+    if (signature && kept && !kept.isLocal) signatures.set(kept, signature);
+  }
   return optimized;
 }

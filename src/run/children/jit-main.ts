@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { concatBytes, encodeText } from "../../support/text.ts";
 import type { Level } from "../compiler.ts";
 import type { ToolError } from "../errors.ts";
-import type { Code } from "../jit/machine.ts";
+import type { Code, Declared } from "../jit/machine.ts";
 import { loadKoffi } from "../native/koffi.ts";
 import { Orc } from "../native/orc.ts";
 
@@ -11,7 +11,7 @@ export interface JitMainRequest {
   readonly moduleFile: string;
   /** Gets a failure to compile, or is made empty once the program is about to start. */
   readonly outcomeFile: string;
-  readonly declared: readonly string[];
+  readonly declared: readonly Declared[];
   readonly libraries: readonly string[];
   readonly level: Level;
   readonly args: readonly string[];
@@ -43,15 +43,19 @@ function runMain(orc: Orc, code: Code): number {
 
 try {
   const orc = new Orc();
-  const code = orc.load({
-    ...request,
-    units: [readFileSync(request.moduleFile)],
-    defined: ["main"],
-    symbols: new Map(),
-  });
+  // The C library knows nothing of the module's destructors and `atexit` handlers, so its `exit` would skip them.
+  const exit = (status: number) => {
+    code.runDestructors();
+    process.exit(status);
+  };
+  const symbols = new Map<string, bigint>();
+  if (request.declared.some(({ name }) => name === "exit")) {
+    symbols.set("exit", orc.register(exit, { returns: "void", params: ["int32"] }));
+  }
+  const code = orc.load({ ...request, units: [readFileSync(request.moduleFile)], defined: ["main"], symbols });
   writeFileSync(request.outcomeFile, "");
   process.exitCode = runMain(orc, code);
-  code.free();
+  code.runDestructors();
 } catch (error) {
   const { message, output = "" } = error as Partial<ToolError>;
   const reason = output === "" ? message : message?.slice(0, message.indexOf(":\n"));

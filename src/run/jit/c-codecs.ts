@@ -67,7 +67,12 @@ export class CCodecs {
         return this.#pointer(type, place === "value");
       case "complex": {
         const codec = this.of(type.element);
-        const parts = ["re", "im"].map((name, index) => ({ name, codec, offset: index * codec.size, inUnion: false }));
+        const parts = ["real", "imag"].map((name, index) => ({
+          name,
+          codec,
+          offset: index * codec.size,
+          inUnion: false,
+        }));
         return recordCodec(parts, size);
       }
       case "array":

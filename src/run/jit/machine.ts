@@ -21,13 +21,18 @@ export interface Callback {
   release(): void;
 }
 
+export interface Declared {
+  readonly name: string;
+  readonly isFunction: boolean;
+}
+
 export interface LoadRequest {
   /** The IR of each module. They may refer to one another. */
   readonly units: readonly Uint8Array[];
   /** The symbols that the units define and the caller will ask for. */
   readonly defined: readonly string[];
   /** The symbols that the first unit declares. */
-  readonly declared: readonly string[];
+  readonly declared: readonly Declared[];
   /** Addresses that take precedence over those in libraries. */
   readonly symbols: ReadonlyMap<string, bigint>;
   readonly libraries: readonly string[];
@@ -40,7 +45,7 @@ export interface Code {
   /** The address of each of the request's `defined` symbols. */
   readonly addresses: ReadonlyMap<string, bigint>;
   runConstructors(): void;
-  /** Runs the destructors, if the constructors ran, and frees the code. */
+  /** Runs the destructors, if the constructors were started, and frees the code. */
   free(): void;
 }
 

@@ -1,5 +1,6 @@
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { IRModule } from "../../ir/module.ts";
+import type { Declared } from "./machine.ts";
 
 const isSymbol = (global: GlobalValue) => global.name !== "" && !global.name.startsWith("llvm.") && !global.isLocal;
 const comesFromOutside = (global: GlobalValue) => global.isDeclaration || global.linkage === "available_externally";
@@ -9,8 +10,8 @@ export function declaredGlobals(module: IRModule): GlobalValue[] {
   return module.globals.filter((global) => isSymbol(global) && comesFromOutside(global));
 }
 
-export function declaredNames(module: IRModule): string[] {
-  return declaredGlobals(module).map(({ name }) => name);
+export function declaredSymbols(module: IRModule): Declared[] {
+  return declaredGlobals(module).map(({ name, kind }) => ({ name, isFunction: kind === "function" }));
 }
 
 /** The globals that others can use. LLVM may drop a `linkonce` one, and a thread-local one has no single address. */

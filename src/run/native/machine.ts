@@ -11,7 +11,6 @@ function createMachine(orc: Orc): Machine {
   const koffi = loadKoffi();
   const target = findTarget(orc.triple);
   if (!target) throw new UnsupportedError(`The JIT does not support ${orc.triple}. Use the wasm engine.`);
-  const pointerTypes = new Map<object, object>();
   let strlen: ForeignFunction | undefined;
 
   return {
@@ -22,10 +21,7 @@ function createMachine(orc: Orc): Machine {
     load: async (request) => orc.load(request),
     bind: (address, signature) => orc.bind(address, signature),
     callback(body, signature) {
-      const prototype = orc.prototype(signature);
-      const type = pointerTypes.get(prototype) ?? koffi.pointer(prototype);
-      pointerTypes.set(prototype, type);
-      const address = koffi.register(body, type);
+      const address = orc.register(body, signature);
       return { address, release: () => koffi.unregister(address) };
     },
     bytes: (address, length) => (length === 0 ? new Uint8Array(0) : new Uint8Array(koffi.view(address, length))),

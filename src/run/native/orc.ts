@@ -10,7 +10,7 @@ import {
   symbolName,
   unresolved,
 } from "../jit/machine.ts";
-import { findSymbol, type Koffi, loadKoffi } from "./koffi.ts";
+import { type ForeignFunction, findSymbol, type Koffi, loadKoffi } from "./koffi.ts";
 import { findLibLLVM, type LibLLVM, openLibrary } from "./libraries.ts";
 import { bindLLVM, type LLVM } from "./llvm-api.ts";
 
@@ -22,6 +22,8 @@ const EXTERNAL_LINKAGE = 0;
 const SEVERITY_ERROR = 0;
 const EXPORTED_SYMBOL = 1;
 const CODEGEN_DEFAULT = 2;
+/** LLJIT has its own of these, so that the handlers can run before their code is freed. */
+const AT_EXIT = ["atexit", "__cxa_atexit"];
 const PROCEDURE: RawSignature = { returns: "void", params: [] };
 
 const cString = (text: string) => concatBytes([encodeText(text), Uint8Array.of(0)]);
@@ -38,7 +40,7 @@ export class Orc {
   readonly #onDiagnostic: bigint;
   readonly #onSessionError: bigint;
   /** koffi never frees a type, so each is made once. */
-  readonly #prototypes = new Map<string, object>();
+  readonly #types = new Map<string, { prototype: object; pointer: object }>();
   /** What LLVM has reported through the handlers during this load. Without them it would print, or end the process. */
   #faults: string[] = [];
 
@@ -57,30 +59,36 @@ export class Orc {
     this.#targetMachine = api.CreateTargetMachine(target[0], this.triple, cpu, features, CODEGEN_DEFAULT, 0, 0);
     this.#passOptions = api.CreatePassBuilderOptions();
 
-    const handler = this.#koffi.pointer(this.prototype({ returns: "void", params: ["pointer", "pointer"] }));
-    this.#onSessionError = this.#koffi.register((_, error) => this.#faults.push(this.#errorText(error)), handler);
-    this.#onDiagnostic = this.#koffi.register((info) => {
+    const handler: RawSignature = { returns: "void", params: ["pointer", "pointer"] };
+    this.#onSessionError = this.register((_, error) => this.#faults.push(this.#errorText(error)), handler);
+    this.#onDiagnostic = this.register((info) => {
       if (api.GetDiagInfoSeverity(info) !== SEVERITY_ERROR) return;
       this.#faults.push(this.#messageText(api.GetDiagInfoDescription(info)));
     }, handler);
   }
 
-  prototype({ returns, params }: RawSignature): object {
+  #typeOf({ returns, params }: RawSignature) {
     const key = `${returns}(${params})`;
-    let prototype = this.#prototypes.get(key);
-    if (!prototype) {
-      const [result, ...rest] = [returns, ...params].map((type) => (type === "pointer" ? "uintptr_t" : type));
-      prototype = this.#koffi.proto(result, rest);
-      this.#prototypes.set(key, prototype);
+    let type = this.#types.get(key);
+    if (!type) {
+      const [result, ...rest] = [returns, ...params].map((scalar) => (scalar === "pointer" ? "uintptr_t" : scalar));
+      const prototype = this.#koffi.proto(result, rest);
+      type = { prototype, pointer: this.#koffi.pointer(prototype) };
+      this.#types.set(key, type);
     }
-    return prototype;
+    return type;
   }
 
   bind(address: bigint, signature: RawSignature): RawFunction {
-    return this.#koffi.decode(address, this.prototype(signature));
+    return this.#koffi.decode(address, this.#typeOf(signature).prototype);
   }
 
-  load(request: Omit<LoadRequest, "signal">): Code {
+  /** A C function pointer to `body`, until it is given to koffi's `unregister`. */
+  register(body: ForeignFunction, signature: RawSignature): bigint {
+    return this.#koffi.register(body, this.#typeOf(signature).pointer);
+  }
+
+  load(request: Omit<LoadRequest, "signal">): Code & { runDestructors(): void } {
     const api = this.#api;
     const symbols = withLibraries(request);
     this.#faults = [];
@@ -94,26 +102,26 @@ export class Orc {
       const addresses = new Map(request.defined.map((name) => [name, this.#lookUp(jit, name)]));
       const constructors = this.#readList(jit, "ctors", lists);
       const destructors = this.#readList(jit, "dtors", lists).reverse();
-      // LLJIT keeps what its code gives to atexit, which must not outlive the code.
-      const usesAtExit = request.declared.some((name) => name === "atexit" || name === "__cxa_atexit");
+      const usesAtExit = request.declared.some(({ name }) => AT_EXIT.includes(name));
       if (usesAtExit) destructors.unshift(this.#lookUp(jit, "__lljit_run_atexits"));
       if (this.#faults.length > 0) throw this.#failure("");
 
-      let started = false;
-      return {
-        addresses,
-        runConstructors: () => {
-          for (const address of constructors) this.bind(address, PROCEDURE)();
-          started = true;
-        },
-        free: () => {
-          try {
-            if (started) for (const address of destructors) this.bind(address, PROCEDURE)();
-          } finally {
-            dispose();
-          }
-        },
+      let pending: bigint[] = [];
+      const runDestructors = () => {
+        for (const address of pending.splice(0)) this.bind(address, PROCEDURE)();
       };
+      const runConstructors = () => {
+        pending = destructors;
+        for (const address of constructors) this.bind(address, PROCEDURE)();
+      };
+      const free = () => {
+        try {
+          runDestructors();
+        } finally {
+          dispose();
+        }
+      };
+      return { addresses, runConstructors, runDestructors, free };
     } catch (error) {
       dispose();
       throw error;
@@ -249,9 +257,10 @@ export class Orc {
 function withLibraries({ symbols, declared, libraries }: Omit<LoadRequest, "signal">): Map<string, bigint> {
   const all = new Map(symbols);
   for (const library of libraries.map(openLibrary)) {
-    for (const name of declared) {
-      // LLJIT has its own of these two, so that handlers end with their code.
-      if (all.has(name) || name === "atexit" || name === "__cxa_atexit") continue;
+    for (const { name, isFunction } of declared) {
+      if (all.has(name) || AT_EXIT.includes(name)) continue;
+      // Node may hold the live copy of a library's variable, as it does of `environ` and `std::cout`.
+      if (!isFunction && findSymbol(loadKoffi().load(null), symbolName(name)) !== undefined) continue;
       const address = findSymbol(library, symbolName(name));
       if (address !== undefined) all.set(name, address);
     }

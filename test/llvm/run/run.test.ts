@@ -39,6 +39,16 @@ test("a Clang that is too old or cannot link is passed over", () => {
   expect(defaultTarget).toThrow("does not run as Clang");
 });
 
+test.each(["clang", "jit"])("%s: C++ has its streams and exceptions, and exit runs its destructors", async (engine) => {
+  const input = `#include <cstdlib>
+    #include <iostream>
+    struct Noisy { Noisy() { std::cout << "start "; } ~Noisy() { std::cout << "end"; } } noisy;
+    int main() { try { throw 5; } catch (int n) { std::exit(n); } }`;
+  const module = parseModule(tool("clang++-22", ["-xc++", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
+  const result = await run(module, { engine, libraries: ["stdc++"], capture: true });
+  expect(result).toMatchObject({ status: 5, stdout: "start end" });
+});
+
 test("a trampoline runs natively, and the JIT refuses it", async () => {
   expect((await run(parseModule(TRAMPOLINE))).status).toBe(9);
   await expect(run(parseModule(TRAMPOLINE), { engine: "jit" })).rejects.toThrow("fold-trampolines");

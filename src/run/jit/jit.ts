@@ -1,0 +1,147 @@
+import { checkCType } from "../../c/describe.ts";
+import type { CType } from "../../c/types.ts";
+import type { Type } from "../../ir/types.ts";
+import { UsageError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import type { Target } from "../../target/target.ts";
+import type { Bindings } from "./bindings.ts";
+import { explain, isInCallback, type Lifetime } from "./calls.ts";
+import type { Code, Machine } from "./machine.ts";
+import { readString } from "./pointer-codec.ts";
+
+/** Functions whose types are known only at run time. */
+// biome-ignore lint/suspicious/noExplicitAny: `any` lets a caller use what comes back without a cast
+export type JitFunctions = Record<string, (...args: any[]) => any>;
+
+/** A symbol that later modules can use. */
+export interface Definition {
+  readonly address: bigint;
+  readonly type: Type;
+}
+
+/** A module's code in memory. It is freed once its own `Jit` and all those that use it have been disposed of. */
+export interface Loaded {
+  readonly code: Code;
+  readonly bindings: Bindings;
+  readonly definitions: ReadonlyMap<string, Definition>;
+  readonly uses: readonly Loaded[];
+  holders: number;
+}
+
+/** Drops one hold on each of `start`, and frees whatever that leaves unused. A REPL's chain is too long to recurse on. */
+export function release(start: readonly Loaded[]): void {
+  const pending = [...start];
+  for (let loaded = pending.pop(); loaded; loaded = pending.pop()) {
+    if (--loaded.holders > 0) continue;
+    try {
+      loaded.code.free();
+    } finally {
+      loaded.bindings.release();
+    }
+    pending.push(...loaded.uses);
+  }
+}
+
+/** A compiled module, as `jit` gives it. `F` is the type of its functions, for a caller that knows them. */
+export class Jit<F = JitFunctions> {
+  /** Each function that the module defines and does not keep local, as a JavaScript function. */
+  readonly functions: F;
+  /** The engine that holds the code. */
+  readonly engine: "jit" | "wasm";
+  /** The target that the code was compiled for. */
+  readonly target: Target;
+  readonly #machine: Machine;
+  readonly #loaded: Loaded;
+  readonly #lifetime: Lifetime = { disposed: false };
+
+  /** @internal */
+  constructor(machine: Machine, loaded: Loaded) {
+    this.#machine = machine;
+    this.#loaded = loaded;
+    this.engine = machine.engine;
+    this.target = machine.target;
+    this.functions = loaded.bindings.bind(loaded.code.addresses, this.#lifetime) as F;
+  }
+
+  /** @internal */
+  get loaded(): Loaded {
+    if (this.#lifetime.disposed) throw new UsageError("This compiled module has been disposed of.");
+    return this.#loaded;
+  }
+
+  /** The address of a function or variable that the module defines or imports. */
+  addressOf(name: string): bigint {
+    const { definitions } = this.loaded;
+    const found = definitions.get(name);
+    if (found) return found.address;
+    throw new UsageError(`The module defines no symbol "${name}".${didYouMean(name, definitions.keys())}`);
+  }
+
+  /**
+   * The value of a C type at an address.
+   *
+   * @example
+   * compiled.read(compiled.addressOf("counter"), c.int);
+   */
+  // biome-ignore lint/suspicious/noExplicitAny: the type is known only at run time
+  read(address: bigint, type: CType): any {
+    const codec = this.loaded.bindings.cCodecs.of(checkCType("read", type));
+    return codec.read(new DataView(this.readBytes(address, codec.size).buffer), 0);
+  }
+
+  /** Stores a value of a C type at an address. Any pointer in it must be an address or null. */
+  write(address: bigint, type: CType, value: unknown): void {
+    const codec = this.loaded.bindings.cCodecs.of(checkCType("write", type));
+    const bytes = new Uint8Array(codec.size);
+    try {
+      codec.write(new DataView(bytes.buffer), 0, value);
+    } catch (error) {
+      throw explain(error, "The value to write");
+    }
+    this.writeBytes(address, bytes);
+  }
+
+  /** A copy of the bytes at an address. */
+  readBytes(address: bigint, length: number): Uint8Array {
+    if (!Number.isSafeInteger(length) || length < 0) throw new UsageError(`${length} is not a number of bytes.`);
+    return this.#machine.bytes(this.#checkAddress(address), length).slice();
+  }
+
+  /** Copies bytes to an address. */
+  writeBytes(address: bigint, bytes: Uint8Array): void {
+    if (!(bytes instanceof Uint8Array)) throw new UsageError("writeBytes takes a Uint8Array.");
+    this.#machine.bytes(this.#checkAddress(address), bytes.length).set(bytes);
+  }
+
+  /** The UTF-8 string that starts at an address and ends before a NUL. */
+  readString(address: bigint): string {
+    return readString(this.#machine, this.#checkAddress(address));
+  }
+
+  /**
+   * Gives `callback` back, marked so that a pointer to it lasts until `dispose` and not only for one call.
+   *
+   * @example
+   * compiled.functions.set_handler(compiled.retain((code: number) => console.log(code)));
+   */
+  retain<T extends JitFunctions[string]>(callback: T): T {
+    if (typeof callback !== "function") throw new UsageError("retain takes a function.");
+    this.loaded.bindings.pointers.retain(callback);
+    return callback;
+  }
+
+  /** Runs the module's destructors and frees its code, once no later module uses it. Its functions then throw. */
+  dispose(): void {
+    if (this.#lifetime.disposed) return;
+    this.#lifetime.disposed = true;
+    // The code may be what called the callback.
+    if (isInCallback()) queueMicrotask(() => release([this.#loaded]));
+    else release([this.#loaded]);
+  }
+
+  #checkAddress(address: bigint): bigint {
+    if (this.#lifetime.disposed) throw new UsageError("This compiled module has been disposed of.");
+    if (typeof address === "bigint" && address > 0n) return address;
+    throw new UsageError(`An address must be a positive bigint, but is ${String(address)}.`);
+  }
+}
