@@ -1,7 +1,7 @@
 // Questions about the shape of a C type that several conventions ask.
 import { naturalAlignOf, recordLayout, sizeOf } from "../c/layout.ts";
 import { integerBits, type ResolvedType, resolveType } from "../c/resolve.ts";
-import { type CField, type CRecordDefinition, type CType, isInteger, isRecord } from "../c/types.ts";
+import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger, isRecord } from "../c/types.ts";
 import type { Target } from "../target/target.ts";
 
 /** Whether the conventions treat `type` as an object in memory rather than as a scalar or vector. */
@@ -59,6 +59,19 @@ export function recordTest(test: (fields: readonly CField[]) => boolean): (type:
   };
 }
 
+/** Answers about records that depend on the target, kept for the same reason. `key` tells apart other inputs. */
+export class RecordMemo<T> {
+  private readonly known = new WeakMap<CRecordDefinition, Map<Target, T[]>>();
+
+  get({ definition }: CRecordType, target: Target, key: number, compute: () => T): T {
+    const byTarget = this.known.get(definition) ?? new Map<Target, T[]>();
+    const answers = byTarget.get(target) ?? [];
+    this.known.set(definition, byTarget.set(target, answers));
+    answers[key] ??= compute();
+    return answers[key];
+  }
+}
+
 /** Whether a record has a flexible array member, or a member that has one. */
 export const hasFlexibleArray: (type: CType) => boolean = recordTest((fields) =>
   fields.some(({ type }) => (type.kind === "array" ? type.length === undefined : hasFlexibleArray(type))),
@@ -113,6 +126,7 @@ export interface HomogeneousRules {
 export function homogeneous(type: CType, target: Target, rules: HomogeneousRules): Homogeneous | undefined {
   let base: CType | undefined;
   let baseSize = 0;
+  const counted = new Map<CRecordDefinition, number>();
 
   const countLeaf = (leaf: CType): number => {
     if (!rules.isBase(leaf, target)) return 0;
@@ -132,6 +146,12 @@ export function homogeneous(type: CType, target: Target, rules: HomogeneousRules
     if (part.kind === "array") return (part.length ?? 0) * countIn(part.element);
     if (part.kind === "complex") return 2 * countLeaf(part.element);
     if (!isRecord(part)) return countLeaf(part);
+    const count = counted.get(part.definition) ?? countMembers(part);
+    counted.set(part.definition, count);
+    return count;
+  };
+
+  const countMembers = (part: CRecordType): number => {
     if (hasFlexibleArray(part)) return 0;
     let total = 0;
     for (const field of fieldsOf(part)) {

@@ -6,6 +6,7 @@ import { c } from "../../src/c/describe.ts";
 import { parseC } from "../../src/c/parse.ts";
 import { getTarget } from "../../src/target/target.ts";
 import { ourSignature } from "../support/abi-oracle.ts";
+import { C_TARGETS } from "../support/c-types.ts";
 
 const TYPES = `
   struct f3 { float x, y, z; };
@@ -22,24 +23,33 @@ function signature(declaration: string, name: string, options = {}) {
 }
 
 test.each([
-["x86_64-linux-gnu","ccc { <2 x float>, float } @f(i8, double, ptr align(8) byval(40), i16 zeroext, i32)"],
-["x86_64-apple-macosx","ccc { <2 x float>, float } @f(i8, double, ptr align(8) byval(40), i16 zeroext, i32)"],
-["x86_64-pc-windows-msvc","ccc void @f(ptr align(4) sret(12), ptr, ptr, i16, i32)"],
-["x86_64-w64-windows-gnu","ccc void @f(ptr align(4) sret(12), ptr, ptr, i16, i32)"],
-["i686-linux-gnu","ccc void @f(ptr align(4) sret(12), ptr align(4) byval(12), ptr align(4) byval(40), i16 zeroext, i32)"],
-["i686-pc-windows-msvc","ccc void @f(ptr align(4) sret(12), ptr align(4) byval(16), ptr align(4) byval(40), i16 zeroext, i32)"],
-["aarch64-linux-gnu","ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
-["aarch64_be-linux-gnu","ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
-["arm64-apple-macosx","ccc { float, float, float } @f([2 x i64], ptr, i16 zeroext, i64)"],
-["aarch64-pc-windows-msvc","ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
-["arm64ec-pc-windows-msvc","ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
-["armv7-linux-gnueabihf","ccc { float, float, float } @f([2 x i64], [5 x i64], i16 zeroext, [1 x i32])"],
-["riscv64-linux-gnu","ccc [2 x i64] @f(i8, double, ptr, i16 zeroext, i64)"],
-["riscv32-unknown-elf","ccc void @f(ptr align(4) sret(12), ptr, ptr, i16 zeroext, i32)"],
-["powerpc64le-linux-gnu","ccc [3 x float] @f([2 x i64], [5 x i64], i16 zeroext, i32)"],
-["s390x-linux-gnu","ccc void @f(ptr align(4) sret(12), ptr, ptr, i16 zeroext, i32 noext)"],
-["wasm32-wasip1","ccc void @f(ptr align(4) sret(12), ptr align(8) byval(16), ptr align(8) byval(40), i16 zeroext, i32)"],
-["bpfel","ccc void @f(ptr align(4) sret(12), [2 x i64], ptr align(8) byval(40), i16 zeroext, i32)"],
+  ["x86_64-linux-gnu", "ccc { <2 x float>, float } @f(i8, double, ptr align(8) byval(40), i16 zeroext, i32)"],
+  ["x86_64-apple-macosx", "ccc { <2 x float>, float } @f(i8, double, ptr align(8) byval(40), i16 zeroext, i32)"],
+  ["x86_64-pc-windows-msvc", "ccc void @f(ptr align(4) sret(12), ptr, ptr, i16, i32)"],
+  ["x86_64-w64-windows-gnu", "ccc void @f(ptr align(4) sret(12), ptr, ptr, i16, i32)"],
+  [
+    "i686-linux-gnu",
+    "ccc void @f(ptr align(4) sret(12), ptr align(4) byval(12), ptr align(4) byval(40), i16 zeroext, i32)",
+  ],
+  [
+    "i686-pc-windows-msvc",
+    "ccc void @f(ptr align(4) sret(12), ptr align(4) byval(16), ptr align(4) byval(40), i16 zeroext, i32)",
+  ],
+  ["aarch64-linux-gnu", "ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
+  ["aarch64_be-linux-gnu", "ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
+  ["arm64-apple-macosx", "ccc { float, float, float } @f([2 x i64], ptr, i16 zeroext, i64)"],
+  ["aarch64-pc-windows-msvc", "ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
+  ["arm64ec-pc-windows-msvc", "ccc { float, float, float } @f([2 x i64], ptr, i16, i64)"],
+  ["armv7-linux-gnueabihf", "ccc { float, float, float } @f([2 x i64], [5 x i64], i16 zeroext, [1 x i32])"],
+  ["riscv64-linux-gnu", "ccc [2 x i64] @f(i8, double, ptr, i16 zeroext, i64)"],
+  ["riscv32-unknown-elf", "ccc void @f(ptr align(4) sret(12), ptr, ptr, i16 zeroext, i32)"],
+  ["powerpc64le-linux-gnu", "ccc [3 x float] @f([2 x i64], [5 x i64], i16 zeroext, i32)"],
+  ["s390x-linux-gnu", "ccc void @f(ptr align(4) sret(12), ptr, ptr, i16 zeroext, i32 noext)"],
+  [
+    "wasm32-wasip1",
+    "ccc void @f(ptr align(4) sret(12), ptr align(8) byval(16), ptr align(8) byval(40), i16 zeroext, i32)",
+  ],
+  ["bpfel", "ccc void @f(ptr align(4) sret(12), [2 x i64], ptr align(8) byval(40), i16 zeroext, i32)"],
 ])("%s", (target, expected) => {
   expect(signature(MIXED, target)).toBe(expected);
 });
@@ -77,6 +87,17 @@ describe("classify", () => {
     expect(classify(type, "x86_64-linux-gnu", options).args[0]).toMatchObject({ byval: false, inPlace: true });
     const { result, args } = classify(type, "i686-pc-windows-msvc", options);
     expect([result, ...args]).toMatchObject([0, 4, 16].map((offset) => ({ kind: "inalloca", offset })));
+  });
+
+  test.each(C_TARGETS)("is quick on unions that nest with 2^60 paths, on %s", (target) => {
+    for (const leaf of [c.float, c.voidPointer]) {
+      let type = leaf;
+      for (let depth = 0; depth < 60; depth++) type = c.union(undefined, { a: type, b: type });
+      const shallow = c.union(undefined, { a: leaf, b: leaf });
+      const [deep, flat] = [type, shallow].map((item) => classify(c.function(item, [item]), target));
+      expect(deep.result.kind).toBe(flat.result.kind);
+      expect(deep.args[0].kind).toBe(flat.args[0].kind);
+    }
   });
 
   test("names the registers", () => {

@@ -2,7 +2,7 @@
 // with the departures in Apple's "Writing ARM64 code for Apple platforms" and Microsoft's ARM64 and Arm64EC overviews.
 import { sizeOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
-import type { CType } from "../../c/types.ts";
+import { type CType, isRecord } from "../../c/types.ts";
 import { arrayType, i64, i128, intType, ptr } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import { valueType } from "../ir-types.ts";
@@ -17,6 +17,7 @@ import {
   isEmptyRecord,
   isNarrowInteger,
   isPowerOfTwo,
+  RecordMemo,
   unadjustedAlign,
 } from "../shapes.ts";
 import { coerceVector, isShortVector } from "./arm.ts";
@@ -90,11 +91,14 @@ export function isIllegalVector(type: CType, target: Target): boolean {
   return !isPowerOfTwo(type.length) || !(size === 8 || (size === 16 && type.length > 1));
 }
 
+const knownPointerRecords = new RecordMemo<boolean>();
+
 function holdsOnlyPointers(type: CType, target: Target): boolean {
-  const fields = fieldsOf(type);
-  if (fields.length === 0 || isEmptyRecord(type)) return false;
-  return fields.every((field) => {
-    const element = resolveType(baseElement(field.type), target);
-    return element.kind === "pointer" || holdsOnlyPointers(element, target);
-  });
+  if (!isRecord(type) || isEmptyRecord(type)) return false;
+  return knownPointerRecords.get(type, target, 0, () =>
+    fieldsOf(type).every((field) => {
+      const element = resolveType(baseElement(field.type), target);
+      return element.kind === "pointer" || holdsOnlyPointers(element, target);
+    }),
+  );
 }

@@ -17,11 +17,14 @@ import {
   isEmptyField,
   isEmptyRecord,
   isRegisterSize,
+  RecordMemo,
   singleElement,
 } from "../shapes.ts";
 import { inVectorRegisters, VECTORCALL_REGISTERS, vectorRegisterCount } from "./vectorcall.ts";
 
 const SLOT = 4;
+
+const knownResults = new RecordMemo<boolean>();
 
 /** The convention's traits, and the registers that are left. */
 interface State {
@@ -102,7 +105,10 @@ function fitsResultRegisters(written: CType, target: Target): boolean {
   if (!isRegisterSize(size) || type.kind === "bitint" || type.kind === "atomic") return false;
   if (type.kind === "vector") return size < 8;
   if (type.kind === "array") return fitsResultRegisters(type.element, target);
-  return fieldsOf(type).every((field) => isEmptyField(field) || fitsResultRegisters(field.type, target));
+  if (!isRecord(type)) return true;
+  return knownResults.get(type, target, 0, () =>
+    fieldsOf(type).every((field) => isEmptyField(field) || fitsResultRegisters(field.type, target)),
+  );
 }
 
 function argument(value: Subject, state: State, isFixed: boolean): Passing {

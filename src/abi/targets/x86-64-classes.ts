@@ -3,7 +3,7 @@ import { alignOf, type CFieldLayout, naturalAlignOf, recordLayout, sizeOf } from
 import { floatFormat, resolveType } from "../../c/resolve.ts";
 import { type CArrayType, type CRecordType, type CType, type CVectorType, isInteger } from "../../c/types.ts";
 import { type Target, widestX86Vector } from "../../target/target.ts";
-import { hasFlexibleArray, isUnnamedBitField } from "../shapes.ts";
+import { hasFlexibleArray, isUnnamedBitField, RecordMemo } from "../shapes.ts";
 
 export type EightbyteClass = "NO_CLASS" | "INTEGER" | "SSE" | "SSEUP" | "X87" | "X87UP" | "COMPLEX_X87" | "MEMORY";
 
@@ -13,6 +13,8 @@ export type Classes = readonly [low: EightbyteClass, high: EightbyteClass];
 const NOTHING: Classes = ["NO_CLASS", "NO_CLASS"];
 const MEMORY: Classes = ["MEMORY", "MEMORY"];
 const VECTOR: Classes = ["SSE", "SSEUP"];
+
+const knownClasses = new RecordMemo<Classes>();
 
 /** GCC keeps wide vectors of `__int128` in memory, and Clang follows it on Linux. */
 export function isInt128Vector(type: CType, target: Target): boolean {
@@ -48,7 +50,9 @@ export function classesOf(written: CType, offset: number, named: boolean, target
       return arrayClasses(type, size, offset, named, target);
     case "struct":
     case "union":
-      return recordClasses(type, size, offset, named, target);
+      return knownClasses.get(type, target, offset * 2 + Number(named), () =>
+        recordClasses(type, size, offset, named, target),
+      );
     default:
       return MEMORY;
   }
