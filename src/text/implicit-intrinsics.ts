@@ -8,12 +8,13 @@ import type { Parser } from "./parser.ts";
 import { Forward, nameOfKey, spellKey } from "./scope.ts";
 
 /** Declares the intrinsics that are called with no declaration, once for each signature with which they are called. */
-export function declareCalledIntrinsics(p: Parser): void {
+export function declareCalledIntrinsics(p: Parser): IRFunction[] {
+  const added: IRFunction[] = [];
   const calls = new Map<Forward, Instruction[]>();
   for (const forward of p.scope.forwardGlobals) {
     if (forward.target === null && nameOf(forward).startsWith("llvm.")) calls.set(forward, []);
   }
-  if (calls.size === 0) return;
+  if (calls.size === 0) return added;
   for (const instruction of p.scope.waitingInstructions) {
     if (instruction.isCall && instruction.first instanceof Forward) calls.get(instruction.first)?.push(instruction);
   }
@@ -24,19 +25,20 @@ export function declareCalledIntrinsics(p: Parser): void {
     }
     const declared = new Map<FunctionType, IRFunction>();
     for (const call of users.reverse()) {
-      const callee = declared.get(call.functionType) ?? declare(p, forward, call.functionType);
+      const callee = declared.get(call.functionType) ?? declare(p, forward, call.functionType, added);
       declared.set(call.functionType, callee);
       call.first = callee;
       forward.target = callee;
     }
   }
+  return added;
 }
 
 function nameOf({ key }: Forward): string {
   return nameOfKey(key);
 }
 
-function declare(p: Parser, forward: Forward, type: FunctionType): IRFunction {
+function declare(p: Parser, forward: Forward, type: FunctionType, added: IRFunction[]): IRFunction {
   const { module } = p;
   const written = nameOf(forward);
   const match = matchIntrinsic(written, type);
@@ -50,5 +52,6 @@ function declare(p: Parser, forward: Forward, type: FunctionType): IRFunction {
   if (existing?.functionType === type) return existing;
   const made = module.adopt(new IRFunction(module, module.uniqueName(name), type, p.layout.programAddressSpace));
   p.positions?.record(made, forward.offset);
+  added.push(made);
   return made;
 }

@@ -164,7 +164,9 @@ function parseKeywordAttribute(
     value = parseArgument(p, info, place);
     node = node.step(value);
   }
-  node.value ??= new WrittenAttributes(written, { name, info, value });
+  // LLVM takes vscale_range(0, 0) for no attribute.
+  node.value ??=
+    name === "vscale_range" && value === 0 ? written : new WrittenAttributes(written, { name, info, value });
   return node.value;
 }
 

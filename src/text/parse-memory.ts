@@ -27,6 +27,10 @@ function parseOptionalAlignment(p: Parser): number {
   return align;
 }
 
+function isOpaque(type: Type): boolean {
+  return type.kind === "struct" && type.opaque;
+}
+
 function checkSized(p: Parser, info: OpcodeInfo, type: Type): void {
   if (!isSized(type)) refuse(p, info, `the type must have a size, which ${type} has not`);
 }
@@ -51,8 +55,8 @@ function finishAccess(p: Parser, access: Instruction, type: Type, pointer: Value
   if (isAtomic) parseScopeAndOrdering(p, access);
   const align = parseOptionalAlignment(p);
   if (isAtomic && align === 0) refuse(p, info, "an atomic access must give its alignment");
-  // With an alignment given, the type can be a struct whose body comes later in the file.
-  if (isAtomic || align === 0 || pointer.type.kind !== "pointer" || type.kind === "function") {
+  // With an alignment given, the type can hold a struct whose body comes later in the file.
+  if (isAtomic || align === 0 || pointer.type.kind !== "pointer" || type.kind === "function" || isOpaque(type)) {
     refuse(p, info, info === OPCODES.load ? loadFault(access) : storeFault(access));
   }
   access.bits |= alignBits(align || p.layout.alignOf(type));

@@ -125,11 +125,12 @@ function finish(p: Parser): void {
   p.nodes.finish();
   p.attributes.finish();
   finishBlockAddresses(p);
-  declareCalledIntrinsics(p);
+  const implicit = declareCalledIntrinsics(p);
   p.scope.finishModule();
   upgradeSections(p.module);
   upgradeModule(p.module, {
     onReplace: (made, original) => p.positions?.inherit(made, original),
     tbaaTags: p.tbaaTags,
+    implicit,
   });
 }

@@ -35,15 +35,18 @@ export function isTargetIntrinsicName(name: string): boolean {
 }
 
 /** Gives each declared intrinsic its present name, parameters and attributes, and its calls their present form. */
-export function upgradeIntrinsics(module: IRModule, onReplace: OnReplace): void {
+export function upgradeIntrinsics(module: IRModule, implicit: readonly IRFunction[], onReplace: OnReplace): void {
   const declared = module.functions.filter((fn) => fn.name.startsWith("llvm.") && fn.isDeclaration);
   const calls = findCalls(
     module,
     declared.filter((fn) => needsNewCalls(fn.name, fn.functionType)),
   );
   upgradeDebugIntrinsics(module, calls, onReplace);
-  for (const fn of declared) {
+  // LLVM upgrades an undeclared intrinsic as it declares it, which decides the order of the new declarations.
+  const isImplicit = new Set(implicit);
+  for (const fn of new Set([...implicit, ...declared])) {
     if (!module.owns(fn)) continue;
+    if (isImplicit.has(fn)) module.adopt(fn);
     const users = calls.byCallee.get(fn);
     if (users === undefined || isDebugIntrinsic(fn.name)) upgradeName(fn);
     else upgradeCalls(fn, users, onReplace);
