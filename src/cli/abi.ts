@@ -49,7 +49,19 @@ export async function abiCommand(file: string, options: AbiOptions): Promise<voi
 
   if (emit === "table" || emit === "json") await printReports(selections, emit);
   else if (emit === "llvm") printDeclarations(selections[0], input.name);
-  else throw new CommandLineError("--emit wrappers is not available.");
+  else await printWrappers(selections[0], input.name);
+}
+
+async function printWrappers({ header, functions, target }: Selection, file: string): Promise<void> {
+  const [{ addWrapper }, { importC }, { Module }, { printModule }] = await Promise.all([
+    import("../abi/wrappers.ts"),
+    import("../abi/emit/library.ts"),
+    import("../build/module.ts"),
+    import("../text/print.ts"),
+  ]);
+  const library = importC(new Module(file, { target }), header);
+  forEachUsable(functions, target, (declaration) => addWrapper(library, declaration));
+  print((sink) => printModule(library.module, sink));
 }
 
 function printDeclarations({ functions, target }: Selection, file: string): void {
