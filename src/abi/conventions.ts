@@ -68,3 +68,9 @@ export function asmLabelName(label: string, target: Target): string {
   const addsUnderscore = target.os === "macos" || (target.os === "windows" && target.arch === "i686");
   return addsUnderscore && !label.startsWith("llvm.") ? VERBATIM + label : label;
 }
+
+/** The name of a C function in IR. */
+export function symbolOf(declared: { name: string; type: CFunctionType; asmLabel?: string }, target: Target): string {
+  const { name, type, asmLabel } = declared;
+  return asmLabel === undefined ? symbolName(name, type, target) : asmLabelName(asmLabel, target);
+}

@@ -6,11 +6,12 @@ import { type CRecordDefinition, type CRecordType, type CType, isRecord } from "
 import { IrsmithError, SourceError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
 import { classify } from "./classify.ts";
+import { symbolOf } from "./conventions.ts";
 import { type Difference, knownDifferences } from "./differences.ts";
 import { dataLayoutOf } from "./ir-types.ts";
 import { locate } from "./locations.ts";
 import type { Passing } from "./passing.ts";
-import { SignatureWriter, symbolOf } from "./signature-text.ts";
+import { SignatureWriter } from "./signature-text.ts";
 
 export interface AbiReport {
   readonly target: string;

@@ -5,14 +5,9 @@ import { quote, spellName } from "../ir/spelling.ts";
 import { type StructType, spellStructBody, spellType, type Type } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
 import { classify } from "./classify.ts";
-import { asmLabelName, symbolName } from "./conventions.ts";
+import { symbolOf } from "./conventions.ts";
 import type { Classification, Passing } from "./passing.ts";
 import { type AbiAttributes, argumentTypes, attributesOf, resultSlot, sretSlot } from "./prototype.ts";
-
-/** The name of a header's function in IR. */
-export function symbolOf({ name, type, asmLabel }: CFunctionDeclaration, target: Target): string {
-  return asmLabel === undefined ? symbolName(name, type, target) : asmLabelName(asmLabel, target);
-}
 
 /** A result's text before the name, and as the first parameter if it is indirect. */
 interface SpeltResult {

@@ -4,7 +4,7 @@ import type { Module } from "../../build/module.ts";
 import type { CDeclaration, CFunctionDeclaration, CVariableDeclaration } from "../../c/header.ts";
 import { alignOf } from "../../c/layout.ts";
 import { spell } from "../../c/spell.ts";
-import { type CFunctionType, type CType, isRecord } from "../../c/types.ts";
+import { type CType, isRecord } from "../../c/types.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { type GlobalValue, GlobalVariable } from "../../ir/globals.ts";
 import { spellName } from "../../ir/spelling.ts";
@@ -12,7 +12,7 @@ import { i8, type Type } from "../../ir/types.ts";
 import { replaceAllUses } from "../../ir/uses.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
-import { asmLabelName, symbolName } from "../conventions.ts";
+import { asmLabelName, symbolOf } from "../conventions.ts";
 import { memoryType } from "../ir-types.ts";
 import { baseElement } from "../shapes.ts";
 import { signatures } from "./recorded.ts";
@@ -20,20 +20,6 @@ import { type Lowered, lower } from "./signature.ts";
 
 /** A function from a header, or one that has only a name and a type. */
 export type FunctionEntry = Pick<CFunctionDeclaration, "name" | "type"> & Partial<CFunctionDeclaration>;
-
-/** C libraries leave these unmarked, because compilers know them by name. */
-const RETURNS_TWICE = new Set(["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "savectx", "getcontext", "vfork"]);
-
-/** The type of a function, with what its name implies. */
-export function typeOfFunction({ name, type }: FunctionEntry): CFunctionType {
-  return RETURNS_TWICE.has(name) ? { ...type, returnsTwice: true } : type;
-}
-
-export function symbolOf(entry: FunctionEntry, target: Target): string {
-  return entry.asmLabel === undefined
-    ? symbolName(entry.name, entry.type, target)
-    : asmLabelName(entry.asmLabel, target);
-}
 
 /** Whether two types differ at most in the names of their structs. */
 export function haveSameShape(a: Type, b: Type): boolean {
@@ -47,7 +33,8 @@ export function haveSameShape(a: Type, b: Type): boolean {
 function applyLinkage(global: GlobalValue, declaration: Partial<CDeclaration>): void {
   if (declaration.static) global.linkage = "internal";
   else if (declaration.weak) global.linkage = "extern_weak";
-  if (declaration.dllimport && !declaration.static) global.dllStorage = "dllimport";
+  if (declaration.dllimport && global.module.target?.os === "windows" && !declaration.static)
+    global.dllStorage = "dllimport";
 }
 
 function applySignature(fn: IRFunction, entry: FunctionEntry, lowered: Lowered, nonCopyable: readonly CType[]): void {
@@ -86,7 +73,7 @@ export function declareFunction(
 ): IRFunction {
   if (entry.error) throw entry.error;
   const target = module.target as Target;
-  const lowered = lower(typeOfFunction(entry), target, nonCopyable);
+  const lowered = lower(entry.type, target, nonCopyable);
   const { type, callingConvention } = lowered.prototype;
   const symbol = symbolOf(entry, target);
   const known = module.getGlobal(symbol);

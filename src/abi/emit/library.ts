@@ -20,10 +20,11 @@ import { UnsupportedError, UsageError } from "../../support/errors.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Target } from "../../target/target.ts";
+import { symbolOf } from "../conventions.ts";
 import { valueType } from "../ir-types.ts";
 import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "./arc.ts";
 import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "./call.ts";
-import { declareFunction, declareVariable, type FunctionEntry, symbolOf, typeOfFunction } from "./declare.ts";
+import { declareFunction, declareVariable, type FunctionEntry } from "./declare.ts";
 import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "./define.ts";
 import { type CInput, CTypedValue, initialize } from "./inputs.ts";
 import { refuse, temporary, withoutAtomic } from "./memory.ts";
@@ -390,7 +391,7 @@ export class CLibrary {
       return {
         callee: this.function(callee),
         name: callee,
-        type: type ?? typeOfFunction(this.entry(callee)),
+        type: type ?? this.entry(callee).type,
         nonCopyable,
       };
     }
