@@ -3,7 +3,7 @@ import type { CFunctionDeclaration } from "../c/header.ts";
 import { alignOf, recordLayout, sizeOf } from "../c/layout.ts";
 import { spell } from "../c/spell.ts";
 import { type CRecordDefinition, type CRecordType, type CType, isRecord } from "../c/types.ts";
-import { IrsmithError, SourceError } from "../support/errors.ts";
+import { IrsmithError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
 import { classify } from "./classify.ts";
 import { symbolOf } from "./conventions.ts";
@@ -12,6 +12,7 @@ import { dataLayoutOf } from "./ir-types.ts";
 import { locate } from "./locations.ts";
 import type { Passing } from "./passing.ts";
 import { SignatureWriter } from "./signature-text.ts";
+import { inOneLine, whyUnusable } from "./unusable.ts";
 
 export interface AbiReport {
   readonly target: string;
@@ -94,19 +95,12 @@ export function reportAbi(
     try {
       return reportFunction(declaration, text, records, writer, target);
     } catch (error) {
-      if (!(error instanceof IrsmithError)) throw error;
-      return { name: declaration.name, declaration: text, error: inOneLine(error) };
+      return { name: declaration.name, declaration: text, error: inOneLine(whyUnusable(declaration, error)) };
     }
   });
   for (const type of types) records.addIfKnown(type);
   const { name, triple, dataLayout } = target;
   return { target: name, triple, dataLayout, functions: reports, records: records.reports };
-}
-
-/** An error's place and reason, without the line and caret. */
-function inOneLine(error: IrsmithError): string {
-  if (!(error instanceof SourceError)) return error.message;
-  return `${error.position.file}:${error.position.line}: ${error.reason}`;
 }
 
 function reportFunction(

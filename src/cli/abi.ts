@@ -1,11 +1,12 @@
 import { classify } from "../abi/classify.ts";
 import { type Difference, knownDifferences } from "../abi/differences.ts";
 import { DeclarationWriter } from "../abi/signature-text.ts";
+import { inOneLine, whyUnusable } from "../abi/unusable.ts";
 import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
 import { type CType, isRecord } from "../c/types.ts";
 import { hostTarget } from "../run/host-target.ts";
-import { IrsmithError, SourceError } from "../support/errors.ts";
+import { IrsmithError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { encodeText } from "../support/text.ts";
 import { type FloatAbi, getTarget, type Target } from "../target/target.ts";
@@ -84,10 +85,7 @@ function forEachUsable(
       const warnings = knownDifferences(type, target);
       if (warnings.length > 0) warned.push({ name, warnings });
     } catch (error) {
-      if (!(error instanceof IrsmithError)) throw error;
-      reportWarning(
-        `${name} is left out: ${error instanceof SourceError ? error.message.split("\n")[0].replace(" error:", "") : error.message}`,
-      );
+      reportWarning(`${name} is left out: ${inOneLine(whyUnusable(declaration, error))}`);
     }
   }
   warnOfDifferences(target.name, warned);
@@ -156,9 +154,13 @@ function checkSelected(only: readonly string[], selections: readonly Selection[]
   if (selections.length > 1) return;
   const [{ functions, records, target }] = selections;
   for (const record of records ?? []) layoutOf(record, target);
-  for (const { error, type } of functions) {
-    if (error) throw error;
-    classify(type, target);
+  for (const declaration of functions) {
+    if (declaration.error) throw declaration.error;
+    try {
+      classify(declaration.type, target);
+    } catch (error) {
+      throw whyUnusable(declaration, error);
+    }
   }
 }
 

@@ -61,7 +61,7 @@ describe("declarations", () => {
   test("Microsoft's dialect", () => {
     const windows = "i686-pc-windows-msvc";
     const header = parse(
-      `typedef struct { unsigned __int64 a; } A; __declspec(align(32)) struct B { A; char b; };
+      `typedef struct { unsigned __int64 a; } A, __unaligned *PA; __declspec(align(32)) struct B { A; char b; };
        __pragma(pack(push, 1)) struct C { char c; int i; }; __pragma(pack(pop))
        __declspec(dllimport noreturn) void __stdcall f(int __unaligned *__ptr32);`,
       { target: windows },

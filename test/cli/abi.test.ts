@@ -41,7 +41,7 @@ describe("irsmith abi", () => {
     expect(stdout.match(/^declare.*/gm)).toEqual([
       "declare void @next(ptr sret(%struct.pair) align 8, ptr byval(%struct.pair) align 8, i16 signext)",
     ]);
-    expect(stderr).toBe("irsmith: warning: odd is left out: <stdin>:4:1: the type _Decimal64 is not supported\n");
+    expect(stderr).toBe("irsmith: warning: odd is left out: <stdin>:4: the type _Decimal64 is not supported\n");
   });
 
   test("it warns once for each kind of difference", () => {

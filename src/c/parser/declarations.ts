@@ -87,6 +87,8 @@ function parseDeclaration(p: Parser): void {
 }
 
 function parseEntry(p: Parser, specifiers: Specifiers): Entry {
+  // Microsoft's compiler allows and ignores these, as in `typedef struct s S, __unaligned *PS`.
+  while (p.token.kind === "qualifier" && p.target.environment === "msvc") p.next();
   const leading = parseAttributes(p);
   const declarator = parseDeclarator(p, true);
   let trailing = parseAttributes(p, leading);

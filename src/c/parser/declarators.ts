@@ -228,6 +228,8 @@ export function declare(p: Parser, specifiers: Specifiers, declarator: Declarato
     nearest = mergeCalls(nearest, pending);
     attributes = merge(attributes, { offset, call: pending });
   }
+  // On a pointer, a bare nonnull speaks of the pointer itself.
+  if (nearest?.nonnull?.includes(0) && type.kind !== "function") nearest = { ...nearest, nonnull: undefined };
   if (nearest) type = applyCallAttributes(type, nearest) ?? type;
   if (attributes) type = applyTypeAttributes(p, type, attributes);
   return { type: attributes && type.kind === "function" ? formed(p, type, offset) : type, attributes };
