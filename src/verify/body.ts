@@ -154,7 +154,8 @@ export class BodyChecker {
     else if (value instanceof InlineAsm) {
       checker.error(user, !(user.isCall && index === 0) && "inline assembly can only be called; it has no address");
     } else {
-      const mayBeIntrinsic = user.isCall && (index === 0 || bundleOf(user, "clang.arc.attachedcall")?.[0] === value);
+      const mayBeIntrinsic =
+        user.isCall && (index === 0 || (isIntrinsic(value) && bundleOf(user, "clang.arc.attachedcall")?.[0] === value));
       checkConstant(checker, user, value, mayBeIntrinsic);
     }
   }
