@@ -21,15 +21,6 @@ export interface ParseOptions {
 /** The size up to which keeping positions costs too little to notice. */
 const POSITIONS_BY_DEFAULT = 4 << 20;
 
-function read(bytes: Uint8Array, file: string, positions: SourcePositions | undefined): Module {
-  const module = new Module(file);
-  module.sourceFilename = undefined;
-  if (isBitcode(bytes)) readBitcode(module, bytes, file);
-  else parseText(module, bytes, file, positions);
-  module.positions = positions;
-  return module;
-}
-
 /**
  * Reads LLVM's text or bitcode, told apart by content, into a module that can be edited like a built one. A fault in
  * the input is a `SourceError` that says where. The module is not verified.
@@ -46,12 +37,15 @@ export function parseModule(input: string | Uint8Array, options: ParseOptions = 
   const bytes =
     typeof input === "string" ? encodeText(input) : new Uint8Array(input.buffer, input.byteOffset, input.length);
   const file = options.file ?? "<input>";
+  const module = new Module(file);
+  module.sourceFilename = undefined;
+  if (isBitcode(bytes)) {
+    readBitcode(module, bytes, file);
+    return module;
+  }
   const keepsPositions = options.positions ?? bytes.length <= POSITIONS_BY_DEFAULT;
-  return keepsPositions ? parseWithPositions(bytes, file).module : read(bytes, file, undefined);
-}
-
-/** As `parseModule`, and says where each part of the module stands. Bitcode has no positions. */
-export function parseWithPositions(bytes: Uint8Array, file: string): { module: Module; positions?: SourcePositions } {
-  const positions = isBitcode(bytes) ? undefined : new SourcePositions(file, bytes);
-  return { module: read(bytes, file, positions), positions };
+  const positions = keepsPositions ? new SourcePositions(file, bytes) : undefined;
+  parseText(module, bytes, file, positions);
+  module.positions = positions;
+  return module;
 }

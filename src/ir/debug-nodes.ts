@@ -10,92 +10,34 @@ import {
   dwarfLanguages,
   dwarfMacroTypes,
   dwarfTags,
-  type Enumeration,
   emissionKinds,
   fixedPointKinds,
   nameTableKinds,
   subprogramFlags,
 } from "./dwarf.ts";
+import {
+  ALWAYS,
+  boolean,
+  bound,
+  ESSENTIAL,
+  enumerated,
+  expression,
+  type FieldSchema,
+  flagSet,
+  NON_NULL,
+  type NodeSchema,
+  node,
+  REQUIRED,
+  schema,
+  signed,
+  size,
+  string,
+  type Traits,
+  unsigned,
+  wide,
+} from "./node-schema.ts";
 
-/**
- * What a field holds. An integer is a number where that is exact, and otherwise a bigint.
- *
- * - `node`: any metadata, or null.
- * - `string`: a string, or null for none. An empty string means none, except in DIFile's `source`.
- * - `unsigned`, `signed`: an integer. `wide`: an integer of any width and sign.
- * - `boolean`: true or false.
- * - `enum`, `flags`: a number, named by the field's `names`.
- * - `size`: an unsigned integer (0 for none), or a node that computes it.
- * - `bound`: a signed integer, a node that computes it, or null.
- * - `expression`: a node or null; text writes `!DIExpression(DW_OP_consts, N)` here as plain N.
- */
-export type FieldKind =
-  "node" | "string" | "unsigned" | "signed" | "wide" | "boolean" | "enum" | "flags" | "size" | "bound" | "expression";
-
-export interface FieldSchema {
-  readonly name: string;
-  readonly kind: FieldKind;
-  /** What it holds when it is not given. Null in a field of integers means that 0 differs from absent. */
-  readonly default: null | number | boolean;
-  /** Whether text must give it. */
-  readonly required: boolean;
-  /** Whether text may not give null or an empty string for it. */
-  readonly nonNull: boolean;
-  /** LLVM omits a field that holds its default, unless this says otherwise. */
-  readonly printed: "unlessDefault" | "always" | "never" | ((fields: readonly unknown[]) => boolean);
-  /** The width of an integer. */
-  readonly bits: number;
-  readonly names: Enumeration | undefined;
-  /** The first version of LLVM that has it, where that is above 16. */
-  readonly since: number | undefined;
-}
-
-export interface NodeSchema {
-  readonly name: string;
-  /** In the order in which LLVM prints them. */
-  readonly fields: readonly FieldSchema[];
-  readonly indexOf: Readonly<Record<string, number>>;
-  /** The indices of the fields that can hold nodes, in the order in which LLVM visits them to number nodes. */
-  readonly operandOrder: readonly number[];
-  /** What a node holds after its named fields: DIExpression's numbers, DIArgList's values, GenericDINode's operands. */
-  readonly rest: "numbers" | "values" | "operands" | undefined;
-  /** The first version of LLVM that has it, where that is above 16. */
-  readonly since: number | undefined;
-}
-
-type Traits = Partial<Omit<FieldSchema, "name" | "kind">>;
-
-function fieldMaker(kind: FieldKind, initial: FieldSchema["default"], bits = 32) {
-  return (name: string, traits?: Traits): FieldSchema => ({
-    name,
-    kind,
-    default: initial,
-    required: false,
-    nonNull: false,
-    printed: "unlessDefault",
-    bits,
-    names: undefined,
-    since: undefined,
-    ...traits,
-  });
-}
-
-const node = fieldMaker("node", null);
-const string = fieldMaker("string", null);
-const unsigned = fieldMaker("unsigned", 0);
-const signed = fieldMaker("signed", 0);
-const wide = fieldMaker("wide", 0);
-const boolean = fieldMaker("boolean", false);
-const size = fieldMaker("size", 0, 64);
-const bound = fieldMaker("bound", null, 64);
-const expression = fieldMaker("expression", null, 64);
-const flagSet = fieldMaker("flags", 0);
-const enumerated = fieldMaker("enum", 0, 16);
-
-const ALWAYS: Traits = { printed: "always" };
-const REQUIRED: Traits = { required: true };
-const ESSENTIAL: Traits = { required: true, printed: "always" };
-const NON_NULL: Traits = { ...ESSENTIAL, nonNull: true };
+export type { FieldKind, FieldSchema, NodeSchema } from "./node-schema.ts";
 
 const tag = enumerated("tag", { ...ESSENTIAL, names: dwarfTags });
 const tagOr = (code: number): FieldSchema => enumerated("tag", { default: code, names: dwarfTags });
@@ -133,20 +75,6 @@ const withPointerAuth: Traits = {
 function isVirtual(fields: readonly unknown[]): boolean {
   const { spFlags, virtualIndex } = debugNodes.DISubprogram.indexOf;
   return fields[virtualIndex] !== 0 || (Number(fields[spFlags]) & VIRTUALITY_FLAGS) !== 0;
-}
-
-function schema(
-  kind: string,
-  operands: string,
-  fields: FieldSchema[],
-  extra?: Partial<Pick<NodeSchema, "rest" | "since">>,
-): NodeSchema {
-  const indexOf: Record<string, number> = Object.create(null);
-  fields.forEach((field, index) => {
-    indexOf[field.name] = index;
-  });
-  const operandOrder = operands === "" ? [] : operands.split(" ").map((operand) => indexOf[operand]);
-  return { name: kind, fields, indexOf, operandOrder, rest: extra?.rest, since: extra?.since };
 }
 
 export type DebugNodeKind =

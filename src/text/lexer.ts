@@ -1,80 +1,30 @@
 import { SourceError } from "../support/errors.ts";
 import { decodeText } from "../support/text.ts";
+import {
+  BACKSLASH,
+  CLASSES,
+  DIGIT,
+  describeCharacter,
+  HEX_DIGIT,
+  KEYWORD_PART,
+  NAME_PART,
+  PUNCTUATION,
+  withoutEscapes,
+} from "./characters.ts";
 import { positionAt } from "./source-positions.ts";
 import { mixHash, Word, WordTable } from "./words.ts";
 
-// The classes of a byte.
-const DIGIT = 1;
-const KEYWORD_PART = 2;
-const NAME_PART = 4;
-const HEX_DIGIT = 8;
-
-const CLASSES = new Uint8Array(256);
-for (let byte = 0; byte < 0x80; byte++) {
-  const character = String.fromCharCode(byte);
-  if (/\d/.test(character)) CLASSES[byte] |= DIGIT;
-  if (/\w/.test(character)) CLASSES[byte] |= KEYWORD_PART;
-  if (/[-\w$.]/.test(character)) CLASSES[byte] |= NAME_PART;
-  if (/[\da-f]/i.test(character)) CLASSES[byte] |= HEX_DIGIT;
-}
-
 const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 const COLON = 0x3a;
 const NEWLINE = 0x0a;
 /** A number of this many digits is exact as a JavaScript number. */
 const EXACT_DIGITS = 15;
-const MAX_ID = 0xffff_ffff;
+export const MAX_ID = 0xffff_ffff;
 /** The longest name or string, which keeps it within every engine's limit. `c"…"` arrays may be longer. */
 const MAX_WORD_BYTES = 2 ** 28;
 /** The digits of the widest integer, 2^23 bits, and some to spare. */
 const MAX_NUMBER_LENGTH = 2 ** 22;
 const NO_WORD = new Word("", 0, 0);
-
-const TOKEN_DESCRIPTIONS: Readonly<Record<string, string>> = {
-  "<end>": "the end of the file",
-  "<string>": "a string",
-  "<bytes>": "a string",
-  "<integer>": "an integer",
-  "%name": "a local name",
-  "@name": "a global name",
-  $name: "a comdat's name",
-  "name:": "a label",
-  "!0": "a metadata number, as in !0",
-  "#0": "an attribute group, as in #0",
-};
-
-function hexValue(byte: number): number {
-  return byte <= 0x39 ? byte - 0x30 : (byte | 0x20) - 0x57;
-}
-
-function describeCharacter(bytes: Uint8Array, start: number): string {
-  const byte = bytes[start];
-  if (byte > 0x20 && byte < 0x7f) return `'${String.fromCharCode(byte)}'`;
-  const [character] = decodeText(bytes, start, start + 4);
-  if (byte < 0x80 || /\p{Cs}/u.test(character)) return `byte 0x${byte.toString(16).padStart(2, "0")}`;
-  const code = (character.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, "0");
-  return `character U+${code}. What is not ASCII can stand only between double quotes, or in a comment`;
-}
-
-/** Resolves `\\` and `\XX`. Any other backslash stands for itself. */
-function withoutEscapes(bytes: Uint8Array, start: number, end: number): Uint8Array {
-  const plain = new Uint8Array(end - start);
-  let length = 0;
-  for (let at = start; at < end; at++) {
-    let byte = bytes[at];
-    if (byte === BACKSLASH && at + 1 < end) {
-      if (bytes[at + 1] === BACKSLASH) {
-        at++;
-      } else if (at + 2 < end && CLASSES[bytes[at + 1]] & CLASSES[bytes[at + 2]] & HEX_DIGIT) {
-        byte = hexValue(bytes[at + 1]) * 16 + hexValue(bytes[at + 2]);
-        at += 2;
-      }
-    }
-    plain[length++] = byte;
-  }
-  return length === plain.length ? plain : plain.slice(0, length);
-}
 
 /**
  * Cuts LLVM's text into tokens, one at a time and with no allocation for most.
@@ -106,66 +56,6 @@ export class Lexer {
 
   fail(reason: string, offset = this.start): never {
     throw new SourceError(reason, positionAt(this.file, this.bytes, offset));
-  }
-
-  /** Fails, saying what should have stood in place of the current token. */
-  expected(what: string, hint = ""): never {
-    const shown = decodeText(this.bytes, this.start, Math.min(this.end, this.start + 40)).replace(/\p{Cc}/gu, "?");
-    const found = this.token === "<end>" ? "the end of the file" : `'${shown}'`;
-    return this.fail(`expected ${what}, but found ${found}${hint === "" ? "" : `.${hint}`}`);
-  }
-
-  /** Whether the current token is `token`. Unlike a comparison, this does not narrow its type past a call of `next`. */
-  at(token: string): boolean {
-    return this.token === token;
-  }
-
-  get atKeyword(): boolean {
-    return this.token === this.word.key;
-  }
-
-  accept(token: string): boolean {
-    if (this.token !== token) return false;
-    this.next();
-    return true;
-  }
-
-  expect(token: string): void {
-    if (this.token !== token) this.expected(TOKEN_DESCRIPTIONS[token] ?? `'${token}'`);
-    this.next();
-  }
-
-  /** Takes a token that has a text. */
-  takeWord(token: string): Word {
-    const word = this.word;
-    this.expect(token);
-    return word;
-  }
-
-  takeString(): string {
-    return this.takeWord("<string>").text;
-  }
-
-  /** Takes an integer from 0 to `most`. */
-  takeCount(most = MAX_ID): number {
-    const value = this.number;
-    if (this.token !== "<integer>" || value < 0 || value > most) this.expected(`an integer from 0 to ${most}`);
-    this.next();
-    return value;
-  }
-
-  /** Takes an integer of any size, which is a number wherever that is exact. */
-  takeInteger(): number | bigint {
-    const value = this.big ?? this.number;
-    this.expect("<integer>");
-    return value;
-  }
-
-  takeUnsigned64(): number | bigint {
-    if (this.token !== "<integer>" || this.number < 0 || (this.big !== null && this.big >> 64n !== 0n)) {
-      this.expected("an unsigned 64-bit integer");
-    }
-    return this.takeInteger();
   }
 
   /** The current token as it is written. */
@@ -202,46 +92,12 @@ export class Lexer {
         return;
       }
       this.end = at + 1;
+      const mark = PUNCTUATION[byte];
+      if (mark !== null) {
+        this.token = mark;
+        return;
+      }
       switch (byte) {
-        case 0x2c:
-          this.token = ",";
-          return;
-        case 0x3d:
-          this.token = "=";
-          return;
-        case 0x28:
-          this.token = "(";
-          return;
-        case 0x29:
-          this.token = ")";
-          return;
-        case 0x5b:
-          this.token = "[";
-          return;
-        case 0x5d:
-          this.token = "]";
-          return;
-        case 0x7b:
-          this.token = "{";
-          return;
-        case 0x7d:
-          this.token = "}";
-          return;
-        case 0x3c:
-          this.token = "<";
-          return;
-        case 0x3e:
-          this.token = ">";
-          return;
-        case 0x2a:
-          this.token = "*";
-          return;
-        case 0x7c:
-          this.token = "|";
-          return;
-        case COLON:
-          this.token = ":";
-          return;
         case 0x25:
           this.lexVariable(at + 1, "%name", "%0");
           return;

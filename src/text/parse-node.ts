@@ -1,10 +1,10 @@
 // The fields of specialised metadata nodes, read by their descriptions in debug-nodes.ts.
 
-import { ConstantInt } from "../ir/constants.ts";
 import { DW_OP_consts } from "../ir/debug-expression.ts";
 import { debugNodes, type FieldSchema, type NodeSchema } from "../ir/debug-nodes.ts";
 import { dwarfEncodings, dwarfOperations, dwarfVirtualities, type Enumeration, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { plainInteger } from "../ir/plain-integer.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { parseElements, parseMetadata, parseOptionalMetadata } from "./parse-metadata.ts";
 import type { Parser } from "./parser.ts";
@@ -165,9 +165,11 @@ function parseField(p: Parser, schema: NodeSchema, field: FieldSchema): Metadata
     case "wide":
       return p.takeInteger();
     case "size":
-      return p.token === "<integer>" ? p.takeUnsigned64() : (parseComputed(p, schema, false) ?? 0);
+      return p.token === "<integer>"
+        ? p.takeUnsigned64()
+        : (plainInteger(schema, parseOptionalMetadata(p), false) ?? 0);
     case "bound":
-      return p.token === "<integer>" ? parseSigned(p, 64) : parseComputed(p, schema, true);
+      return p.token === "<integer>" ? parseSigned(p, 64) : plainInteger(schema, parseOptionalMetadata(p), true);
     case "expression": {
       if (p.token !== "<integer>") return parseOptionalMetadata(p);
       const bits = BigInt.asUintN(64, BigInt(parseSigned(p, 64)));
@@ -178,16 +180,6 @@ function parseField(p: Parser, schema: NodeSchema, field: FieldSchema): Metadata
 
 function exactNumber(value: bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-}
-
-/** Parses a size or bound that is not a plain integer. A typed integer means the same as a plain one. */
-function parseComputed(p: Parser, schema: NodeSchema, signed: boolean): MetadataField {
-  const metadata = parseOptionalMetadata(p);
-  const value = metadata instanceof ValueMetadata ? metadata.value : undefined;
-  if (!(value instanceof ConstantInt) || value.type.bits > 64) return metadata;
-  // The bounds of a DISubrangeType are printed with their types.
-  if (signed && schema === debugNodes.DISubrangeType && value.type.bits !== 64) return metadata;
-  return exactNumber(signed ? value.signed : value.unsigned);
 }
 
 function parseUnsigned(p: Parser, bits: number): number | bigint {

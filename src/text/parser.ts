@@ -4,15 +4,30 @@ import type { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";
 import { UsageError } from "../support/errors.ts";
-import { Lexer } from "./lexer.ts";
+import { decodeText } from "../support/text.ts";
+import { Lexer, MAX_ID } from "./lexer.ts";
 import { AttributeTables } from "./parse-attributes.ts";
 import { NodeTable } from "./parse-metadata.ts";
 import { type Forward, type Key, Scope } from "./scope.ts";
 import type { SourcePositions } from "./source-positions.ts";
 import { Trie } from "./trie.ts";
+import type { Word } from "./words.ts";
 
 /** How deep types, constants and inline metadata can nest. Chains of numbered nodes or of blocks have no limit. */
 export const MAX_NESTING = 1000;
+
+const TOKEN_DESCRIPTIONS: Readonly<Record<string, string>> = {
+  "<end>": "the end of the file",
+  "<string>": "a string",
+  "<bytes>": "a string",
+  "<integer>": "an integer",
+  "%name": "a local name",
+  "@name": "a global name",
+  $name: "a comdat's name",
+  "name:": "a label",
+  "!0": "a metadata number, as in !0",
+  "#0": "an attribute group, as in #0",
+};
 
 /** The state of reading one file. The grammar is in the parse-*.ts files, as functions that take this. */
 export class Parser extends Lexer {
@@ -45,6 +60,66 @@ export class Parser extends Lexer {
 
   get layout(): DataLayout {
     return this.module.dataLayout;
+  }
+
+  /** Fails, saying what should have stood in place of the current token. */
+  expected(what: string, hint = ""): never {
+    const shown = decodeText(this.bytes, this.start, Math.min(this.end, this.start + 40)).replace(/\p{Cc}/gu, "?");
+    const found = this.token === "<end>" ? "the end of the file" : `'${shown}'`;
+    return this.fail(`expected ${what}, but found ${found}${hint === "" ? "" : `.${hint}`}`);
+  }
+
+  /** Whether the current token is `token`. Unlike a comparison, this does not narrow its type past a call of `next`. */
+  at(token: string): boolean {
+    return this.token === token;
+  }
+
+  get atKeyword(): boolean {
+    return this.token === this.word.key;
+  }
+
+  accept(token: string): boolean {
+    if (this.token !== token) return false;
+    this.next();
+    return true;
+  }
+
+  expect(token: string): void {
+    if (this.token !== token) this.expected(TOKEN_DESCRIPTIONS[token] ?? `'${token}'`);
+    this.next();
+  }
+
+  /** Takes a token that has a text. */
+  takeWord(token: string): Word {
+    const word = this.word;
+    this.expect(token);
+    return word;
+  }
+
+  takeString(): string {
+    return this.takeWord("<string>").text;
+  }
+
+  /** Takes an integer from 0 to `most`. */
+  takeCount(most = MAX_ID): number {
+    const value = this.number;
+    if (this.token !== "<integer>" || value < 0 || value > most) this.expected(`an integer from 0 to ${most}`);
+    this.next();
+    return value;
+  }
+
+  /** Takes an integer of any size, which is a number wherever that is exact. */
+  takeInteger(): number | bigint {
+    const value = this.big ?? this.number;
+    this.expect("<integer>");
+    return value;
+  }
+
+  takeUnsigned64(): number | bigint {
+    if (this.token !== "<integer>" || this.number < 0 || (this.big !== null && this.big >> 64n !== 0n)) {
+      this.expected("an unsigned 64-bit integer");
+    }
+    return this.takeInteger();
   }
 
   /** Goes one level deeper into nested syntax. */

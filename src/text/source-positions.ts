@@ -68,11 +68,6 @@ export class SourcePositions {
     return positionInLine(this.file, this.bytes, line, this.findLineStarts()[line - 1], offset);
   }
 
-  lineOf(subject: object): number | undefined {
-    const offset = this.find(subject);
-    return offset === undefined ? undefined : this.lineAt(offset);
-  }
-
   private find(subject: object): number | undefined {
     const { subjects, offsets, offsetOf } = this;
     for (let index = 0; index < subjects.length; index++) offsetOf.set(subjects[index], offsets[index]);

@@ -1,7 +1,7 @@
-import { ConstantInt } from "../../ir/constants.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import { GlobalObject } from "../../ir/globals.ts";
 import { type Attachment, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { plainInteger } from "../../ir/plain-integer.ts";
 import { Constant, Placeholder } from "../../ir/value.ts";
 import { BitReader } from "../../support/bit-reader.ts";
 import { decodeText } from "../../support/text.ts";
@@ -17,13 +17,6 @@ const DW_ATE_unsigned_fixed = 0x0e;
 
 function narrowed(value: bigint): number | bigint {
   return value >= -MAX_SAFE && value <= MAX_SAFE ? Number(value) : value;
-}
-
-/** The model holds a size or a bound that is a constant as a plain integer. */
-function plainInteger(field: MetadataField, isSigned: boolean): MetadataField {
-  if (!(field instanceof ValueMetadata && field.value instanceof ConstantInt)) return field;
-  const { raw } = field.value;
-  return isSigned || raw >= 0 ? raw : narrowed(field.value.unsigned);
 }
 
 /** Reads the metadata blocks of a module and of its functions. */
@@ -145,9 +138,11 @@ export class MetadataReader {
       else if (stored === STORED.string) fields[index] = this.nextString() || null;
       else if (stored === STORED.boolean) fields[index] = input.next() !== 0;
       else if (stored === STORED.requiredNode) fields[index] = this.field(input.next());
-      else if (stored === STORED.bound) fields[index] = plainInteger(this.nextField(), true);
+      else if (stored === STORED.bound) fields[index] = plainInteger(schema, this.nextField(), true);
       else if (stored !== STORED.size) this.readSpecial(layout, fields, index, stored);
-      else fields[index] = header & layout.sizeBit ? (plainInteger(this.nextField(), false) ?? 0) : input.nextInteger();
+      else
+        fields[index] =
+          header & layout.sizeBit ? (plainInteger(schema, this.nextField(), false) ?? 0) : input.nextInteger();
     }
     while (input.left > 0) {
       if (schema.rest === "numbers") fields.push(input.nextInteger());
@@ -251,7 +246,7 @@ export class MetadataReader {
       node.fields = node.fields.map((field, index) => {
         const mended = this.mistaken.get(field) ?? field;
         const kind = node.schema?.fields[index]?.kind;
-        return kind === "size" || kind === "bound" ? plainInteger(mended, kind === "bound") : mended;
+        return kind === "size" || kind === "bound" ? plainInteger(node.schema, mended, kind === "bound") : mended;
       });
     }
     this.mistaken.clear();
