@@ -68,7 +68,7 @@ test("with positions, the verifier's faults carry their lines", () => {
     line: 2,
     column: 3,
   });
-  expect(verify(parseModule(text))[0].position).toBeUndefined();
+  expect(verify(parseModule(text, { positions: false }))[0].position).toBeUndefined();
 });
 
 test("fmt prints without verifying, and leaves OUT alone when the input is bad", () => {
