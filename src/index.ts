@@ -128,6 +128,8 @@ export {
 export { hasUses, replaceAllUses, type Usable, type Use, usesOf } from "./ir/uses.ts";
 export { Constant, type User, Value, type ValueKind, type ValueOf } from "./ir/value.ts";
 export { cloneModule } from "./link/clone.ts";
+export { LinkError } from "./link/errors.ts";
+export { type LinkOptions, type LinkResult, link } from "./link/link.ts";
 export type { ByteSink } from "./support/byte-writer.ts";
 export { IrsmithError, SourceError, type SourcePosition, UnsupportedError, UsageError } from "./support/errors.ts";
 export type { FloatFormat } from "./support/floats.ts";

@@ -1,0 +1,28 @@
+import type { GlobalValue } from "../ir/globals.ts";
+import type { IRModule } from "../ir/module.ts";
+import { spellName } from "../ir/spelling.ts";
+import { IrsmithError } from "../support/errors.ts";
+
+/** Two modules cannot be linked. The message says what each has; neither has been changed. */
+export class LinkError extends IrsmithError {
+  override name = "LinkError";
+}
+
+/** The two modules of a link. */
+export interface Sides {
+  readonly destination: IRModule;
+  readonly source: IRModule;
+}
+
+/** Says what each module has. */
+export function contrast({ destination, source }: Sides, inDestination: string, inSource: string): string {
+  return `${inDestination} in "${destination.name}", and ${inSource} in "${source.name}"`;
+}
+
+export function clash({ destination, source }: Sides, reason: string): LinkError {
+  return new LinkError(`Cannot link "${source.name}" into "${destination.name}": ${reason}`);
+}
+
+export function spellGlobal(global: GlobalValue): string {
+  return `@${spellName(global.name)}`;
+}

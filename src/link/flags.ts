@@ -1,0 +1,137 @@
+// Merges module flags by their behaviours (LangRef, "Module Flags Metadata").
+
+import { ConstantInt } from "../ir/constants.ts";
+import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
+import { formatValue } from "../text/print.ts";
+import { clash, contrast, type Sides } from "./errors.ts";
+
+export const FLAGS = "llvm.module.flags";
+
+/** Whether two pieces of metadata, from any modules, are one to LLVM. */
+export function isSameMetadata(first: MetadataField, second: MetadataField): boolean {
+  const compared = new Map<MetadataNode, MetadataNode>();
+  const pairs = [[first, second]];
+  for (const [a, b] of pairs) {
+    if (a === b) continue;
+    if (a instanceof ValueMetadata && b instanceof ValueMetadata) {
+      if (formatValue(a.value) !== formatValue(b.value)) return false;
+    } else if (a instanceof MetadataNode && b instanceof MetadataNode) {
+      if (a.distinct || b.distinct || a.schema !== b.schema || a.fields.length !== b.fields.length) return false;
+      if (compared.get(a) === b) continue;
+      compared.set(a, b);
+      for (const [index, field] of a.fields.entries()) pairs.push([field, b.fields[index]]);
+    } else return false;
+  }
+  return true;
+}
+
+function integerOf(field: MetadataField): bigint | undefined {
+  return field instanceof ValueMetadata && field.value instanceof ConstantInt ? field.value.unsigned : undefined;
+}
+
+function behaviorOf(flag: MetadataNode): FlagBehavior | undefined {
+  return FLAG_BEHAVIORS[Number(integerOf(flag.fields[0])) - 1];
+}
+
+function spell(field: MetadataField | undefined, depth = 0): string {
+  if (field instanceof ValueMetadata) return formatValue(field.value);
+  if (!(field instanceof MetadataNode)) return field === undefined ? "absent" : JSON.stringify(String(field));
+  return depth > 1 ? "!{…}" : `!{${field.fields.map((each) => spell(each, depth + 1)).join(", ")}}`;
+}
+
+function elementsOf(field: MetadataField): readonly MetadataField[] {
+  return field instanceof MetadataNode ? field.fields : [];
+}
+
+/**
+ * The flags of the linked module, with any warnings. Neither module is changed. `adopt` is applied to whatever is taken
+ * from the source, so a first run without it finds the clashes.
+ */
+export function mergeFlags(
+  sides: Sides,
+  adopt = (node: MetadataNode): MetadataNode => node,
+): { flags: MetadataNode[]; warnings: string[] } {
+  const flags = [...(sides.destination.namedMetadata.get(FLAGS) ?? [])];
+  const theirs = (sides.source.namedMetadata.get(FLAGS) ?? []).map(adopt);
+  const warnings: string[] = [];
+  if (flags.length === 0 || theirs.length === 0) return { flags: flags.concat(theirs), warnings };
+
+  const isRequirement = (flag: MetadataNode): boolean => behaviorOf(flag) === "require";
+  const places = new Map(
+    flags.flatMap((flag, index) => (isRequirement(flag) ? [] : [[flag.fields[1], index] as const])),
+  );
+  const shared = new Set<MetadataField>();
+  for (const flag of theirs) {
+    const key = flag.fields[1];
+    const place = places.get(key);
+    if (isRequirement(flag)) {
+      if (!flags.some((other) => isRequirement(other) && isSameMetadata(other.fields[2], flag.fields[2])))
+        flags.push(flag);
+    } else if (place === undefined) places.set(key, flags.push(flag) - 1);
+    else {
+      shared.add(key);
+      flags[place] = mergeFlag(sides, flags[place], flag, warnings);
+    }
+  }
+  for (const [key, place] of places) {
+    const [behavior, , value] = flags[place].fields;
+    // A module that lacks such a flag counts as having 0.
+    if (shared.has(key) || behaviorOf(flags[place]) !== "min" || !(value instanceof ValueMetadata)) continue;
+    flags[place] = new MetadataNode(null, [behavior, key, new ValueMetadata(value.value.type.zero())], false);
+  }
+  for (const requirement of flags.filter(isRequirement)) {
+    const [key, wanted] = elementsOf(requirement.fields[2]);
+    const value = flags[places.get(key) ?? -1]?.fields[2];
+    if (isSameMetadata(value, wanted)) continue;
+    throw clash(
+      sides,
+      `the module flag ${spell(key)} is required to be ${spell(wanted)}, but would be ${spell(value)}.`,
+    );
+  }
+  return { flags, warnings };
+}
+
+function mergeFlag(sides: Sides, ours: MetadataNode, theirs: MetadataNode, warnings: string[]): MetadataNode {
+  const [, key, ourValue] = ours.fields;
+  const theirValue = theirs.fields[2];
+  const behaviors = [behaviorOf(ours), behaviorOf(theirs)];
+  const [ourBehavior, theirBehavior] = behaviors;
+  const isSame = isSameMetadata(ourValue, theirValue);
+  const difference = `the module flag ${spell(key)} is ${contrast(sides, spell(ourValue), spell(theirValue))}`;
+  if (ourBehavior !== theirBehavior && behaviors.includes("override"))
+    return ourBehavior === "override" ? ours : theirs;
+
+  // "warning" gives way to "min" and "max".
+  const ruling = ourBehavior === "warning" ? theirs : ours;
+  const behavior = behaviorOf(ruling);
+  if (ourBehavior !== theirBehavior && !(behaviors.includes("warning") && (behavior === "min" || behavior === "max"))) {
+    throw clash(
+      sides,
+      `the module flag ${spell(key)} has the behaviour ${contrast(sides, `${ourBehavior}`, `${theirBehavior}`)}.`,
+    );
+  }
+  if (behaviors.includes("warning") && !isSame) warnings.push(difference);
+  const withValue = (value: MetadataField): MetadataNode =>
+    new MetadataNode(null, [ruling.fields[0], key, value], false);
+  switch (behavior) {
+    case "warning":
+      return ours;
+    case "min":
+    case "max": {
+      const theirsIsLess = (integerOf(theirValue) ?? 0n) < (integerOf(ourValue) ?? 0n);
+      return withValue(theirsIsLess === (behavior === "min") ? theirValue : ourValue);
+    }
+    case "append":
+    case "appendUnique": {
+      const elements: MetadataField[] = [];
+      for (const element of [...elementsOf(ourValue), ...elementsOf(theirValue)]) {
+        if (behavior === "append" || !elements.some((other) => isSameMetadata(other, element))) elements.push(element);
+      }
+      return withValue(new MetadataNode(null, elements, false));
+    }
+    default:
+      if (isSame) return ours;
+      throw clash(sides, `${difference}.`);
+  }
+}

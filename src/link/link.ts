@@ -1,0 +1,56 @@
+import { CompoundConstant } from "../ir/constants.ts";
+import { describeArgument } from "../ir/describe.ts";
+import { GlobalObject, type GlobalValue } from "../ir/globals.ts";
+import { IRModule } from "../ir/module.ts";
+import { UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
+import { Merger } from "./merger.ts";
+import { planLink } from "./plan.ts";
+
+/** Options of {@link link}. */
+export interface LinkOptions {
+  /** Bring over only what the destination declares, and what that needs in turn. */
+  onlyNeeded?: boolean;
+  /** Give the definitions that are brought over internal linkage, so that LLVM may inline and drop them. */
+  internalize?: boolean;
+}
+
+/** What {@link link} has to tell. */
+export interface LinkResult {
+  /** A sentence for each module flag that the modules disagree on, where its behaviour asks only for a warning. */
+  readonly warnings: readonly string[];
+}
+
+/**
+ * Merges `source` into `destination` by LLVM's linkage rules. `source` is only read, so one runtime can be linked into
+ * many modules. A clash throws a `LinkError` before anything is changed.
+ * @example link(program, parseModule(readFileSync("runtime.bc")), { onlyNeeded: true, internalize: true });
+ */
+export function link(destination: IRModule, source: IRModule, options: LinkOptions = {}): LinkResult {
+  for (const module of [destination, source]) {
+    if (!(module instanceof IRModule)) throw new UsageError(`link takes two modules, not ${describeArgument(module)}.`);
+  }
+  checkOptions("link", options, ["onlyNeeded", "internalize"]);
+  if (destination === source)
+    throw new UsageError("A module cannot be linked into itself. Link a copy from cloneModule.");
+  const sides = { destination, source };
+  const plan = planLink(sides, options.onlyNeeded ?? false);
+  const merger = new Merger(sides, plan);
+  merger.merge();
+  if (options.internalize) internalize(destination, merger.defined);
+  return { warnings: plan.warnings };
+}
+
+function internalize(module: IRModule, globals: readonly GlobalValue[]): void {
+  // What `llvm.used` lists is referred to from where LLVM cannot see, such as assembly code.
+  const used = module.getVariable("llvm.used")?.initializer;
+  const pinned = new Set(used instanceof CompoundConstant ? used.operands : []);
+  for (const global of globals) {
+    const mustStay =
+      global.linkage === "available_externally" || global.linkage === "appending" || global.dllStorage === "dllexport";
+    if (mustStay || pinned.has(global) || global.name.startsWith("llvm.")) continue;
+    if (!global.isLocal) Object.assign(global, { linkage: "internal", visibility: "default", dllStorage: undefined });
+    // The system linker would drop an internal member along with a comdat that another object file also has.
+    if (global instanceof GlobalObject) global.comdat = undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import { findTarget } from "../target/target.ts";
+import { clash, contrast, type Sides } from "./errors.ts";
+
+/** Spellings of one platform are alike, as are versions of one system, and Arm and Thumb code. */
+function platformOf(triple: string): string {
+  const [architecture, ...rest] = (findTarget(triple)?.triple ?? triple).split("-");
+  const system = rest.filter((part) => part !== "unknown" && part !== "pc").map((part) => part.replace(/[\d.]+$/, ""));
+  return [architecture.replace(/^thumb/, "arm").replace(/^arm64$/, "aarch64"), ...system]
+    .join("-")
+    .replace("darwin", "macosx");
+}
+
+/** The entries of a layout that decide where data lies, in any order. Native widths and mangling do not. */
+function placementOf(layout: string): string {
+  return layout
+    .split("-")
+    .filter((entry) => !/^(n\d|m:|S|F|e$)/.test(entry))
+    .sort()
+    .join("-");
+}
+
+/** LLVM only warns here, and then lays one module's data out by the other's rules. */
+export function checkTargets(sides: Sides): void {
+  const { destination, source } = sides;
+  const compare = (what: string, ours: string, theirs: string, essence: (text: string) => string): void => {
+    if (ours === "" || theirs === "" || ours === theirs || essence(ours) === essence(theirs)) return;
+    const mend = `Compile both for one target, or set the source's ${what} to the destination's if that is safe.`;
+    throw clash(sides, `the ${what} is ${contrast(sides, `"${ours}"`, `"${theirs}"`)}. ${mend}`);
+  };
+  compare("triple", destination.triple, source.triple, platformOf);
+  compare("dataLayout", String(destination.dataLayout), String(source.dataLayout), placementOf);
+}
+
+function systemVersion(triple: string): string {
+  return /-apple-\D+([\d.]*)/.exec(triple)?.[1] ?? "";
+}
+
+/** A module with no target takes the other's. Of two versions of an Apple system, the later holds. */
+export function mergeTargets({ destination, source }: Sides): void {
+  const isLater =
+    systemVersion(source.triple).localeCompare(systemVersion(destination.triple), "en", { numeric: true }) > 0;
+  if (destination.triple === "") destination.chosenTarget = source.chosenTarget;
+  // A target that was chosen with a CPU and features holds only while the triple stays.
+  if (destination.triple === "" || (isLater && destination.chosenTarget === undefined))
+    destination.triple = source.triple;
+  if (String(destination.dataLayout) === "") destination.dataLayout = source.dataLayout;
+}

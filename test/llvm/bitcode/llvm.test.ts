@@ -1,0 +1,69 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { i32, namedStruct, parseModule, writeBitcode } from "irsmith";
+import { expect, test } from "vitest";
+import { compiledPrograms } from "../../support/compiled-programs.ts";
+import { textFixtures } from "../../support/text-fixtures.ts";
+import { canonical, tool } from "../../support/tools.ts";
+
+const assemble = (text: string, version = 22) => tool(`llvm-as-${version}`, [], { input: text }).bytes;
+
+function expectBothRoutes(text: string) {
+  const theirs = assemble(text);
+  const expected = canonical(theirs);
+  const ours = writeBitcode(parseModule(text));
+  expect(canonical(ours)).toBe(expected);
+  expect(canonical(String(parseModule(theirs)))).toBe(expected);
+  expect(ours.length).toBeLessThan(1.25 * theirs.length);
+}
+
+/** What we read must be what LLVM 22 reads. */
+function expectReadAsLlvm(bitcode: Uint8Array) {
+  expect(canonical(writeBitcode(parseModule(bitcode)))).toBe(canonical(canonical(bitcode)));
+}
+
+test.each(textFixtures)("$name is the same module to and from bitcode", ({ text }) => {
+  // LLVM's text parser makes a positive numerator or denominator of a signed fixed-point type negative.
+  expectBothRoutes(text.replace(/(numerator|denominator): (?=\d)/g, "$1: -"));
+});
+
+test.each(compiledPrograms)("the output of $name is the same module to and from bitcode", ({ compile }) => {
+  expectBothRoutes(compile());
+});
+
+test.each([16, 19])("what llvm-as-%d writes is read as LLVM 22 reads it", (version) => {
+  expectReadAsLlvm(assemble(readFileSync(new URL("../../fixtures/bitcode/llvm-16.ll", import.meta.url), "utf8"), version));
+});
+
+test("constant expressions that LLVM 22 lacks become instructions, or are refused by name", () => {
+  const address = "ptrtoint (ptr @g to i64)";
+  const text = `@g = extern_weak global i8
+    define { i64, i1 } @f() {
+      %x = add i64 mul (i64 ${address}, i64 3), zext (i1 icmp eq (ptr @g, ptr null) to i64)
+      ret { i64, i1 } { i64 1, i1 icmp ne (ptr @g, ptr null) }
+    }`;
+  const instructions = (ir: string) => ir.replace(/%constexpr[.a-z0-9]*/g, "%t").split("\n").sort();
+  const bitcode = assemble(text, 16);
+  expect(instructions(canonical(writeBitcode(parseModule(bitcode))))).toEqual(instructions(canonical(bitcode)));
+  expect(() => parseModule(assemble(`${text}\n@h = global i64 shl (i64 ${address}, i64 1)`, 16))).toThrow("@h holds a constant shl");
+});
+
+test.each([
+  ["clang++-16", "features.cpp", "-std=c++20", "-O0"],
+  ["clang++-16", "features.cpp", "-std=c++20", "-O2"],
+  ["clang++-19", "features.cpp", "-std=c++20", "-O2", "--target=x86_64-pc-windows-msvc"],
+  ["clang++-22", "features.cpp", "-std=c++20", "-O2", "--target=arm64-apple-macosx13"],
+  ["clang-22", "features.c", "-O2", "-flto=thin"],
+  ["rustc", "features.rs", "--crate-type=lib", "--emit=llvm-bc"],
+])("bitcode from %s %s %s %s is read as LLVM 22 reads it", (compiler, file, ...options) => {
+  const path = fileURLToPath(new URL(`../../fixtures/programs/${file}`, import.meta.url));
+  const output = compiler === "rustc" ? [] : ["-c", "-emit-llvm"];
+  expectReadAsLlvm(tool(compiler, [...options, ...output, "-g", "-o", "-", path]).bytes);
+});
+
+test("repeated names are settled as in text", () => {
+  const module = parseModule("%a = type { i8 }\n@x = global %a zeroinitializer\ndefine i8 @f(i8 %p, i8 %q) { ret i8 %q }");
+  module.addVariable("y", { type: namedStruct("a", [i32]) });
+  module.getFunction("f").params[1].name = "p";
+  expect(canonical(writeBitcode(module))).toBe(canonical(String(module)));
+});
