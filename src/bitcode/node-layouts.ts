@@ -154,6 +154,8 @@ export interface NodeLayout {
   readonly sizeBit: number;
   /** Older versions of LLVM leave out the last ones. */
   readonly columns: readonly Column[];
+  /** How many of them no record can do without. */
+  readonly required: number;
   /** The places of the fields that are stored as sizes, and as bounds. */
   readonly sizes: readonly number[];
   readonly bounds: readonly number[];
@@ -174,6 +176,7 @@ function layOut(schema: NodeSchema, { code, fields, version = 0, flag, sizeBit =
     flag: flag === undefined ? -1 : schema.indexOf[flag],
     sizeBit,
     columns,
+    required: 1 + columns.findLastIndex(({ stored }) => stored === STORED.requiredNode || stored === STORED.words),
     sizes: storedAs(STORED.size),
     bounds: storedAs(STORED.bound),
     defaults: schema.fields.map((field) => field.default),

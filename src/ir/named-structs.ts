@@ -5,6 +5,7 @@ import type { IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
 import { forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
+import type { IRModule } from "./module.ts";
 import { type StructType, type Type, TypeBase } from "./types.ts";
 import type { Value } from "./value.ts";
 
@@ -81,5 +82,31 @@ export class StructFinder {
     for (const set of [attributes.function, attributes.result, ...attributes.params]) {
       for (const { value } of set.entries) if (value instanceof TypeBase) this.addType(value);
     }
+  }
+}
+
+/** A module's named structs, in the order in which its text defines them. */
+export function structsOf(module: IRModule): StructType[] {
+  const finder = new StructFinder();
+  for (const struct of module.structTypes) finder.addType(struct);
+  for (const global of module.globals) {
+    finder.addGlobal(global);
+    if (global.kind === "function") finder.addBody(global as IRFunction);
+  }
+  return finder.take();
+}
+
+/** Makes the names of structs unique in one output: a name that is taken gets a suffix such as `.1`. */
+export class StructNames {
+  private readonly taken = new Map<string, number>();
+
+  claim(name: string): string {
+    const { taken } = this;
+    let count = taken.get(name) ?? 0;
+    while (count > 0 && taken.has(`${name}.${count}`)) count++;
+    taken.set(name, count + 1);
+    if (count === 0) return name;
+    taken.set(`${name}.${count}`, 1);
+    return `${name}.${count}`;
   }
 }

@@ -349,8 +349,7 @@ function checkFields(operation: string, fields: readonly Type[], options: Struct
   for (const field of fields) checkPart("A struct's field", field, NOT_IN_MEMORY);
 }
 
-/** Whether any of `types` is `struct` or contains it. */
-export function holds(types: readonly Type[], struct: StructType): boolean {
+function holds(types: readonly Type[], struct: StructType): boolean {
   const reached = new Set(types);
   for (const type of reached) {
     if (type === struct) return true;

@@ -1,7 +1,9 @@
-import type { GlobalValue } from "../ir/globals.ts";
+import { GlobalValue } from "../ir/globals.ts";
 import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
+import type { Value } from "../ir/value.ts";
 import { IrsmithError } from "../support/errors.ts";
+import { formatValue } from "../text/print.ts";
 
 /** Two modules cannot be linked. The message says what each has; neither has been changed. */
 export class LinkError extends IrsmithError {
@@ -25,4 +27,9 @@ export function clash({ destination, source }: Sides, reason: string): LinkError
 
 export function spellGlobal(global: GlobalValue): string {
   return `@${spellName(global.name)}`;
+}
+
+/** Two constants, from any modules, are equal if this text is. */
+export function spellConstant(value: Value): string {
+  return value instanceof GlobalValue ? spellGlobal(value) : formatValue(value);
 }

@@ -3,8 +3,7 @@
 import { ConstantInt } from "../ir/constants.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
-import { formatValue } from "../text/print.ts";
-import { clash, contrast, type Sides } from "./errors.ts";
+import { clash, contrast, type Sides, spellConstant } from "./errors.ts";
 
 export const FLAGS = "llvm.module.flags";
 
@@ -15,7 +14,7 @@ export function isSameMetadata(first: MetadataField, second: MetadataField): boo
   for (const [a, b] of pairs) {
     if (a === b) continue;
     if (a instanceof ValueMetadata && b instanceof ValueMetadata) {
-      if (formatValue(a.value) !== formatValue(b.value)) return false;
+      if (spellConstant(a.value) !== spellConstant(b.value)) return false;
     } else if (a instanceof MetadataNode && b instanceof MetadataNode) {
       if (a.distinct || b.distinct || a.schema !== b.schema || a.fields.length !== b.fields.length) return false;
       if (compared.get(a) === b) continue;
@@ -35,7 +34,7 @@ function behaviorOf(flag: MetadataNode): FlagBehavior | undefined {
 }
 
 function spell(field: MetadataField | undefined, depth = 0): string {
-  if (field instanceof ValueMetadata) return formatValue(field.value);
+  if (field instanceof ValueMetadata) return spellConstant(field.value);
   if (!(field instanceof MetadataNode)) return field === undefined ? "absent" : JSON.stringify(String(field));
   return depth > 1 ? "!{…}" : `!{${field.fields.map((each) => spell(each, depth + 1)).join(", ")}}`;
 }
@@ -112,15 +111,14 @@ function mergeFlag(sides: Sides, ours: MetadataNode, theirs: MetadataNode, warni
     );
   }
   if (behaviors.includes("warning") && !isSame) warnings.push(difference);
-  const withValue = (value: MetadataField): MetadataNode =>
-    new MetadataNode(null, [ruling.fields[0], key, value], false);
   switch (behavior) {
     case "warning":
       return ours;
     case "min":
     case "max": {
       const theirsIsLess = (integerOf(theirValue) ?? 0n) < (integerOf(ourValue) ?? 0n);
-      return withValue(theirsIsLess === (behavior === "min") ? theirValue : ourValue);
+      const value = theirsIsLess === (behavior === "min") ? theirValue : ourValue;
+      return new MetadataNode(null, [ruling.fields[0], key, value], false);
     }
     case "append":
     case "appendUnique": {
@@ -128,7 +126,7 @@ function mergeFlag(sides: Sides, ours: MetadataNode, theirs: MetadataNode, warni
       for (const element of [...elementsOf(ourValue), ...elementsOf(theirValue)]) {
         if (behavior === "append" || !elements.some((other) => isSameMetadata(other, element))) elements.push(element);
       }
-      return withValue(new MetadataNode(null, elements, false));
+      return new MetadataNode(null, [ruling.fields[0], key, new MetadataNode(null, elements, true)], true);
     }
     default:
       if (isSame) return ours;

@@ -2,12 +2,13 @@ import { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantAggregate, constantElement } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalObject, GlobalValue, GlobalVariable, type UnnamedAddr, type Visibility } from "../ir/globals.ts";
+import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import { type ArrayType, arrayType, type Type } from "../ir/types.ts";
 import { hasUses, replaceAllUses } from "../ir/uses.ts";
 import type { Constant, Value } from "../ir/value.ts";
 import { Copier } from "./copier.ts";
-import type { Sides } from "./errors.ts";
+import { type Sides, spellConstant } from "./errors.ts";
 import { FLAGS, isSameMetadata, mergeFlags } from "./flags.ts";
 import type { Plan } from "./plan.ts";
 import { comdatOf, counterpartOf, isLinkOnce, isUndefined } from "./resolve.ts";
@@ -47,6 +48,13 @@ function elementsOf({ initializer, valueType }: GlobalVariable): Value[] {
     { length: (valueType as ArrayType).length },
     (_, index) => constantElement(initializer, index) as Value,
   );
+}
+
+/** Text that equal nodes share and few others do, so that not every two need comparing. */
+function outlineOf({ fields }: MetadataNode): string {
+  const outline = (field: MetadataField): unknown =>
+    field instanceof ValueMetadata ? spellConstant(field.value) : field;
+  return fields.map(outline).join();
 }
 
 /** Carries a plan out. What the roots refer to is brought over as it is met. */
@@ -91,7 +99,7 @@ export class Merger {
       const ours = counterpartOf(destination, theirs);
       if (ours === undefined) continue;
       this.counterparts.set(theirs, ours);
-      if (theirs.linkage === "appending") continue;
+      if (theirs.linkage === "appending" || (this.plan.onlyNeeded && !ours.isDeclaration)) continue;
       this.settled.set(theirs, reconcile(ours, theirs));
       Object.assign(ours, this.settled.get(theirs));
     }
@@ -139,7 +147,6 @@ export class Merger {
     if (this.wanted.has(theirs) || theirs.isLocal) return true;
     const ours = this.counterparts.get(theirs);
     if (theirs.isDeclaration || (ours !== undefined && !isUndefined(ours))) return false;
-    if (ours !== undefined && !ours.isDeclaration && isUndefined(theirs)) return false;
     const comdat = comdatOf(theirs);
     return comdat === undefined || this.plan.comdats.get(comdat.name)?.keep !== "destination" || isLinkOnce(theirs);
   }
@@ -233,10 +240,11 @@ export class Merger {
     for (const [name, nodes] of source.namedMetadata) {
       if (name === FLAGS) continue;
       const merged = destination.namedMetadata.get(name) ?? [];
-      const ours = merged.filter((node) => !node.distinct);
+      const byOutline = new Map<string, MetadataNode[]>();
+      for (const node of merged) byOutline.get(outlineOf(node))?.push(node) ?? byOutline.set(outlineOf(node), [node]);
       for (const node of nodes) {
         const copy = this.copier.node(node);
-        if (!ours.some((other) => isSameMetadata(other, copy))) merged.push(copy);
+        if (!byOutline.get(outlineOf(copy))?.some((other) => isSameMetadata(other, copy))) merged.push(copy);
       }
       destination.namedMetadata.set(name, merged);
     }

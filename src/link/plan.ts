@@ -16,6 +16,7 @@ import { checkTargets } from "./target.ts";
 
 /** What a link will do. Making it finds every clash, and changes nothing. */
 export interface Plan {
+  readonly onlyNeeded: boolean;
   readonly comdats: ReadonlyMap<string, ComdatChoice>;
   /** The destination's members of the comdats that the source wins. */
   readonly displaced: ReadonlySet<GlobalValue>;
@@ -43,7 +44,8 @@ export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
   const comdats = new Map<string, ComdatChoice>();
   const choiceFor = (global: GlobalValue): ComdatChoice | undefined => {
     const comdat = comdatOf(global);
-    if (comdat !== undefined && !comdats.has(comdat.name)) comdats.set(comdat.name, chooseComdat(sides, ourComdats.get(comdat.name)?.selection, comdat));
+    if (comdat !== undefined && !comdats.has(comdat.name))
+      comdats.set(comdat.name, chooseComdat(sides, ourComdats.get(comdat.name)?.selection, comdat));
     return comdat && comdats.get(comdat.name);
   };
   const { globals } = source;
@@ -81,5 +83,5 @@ export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
     const waitsForUse = onlyNeeded || theirs.isLocal || isLinkOnce(theirs) || theirs.linkage === "available_externally";
     if (ours !== undefined || !waitsForUse) roots.add(theirs);
   }
-  return { comdats, displaced, roots, companions, warnings };
+  return { onlyNeeded, comdats, displaced, roots, companions, warnings };
 }

@@ -12,8 +12,7 @@ import {
 import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import type { Value } from "../ir/value.ts";
-import { formatValue } from "../text/print.ts";
-import { clash, contrast, type Sides, spellGlobal } from "./errors.ts";
+import { clash, contrast, type Sides, spellConstant, spellGlobal } from "./errors.ts";
 
 export const isLinkOnce = ({ linkage }: GlobalValue): boolean => linkage === "linkonce" || linkage === "linkonce_odr";
 const isWeak = ({ linkage }: GlobalValue): boolean => linkage === "weak" || linkage === "weak_odr";
@@ -91,7 +90,11 @@ export interface ComdatChoice {
 }
 
 /** `ours` is the selection of the destination's comdat of that name, if it has members. */
-export function chooseComdat(sides: Sides, ours: ComdatSelection | undefined, { name, selection: theirs }: Comdat): ComdatChoice {
+export function chooseComdat(
+  sides: Sides,
+  ours: ComdatSelection | undefined,
+  { name, selection: theirs }: Comdat,
+): ComdatChoice {
   if (ours === undefined) return { selection: theirs, keep: "source" };
   const refuse = (what: string, first: unknown, second: unknown): never => {
     throw clash(sides, `the comdat $${spellName(name)} ${what} ${contrast(sides, String(first), String(second))}.`);
@@ -114,7 +117,7 @@ export function chooseComdat(sides: Sides, ours: ComdatSelection | undefined, { 
     refuse("must have one size, but has", `${first.size} bytes`, `${second.size} bytes`);
   if (selection === "exactmatch") {
     const [ourValue, theirValue] = [first, second].map(
-      ({ leader }) => leader.initializer && formatValue(leader.initializer),
+      ({ leader }) => leader.initializer && spellConstant(leader.initializer),
     );
     if (ourValue !== theirValue)
       refuse("must match exactly, but holds", ourValue?.slice(0, 200), theirValue?.slice(0, 200));

@@ -1,10 +1,8 @@
-import type { IRFunction } from "../ir/function.ts";
 import type { IRModule } from "../ir/module.ts";
-import { StructFinder } from "../ir/named-structs.ts";
+import { structsOf } from "../ir/named-structs.ts";
 import {
   arrayType,
   functionType,
-  holds,
   namedStruct,
   type StructType,
   structType,
@@ -17,21 +15,11 @@ function stemOf({ name = "" }: StructType): string {
   return name.replace(/\.\d+$/, "");
 }
 
-function structsOf(module: IRModule): StructType[] {
-  const finder = new StructFinder();
-  for (const struct of module.structTypes) finder.addType(struct);
-  for (const global of module.globals) {
-    finder.addGlobal(global);
-    if (global.kind === "function") finder.addBody(global as IRFunction);
-  }
-  return finder.take();
-}
-
 function shapeOf(fields: readonly Type[], packed: boolean): string {
   return `${packed} ${fields.map((field) => field.id)}`;
 }
 
-/** Finds the destination's struct for each of the source's: the same one, one with its fields, or an opaque namesake. */
+/** Finds the destination's struct for each of the source's: one with the same fields, by preference its namesake. */
 export class TypeMap {
   private readonly mapped = new Map<Type, Type>();
   private readonly byName = new Map<string, StructType>();
@@ -90,9 +78,7 @@ export class TypeMap {
   private match(struct: StructType, name: string, fields: readonly Type[]): StructType {
     const { packed } = struct;
     const namesake = this.byName.get(name) ?? this.byName.get(stemOf(struct));
-    // A later link may give an opaque struct a body, which the source's own must not get.
-    if (struct.opaque) return namesake ?? namedStruct(name);
-    if (namesake?.opaque && !holds(fields, namesake)) return namesake.setBody(fields, { packed });
+    if (struct.opaque) return namesake?.opaque ? namesake : struct;
     const shape = shapeOf(fields, packed);
     if (namesake !== undefined && !namesake.opaque && shapeOf(namesake.fields, namesake.packed) === shape)
       return namesake;

@@ -6,6 +6,7 @@ import { GlobalValue } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
+import { StructNames } from "../ir/named-structs.ts";
 import { spellName } from "../ir/spelling.ts";
 import { i1, type StructType, spellType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
@@ -36,7 +37,8 @@ export class Printer {
 
   private readonly isStream: boolean;
   private readonly structNames = new Map<StructType, string>();
-  private readonly takenStructNames = new Map<string, number>();
+  private readonly takenStructNames = new StructNames();
+  private unnamedStructs = 0;
   private readonly typeLiterals = new Map<Type, Literal>();
   private readonly globalNumbers = new Map<GlobalValue, number>();
   private readonly groupNumbers = new WeakMap<AttributeSet, number>();
@@ -62,14 +64,7 @@ export class Printer {
   };
 
   private claimStructName(name: string): string {
-    const taken = this.takenStructNames;
-    let count = taken.get(name) ?? 0;
-    while (count > 0 && name !== "" && taken.has(`${name}.${count}`)) count++;
-    taken.set(name, count + 1);
-    if (name === "") return String(count);
-    if (count === 0) return spellName(name);
-    taken.set(`${name}.${count}`, 1);
-    return spellName(`${name}.${count}`);
+    return name === "" ? String(this.unnamedStructs++) : spellName(this.takenStructNames.claim(name));
   }
 
   readonly spell = (type: Type): string => spellType(type, this.structName);

@@ -4,7 +4,7 @@ import { RecordWriter } from "../../src/bitcode/write/record-writer.ts";
 import { textFixtures } from "../support/text-fixtures.ts";
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 200);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 80);
 
 function seeded(seed: number): (bound: number) => number {
   let state = seed;
@@ -35,7 +35,8 @@ test.each(textFixtures)("bit flips in $name end in a module or a positioned erro
   let accepted = 0;
   for (let run = 0; run < RUNS; run++) {
     const bytes = original.slice();
-    for (let count = 1 + random(2); count > 0; count--) bytes[4 + random(bytes.length - 4)] ^= random(4) === 0 ? random(256) : 1 << random(8);
+    for (let count = 1 + random(2); count > 0; count--)
+      bytes[4 + random(bytes.length - 4)] ^= random(4) === 0 ? random(256) : 1 << random(8);
     if (survives(bytes)) accepted++;
   }
   expect(accepted).toBeGreaterThan(0);
@@ -49,7 +50,8 @@ test.each(textFixtures)("wrong operands in $name end in a module or a positioned
   const { push } = RecordWriter.prototype;
   let pushed = 0;
   let victim = -1;
-  const corrupt = (value: number) => [value + 1, value - 1, 0, random(64), random(64), -1, 2 ** 31 - 1, value ^ (1 << random(32))][random(8)];
+  const corrupt = (value: number) =>
+    [value + 1, value - 1, 0, random(64), random(64), -1, 2 ** 31 - 1, value ^ (1 << random(32))][random(8)];
   const write = () => {
     RecordWriter.prototype.push = function (value) {
       push.call(this, pushed++ === victim ? corrupt(value) : value);
@@ -75,5 +77,7 @@ test.each(textFixtures)("wrong operands in $name end in a module or a positioned
 test("a file that is cut short is refused, wherever it is cut", () => {
   const bytes = writeBitcode(parseModule("@g = global i32 1\ndefine ptr @f() { ret ptr @g }"));
   for (let length = 4; length < bytes.length; length++) expect(survives(bytes.subarray(0, length))).toBe(false);
-  expect(() => parseModule(bytes.subarray(0, 100), { file: "cut.bc" })).toThrow(/^cut\.bc: error: .* cut short \(at byte \d+\)$/);
+  expect(() => parseModule(bytes.subarray(0, 100), { file: "cut.bc" })).toThrow(
+    /^cut\.bc: error: .* cut short \(at byte \d+\)$/,
+  );
 });

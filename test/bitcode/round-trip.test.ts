@@ -26,7 +26,8 @@ test("a chain of 100,000 nodes and a long array come through", () => {
   for (let index = 0; index < 100_000; index++) node = metadataTuple([node], { distinct: index % 1000 === 0 });
   module.addNamedMetadata("chain", node);
   const bytes = Uint8Array.from({ length: 1 << 16 }, (_, index) => index * 7);
-  module.addVariable("data", { type: arrayType(i8, bytes.length), initializer: arrayType(i8, bytes.length).const(bytes) });
+  const type = arrayType(i8, bytes.length);
+  module.variable("data", type, { initializer: type.const(bytes) });
   const copy = cloneModule(reread(module));
   let length = 0;
   for (let [next] = copy.namedMetadata.get("chain"); next.fields.length > 0; [next] = next.fields) length++;

@@ -3,7 +3,10 @@ import { expect, test } from "vitest";
 import { clashCases, linkCases } from "../support/link-cases.ts";
 import { textFixtures } from "../support/text-fixtures.ts";
 
-const pair = (destination: string, source: string) => [parseModule(destination, { file: "a" }), parseModule(source, { file: "b" })];
+const pair = (destination: string, source: string) => [
+  parseModule(destination, { file: "a" }),
+  parseModule(source, { file: "b" }),
+];
 
 test.each(linkCases)("%s: the source is unchanged, and links again alike", (_, first, second) => {
   const [destination, source] = pair(first, second);
@@ -18,8 +21,16 @@ test.each(linkCases)("%s: the source is unchanged, and links again alike", (_, f
 
 test.each([
   ...clashCases,
-  ['"x86_64-linux-gnu" in "a", and "aarch64-linux-gnu" in "b"', 'target triple = "x86_64-linux-gnu"', 'target triple = "aarch64-linux-gnu"'],
-  ['dataLayout is "p:32:32" in "a", and "p:64:64" in "b"', 'target datalayout = "p:32:32"', 'target datalayout = "p:64:64"'],
+  [
+    '"x86_64-linux-gnu" in "a", and "aarch64-linux-gnu" in "b"',
+    'target triple = "x86_64-linux-gnu"',
+    'target triple = "aarch64-linux-gnu"',
+  ],
+  [
+    'dataLayout is "p:32:32" in "a", and "p:64:64" in "b"',
+    'target datalayout = "p:32:32"',
+    'target datalayout = "p:64:64"',
+  ],
 ])("a clash leaves the destination unchanged: %s", (message, first, second) => {
   const [destination, source] = pair(first, second);
   const before = String(destination);
@@ -65,7 +76,9 @@ test("flags that ask for a warning get one", () => {
     module.setFlag("Dwarf Version", version, "warning");
     return module;
   });
-  expect(link(destination, source).warnings).toEqual(['the module flag "Dwarf Version" is i32 4 in "v4", and i32 5 in "v5"']);
+  expect(link(destination, source).warnings).toEqual([
+    'the module flag "Dwarf Version" is i32 4 in "v4", and i32 5 in "v5"',
+  ]);
 });
 
 test("misuse is refused", () => {

@@ -57,7 +57,7 @@ export const linkCases: readonly Case[] = [
     "comdats",
     `$a = comdat any\n$l = comdat largest\n$s = comdat samesize\n$e = comdat exactmatch
      @a = global i32 1, comdat\n@l = global i32 1, comdat\n@l2 = global i32 1, comdat($l)\n@l3 = global i8 1, comdat($l)
-     @la = alias i32, ptr @l\n@s = global i32 1, comdat\n@e = global i32 1, comdat\ndeclare i32 @n()\n${keeping("l", "l3", "la", "n")}`,
+     @la = alias i32, ptr @l\n@s = global i32 1, comdat\n@e = global i32 1, comdat\ndeclare i32 @n()\n${keeping("l", "la", "n")}`,
     `$a = comdat any\n$l = comdat any\n$s = comdat samesize\n$e = comdat exactmatch\n$n = comdat any
      @a = global i32 2, comdat\n@a2 = global i32 2, comdat($a)\n@l = global i64 2, comdat\n@s = global float 2.0, comdat
      @e = global i32 1, comdat\n${body("linkonce_odr i32 @n() comdat")}\n@n2 = linkonce_odr global i32 2, comdat($n)\n${keeping("a2")}`,
@@ -65,15 +65,36 @@ export const linkCases: readonly Case[] = [
   [
     "named structs",
     `%same = type { i32, ptr }\n%later = type opaque\n%known = type { i8 }\n%twin = type { double }
-     @a = global %same zeroinitializer\n@b = external global %later\n@c = global %known zeroinitializer\n@d = global %twin zeroinitializer`,
+     @a = global %same zeroinitializer\n@b = external global %later\n@c = global %known zeroinitializer\n@d = global %twin zeroinitializer\n${keeping("b")}`,
     `%same = type { i32, ptr }\n%later = type { %same, i16 }\n%known = type opaque\n%other = type { double }\n%own = type { [2 x %same] }
      @b = global %later { %same { i32 1, ptr @k }, i16 2 }\n@k = external global %known\n@e = global %other poison
      define void @f(ptr byval(%same) %p) { %a = alloca %own\n%q = getelementptr %same, ptr %p, i32 1\ncall void @f(ptr byval(%same) %q)\nret void }`,
   ],
   [
     "module flags",
-    flags('i32 1, !"e", i32 1', 'i32 2, !"w", i32 1', 'i32 7, !"max", i32 1', 'i32 8, !"min", i32 2', 'i32 8, !"lone", i32 2', 'i32 1, !"o", i32 1', 'i32 5, !"a", !{!"x"}', 'i32 6, !"u", !{!"x", !"y"}', 'i32 2, !"wm", i32 3'),
-    flags('i32 1, !"e", i32 1', 'i32 2, !"w", i32 2', 'i32 7, !"max", i32 2', 'i32 8, !"min", i32 1', 'i32 8, !"new", i32 2', 'i32 4, !"o", i32 2', 'i32 5, !"a", !{!"x"}', 'i32 6, !"u", !{!"y", !"z"}', 'i32 7, !"wm", i32 2', 'i32 3, !"r", !{!"e", i32 1}'),
+    flags(
+      'i32 1, !"e", i32 1',
+      'i32 2, !"w", i32 1',
+      'i32 7, !"max", i32 1',
+      'i32 8, !"min", i32 2',
+      'i32 8, !"lone", i32 2',
+      'i32 1, !"o", i32 1',
+      'i32 5, !"a", !{!"x"}',
+      'i32 6, !"u", !{!"x", !"y"}',
+      'i32 2, !"wm", i32 3',
+    ),
+    flags(
+      'i32 1, !"e", i32 1',
+      'i32 2, !"w", i32 2',
+      'i32 7, !"max", i32 2',
+      'i32 8, !"min", i32 1',
+      'i32 8, !"new", i32 2',
+      'i32 4, !"o", i32 2',
+      'i32 5, !"a", !{!"x"}',
+      'i32 6, !"u", !{!"y", !"z"}',
+      'i32 7, !"wm", i32 2',
+      'i32 3, !"r", !{!"e", i32 1}',
+    ),
   ],
   [
     "named metadata, assembly and the target",
@@ -89,14 +110,50 @@ export const linkCases: readonly Case[] = [
 
 /** Pairs of modules that do not link, with a part of our message. */
 export const clashCases: readonly Case[] = [
-  ['@f is defined twice: as a function of type i32 () in "a", and as a variable of type i8 in "b"', body("i32 @f()"), "@first = global i8 0\n@f = global i8 0"],
-  ['its linkage is appending in "a", and external in "b"', "@l = appending global [1 x i8] [i8 1]", "@l = global [1 x i8] [i8 1]"],
-  ['its type is [1 x i8] in "a", and [1 x i16] in "b"', "@l = appending global [1 x i8] [i8 1]", "@l = appending global [1 x i16] [i16 1]"],
-  ['selected as any in "a", and samesize in "b"', "$c = comdat any\n@c = global i8 0, comdat", "$c = comdat samesize\n@c = global i8 0, comdat"],
-  ['1 bytes in "a", and 2 bytes in "b"', "$c = comdat samesize\n@c = global i8 0, comdat", "$c = comdat samesize\n@c = global i16 0, comdat"],
-  ["must match exactly", "$c = comdat exactmatch\n@c = global i8 0, comdat", "$c = comdat exactmatch\n@c = global i8 1, comdat"],
-  ["@c is defined twice", "$c = comdat nodeduplicate\n@c = global i8 0, comdat", "$c = comdat nodeduplicate\n@c = global i8 0, comdat"],
-  ['"k" is i32 1 in "a", and i32 2 in "b"', flags('i32 1, !"k", i32 1'), `@g = global i8 0\n${flags('i32 1, !"k", i32 2')}`],
+  [
+    '@f is defined twice: as a function of type i32 () in "a", and as a variable of type i8 in "b"',
+    body("i32 @f()"),
+    "@first = global i8 0\n@f = global i8 0",
+  ],
+  [
+    'its linkage is appending in "a", and external in "b"',
+    "@l = appending global [1 x i8] [i8 1]",
+    "@l = global [1 x i8] [i8 1]",
+  ],
+  [
+    'its type is [1 x i8] in "a", and [1 x i16] in "b"',
+    "@l = appending global [1 x i8] [i8 1]",
+    "@l = appending global [1 x i16] [i16 1]",
+  ],
+  [
+    'selected as any in "a", and samesize in "b"',
+    "$c = comdat any\n@c = global i8 0, comdat",
+    "$c = comdat samesize\n@c = global i8 0, comdat",
+  ],
+  [
+    '1 bytes in "a", and 2 bytes in "b"',
+    "$c = comdat samesize\n@c = global i8 0, comdat",
+    "$c = comdat samesize\n@c = global i16 0, comdat",
+  ],
+  [
+    "must match exactly",
+    "$c = comdat exactmatch\n@c = global i8 0, comdat",
+    "$c = comdat exactmatch\n@c = global i8 1, comdat",
+  ],
+  [
+    "@c is defined twice",
+    "$c = comdat nodeduplicate\n@c = global i8 0, comdat",
+    "$c = comdat nodeduplicate\n@c = global i8 0, comdat",
+  ],
+  [
+    '"k" is i32 1 in "a", and i32 2 in "b"',
+    flags('i32 1, !"k", i32 1'),
+    `@g = global i8 0\n${flags('i32 1, !"k", i32 2')}`,
+  ],
   ['the behaviour error in "a", and max in "b"', flags('i32 1, !"k", i32 1'), flags('i32 7, !"k", i32 1')],
-  ["is required to be i32 1, but would be i32 2", flags('i32 7, !"k", i32 1', 'i32 3, !"r", !{!"k", i32 1}'), flags('i32 7, !"k", i32 2')],
+  [
+    "is required to be i32 1, but would be i32 2",
+    flags('i32 7, !"k", i32 1', 'i32 3, !"r", !{!"k", i32 1}'),
+    flags('i32 7, !"k", i32 2'),
+  ],
 ];

@@ -130,7 +130,7 @@ export class MetadataReader {
     if ((header & version) !== version) input.fail(`this ${schema.name} is older than those of LLVM 16`);
     const fields = layout.defaults.slice();
     if (layout.flag >= 0) fields[layout.flag] = (header & 2) !== 0;
-    for (let column = 0; column < columns.length && input.left > 0; column++) {
+    for (let column = 0; column < columns.length && (input.left > 0 || column < layout.required); column++) {
       const { index, stored } = columns[column];
       if (stored === STORED.node) fields[index] = this.nextField();
       else if (stored === STORED.unsigned)

@@ -9,6 +9,7 @@ import { ConstantReader } from "./constants.ts";
 import { ReadContext } from "./context.ts";
 import { FunctionReader } from "./function.ts";
 import { GlobalReader } from "./globals.ts";
+import { moveLocalImports } from "./local-imports.ts";
 import { MetadataReader, readAttachmentKind } from "./metadata.ts";
 import { END_OF_BLOCK, RecordReader, START_OF_BLOCK } from "./record-reader.ts";
 import { readTypes } from "./types.ts";
@@ -33,6 +34,7 @@ export function readBitcode(module: IRModule, bytes: Uint8Array, file: string): 
   try {
     const context = new ReadContext(input, module);
     new ModuleReader(context, findModule(input)).read();
+    moveLocalImports(module);
     upgradeModule(module, { tbaaTags: [...context.tbaaTags] });
   } catch (error) {
     // The model refuses what it cannot hold, such as an array of void; here that is the file's fault.

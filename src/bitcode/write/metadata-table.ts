@@ -142,6 +142,6 @@ export class MetadataTable {
 
 /** Whether a node's size or offset is no plain integer, so that its record must hold both as metadata. */
 export function hasComputedSize({ fields }: MetadataNode, { sizes }: NodeLayout): boolean {
-  for (const index of sizes) if (typeof fields[index] === "object" && fields[index] !== null) return true;
+  for (const index of sizes) if (!isInteger(fields[index] ?? 0)) return true;
   return false;
 }

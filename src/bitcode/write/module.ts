@@ -60,8 +60,7 @@ function writeTables(out: RecordWriter, tables: Tables): void {
     for (const abbreviation of Object.values(abbreviations)) out.define(abbreviation);
   }
   out.exitBlock();
-  for (const struct of tables.module.structTypes) tables.types.id(struct);
-  tables.types.write(out, new Map());
+  tables.types.write(out, tables.module);
   tables.attributes.write(out);
 
   const writeNames = (block: number, code: number, names: readonly string[]): void => {

@@ -1,3 +1,5 @@
+import type { IRModule } from "../../ir/module.ts";
+import { StructNames, structsOf } from "../../ir/named-structs.ts";
 import type { StructType, Type } from "../../ir/types.ts";
 import { textAbbreviation } from "../abbreviations.ts";
 import { BLOCK, PLAIN_TYPE, TYPE } from "../codes.ts";
@@ -27,12 +29,17 @@ export class TypeTable {
     return this.ids.size - 1;
   }
 
-  /** The named structs met so far. */
-  get namedStructs(): StructType[] {
-    return [...this.ids.keys()].filter((type): type is StructType => type.kind === "struct" && type.name !== undefined);
+  /** Where structs share a name, they get the suffixes that they have in the module's text. */
+  private renameStructs(module: IRModule): Map<StructType, string> {
+    const names = [...this.ids.keys()].flatMap((type) => (type.kind === "struct" && type.name) || []);
+    if (new Set(names).size === names.length) return new Map();
+    const unique = new StructNames();
+    return new Map(structsOf(module).map((struct) => [struct, struct.name ? unique.claim(struct.name) : ""]));
   }
 
-  write(out: RecordWriter, structNames: ReadonlyMap<StructType, string>): void {
+  write(out: RecordWriter, module: IRModule): void {
+    for (const struct of module.structTypes) this.id(struct);
+    const structNames = this.renameStructs(module);
     out.enterBlock(BLOCK.types, 3);
     out.define(NAME);
     out.push(this.ids.size);

@@ -19,12 +19,17 @@ function expectBothRoutes(text: string) {
 
 /** What we read must be what LLVM 22 reads. */
 function expectReadAsLlvm(bitcode: Uint8Array) {
-  expect(canonical(writeBitcode(parseModule(bitcode)))).toBe(canonical(canonical(bitcode)));
+  // Summaries are dropped, and upgraded intrinsics may be declared in another order.
+  const essence = (text: string) => {
+    const lines = text.split("\n").filter((line) => line !== "" && !line.startsWith("^"));
+    const isIntrinsic = (line: string) => /^declare .*@llvm\./.test(line);
+    return [...lines.filter((line) => !isIntrinsic(line)), ...lines.filter(isIntrinsic).sort()].join("\n");
+  };
+  expect(essence(canonical(String(parseModule(bitcode))))).toBe(essence(canonical(canonical(bitcode))));
 }
 
 test.each(textFixtures)("$name is the same module to and from bitcode", ({ text }) => {
-  // LLVM's text parser makes a positive numerator or denominator of a signed fixed-point type negative.
-  expectBothRoutes(text.replace(/(numerator|denominator): (?=\d)/g, "$1: -"));
+  expectBothRoutes(text);
 });
 
 test.each(compiledPrograms)("the output of $name is the same module to and from bitcode", ({ compile }) => {
@@ -32,7 +37,9 @@ test.each(compiledPrograms)("the output of $name is the same module to and from 
 });
 
 test.each([16, 19])("what llvm-as-%d writes is read as LLVM 22 reads it", (version) => {
-  expectReadAsLlvm(assemble(readFileSync(new URL("../../fixtures/bitcode/llvm-16.ll", import.meta.url), "utf8"), version));
+  expectReadAsLlvm(
+    assemble(readFileSync(new URL("../../fixtures/bitcode/llvm-16.ll", import.meta.url), "utf8"), version),
+  );
 });
 
 test("constant expressions that LLVM 22 lacks become instructions, or are refused by name", () => {
@@ -42,10 +49,16 @@ test("constant expressions that LLVM 22 lacks become instructions, or are refuse
       %x = add i64 mul (i64 ${address}, i64 3), zext (i1 icmp eq (ptr @g, ptr null) to i64)
       ret { i64, i1 } { i64 1, i1 icmp ne (ptr @g, ptr null) }
     }`;
-  const instructions = (ir: string) => ir.replace(/%constexpr[.a-z0-9]*/g, "%t").split("\n").sort();
+  const instructions = (ir: string) =>
+    ir
+      .replace(/%constexpr[.a-z0-9]*/g, "%t")
+      .split("\n")
+      .sort();
   const bitcode = assemble(text, 16);
   expect(instructions(canonical(writeBitcode(parseModule(bitcode))))).toEqual(instructions(canonical(bitcode)));
-  expect(() => parseModule(assemble(`${text}\n@h = global i64 shl (i64 ${address}, i64 1)`, 16))).toThrow("@h holds a constant shl");
+  expect(() => parseModule(assemble(`${text}\n@h = global i64 shl (i64 ${address}, i64 1)`, 16))).toThrow(
+    "@h holds a constant shl",
+  );
 });
 
 test.each([
@@ -62,8 +75,10 @@ test.each([
 });
 
 test("repeated names are settled as in text", () => {
-  const module = parseModule("%a = type { i8 }\n@x = global %a zeroinitializer\ndefine i8 @f(i8 %p, i8 %q) { ret i8 %q }");
-  module.addVariable("y", { type: namedStruct("a", [i32]) });
+  const module = parseModule(
+    "%a = type { i8 }\n@x = global %a zeroinitializer\ndefine i8 @f(i8 %p, i8 %q) { ret i8 %q }",
+  );
+  module.variable("y", namedStruct("a", [i32]));
   module.getFunction("f").params[1].name = "p";
   expect(canonical(writeBitcode(module))).toBe(canonical(String(module)));
 });

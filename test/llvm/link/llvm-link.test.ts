@@ -9,7 +9,8 @@ import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts"
 function sorted(module: Module): string {
   for (const global of module.globals.sort((a, b) => (a.name < b.name ? -1 : 1))) module.adopt(global);
   module.sourceFilename = "linked";
-  return canonical(String(module));
+  // LLVM numbers the suffixes of structs across both modules.
+  return canonical(String(module)).replace(/(%[a-z]+)\.\d+/g, "$1.N");
 }
 
 function llvmLink(destination: string, source: string, ...flags: string[]) {
@@ -41,17 +42,27 @@ test.each(clashCases)("llvm-link refuses too: %s", (_, destination, source) => {
   expect(llvmLink(destination, source).stderr).toMatch(/error.*(link|append|comdat)/i);
 });
 
-test.each([{}, { onlyNeeded: true, internalize: true }])("two C++ files with debug info link and run, given %o", (options) => {
-  const shared = `extern "C" int printf(const char *, ...);
+test.each([{}, { onlyNeeded: true, internalize: true }])(
+  "two C++ files with debug info link and run, given %o",
+  (options) => {
+    const shared = `extern "C" int printf(const char *, ...);
     struct Pair { int a, b; };
     template <class T> struct Counter { static inline T count = printf("init\\n"); virtual T next() { return ++count; } };
     static int local() { return WHICH; }
     int other(Pair);`;
-  const compile = (which: number, code: string) =>
-    tool("clang++-22", ["-std=c++17", "-fno-rtti", "-g", "-S", "-emit-llvm", `-DWHICH=${which}`, "-xc++", "-", "-o-"], { input: shared + code }).stdout;
-  const main = compile(1, 'int main() { int first = Counter<int>().next(); printf("%d %d %d\\n", first, other({3, 4}), local()); }');
-  const other = compile(2, "int other(Pair p) { return p.a * p.b * 100 + local() * 10 + Counter<int>().next(); }");
-  const text = canonical(String(linked(main, other, options)));
-  expect(text.match(/distinct !DICompileUnit/g)).toHaveLength(2);
-  expect(tool("lli-22", [], { input: text }).stdout).toBe("init\n6 1227 1\n");
-});
+    const compile = (which: number, code: string) =>
+      tool(
+        "clang++-22",
+        ["-std=c++17", "-fno-rtti", "-g", "-S", "-emit-llvm", `-DWHICH=${which}`, "-xc++", "-", "-o-"],
+        { input: shared + code },
+      ).stdout;
+    const main = compile(
+      1,
+      'int main() { int first = Counter<int>().next(); printf("%d %d %d\\n", first, other({3, 4}), local()); }',
+    );
+    const other = compile(2, "int other(Pair p) { return p.a * p.b * 100 + local() * 10 + Counter<int>().next(); }");
+    const text = canonical(String(linked(main, other, options)));
+    expect(text.match(/distinct !DICompileUnit/g)).toHaveLength(2);
+    expect(tool("lli-22", [], { input: text }).stdout).toBe("init\n6 1227 1\n");
+  },
+);
