@@ -1,6 +1,7 @@
 // The commands and their options. Each action imports its code when it runs, so that start-up pays for one command.
 import { type Command, Option } from "commander";
 import { EMITS, ENGINES, LEVELS } from "../run/compiler.ts";
+import { PASSES } from "./pass-table.ts";
 
 /** An option that takes one of `choices`. */
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
@@ -24,6 +25,7 @@ export function addCommands(program: Command): void {
     .addOption(choice("--engine <engine>", "what runs it (default: clang if there is one, else wasm)", ENGINES))
     .addOption(level())
     .addOption(libraries())
+    .option("--coverage", "afterwards, print how often each source line ran")
     .action(async (file, args, options) => (await import("./run.ts")).runCommand(file, args, options));
   program
     .command("build")
@@ -62,6 +64,25 @@ export function addCommands(program: Command): void {
     .description("check IR as LLVM does, and report every fault")
     .argument("<files...>", "IR text or bitcode, or - for standard input")
     .action(async (files) => (await import("./verify.ts")).verifyCommand(files));
+  program
+    .command("opt")
+    .description("run irsmith's passes on a module, in order")
+    .argument("<file>", "IR text or bitcode, or - for standard input")
+    .addOption(repeated("--pass <name>", `one of: ${Object.keys(PASSES).join(", ")}`).makeOptionMandatory())
+    .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
+    .addOption(choice("--gcov-format <format>", "whose tools read the files (default: llvm)", ["llvm", "gcc"]))
+    .addOption(choice("--gcov-runtime <kind>", "embedded needs no --coverage when linking", ["linked", "embedded"]))
+    .option("--gcov-atomic", "count with atomic operations, for programs with threads")
+    .addOption(repeated("--gcov-include <regex>", "count only in source files whose path matches"))
+    .addOption(repeated("--gcov-exclude <regex>", "do not count in source files whose path matches"))
+    .option("--gcov-notes <file>", "where the .gcno goes; the .gcda goes beside it")
+    .action(async (file, options) => (await import("./opt.ts")).optCommand(file, options));
+  program
+    .command("cov")
+    .description("report coverage from .gcno and .gcda files")
+    .argument("<path...>", "such files, or folders to search for them")
+    .addOption(choice("--format <format>", "annotated source, or a tracefile", ["text", "lcov"]).default("text"))
+    .action(async (paths, options) => (await import("./cov.ts")).covCommand(paths, options));
   program
     .command("refs")
     .description("list the definitions and uses of a global, function, type or local")
