@@ -32,6 +32,8 @@ function describe(error: unknown): string {
   if (!(error instanceof Error)) return `irsmith: error: ${String(error)}`;
   if (process.env.IRSMITH_TRACE && error.stack) return error.stack;
   if (error instanceof SourceError) return error.message;
+  // After its heading, each line has its own place. It is told by name, so that every command need not load the verifier.
+  if (error.name === "VerifyError") return error.message.slice(error.message.indexOf("\n") + 1);
   if (error instanceof IrsmithError || "syscall" in error) return `irsmith: error: ${error.message}`;
   return `irsmith: internal error: ${error.message}\nThis is a fault in irsmith. IRSMITH_TRACE=1 shows where.`;
 }

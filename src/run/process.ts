@@ -83,3 +83,10 @@ export function childScript(name: "jit-main" | "wasi-main" | "wasm-clang"): stri
   const loader = pathToFileURL(require.resolve("tsx")).href;
   return ["--import", loader, fileURLToPath(new URL(`children/${name}.ts`, import.meta.url))];
 }
+
+/** For a child that runs a program: lets a closed pipe end it, as it would a native one. Node ignores the signal. */
+export function restoreSigpipe(): void {
+  const listener = () => {};
+  // Removing a signal's last listener restores the system's default.
+  process.on("SIGPIPE", listener).off("SIGPIPE", listener);
+}

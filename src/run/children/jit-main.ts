@@ -6,6 +6,7 @@ import type { ToolError } from "../errors.ts";
 import type { Code, Declared } from "../jit/machine.ts";
 import { loadKoffi } from "../native/koffi.ts";
 import { Orc } from "../native/orc.ts";
+import { restoreSigpipe } from "../process.ts";
 
 export interface JitMainRequest {
   readonly moduleFile: string;
@@ -36,6 +37,7 @@ function runMain(orc: Orc, code: Code): number {
     params: ["int32", "pointer", "pointer"],
   });
   const environment = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+  restoreSigpipe();
   code.runConstructors();
   const status = main(request.args.length + 1, stringVector(["main", ...request.args]), stringVector(environment));
   return Number(status);

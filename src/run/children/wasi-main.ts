@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
 import { WASI } from "node:wasi";
+import { restoreSigpipe } from "../process.ts";
 import { trapOf, wasm } from "../wasm/web-assembly.ts";
 
 const [program, trapFile, ...args] = process.argv.slice(2);
@@ -17,6 +18,7 @@ const wasi = new WASI({
 });
 const module = await wasm.compile(readFileSync(program));
 const instance = await wasm.instantiate(module, { wasi_snapshot_preview1: wasi.wasiImport });
+restoreSigpipe();
 try {
   process.exitCode = wasi.start(instance);
 } catch (error) {

@@ -210,7 +210,9 @@ export interface Member extends Part {
 export function recordCodec(members: readonly Member[], size: number): Codec {
   const names = new Set(members.map(({ name }) => name));
   // An object that was read from a union holds every member. The widest, written last, restores its bytes.
-  const bySize = [...members].sort((a, b) => a.codec.size - b.codec.size);
+  // Among equals an integer goes last, since a NaN loses its bits in JavaScript.
+  const isExact = ({ codec }: Member) => Number(/int/.test(codec.scalar?.type ?? ""));
+  const bySize = members.toSorted((a, b) => a.codec.size - b.codec.size || isExact(a) - isExact(b));
   return {
     size,
     lends: members.some(({ codec }) => codec.lends),

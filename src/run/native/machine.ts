@@ -7,6 +7,11 @@ import { Orc } from "./orc.ts";
 
 let machine: Machine | undefined;
 
+/** Node makes a pipe on its output non-blocking, and C's stdio then drops whatever a slow reader is not ready for. */
+function blockOnOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) Reflect.get(stream, "_handle")?.setBlocking?.(true);
+}
+
 function createMachine(orc: Orc): Machine {
   const koffi = loadKoffi();
   const target = findTarget(orc.triple);
@@ -18,7 +23,10 @@ function createMachine(orc: Orc): Machine {
     target,
     llvm: orc.llvm,
     copiesBuffers: false,
-    load: async (request) => orc.load(request),
+    async load(request) {
+      if (request.declared.some(({ name }) => !request.symbols.has(name))) blockOnOutput();
+      return orc.load(request);
+    },
     bind: (address, signature) => orc.bind(address, signature),
     callback(body, signature) {
       const address = orc.register(body, signature);

@@ -149,3 +149,40 @@ test("the command line passes on arguments and the status, and reports a crash",
   expect(irsmith(["build", "echo.ll", "-o", "echo"], { cwd }).status).toBe(0);
   expect(tryTool(join(cwd, "echo"), ["hi"], { cwd, input: "" }).stdout).toBe("hi\n");
 });
+
+const FLOOD = `
+  @line = constant [2 x i8] c"y\\00"
+  declare i32 @puts(ptr)
+  define i32 @main() {
+  entry:
+    br label %again
+  again:
+    %count = phi i32 [ 0, %entry ], [ %next, %again ]
+    call i32 @puts(ptr @line)
+    %next = add i32 %count, 1
+    %more = icmp ult i32 %next, 100000
+    br i1 %more, label %again, label %done
+  done:
+    ret i32 0
+  }`;
+
+test.each(["jit", "wasm"])("%s: a closed pipe ends the program quietly", (engine) => {
+  const script = `set -o pipefail; "$0" dist/cli.js run - --engine ${engine} | head -1`;
+  const result = tryTool("bash", ["-c", script, process.execPath], { input: FLOOD });
+  expect(result).toMatchObject({ status: 141, stdout: "y\n", stderr: "" });
+});
+
+test("a slow reader gets all that JIT code prints", () => {
+  const input = `import { parseModule } from "irsmith"; import { jit } from "irsmith/run";
+    console.log("first");
+    (await jit(parseModule(${JSON.stringify(FLOOD)}))).functions.main();`;
+  const script = '"$0" --input-type=module | (read -r; sleep 1; wc -l)';
+  expect(tool("bash", ["-c", script, process.execPath], { input }).stdout).toBe("100000\n");
+});
+
+test("a module that does not verify is reported at its line", () => {
+  const { status, stderr } = irsmith(["run", "-"], {
+    input: "define i32 @main() {\n  %a = add i32 %a, 1\n  ret i32 0\n}",
+  });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^<stdin>:2:3: error: /)]);
+});
