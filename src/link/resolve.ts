@@ -102,7 +102,7 @@ export function chooseComdat(
   const isLoose = (selection: ComdatSelection): boolean => selection === "any" || selection === "largest";
   if (ours !== theirs && !(isLoose(ours) && isLoose(theirs))) refuse("is selected as", ours, theirs);
   const selection = ours === theirs ? ours : "largest";
-  if (selection === "any") return { selection, keep: "destination" };
+  if (selection === "any") return { selection: ours, keep: "destination" };
   if (selection === "nodeduplicate") return { selection, keep: "both" };
 
   const [first, second] = [sides.destination, sides.source].map((module) => {
@@ -122,5 +122,6 @@ export function chooseComdat(
     if (ourValue !== theirValue)
       refuse("must match exactly, but holds", ourValue?.slice(0, 200), theirValue?.slice(0, 200));
   }
-  return { selection, keep: selection === "largest" && second.size > first.size ? "source" : "destination" };
+  const isLarger = selection === "largest" && second.size > first.size;
+  return isLarger ? { selection: theirs, keep: "source" } : { selection: ours, keep: "destination" };
 }
