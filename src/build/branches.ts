@@ -1,8 +1,16 @@
-import type { Block } from "../ir/block.ts";
+import { Block } from "../ir/block.ts";
 import type { ConstantInt } from "../ir/constants.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
-import { type IntegerType, type PointerType, type SpecialType, type Type, tokenType, voidType } from "../ir/types.ts";
+import {
+  type IntegerType,
+  i1,
+  type PointerType,
+  type SpecialType,
+  type Type,
+  tokenType,
+  voidType,
+} from "../ir/types.ts";
 import { branchFault, returnFault } from "../ir/typing.ts";
 import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
@@ -50,7 +58,9 @@ export class BranchBuilder extends CallBuilder {
 
   private branch(operation: string, first: Value, second: Value | null, third: Value | null): Instruction {
     const branch = new Instruction(OPCODES.br, voidType, first, second, third, null, 0);
-    this.check(operation, branchFault(branch));
+    const isPlain =
+      second === null ? first instanceof Block : first.type === i1 && second instanceof Block && third instanceof Block;
+    if (!isPlain) this.check(operation, branchFault(branch));
     return this.insert(operation, branch, undefined);
   }
 

@@ -1,5 +1,5 @@
 import { Block } from "../ir/block.ts";
-import { toConstant } from "../ir/constants.ts";
+import { knownInt, toConstant } from "../ir/constants.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
@@ -156,13 +156,12 @@ export class BuilderBase {
 
   /** @internal A value as it is, or an immediate as a constant of `type`. */
   protected valueAs(operation: string, value: Value | Immediate, type: Type): Value {
-    if (value instanceof Value) return value;
-    // The commonest case by far skips the closure below.
-    const known = typeof value === "number" && type.kind === "integer" ? type.constants.get(value) : undefined;
-    return known ?? this.immediate(operation, value, type);
+    if (typeof value === "object") return this.value(operation, value);
+    return (type.kind === "integer" && knownInt(type, value)) || this.immediate(operation, value, type);
   }
 
   private immediate(operation: string, value: Immediate, type: Type): Value {
+    if (typeof value === "number" && type.kind === "float") return type.const(value);
     if (!["number", "bigint", "boolean"].includes(typeof value)) this.refuseOperand(operation, value);
     return this.locating(operation, () => toConstant(type, value, "the operand"));
   }
@@ -176,7 +175,12 @@ export class BuilderBase {
 
   /** @internal The bits of the flags among `options`. Refuses a key that is no flag and not among `otherKeys`. */
   protected flags(operation: string, info: OpcodeInfo, options: Named | undefined, otherKeys = NO_KEYS): number {
-    if (options === undefined || typeof options === "string") return 0;
+    return options === undefined || typeof options === "string"
+      ? 0
+      : this.readFlags(operation, info, options, otherKeys);
+  }
+
+  private readFlags(operation: string, info: OpcodeInfo, options: object, otherKeys: readonly string[]): number {
     if (options instanceof Value || options instanceof TypeBase || typeof options !== "object") {
       this.fail(operation, `its last argument is a name or options, but is ${describeArgument(options)}`);
     }
@@ -201,8 +205,9 @@ export class BuilderBase {
   /** @internal Inserts an instruction that is checked already. */
   protected insert(operation: string, instruction: Instruction, options: Named | undefined): Instruction {
     const block = this.current;
-    if (options !== undefined) this.name(operation, instruction, options);
-    instruction.location = this.location;
+    if (typeof options === "string" && instruction.type !== voidType) instruction.name = options;
+    else if (options !== undefined) this.name(operation, instruction, options);
+    if (this.location !== undefined) instruction.location = this.location;
     if (block !== undefined && this.before === undefined && block.last?.info.terminator !== true)
       block.append(instruction);
     else this.insertWithin(operation, instruction);

@@ -11,6 +11,7 @@ import {
   i32,
   type PointerType,
   pointerType,
+  ptr,
   type SpecialType,
   type StructType,
   structType,
@@ -121,8 +122,10 @@ export class MemoryBuilder extends CastBuilder {
       0,
     );
     if (typeof options === "object") this.applyAccessOptions(load, options, ACCESS_KEYS);
-    this.check("load", loadFault(load));
-    this.alignAccess(load, type, options);
+    if (!this.alignPlainAccess(load, type, pointer, options)) {
+      this.check("load", loadFault(load));
+      this.alignAccess(load, type, options);
+    }
     return this.insert("load", load, options);
   }
 
@@ -131,8 +134,10 @@ export class MemoryBuilder extends CastBuilder {
     const { type } = this.value("store", value);
     const store = new Instruction(OPCODES.store, voidType, value, this.value("store", pointer), null, null, 0);
     if (options !== undefined) this.applyAccessOptions(store, options, ACCESS_KEYS);
-    this.check("store", storeFault(store));
-    this.alignAccess(store, type, options);
+    if (!this.alignPlainAccess(store, type, pointer, options)) {
+      this.check("store", storeFault(store));
+      this.alignAccess(store, type, options);
+    }
     return this.insert("store", store, undefined);
   }
 
@@ -304,6 +309,13 @@ export class MemoryBuilder extends CastBuilder {
     if (syncScope === undefined) return;
     if (ordering === undefined) this.fail(info.name, "a syncScope needs an ordering");
     instruction.syncScope = syncScope;
+  }
+
+  /** Finishes an access that the rules are known to allow: with no options, of a type that was aligned before. */
+  private alignPlainAccess(access: Instruction, type: Type, pointer: Value, options: Named | undefined): boolean {
+    if (typeof options === "object" || pointer.type !== ptr || type.alignedBy !== this.module.dataLayout) return false;
+    access.bits = alignBits(type.alignment);
+    return true;
   }
 
   private alignAccess(instruction: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {

@@ -9,6 +9,7 @@ export type ConstantInput = Constant | number | bigint | boolean;
 
 /** Bounds each type's cache of constants, which would otherwise only grow in a long-running JIT. */
 const CACHE_LIMIT = 1 << 16;
+const SMALL_CONSTANTS = 1024;
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
 
 /** An integer constant. Two of equal value need not be the same object, so compare `signed`. */
@@ -170,8 +171,24 @@ function remember<T>(cache: Map<number, T>, key: number, constant: T): T {
 
 /** See {@link IntegerType.const}. */
 export function intConstant(type: IntegerType, value: number | bigint | boolean): ConstantInt {
+  return knownInt(type, value) ?? newInt(type, value);
+}
+
+/** The constant for a small number, if it has been made before. */
+export function knownInt(type: IntegerType, value: unknown): ConstantInt | undefined {
+  return typeof value === "number" && value >>> 0 === value && value < type.small.length
+    ? type.small[value]
+    : undefined;
+}
+
+function newInt(type: IntegerType, value: number | bigint | boolean): ConstantInt {
   if (typeof value === "number") {
-    return type.constants.get(value) ?? remember(type.constants, value, checkedInt(type, exactNumber(type, value)));
+    const constant =
+      type.constants.get(value) ?? remember(type.constants, value, checkedInt(type, exactNumber(type, value)));
+    if (value < 0 || value >= SMALL_CONSTANTS) return constant;
+    while (type.small.length <= value) type.small.push(undefined);
+    type.small[value] = constant;
+    return constant;
   }
   if (typeof value === "boolean") return intConstant(type, value ? 1 : 0);
   if (typeof value === "bigint") return checkedInt(type, value);

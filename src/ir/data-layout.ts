@@ -106,7 +106,6 @@ export class DataLayout {
   private readonly pointers = new Map<number, PointerSpec>();
   private aggregate: Alignments = { abi: 1, preferred: 8 };
   private readonly structs = new WeakMap<StructType, StructLayout>();
-  /** Loads and stores ask for these all the time. */
   private readonly scalarAlignments = new Map<Type, Alignments>();
 
   /** Reads a layout string. The empty one gives LLVM's defaults. */
@@ -215,7 +214,13 @@ export class DataLayout {
 
   /** The alignment that the ABI demands. */
   alignOf(type: Type): number {
-    return this.alignmentsOf(type).abi;
+    // Every load and store asks.
+    if (type?.alignedBy !== this) {
+      const { abi } = this.alignmentsOf(type);
+      type.alignment = abi;
+      type.alignedBy = this;
+    }
+    return type.alignment;
   }
 
   /** The alignment that allocas and globals get. */

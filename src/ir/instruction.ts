@@ -5,7 +5,7 @@ import type { Block } from "./block.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
 import { describeArgument } from "./describe.ts";
-import { type Attachment, type DebugRecord, type MetadataNode, withAttachment } from "./metadata.ts";
+import { type Attachment, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
   bitsOfFlag,
@@ -68,6 +68,7 @@ export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | Ca
 
 /** What few instructions have, kept apart so that the others stay small. */
 export interface Extras {
+  location: MetadataNode | undefined;
   attachments: readonly Attachment[];
   debugRecords: readonly DebugRecord[];
   syncScope: string | undefined;
@@ -103,10 +104,8 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   previous: Instruction | undefined;
   /** The instruction after it in its block. */
   next: Instruction | undefined;
-  /** Its place in the source program: a `DILocation`. */
-  location: MetadataNode | undefined;
-  /** @internal */
-  extras: Extras | null;
+  /** @internal Its location if it has nothing else, so that one field serves both. */
+  notes: MetadataNode | Extras | null;
 
   /** @internal Checks nothing: see typing.ts. */
   constructor(
@@ -131,8 +130,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.block = undefined;
     this.previous = undefined;
     this.next = undefined;
-    this.location = undefined;
-    this.extras = null;
+    this.notes = null;
   }
 
   /** @internal Makes an instruction from a list of operands, which it copies. Checks nothing. */
@@ -215,7 +213,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     else if (this.rest === null) this.rest = value;
     else if (Array.isArray(this.rest)) this.rest.push(value);
     else this.rest = [this.rest, value];
-    noteUse(this, this.operandCount - 1, value);
+    if (this.block !== undefined && this.block.function.localUses !== null) noteUse(this, this.operandCount - 1, value);
   }
 
   /** @internal Replaces all operands. Checks nothing. */
@@ -429,6 +427,40 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.pushOperand(block);
   }
 
+  /** Its place in the source program: a `DILocation`. */
+  get location(): MetadataNode | undefined {
+    const { notes } = this;
+    return notes === null ? undefined : notes instanceof MetadataNode ? notes : notes.location;
+  }
+
+  set location(location: MetadataNode | undefined) {
+    if (location !== undefined && !(location instanceof MetadataNode)) {
+      throw new UsageError(`A location must be a DILocation node, not ${describeArgument(location)}.`);
+    }
+    const { extras } = this;
+    if (extras === null) this.notes = location ?? null;
+    else extras.location = location;
+  }
+
+  /** @internal */
+  get extras(): Extras | null {
+    const { notes } = this;
+    return notes === null || notes instanceof MetadataNode ? null : notes;
+  }
+
+  /** @internal The location stays as it is. */
+  set extras(extras: Omit<Extras, "location"> | null) {
+    const { location } = this;
+    if (extras === null) this.notes = location ?? null;
+    else
+      this.notes = {
+        location,
+        attachments: extras.attachments,
+        debugRecords: extras.debugRecords,
+        syncScope: extras.syncScope,
+      };
+  }
+
   /** Its attached nodes, apart from {@link location}. */
   get attachments(): readonly Attachment[] {
     return this.extras === null ? NONE : this.extras.attachments;
@@ -459,7 +491,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal */
   ownExtras(): Extras {
     this.extras ??= { attachments: NONE, debugRecords: NONE, syncScope: undefined };
-    return this.extras;
+    return this.notes as Extras;
   }
 
   /** A copy with the same operands, flags and metadata, in no block. */

@@ -5,39 +5,84 @@ import { voidType } from "./types.ts";
 
 type Local = Argument | Block | Instruction;
 
+/** A set of names that is emptied in constant time and allocates nothing, which a Set for each function would. */
+class NameSet {
+  private names: string[] = [];
+  private rounds = new Int32Array(0);
+  private round = 0;
+  private size = 0;
+
+  clear(): void {
+    this.round++;
+    this.size = 0;
+    if (this.rounds.length > KEPT_CAPACITY || this.round === 2 ** 30) this.reset(KEPT_CAPACITY);
+  }
+
+  /** Adds a name, and says whether it is new. */
+  add(name: string): boolean {
+    if (this.size * 2 >= this.rounds.length) this.grow();
+    const { names, rounds, round } = this;
+    let hash = 0;
+    for (let index = 0; index < name.length; index++) hash = Math.imul(hash ^ name.charCodeAt(index), 0x9e3779b1);
+    const mask = rounds.length - 1;
+    let at = hash >>> Math.clz32(mask);
+    for (; rounds[at] === round; at = (at + 1) & mask) if (names[at] === name) return false;
+    rounds[at] = round;
+    names[at] = name;
+    this.size++;
+    return true;
+  }
+
+  private grow(): void {
+    const held = this.names.filter((_, at) => this.rounds[at] === this.round);
+    this.reset(Math.max(KEPT_CAPACITY, this.rounds.length * 4));
+    for (const name of held) this.add(name);
+  }
+
+  private reset(capacity: number): void {
+    this.names = new Array(capacity).fill("");
+    this.rounds = new Int32Array(capacity);
+    this.round = 1;
+    this.size = 0;
+  }
+}
+
+const KEPT_CAPACITY = 1024;
+const taken = new NameSet();
+
 /**
  * Readies a function's local values for output. A name that an earlier value has gets a suffix such as `.1`, and each
  * value with no name gets in its `slot` the number that LLVM's text gives it. Named values get the slot -1.
  */
 export function settleLocalNames(owner: IRFunction): void {
-  const taken = new Set<string>();
   const repeats: Local[] = [];
   let number = 0;
-  const settle = (value: Local): void => {
-    if (value.name === "") {
-      value.slot = number++;
-      return;
-    }
-    value.slot = -1;
-    if (taken.size === taken.add(value.name).size) repeats.push(value);
-  };
-  for (const param of owner.params) settle(param);
+  taken.clear();
+  for (const param of owner.params) param.slot = claim(param, param.name, repeats) ? -1 : number++;
   for (let block = owner.firstBlock; block; block = block.next) {
-    settle(block);
+    block.slot = claim(block, block.name, repeats) ? -1 : number++;
     for (let instruction = block.first; instruction; instruction = instruction.next) {
-      if (instruction.type !== voidType) settle(instruction);
+      if (instruction.type !== voidType)
+        instruction.slot = claim(instruction, instruction.name, repeats) ? -1 : number++;
     }
   }
-  if (repeats.length > 0) renameRepeats(repeats, taken);
+  if (repeats.length > 0) renameRepeats(repeats);
 }
 
-function renameRepeats(repeats: readonly Local[], taken: Set<string>): void {
+/** Takes a value's name, and says whether it has one. */
+function claim(value: Local, name: string, repeats: Local[]): boolean {
+  if (name.length === 0) return false;
+  if (!taken.add(name)) repeats.push(value);
+  return true;
+}
+
+function renameRepeats(repeats: readonly Local[]): void {
   const lastSuffixes = new Map<string, number>();
   for (const value of repeats) {
-    let suffix = lastSuffixes.get(value.name) ?? 1;
-    while (taken.has(`${value.name}.${suffix}`)) suffix++;
-    lastSuffixes.set(value.name, suffix);
-    value.name = `${value.name}.${suffix}`;
-    taken.add(value.name);
+    const base = value.name;
+    let suffix = lastSuffixes.get(base) ?? 0;
+    do value.name = `${base}.${++suffix}`;
+    while (!taken.add(value.name));
+    lastSuffixes.set(base, suffix);
   }
 }

@@ -77,6 +77,7 @@ export class IRModule {
 
   /** Its target, if it has a triple that irsmith supports. */
   get target(): Target | undefined {
+    if (this.triple === "") return undefined;
     return this.chosenTarget?.triple === this.triple ? this.chosenTarget : findTarget(this.triple);
   }
 
@@ -167,10 +168,10 @@ export class IRModule {
 
   /** @internal Adds a global at the end of its list; one of this module moves there. Its name must be free. */
   adopt<T extends GlobalValue>(global: T): T {
-    if (global.symbol !== "" && this.symbols.get(global.symbol) !== global) this.claim(global, global.symbol);
+    const members = this.members[global.kind];
+    if (!members.delete(global) && global.symbol !== "") this.claim(global, global.symbol);
     global.module = this;
-    this.members[global.kind].delete(global);
-    this.members[global.kind].add(global);
+    members.add(global);
     if (this.globalUses !== null) noteGlobal(global);
     return global;
   }

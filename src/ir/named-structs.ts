@@ -1,10 +1,11 @@
 import type { AttributeList } from "./attributes.ts";
+import { Block } from "./block.ts";
 import { ConstantExpression } from "./constant-expression.ts";
-import { CompoundConstant } from "./constants.ts";
+import { CompoundConstant, ConstantInt } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
-import { forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
+import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
 import { type StructType, type Type, TypeBase } from "./types.ts";
 import type { Value } from "./value.ts";
@@ -22,7 +23,10 @@ export class StructFinder {
   }
 
   addType(type: Type): void {
-    if (!type.mentionsNamedStruct || this.seen.has(type)) return;
+    if (type.mentionsNamedStruct && !this.seen.has(type)) this.addParts(type);
+  }
+
+  private addParts(type: Type): void {
     // Structs can nest through thousands of definitions, so this keeps its own stack.
     const pending = [type];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
@@ -34,7 +38,10 @@ export class StructFinder {
   }
 
   addValue(value: Value): void {
-    if (value instanceof Instruction) return;
+    if (!(value instanceof ConstantInt || value instanceof Block)) this.addOtherValue(value);
+  }
+
+  private addOtherValue(value: Value): void {
     this.addType(value.type);
     if (value instanceof MetadataValue) forEachHeldValue(value.metadata, this.addHeld);
     if (!(value instanceof CompoundConstant) || this.seen.has(value)) return;
@@ -59,21 +66,24 @@ export class StructFinder {
   }
 
   private addInstruction(instruction: Instruction): void {
-    const { first, second, rest, detail, extras } = instruction;
+    const { info, first, second, rest } = instruction;
+    if (instruction.notes !== null) this.addRecords(instruction.debugRecords);
+    if (first !== null && !(first instanceof Instruction)) this.addValue(first);
+    if (info.form === "br") return;
+    if (second !== null && !(second instanceof Instruction)) this.addValue(second);
+    if (info.form === "binary" || info.form === "store") return;
+
     this.addType(instruction.type);
-    if (first !== null) this.addValue(first);
-    if (second !== null) this.addValue(second);
     if (Array.isArray(rest)) for (const operand of rest) this.addValue(operand);
     else if (rest !== null) this.addValue(rest);
-
-    if (instruction.info.form === "call") {
+    if (info.form === "call") {
       this.addType(instruction.site.functionType);
       this.addAttributes(instruction.site.attributes);
-    } else if (detail instanceof TypeBase) this.addType(detail);
-    if (extras === null) return;
-    for (const record of extras.debugRecords) {
-      for (const operand of record.operands) forEachHeldValue(operand, this.addHeld);
-    }
+    } else if (info.form === "alloca" || info.form === "getelementptr") this.addType(instruction.detail as Type);
+  }
+
+  private addRecords(records: readonly DebugRecord[]): void {
+    for (const record of records) for (const operand of record.operands) forEachHeldValue(operand, this.addHeld);
   }
 
   private addAttributes(attributes: AttributeList): void {

@@ -13,6 +13,7 @@ import {
   intConstant,
   zeroConstant,
 } from "./constants.ts";
+import type { DataLayout } from "./data-layout.ts";
 import { describeArgument } from "./describe.ts";
 import { quote, spellName } from "./spelling.ts";
 import type { Constant } from "./value.ts";
@@ -38,6 +39,10 @@ export abstract class TypeBase {
   mentionsNamedStruct: boolean;
   /** @internal The printer's cache of its spelling. */
   literal: Literal | null = null;
+  /** @internal The layout that last aligned it, and its answer: see `DataLayout.alignOf`. */
+  alignedBy: DataLayout | null = null;
+  /** @internal */
+  alignment = 0;
   /** @internal See `intern`. */
   derived: Map<string, Type> | null = null;
   private markers: { zero?: Constant; undef?: Constant; poison?: Constant } | null = null;
@@ -94,6 +99,8 @@ export class IntegerType extends TypeBase {
   readonly bits: number;
   /** @internal Constants lately made, by value. */
   readonly constants = new Map<number, ConstantInt>();
+  /** @internal The constants below `SMALL_CONSTANTS`, which an array finds sooner. */
+  readonly small: (ConstantInt | undefined)[] = [];
 
   /** @internal */
   constructor(bits: number) {

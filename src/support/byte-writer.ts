@@ -4,34 +4,38 @@ import { encodeText } from "./text.ts";
 export type ByteSink = (bytes: Uint8Array) => void;
 
 const BUFFER_SIZE = 1 << 16;
-/** Room past the limit, so that a short write needs one check before it and none inside. */
-const SLACK = 128;
-const LITERAL_WORDS = 4;
+/** The longest literal or name that the `put` functions take. */
+export const SHORT_TEXT = 64;
+/** Room past the limit, so that a few short writes need one check before them and none between. */
+const SLACK = 8 * SHORT_TEXT;
 const HEX_DIGITS = "0123456789ABCDEF";
 
-const LETTER = 1;
-const DIGIT = 2;
+const DIGIT = 1;
+const LETTER = 2;
 const NAME_CHARACTERS = Uint8Array.from({ length: 0x80 }, (_, code) => {
   const character = String.fromCharCode(code);
   return /[-A-Za-z._]/.test(character) ? LETTER : /\d/.test(character) ? DIGIT : 0;
 });
 
-/** ASCII text prepared for writing often. Its first 16 bytes are kept as words, to be stored four at a time. */
+/** Whether a name can follow `%` or `@` without quotes. One that starts with a digit would read as a number. */
+export function isPlainName(name: string): boolean {
+  return /^[-A-Za-z._][-\w.]*$/.test(name);
+}
+
+/** ASCII text prepared for writing often: it is kept as words, to be stored four bytes at a time. */
 export class Literal {
+  readonly text: string;
   readonly length: number;
   readonly word0: number;
   readonly word1: number;
-  readonly word2: number;
-  readonly word3: number;
-  readonly tail: string;
+  readonly laterWords: number[] = [];
 
   constructor(text: string) {
-    this.length = Math.min(text.length, LITERAL_WORDS * 4);
+    this.text = text;
+    this.length = text.length;
     this.word0 = packWord(text, 0);
     this.word1 = packWord(text, 4);
-    this.word2 = packWord(text, 8);
-    this.word3 = packWord(text, 12);
-    this.tail = text.slice(this.length);
+    for (let at = 8; at < text.length && at < SHORT_TEXT; at += 4) this.laterWords.push(packWord(text, at));
   }
 }
 
@@ -41,12 +45,54 @@ function packWord(text: string, at: number): number {
   return word;
 }
 
+// The `put` functions serve hot paths that keep the position in a local variable. Each writes at a position that has
+// room (see `ByteWriter.reserve`), and gives the position after it.
+
+export function putLiteral(view: DataView, at: number, literal: Literal): number {
+  view.setInt32(at, literal.word0, true);
+  view.setInt32(at + 4, literal.word1, true);
+  if (literal.length > 8) putLaterWords(view, at + 8, literal.laterWords);
+  return at + literal.length;
+}
+
+function putLaterWords(view: DataView, at: number, words: readonly number[]): void {
+  for (let index = 0; index < words.length; index++) view.setInt32(at + 4 * index, words[index], true);
+}
+
+/** Takes an integer from 0 to 2^31 - 1. */
+export function putDigits(view: DataView, at: number, value: number): number {
+  if (value < 10) {
+    view.setUint8(at, 0x30 + value);
+    return at + 1;
+  }
+  let end = at + 2;
+  for (let bound = 10, tens = (value / 10) | 0; tens >= bound; bound *= 10) end++;
+  for (let rest = value, place = end - 1; place >= at; place--) {
+    const quotient = (rest / 10) | 0;
+    view.setUint8(place, 0x30 + rest - quotient * 10);
+    rest = quotient;
+  }
+  return end;
+}
+
+/** Gives -1 for a name that is long or needs quotes. It copies as it checks, since nearly every name is plain. */
+export function putPlainName(view: DataView, at: number, name: string): number {
+  const { length } = name;
+  if (length === 0 || length > SHORT_TEXT) return -1;
+  for (let index = 0; index < length; index++) {
+    const code = name.charCodeAt(index);
+    if (code >= 0x80 || NAME_CHARACTERS[code] < (index === 0 ? LETTER : DIGIT)) return -1;
+    view.setUint8(at + index, code);
+  }
+  return at + length;
+}
+
 /** Writes text as bytes into one reused buffer, and hands it to a sink whenever it fills. */
 export class ByteWriter {
   private readonly buffer = new Uint8Array(BUFFER_SIZE + SLACK);
-  private readonly view = new DataView(this.buffer.buffer);
+  readonly view = new DataView(this.buffer.buffer);
   private readonly sink: ByteSink;
-  private position = 0;
+  position = 0;
 
   constructor(sink: ByteSink) {
     this.sink = sink;
@@ -59,24 +105,21 @@ export class ByteWriter {
     if (length > 0) this.sink(this.buffer.subarray(0, length));
   }
 
+  /** Makes room for a few short writes, and gives the position. */
+  reserve(): number {
+    if (this.position > BUFFER_SIZE) this.flush();
+    return this.position;
+  }
+
   byte(value: number): void {
-    if (this.position > BUFFER_SIZE) this.flush();
-    this.buffer[this.position++] = value;
+    const at = this.reserve();
+    this.buffer[at] = value;
+    this.position = at + 1;
   }
 
-  literal(text: Literal): void {
-    if (this.position > BUFFER_SIZE) this.flush();
-    const { view, position } = this;
-    view.setInt32(position, text.word0, true);
-    view.setInt32(position + 4, text.word1, true);
-    this.position = position + text.length;
-    if (text.length > 8) this.literalRest(text, position);
-  }
-
-  private literalRest(text: Literal, position: number): void {
-    this.view.setInt32(position + 8, text.word2, true);
-    this.view.setInt32(position + 12, text.word3, true);
-    if (text.tail !== "") this.ascii(text.tail);
+  literal(literal: Literal): void {
+    if (literal.length > SHORT_TEXT) this.ascii(literal.text);
+    else this.position = putLiteral(this.view, this.reserve(), literal);
   }
 
   /** Writes text that is known to be ASCII. */
@@ -93,17 +136,9 @@ export class ByteWriter {
 
   /** Writes a name as it follows `%` or `@`: bare if LLVM would read it back as that name, and otherwise quoted. */
   name(text: string): void {
-    const length = text.length;
-    if (this.position + length > BUFFER_SIZE) this.flush();
-    const { buffer, position } = this;
-    // Copies as it checks, since nearly every name is plain.
-    let isPlain = length > 0 && length <= BUFFER_SIZE && NAME_CHARACTERS[text.charCodeAt(0) & 0x7f] === LETTER;
-    for (let index = 0; isPlain && index < length; index++) {
-      const code = text.charCodeAt(index);
-      isPlain = code < 0x80 && NAME_CHARACTERS[code] !== 0;
-      buffer[position + index] = code;
-    }
-    if (isPlain) this.position = position + length;
+    const end = putPlainName(this.view, this.reserve(), text);
+    if (end >= 0) this.position = end;
+    else if (isPlainName(text)) this.ascii(text);
     else this.quoted(text);
   }
 
@@ -115,17 +150,7 @@ export class ByteWriter {
 
   /** Writes an integer from 0 to 2^31 - 1 in decimal. */
   digits(value: number): void {
-    if (this.position > BUFFER_SIZE) this.flush();
-    const buffer = this.buffer;
-    let end = this.position + 1;
-    for (let bound = 10; value >= bound; bound *= 10) end++;
-    this.position = end;
-    let rest = value;
-    do {
-      const quotient = (rest / 10) | 0;
-      buffer[--end] = 0x30 + rest - quotient * 10;
-      rest = quotient;
-    } while (rest > 0);
+    this.position = putDigits(this.view, this.reserve(), value);
   }
 
   /** Writes text between double quotes, with LLVM's `\XX` escapes. */

@@ -11,8 +11,8 @@ import {
 } from "../ir/globals.ts";
 import { settleLocalNames } from "../ir/local-names.ts";
 import type { Value } from "../ir/value.ts";
-import { printDebugRecords, printInstruction } from "./print-instruction.ts";
-import { COMMA, NEWLINE, type Printer, SPACE } from "./printer.ts";
+import { printDebugRecords, printInstruction, printWithAttributes } from "./print-instruction.ts";
+import { COMMA, NEWLINE, NOTHING, type Printer, SPACE } from "./printer.ts";
 
 /** Writes linkage, visibility and the like, each with a space after it. */
 function printLinkage({ out }: Printer, global: GlobalValue): void {
@@ -92,13 +92,13 @@ function printParameters(printer: Printer, fn: IRFunction): void {
   out.ascii("(");
   for (const param of fn.params) {
     const attributes = fn.attributes.param(param.index);
-    if (param.index > 0) out.literal(COMMA);
-    printer.type(param.type);
-    if (!fn.isDeclaration) {
-      out.byte(SPACE);
-      printer.attributes(attributes);
-      printer.localName(param.name, param.slot);
-    } else if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
+    const lead = param.index > 0 ? COMMA : NOTHING;
+    if (fn.isDeclaration) {
+      out.literal(lead);
+      printer.type(param.type);
+      if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
+    } else if (attributes.isEmpty) printer.put(lead, param, true);
+    else printWithAttributes(printer, lead, param, attributes);
   }
   if (fn.functionType.variadic) out.ascii(fn.params.length > 0 ? ", ..." : "...");
   out.ascii(")");
@@ -139,7 +139,7 @@ export function printBlock(printer: Printer, block: Block): void {
     out.byte(NEWLINE);
   }
   for (let instruction = block.first; instruction; instruction = instruction.next) {
-    if (instruction.extras !== null) printDebugRecords(printer, instruction.extras.debugRecords);
+    if (instruction.notes !== null) printDebugRecords(printer, instruction.debugRecords);
     printInstruction(printer, instruction);
     out.byte(NEWLINE);
   }

@@ -1,16 +1,18 @@
+import type { AttributeSet } from "../ir/attributes.ts";
 import { formatCallingConvention } from "../ir/calling-conventions.ts";
 import { ConstantInt } from "../ir/constants.ts";
 import { ALIGN_MASK, ALIGN_SHIFT, FLAG_MASK, type Instruction, ORDERING_MASK } from "../ir/instruction.ts";
 import type { DebugRecord } from "../ir/metadata.ts";
-import { FLAG_BITS, type Form, flagsOf, OPCODES } from "../ir/opcodes.ts";
+import { FLAG_BITS, type Form, flagsOf, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i32, type Type, voidType } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { Literal } from "../support/byte-writer.ts";
-import { COMMA, NEWLINE, type Printer, SPACE } from "./printer.ts";
+import { COMMA, NEWLINE, NOTHING, type Printer, SPACE } from "./printer.ts";
 
 type FormPrinter = (printer: Printer, instruction: Instruction) => void;
 
 const INDENT = new Literal("  ");
+const BLANK = new Literal(" ");
 const EQUALS = new Literal(" = ");
 const TO = new Literal(" to ");
 const DBG = new Literal(", !dbg ");
@@ -27,48 +29,49 @@ const PLAIN_HEADS = Object.values(OPCODES).map(({ name }) => new Literal(`${name
 /** By opcode and flags. */
 const flaggedHeads = new Map<number, Literal>();
 
-/** Writes the opcode and its flags, and a space. */
-function printHead({ out }: Printer, { info, bits }: Instruction): void {
+/** The opcode and its flags, and a space. */
+function headOf({ info, bits }: Instruction): Literal {
   const flags = bits & FLAG_MASK;
-  if (flags === 0) {
-    out.literal(PLAIN_HEADS[info.index]);
-    return;
-  }
-  const key = flags * 128 + info.index;
-  let head = flaggedHeads.get(key);
-  if (head === undefined) {
-    head = new Literal(`${[info.name, ...flagsOf(info, flags)].join(" ")} `);
-    flaggedHeads.set(key, head);
-  }
-  out.literal(head);
+  if (flags === 0) return PLAIN_HEADS[info.index];
+  return flaggedHeads.get(flags * 128 + info.index) ?? flaggedHead(info, flags);
 }
 
-function printOperandsFrom(printer: Printer, instruction: Instruction, start: number): void {
-  for (let index = start, count = instruction.operandCount; index < count; index++) {
-    printer.nextTyped(instruction.operand(index));
-  }
+function flaggedHead(info: OpcodeInfo, flags: number): Literal {
+  const head = new Literal(`${[info.name, ...flagsOf(info, flags)].join(" ")} `);
+  flaggedHeads.set(flags * 128 + info.index, head);
+  return head;
+}
+
+function printHead({ out }: Printer, instruction: Instruction): void {
+  out.literal(headOf(instruction));
+}
+
+/** Writes the operands after the first. */
+function printLaterOperands(printer: Printer, { second, rest }: Instruction): void {
+  if (second !== null) printer.nextTyped(second);
+  if (Array.isArray(rest)) for (const operand of rest) printer.nextTyped(operand);
+  else if (rest !== null) printer.nextTyped(rest);
 }
 
 function printPlain(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  printer.typed(instruction.first as Value);
-  if (instruction.second !== null) printOperandsFrom(printer, instruction, 1);
+  printer.put(headOf(instruction), instruction.first as Value, true);
+  printLaterOperands(printer, instruction);
 }
 
 function printBinary(printer: Printer, instruction: Instruction): void {
+  printer.put(headOf(instruction), instruction.first as Value, true);
+  printer.put(COMMA, instruction.second as Value, false);
+}
+
+function printCompare(printer: Printer, instruction: Instruction): void {
   printHead(printer, instruction);
-  if (instruction.detail !== null) {
-    printer.out.ascii(instruction.detail as string);
-    printer.out.byte(SPACE);
-  }
-  printer.typed(instruction.first as Value);
-  printer.out.literal(COMMA);
-  printer.operand(instruction.second as Value);
+  printer.out.ascii(instruction.detail as string);
+  printer.put(BLANK, instruction.first as Value, true);
+  printer.put(COMMA, instruction.second as Value, false);
 }
 
 function printCast(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  printer.typed(instruction.first as Value);
+  printer.put(headOf(instruction), instruction.first as Value, true);
   printer.out.literal(TO);
   printer.type(instruction.type);
 }
@@ -87,14 +90,20 @@ function printOrdering({ out }: Printer, { syncScope, ordering }: Instruction): 
 }
 
 function printAccess(printer: Printer, instruction: Instruction): void {
+  const { first, second } = instruction;
   const isAtomic = (instruction.bits & ORDERING_MASK) !== 0;
-  if (isAtomic) printer.out.ascii(`${instruction.opcode} atomic ${instruction.hasFlag("volatile") ? "volatile " : ""}`);
-  else printHead(printer, instruction);
-  if (instruction.second === null) printer.type(instruction.type);
-  else printer.typed(instruction.first as Value);
-  printer.nextTyped(instruction.second ?? (instruction.first as Value));
+  const head = isAtomic ? atomicHead(instruction) : headOf(instruction);
+  if (second === null) {
+    printer.out.literal(head);
+    printer.type(instruction.type);
+  } else printer.put(head, first as Value, true);
+  printer.nextTyped(second ?? (first as Value));
   if (isAtomic) printOrdering(printer, instruction);
   printAlignment(printer, instruction);
+}
+
+function atomicHead(instruction: Instruction): Literal {
+  return new Literal(`${instruction.opcode} atomic ${instruction.hasFlag("volatile") ? "volatile " : ""}`);
 }
 
 function printReadModifyWrite(printer: Printer, instruction: Instruction): void {
@@ -119,7 +128,8 @@ function printAlloca(printer: Printer, instruction: Instruction): void {
 function printGep(printer: Printer, instruction: Instruction): void {
   printHead(printer, instruction);
   printer.type(instruction.detail as Type);
-  printOperandsFrom(printer, instruction, 0);
+  printer.nextTyped(instruction.first as Value);
+  printLaterOperands(printer, instruction);
 }
 
 function printPhi(printer: Printer, instruction: Instruction): void {
@@ -127,12 +137,19 @@ function printPhi(printer: Printer, instruction: Instruction): void {
   printHead(printer, instruction);
   printer.type(instruction.type);
   for (let index = 0; index < count; index += 2) {
-    printer.out.literal(index === 0 ? PHI_FIRST : PHI_NEXT);
-    printer.operand(instruction.operand(index));
-    printer.out.literal(COMMA);
-    printer.operand(instruction.operand(index + 1));
+    printer.put(index === 0 ? PHI_FIRST : PHI_NEXT, instruction.operand(index), false);
+    printer.put(COMMA, instruction.operand(index + 1), false);
   }
   if (count > 0) printer.out.literal(PHI_END);
+}
+
+/** Writes an argument or parameter: its type, its attributes and itself. */
+export function printWithAttributes(printer: Printer, lead: Literal, value: Value, attributes: AttributeSet): void {
+  printer.out.literal(lead);
+  printer.type(value.type);
+  printer.out.byte(SPACE);
+  printer.attributes(attributes);
+  printer.operand(value);
 }
 
 function printCall(printer: Printer, instruction: Instruction): void {
@@ -146,17 +163,14 @@ function printCall(printer: Printer, instruction: Instruction): void {
   const { addressSpace } = callee.type;
   if (addressSpace || printer.module?.dataLayout.programAddressSpace) out.ascii(`addrspace(${addressSpace}) `);
   printer.type(functionType.variadic ? functionType : functionType.returns);
-  out.byte(SPACE);
-  printer.operand(callee);
+  printer.put(BLANK, callee, false);
 
   out.byte(OPEN);
   for (let index = 0; index < argumentCount; index++) {
     const argument = instruction.operand(index + 1);
-    if (index > 0) out.literal(COMMA);
-    printer.type(argument.type);
-    out.byte(SPACE);
-    printer.attributes(attributes.param(index));
-    printer.operand(argument);
+    const lead = index > 0 ? COMMA : NOTHING;
+    if (index < attributes.params.length) printWithAttributes(printer, lead, argument, attributes.params[index]);
+    else printer.put(lead, argument, true);
   }
   if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");
   out.byte(CLOSE);
@@ -239,7 +253,7 @@ function printPadHead(printer: Printer, instruction: Instruction, word: string):
 
 const FORM_PRINTERS: Record<Form, FormPrinter> = {
   binary: printBinary,
-  compare: printBinary,
+  compare: printCompare,
   unary: printPlain,
   cast: printCast,
   alloca: printAlloca,
@@ -315,14 +329,16 @@ export function printDebugRecords(printer: Printer, records: readonly DebugRecor
 /** Writes an instruction's line, without its debug records or the newline. */
 export function printInstruction(printer: Printer, instruction: Instruction): void {
   const out = printer.out;
-  out.literal(INDENT);
-  if (instruction.type !== voidType) {
-    printer.localName(instruction.name, instruction.slot);
-    out.literal(EQUALS);
-  }
+  const hasResult = instruction.type !== voidType;
+  if (hasResult) printer.put(INDENT, instruction, false);
+  out.literal(hasResult ? EQUALS : INDENT);
   OPCODE_PRINTERS[instruction.info.index](printer, instruction);
+  if (instruction.notes !== null) printNotes(printer, instruction);
+}
+
+function printNotes(printer: Printer, instruction: Instruction): void {
   if (instruction.location !== undefined) {
-    out.literal(DBG);
+    printer.out.literal(DBG);
     printer.metadata(instruction.location);
   }
   if (instruction.extras !== null) printer.attachments(instruction.extras.attachments, ", ");

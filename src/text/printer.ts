@@ -10,15 +10,25 @@ import { StructNames } from "../ir/named-structs.ts";
 import { spellName } from "../ir/spelling.ts";
 import { i1, type StructType, spellType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
-import { type ByteSink, ByteWriter, Literal } from "../support/byte-writer.ts";
+import {
+  type ByteSink,
+  ByteWriter,
+  Literal,
+  putDigits,
+  putLiteral,
+  putPlainName,
+  SHORT_TEXT,
+} from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
 import { isInlineNode, NodeNumbers } from "./node-numbers.ts";
 import { printConstant } from "./print-constant.ts";
 import { printNodeBody } from "./print-node.ts";
 
 export const COMMA = new Literal(", ");
+export const NOTHING = new Literal("");
 export const SPACE = 0x20;
 export const NEWLINE = 0x0a;
+const MAX_DIGITS = 2 ** 31 - 1;
 const PERCENT = 0x25;
 const AT = 0x40;
 const BANG = 0x21;
@@ -77,34 +87,85 @@ export class Printer {
     let literal = this.typeLiterals.get(type);
     if (literal === undefined) {
       literal = new Literal(this.spell(type));
-      if (type.mentionsNamedStruct) this.typeLiterals.set(type, literal);
+      if (type.mentionsNamedStruct || literal.length > SHORT_TEXT) this.typeLiterals.set(type, literal);
       else type.literal = literal;
     }
     return literal;
   }
 
+  /**
+   * Writes a short `lead`, then an operand, after its type if `typed`. Most of a module's text comes through here, so
+   * it writes the common operands in one go, and leaves the rest to `anyOperand`.
+   */
+  put(lead: Literal, value: Value, typed: boolean): void {
+    const { out } = this;
+    const { view } = out;
+    let at = putLiteral(view, out.reserve(), lead);
+    out.position = at;
+
+    // Each class has its own branch so that V8 sees one shape at each property access.
+    let type: Type | undefined;
+    let number = -1;
+    let name = "";
+    let isLocal = true;
+    if (value instanceof Instruction) {
+      if (value.block !== undefined && value.block.function === this.function) type = value.type;
+      number = value.slot;
+      name = value.name;
+    } else if (value instanceof Block) {
+      if (value.function === this.function && value.previous !== undefined) type = value.type;
+      number = value.slot;
+      name = value.name;
+    } else if (value instanceof ConstantInt) {
+      const { raw } = value;
+      if (typeof raw === "number" && raw >= 0 && raw <= MAX_DIGITS && value.type !== i1) {
+        type = value.type;
+        number = raw | 0;
+      }
+      isLocal = false;
+    } else if (value instanceof Argument) {
+      if (value.function === this.function) type = value.type;
+      number = value.slot;
+      name = value.name;
+    }
+
+    const spelling = type === undefined ? null : typed ? type.literal : NOTHING;
+    if (spelling !== null) {
+      if (typed) {
+        at = putLiteral(view, at, spelling);
+        view.setUint8(at++, SPACE);
+      }
+      if (isLocal) view.setUint8(at++, PERCENT);
+      at = number >= 0 ? putDigits(view, at, number) : putPlainName(view, at, name);
+    }
+    if (spelling !== null && at >= 0) out.position = at;
+    else this.anyOperand(value, typed);
+  }
+
+  operand(value: Value): void {
+    this.put(NOTHING, value, false);
+  }
+
   /** Writes an operand after its type. */
   typed(value: Value): void {
-    this.type(value.type);
-    this.out.byte(SPACE);
-    this.operand(value);
+    this.put(NOTHING, value, true);
   }
 
   /** Writes `, ` and an operand after its type. */
   nextTyped(value: Value): void {
-    this.out.literal(COMMA);
-    this.typed(value);
+    this.put(COMMA, value, true);
   }
 
   /** Writes operands after their types, with commas between. */
   typedList(values: readonly Value[]): void {
-    for (let index = 0; index < values.length; index++) {
-      if (index > 0) this.out.literal(COMMA);
-      this.typed(values[index]);
-    }
+    for (let index = 0; index < values.length; index++) this.put(index > 0 ? COMMA : NOTHING, values[index], true);
   }
 
-  operand(value: Value): void {
+  private anyOperand(value: Value, typed: boolean): void {
+    if (typed) {
+      this.type(value.type);
+      this.out.byte(SPACE);
+    }
     if (value instanceof Instruction) this.local(value, value.block?.function);
     else if (value instanceof ConstantInt) {
       if (value.type === i1) this.out.ascii(value.raw === 0 ? "false" : "true");
