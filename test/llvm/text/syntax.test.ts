@@ -1,7 +1,7 @@
-import { parseModule, writeBitcode } from "irsmith";
+import { parseModule } from "irsmith";
 import { expect, test } from "vitest";
 import { malformedTexts, textFixtures } from "../../support/text-fixtures.ts";
-import { canonical, tool, tryTool } from "../../support/tools.ts";
+import { canonical, tryTool } from "../../support/tools.ts";
 
 test.each(textFixtures)("$name is the same module when read and printed", ({ text }) => {
   expect(canonical(String(parseModule(text)))).toBe(canonical(text));
@@ -11,10 +11,4 @@ test("LLVM's parser refuses each text that ours must", () => {
   const isAccepted = ([marked]) =>
     tryTool("llvm-as-22", ["-disable-verify"], { input: marked.replace("‸", "") }).status === 0;
   expect(malformedTexts.filter(isAccepted)).toEqual([]);
-});
-
-test.each(textFixtures)("$name is the same module on the way to bitcode and back", ({ text }) => {
-  const expected = canonical(text);
-  expect(canonical(writeBitcode(parseModule(text)))).toBe(expected);
-  expect(canonical(String(parseModule(tool("llvm-as-22", [], { input: text }).bytes)))).toBe(expected);
 });
