@@ -48,6 +48,16 @@ describe("declarations", () => {
     expect(variables.get("counter")).toMatchObject({ threadLocal: true, align: 16 });
   });
 
+  test("a spelling that has been seen before is read afresh where it means something else", () => {
+    const text = `void a(unsigned, unsigned x, unsigned long, unsigned *p, unsigned y[2], unsigned (*f)(unsigned));
+      void b(bool on); typedef int bool; void c(bool on);`;
+    expect(declarations(text)[0]).toBe(
+      "void a(unsigned int, unsigned int x, unsigned long, unsigned int *p, unsigned int *y, unsigned int (*f)(unsigned int))",
+    );
+    const { functions } = parse(text);
+    expect(["b", "c"].map((name) => sizeOf(functions.get(name).type.params[0].type, target))).toEqual([1, 4]);
+  });
+
   test("C23", () => {
     const text = `constexpr int n = 1'0; [[nodiscard]] int f(); [[noreturn]] void g(...); enum e : bool { no, yes };
       struct s { typeof_unqual(n) a[n]; }; struct s { int a[10]; }; static_assert(alignof(struct s) == 4);`;
