@@ -1,3 +1,5 @@
+export type { CHeaderOptions } from "./abi/c-header.ts";
+export { cHeader } from "./abi/c-header.ts";
 export type { ClassifyOptions } from "./abi/classify.ts";
 export { classify } from "./abi/classify.ts";
 export type { CWriteBack, WriteBackOptions } from "./abi/emit/arc.ts";

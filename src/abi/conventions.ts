@@ -63,10 +63,14 @@ export function symbolName(name: string, type: CFunctionType, target: Target): s
   return `${VERBATIM}${decoration[0]}${name}${decoration[1]}${bytes}`;
 }
 
+/** Whether the assembler's name for a C symbol starts with an underscore. */
+export function addsUnderscore({ os, arch }: Target): boolean {
+  return os === "macos" || (os === "windows" && arch === "i686");
+}
+
 /** The IR name of a function or variable with an `asm("label")`, which must not get the target's underscore. */
 export function asmLabelName(label: string, target: Target): string {
-  const addsUnderscore = target.os === "macos" || (target.os === "windows" && target.arch === "i686");
-  return addsUnderscore && !label.startsWith("llvm.") ? VERBATIM + label : label;
+  return addsUnderscore(target) && !label.startsWith("llvm.") ? VERBATIM + label : label;
 }
 
 /** The name of a C function in IR. */

@@ -1,0 +1,227 @@
+// Pairs our callers and callees with a C compiler's: by running them where that can be done, and else by folding.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isAggregate } from "../../src/abi/shapes.ts";
+import { Module } from "../../src/build/module.ts";
+import { type CType, importC, spell } from "../../src/c.ts";
+import { getTarget, type Target } from "../../src/target/target.ts";
+import type { Variant } from "./abi-oracle.ts";
+import { GCC_TARGETS } from "./c-gcc.ts";
+import { C_TARGETS } from "./c-types.ts";
+import { type Case, CaseGenerator, fetchedType, headerOf, lvalues, ourSide, sideInC } from "./call-cases.ts";
+import { tool, tryTool } from "./tools.ts";
+
+/** The targets whose code runs here. */
+export const RUNNING_TARGETS = [...Object.keys(GCC_TARGETS), "wasm32-wasip1", "aarch64_be-linux-gnu"];
+
+/** The others whose `va_list` is a pointer that plain IR moves. */
+export const POINTER_LIST_TARGETS = [
+  ...C_TARGETS.filter((name) => name.includes("windows")),
+  "arm64-apple-macosx",
+  "riscv32-unknown-elf",
+];
+
+export interface Outcome {
+  /** The calls that lost a value though Clang's code, put in the place of ours, does not. */
+  readonly failures: string[];
+  /** How many calls lose a value with Clang's code too. */
+  readonly excused: number;
+}
+
+export interface Batch {
+  readonly target: string;
+  readonly variant?: Variant;
+  readonly seed: number;
+  readonly count: number;
+  readonly folder: string;
+  /** Pair with Clang even where there is a GCC, which brings in the types that only Clang has. */
+  readonly againstClang?: boolean;
+  readonly optimize?: boolean;
+}
+
+const WASI = `const wasi = new (require("node:wasi").WASI)({ version: "preview1", args: ["program"] });
+WebAssembly.instantiate(require("node:fs").readFileSync(process.argv[1]), wasi.getImportObject())
+  .then(({ instance }) => wasi.start(instance));`;
+
+/** There is no C library for big-endian AArch64. */
+const FREESTANDING = `
+static long system_call(long number, long a, long b, long c) {
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+  return x0;
+}
+long read(int file, void *to, unsigned long size) { return system_call(63, file, (long)to, size); }
+long write(int file, const void *from, unsigned long size) { return system_call(64, file, (long)from, size); }
+void *memcpy(void *to, const void *from, unsigned long size) { while (size--) ((char *)to)[size] = ((char *)from)[size]; return to; }
+void *memset(void *to, int byte, unsigned long size) { while (size--) ((char *)to)[size] = byte; return to; }
+int __netf2(long double a, long double b) { return *(__int128 *)&a != *(__int128 *)&b; }
+int main(void);
+void _start(void) { system_call(93, main(), 0, 0); }
+`;
+
+/** The calls of a batch: each case from our side, and then from the other. */
+const callNames = (cases: readonly Case[]) => cases.flatMap((_, n) => [`ours_call${n}`, `peer_call${n}`]);
+
+/** It skips one call for each byte of its input, so that it can be started again after a crash. */
+function driver(names: readonly string[]): string {
+  return `int bad; long read(int, void *, unsigned long), write(int, const void *, unsigned long);
+    ${names.map((name) => `int ${name}(void);`).join(" ")}
+    int (*const calls[])(void) = { ${names.join(", ")}, 0 };
+    int main(void) {
+      char byte;
+      for (int at = 0; calls[at]; at++) if (read(0, &byte, 1) != 1) write(1, calls[at]() ? "x" : ".", 1);
+      return 0;
+    }\n`;
+}
+
+function prepare(
+  { target: name, variant: [options, ...flags] = [{}], seed, count, folder }: Batch,
+  forGcc: boolean,
+  variadic: boolean,
+) {
+  const target = getTarget(name, options);
+  const generator = new CaseGenerator(seed, target, { forGcc, variadic });
+  const cases = Array.from({ length: count }, () => generator.case());
+  const header = headerOf(generator.source, cases);
+  const files = {
+    "ours.ll": ourSide(header, cases, target).toString(),
+    "control.c": header + sideInC("ours", cases, target),
+    "peer.c": header + sideInC("peer", cases, target),
+    "driver.c": driver(callNames(cases)) + (target.arch === "aarch64_be" ? FREESTANDING : ""),
+  };
+  for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
+  const clang = (...args: string[]) => tool("clang-22", [`--target=${name}`, ...flags, "-w", ...args], { cwd: folder });
+  return { target, cases, clang };
+}
+
+/** Sorts the calls that failed by whether they also fail with Clang's code for our side. */
+function judge(cases: readonly Case[], failedWith: (file: string) => number[]): Outcome {
+  const failed = failedWith("ours.ll");
+  const alsoInClang = new Set(failed.length > 0 ? failedWith("control.c") : []);
+  const names = callNames(cases);
+  const describe = (at: number) => {
+    const { type, args } = cases[at >> 1];
+    return `${spell(type, names[at])} with ${args
+      .slice(type.params.length)
+      .map((arg) => spell(arg.type))
+      .join(", ")}`;
+  };
+  const failures = failed.filter((at) => !alsoInClang.has(at)).map(describe);
+  return { failures, excused: failed.length - failures.length };
+}
+
+function commandFor({ name, arch }: Target, program: string): string[] {
+  if (arch === "wasm32") return [process.execPath, "--no-warnings", "-e", WASI, program];
+  const emulator = arch === "aarch64_be" ? "qemu-aarch64_be" : GCC_TARGETS[name][1];
+  return emulator ? [emulator, program] : [program];
+}
+
+/** Runs calls in both directions and through `va_arg`. */
+export function runCalls(batch: Batch): Outcome {
+  const prefix = GCC_TARGETS[batch.target]?.[0];
+  const forGcc = prefix !== undefined && !batch.againstClang;
+  const { target, cases, clang } = prepare(batch, forGcc, true);
+  const gcc = (...args: string[]) =>
+    tool(`${prefix}gcc`, ["-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", ...args], { cwd: batch.folder });
+  (forGcc ? gcc : clang)("-c", "peer.c");
+
+  return judge(cases, (file) => {
+    clang("-c", file, batch.optimize ? "-O2" : "-O0", "-o", "ours.o");
+    const inputs = ["driver.c", "ours.o", "peer.o", "-o", "program"];
+    if (prefix !== undefined) gcc("-static", ...inputs, ...(forGcc ? [] : runtimeOf(target)));
+    else if (target.arch === "wasm32") clang("--target=wasm32-wasi", ...inputs);
+    else clang("-nostdlib", "-static", "-ffreestanding", "-fuse-ld=lld", ...inputs);
+
+    const [command, ...args] = commandFor(target, join(batch.folder, "program"));
+    let marks = "";
+    while (marks.length < cases.length * 2) {
+      const { stdout, status } = tryTool(command, args, { input: marks, cwd: batch.folder });
+      marks += stdout + (status === 0 ? "" : "x");
+    }
+    return [...marks].flatMap((mark, at) => (mark === "." ? [] : [at]));
+  });
+}
+
+/** GCC's own library lacks the conversions of `_Float16` and `__bf16` that Clang's code may call. */
+function runtimeOf({ arch }: Target): string[] {
+  return arch === "x86_64" ? [tool("clang-22", ["--rtlib=compiler-rt", "-print-libgcc-file-name"]).stdout.trim()] : [];
+}
+
+/** The constant that each function returns once modules are linked and optimised. */
+export function fold(files: readonly string[], folder: string): Map<string, number> {
+  const linked = tool("llvm-link-22", ["--suppress-warnings", ...files], { cwd: folder }).bytes;
+  const passes = "-passes=forceattrs,always-inline,default<O2>,default<O2>";
+  const { stdout } = tool("opt-22", [passes, "-force-attribute=alwaysinline", "-S"], { input: linked });
+  const constants = new Map<string, number>();
+  for (const [, name, body] of stdout.matchAll(/^define [^@\n]*@(\w+)\(.*\n((?:.*\n)*?)\}/gm)) {
+    const returned = /^ {2}ret i32 (\d+)\n$/m.exec(body);
+    if (returned && !body.includes("  br ")) constants.set(name, Number(returned[1]));
+  }
+  return constants;
+}
+
+/** Clang's IR for a file, ready to be optimised. */
+export const TO_IR = ["-O1", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing", "-c", "-emit-llvm"];
+
+/** Links our side with Clang's IR for the other, and has LLVM work out whether every value arrives. */
+export function foldCalls(batch: Batch): Outcome {
+  const { cases, clang } = prepare(batch, false, false);
+  clang(...TO_IR, "peer.c");
+  // LLVM's lint finds an access that leaves its alloca, or that claims more alignment than it has.
+  const { stderr } = tool("opt-22", ["-passes=lint", "-disable-output", "ours.ll"], { cwd: batch.folder });
+  // It takes an sret to be aligned as the IR type is, which says nothing of the C type.
+  const faults = stderr.replace(/^.* misaligned\n.* sret\(.*\n/gm, "");
+  if (faults !== "") return { failures: [faults], excused: 0 };
+  return judge(cases, (file) => {
+    if (file === "control.c") clang(...TO_IR, file);
+    const constants = fold([file.replace(/\.c$/, ".bc"), "peer.bc"], batch.folder);
+    return callNames(cases).flatMap((name, at) => (constants.get(name) === 0 ? [] : [at]));
+  });
+}
+
+/**
+ * Compares our `va_arg` with Clang's where `va_list` is one pointer. Both read the same constant list, of bytes or of
+ * addresses, and have to find the same value and stop at the same place.
+ */
+export function foldVaArg({ target: name, seed, count, folder }: Batch): string[] {
+  const target = getTarget(name);
+  const generator = new CaseGenerator(seed, target, { forGcc: false, variadic: true });
+  const usesInstruction = (type: CType) => target.name === "arm64-apple-macosx" && !isAggregate(type);
+  const values = Array.from({ length: count }, () => generator.filled()).filter(({ type }) => {
+    return !usesInstruction(type) && fetchedType(type, target) === type;
+  });
+  const declarations = values.map(
+    ({ type }, n) => `typedef ${spell(type, `T${n}`)}; void ours${n}(__builtin_va_list *, T${n} *);`,
+  );
+  const header = `${generator.source}${declarations.join("\n")}\n`;
+
+  const ours = importC(new Module("ours", { target }), header);
+  const bytes = Array.from({ length: 512 }, (_, at) => 0x21 + (at % 29));
+  let peer = `${header}static _Alignas(64) const char bytes[] = { ${bytes} };
+    static _Alignas(64) const char *const addresses[] = { ${Array.from({ length: 4 }, (_, at) => `bytes + ${64 * at}`)} };\n`;
+  for (const [n, { leaves }] of values.entries()) {
+    ours.define(`ours${n}`, (b, list, out) => {
+      ours.object(b, `T${n}`, out).set(ours.vaArg(b, ours.object(b, "__builtin_va_list", list), `T${n}`));
+    });
+    // Arbitrary bytes are no value of a _Bool.
+    const compared = leaves.filter((leaf) => leaf.type.kind !== "bool").flatMap((leaf) => lvalues("$", leaf));
+    const tests = compared.map((lvalue) => ` | (${lvalue.replace("$", "a")} != ${lvalue.replace("$", "b")})`);
+    for (const area of ["bytes", "addresses"]) {
+      peer += `int ${area}${n}(void) {
+        union { __builtin_va_list list; const char *at; } x, y;
+        x.at = y.at = (const char *)${area} + sizeof(void *);
+        T${n} a = __builtin_va_arg(x.list, T${n}), b;
+        ours${n}(&y.list, &b);
+        return (x.at != y.at)${tests.join("")};
+      }\n`;
+    }
+  }
+  writeFileSync(join(folder, "ours.ll"), ours.module.toString());
+  writeFileSync(join(folder, "peer.c"), peer);
+  tool("clang-22", [`--target=${name}`, "-w", ...TO_IR, "peer.c"], { cwd: folder });
+  const constants = fold(["ours.ll", "peer.bc"], folder);
+  return values.flatMap(({ type }, n) => {
+    const results = [constants.get(`bytes${n}`), constants.get(`addresses${n}`)];
+    return results.includes(0) && !results.includes(1) ? [] : [`T${n}, which is ${spell(type)}: ${results}`];
+  });
+}
