@@ -4,11 +4,15 @@ import { afterEach, expect, test, vi } from "vitest";
 import { parseClangVersion } from "../../src/run/native/find-clang.ts";
 import { inParallel } from "../../src/run/parallel.ts";
 import { versionInPath } from "../../src/run/places.ts";
+import { bundledCompiler } from "../../src/run/wasm/compiler-process.ts";
+import { describeCalls } from "./jit-suite.ts";
 import { SPIN, TRAMPOLINE, testPrograms } from "./programs.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
+// In one file, so that they share one start of the compiler.
 testPrograms("wasm");
+describeCalls("wasm", bundledCompiler);
 
 test("with no Clang, the default is WebAssembly and the clang engine says what to install", async () => {
   vi.stubEnv("IRSMITH_CLANG", "none");

@@ -1,4 +1,0 @@
-import { bundledCompiler } from "../../src/run/wasm/compiler-process.ts";
-import { describeCalls } from "./jit-suite.ts";
-
-describeCalls("wasm", bundledCompiler);
