@@ -8,6 +8,7 @@ import { IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
+import { castFault } from "../ir/typing.ts";
 import type { Checker } from "./checker.ts";
 import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
 import { storageFault } from "./storage.ts";
@@ -126,9 +127,7 @@ function placeFault(name: string, index: number, params: readonly Type[], subjec
     case "inalloca":
       return index !== (isVariable ? params : type.params).length - 1 && "inalloca must be on the last one";
     case "returned": {
-      const areVectors = params[index].kind === "vector" && type.returns.kind === "vector";
-      const fits =
-        params[index] === type.returns || areVectors || [params[index].kind, type.returns.kind].includes("x86_amx");
+      const fits = params[index] === type.returns || hasSameBits(params[index], type.returns);
       return !fits && `returned needs the result to have its type, ${params[index]}, not ${type.returns}`;
     }
     case "writable":
@@ -138,6 +137,12 @@ function placeFault(name: string, index: number, params: readonly Type[], subjec
     default:
       return undefined;
   }
+}
+
+function hasSameBits(a: Type, b: Type): boolean {
+  const areVectors = [a, b].every(({ kind }) => kind === "vector" || kind === "x86_amx");
+  const arePointers = [a, b].every((type) => scalarOf(type).kind === "pointer");
+  return areVectors && (arePointers || castFault("bitcast", a, b) === undefined);
 }
 
 function callsStatepoint(subject: IRFunction | Instruction): boolean {

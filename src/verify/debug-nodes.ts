@@ -41,13 +41,16 @@ const TYPES = ["Basic", "FixedPoint", "String", "Subrange", "Derived", "Composit
 
 const SCOPES = [...TYPES, ...LOCAL_SCOPES, "DIFile", "DICompileUnit", "DINamespace", "DIModule", "DICommonBlock"];
 const COMPUTED = ["DILocalVariable", "DIGlobalVariable", "DIExpression"];
+const UNTAGGED = ["tuple", "DIExpression", "DILocation", "DIGlobalVariableExpression", "DIMacro", "DIMacroFile"];
 const LOCALS = ["DILocalVariable", "DILabel", "DIImportedEntity"];
 
 const type = nodeOf("a type", TYPES);
 const scope = nodeOf("a scope", SCOPES);
 const localScope = nodeOf("a subprogram or a lexical block", LOCAL_SCOPES);
 const file = exactly("DIFile");
-const bound = numberOr(nodeOf("a variable or an expression", COMPUTED));
+const number: Demand = { wanted: "a number", accepts: isNumber };
+const computed = nodeOf("a variable or an expression", COMPUTED);
+const bound = numberOr(computed);
 const memberBound = numberOr(nodeOf("a variable, a member or an expression", [...COMPUTED, "DIDerivedType"]));
 const templateParams = listOf(exactly("DITemplateTypeParameter", "DITemplateValueParameter"));
 const macros = listOf(exactly("DIMacro", "DIMacroFile"));
@@ -71,15 +74,15 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
   DISubrange: { fields: bounds, fault: subrangeFault },
   DIGenericSubrange: { fields: bounds, needs: ["lowerBound", "stride"], fault: extentFault },
   DIBasicType: {
-    fields: { size: { wanted: "a number", accepts: isNumber } },
+    fields: { size: number },
     tags: "base_type unspecified_type string_type",
   },
-  DIFixedPointType: { tags: "base_type", fault: fixedPointFault },
+  DIFixedPointType: { fields: { size: number }, tags: "base_type", fault: fixedPointFault },
   DIStringType: { tags: "string_type" },
   DISubrangeType: {
     fields: {
       baseType: type,
-      size: bound,
+      size: number,
       lowerBound: memberBound,
       upperBound: memberBound,
       stride: bound,
@@ -181,7 +184,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
   DIImportedEntity: {
     fields: {
       scope,
-      entity: { wanted: "a debug-info node", accepts: (it) => isNode(it) && it.schema !== null },
+      entity: { wanted: "a debug-info node", accepts: (it) => isNode(it) && !UNTAGGED.includes(it.kind) },
     },
     tags: "imported_module imported_declaration",
   },
@@ -295,8 +298,9 @@ function derivedTypeFault(node: MetadataNode): Fault {
       return extra !== null && !isNode(extra, "tuple") && "its extraData must be a tuple of template parameters";
     case "DW_TAG_member":
     case "DW_TAG_inheritance": {
-      const isValid = !isNode(extra) || isNode(extra, "DIObjCProperty") || isNode(extra, "tuple");
-      return !isValid && "its extraData must be a constant, a string, a property or a tuple";
+      if (!isNode(extra) || extra.kind === "DIObjCProperty") return undefined;
+      const isValid = extra.kind === "tuple" && extra.fields.length === 1 && isNumber(extra.fields[0]);
+      return !isValid && "its extraData must be a constant, a string, a property or a tuple of one constant";
     }
     case "DW_TAG_set_type": {
       const isEnumeration = isNode(base, "DICompositeType") && hasTag(base, "enumeration_type");

@@ -1,6 +1,7 @@
 // The attributes of a function or a call as a whole.
 
 import { ALLOCATION_KINDS, NO_ALLOCSIZE_COUNT, type PackedValue, unpackPair } from "../ir/attribute-codecs.ts";
+import { findAttribute } from "../ir/attribute-table.ts";
 import type { Attribute, AttributeSet } from "../ir/attributes.ts";
 import { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
@@ -54,7 +55,7 @@ const STRING_RULES: readonly (readonly [keys: string, wanted: string, pattern: R
     "one or two of ieee, preserve-sign, positive-zero and dynamic",
     new RegExp(`^${DENORMAL_MODE}(,${DENORMAL_MODE})?$`),
   ],
-  ["target-features", "features that each start with + or -", /^([+-][^,]*(,[+-][^,]*)*,?)?$/],
+  ["target-features", "features that each start with + or -", /^([+-][^,]*(,[+-][^,]*)*)?$/],
   ["vector-function-abi-variant", "names that start with _ZGV", /^_ZGV/],
   ["modular-format", "five or more arguments, of which the third is a number", /^[^,]*,[^,]*,\d+,[^,]*,/],
 ];
@@ -70,12 +71,18 @@ function stringFault(key: string, value: string): Fault {
   return (overflows || !pattern.test(value)) && `"${key}" takes ${wanted}, not ${JSON.stringify(value)}`;
 }
 
+/** Whether it is a string attribute such as `"noinline"`, which means nothing to LLVM. */
+function mimicsKeyword({ name, info }: Attribute): boolean {
+  return info === undefined && findAttribute(name) !== undefined;
+}
+
 /** Names the first two attributes of a set that are in one of the rows. */
 export function conflictFault(set: AttributeSet, rows: readonly (readonly string[])[]): Fault {
   for (const row of rows) {
     let first: string | undefined;
-    for (const { name } of set.entries) {
-      if (!row.includes(name)) continue;
+    for (const attribute of set.entries) {
+      const { name } = attribute;
+      if (!row.includes(name) || mimicsKeyword(attribute)) continue;
       if (first !== undefined) return `${first} and ${name} cannot stand together`;
       first = name;
     }
@@ -90,7 +97,9 @@ function allocationKindFault(kind: number): Fault {
   return (kind & zeroed) !== 0 && (kind & uninitialized) !== 0 && "allockind cannot be both zeroed and uninitialized";
 }
 
-function attributeFault({ name, info, value }: Attribute, set: AttributeSet): Fault {
+function attributeFault(attribute: Attribute, set: AttributeSet): Fault {
+  if (mimicsKeyword(attribute)) return undefined;
+  const { name, info, value } = attribute;
   const needed = NEEDS.get(name);
   if (needed !== undefined && !set.has(needed)) return `${name} needs ${needed} beside it`;
   if (info === undefined) return stringFault(name, value as string);
@@ -132,7 +141,7 @@ export function checkFunctionAttributes(checker: Checker, subject: IRFunction | 
     checker.error(subject, `allocsize names parameter ${index} (counting from 0), which must be an integer`);
   }
   checker.error(subject, zeroedVariantFault(checker, subject));
-  if (subject instanceof IRFunction && set.has("jumptable") && subject.unnamedAddr !== "unnamed_addr") {
+  if (set.get("jumptable") === true && !(subject instanceof IRFunction && subject.unnamedAddr === "unnamed_addr")) {
     checker.error(subject, "jumptable needs the function to be unnamed_addr");
   }
 }

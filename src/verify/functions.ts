@@ -104,3 +104,10 @@ function checkAttachments(checker: Checker, subject: IRFunction): void {
     seen.add(kind);
   }
 }
+
+/** The overloads of llvm.experimental.deoptimize all become one function. */
+export function checkDeoptimizers(checker: Checker): void {
+  const overloads = checker.module.functions.filter(({ name }) => name.startsWith("llvm.experimental.deoptimize."));
+  const odd = overloads.find(({ callingConvention }) => callingConvention !== overloads[0].callingConvention);
+  checker.error(odd, odd && "all overloads of llvm.experimental.deoptimize need one calling convention");
+}

@@ -154,7 +154,8 @@ function aliaseeFault(checker: Checker, alias: GlobalAlias): Fault {
   const targets = globalsIn(aliasee);
   if (!(aliasee instanceof GlobalValue) && aliasee.kind !== "expression") return "an alias must name a global";
   if (alias.linkage === "available_externally") {
-    const isAlike = aliasee instanceof GlobalValue && aliasee.linkage === alias.linkage;
+    const target = stripPointerCasts(aliasee);
+    const isAlike = target instanceof GlobalValue && target.linkage === alias.linkage;
     return !isAlike && "an available_externally alias must name an available_externally global";
   }
   for (const target of targets) {

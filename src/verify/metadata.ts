@@ -10,9 +10,10 @@ import { forEachHeldValue, type Metadata, type MetadataNode, newStamp, ValueMeta
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
 import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
-import { callsIntrinsic, type Fault } from "./values.ts";
+import { callsIntrinsic, type Fault, integerIn } from "./values.ts";
 
 const DEBUG_INFO_VERSION = 3;
+const TRIP_COUNT = "llvm.loop.estimated_trip_count";
 
 /** The fault of metadata that `user` holds, if that refers to a value of another function. */
 export function foreignValueFault(checker: Checker, user: Instruction, metadata: Metadata): Fault {
@@ -64,11 +65,15 @@ class MetadataWalk {
   private visit(node: MetadataNode, reach: Reach, pending: MetadataNode[]): void {
     const { checker, stamp } = this;
     if (node.schema !== null) {
+      if (reach === UNVERSIONED) return;
       // Types and units are shared, so following them from each function in turn would take quadratic time.
       if (!this.isWholeModule && !isLocalNode(node)) return;
       const fault = debugNodeFault(checker, node);
       if (fault) checker[reach.severity](node, `${describeNode(node)}: ${fault}`);
       if (node.schema.name === "DICompileUnit") this.units.set(node, reach);
+    } else if (node.fields[0] === TRIP_COUNT) {
+      const isValid = node.fields.length === 2 && (integerIn(node.fields[1])?.type.bits ?? 64) <= 32;
+      checker.error(node, !isValid && `"${TRIP_COUNT}" takes one integer of at most 32 bits`);
     }
     for (const field of node.fields) {
       if (typeof field !== "object" || field === null) continue;
@@ -90,6 +95,8 @@ class MetadataWalk {
 const ATTACHED: Reach = { severity: "error", allowsLocations: false };
 const NAMED: Reach = { severity: "error", allowsLocations: true };
 const DEBUG: Reach = { severity: "warn", allowsLocations: true };
+/** LLVM drops debug info of another version unread, but keeps the other nodes of `!llvm.loop`. */
+const UNVERSIONED: Reach = { ...DEBUG };
 
 /** Checks the metadata of a function that is verified alone. */
 export function checkFunctionMetadata(checker: Checker): void {
@@ -119,8 +126,13 @@ export function checkModuleMetadata(checker: Checker): void {
       checker.warn(unit, unit.kind !== "DICompileUnit" && "!llvm.dbg.cu must list compile units");
     for (const unit of walk.units.keys())
       checker.warn(unit, !listed.has(unit) && "the unit is not listed in !llvm.dbg.cu");
-  } else if (debugLists.length > 0 || roots.debug.some((node) => node.schema !== null)) {
-    checker.warn(undefined, `debug info needs the module flag "Debug Info Version" to be ${DEBUG_INFO_VERSION}`);
+  } else {
+    walk.visitAll(roots.debug, UNVERSIONED);
+    const hasDebugInfo = debugLists.length > 0 || roots.debug.some((node) => node.schema !== null);
+    checker.warn(
+      undefined,
+      hasDebugInfo && `debug info needs the module flag "Debug Info Version" to be ${DEBUG_INFO_VERSION}`,
+    );
   }
 
   const isDropped = checker.findings.some(({ severity }) => severity === "warning");

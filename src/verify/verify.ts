@@ -5,7 +5,7 @@ import { UsageError } from "../support/errors.ts";
 import { BodyChecker } from "./body.ts";
 import { Checker } from "./checker.ts";
 import { type Diagnostic, settleNamesAtFault, toDiagnostics, VerifyError } from "./diagnostic.ts";
-import { checkFunction } from "./functions.ts";
+import { checkDeoptimizers, checkFunction } from "./functions.ts";
 import { checkAliases, checkComdats, checkIFunc, checkVariable } from "./globals.ts";
 import { checkFunctionMetadata, checkModuleMetadata } from "./metadata.ts";
 import { checkNamedMetadata } from "./module-flags.ts";
@@ -17,6 +17,7 @@ function checkModule(checker: Checker): void {
   for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
   const bodies = new BodyChecker(checker);
   for (const subject of module.functions) checkFunction(checker, subject, bodies);
+  checkDeoptimizers(checker);
   checkComdats(checker);
   checkNamedMetadata(checker);
   checkModuleMetadata(checker);

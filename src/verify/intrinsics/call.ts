@@ -1,9 +1,12 @@
 // A call of an intrinsic against the table of intrinsics.
 
+import type { AttributeSet, IntegerRange } from "../../ir/attributes.ts";
+import { ConstantInt } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { findIntrinsic, signatureFault } from "../../ir/intrinsics/index.ts";
 import { type FunctionType, functionType, type Type } from "../../ir/types.ts";
+import { isTargetIntrinsicName } from "../../ir/upgrade/intrinsics.ts";
 import { findChange, needsNewCalls, withoutRemoved } from "../../ir/upgrade/old-intrinsics.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
@@ -47,6 +50,13 @@ function factsOf(checker: Checker, callee: IRFunction): IntrinsicFacts {
 
 const isLiteral = (argument: Value): boolean => argument.kind === "int" || argument.kind === "float";
 
+function isOutsideRange(argument: Value, own: AttributeSet, declared: AttributeSet): boolean {
+  const range = (own.get("range") ?? declared.get("range")) as IntegerRange | undefined;
+  if (range?.type === undefined || !(argument instanceof ConstantInt)) return false;
+  const fromLower = (value: bigint): bigint => BigInt.asUintN(range.type.bits, value - range.lower);
+  return fromLower(argument.signed) >= fromLower(range.upper);
+}
+
 function placeFault(call: Instruction, { name }: IRFunction): Fault {
   if (call.opcode === "invoke") return !CAN_UNWIND.test(name) && "it cannot be invoked; use call";
   return call.opcode === "callbr" && name !== "llvm.amdgcn.kill" && "it cannot be the callee of a callbr";
@@ -60,12 +70,16 @@ function argumentFault(
 ): Fault {
   const computed = immediates.find((index) => !isLiteral(args[index]) && !isFoldable(args[index]));
   if (computed !== undefined) return `argument ${computed + 1} must be a literal constant`;
+  const outside = immediates.find((index) =>
+    isOutsideRange(args[index], call.attributes.param(index), callee.attributes.param(index)),
+  );
+  if (outside !== undefined) return `argument ${outside + 1} is outside its range attribute`;
   if (args.some((argument) => argument.type.kind === "x86_amx" && argument instanceof Constant)) {
     return "an x86_amx argument cannot be a constant";
   }
   const marked = call.attributes.params.findIndex((set, index) => set.has("immarg") && !immediates.includes(index));
   // A target's intrinsic may have immediates that its declaration does not show.
-  return marked >= 0 && findIntrinsic(callee.name) !== undefined && `argument ${marked + 1} is not an immarg`;
+  return marked >= 0 && !isTargetIntrinsicName(callee.name) && `argument ${marked + 1} is not an immarg`;
 }
 
 export function checkIntrinsicCall(checker: Checker, call: Instruction, callee: IRFunction, caller: IRFunction): void {

@@ -52,6 +52,10 @@ function constrained({ call, args }: IntrinsicCall): Fault {
 
 const CASTS = "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr".split(" ") as Opcode[];
 
+function reduces(kind: "integer" | "float"): CallRule {
+  return ({ call }) => call.type.kind !== kind && `it takes a vector of ${kind}s, not of ${call.type}`;
+}
+
 function fixedPointScale(isSigned: boolean): CallRule {
   return ({ call, args }) => {
     const most = widthOf(call.type) - (isSigned ? 1 : 0);
@@ -99,7 +103,7 @@ function matrixProduct({ call, args: [left, right, rows, inner, columns] }: Intr
 export const NUMERIC_RULES: RuleTable = [
   [/^bswap$/, ({ call }) => widthOf(call.type) % 16 !== 0 && "it needs an even number of bytes"],
   [/^[su]cmp$/, ({ call }) => widthOf(call.type) < 2 && "the result needs at least 2 bits"],
-  [/^([su]cmp|ll?round|ll?rint|vp\.ll?rint)$/, sameLanes],
+  [/^([su]cmp|ll?round|ll?rint)$/, sameLanes],
   [/^s(mul|div)\.fix(\.sat)?$/, fixedPointScale(true)],
   [/^u(mul|div)\.fix(\.sat)?$/, fixedPointScale(false)],
   [/^(vp\.)?is\.fpclass$/, between(1, 0, 1023)],
@@ -110,10 +114,12 @@ export const NUMERIC_RULES: RuleTable = [
     ({ call, args }) => [call, args[0]].some(({ type }) => type.kind === "vector") && "it does not take vectors",
   ],
   ...CASTS.map((cast): RuleTable[number] => [
-    new RegExp(`^(vp|experimental\\.constrained)\\.${cast}$`),
+    // The constrained trunc is the float's, which rounds, and not the cast.
+    new RegExp(`^(vp${cast === "trunc" ? "" : "|experimental\\.constrained"})\\.${cast}$`),
     ({ call, args }) => castFault(cast, args[0].type, call.type),
   ]),
-  [/^vp\.ll?rint$/, ({ call, args }) => castFault("fptosi", args[0].type, call.type)],
+  [/^vector\.reduce\.f/, reduces("float")],
+  [/^vector\.reduce\.[^f]/, reduces("integer")],
   [/^vp\.fcmp$/, ({ args }) => choiceFault(args, 2, COMPARISONS)],
   [/^vp\.icmp$/, ({ args }) => choiceFault(args, 2, INT_PREDICATES)],
   [/^experimental\.vp\.splice$/, signedSplice],
@@ -124,7 +130,8 @@ export const NUMERIC_RULES: RuleTable = [
   [
     /^vector\.partial\.reduce\.f?add$/,
     ({ args }) =>
-      lanesOf(args[1].type) % lanesOf(args[0].type) !== 0 && "the input's lanes must be a multiple of the result's",
+      (args[0].type.kind !== "vector" || lanesOf(args[1].type) % lanesOf(args[0].type) !== 0) &&
+      "the input's lanes must be a multiple of the result's",
   ],
   [
     /^stepvector$/,

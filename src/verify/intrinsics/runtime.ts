@@ -104,8 +104,7 @@ function localRecover({ checker, args }: IntrinsicCall): Fault {
   const count = checker.escapeCounts.get(owner) ?? escapeCount(owner.entry as Block);
   checker.escapeCounts.set(owner, count);
   return (
-    unsignedOf(args[2]) >= count &&
-    `${checker.name(owner)} escapes ${plural(count, "local")}, so the index is too large`
+    signedOf(args[2]) >= count && `${checker.name(owner)} escapes ${plural(count, "local")}, so the index is too large`
   );
 }
 
