@@ -96,7 +96,7 @@ export class Builder extends BranchBuilder {
       const [first, second = first] = incoming.map(([value]) => value);
       this.check("ifValue", typeFault("the second arm's value, like the first's,", second, first.type));
       this.enter(end);
-      return this.phi(first.type, incoming, name);
+      return this.join(first.type, incoming, name);
     });
   }
 
@@ -124,7 +124,7 @@ export class Builder extends BranchBuilder {
       const incoming = this.valueArm(operation, rest, right, end);
       for (const [value] of incoming) this.check(operation, typeFault("the right operand", value, i1));
       this.enter(end);
-      return this.phi(i1, [[decides, start], ...incoming], name);
+      return this.join(i1, [[decides, start], ...incoming], name);
     });
   }
 
@@ -193,10 +193,8 @@ export class Builder extends BranchBuilder {
       this.enter(head);
       const counter = this.phi(type, [[first, entry]], name);
       this.condBr(this.icmp(`${unsigned ? "u" : "s"}${descends ? "gt" : "lt"}`, counter, limit), begin, exit);
-      const { location } = this;
       this.loopBody(begin, (loop) => body(counter, loop), latch, exit);
       this.enter(latch);
-      this.location = location;
       counter.addIncoming(descends ? this.sub(counter, stride) : this.add(counter, stride), latch);
       if (Math.abs(Number(step)) === 1) this.br(head);
       else {
@@ -235,20 +233,42 @@ export class Builder extends BranchBuilder {
   }
 
   private arm(block: Block, emit: () => unknown, next: Block): void {
+    const { location } = this;
     this.enter(block);
     this.refuseAsync(emit());
+    this.leaveArm(next, location);
+  }
+
+  /**
+   * The jump that ends an arm belongs to no source line, and the arm's last line does not outlast it. Either would
+   * show a debugger or a coverage report a line that has not run.
+   */
+  private leaveArm(next: Block, location: Builder["location"]): void {
+    this.location = undefined;
     if (!this.isTerminated) this.br(next);
+    this.location = location;
+  }
+
+  private join(
+    type: Type,
+    incoming: readonly (readonly [Value | Immediate, Block])[],
+    name: string | undefined,
+  ): Value {
+    const phi = this.phi(type, incoming, name);
+    phi.location = undefined;
+    return phi;
   }
 
   private valueArm(operation: string, block: Block, emit: () => Value | undefined, next: Block): [Value, Block][] {
+    const { location } = this;
     this.enter(block);
     const value = emit();
-    if (this.isTerminated) return [];
-    if (!(value instanceof Value))
+    const leaves = this.isTerminated;
+    if (!leaves && !(value instanceof Value))
       this.fail(operation, `each arm must return a value, but one gave ${describeArgument(value)}`);
     const from = this.block;
-    this.br(next);
-    return [[value, from]];
+    this.leaveArm(next, location);
+    return leaves ? [] : [[value as Value, from]];
   }
 
   /** @internal */

@@ -37,6 +37,7 @@ function finish(b: Builder, entry: Block): void {
   if (block.terminator !== undefined || block.function !== entry.function) return;
   const { returns } = block.function.functionType;
   b.positionAtEnd(block);
+  b.location = undefined;
   if (returns === voidType) b.ret();
   else if (!isReachable(block, entry)) b.unreachable();
   else
