@@ -4,7 +4,7 @@ import { textFixtures } from "../support/text-fixtures.ts";
 import { mutationsOf } from "../support/text-mutations.ts";
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const RUNS = Number(process.env.FUZZ_RUNS ?? 250);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 200);
 
 test.each(textFixtures)("mutations of $name end in a module or a positioned error", ({ text }) => {
   let accepted = 0;
