@@ -59,6 +59,16 @@ export class BuilderBase {
     return this.before === undefined && this.current?.terminator !== undefined;
   }
 
+  /**
+   * Whether the branches built so far lead from the entry to its block. After an `if` whose arms both return, they do
+   * not. It walks the function, so ask once at the end, not at each statement.
+   */
+  get isReachable(): boolean {
+    const reached = new Set(this.function.blocks.slice(0, 1));
+    for (const block of reached) for (const successor of block.successors) reached.add(successor);
+    return reached.has(this.block);
+  }
+
   /** Where the next instruction goes. Assign a saved position to go back to it. */
   get position(): Position {
     return { block: this.block, before: this.before };

@@ -25,13 +25,7 @@ export function addTargetAttributes(fn: IRFunction): void {
   fn.attributes = list.with(fn.attributes);
 }
 
-export function isReachable(goal: Block, entry: Block): boolean {
-  const reached = new Set([entry]);
-  for (const block of reached) for (const successor of block.successors) reached.add(successor);
-  return reached.has(goal);
-}
-
-/** Ends the block in which a body left its builder, if that can be done without a guess. */
+export /** Ends the block in which a body left its builder, if that can be done without a guess. */
 function finish(b: Builder, entry: Block): void {
   const { block } = b;
   if (block.terminator !== undefined || block.function !== entry.function) return;
@@ -39,7 +33,7 @@ function finish(b: Builder, entry: Block): void {
   b.positionAtEnd(block);
   b.location = undefined;
   if (returns === voidType) b.ret();
-  else if (!isReachable(block, entry)) b.unreachable();
+  else if (!b.isReachable) b.unreachable();
   else
     throw new UsageError(
       `define: the body ends without returning its ${returns}. End it with b.ret(value). (${block.describePlace()})`,

@@ -1,7 +1,6 @@
 // The prologue and the returns of a function that C calls.
 import type { Builder } from "../../build/builder.ts";
 import type { ObjectOptions } from "../../build/declarations.ts";
-import { isReachable } from "../../build/definition.ts";
 import type { Module } from "../../build/module.ts";
 import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
@@ -195,7 +194,7 @@ function finish(b: Builder, fn: IRFunction, { signature, options, returns }: Def
     b.positionAtEnd(block);
     if (type.naked || type.noreturn) b.unreachable();
     else if (type.returns.kind === "void") b.ret();
-    else if (isReachable(block, fn.entry ?? block)) {
+    else if (b.isReachable) {
       refuse(b, `define: ${returning}, but its body ends without doing so. End it with the library's ret(b, value)`);
     } else b.unreachable();
   }

@@ -26,7 +26,7 @@ import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "./arc.ts";
 import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "./call.ts";
 import { declareFunction, declareVariable, type FunctionEntry } from "./declare.ts";
 import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "./define.ts";
-import { type CInput, CTypedValue, initialize } from "./inputs.ts";
+import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "./inputs.ts";
 import { refuse, temporary, withoutAtomic } from "./memory.ts";
 import { checkNullChecks, type NullChecks } from "./null-checks.ts";
 import { CObject, type CValue } from "./object.ts";
@@ -300,6 +300,17 @@ export class CLibrary {
    */
   as(type: CType | string, value: CInput): CTypedValue {
     return new CTypedValue(this.type(type), value);
+  }
+
+  /**
+   * Converts a scalar to another C type, as a C cast does. Give a plain IR value its C type with {@link as} first.
+   * @example libc.convert(b, "long long", record.at("flags"))
+   */
+  convert(b: Builder, type: CType | string, value: CInput): Value {
+    this.checkBuilder("convert", b);
+    const wanted = this.type(type);
+    if (isObjectType(wanted)) refuse(b, `convert: '${spell(wanted)}' is not a scalar`);
+    return toScalar(b, value, wanted, "convert: the value");
   }
 
   /** An argument for an out-parameter: the callee gets a temporary, whose value goes to `variable` after the call. */
