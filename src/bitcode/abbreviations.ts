@@ -22,11 +22,13 @@ export interface Abbreviation extends RecordShape {
   /** Its number within its block. */
   readonly id: number;
   readonly code: number;
+  /** If a record of small numbers fits in one word: for each scalar, the bits that it may use and the bits it takes. */
+  readonly packing: Int32Array | undefined;
 }
 
 export const CHAR6_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-const literal = (size: number): OperandShape => ({ encoding: ENCODING.literal, size });
+const zero: OperandShape = { encoding: ENCODING.literal, size: 0 };
 const fixed = (size: number): OperandShape => ({ encoding: ENCODING.fixed, size });
 const vbr = (size: number): OperandShape => ({ encoding: ENCODING.vbr, size });
 const char6: OperandShape = { encoding: ENCODING.char6, size: 6 };
@@ -34,23 +36,32 @@ const blob: OperandShape = { encoding: ENCODING.blob, size: 0 };
 
 type Row = [code: number, scalars: OperandShape[], tail?: OperandShape];
 
+/** What a word has left after the widest abbreviation number that we use. */
+const PACKED_BITS = 27;
+
+function packingOf(scalars: readonly OperandShape[], tail: OperandShape | undefined): Int32Array | undefined {
+  if (tail !== undefined && tail.encoding !== ENCODING.vbr) return undefined;
+  if (scalars.reduce((bits, { size }) => bits + size, 0) > PACKED_BITS) return undefined;
+  return Int32Array.from(scalars.flatMap(({ encoding, size }) => [encoding === ENCODING.vbr ? size - 1 : size, size]));
+}
+
 function declare<Name extends string>(rows: Record<Name, Row>): Readonly<Record<Name, Abbreviation>> {
   const entries = Object.entries<Row>(rows).map(([name, [code, scalars, tail]], index) => [
     name,
-    { id: ENTRY.firstAbbreviated + index, code, scalars, tail },
+    { id: ENTRY.firstAbbreviated + index, code, scalars, tail, packing: packingOf(scalars, tail) },
   ]);
   return Object.fromEntries(entries);
 }
 
-const value = vbr(6);
+const value = vbr(7);
 const type = vbr(6);
 const block = vbr(6);
 const node = vbr(7);
 const align = fixed(3);
 
 export const IN_FUNCTION = declare({
-  load: [FUNCTION.load, [value, type, align, literal(0)]],
-  store: [FUNCTION.store, [value, value, align, literal(0)]],
+  load: [FUNCTION.load, [value, type, align, zero]],
+  store: [FUNCTION.store, [value, value, align, zero]],
   alloca: [FUNCTION.alloca, [type, type, vbr(8), fixed(7)]],
   binary: [FUNCTION.binary, [value, value, fixed(4)]],
   flaggedBinary: [FUNCTION.binary, [value, value, fixed(4), vbr(3)]],
@@ -66,9 +77,9 @@ export const IN_FUNCTION = declare({
   retVoid: [FUNCTION.ret, []],
   ret: [FUNCTION.ret, [value]],
   unreachable: [FUNCTION.unreachable, []],
-  fneg: [FUNCTION.fneg, [value, literal(0)]],
+  fneg: [FUNCTION.fneg, [value, zero]],
   extractvalue: [FUNCTION.extractvalue, [value, vbr(3)]],
-  location: [FUNCTION.location, [vbr(7), vbr(6), node, vbr(6), literal(0)]],
+  location: [FUNCTION.location, [vbr(7), vbr(6), node, vbr(6), zero]],
   sameLocation: [FUNCTION.sameLocation, []],
   plainDebugValue: [FUNCTION.plainDebugValue, [node, node, node, value]],
 });

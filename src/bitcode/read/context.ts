@@ -4,7 +4,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { Attachment, Metadata } from "../../ir/metadata.ts";
 import { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
-import type { FunctionType, Type } from "../../ir/types.ts";
+import { FunctionType, labelType, metadataType, type Type, voidType } from "../../ir/types.ts";
 import { Placeholder, type Value } from "../../ir/value.ts";
 import { FIXED_SYNC_SCOPES } from "../codes.ts";
 import type { RecordReader } from "./record-reader.ts";
@@ -76,8 +76,7 @@ export class ReadContext {
   }
 
   checkValueType(type: Type): Type {
-    const { kind } = type;
-    const isValid = kind !== "void" && kind !== "function" && kind !== "label" && kind !== "metadata";
+    const isValid = type !== voidType && type !== labelType && type !== metadataType && !(type instanceof FunctionType);
     return isValid ? type : this.input.fail(`a value cannot have type ${type}`);
   }
 

@@ -17,8 +17,6 @@ import { CHOICE_COLUMNS, GLOBAL_LAYOUTS, type GlobalColumn, OPERAND_COLUMNS } fr
 import { requireConstant } from "./constants.ts";
 import type { ReadContext } from "./context.ts";
 
-type Row = Readonly<Record<GlobalColumn, number>>;
-
 /** Reads the records of globals and of what they name. */
 export class GlobalReader {
   readonly sections: string[] = [];
@@ -30,6 +28,8 @@ export class GlobalReader {
   private readonly comdats: Comdat[] = [];
   /** Constants come after the globals that hold them. */
   private readonly operands: { global: GlobalValue; index: number; id: number }[] = [];
+  /** The current record. */
+  private readonly row = new Map<GlobalColumn, number>();
 
   constructor(context: ReadContext, stringTable: Uint8Array) {
     this.context = context;
@@ -48,34 +48,38 @@ export class GlobalReader {
     const { columns, required } = GLOBAL_LAYOUTS[kind];
     const name = this.string(input.next(), input.next());
     if (input.left < required) input.fail("a record has too few operands");
-    const row: Partial<Record<GlobalColumn, number>> = {};
-    for (const column of columns) row[column] = input.optional();
-    const global = this.make(kind, name, row as Row);
-    for (const column of columns) if (row[column] !== 0 || column === "target") this.apply(global, column, row as Row);
+    const { row } = this;
+    for (const column of columns) row.set(column, input.optional());
+    const global = this.make(kind, name);
+    for (const column of columns) if (this.column(column) !== 0 || column === "target") this.apply(global, column);
     if (module.getGlobal(name) !== undefined) input.fail(`two globals are named @${spellName(name)}`);
     values.push(module.adopt(global));
   }
 
-  private make(kind: GlobalValue["kind"], name: string, row: Row): GlobalValue {
+  private column(name: GlobalColumn): number {
+    return this.row.get(name) ?? 0;
+  }
+
+  private make(kind: GlobalValue["kind"], name: string): GlobalValue {
     const { context } = this;
     const { input, module } = context;
-    const type = context.pick(context.types, row.type, "type");
+    const type = context.pick(context.types, this.column("type"), "type");
     if (kind === "variable") {
-      if ((row.variableBits & 2) === 0) input.fail("this variable is older than those of LLVM 16");
-      return new GlobalVariable(module, name, context.checkValueType(type), row.variableBits >>> 2);
+      if ((this.column("variableBits") & 2) === 0) input.fail("this variable is older than those of LLVM 16");
+      return new GlobalVariable(module, name, context.checkValueType(type), this.column("variableBits") >>> 2);
     }
     if (kind !== "function")
-      return new (kind === "alias" ? GlobalAlias : GlobalIFunc)(module, name, type, row.addressSpace);
+      return new (kind === "alias" ? GlobalAlias : GlobalIFunc)(module, name, type, this.column("addressSpace"));
     if (type.kind !== "function") return input.fail(`the function @${spellName(name)} has type ${type}`);
-    const made = new IRFunction(module, name, type, row.addressSpace);
-    if (row.isDeclaration === 0) this.definitions.push(made);
+    const made = new IRFunction(module, name, type, this.column("addressSpace"));
+    if (this.column("isDeclaration") === 0) this.definitions.push(made);
     return made;
   }
 
   /** Applies a column that does not hold its default. */
-  private apply(global: GlobalValue, column: GlobalColumn, row: Row): void {
+  private apply(global: GlobalValue, column: GlobalColumn): void {
     const { context } = this;
-    const value = row[column];
+    const value = this.column(column);
     // The layout of each kind of global names only the properties that it has.
     const variable = global as GlobalVariable;
     const owner = global as IRFunction;
@@ -118,7 +122,7 @@ export class GlobalReader {
         break;
       }
       case "partitionSize":
-        global.partition = this.string(row.partitionOffset, value);
+        global.partition = this.string(this.column("partitionOffset"), value);
         break;
       case "sanitizers":
         variable.sanitizers = SANITIZER_FLAGS.filter((_, index) => value & (1 << index));

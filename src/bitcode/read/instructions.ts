@@ -3,6 +3,7 @@ import { callingConventionName, MAX_CALLING_CONVENTION } from "../../ir/calling-
 import {
   ALIGN_SHIFT,
   type CallSite,
+  type Detail,
   FAILURE_ORDERING_SHIFT,
   Instruction,
   type OperandBundle,
@@ -20,7 +21,7 @@ import {
   tokenType,
   voidType,
 } from "../../ir/types.ts";
-import { aggregateReach, gepType, shapedLike } from "../../ir/typing.ts";
+import { aggregateReach, shapedLike } from "../../ir/typing.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
@@ -28,6 +29,11 @@ import { binaryOf, castOf, comparisonOf, laneType, predicateOf, shuffleType } fr
 import type { RecordReader } from "./record-reader.ts";
 
 const NO_BUNDLES: CallSite["bundles"] = [];
+
+/** Most operands are instructions, and a property of one known class is far quicker to read than that of any value. */
+function typeOf(value: Value): Type {
+  return value instanceof Instruction ? value.type : value.type;
+}
 
 /** Makes an instruction of each record. It checks what result types depend on, and leaves the rest to the verifier. */
 export class InstructionReader {
@@ -39,6 +45,8 @@ export class InstructionReader {
   protected sawPlaceholder = false;
   /** The bundles of the call that comes next. */
   protected readonly bundles: OperandBundle[] = [];
+  /** Where an instruction's operands are gathered, which saves making an array for each. */
+  private readonly operands: Value[] = [];
 
   constructor(context: ReadContext) {
     this.context = context;
@@ -51,9 +59,10 @@ export class InstructionReader {
     switch (code) {
       case FUNCTION.binary: {
         const left = this.nextTyped();
-        const right = this.nextValue(left.type);
-        const info = binaryOf(context, input.next(), left.type);
-        return new Instruction(info, left.type, left, right, null, null, this.nextFlags(info));
+        const type = typeOf(left);
+        const right = this.nextValue(type);
+        const info = binaryOf(context, input.next(), type);
+        return new Instruction(info, type, left, right, null, null, this.nextFlags(info));
       }
       case FUNCTION.load:
       case FUNCTION.atomicLoad: {
@@ -106,9 +115,13 @@ export class InstructionReader {
       case FUNCTION.getelementptr: {
         const bits = this.nextFlags(OPCODES.getelementptr);
         const elementType = context.nextType();
-        const operands = [this.nextTyped()];
-        while (input.left > 0) operands.push(this.nextTyped());
-        return Instruction.of(OPCODES.getelementptr, gepType(operands[0], operands), operands, elementType, bits);
+        let count = 0;
+        do this.operands[count++] = this.nextTyped();
+        while (input.left > 0);
+        let type: Type = this.operands[0].type;
+        for (let index = 1; index < count && type.kind === "pointer"; index++)
+          type = shapedLike(this.operands[index].type, type);
+        return this.withOperands(OPCODES.getelementptr, type, count, elementType, bits);
       }
       case FUNCTION.phi:
         return this.readPhi();
@@ -257,15 +270,31 @@ export class InstructionReader {
     }
   }
 
+  /** An instruction with the first `count` of the gathered operands. */
+  private withOperands(info: OpcodeInfo, type: Type, count: number, detail: Detail, bits: number): Instruction {
+    const { operands } = this;
+    const rest = count < 3 ? null : count === 3 ? operands[2] : operands.slice(2, count);
+    return new Instruction(
+      info,
+      type,
+      count > 0 ? operands[0] : null,
+      count > 1 ? operands[1] : null,
+      rest,
+      detail,
+      bits,
+    );
+  }
+
   private readPhi(): Instruction {
-    const { input } = this;
+    const { input, operands } = this;
     const type = this.context.nextValueType();
-    const operands: Value[] = [];
+    let count = 0;
     while (input.left > 1) {
       const distance = input.next();
-      operands.push(this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type), this.nextBlock());
+      operands[count++] = this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type);
+      operands[count++] = this.nextBlock();
     }
-    return Instruction.of(OPCODES.phi, type, operands, null, this.nextFlags(OPCODES.phi));
+    return this.withOperands(OPCODES.phi, type, count, null, this.nextFlags(OPCODES.phi));
   }
 
   private readAlloca(): Instruction {
@@ -297,20 +326,25 @@ export class InstructionReader {
     } else targets = [this.nextBlock(), ...this.nextBlocks(info === OPCODES.invoke ? 1 : input.next())];
 
     const functionType = context.nextFunctionType();
-    const operands = [this.nextTyped()];
+    const { operands } = this;
+    let count = 0;
+    operands[count++] = this.nextTyped();
     for (const param of functionType.params) {
-      operands.push(
-        param === metadataType ? this.nextMetadata() : param === labelType ? this.nextBlock() : this.nextValue(param),
-      );
+      operands[count++] =
+        param === metadataType ? this.nextMetadata() : param === labelType ? this.nextBlock() : this.nextValue(param);
     }
     if (input.left > 0 && !functionType.variadic) input.fail("a call has more arguments than its type");
-    while (input.left > 0) operands.push(this.nextTyped());
-    const argumentCount = operands.length - 1;
-    const bundles = this.bundles.length === 0 ? NO_BUNDLES : this.takeBundles(operands);
-    if (targets !== undefined) for (const target of targets) operands.push(target);
+    while (input.left > 0) operands[count++] = this.nextTyped();
+    const argumentCount = count - 1;
+    let bundles = NO_BUNDLES;
+    if (this.bundles.length > 0) {
+      bundles = this.bundles.map((bundle) => ({ tag: bundle.tag, count: bundle.operands.length }));
+      for (const bundle of this.bundles.splice(0)) for (const operand of bundle.operands) operands[count++] = operand;
+    }
+    if (targets !== undefined) for (const target of targets) operands[count++] = target;
     const callingConvention = convention === 0 ? "ccc" : callingConventionName(convention);
     const site: CallSite = { functionType, argumentCount, callingConvention, attributes, tail, bundles };
-    return Instruction.of(info, functionType.returns, operands, site, bits);
+    return this.withOperands(info, functionType.returns, count, site, bits);
   }
 
   protected readBundle(): void {
@@ -323,13 +357,6 @@ export class InstructionReader {
       operands.push(isMetadata ? this.nextMetadata() : this.nextTyped());
     }
     this.bundles.push({ tag, operands });
-  }
-
-  private takeBundles(callOperands: Value[]): CallSite["bundles"] {
-    return this.bundles.splice(0).map(({ tag, operands }) => {
-      for (const operand of operands) callOperands.push(operand);
-      return { tag, count: operands.length };
-    });
   }
 
   private nextFlags(info: OpcodeInfo): number {
@@ -374,7 +401,10 @@ export class InstructionReader {
   }
 
   private valueAt(distance: number, type: Type): Value {
+    const { values } = this;
     if (distance <= 0) this.sawPlaceholder = true;
+    else if (distance <= values.length && typeOf(values[values.length - distance]) === type)
+      return values[values.length - distance];
     return this.context.valueOrPlaceholder(this.values.length - distance, type);
   }
 

@@ -189,12 +189,18 @@ export class RecordReader extends BitReader {
   }
 
   private readAbbreviated({ scalars, tail }: RecordShape): number {
-    const code = this.readOperand(scalars[0]);
-    let length = 0;
-    for (let index = 1; index < scalars.length; index++) {
-      this.low[length] = this.readOperand(scalars[index]);
-      if (this.overflow !== 0) this.keepOverflow(length);
-      length++;
+    const first = scalars[0];
+    const code = first.encoding === ENCODING.literal ? first.size : this.readOperand(first);
+    let length = scalars.length - 1;
+    for (let index = 0; index < length; index++) {
+      const { encoding, size } = scalars[index + 1];
+      let value = encoding === ENCODING.literal ? size : this.fixed(size);
+      if (encoding === ENCODING.char6) value = CHAR6_ALPHABET.charCodeAt(value);
+      else if (encoding === ENCODING.vbr && value >>> (size - 1) !== 0) {
+        value = this.longVbr(value, size);
+        if (this.overflow !== 0) this.keepOverflow(index);
+      }
+      this.low[index] = value;
     }
     if (tail?.encoding === ENCODING.blob) this.readBlob();
     else if (tail !== undefined) {

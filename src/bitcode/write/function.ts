@@ -255,10 +255,8 @@ export class FunctionWriter extends InstructionWriter {
     const { out } = this;
     out.enterBlock(BLOCK.names, 3);
     for (const value of this.named) {
-      out.push(value.slot);
-      out.pushText(value.name);
-      if (value instanceof Block) out.emitAs(IN_NAMES.wordBlock, IN_NAMES.block);
-      else out.emitAs(IN_NAMES.wordValue, IN_NAMES.value);
+      if (value instanceof Block) out.emitName(value.slot, value.name, IN_NAMES.wordBlock, IN_NAMES.block);
+      else out.emitName(value.slot, value.name, IN_NAMES.wordValue, IN_NAMES.value);
     }
     out.exitBlock();
   }

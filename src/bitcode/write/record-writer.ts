@@ -8,6 +8,10 @@ const HALF = 2 ** 32;
 /** Each byte's place in the alphabet, or -1. */
 const CHAR6_CODES = Int8Array.from({ length: 256 }, (_, code) => CHAR6_ALPHABET.indexOf(String.fromCharCode(code)));
 
+/** The bits that a value takes in chunks of 6, by its number of leading zeros; and the top bit of each chunk. */
+const VBR6_WIDTHS = Uint8Array.from({ length: 33 }, (_, zeros) => 6 * Math.max(1, Math.ceil((32 - zeros) / 5)));
+const VBR6_CONTINUATIONS = 0b100000_100000_100000_100000;
+
 /** Writes blocks and records. A record's operands are pushed one by one, and `emit` writes and clears them. */
 export class RecordWriter extends BitWriter {
   /** How many operands are pushed. */
@@ -133,15 +137,29 @@ export class RecordWriter extends BitWriter {
       for (let index = 0; index < length; index++) this.wideVbr(low[index], high[index], 6);
       high.fill(0, 0, length);
       this.isWide = false;
-    } else for (let index = 0; index < length; index++) this.vbr(low[index], 6);
+    } else for (let index = 0; index < length; index++) this.vbr6(low[index]);
     this.length = 0;
+  }
+
+  /** As `vbr(value, 6)`, with all the chunks made at once. Metadata is millions of these. */
+  private vbr6(value: number): void {
+    if (value >>> 25 !== 0) {
+      this.vbr(value, 6);
+      return;
+    }
+    const width = VBR6_WIDTHS[Math.clz32(value)];
+    const spread =
+      (value & 0x1f) |
+      ((value & 0x3e0) << 1) |
+      ((value & 0x7c00) << 2) |
+      ((value & 0xf8000) << 3) |
+      ((value & 0x1f00000) << 4);
+    this.fixed(spread | (VBR6_CONTINUATIONS & ~(-1 << (width - 1))), width);
   }
 
   /** Writes the record with the first of two abbreviations that fits it, or else in full. */
   emitAs(abbreviation: Abbreviation, second?: Abbreviation): void {
-    if (this.fits(abbreviation)) this.emitAbbreviated(abbreviation);
-    else if (second !== undefined && this.fits(second)) this.emitAbbreviated(second);
-    else this.emit(abbreviation.code);
+    if (!this.tryEmit(abbreviation) && !(second !== undefined && this.tryEmit(second))) this.emit(abbreviation.code);
   }
 
   /** Writes a record whose abbreviation ends in a blob. */
@@ -164,23 +182,54 @@ export class RecordWriter extends BitWriter {
     }
   }
 
-  private fits({ scalars, tail }: Abbreviation): boolean {
+  private tryEmit(abbreviation: Abbreviation): boolean {
+    const { scalars, tail } = abbreviation;
     const { low, length } = this;
     if (this.isWide || (tail === undefined ? length !== scalars.length : length < scalars.length)) return false;
-    for (let index = 0; index < scalars.length; index++) if (!holds(scalars[index], low[index])) return false;
-    if (tail === undefined || tail.encoding === ENCODING.vbr) return true;
-    for (let index = scalars.length; index < length; index++) if (!holds(tail, low[index])) return false;
+    if (!this.emitPacked(abbreviation)) {
+      for (let index = 0; index < length; index++) {
+        if (!holds(index < scalars.length ? scalars[index] : (tail as OperandShape), low[index])) return false;
+      }
+      this.emitScalars(abbreviation);
+    }
+    if (tail !== undefined) {
+      this.vbr(length - scalars.length, 6);
+      for (let index = scalars.length; index < length; index++) this.emitOperand(tail, low[index]);
+    }
+    this.length = 0;
     return true;
   }
 
-  private emitAbbreviated(abbreviation: Abbreviation): void {
-    const { scalars, tail } = abbreviation;
-    this.emitScalars(abbreviation);
-    if (tail !== undefined) {
-      this.vbr(this.length - scalars.length, 6);
-      for (let index = scalars.length; index < this.length; index++) this.emitOperand(tail, this.low[index]);
+  /** Most instructions are a few small numbers, which are gathered in one word and written at once. */
+  private emitPacked({ id, packing }: Abbreviation): boolean {
+    if (packing === undefined) return false;
+    const { low } = this;
+    let word = id;
+    let width = this.idWidth;
+    for (let at = 0; at < packing.length; at += 2) {
+      const value = low[at >> 1];
+      if (value >>> packing[at] !== 0) return false;
+      word |= value << width;
+      width += packing[at + 1];
     }
-    this.length = 0;
+    this.fixed(word, width);
+    return true;
+  }
+
+  /** Writes a record of one number and a name, with the first abbreviation if the name is all in its alphabet. */
+  emitName(id: number, name: string, ofChar6: Abbreviation, ofBytes: Abbreviation): void {
+    let index = 0;
+    while (index < name.length && name.charCodeAt(index) < 0x80 && CHAR6_CODES[name.charCodeAt(index)] >= 0) index++;
+    if (index < name.length) {
+      this.push(id);
+      this.pushText(name);
+      this.emitAs(ofBytes);
+      return;
+    }
+    this.fixed(ofChar6.id, this.idWidth);
+    this.vbr(id, ofChar6.scalars[0].size);
+    this.vbr(name.length, 6);
+    for (index = 0; index < name.length; index++) this.fixed(CHAR6_CODES[name.charCodeAt(index)], 6);
   }
 
   private emitScalars({ id, scalars }: Abbreviation): void {
