@@ -25,14 +25,25 @@ buildSync({
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
 });
-// Apart from the library, which its commands would otherwise split into many more chunks.
+buildSync({ ...settings, entryPoints: ["src/run/children/*.ts"], outdir: "dist/children" });
+
+// The command line is a script whose value is a function: see src/cli/launcher.ts.
 buildSync({
   ...settings,
-  entryPoints: { cli: "src/cli/main.ts" },
-  outdir: "dist",
-  chunkNames: "commands/[name]-[hash]",
-  splitting: true,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli-bundle.cjs",
+  format: "cjs",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '(function (require, bundleUrl) { "use strict";' },
+  footer: { js: "})" },
+  minifyWhitespace: true,
+  lineLimit: 120,
 });
-buildSync({ ...settings, entryPoints: ["src/run/children/*.ts"], outdir: "dist/children" });
+buildSync({ ...settings, entryPoints: { cli: "src/cli/bin.ts", "cache-cli": "scripts/cache-cli.ts" }, outdir: "dist" });
+const sample = "define i32 @f(ptr %p) {\n  %a = load i32, ptr %p\n  %b = call i32 @f(ptr %p)\n  ret i32 %a\n}\n";
+execFileSync(process.execPath, ["dist/cache-cli.js", "verify", "-"], { input: sample });
+rmSync("dist/cache-cli.js");
 chmodSync("dist/cli.js", 0o755);
+
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { addCommands } from "./commands.ts";
@@ -20,9 +19,7 @@ const program = new Command("irsmith")
   .exitOverride();
 addCommands(program);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
   else reportError(error);
-}
+});
