@@ -57,6 +57,7 @@ export class WordTable {
   /** Where each hash starts. It is random, so that no file can be made to collide. */
   readonly seed = (Math.random() * 2 ** 30) | 0;
   private readonly bytes: Uint8Array;
+  private readonly view: DataView;
   private readonly words: Word[] = [];
   /** Pairs of a hash and one more than an index in `words`. */
   private slots = new Int32Array(INITIAL_SLOTS * 2);
@@ -64,6 +65,7 @@ export class WordTable {
 
   constructor(bytes: Uint8Array) {
     this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   hash(start: number, end: number): number {
@@ -73,7 +75,7 @@ export class WordTable {
   }
 
   find(start: number, end: number, hash: number): Word {
-    const { bytes, slots } = this;
+    const { bytes, view, slots } = this;
     const length = end - start;
     const mask = slots.length - 2;
     for (let slot = (hash ^ (hash >> 15)) & mask; ; slot = (slot + 2) & mask) {
@@ -84,6 +86,8 @@ export class WordTable {
       if (word.length !== length) continue;
       const known = word.start;
       let same = 0;
+      // Mangled names run to hundreds of bytes, so they are compared four at a time.
+      while (same + 4 <= length && view.getInt32(known + same, true) === view.getInt32(start + same, true)) same += 4;
       while (same < length && bytes[known + same] === bytes[start + same]) same++;
       if (same === length) return word;
     }
