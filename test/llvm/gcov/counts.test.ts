@@ -7,6 +7,8 @@ import { irsmith } from "../../support/cli.ts";
 import { Build, compareWithLlvm, csmithProgram, type LineCounts, lineCountsIn } from "../../support/gcov.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
+const SMALL = ["--max-funcs", "3", "--max-block-depth", "3", "--max-expr-complexity", "5"];
+
 function fixture(name: string, flags: string[] = []) {
   return { name, flags, source: readFileSync(new URL(`../../fixtures/gcov/${name}`, import.meta.url), "utf8") };
 }
@@ -29,13 +31,26 @@ function statements(counts: LineCounts, source: string): LineCounts {
 
 describe("where every call returns, the counts are those of LLVM's pass", () => {
   test("switch, indirectbr, callbr, musttail and statements over several lines", () => {
-    // With two labels on one statement LLVM miscounts, and has `classify` called 15 times for 9.
-    expectPairsEqual(compareWithLlvm(scratchFolder(), fixture("flow.c", ["-DSECOND_LABEL="])));
+    // LLVM miscounts where it has to split a critical edge, as for these two: it has `classify` called 15 times for 9.
+    const { name, source } = fixture("flow.c");
+    const simpler = source.replace("case 7:", "").replace(" || x == 20", "");
+    expectPairsEqual(compareWithLlvm(scratchFolder(), { name, source: simpler }));
   });
 
-  test.each([1, 5, 6])("csmith's program %i", (seed) => {
+  test.each([1, 5])("csmith's program %i", (seed) => {
     const folder = scratchFolder();
-    expectPairsEqual(compareWithLlvm(folder, csmithProgram(seed, folder, ["--max-funcs", "3"])));
+    expectPairsEqual(compareWithLlvm(folder, csmithProgram(seed, folder, SMALL)));
+  });
+
+  test.each([6, 7])("csmith's program %i, with its lines broken and joined, and every call in doubt", (seed) => {
+    const folder = scratchFolder();
+    const program = csmithProgram(seed, folder, SMALL);
+    const [declarations, code] = program.source.split("/* --- FUNCTIONS --- */");
+    const reflowed = code.replace(/, |&& |[;{}]\n/g, (mark, at) =>
+      at % 3 === 0 ? `${mark.trim()}${mark.endsWith(" ") ? "\n" : " "}` : mark,
+    );
+    const source = `#define static __attribute__((weak))\n${declarations}${reflowed}`;
+    expectPairsEqual(compareWithLlvm(folder, { ...program, source }));
   });
 });
 
@@ -63,7 +78,7 @@ test.each(["linked", "embedded"] as const)(
 );
 
 test("gcov, gcovr and lcov read GCC's format", () => {
-  const program = fixture("flow.c", ["-DSECOND_LABEL=case 7:"]);
+  const program = fixture("flow.c");
   const build = new Build(scratchFolder(), "gcc", program).withIrsmith({ format: "gcc" }).run();
   const { counts, branches } = build.read();
   expect(counts).toMatchObject({ 7: 9, 11: 2, 13: 3, 16: 0, 18: 6, 51: 0, 56: 10, 59: 6, 61: 5, 62: 5, 67: 3 });
