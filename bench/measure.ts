@@ -26,9 +26,13 @@ export interface Result extends Sample {
   readonly ratio: number;
 }
 
+/** With this variable set, Node reads all certificates before any script, which would blur the shorter runs. */
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 export function capture([program, ...args]: Command, input?: Uint8Array): Buffer {
   return execFileSync(program, args, {
     input,
+    env,
     maxBuffer: 2 ** 31,
     timeout: 900_000,
     stdio: ["pipe", "pipe", "inherit"],
