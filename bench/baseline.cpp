@@ -110,8 +110,13 @@ int main(int, char **argv) {
     std::error_code error;
     raw_fd_ostream out(argv[3], error);
     if (phase == "writeBitcode") WriteBitcodeToFile(module, out);
-    else module.print(out, nullptr);
+    else if (phase == "buildAndPrint") module.print(out, nullptr);
+    else {
+      std::string text;
+      raw_string_ostream(text) << module;
+      out << text;
+    }
   }
   std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  finish(phase == "buildAndPrint" ? -1 : elapsed.count());
+  finish(phase == "verify" || phase == "writeBitcode" ? elapsed.count() : -1);
 }

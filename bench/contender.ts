@@ -1,6 +1,6 @@
 // One timed run of irsmith, in a process of its own. Usage: contender PHASE SIZE FILE.
-import { openSync, readFileSync, writeSync } from "node:fs";
-import { assertValid, type ByteSink, Module, ModuleStream, parseModule, printModule } from "irsmith";
+import { openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { assertValid, type ByteSink, Module, ModuleStream, parseModule, printModule, writeBitcode } from "irsmith";
 import { report, timePhase } from "./report.ts";
 import { buildWorkload } from "./workload.ts";
 
@@ -28,6 +28,7 @@ const PHASES: Record<string, () => void> = {
   parse: () => parseModule(readFileSync(file)),
   readBitcode: () => parseModule(readFileSync(file)),
   verify: () => timePhase(built(), assertValid),
+  writeBitcode: () => timePhase(built(), (module) => writeFileSync(file, writeBitcode(module))),
 };
 
 PHASES[phase]();

@@ -12,12 +12,14 @@ import {
   type Result,
   WORK,
 } from "./measure.ts";
+import { installPeers } from "./peers.ts";
 import { DEFAULT_SIZE } from "./workload.ts";
 
 const { values: options } = parseArgs({
   options: {
     json: { type: "boolean", default: false },
     only: { type: "string", multiple: true },
+    peers: { type: "boolean", default: false },
     rounds: { type: "string", default: "5" },
     size: { type: "string", default: String(DEFAULT_SIZE) },
   },
@@ -51,6 +53,10 @@ const RACES: [baseline: Command, contenders: Contender[]][] = [
       writer("buildAndPrint", "whole.ll"),
       writer("streamed", "streamed.ll"),
       writer("templateStrings", "strings.ll", nodeScript("template-strings")),
+      writer("cppThroughString", "string.ll", [...baseline, "printToString"]),
+      ...(options.peers
+        ? Object.entries(installPeers()).map(([key, command]) => writer(key, `${key}.ll`, command))
+        : []),
     ],
   ],
   reader("parse", text),
@@ -62,6 +68,8 @@ const RACES: [baseline: Command, contenders: Contender[]][] = [
 capture([...baseline, "buildAndPrint", size, text]);
 capture([...baseline, "writeBitcode", size, bitcode]);
 const expected = moduleDigest(text);
+const isBaselines = (key: string, output: string): boolean =>
+  key === "llvmlite" ? moduleDigest(output, false) === moduleDigest(text, false) : moduleDigest(output) === expected;
 
 const results = new Map<string, [ours: Result, theirs: Result]>();
 for (const [command, all] of RACES) {
@@ -72,7 +80,7 @@ for (const [command, all] of RACES) {
     Number(options.rounds),
   );
   for (const [index, { key, output }] of contenders.entries()) {
-    if (output !== undefined && moduleDigest(output) !== expected)
+    if (output !== undefined && !isBaselines(key, output))
       throw new Error(`${key} wrote another module than LLVM's C++`);
     results.set(key, [ours[index], theirs]);
   }

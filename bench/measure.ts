@@ -98,11 +98,14 @@ export function cppBaseline(): Command {
   return [program];
 }
 
-/** A digest of LLVM's own text for the module in a file, comments aside. */
-export function moduleDigest(file: string): string {
-  const text = capture(["opt-22", "-S", file]).toString("latin1");
+/**
+ * A digest of LLVM's own text for the module in a file, from its first function on. llvmlite cannot leave a value
+ * unnamed, so for it `withNames` is false.
+ */
+export function moduleDigest(file: string, withNames = true): string {
+  const text = capture(["opt-22", "-S", ...(withNames ? [] : ["-passes=strip"]), file]);
   return createHash("sha256")
-    .update(text.replace(/^; ModuleID.*/, ""))
+    .update(text.subarray(text.indexOf("define ")))
     .digest("hex");
 }
 

@@ -1,5 +1,18 @@
 // `npm run bench:shapes`: inputs that make careless code quadratic, each at two sizes. Linear work doubles.
-import { arrayType, assertValid, type Builder, i8, i32, type IRFunction, Module, parseModule, printModule, replaceAllUses, type Value, writeBitcode } from "irsmith";
+import {
+  arrayType,
+  assertValid,
+  type Builder,
+  type IRFunction,
+  i8,
+  i32,
+  Module,
+  parseModule,
+  printModule,
+  replaceAllUses,
+  type Value,
+  writeBitcode,
+} from "irsmith";
 import { printTable } from "./measure.ts";
 
 function functionOf(body: (b: Builder, x: Value) => unknown): Module {
@@ -82,4 +95,16 @@ const rows = Object.entries(SHAPES).map(([title, [make, size]]) => {
   const half = timePhases(make, size / 2);
   return [title, ...timePhases(make, size).map((time, phase) => `${half[phase].toFixed(0)} → ${time.toFixed(0)}`)];
 });
-printTable(["Milliseconds, at half size → full size", "Build", "Verify", "Print", "Parse", "Write bitcode", "Read bitcode", "Replace uses"], rows);
+printTable(
+  [
+    "Milliseconds, at half size → full size",
+    "Build",
+    "Verify",
+    "Print",
+    "Parse",
+    "Write bitcode",
+    "Read bitcode",
+    "Replace uses",
+  ],
+  rows,
+);

@@ -15,5 +15,9 @@ const commands: Record<string, Command> = {
   "irsmith verify": [process.execPath, CLI, "verify", file("small.ll", "define i32 @main() {\n  ret i32 0\n}\n")],
 };
 const results = compare(Object.values(commands), 31);
-const rows = Object.keys(commands).map((title, at) => [title, results[at].ratio.toFixed(2), (results[at].wall * 1000).toFixed(0)]);
+const rows = Object.keys(commands).map((title, at) => [
+  title,
+  results[at].ratio.toFixed(2),
+  (results[at].wall * 1000).toFixed(0),
+]);
 printTable(["Process", "Ratio", "Wall ms"], rows);
