@@ -25,7 +25,7 @@ await withTemporaryFolder(async (folder) => {
       excused += outcome.excused;
     }
     console.log(
-      `${target}: ${2 * count} calls, ${failures.length} failed, ${excused} more that Clang's code fails too`,
+      `${target}: ${2 * count} calls, ${failures.length} failed, ${excused} set apart (Clang fails too, or no fold)`,
     );
     for (const failure of failures) console.log(`  ${failure}`);
     if (failures.length > 0) process.exitCode = 1;

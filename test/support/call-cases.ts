@@ -11,7 +11,7 @@ import { type CFunctionOptions, type CInput, type CLibrary, CObject, c, importC,
 import { i32, i64, ptr } from "../../src/ir/types.ts";
 import type { Value } from "../../src/ir/value.ts";
 import type { Target } from "../../src/target/target.ts";
-import { TypeGenerator } from "./c-types.ts";
+import { type TypeFeature, TypeGenerator } from "./c-types.ts";
 
 /** One scalar or vector within a value. */
 export interface Leaf {
@@ -35,7 +35,8 @@ export interface Case {
 export interface CaseOptions {
   /** Keep to what GCC 12 has, and is not known to pass otherwise. */
   readonly forGcc: boolean;
-  readonly variadic: boolean;
+  /** The code is to be run. It can then have variadic calls, which LLVM does not fold. */
+  readonly runs: boolean;
 }
 
 /** The two halves of a program. Each defines `NAME_fN`, and `NAME_callN`, which calls the other's. */
@@ -48,13 +49,10 @@ export class CaseGenerator extends TypeGenerator {
   private readonly options: CaseOptions;
 
   constructor(seed: number, target: Target, options: CaseOptions) {
-    const notInGcc = ["bitint", "bfloat16", "ms_struct", "odd vector"] as const;
-    const lacksHalf = options.forGcc && !/^(x86_64|aarch64)/.test(target.arch);
-    const without = [
-      "atomic",
-      ...(options.forGcc ? notInGcc : []),
-      ...(lacksHalf ? ["float16" as const] : []),
-    ] as const;
+    const without: TypeFeature[] = ["atomic"];
+    if (options.forGcc) without.push("bitint", "bfloat16", "ms_struct", "odd vector");
+    // Elsewhere there is no library with the conversions that 16-bit floats need.
+    if (options.runs && !/^(x86_64|aarch64)/.test(target.arch)) without.push("float16", "bfloat16");
     super(seed, target, { without });
     this.options = options;
   }
@@ -74,7 +72,7 @@ export class CaseGenerator extends TypeGenerator {
     const filler = this.pick([c.long, c.int, c.double, c.float]);
     const run = () => Array.from({ length: this.chance(30) ? 3 + this.below(6) : 0 }, () => this.fill(filler));
     const some = () => Array.from({ length: this.below(this.pick([3, 6, 9])) }, () => this.filled());
-    const variadic = this.options.variadic && this.chance(40);
+    const variadic = this.options.runs && this.chance(40);
     const params = [...run(), ...some(), ...(variadic ? [this.fill(c.int)] : [])];
     const result = this.chance(10) ? { type: c.void, leaves: [] } : this.filled();
     const types = params.map((param) => param.type);
@@ -91,8 +89,11 @@ export class CaseGenerator extends TypeGenerator {
   private convention(variadic: boolean): CFunctionOptions {
     const { arch, os } = this.target;
     if (!this.chance(35)) return {};
-    const vectorcall = this.options.forGcc || variadic ? [] : ["vectorcall" as const];
+    // Without SSE, vectorcall crashes LLVM's back end.
+    const vectorcall =
+      this.options.forGcc || variadic || !this.target.hasFeature("sse2") ? [] : ["vectorcall" as const];
     if (arch === "x86_64" && os !== "windows") return { callingConvention: this.pick(["ms_abi", ...vectorcall]) };
+    if (arch === "aarch64" && os === "linux" && !this.options.forGcc) return { callingConvention: "ms_abi" };
     if (variadic) return {};
     if (arch === "x86_64") return { callingConvention: this.pick(["sysv_abi", ...vectorcall]) };
     if (arch !== "i686") return {};
@@ -210,7 +211,8 @@ export function fetchedType(type: CType, target: Target): CType {
 function fetchInC(written: CType, name: string, { callingConvention }: CFunctionType, target: Target): string {
   const type = fetchedType(written, target);
   // GCC reads an ms_va_list by System V's rules, which pass nothing by address.
-  const isByAddress = callingConvention === "ms_abi" && ![1, 2, 4, 8].includes(sizeOf(type, target));
+  const isByAddress =
+    callingConvention === "ms_abi" && target.arch === "x86_64" && ![1, 2, 4, 8].includes(sizeOf(type, target));
   const fetch = isByAddress
     ? `*__builtin_va_arg(list, ${spell(c.pointer(type))})`
     : `__builtin_va_arg(list, ${spell(type)})`;

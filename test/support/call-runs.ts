@@ -1,9 +1,12 @@
 // Pairs our callers and callees with a C compiler's: by running them where that can be done, and else by folding.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isAggregate } from "../../src/abi/shapes.ts";
+import { dataLayoutOf } from "../../src/abi/ir-types.ts";
+import { hasFlexibleArray, isAggregate, isEmptyRecord } from "../../src/abi/shapes.ts";
 import { Module } from "../../src/build/module.ts";
-import { type CType, importC, spell } from "../../src/c.ts";
+import { naturalAlignOf } from "../../src/c/layout.ts";
+import { type CType, c, classify, importC, sizeOf, spell } from "../../src/c.ts";
+import { i128 } from "../../src/ir/types.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
 import type { Variant } from "./abi-oracle.ts";
 import { GCC_TARGETS } from "./c-gcc.ts";
@@ -24,7 +27,7 @@ export const POINTER_LIST_TARGETS = [
 export interface Outcome {
   /** The calls that lost a value though Clang's code, put in the place of ours, does not. */
   readonly failures: string[];
-  /** How many calls lose a value with Clang's code too. */
+  /** How many calls lose a value with Clang's code too, or could not be folded. */
   readonly excused: number;
 }
 
@@ -77,10 +80,10 @@ function driver(names: readonly string[]): string {
 function prepare(
   { target: name, variant: [options, ...flags] = [{}], seed, count, folder }: Batch,
   forGcc: boolean,
-  variadic: boolean,
+  runs: boolean,
 ) {
   const target = getTarget(name, options);
-  const generator = new CaseGenerator(seed, target, { forGcc, variadic });
+  const generator = new CaseGenerator(seed, target, { forGcc, runs });
   const cases = Array.from({ length: count }, () => generator.case());
   const header = headerOf(generator.source, cases);
   const files = {
@@ -147,6 +150,9 @@ function runtimeOf({ arch }: Target): string[] {
   return arch === "x86_64" ? [tool("clang-22", ["--rtlib=compiler-rt", "-print-libgcc-file-name"]).stdout.trim()] : [];
 }
 
+/** LLVM inlined everything and found nothing amiss, but could not follow some bytes through the stack. */
+const UNDECIDED = -1;
+
 /** The constant that each function returns once modules are linked and optimised. */
 export function fold(files: readonly string[], folder: string): Map<string, number> {
   const linked = tool("llvm-link-22", ["--suppress-warnings", ...files], { cwd: folder }).bytes;
@@ -156,6 +162,8 @@ export function fold(files: readonly string[], folder: string): Map<string, numb
   for (const [, name, body] of stdout.matchAll(/^define [^@\n]*@(\w+)\(.*\n((?:.*\n)*?)\}/gm)) {
     const returned = /^ {2}ret i32 (\d+)\n$/m.exec(body);
     if (returned && !body.includes("  br ")) constants.set(name, Number(returned[1]));
+    else if (body.includes(" = alloca ") && !/unreachable|poison|undef|call (?!void @llvm.lifetime)/.test(body))
+      constants.set(name, UNDECIDED);
   }
   return constants;
 }
@@ -172,11 +180,25 @@ export function foldCalls(batch: Batch): Outcome {
   // It takes an sret to be aligned as the IR type is, which says nothing of the C type.
   const faults = stderr.replace(/^.* misaligned\n.* sret\(.*\n/gm, "");
   if (faults !== "") return { failures: [faults], excused: 0 };
-  return judge(cases, (file) => {
+  let undecided = 0;
+  const outcome = judge(cases, (file) => {
     if (file === "control.c") clang(...TO_IR, file);
     const constants = fold([file.replace(/\.c$/, ".bc"), "peer.bc"], batch.folder);
-    return callNames(cases).flatMap((name, at) => (constants.get(name) === 0 ? [] : [at]));
+    const results = callNames(cases).map((name) => constants.get(name));
+    if (file === "ours.ll") undecided = results.filter((result) => result === UNDECIDED).length;
+    return results.flatMap((result, at) => (result === 0 || result === UNDECIDED ? [] : [at]));
   });
+  return { ...outcome, excused: outcome.excused + undecided };
+}
+
+/** Whether Clang's `va_arg` may look for a type in another place than Clang's callers put it. */
+function clangMisreads(type: CType, target: Target): boolean {
+  const [passing] = classify(c.function(c.void, [], { variadic: true }), target, { variadicArguments: [type] }).args;
+  if (target.arch === "riscv32") return isEmptyRecord(type) && passing.kind !== "ignore";
+  if (target.arch !== "aarch64") return hasFlexibleArray(type) && sizeOf(type, target) <= 8;
+  if (!("irType" in passing)) return false;
+  if (target.os === "windows") return passing.irType === i128;
+  return naturalAlignOf(type, target) > Math.max(8, dataLayoutOf(target).alignOf(passing.irType));
 }
 
 /**
@@ -185,10 +207,10 @@ export function foldCalls(batch: Batch): Outcome {
  */
 export function foldVaArg({ target: name, seed, count, folder }: Batch): string[] {
   const target = getTarget(name);
-  const generator = new CaseGenerator(seed, target, { forGcc: false, variadic: true });
+  const generator = new CaseGenerator(seed, target, { forGcc: false, runs: false });
   const usesInstruction = (type: CType) => target.name === "arm64-apple-macosx" && !isAggregate(type);
   const values = Array.from({ length: count }, () => generator.filled()).filter(({ type }) => {
-    return !usesInstruction(type) && fetchedType(type, target) === type;
+    return !usesInstruction(type) && !clangMisreads(type, target) && fetchedType(type, target) === type;
   });
   const declarations = values.map(
     ({ type }, n) => `typedef ${spell(type, `T${n}`)}; void ours${n}(__builtin_va_list *, T${n} *);`,

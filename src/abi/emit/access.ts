@@ -1,12 +1,14 @@
 // The accesses that are more than a load or a store: bit-fields and `_Atomic` objects.
 import type { Builder } from "../../build/builder.ts";
-import { sizeOf } from "../../c/layout.ts";
+import { type CFieldLayout, sizeOf } from "../../c/layout.ts";
+import { namedMembers } from "../../c/members.ts";
 import { isSigned } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
-import type { CType } from "../../c/types.ts";
+import { type CType, isRecord } from "../../c/types.ts";
 import { type IntegerType, intType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UnsupportedError } from "../../support/errors.ts";
+import type { Target } from "../../target/target.ts";
 import { valueType } from "../ir-types.ts";
 import { isPowerOfTwo } from "../shapes.ts";
 import { load, type Place, store, targetOf, temporary, wholeInteger } from "./memory.ts";
@@ -18,6 +20,32 @@ export interface BitRange {
   /** Its first bit, counted as `offsetBits` is. */
   readonly start: number;
   readonly bits: number;
+}
+
+/** Some bytes of a record. */
+interface Span {
+  readonly offset: number;
+  readonly size: number;
+}
+
+/** The bytes that hold some bit of a member. */
+export function bytesOf({ offset, offsetBits, sizeBits }: CFieldLayout): Span {
+  return { offset, size: Math.ceil((offsetBits + sizeBits) / 8) - offset };
+}
+
+/**
+ * The aligned unit of a bit-field's declared type, which is the width that a device register expects (AAPCS, 8.1.8.5).
+ * There is none if it would leave the record, or take in an ordinary member that lies beside the field.
+ */
+export function containerOf(record: CType, field: CFieldLayout, target: Target): Span | undefined {
+  const size = sizeOf(field.type, target);
+  const unit = { offset: field.offset - (field.offset % size), size };
+  const own = bytesOf(field);
+  const end = (span: Span) => span.offset + span.size;
+  const overlap = (a: Span, b: Span) => a.offset < end(b) && b.offset < end(a);
+  if (!isRecord(record) || end(own) > end(unit) || end(unit) > sizeOf(record, target)) return undefined;
+  const ordinary = [...namedMembers(record, target).values()].filter(({ bits }) => bits === undefined).map(bytesOf);
+  return ordinary.some((span) => overlap(span, unit) && !overlap(span, own)) ? undefined : unit;
 }
 
 /** How far the field is from the least significant bit, once its bytes are read as one integer. */

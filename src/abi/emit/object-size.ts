@@ -4,7 +4,7 @@ import { sizeOf } from "../../c/layout.ts";
 import type { CParameter } from "../../c/types.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { i1, intType } from "../../ir/types.ts";
+import { i1, i8, intType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { targetOf } from "./memory.ts";
 import { CObject } from "./object.ts";
@@ -21,6 +21,22 @@ function servesFor(known: number, wanted: number): boolean {
   return known === wanted || (known === 0 && wanted === 1) || (known === 3 && wanted === 2);
 }
 
+/** The bytes from a pointer to the end of its object, where that is on the stack and the offset is constant. */
+function bytesLeft(b: Builder, pointer: Value): bigint | undefined {
+  let offset = 0n;
+  for (let at = pointer; at instanceof Instruction; at = at.operand(0)) {
+    const amount = at.operands.at(-1);
+    if (!(amount instanceof ConstantInt)) return undefined;
+    if (at.opcode === "alloca") {
+      const size = amount.unsigned * BigInt(b.module.dataLayout.sizeOf(at.elementType));
+      return offset >= 0n && offset <= size ? size - offset : 0n;
+    }
+    if (at.opcode !== "getelementptr" || at.elementType !== i8) return undefined;
+    offset += amount.signed;
+  }
+  return undefined;
+}
+
 export function objectSizeArgument(b: Builder, param: CParameter, input: unknown, pointer: Value): Value {
   const target = targetOf(b);
   const sizeType = intType(target.pointerBits);
@@ -28,14 +44,10 @@ export function objectSizeArgument(b: Builder, param: CParameter, input: unknown
   const received = receivedSizes.get(pointer);
   if (received && servesFor(received.mode, mode)) return received.size;
 
-  if (mode & MEMBER && input instanceof CObject && input.type.kind === "array" && input.type.length) {
-    return sizeType.const(sizeOf(input.type, target));
-  }
-  if (pointer instanceof Instruction && pointer.opcode === "alloca" && !(mode & MEMBER && mode & LOWER_BOUND)) {
-    const count = pointer.operand(0);
-    const each = BigInt(b.module.dataLayout.sizeOf(pointer.elementType));
-    if (count instanceof ConstantInt) return sizeType.const(count.unsigned * each);
-  }
+  const array = input instanceof CObject && input.type.kind === "array" && input.type.length ? input.type : undefined;
+  if (mode & MEMBER && array) return sizeType.const(sizeOf(array, target));
+  const left = mode === (MEMBER | LOWER_BOUND) ? undefined : bytesLeft(b, pointer);
+  if (left !== undefined) return sizeType.const(left);
   // LLVM knows nothing of members, so the only lower bound that it could promise for one is 0.
   if (mode === (MEMBER | LOWER_BOUND)) return sizeType.const(0);
   const flags = [Boolean(mode & LOWER_BOUND), true, param.dynamicObjectSize === true].map((flag) => i1.const(flag));

@@ -9,7 +9,7 @@ import type { IntegerType, PointerType } from "../../ir/types.ts";
 import { Value, type ValueOf } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { memoryType } from "../ir-types.ts";
-import { type BitRange, loadAtomic, loadBitField, storeAtomic, storeBitField } from "./access.ts";
+import { type BitRange, bytesOf, containerOf, loadAtomic, loadBitField, storeAtomic, storeBitField } from "./access.ts";
 import { type CInput, checkBitFieldInput, initialize, isObjectType, toPlace, toScalar } from "./inputs.ts";
 import {
   alignAfter,
@@ -78,9 +78,12 @@ export class CObject {
     const b = this.builder;
     const field = this.find(member);
     if (field.bits === undefined) return new CObject(b, field.type, offsetPlace(b, this.place, field.offset));
-    const start = field.offsetBits % 8;
-    const range = { size: Math.ceil((start + field.bits) / 8), start, bits: field.bits };
-    return new CObject(b, field.type, offsetPlace(b, this.place, field.offset), range);
+    const dot = member.lastIndexOf(".");
+    if (dot >= 0) return this.at(member.slice(0, dot)).at(member.slice(dot + 1));
+    const isDevice = this.place.volatile || field.type.volatile;
+    const { offset, size } = (isDevice && containerOf(this.type, field, targetOf(b))) || bytesOf(field);
+    const range = { size, start: field.offsetBits - offset * 8, bits: field.bits };
+    return new CObject(b, field.type, offsetPlace(b, this.place, offset), range);
   }
 
   /** Reads a member, or with no argument the object itself. A member that is no scalar comes as `at` gives it. */

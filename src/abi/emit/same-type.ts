@@ -17,6 +17,7 @@ import { callingConventionOf } from "../conventions.ts";
  * twice, in two headers or in code, is the same as it would be in two C files (C17 6.2.7).
  */
 export function isSameType(first: CType, second: CType, target: Target): boolean {
+  if (first === second) return true;
   const assumed = new Map<CRecordDefinition, CRecordDefinition>();
 
   const sameRecord = (a: CRecordType, b: CRecordType): boolean => {

@@ -1,8 +1,7 @@
 // AAPCS64, appendix "Variable argument lists", and Apple's "Writing ARM64 code for Apple platforms".
 import type { Builder } from "../../../build/builder.ts";
-import { naturalAlignOf } from "../../../c/layout.ts";
 import { alignTo } from "../../../c/placement.ts";
-import { i32, ptr, type Type } from "../../../ir/types.ts";
+import { i32, i128, ptr, type Type } from "../../../ir/types.ts";
 import type { Value } from "../../../ir/value.ts";
 import type { Passing } from "../../passing.ts";
 import { isAggregate } from "../../shapes.ts";
@@ -59,5 +58,10 @@ export function fetchApple(b: Builder, list: Place, passing: Passing): Place | V
   const { type } = passing;
   if (passing.kind !== "indirect" && !isAggregate(type) && !isIllegalVector(type, target))
     return byInstruction(b, list, type);
-  return nextInSlots(b, list, passing, naturalAlignOf(type, target));
+  return nextInSlots(b, list, passing, "irType" in passing ? b.module.dataLayout.alignOf(passing.irType) : undefined);
+}
+
+/** Microsoft's list runs through the saved integer registers, where a 16-byte integer starts at an even one. */
+export function fetchMicrosoft(b: Builder, list: Place, passing: Passing): Place {
+  return nextInSlots(b, list, passing, "irType" in passing && passing.irType === i128 ? 16 : undefined);
 }

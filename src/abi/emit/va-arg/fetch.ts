@@ -8,17 +8,20 @@ import type { Passing } from "../../passing.ts";
 import { isAggregate, unadjustedAlign } from "../../shapes.ts";
 import { slotAlign } from "../../targets/powerpc64.ts";
 import { copyBytes, offsetPlace, type Place, targetOf, temporary } from "../memory.ts";
-import { fetchAapcs64, fetchApple } from "./aarch64.ts";
+import { fetchAapcs64, fetchApple, fetchMicrosoft } from "./aarch64.ts";
 import { fetchS390x } from "./s390x.ts";
 import { byInstruction, type Fetcher, follow, nextInSlots, takeSlots } from "./slots.ts";
 import { fetchSysV64 } from "./x86-64.ts";
 
-/** Microsoft's x64 convention passes whatever is not of 1, 2, 4 or 8 bytes by address, though the IR may not show it. */
-const fetchWin64: Fetcher = (b, list, passing) => {
+const fetchByAddress: Fetcher = (b, list, { type }) => {
   const target = targetOf(b);
-  if (sizeOf(passing.type, target) <= 8) return nextInSlots(b, list, passing);
-  return follow(b, takeSlots(b, list, 8, 8), { align: naturalAlignOf(passing.type, target) });
+  const slot = target.dataModel.pointerSize;
+  return follow(b, takeSlots(b, list, slot, slot), { align: naturalAlignOf(type, target) });
 };
+
+/** Microsoft's x64 convention passes whatever is not of 1, 2, 4 or 8 bytes by address, though the IR may not show it. */
+const fetchWin64: Fetcher = (b, list, passing) =>
+  sizeOf(passing.type, targetOf(b)) > 8 ? fetchByAddress(b, list, passing) : nextInSlots(b, list, passing);
 
 /** Only the widest scalars are aligned beyond a word, and not on Windows (Intel386 supplement, 2.2.3). */
 const fetchI386: Fetcher = (b, list, passing) => {
@@ -36,9 +39,15 @@ const fetchArm: Fetcher = (b, list, passing) =>
 const fetchNaturallyAligned: Fetcher = (b, list, passing) =>
   nextInSlots(b, list, passing, naturalAlignOf(passing.type, targetOf(b)));
 
+/** RISC-V ABIs, 2.1: what is wider than two words goes by address, even a scalar that the IR passes directly. */
+const fetchRiscv: Fetcher = (b, list, passing) =>
+  sizeOf(passing.type, targetOf(b)) > 2 * targetOf(b).dataModel.pointerSize
+    ? fetchByAddress(b, list, passing)
+    : fetchNaturallyAligned(b, list, passing);
+
 /** The back end puts the address of a `byval` copy in the list. */
 const fetchWasm: Fetcher = (b, list, passing) =>
-  fetchNaturallyAligned(b, list, passing.kind === "indirect" ? { ...passing, byval: false } : passing);
+  passing.kind === "indirect" ? fetchByAddress(b, list, passing) : fetchNaturallyAligned(b, list, passing);
 
 /** ELF V2 ABI, 2.2.4.1. Each part of a complex number starts a slot of its own. */
 const fetchPowerPC64: Fetcher = (b, list, passing) => {
@@ -65,8 +74,8 @@ const FETCHERS: Partial<Record<Architecture, Fetcher>> = {
   aarch64: fetchAapcs64,
   aarch64_be: fetchAapcs64,
   armv7: fetchArm,
-  riscv64: fetchNaturallyAligned,
-  riscv32: fetchNaturallyAligned,
+  riscv64: fetchRiscv,
+  riscv32: fetchRiscv,
   powerpc64le: fetchPowerPC64,
   s390x: fetchS390x,
   wasm32: fetchWasm,
@@ -77,7 +86,7 @@ const FETCHERS: Partial<Record<Architecture, Fetcher>> = {
 export function fetchArgument(b: Builder, list: Place, passing: Passing, isMsAbi: boolean): Place | Value {
   const { arch, os } = targetOf(b);
   if ((isMsAbi || os === "windows") && arch !== "i686") {
-    return arch.startsWith("aarch64") ? nextInSlots(b, list, passing) : fetchWin64(b, list, passing);
+    return arch.startsWith("aarch64") ? fetchMicrosoft(b, list, passing) : fetchWin64(b, list, passing);
   }
   const fetch = arch === "aarch64" && os === "macos" ? fetchApple : (FETCHERS[arch] as Fetcher);
   return fetch(b, list, passing);
