@@ -73,8 +73,8 @@ export class Merger {
   private readonly mapped = new Map<GlobalValue, Constant>();
   private readonly unfilled: [from: GlobalValue, to: GlobalValue][] = [];
   private readonly replacements: [old: GlobalValue, replacement: GlobalValue][] = [];
-  /** For each appending array, the elements that the destination had. */
-  private readonly appendedTo = new Map<GlobalValue, Value[]>();
+  /** For each appending array, the elements that the destination had and those that the source adds. */
+  private readonly joins = new Map<GlobalValue, { kept: Value[]; added: Value[] }>();
   private readonly openedComdats = new Set<string>();
   /** Named metadata keeps nothing alive, so by the time that it is copied no more is brought over. */
   private isClosed = false;
@@ -164,13 +164,13 @@ export class Merger {
   private place(theirs: GlobalValue, ours: GlobalValue | undefined, isDefined: boolean): GlobalValue {
     const { destination, copier } = this;
     if (!isDefined && !theirs.isDeclaration) return this.declare(theirs);
-    const type = theirs.linkage === "appending" ? this.joinedType(theirs, ours) : this.types.map(theirs.valueType);
+    const added = theirs.linkage === "appending" && !theirs.isDeclaration ? this.addedElements(theirs) : undefined;
+    const type = added ? this.joinedType(theirs, ours, added.length) : this.types.map(theirs.valueType);
     // Filling in the destination's own object keeps the handles that a compiler holds alive.
     const isReusable =
       ours?.kind === theirs.kind && ours.type === theirs.type && (ours.kind !== "function" || ours.valueType === type);
     const target = isReusable ? ours : copier.blank(theirs, theirs.name, type);
-    if (theirs.linkage === "appending")
-      this.appendedTo.set(target, ours instanceof GlobalVariable ? elementsOf(ours) : []);
+    if (added) this.joins.set(target, { kept: ours instanceof GlobalVariable ? elementsOf(ours) : [], added });
     if (ours !== undefined) this.empty(ours);
     if (ours !== undefined && !isReusable) {
       destination.disown(ours);
@@ -218,20 +218,20 @@ export class Merger {
     });
   }
 
-  private joinedType(theirs: GlobalValue, ours: GlobalValue | undefined): Type {
+  private joinedType(theirs: GlobalValue, ours: GlobalValue | undefined, addedCount: number): Type {
     const kept = ours === undefined || ours.isDeclaration ? undefined : (ours.valueType as ArrayType);
     const element = kept?.element ?? this.types.map((theirs.valueType as ArrayType).element);
-    return arrayType(element, (kept?.length ?? 0) + this.addedElements(theirs).length);
+    return arrayType(element, (kept?.length ?? 0) + addedCount);
   }
 
   private fill(theirs: GlobalValue, target: GlobalValue): void {
-    const kept = this.appendedTo.get(target);
-    if (kept === undefined) {
+    const join = this.joins.get(target);
+    if (join === undefined) {
       this.copier.copyContents(theirs, target);
       return;
     }
-    const added = this.addedElements(theirs).map((element) => this.copier.value(element));
-    target.setOperand(0, new ConstantAggregate(target.valueType, kept.concat(added)));
+    const added = join.added.map((element) => this.copier.value(element));
+    target.setOperand(0, new ConstantAggregate(target.valueType, join.kept.concat(added)));
   }
 
   private mergeNamedMetadata(): void {
@@ -241,7 +241,12 @@ export class Merger {
       if (name === FLAGS) continue;
       const merged = destination.namedMetadata.get(name) ?? [];
       const byOutline = new Map<string, MetadataNode[]>();
-      for (const node of merged) byOutline.get(outlineOf(node))?.push(node) ?? byOutline.set(outlineOf(node), [node]);
+      for (const node of merged.filter(({ distinct }) => !distinct)) {
+        const outline = outlineOf(node);
+        const alike = byOutline.get(outline) ?? [];
+        alike.push(node);
+        byOutline.set(outline, alike);
+      }
       for (const node of nodes) {
         const copy = this.copier.node(node);
         if (!byOutline.get(outlineOf(copy))?.some((other) => isSameMetadata(other, copy))) merged.push(copy);

@@ -1,4 +1,4 @@
-import { arrayType, cloneModule, i8, i32, Module, metadataTuple, parseModule, UsageError, writeBitcode } from "irsmith";
+import { arrayType, cloneModule, i8, i32, Module, metadataTuple, namedStruct, structType, type Type, parseModule, UsageError, writeBitcode } from "irsmith";
 import { expect, test } from "vitest";
 import { textFixtures } from "../support/text-fixtures.ts";
 
@@ -33,6 +33,18 @@ test("a chain of 100,000 nodes and a long array come through", () => {
   for (let [next] = copy.namedMetadata.get("chain"); next.fields.length > 0; [next] = next.fields) length++;
   expect(length).toBe(100_000);
   expect(copy.getVariable("data").initializer.bytes.join()).toBe(bytes.join());
+});
+
+test("absurd nesting is refused, and so is a type whose shared parts make it huge", () => {
+  const withType = (levels: number, wrap: (type: Type) => Type) => {
+    const module = new Module();
+    let type: Type = i8;
+    for (let level = 0; level < levels; level++) type = wrap(type);
+    module.structTypes.push(namedStruct("outer", [type]));
+    return module;
+  };
+  expect(() => reread(withType(20_000, (type) => namedStruct("", [type])))).toThrow("nests more than 1000 deep");
+  expect(() => reread(withType(60, (type) => structType([type, type])))).toThrow("has more than 4194304 parts");
 });
 
 test("what bitcode cannot hold is refused", () => {

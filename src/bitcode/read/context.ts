@@ -23,7 +23,8 @@ export class NestingGauge<T> {
     this.maxSize = maxSize;
   }
 
-  check(input: RecordReader, whole: T, parts: readonly T[]): void {
+  /** What has a name is written out once, so it counts as one part of others. */
+  check(input: RecordReader, whole: T, parts: readonly T[], isNamed = false): void {
     let depth = 1;
     let size = 1;
     for (const part of parts) {
@@ -33,7 +34,7 @@ export class NestingGauge<T> {
     }
     if (depth > MAX_NESTING) input.fail(`a ${this.what} nests more than ${MAX_NESTING} deep`);
     if (size > this.maxSize) input.fail(`a ${this.what} has more than ${this.maxSize} parts`);
-    this.measures.set(whole, { depth, size });
+    this.measures.set(whole, { depth, size: isNamed ? 1 : size });
   }
 }
 

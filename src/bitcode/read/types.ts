@@ -37,8 +37,9 @@ export function readTypes(context: ReadContext): void {
     if (code === TYPE.name) name = input.nextText();
     if (code === TYPE.name || code === TYPE.count) continue;
     const type = readType(context, code, name);
-    if (type.kind === "struct" && type.name !== undefined) module.structTypes.push(type);
-    else gauge.check(input, type, type.parts);
+    const isNamed = type.kind === "struct" && type.name !== undefined;
+    if (isNamed) module.structTypes.push(type);
+    gauge.check(input, type, type.parts, isNamed);
     if (code === TYPE.namedStruct || code === TYPE.opaque || code === TYPE.target) name = "";
     types.push(type);
   }
