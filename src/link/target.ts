@@ -10,11 +10,14 @@ function platformOf(triple: string): string {
     .replace("darwin", "macosx");
 }
 
-/** The entries of a layout that decide where data lies, in any order. Native widths and mangling do not. */
+/**
+ * The entries of a layout that decide where data lies, in any order. Native widths and mangling do not, and LLVM 22
+ * itself adds `i128:128` and the spaces 270 to 272 to the layouts of older versions.
+ */
 function placementOf(layout: string): string {
   return layout
     .split("-")
-    .filter((entry) => !/^(n\d|m:|S|F|e$)/.test(entry))
+    .filter((entry) => !/^(n\d|m:|S|F|e$|p27[012]:|i128:128$)/.test(entry))
     .sort()
     .join("-");
 }

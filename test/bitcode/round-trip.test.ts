@@ -1,4 +1,17 @@
-import { arrayType, cloneModule, i8, i32, Module, metadataTuple, namedStruct, structType, type Type, parseModule, UsageError, writeBitcode } from "irsmith";
+import {
+  arrayType,
+  cloneModule,
+  i8,
+  i32,
+  Module,
+  metadataTuple,
+  namedStruct,
+  parseModule,
+  structType,
+  type Type,
+  UsageError,
+  writeBitcode,
+} from "irsmith";
 import { expect, test } from "vitest";
 import { textFixtures } from "../support/text-fixtures.ts";
 

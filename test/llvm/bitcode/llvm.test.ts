@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { i32, namedStruct, parseModule, writeBitcode } from "irsmith";
 import { expect, test } from "vitest";
 import { compiledPrograms } from "../../support/compiled-programs.ts";
 import { textFixtures } from "../../support/text-fixtures.ts";
-import { canonical, tool } from "../../support/tools.ts";
+import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 const assemble = (text: string, version = 22) => tool(`llvm-as-${version}`, [], { input: text }).bytes;
 
@@ -81,4 +82,14 @@ test("repeated names are settled as in text", () => {
   module.variable("y", namedStruct("a", [i32]));
   module.getFunction("f").params[1].name = "p";
   expect(canonical(writeBitcode(module))).toBe(canonical(String(module)));
+});
+
+test("link-time optimisation takes our bitcode, which has no symbol table", () => {
+  const cwd = scratchFolder();
+  const source =
+    "int main(int n, char **v) { static void *to[] = {&&a, &&b}; goto *to[n]; a: return 1; b: return 42; }";
+  const text = tool("clang-22", ["-g", "-S", "-emit-llvm", "-xc", "-", "-o-"], { input: source }).stdout;
+  writeFileSync(join(cwd, "main.o"), writeBitcode(parseModule(text)));
+  tool("clang-22", ["-flto", "-fuse-ld=lld", "main.o", "-o", "main"], { cwd });
+  expect(tryTool(join(cwd, "main"), []).status).toBe(42);
 });

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type LinkOptions, link, type Module, parseModule, verify } from "irsmith";
+import { type LinkOptions, link, Module, parseModule, verify } from "irsmith";
 import { expect, test } from "vitest";
 import { clashCases, linkCases } from "../../support/link-cases.ts";
 import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
@@ -66,3 +66,11 @@ test.each([{}, { onlyNeeded: true, internalize: true }])(
     expect(tool("lli-22", [], { input: text }).stdout).toBe("init\n6 1227 1\n");
   },
 );
+
+test.each(["x86_64-linux-gnu", "aarch64-linux-gnu"])("a runtime from Clang 16 links into a module for %s", (target) => {
+  const options = [`--target=${target}`, "-c", "-emit-llvm", "-xc", "-", "-o-"];
+  const runtime = parseModule(tool("clang-16", options, { input: "int one(void) { return 1; }" }).bytes);
+  const module = new Module("program", { target });
+  link(module, runtime);
+  expect(canonical(String(module))).toContain("define dso_local i32 @one()");
+});
