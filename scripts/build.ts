@@ -24,6 +24,10 @@ buildSync({
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
+  // Most of an import's time is V8 reading the source. Names stay, for stack traces and the debugger.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 120,
 });
 buildSync({ ...settings, entryPoints: ["src/run/children/*.ts"], outdir: "dist/children" });
 
