@@ -70,6 +70,7 @@ export type CConstant = CIntegerConstant | CFloatConstant | CStringConstant;
 export interface CIntegerConstant {
   readonly kind: "integer";
   readonly type: CType;
+  /** The value, with its sign. */
   readonly value: bigint;
 }
 

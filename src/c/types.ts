@@ -68,6 +68,7 @@ export interface CBitIntType extends CTypeBase {
 /** An enum. Its qualified and typedef'd forms share one `definition`. */
 export interface CEnumType extends CTypeBase {
   readonly kind: "enum";
+  /** What all mentions of this enum share. */
   readonly definition: CEnumDefinition;
 }
 
@@ -100,18 +101,21 @@ export interface CFloatType extends CTypeBase {
 /** `_Complex element`, for a floating or (as in GNU C) an integer element. */
 export interface CComplexType extends CTypeBase {
   readonly kind: "complex";
+  /** The type of each part. */
   readonly element: CType;
 }
 
 /** A pointer to an object or a function. */
 export interface CPointerType extends CTypeBase {
   readonly kind: "pointer";
+  /** What it points to. */
   readonly pointee: CType;
 }
 
 /** An array. */
 export interface CArrayType extends CTypeBase {
   readonly kind: "array";
+  /** The type of each element. */
   readonly element: CType;
   /** Absent for `[]`, as in a flexible array member. */
   readonly length: number | undefined;
@@ -120,6 +124,7 @@ export interface CArrayType extends CTypeBase {
 /** A vector, as `vector_size` or `ext_vector_type` makes it. Its size is rounded up to a power of two. */
 export interface CVectorType extends CTypeBase {
   readonly kind: "vector";
+  /** The type of each lane. */
   readonly element: CType;
   /** The number of elements. */
   readonly length: number;
@@ -128,12 +133,14 @@ export interface CVectorType extends CTypeBase {
 /** `_Atomic(value)`, which may be larger and more aligned than `value`. */
 export interface CAtomicType extends CTypeBase {
   readonly kind: "atomic";
+  /** The type without `_Atomic`. */
   readonly value: CType;
 }
 
 /** A struct or union. Its qualified and typedef'd forms share one `definition`, which is its identity. */
 export interface CRecordType extends CTypeBase {
   readonly kind: "struct" | "union";
+  /** What all mentions of this struct or union share. */
   readonly definition: CRecordDefinition;
 }
 
@@ -187,6 +194,7 @@ export type CCallingConvention = (typeof C_CALLING_CONVENTIONS)[number];
 /** A function's signature. */
 export interface CFunctionType extends CTypeBase {
   readonly kind: "function";
+  /** The type of the result. */
   readonly returns: CType;
   /** The parameters. Arrays and functions among them have already become pointers. */
   readonly params: readonly CParameter[];

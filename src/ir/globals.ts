@@ -105,6 +105,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
     this.valueType = valueType;
   }
 
+  /** Which kind of global it is. */
   abstract override get kind(): "function" | "variable" | "alias" | "ifunc";
 
   /** Its symbol, or "" to be numbered. No two in a module are the same. */

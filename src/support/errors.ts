@@ -15,11 +15,15 @@ export class UnsupportedError extends IrsmithError {
 
 /** A place in an input file. Lines and columns count from 1; binary files have a byte offset in their place. */
 export interface SourcePosition {
+  /** The file's name. */
   readonly file: string;
+  /** The line. */
   readonly line?: number;
+  /** The column. */
   readonly column?: number;
   /** The text of the line, to show above a caret. */
   readonly lineText?: string;
+  /** The offset in a binary file. */
   readonly byteOffset?: number;
 }
 
