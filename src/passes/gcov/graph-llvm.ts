@@ -9,27 +9,54 @@ import type { Spread } from "./graph.ts";
 
 /** Keeps the notes linear in size. Further lines that a block shares with a neighbour count each time they start. */
 const MOST_SHARED_LINES = 32;
+const LONGEST_LOOP = 8;
 
-function sharedLines(own: ReadonlySet<SourceLine>, others: readonly ReadonlySet<SourceLine>[]): Set<SourceLine> {
+type LinesOf = (block: FlowBlock) => ReadonlySet<SourceLine>;
+
+function sharedLines(
+  block: FlowBlock,
+  neighbours: readonly FlowBlock[],
+  linesOf: LinesOf,
+  matters: (line: SourceLine, neighbour: FlowBlock) => boolean = () => true,
+): Set<SourceLine> {
   const shared = new Set<SourceLine>();
-  for (const other of others) {
-    const [fewer, more] = own.size < other.size ? [own, other] : [other, own];
-    for (const line of fewer) if (more.has(line) && shared.size < MOST_SHARED_LINES) shared.add(line);
+  for (const neighbour of neighbours) {
+    if (neighbour === block) continue;
+    const [fewer, more] = [linesOf(block), linesOf(neighbour)].sort((a, b) => a.size - b.size);
+    for (const line of fewer) {
+      if (more.has(line) && shared.size < MOST_SHARED_LINES && matters(line, neighbour)) shared.add(line);
+    }
   }
   return shared;
 }
 
-export function spreadForLlvm(block: FlowBlock, linesOf: (block: FlowBlock) => ReadonlySet<SourceLine>): Spread {
+/** Whether `latch` is reached only from `head`, and within one line. llvm-cov counts each round of such a loop anyway. */
+function loopsWithin(line: SourceLine, head: FlowBlock, latch: FlowBlock, linesOf: LinesOf): boolean {
+  let block = latch;
+  for (let steps = 0; block !== head; steps++) {
+    if (steps === LONGEST_LOOP || block.predecessors.length !== 1 || !linesOf(block).has(line)) return false;
+    block = block.predecessors[0];
+  }
+  return true;
+}
+
+export function spreadForLlvm(block: FlowBlock, linesOf: LinesOf): Spread {
   const { segments } = block;
-  const neighbours = (blocks: readonly FlowBlock[]) => blocks.filter((other) => other !== block).map(linesOf);
   const all = segments.flatMap(({ lines }) => lines);
   const lastLine = all.at(-1);
   const branches = block.successors.length > 1 && lastLine !== undefined;
   // llvm-cov shows a branch each time that its block lists its last line.
   if (segments.length === 1 && (!branches || all.indexOf(lastLine) === all.length - 1)) return [[all]];
 
-  const fromStart = sharedLines(linesOf(block), neighbours(block.predecessors));
-  const toEnd = sharedLines(linesOf(block), neighbours(block.successors));
+  const seen = new Set<SourceLine>();
+  const repeated = new Set(all.filter((line) => seen.has(line) || !seen.add(line)));
+  const fromStart = sharedLines(
+    block,
+    block.predecessors,
+    linesOf,
+    (line, predecessor) => repeated.has(line) || !loopsWithin(line, block, predecessor, linesOf),
+  );
+  const toEnd = sharedLines(block, block.successors, linesOf);
   if (branches) toEnd.add(lastLine);
   const starts = segments.map(({ lines }, index) =>
     index === 0 ? [...lines] : lines.filter((line) => !fromStart.has(line)),

@@ -77,6 +77,18 @@ test.each(["linked", "embedded"] as const)(
   },
 );
 
+test("a loop that closes on one line counts that line only when it is reached", () => {
+  const source = (rounds: number) => `void exit(int); int n;
+    void step(void) { if (++n > 3) exit(0); }
+    int main(void) {
+    again: step();
+      if (n < ${rounds}) goto again;
+    }`;
+  expectPairsEqual(compareWithLlvm(scratchFolder(), { name: "ends.c", source: source(3) }));
+  const build = new Build(scratchFolder(), "ours", { name: "exits.c", source: source(9) }).withIrsmith().run();
+  expect(build.llvmCov()).toMatchObject({ 4: 4, 5: 3, 6: 0 });
+});
+
 test("gcov, gcovr and lcov read GCC's format", () => {
   const program = fixture("flow.c");
   const build = new Build(scratchFolder(), "gcc", program).withIrsmith({ format: "gcc" }).run();
