@@ -26,6 +26,15 @@ export type {
   PassingBase,
   PassingPart,
 } from "./abi/passing.ts";
+export type { ArmBarrier } from "./builtins/arm.ts";
+export type { MemoryOrder } from "./builtins/atomic-access.ts";
+export type { BuiltinObject } from "./builtins/cell.ts";
+export type { Builtins } from "./builtins/index.ts";
+export { builtins, callBuiltin } from "./builtins/index.ts";
+export type { OpenCLPipe, OpenCLTypeName } from "./builtins/opencl.ts";
+export { openclType } from "./builtins/opencl.ts";
+export type { CheckedResult } from "./builtins/overflow.ts";
+export type { BuiltinConstant, BuiltinOperand } from "./builtins/site.ts";
 export { debugTypeOf } from "./c/debug-types.ts";
 export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
 export { c } from "./c/describe.ts";

@@ -1,0 +1,87 @@
+// What the atomic builtins share: memory orders, and which objects a target can access atomically.
+
+import type { CInput } from "../abi/emit/inputs.ts";
+import { importC } from "../abi/emit/library.ts";
+import { isPowerOfTwo } from "../abi/shapes.ts";
+import type { AccessOptions } from "../build/memory.ts";
+import { c } from "../c/describe.ts";
+import type { CType } from "../c/types.ts";
+import type { Ordering } from "../ir/opcodes.ts";
+import { i32 } from "../ir/types.ts";
+import { Value } from "../ir/value.ts";
+import { type Cell, describeCell } from "./cell.ts";
+import { type BuiltinConstant, knownInteger, type Site } from "./site.ts";
+
+/** In the order of `__ATOMIC_RELAXED` and the rest. */
+const ORDERS = ["relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"] as const;
+const ORDERINGS: readonly Ordering[] = ["monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
+
+/** A C memory order, by name or as the value of an `__ATOMIC_` macro. One known only at run time is `seq_cst`. */
+export type MemoryOrder = (typeof ORDERS)[number] | BuiltinConstant;
+
+/** C17 7.17.7.1 and 7.17.7.2. */
+const FORBIDDEN = { load: ["release", "acq_rel"], store: ["consume", "acquire", "acq_rel"], update: [""] };
+
+export interface Order {
+  readonly ordering: Ordering;
+  /** As C numbers it. */
+  readonly code: number;
+}
+
+export function orderOf(site: Site, input: MemoryOrder = "seq_cst", access: keyof typeof FORBIDDEN): Order {
+  const isLate = input instanceof Value && input.type === i32 && knownInteger(input) === undefined;
+  const code = site.choice(isLate ? "seq_cst" : input, "the memory order", ORDERS);
+  if (FORBIDDEN[access].includes(ORDERS[code])) site.fail(`a ${access} cannot have the memory order ${ORDERS[code]}`);
+  return { ordering: ORDERINGS[code], code };
+}
+
+/** Whether LLVM's atomic instructions take an object of this size. The back end may still make a call of them. */
+export function fitsInstruction({ size }: Cell): boolean {
+  return isPowerOfTwo(size) && size <= 16;
+}
+
+/** The options of an atomic instruction on a cell. */
+export function accessTo(site: Site, cell: Cell, { ordering }: Order, isUpdate = false): AccessOptions {
+  if (!fitsInstruction(cell)) {
+    site.fail(`${describeCell(cell)} has ${cell.size} bytes, but the size must be 1, 2, 4, 8 or 16`);
+  }
+  if (site.target.arch === "bpfel") checkBpfAccess(site, cell, ordering, isUpdate);
+  return { ordering, align: cell.align, volatile: cell.volatile };
+}
+
+function checkBpfAccess(site: Site, { size, align }: Cell, ordering: Ordering, isUpdate: boolean): void {
+  if (size > 8 || align < size)
+    site.unsupported("on BPF the object must have at most 8 bytes, and be aligned to its size");
+  if (isUpdate && size < 4) site.unsupported("BPF updates only objects of 4 or 8 bytes atomically");
+  if (isUpdate && size === 4 && !hasBpfWords(site))
+    site.unsupported('an update of 4 bytes needs the CPU "v3" or later');
+  if (!isUpdate && ordering === "seq_cst") site.unsupported("BPF has no seq_cst load or store. Give a weaker order");
+}
+
+function hasBpfWords(site: Site): boolean {
+  return site.hasFeature("alu32") || !["generic", "v1", "v2"].includes(site.target.cpu ?? "v3");
+}
+
+/** The size of the largest object that the target accesses atomically without a lock. */
+export function widestLockFree(site: Site): number {
+  const { arch, pointerBits } = site.target;
+  if (arch === "x86_64") return site.hasFeature("cx16") ? 16 : 8;
+  if (arch === "i686") return site.hasFeature("cx8") ? 8 : 4;
+  if (arch === "powerpc64le") return site.hasFeature("quadword-atomics") ? 16 : 8;
+  if (arch === "riscv32" || arch === "riscv64") return site.hasFeature("zalrsc") ? pointerBits / 8 : 0;
+  return ["armv7", "wasm32", "bpfel", "spir64", "spirv64"].includes(arch) ? 8 : 16;
+}
+
+/** Calls libatomic's function of the builtin's own name, which takes a size, pointers and then memory orders. */
+export function callLibrary(site: Site, returns: CType, size: CInput, pointers: CInput[], orders: Order[]): Value {
+  const { b, name, target } = site;
+  if (target.arch === "bpfel" || target.objectFormat === "spirv") {
+    site.unsupported(`an object of this size needs libatomic, which ${target.name} does not have`);
+  }
+  const library = importC(b.module);
+  library.declare(
+    name,
+    c.function(returns, [c.size_t, ...pointers.map(() => c.voidPointer), ...orders.map(() => c.int)]),
+  );
+  return library.call(b, name, [size, ...pointers, ...orders.map(({ code }) => code)]);
+}

@@ -1,0 +1,158 @@
+// One use of a builtin: reads its arguments, and refuses in its name.
+import { type CInput, CTypedValue, toScalar } from "../abi/emit/inputs.ts";
+import { refuse, withoutAtomic } from "../abi/emit/memory.ts";
+import { CObject } from "../abi/emit/object.ts";
+import type { Builder } from "../build/builder.ts";
+import { c } from "../c/describe.ts";
+import { spell } from "../c/spell.ts";
+import type { CType } from "../c/types.ts";
+import type { SignatureAttributes } from "../ir/attributes.ts";
+import { ConstantInt } from "../ir/constants.ts";
+import { describeArgument } from "../ir/describe.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import type { FloatType, IntegerType, PointerType, Type } from "../ir/types.ts";
+import { Value } from "../ir/value.ts";
+import { UnsupportedError } from "../support/errors.ts";
+import { resolveFeatures } from "../target/features.ts";
+import { FAMILIES } from "../target/table.ts";
+import type { Target } from "../target/target.ts";
+import type { Availability } from "./table.ts";
+
+/** A scalar for a builtin: an IR value; a number; or an object or the result of `as`, which C's rules convert. */
+export type BuiltinOperand = Value | CTypedValue | CObject | number | bigint | boolean | null;
+
+/** An integer that has to be known now. */
+export type BuiltinConstant = number | bigint | Value;
+
+/** The C type of a parameter. One that is `open` also takes an IR value of any other width, and keeps that width. */
+export interface Parameter {
+  readonly type?: CType;
+  readonly open?: boolean;
+}
+
+/** A parameter that takes the type of its argument. */
+export const GENERIC: Parameter = { open: true };
+
+/** The C type that an argument comes with, if any. */
+export function cTypeOf(input: unknown): CType | undefined {
+  return input instanceof CObject || input instanceof CTypedValue ? withoutAtomic(input.type) : undefined;
+}
+
+export function describe(input: unknown): string {
+  const type = cTypeOf(input);
+  return type ? `'${spell(type)}'` : describeArgument(input);
+}
+
+export class Site {
+  readonly b: Builder;
+  readonly target: Target;
+  /** As Clang spells it. */
+  readonly name: string;
+
+  constructor(b: Builder, target: Target, name: string) {
+    this.b = b;
+    this.target = target;
+    this.name = name;
+  }
+
+  fail(fault: string): never {
+    return refuse(this.b, `${this.name}: ${fault}`);
+  }
+
+  unsupported(reason: string): never {
+    throw new UnsupportedError(`${this.name}: ${reason}. (${this.b.block.describePlace()})`);
+  }
+
+  checkAvailable({ only, except }: Availability): void {
+    const { arch, name } = this.target;
+    if (except?.[arch]) this.unsupported(`it does not exist on ${name}, ${except[arch]}`);
+    if (only === undefined) return;
+    const features = only[arch] ?? this.unsupported(`it exists on ${Object.keys(only).join(", ")}, not on ${name}`);
+    const missing = features.filter((feature) => !this.hasFeature(feature)).map((feature) => `"+${feature}"`);
+    if (missing.length === 0) return;
+    const list = missing.join(", ");
+    const mend = `Choose a CPU that has it, or use getTarget("${name}", { features: [${list}] })`;
+    this.unsupported(`it needs the CPU feature${missing.length > 1 ? "s" : ""} ${list}. ${mend}`);
+  }
+
+  /** The back end goes by the function's attributes, which may differ from the module's target. */
+  hasFeature(feature: string): boolean {
+    const { target } = this;
+    const attributes = this.b.function.attributes.function;
+    const usual = target.features.join();
+    const cpu = (attributes.get("target-cpu") as string | undefined) ?? target.cpu;
+    const features = String(attributes.get("target-features") ?? usual);
+    if (cpu === target.cpu && features === usual) return target.hasFeature(feature);
+    return resolveFeatures(FAMILIES[target.arch], cpu, features.split(",")).has(feature);
+  }
+
+  /** An argument as a value of a C type. */
+  scalar(input: CInput, what: string, type: CType): Value {
+    return toScalar(this.b, input, type, `${this.name}: ${what}`);
+  }
+
+  integer(input: BuiltinOperand, what: string, parameter: Parameter): Value<IntegerType> {
+    return this.ofKind("integer", input, what, parameter);
+  }
+
+  float(input: BuiltinOperand, what: string, parameter: Parameter): Value<FloatType> {
+    return this.ofKind("float", input, what, parameter);
+  }
+
+  /** A pointer in any address space. */
+  pointer(input: BuiltinOperand, what: string): Value<PointerType> {
+    return this.ofKind("pointer", input, what, { type: c.voidPointer, open: true });
+  }
+
+  private ofKind(kind: Type["kind"], input: BuiltinOperand, what: string, parameter: Parameter): Value {
+    const type = parameter.type ?? cTypeOf(input);
+    const isKept = input instanceof Value && parameter.open;
+    const value = isKept || type === undefined ? input : this.scalar(input, what, type);
+    if (value instanceof Value && value.type.kind === kind) return value;
+    const example = `${kind === "float" ? "double" : "i32"}.const(${input})`;
+    const mend = typeof input === "number" || typeof input === "bigint" ? `. Give it a type, as in ${example}` : "";
+    return this.fail(`${what} must be a value of ${kind} type, but is ${describe(input)}${mend}`);
+  }
+
+  /** An integer constant from `least` to `most`. */
+  constant(input: BuiltinConstant | boolean, what: string, least: number, most: number): number {
+    const value = knownInteger(input);
+    if (value === undefined) this.fail(`${what} must be an integer constant, but is ${describe(input)}`);
+    if (value < least || value > most) this.fail(`${what} must be from ${least} to ${most}, but is ${value}`);
+    return Number(value);
+  }
+
+  powerOfTwo(input: BuiltinConstant, what: string, least: number, most: number): number {
+    const value = this.constant(input, what, least, most);
+    return 2 ** Math.round(Math.log2(value)) === value
+      ? value
+      : this.fail(`${what} must be a power of two, but is ${value}`);
+  }
+
+  /** The number of one of `names`, given by name or as C gives it. */
+  choice(input: string | BuiltinConstant, what: string, names: readonly string[]): number {
+    if (typeof input !== "string") return this.constant(input, what, 0, names.length - 1);
+    if (names.includes(input)) return names.indexOf(input);
+    return this.fail(`${what} must be one of ${names.filter(Boolean).join(", ")}, but is "${input}"`);
+  }
+
+  /** Calls an intrinsic of the target's own, by its whole name after "llvm.". */
+  targetIntrinsic<R extends Type>(
+    name: string,
+    returns: R,
+    args: readonly Value[],
+    attributes?: SignatureAttributes,
+  ): Instruction<R> {
+    const params = args.map((argument) => argument.type);
+    // LLVM gives a declaration the intrinsic's own attributes when it reads it.
+    const signature = { returns, params, attributes: { function: { nounwind: true } } } as const;
+    return this.b.call(this.b.module.getOrDeclare<R>(`llvm.${name}`, signature), args, { attributes });
+  }
+}
+
+/** The integer that an argument is known to be. An IR constant other than an `i1` is read as signed. */
+export function knownInteger(input: unknown): bigint | undefined {
+  if (input instanceof ConstantInt) return input.type.bits === 1 ? input.unsigned : input.signed;
+  if (typeof input === "bigint" || typeof input === "boolean") return BigInt(input);
+  return Number.isSafeInteger(input) ? BigInt(input as number) : undefined;
+}

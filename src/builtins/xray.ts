@@ -1,0 +1,32 @@
+// XRay's events: sleds that do nothing until the run time patches them.
+import { c } from "../c/describe.ts";
+import type { Value } from "../ir/value.ts";
+import type { BuiltinOperand, Site } from "./site.ts";
+import { type Availability, row } from "./table.ts";
+
+/** The other back ends drop events in silence. */
+const HAS_SLEDS: Availability = { only: { x86_64: [], aarch64: [] } };
+
+function payload(site: Site, data: BuiltinOperand | string, size: BuiltinOperand): Value[] {
+  if (site.target.os === "windows") site.unsupported("XRay has no table of sleds on Windows");
+  return [site.scalar(data, "the data", c.string), site.scalar(size, "the size", c.size_t)];
+}
+
+export const XRAY = {
+  xray_customevent: row({
+    ...HAS_SLEDS,
+    params: ["data", "size"],
+    does: "Logs some bytes while tracing is on. Not on Windows.",
+    emit(site, data: BuiltinOperand | string, size: BuiltinOperand): void {
+      site.b.intrinsic("xray.customevent", payload(site, data, size));
+    },
+  }),
+  xray_typedevent: row({
+    ...HAS_SLEDS,
+    params: ["type", "data", "size"],
+    does: "The same, with a `size_t` that tells the kind of event.",
+    emit(site, type: BuiltinOperand, data: BuiltinOperand | string, size: BuiltinOperand): void {
+      site.b.intrinsic("xray.typedevent", [site.scalar(type, "the type", c.size_t), ...payload(site, data, size)]);
+    },
+  }),
+};
