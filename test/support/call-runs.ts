@@ -195,8 +195,9 @@ export function foldCalls(batch: Batch): Outcome {
 function clangMisreads(type: CType, target: Target): boolean {
   const [passing] = classify(c.function(c.void, [], { variadic: true }), target, { variadicArguments: [type] }).args;
   if (target.arch === "riscv32") return isEmptyRecord(type) && passing.kind !== "ignore";
+  if (target.arch === "i686") return passing.kind === "indirect" && !passing.byval;
   if (target.arch !== "aarch64") return hasFlexibleArray(type) && sizeOf(type, target) <= 8;
-  if (!("irType" in passing)) return false;
+  if (!("irType" in passing)) return target.os === "windows" && (passing.kind === "ignore" || type.kind === "vector");
   if (target.os === "windows") return passing.irType === i128;
   return naturalAlignOf(type, target) > Math.max(8, dataLayoutOf(target).alignOf(passing.irType));
 }
@@ -210,7 +211,9 @@ export function foldVaArg({ target: name, seed, count, folder }: Batch): string[
   const generator = new CaseGenerator(seed, target, { forGcc: false, runs: false });
   const usesInstruction = (type: CType) => target.name === "arm64-apple-macosx" && !isAggregate(type);
   const values = Array.from({ length: count }, () => generator.filled()).filter(({ type }) => {
-    return !usesInstruction(type) && !clangMisreads(type, target) && fetchedType(type, target) === type;
+    // LLVM folds no load of more than 32 bytes.
+    const isTooWide = type.kind === "vector" && sizeOf(type, target) > 32;
+    return !isTooWide && !usesInstruction(type) && !clangMisreads(type, target) && fetchedType(type, target) === type;
   });
   const declarations = values.map(
     ({ type }, n) => `typedef ${spell(type, `T${n}`)}; void ours${n}(__builtin_va_list *, T${n} *);`,

@@ -26,11 +26,28 @@ function setOf(attributes: AbiAttributes): AttributeSet {
   return set;
 }
 
+/** The latest lowering of each signature, which nearly always serves its next call too. */
+const latest = new WeakMap<CFunctionType, { target: Target; nonCopyable: readonly CType[]; lowered: Lowered }>();
+
 export function lower(
   type: CFunctionType,
   target: Target,
   nonCopyable: readonly CType[],
   variadicArguments?: readonly CType[],
+): Lowered {
+  if (variadicArguments) return lowerAfresh(type, target, nonCopyable, variadicArguments);
+  const known = latest.get(type);
+  if (known?.target === target && known.nonCopyable === nonCopyable) return known.lowered;
+  const lowered = lowerAfresh(type, target, nonCopyable, undefined);
+  latest.set(type, { target, nonCopyable, lowered });
+  return lowered;
+}
+
+function lowerAfresh(
+  type: CFunctionType,
+  target: Target,
+  nonCopyable: readonly CType[],
+  variadicArguments: readonly CType[] | undefined,
 ): Lowered {
   const classification = classify(type, target, { nonCopyable, variadicArguments });
   const prototype = lowerPrototype(classification, target);

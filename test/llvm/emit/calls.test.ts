@@ -59,6 +59,7 @@ test.each([HOST, "aarch64-linux-gnu", "armv7-linux-gnueabihf", "i686-linux-gnu"]
 
 test.each([
   ["i686-linux-gnu", "__float128", ""],
+  ["i686-linux-gnu", "_BitInt(100)", ""],
   ["aarch64-linux-gnu", "__int128", "__attribute__((ms_abi))"],
 ])("va_arg finds on %s the %s that Clang's own misses", (target, type, convention) => {
   const header = `${convention} void take(${type} *out, ...);`;
