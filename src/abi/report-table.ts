@@ -28,7 +28,7 @@ export function formatReports(reports: readonly AbiReport[]): string {
 }
 
 /** Lines up the entries of one name across targets. A header may declare a name on only some. */
-function byName<T extends { readonly name: string }>(lists: readonly (readonly T[])[]): (T | undefined)[][] {
+export function byName<T extends { readonly name: string }>(lists: readonly (readonly T[])[]): (T | undefined)[][] {
   const rows = new Map<string, (T | undefined)[]>();
   for (const [column, list] of lists.entries()) {
     for (const entry of list) {
@@ -100,11 +100,11 @@ function keyed(field: FieldReport, index: number) {
   return { name: field.name ?? `#${index}`, field };
 }
 
-function typeText({ type, record }: FieldReport): string {
+export function typeText({ type, record }: FieldReport): string {
   return record === undefined ? type : type.replace(/(struct|union) \(unnamed\)/, () => record);
 }
 
-function place({ offsetBits, sizeBits }: Span): string {
+export function place({ offsetBits, sizeBits }: Span): string {
   const [offset, bit] = [Math.floor(offsetBits / 8), offsetBits % 8];
   const count = (amount: number, unit: string) => `${amount} ${unit}${amount === 1 ? "" : "s"}`;
   if (bit === 0 && sizeBits % 8 === 0) return `${count(sizeBits / 8, "byte")} at ${offset}`;

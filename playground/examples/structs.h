@@ -1,0 +1,10 @@
+typedef struct {
+  float x, y, z;
+} vec3;
+
+struct hit {
+  bool inside;
+  long id;
+};
+
+struct hit trace(vec3 ray, short depth);

@@ -1,0 +1,188 @@
+// The "Builder" view. Edits are previewed in one worker; programs run in another, which keeps the compiler.
+import { debounce } from "../debounce.ts";
+import { byId, copyOnClick, element, setOptions } from "../dom.ts";
+import { Editor } from "../editor.ts";
+import { BUILDER_EXAMPLES, ExamplePicker } from "../examples.ts";
+import type { BuilderState } from "../link.ts";
+import { GraphPane } from "./graph.ts";
+import type { Graph, Job, Listing, Message } from "./messages.ts";
+import { Runner } from "./runner.ts";
+
+export class BuilderView {
+  readonly #editor: Editor;
+  readonly #examples: ExamplePicker;
+  readonly #ir = new Editor(byId("ir", "div"), {
+    label: "IR of the module",
+    language: "ir",
+    problems: byId("ir-problems", "ul"),
+  });
+  readonly #graph = new GraphPane(byId("graph", "div"));
+  readonly #functions = byId("graph-function", "select");
+  readonly #output = byId("output", "pre");
+  readonly #progress = byId("progress", "progress");
+  readonly #runners = { preview: new Runner(), run: new Runner() };
+  readonly #previewSoon = debounce(400, () => this.#preview());
+  readonly #scrollSoon = debounce(30, () => this.#output.scrollTo(0, this.#output.scrollHeight));
+  #graphs: readonly Graph[] = [];
+  #wantedGraph = "";
+  #isOpen = false;
+  /** Whether the code is from a link, and the user has not yet asked for it to run. Editing it is not asking. */
+  #isHeld = false;
+  /** Whether a link's code may come back unasked, from the list of examples. */
+  #hasUnaskedCode = false;
+
+  constructor(onChange: () => void) {
+    this.#editor = new Editor(byId("builder-editor", "div"), {
+      label: "TypeScript program",
+      language: "typescript",
+      problems: byId("builder-problems", "ul"),
+      onEdit: () => {
+        this.#examples.follow(this.#editor.text);
+        this.#previewSoon();
+        onChange();
+      },
+    });
+    this.#examples = new ExamplePicker(byId("builder-examples", "select"), BUILDER_EXAMPLES, (code, isExample) => {
+      this.#load({ code, graph: "" }, this.#hasUnaskedCode && !isExample);
+      this.open();
+      onChange();
+    });
+    this.#functions.addEventListener("change", () => {
+      this.#wantedGraph = this.#functions.value;
+      this.#drawGraph();
+      onChange();
+    });
+    byId("run", "button").addEventListener("click", () => this.#ask("run"));
+    byId("build", "button").addEventListener("click", () => {
+      byId("run", "button").focus();
+      this.#ask("preview");
+    });
+    byId("stop", "button").addEventListener("click", () => this.#stop());
+    addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || byId("builder", "div").hidden) return;
+      event.preventDefault();
+      this.#ask("run");
+    });
+    copyOnClick(byId("ir-copy", "button"), () => this.#ir.text);
+    this.#output.tabIndex = 0;
+  }
+
+  get state(): BuilderState {
+    return { code: this.#editor.text, graph: this.#wantedGraph };
+  }
+
+  restore(state: BuilderState, { held }: { held: boolean }): void {
+    this.#hasUnaskedCode ||= held;
+    this.#load(state, held);
+  }
+
+  /** Nothing is built, and no worker is started, until the view is first seen. */
+  open(): void {
+    if (!this.#isOpen) this.#preview();
+    this.#isOpen = true;
+  }
+
+  #load({ code, graph }: BuilderState, held: boolean): void {
+    this.#stop();
+    this.#isOpen = false;
+    this.#wantedGraph = graph;
+    this.#editor.reset(code);
+    this.#examples.follow(code);
+    this.#output.replaceChildren();
+    this.#showListing({ ir: "", graphs: [], problems: [] });
+    this.#graph.say("Nothing is built yet.");
+    this.#hold(held);
+    this.#setStatus("");
+  }
+
+  #hold(held: boolean): void {
+    this.#isHeld = held;
+    byId("held", "div").hidden = !held;
+  }
+
+  #ask(mode: Job["mode"]): void {
+    if (this.#runners.run.isBusy) return;
+    if (this.#isHeld) this.#hasUnaskedCode = false;
+    this.#hold(false);
+    this.#start(mode);
+  }
+
+  #preview(): void {
+    if (!this.#isHeld && !this.#runners.run.isBusy) this.#start("preview");
+  }
+
+  #start(mode: Job["mode"]): void {
+    this.#previewSoon.cancel();
+    this.#runners.preview.discard();
+    this.#output.replaceChildren();
+    const job = { code: this.#editor.text, mode };
+    let isListed = false;
+    this.#runners[mode].start(job, (message) => {
+      isListed ||= message.kind === "module";
+      if (message.kind === "done") byId("builder-results", "div").classList.toggle("stale", !isListed);
+      this.#receive(job, message);
+    });
+    this.#setStatus(mode === "run" ? "Running…" : "Building…");
+  }
+
+  #stop(): void {
+    this.#previewSoon.cancel();
+    const busy = Object.values(this.#runners).filter(({ isBusy }) => isBusy);
+    for (const runner of busy) runner.stop();
+    if (busy.length > 0) this.#setStatus("Stopped");
+  }
+
+  #receive(job: Job, message: Message): void {
+    switch (message.kind) {
+      case "module":
+        this.#showListing(message.listing);
+        break;
+      case "output":
+        this.#output.append(element("span", message.isError ? { class: "error" } : {}, message.text));
+        this.#scrollSoon();
+        break;
+      case "loading":
+        this.#setStatus(`Loading the compiler (${Math.round(message.totalBytes / 1e6)} MB)…`);
+        Object.assign(this.#progress, { hidden: false, max: message.totalBytes, value: message.doneBytes });
+        break;
+      case "running":
+        this.#setStatus("Compiling and running…");
+        break;
+      case "done": {
+        const { problem, status } = message;
+        this.#runners.preview.discard();
+        this.#editor.showProblems(problem ? [problem] : []);
+        const success = status === undefined ? "Built" : `Exited with status ${status}`;
+        this.#setStatus(problem ? "Failed" : success);
+        // Edits made while a program ran have not been previewed.
+        if (job.code !== this.#editor.text) this.#previewSoon();
+      }
+    }
+  }
+
+  #setStatus(text: string): void {
+    const { preview, run } = this.#runners;
+    const status = byId("status", "span");
+    if (status.textContent !== text) status.textContent = text;
+    this.#progress.hidden = true;
+    // A button that is really disabled would drop the keyboard's focus.
+    byId("run", "button").setAttribute("aria-disabled", String(run.isBusy));
+    byId("stop", "button").setAttribute("aria-disabled", String(!run.isBusy && !preview.isBusy));
+  }
+
+  #showListing({ ir, graphs, problems }: Listing): void {
+    byId("builder-results", "div").classList.remove("stale");
+    this.#ir.text = ir;
+    this.#ir.showProblems(problems);
+    this.#graphs = graphs;
+    const names = graphs.map(({ name }) => name);
+    setOptions(this.#functions, names, this.#wantedGraph);
+    this.#drawGraph();
+  }
+
+  #drawGraph(): void {
+    const graph = this.#graphs[this.#functions.selectedIndex];
+    if (graph) this.#graph.draw(graph);
+    else this.#graph.say("The module defines no function.");
+  }
+}

@@ -1,0 +1,132 @@
+// The worker that runs the user's code and the program that it builds.
+import * as core from "irsmith";
+import * as c from "irsmith/c";
+import * as passes from "irsmith/passes";
+import * as engine from "irsmith/run";
+import { captureConsole } from "./console.ts";
+import { type Exports, evaluate, problemOf } from "./evaluate.ts";
+import { listingOf } from "./listing.ts";
+import { type Job, send } from "./messages.ts";
+
+const { Module, UsageError } = core;
+const PROGRESS_STEP_BYTES = 1 << 20;
+
+/** Does nothing once the compiler is loaded. */
+async function loadCompiler(): Promise<void> {
+  const { runLLVM } = await import("@yowasp/clang");
+  let reported = -PROGRESS_STEP_BYTES;
+  await runLLVM(
+    null,
+    {},
+    {
+      fetchProgress({ doneLength, totalLength }) {
+        if (doneLength - reported < PROGRESS_STEP_BYTES) return;
+        reported = doneLength;
+        send({ kind: "loading", doneBytes: doneLength, totalBytes: totalLength });
+      },
+    },
+  ).catch((error) => {
+    throw new core.IrsmithError(`The compiler could not be loaded. ${error}`);
+  });
+  send({ kind: "running" });
+}
+
+/** One evaluation of the user's code. */
+class Execution {
+  readonly #job: Job;
+  /** The module that the code last made or gave to the compiler. */
+  #latest: core.Module | undefined;
+  #status: number | undefined;
+  /** Calls of the compiler, which the code may not wait for. */
+  readonly #calls: Promise<unknown>[] = [];
+  #endPreview = () => {};
+
+  constructor(job: Job) {
+    this.#job = job;
+  }
+
+  /** Gives the exit status, if a program ran. */
+  async finish(): Promise<number | undefined> {
+    const previewEnded = new Promise<void>((resolve) => {
+      this.#endPreview = resolve;
+    });
+    const exported = await Promise.race([evaluate(this.#job.code, this.#packages()), previewEnded]);
+    await Promise.all(this.#calls);
+    const module = exported ?? this.#latest;
+    if (!(module instanceof Module)) {
+      throw new UsageError(
+        'There is no module to show. Make one with "new Module", or end with "export default module".',
+      );
+    }
+    send({ kind: "module", listing: listingOf(module) });
+    // Code that runs a program itself, or only uses the compiler in another way, has done what it meant to.
+    const wantsRun = exported ? this.#status === undefined : this.#calls.length === 0;
+    if (this.#job.mode === "run" && wantsRun) await this.#run(module);
+    return this.#status;
+  }
+
+  #packages(): Record<string, Exports> {
+    const remember = (module: core.Module) => {
+      this.#latest = module;
+      return module;
+    };
+    return {
+      irsmith: {
+        ...core,
+        Module: new Proxy(Module, { construct: (...args) => remember(Reflect.construct(...args)) }),
+        parseModule: (...args: Parameters<typeof core.parseModule>) => remember(core.parseModule(...args)),
+      },
+      "irsmith/c": c,
+      "irsmith/passes": passes,
+      "irsmith/run": {
+        ...engine,
+        run: (module: core.Module, options?: Parameters<typeof engine.run>[1]) => this.#run(module, options),
+        build: (...args: Parameters<typeof engine.build>) => this.#compile(args[0], () => engine.build(...args)),
+        optimize: (...args: Parameters<typeof engine.optimize>) =>
+          this.#compile(args[0], () => engine.optimize(...args).then(remember)),
+        jit: (...args: Parameters<typeof engine.jit>) => this.#compile(args[0], () => engine.jit(...args)),
+      },
+    };
+  }
+
+  #run(...args: Parameters<typeof engine.run>): ReturnType<typeof engine.run> {
+    return this.#compile(args[0], async () => {
+      const result = await engine.run(...args);
+      this.#status = result.status;
+      return result;
+    });
+  }
+
+  #compile<T>(subject: unknown, action: () => Promise<T>): Promise<T> {
+    if (subject instanceof Module) this.#latest = subject;
+    if (this.#job.mode === "preview") {
+      this.#endPreview();
+      return new Promise(() => {});
+    }
+    if (subject instanceof Module) {
+      // The IR is there to read while the program runs, and a faulty module is not worth the download.
+      send({ kind: "module", listing: listingOf(subject) });
+      core.assertValid(subject);
+    }
+    const call = loadCompiler().then(action);
+    this.#calls.push(call.catch(() => {}));
+    // A promise of the caller's own, so that a failure that it ignores is still reported as unhandled.
+    return call.then((result) => result);
+  }
+}
+
+addEventListener("message", async ({ data }: MessageEvent<Job>) => {
+  captureConsole();
+  try {
+    const status = await new Execution(data).finish();
+    // Unhandled rejections are reported in a task of their own.
+    setTimeout(() => send({ kind: "done", status }));
+  } catch (error) {
+    send({ kind: "done", problem: problemOf(error) });
+  }
+});
+
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  send({ kind: "done", problem: problemOf(event.reason) });
+});
