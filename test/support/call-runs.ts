@@ -221,7 +221,8 @@ export function foldVaArg({ target: name, seed, count, folder }: Batch): string[
   const header = `${generator.source}${declarations.join("\n")}\n`;
 
   const ours = importC(new Module("ours", { target }), header);
-  const bytes = Array.from({ length: 512 }, (_, at) => 0x21 + (at % 29));
+  // These make a NaN in no format, not even the x87 one.
+  const bytes = Array.from({ length: 512 }, (_, at) => 0xa1 + (at % 29));
   let peer = `${header}static _Alignas(64) const char bytes[] = { ${bytes} };
     static _Alignas(64) const char *const addresses[] = { ${Array.from({ length: 4 }, (_, at) => `bytes + ${64 * at}`)} };\n`;
   for (const [n, { leaves }] of values.entries()) {
