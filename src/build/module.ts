@@ -13,7 +13,7 @@ import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { concatBytes, decodeText, encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
-import { collectText, printModule } from "../text/print.ts";
+import { collectText, type PrintOptions, printModule } from "../text/print.ts";
 import {
   applyFunctionOptions,
   applySymbolOptions,
@@ -188,8 +188,11 @@ export class Module extends IRModule {
     return this.adopt(ifunc);
   }
 
-  /** Its text. For a large module, `printModule` is faster. */
-  override toString(): string {
-    return collectText((sink) => printModule(this, sink));
+  /**
+   * Its text. For a large module, `printModule` is faster.
+   * @example module.toString({ llvm: 16 })
+   */
+  override toString(options?: PrintOptions): string {
+    return collectText((sink) => printModule(this, sink, options));
   }
 }

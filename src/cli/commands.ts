@@ -57,6 +57,7 @@ export function addCommands(program: Command): void {
     .description("read a module and print it, or convert it between text and bitcode, without verifying it")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
+    .option("--llvm <version>", "print for this version of LLVM, from 16 to 22 (default: 22)")
     .action(async (file, options) => (await import("./fmt.ts")).fmtCommand(file, options));
 
   program

@@ -2,7 +2,7 @@ import { writeBitcode } from "../bitcode/write/module.ts";
 import type { Module } from "../build/module.ts";
 import { parseModule } from "../io/parse.ts";
 import type { IRModule } from "../ir/module.ts";
-import { printModule } from "../text/print.ts";
+import { type PrintOptions, printModule } from "../text/print.ts";
 import { readInput, writeOutput } from "./files.ts";
 
 /** Reads FILE, or standard input for `-`, as text or bitcode. */
@@ -12,6 +12,6 @@ export function loadModule(file: string): Module {
 }
 
 /** Writes bitcode to an OUT that ends in `.bc`, and otherwise text. */
-export function saveModule(module: IRModule, out: string | undefined): void {
-  writeOutput(out, out?.endsWith(".bc") ? writeBitcode(module) : (sink) => printModule(module, sink));
+export function saveModule(module: IRModule, out: string | undefined, options?: PrintOptions): void {
+  writeOutput(out, out?.endsWith(".bc") ? writeBitcode(module) : (sink) => printModule(module, sink, options));
 }

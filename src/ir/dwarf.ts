@@ -6,14 +6,28 @@ export class Enumeration {
   readonly what: string;
   readonly prefix: string;
   private readonly listing: string;
+  /** The names that came after LLVM 16, under the first version that has them. */
+  private readonly additions: Readonly<Record<number, string>>;
   private codes: Map<string, number> | undefined;
   private namesByCode: Map<number, string> | undefined;
 
   /** In the listing, as in a C enum, a name without `=` stands for one more than the name before it. */
-  constructor(what: string, prefix: string, listing: string) {
+  constructor(what: string, prefix: string, listing: string, additions: Readonly<Record<number, string>> = {}) {
     this.what = what;
     this.prefix = prefix;
     this.listing = listing;
+    this.additions = additions;
+  }
+
+  /** The names that a version of LLVM has. */
+  asOf(llvm: number): Enumeration {
+    const later = Object.entries(this.additions).flatMap(([since, names]) =>
+      Number(since) > llvm ? names.split(" ") : [],
+    );
+    if (later.length === 0) return this;
+    const entries = Array.from(this.members, ([name, code]) => [name.slice(this.prefix.length), code] as const);
+    const kept = entries.filter(([name]) => !later.includes(name));
+    return new Enumeration(this.what, this.prefix, kept.map((entry) => entry.join("=")).join(" "));
   }
 
   /** Every name with its number, by rising number. */
@@ -79,6 +93,11 @@ export const dwarfLanguages = new Enumeration(
   C_plus_plus_20 C17 Fortran18 Ada2005 Ada2012 HIP Assembly C_sharp Mojo GLSL GLSL_ES HLSL OpenCL_CPP
   CPP_for_OpenCL SYCL Metal=0x3d Ruby=0x40 Move Hylo Mips_Assembler=0x8001 GOOGLE_RenderScript=0x8e57
   BORLAND_Delphi=0xb000`,
+  {
+    17: "Mojo",
+    19: "HIP Assembly C_sharp GLSL GLSL_ES HLSL OpenCL_CPP CPP_for_OpenCL SYCL Ruby Move Hylo",
+    20: "Metal",
+  },
 );
 
 export const dwarfLanguageNames = new Enumeration(
@@ -97,6 +116,11 @@ export const dwarfConventions = new Enumeration(
   BORLAND_fastcall LLVM_vectorcall=0xc0 LLVM_Win64 LLVM_X86_64SysV LLVM_AAPCS LLVM_AAPCS_VFP LLVM_IntelOclBicc
   LLVM_SpirFunction LLVM_DeviceKernel LLVM_Swift LLVM_PreserveMost LLVM_PreserveAll LLVM_X86RegCall LLVM_M68kRTD
   LLVM_PreserveNone LLVM_RISCVVectorCall LLVM_SwiftTail LLVM_RISCVVLSCall GDB_IBM_OpenCL=0xff`,
+  {
+    18: "LLVM_M68kRTD",
+    19: "LLVM_PreserveNone LLVM_RISCVVectorCall LLVM_SwiftTail",
+    21: "LLVM_DeviceKernel LLVM_RISCVVLSCall",
+  },
 );
 
 export const dwarfOperations = new Enumeration(
@@ -116,6 +140,8 @@ export const dwarfOperations = new Enumeration(
   WASM_location=0xed WASM_location_int APPLE_uninit=0xf0 GNU_implicit_pointer=0xf2 GNU_entry_value
   PGI_omp_thread_num=0xf8 GNU_addr_index=0xfb GNU_const_index LLVM_fragment=0x1000 LLVM_convert LLVM_tag_offset
   LLVM_entry_value LLVM_implicit_pointer LLVM_arg LLVM_extract_bits_sext LLVM_extract_bits_zext`,
+  // By when a DIExpression could first hold them.
+  { 17: "eq ne gt ge lt le", 19: "LLVM_extract_bits_sext LLVM_extract_bits_zext", 22: "neg abs rot" },
 );
 
 export const dwarfVirtualities = new Enumeration("DWARF virtuality", "DW_VIRTUALITY_", "none virtual pure_virtual");
@@ -136,7 +162,7 @@ export const emissionKinds = new Enumeration(
   "NoDebug FullDebug LineTablesOnly DebugDirectivesOnly",
 );
 
-export const nameTableKinds = new Enumeration("name table kind", "", "Default GNU None Apple");
+export const nameTableKinds = new Enumeration("name table kind", "", "Default GNU None Apple", { 17: "Apple" });
 
 export const fixedPointKinds = new Enumeration("fixed-point kind", "", "Binary Decimal Rational");
 
@@ -150,6 +176,7 @@ export const debugFlags = new Enumeration(
   NoReturn=0x100000 TypePassByValue=0x400000 TypePassByReference=0x800000 EnumClass=0x1000000 Thunk=0x2000000
   NonTrivial=0x4000000 BigEndian=0x8000000 LittleEndian=0x10000000 AllCallsDescribed=0x20000000
   NameIsSimplified=0x40000000`,
+  { 22: "NameIsSimplified" },
 );
 
 export const subprogramFlags = new Enumeration(

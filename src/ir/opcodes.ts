@@ -82,6 +82,8 @@ interface Row {
   readonly terminator?: true;
   /** The first version of LLVM that has it, where that is above 16. */
   readonly since?: number;
+  /** The same for its flags, apart from `inbounds`. A program means the same without them. */
+  readonly flagsSince?: number;
 }
 
 const FAST_MATH: readonly Flag[] = ["fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
@@ -104,7 +106,7 @@ const ROWS = {
   urem: INTEGER,
   srem: INTEGER,
   and: INTEGER,
-  or: { ...INTEGER, flags: ["disjoint"] },
+  or: { ...INTEGER, flags: ["disjoint"], flagsSince: 18 },
   xor: INTEGER,
   fadd: FLOATING,
   fsub: FLOATING,
@@ -113,26 +115,26 @@ const ROWS = {
   frem: FLOATING,
   fneg: { form: "unary", domain: "float", flags: FAST_MATH }, // value
   freeze: { form: "unary" },
-  trunc: { ...CAST, flags: ["nuw", "nsw"] }, // value
-  zext: { ...CAST, flags: ["nneg"] },
+  trunc: { ...CAST, flags: ["nuw", "nsw"], flagsSince: 19 }, // value
+  zext: { ...CAST, flags: ["nneg"], flagsSince: 18 },
   sext: CAST,
-  fptrunc: { ...CAST, flags: FAST_MATH },
-  fpext: { ...CAST, flags: FAST_MATH },
+  fptrunc: { ...CAST, flags: FAST_MATH, flagsSince: 20 },
+  fpext: { ...CAST, flags: FAST_MATH, flagsSince: 20 },
   fptoui: CAST,
   fptosi: CAST,
-  uitofp: { ...CAST, flags: ["nneg"] },
+  uitofp: { ...CAST, flags: ["nneg"], flagsSince: 19 },
   sitofp: CAST,
   ptrtoint: CAST,
   ptrtoaddr: { ...CAST, since: 22 },
   inttoptr: CAST,
   bitcast: CAST,
   addrspacecast: CAST,
-  icmp: { form: "compare", domain: "integer", flags: ["samesign"] }, // left, right; detail: the predicate
+  icmp: { form: "compare", domain: "integer", flags: ["samesign"], flagsSince: 20 }, // left, right; detail: the predicate
   fcmp: { form: "compare", domain: "float", flags: FAST_MATH },
   alloca: { form: "alloca", flags: ["inalloca", "swifterror"] }, // count; detail: the allocated type
   load: { form: "load", flags: ["volatile"] }, // pointer
   store: { form: "store", flags: ["volatile"] }, // value, pointer
-  getelementptr: { form: "getelementptr", flags: ["inbounds", "nusw", "nuw"] }, // pointer, indices…; detail: the type
+  getelementptr: { form: "getelementptr", flags: ["inbounds", "nusw", "nuw"], flagsSince: 19 }, // pointer, indices…; detail: the type
   fence: { form: "fence" },
   cmpxchg: { form: "cmpxchg", flags: ["weak", "volatile"] }, // pointer, expected, replacement
   atomicrmw: { form: "atomicrmw", flags: ["volatile"] }, // pointer, value; detail: the operation
@@ -173,11 +175,12 @@ export interface OpcodeInfo {
   readonly domain: "integer" | "float" | undefined;
   readonly terminator: boolean;
   readonly since: number | undefined;
+  readonly flagsSince: number | undefined;
 }
 
 function describeOpcode([name, row]: [string, Row], index: number): [string, OpcodeInfo] {
-  const { form, flags = [], domain, terminator = false, since } = row;
-  return [name, { name: name as Opcode, index, form, flags, domain, terminator, since }];
+  const { form, flags = [], domain, terminator = false, since, flagsSince } = row;
+  return [name, { name: name as Opcode, index, form, flags, domain, terminator, since, flagsSince }];
 }
 
 export const OPCODES = Object.fromEntries(Object.entries(ROWS).map(describeOpcode)) as Readonly<

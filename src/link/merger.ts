@@ -1,5 +1,6 @@
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantAggregate, constantElement } from "../ir/constants.ts";
+import { Copier } from "../ir/copier.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalObject, GlobalValue, GlobalVariable, type UnnamedAddr, type Visibility } from "../ir/globals.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
@@ -7,7 +8,6 @@ import type { IRModule } from "../ir/module.ts";
 import { type ArrayType, arrayType, type Type } from "../ir/types.ts";
 import { hasUses, replaceAllUses } from "../ir/uses.ts";
 import type { Constant, Value } from "../ir/value.ts";
-import { Copier } from "./copier.ts";
 import { type Sides, spellConstant } from "./errors.ts";
 import { FLAGS, isSameMetadata, mergeFlags } from "./flags.ts";
 import type { Plan } from "./plan.ts";

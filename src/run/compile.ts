@@ -126,7 +126,7 @@ export function planBuild(host: Host, modules: readonly Module[], options: Build
 
 /** A function's "target-cpu" overrides Clang's flag, so for a chosen CPU the target's own is left out of the text. */
 function inputFor(module: Module, { toolchain, cpu }: Plan): Content {
-  const input = toolInput(module, toolchain.compiler.llvm);
+  const input = toolInput(module, toolchain.compiler.llvm, toolchain.triple);
   if (cpu === undefined) return input;
   return (sink) => {
     const general = module.functions.filter(

@@ -1,8 +1,3 @@
-/** The oldest LLVM that irsmith prints for. */
-export const OLDEST_LLVM = 16;
-/** The LLVM whose IR irsmith models. Later ones read it too. */
-export const NEWEST_LLVM = 22;
-
 /** A file's content, or a function that gives it to a sink piece by piece, perhaps in one reused buffer. */
 export type Content = string | Uint8Array | ((sink: (bytes: Uint8Array) => void) => void);
 

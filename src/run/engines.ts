@@ -73,7 +73,7 @@ async function runOnJit(module: Module, options: RunOptions, folder: string): Pr
     args: options.args ?? [],
   };
   const requestFile = join(folder, "request.json");
-  writeInPlace(request.moduleFile, toolInput(module, llvm));
+  writeInPlace(request.moduleFile, toolInput(module, llvm, target.triple));
   writeInPlace(requestFile, JSON.stringify(request));
   const ending = await runProcess(process.execPath, [...childScript("jit-main"), requestFile], options);
   if (!existsSync(request.outcomeFile)) {

@@ -34,7 +34,7 @@ export async function optimizeOn(host: Host, module: Module, options: OptimizeOp
   const text = await toolchain.compiler.invoke({
     action: `optimise "${module.name}"`,
     args: [...flags, "-S", "-emit-llvm", "-fno-discard-value-names", "module.ll"],
-    inputs: { "module.ll": toolInput(module, toolchain.compiler.llvm) },
+    inputs: { "module.ll": toolInput(module, toolchain.compiler.llvm, toolchain.triple) },
     output: "optimized.ll",
     signal: options.signal,
   });

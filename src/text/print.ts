@@ -1,4 +1,5 @@
 import { Block } from "../ir/block.ts";
+import { downgradeModule } from "../ir/downgrade/index.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalVariable } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
@@ -6,8 +7,10 @@ import { settleLocalNames } from "../ir/local-names.ts";
 import { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { Value } from "../ir/value.ts";
+import { checkVersion, NEWEST_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
 import { printBlock, printFunction, printIndirectSymbol, printVariable } from "./print-global.ts";
 import { printInstruction } from "./print-instruction.ts";
 import { ModulePrinter } from "./print-module.ts";
@@ -16,12 +19,23 @@ import { Printer } from "./printer.ts";
 /** V8's limit on the length of a string, rounded down. */
 const MAX_STRING_LENGTH = 2 ** 29 - 2 ** 10;
 
+/** How a module is printed. */
+export interface PrintOptions {
+  /**
+   * The major version of the LLVM that is to read the text, from 16 to 22; 22 unless given. What that version cannot
+   * express is refused with an `UnsupportedError`.
+   */
+  llvm?: number;
+}
+
 /**
  * Writes a module as LLVM's text, piece by piece. This is faster than `toString`, and has no limit of size.
  * @example printModule(module, (bytes) => writeSync(fd, bytes));
  */
-export function printModule(module: IRModule, sink: ByteSink): void {
-  new ModulePrinter(module, sink, false).printWhole();
+export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions = {}): void {
+  checkOptions("Printing", options, ["llvm"]);
+  const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
+  new ModulePrinter(downgradeModule(module, llvm), sink, false).printWhole();
 }
 
 /** Gathers what `print` writes as a string. */

@@ -129,7 +129,7 @@ async function compileUnits(machine: Machine, module: Module, bindings: Bindings
   const adapterSymbols = new Set(bindings.adapterSymbols);
   options.signal?.throwIfAborted();
   return machine.load({
-    units: modules.map((unit) => contentBytes(toolInput(unit, machine.llvm))),
+    units: modules.map((unit) => contentBytes(toolInput(unit, machine.llvm, machine.target.triple))),
     defined: [...definedGlobals(module).map(({ name }) => name), ...adapterSymbols],
     declared: declaredSymbols(module).filter(({ name }) => !adapterSymbols.has(name)),
     symbols: bindings.symbols,

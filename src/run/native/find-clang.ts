@@ -2,8 +2,8 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { OLDEST_LLVM } from "../../ir/versions.ts";
 import { makeTemporaryFolder, removeFolder } from "../cleanup.ts";
-import { OLDEST_LLVM } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
 import { childProcess } from "../process.ts";

@@ -1,7 +1,8 @@
 // Finds and opens shared libraries: libLLVM, and those that JIT code calls.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isLibraryPath, OLDEST_LLVM } from "../compiler.ts";
+import { OLDEST_LLVM } from "../../ir/versions.ts";
+import { isLibraryPath } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
 import { findSymbol, type Library, loadKoffi } from "./koffi.ts";

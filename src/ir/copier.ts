@@ -1,11 +1,12 @@
-import { AttributeList, AttributeSet } from "../ir/attributes.ts";
-import { Block } from "../ir/block.ts";
-import { ConstantExpression } from "../ir/constant-expression.ts";
-import { CompoundConstant, ConstantAggregate, ConstantMarker, ConstantSplat } from "../ir/constants.ts";
-import { Argument, IRFunction } from "../ir/function.ts";
-import { GlobalAlias, GlobalIFunc, GlobalObject, GlobalValue, GlobalVariable } from "../ir/globals.ts";
-import { InlineAsm } from "../ir/inline-asm.ts";
-import { type CallSite, type Detail, Instruction } from "../ir/instruction.ts";
+import { UsageError } from "../support/errors.ts";
+import { AttributeList, AttributeSet } from "./attributes.ts";
+import { Block } from "./block.ts";
+import { ConstantExpression } from "./constant-expression.ts";
+import { CompoundConstant, ConstantAggregate, ConstantMarker, ConstantSplat } from "./constants.ts";
+import { Argument, IRFunction } from "./function.ts";
+import { GlobalAlias, GlobalIFunc, GlobalObject, GlobalValue, GlobalVariable } from "./globals.ts";
+import { InlineAsm } from "./inline-asm.ts";
+import { type CallSite, type Detail, Instruction } from "./instruction.ts";
 import {
   type Attachment,
   type DebugRecord,
@@ -14,18 +15,19 @@ import {
   MetadataNode,
   MetadataValue,
   ValueMetadata,
-} from "../ir/metadata.ts";
-import type { IRModule } from "../ir/module.ts";
-import { spellName } from "../ir/spelling.ts";
-import { type FunctionType, type Type, TypeBase } from "../ir/types.ts";
-import type { Value } from "../ir/value.ts";
-import { UsageError } from "../support/errors.ts";
+} from "./metadata.ts";
+import type { IRModule } from "./module.ts";
+import { spellName } from "./spelling.ts";
+import { type FunctionType, type Type, TypeBase } from "./types.ts";
+import type { Value } from "./value.ts";
 
 /** How what one module refers to is found in another. */
 export interface Correspondence {
   type(type: Type): Type;
   /** Undefined for a global that is left behind, which only metadata may refer to. */
   global(global: GlobalValue): Value | undefined;
+  /** What to use in place of the copy of a compound constant. */
+  constant?(copy: CompoundConstant): Value;
 }
 
 const GLOBAL_CLASSES = { variable: GlobalVariable, alias: GlobalAlias, ifunc: GlobalIFunc };
@@ -165,7 +167,10 @@ export class Copier {
     if (original instanceof Block) return this.block(original);
     if (original instanceof GlobalValue) return this.find.global(original);
     if (original instanceof CompoundConstant) {
-      if (!this.constants.has(original)) this.constants.set(original, this.compound(original));
+      if (!this.constants.has(original)) {
+        const copy = this.compound(original);
+        this.constants.set(original, copy && (this.find.constant?.(copy) ?? copy));
+      }
       return this.constants.get(original);
     }
     if (original instanceof MetadataValue) return new MetadataValue(this.operand(original.metadata));
@@ -176,7 +181,7 @@ export class Copier {
   }
 
   /** Replacing a global's uses edits compound constants in place, so two modules never share one. */
-  private compound(original: CompoundConstant): Value | undefined {
+  private compound(original: CompoundConstant): CompoundConstant | undefined {
     const operands: Value[] = [];
     for (const operand of original.operands) {
       const copy = this.findValue(operand);
@@ -188,6 +193,11 @@ export class Copier {
     if (!(original instanceof ConstantExpression)) return new ConstantAggregate(type, operands);
     const { opcode, bits, elementType, inRange } = original;
     return new ConstantExpression(opcode, type, operands, bits, elementType && this.find.type(elementType), inRange);
+  }
+
+  /** The copies of all nodes so far. */
+  get copiedNodes(): Iterable<MetadataNode> {
+    return this.nodes.values();
   }
 
   /** The copy of a node and of all that it reaches. */

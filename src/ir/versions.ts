@@ -1,0 +1,88 @@
+// The versions of LLVM, and the differences between them that have no row in a table of their own vocabulary.
+
+import { UsageError } from "../support/errors.ts";
+import { describeArgument } from "./describe.ts";
+
+/** The oldest LLVM that irsmith prints for. */
+export const OLDEST_LLVM = 16;
+/** The LLVM whose IR irsmith models. Later ones read it too. */
+export const NEWEST_LLVM = 22;
+
+export function checkVersion(llvm: unknown): number {
+  if (typeof llvm === "number" && Number.isInteger(llvm) && llvm >= OLDEST_LLVM && llvm <= NEWEST_LLVM) return llvm;
+  const given = typeof llvm === "number" ? llvm : describeArgument(llvm);
+  throw new UsageError(
+    `The version of LLVM must be a whole number from ${OLDEST_LLVM} to ${NEWEST_LLVM}, not ${given}.`,
+  );
+}
+
+/** The first version that has each piece of syntax, or whose verifier first allows it. */
+export const SINCE = {
+  splat: 18,
+  inrangeOffsets: 19,
+  ptrauthConstant: 19,
+  ptrauthDeactivation: 22,
+  codeModel: 18,
+  ifuncMetadata: 22,
+  floatStructHints: 20,
+  vectorAtomicRmw: 19,
+  vectorAtomicAccess: 22,
+  scalableStructInMemory: 17,
+  scalableArray: 18,
+  errnoMemory: 21,
+  targetMemory: 22,
+  expectedWeights: 19,
+  assumeBundles: 22,
+  debugRecords: 19,
+  declareValue: 22,
+  computedSizes: 21,
+  boundlessSubrange: 19,
+  mixedEmbeddedSource: 18,
+  retainedImports: 17,
+  retainedTypes: 22,
+} as const;
+
+/** LLVM ignores attachments that it does not know. These hints it knew before, but in another form or meaning. */
+export const ATTACHMENTS_SINCE: ReadonlyMap<string, number> = new Map([
+  // Breaking one of these three gives poison, where it once was undefined behaviour.
+  ["range", 17],
+  ["nonnull", 17],
+  ["align", 17],
+  ["annotation", 17],
+  ["memprof", 21],
+]);
+
+export const BUNDLES_SINCE: ReadonlyMap<string, number> = new Map([
+  ["convergencectrl", 17],
+  ["deactivation-symbol", 22],
+]);
+
+export const TARGET_TYPES_SINCE: ReadonlyMap<string, number> = new Map([
+  ["aarch64.svcount", 17],
+  ["riscv.vector.tuple", 20],
+  ["amdgcn.named.barrier", 20],
+]);
+
+/** Choices of "frame-pointer", with their numbers in the module flag, and the older choice that keeps their promise. */
+export const FRAME_POINTERS = [
+  { name: "reserved", code: 3, since: 19, older: { name: "all", code: 2 } },
+  { name: "non-leaf-no-reserve", code: 4, since: 22, older: { name: "non-leaf", code: 1 } },
+] as const;
+
+/** Tags that a DIDerivedType could not always have, and the nearest that it could. */
+export const DERIVED_TAGS = [
+  { tag: "DW_TAG_variable", since: 18, older: "DW_TAG_member" },
+  { tag: "DW_TAG_template_alias", since: 19, older: "DW_TAG_typedef" },
+  { tag: "DW_TAG_LLVM_ptrauth_type", since: 19, older: "DW_TAG_typedef" },
+] as const;
+
+/** The DW_LANG that stands for a DW_LNAME, where the two are not spelled alike. */
+export const LANGUAGES_BY_NAME: Readonly<Record<string, string>> = {
+  Ada: "Ada95",
+  C: "C11",
+  C_plus_plus: "C_plus_plus_14",
+  Cobol: "Cobol85",
+  Fortran: "Fortran95",
+  OpenCL_C: "OpenCL",
+  Pascal: "Pascal83",
+};
