@@ -68,7 +68,7 @@ export class AggregateBuilder extends MemoryBuilder {
         ? whole.fields.length
         : undefined;
     if (length === undefined) this.fail("aggregate", `${type} has no fixed list of elements`);
-    if (elements.length !== length)
+    if (this.list("aggregate", elements).length !== length)
       this.fail("aggregate", `${type} has ${length} elements, but ${elements.length} were given`);
     const values = elements.map((element, index) => {
       const wanted = whole.parts[isSequence ? 0 : index];
@@ -127,6 +127,7 @@ export class AggregateBuilder extends MemoryBuilder {
     this.flags("shuffleVector", OPCODES.shufflevector, options);
     const lanes = (numbers: readonly number[]): Value =>
       vectorType(i32, numbers.length).const(numbers.map((lane) => (lane === -1 ? i32.poison() : lane)));
+    if (!(mask instanceof Value)) this.list("shuffleVector", mask);
     const picks = mask instanceof Value ? mask : this.locating("shuffleVector", () => lanes(mask));
     const operands = [this.value("shuffleVector", left), this.value("shuffleVector", right), picks];
     const type = this.locating("shuffleVector", () => shapedLike(picks.type, scalarOf(left.type)));

@@ -81,7 +81,7 @@ export class BranchBuilder extends CallBuilder {
     cases: readonly (readonly [CaseValue, Block])[],
   ): Instruction {
     const operands = [this.value(operation, value), this.value(operation, otherwise)];
-    for (const [test, block] of this.list(operation, cases)) {
+    for (const [test, block] of this.pairs(operation, cases, "[value, block]")) {
       operands.push(this.valueAs(operation, test, value.type), this.value(operation, block));
     }
     return this.emit(operation, Instruction.of(OPCODES.switch, voidType, operands));
@@ -116,6 +116,7 @@ export class BranchBuilder extends CallBuilder {
     if (!Array.isArray(incoming))
       this.fail("phi", "its second argument is a list of [value, block] pairs, and its name comes third");
     for (const entry of incoming) {
+      if (!Array.isArray(entry)) this.pairs("phi", incoming, "[value, block]");
       phi.pushOperand(this.valueAs("phi", entry[0], type));
       phi.pushOperand(this.value("phi", entry[1]));
     }

@@ -1,9 +1,10 @@
 import { Block } from "../ir/block.ts";
 import { knownInt, toConstant } from "../ir/constants.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument, refuseArgument } from "../ir/describe.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
+import { IRModule } from "../ir/module.ts";
 import { bitsOfFlag, type Flag, type OpcodeInfo } from "../ir/opcodes.ts";
 import { type Type, TypeBase, voidType } from "../ir/types.ts";
 import { type Fault, instructionFault } from "../ir/typing.ts";
@@ -27,6 +28,7 @@ export interface Position {
 }
 
 const NO_KEYS: readonly string[] = [];
+const TAKES_BLOCKS = ["br", "condBr", "switch", "indirectBr", "catchSwitch", "catchRet", "cleanupRet"];
 
 /** The part of the builder that keeps its position, inserts and reports. */
 export class BuilderBase {
@@ -41,6 +43,7 @@ export class BuilderBase {
 
   /** A builder with no position yet. `module.define` makes and places one for you. */
   constructor(module: Module) {
+    if (!(module instanceof IRModule)) refuseArgument("Builder", "a module", module);
     this.module = module;
   }
 
@@ -154,13 +157,14 @@ export class BuilderBase {
       number: `. Give it a type, as in i32.const(${operand}) or double.const(${operand})`,
       bigint: `. Give it a type, as in i64.const(${operand}n)`,
       boolean: `. Give it a type, as in i1.const(${operand})`,
-      string: ". For a C string, use cString",
+      string: TAKES_BLOCKS.includes(operation) ? ". Make a block with addBlock" : ". For a C string, use cString",
+      null: ". For a null pointer, use ptr.null()",
       object:
         operand instanceof Object && "address" in operand ? ". For a variable's value, call its get()" : undefined,
     };
     return this.fail(
       operation,
-      `it needs a value, but was given ${describeArgument(operand)}${mends[typeof operand] ?? ""}`,
+      `it needs a value, but was given ${describeArgument(operand)}${mends[operand === null ? "null" : typeof operand] ?? ""}`,
     );
   }
 
@@ -183,6 +187,19 @@ export class BuilderBase {
       : this.fail(operation, `it needs a type, but was given ${describeArgument(type)}`);
   }
 
+  /** @internal Refuses anything but an array. */
+  protected list<T>(operation: string, items: readonly T[]): readonly T[] {
+    return Array.isArray(items)
+      ? items
+      : this.fail(operation, `it needs an array, but was given ${describeArgument(items)}`);
+  }
+
+  /** @internal Refuses anything but a list of pairs, each of which `shape` describes. */
+  protected pairs<T>(operation: string, items: readonly T[], shape: string): readonly T[] {
+    const isList = Array.isArray(items) && items.every((item) => Array.isArray(item) && item.length === 2);
+    return isList ? items : this.fail(operation, `it needs a list of pairs, as in [${shape}, …]`);
+  }
+
   /** @internal The bits of the flags among `options`. Refuses a key that is no flag and not among `otherKeys`. */
   protected flags(operation: string, info: OpcodeInfo, options: Named | undefined, otherKeys = NO_KEYS): number {
     return options === undefined || typeof options === "string"
@@ -191,7 +208,7 @@ export class BuilderBase {
   }
 
   private readFlags(operation: string, info: OpcodeInfo, options: object, otherKeys: readonly string[]): number {
-    if (options instanceof Value || options instanceof TypeBase || typeof options !== "object") {
+    if (options instanceof Value || options instanceof TypeBase || typeof options !== "object" || options === null) {
       this.fail(operation, `its last argument is a name or options, but is ${describeArgument(options)}`);
     }
     let bits = 0;

@@ -1,4 +1,5 @@
 import { Block } from "../ir/block.ts";
+import { ConstantInt } from "../ir/constants.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
@@ -6,7 +7,8 @@ import { type IntegerType, i1, type PointerType, type Type } from "../ir/types.t
 import { typeFault } from "../ir/typing.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { BranchBuilder, type CaseValue } from "./branches.ts";
-import type { Immediate } from "./builder-base.ts";
+import type { Immediate, Named } from "./builder-base.ts";
+import { optionsOf } from "./memory.ts";
 
 /** A mutable variable. It lives in an alloca, which LLVM turns into registers when it optimises. */
 export interface Variable<T extends Type = AnyType> {
@@ -56,6 +58,7 @@ export class Builder extends BranchBuilder {
   variable<T extends Type>(initial: Value<T> | T, name?: string): Variable<T> {
     const isType = typeof initial === "object" && !(initial instanceof Value);
     const type: T = isType ? this.type("variable", initial) : this.value("variable", initial).type;
+    if (typeof name === "object") this.fail("variable", "it takes a first value or a type, not both, and then a name");
     const address = this.alloca(type, name);
     const set = (given: Value | Immediate): void => {
       const value = this.valueAs("set", given, type);
@@ -68,7 +71,7 @@ export class Builder extends BranchBuilder {
 
   /** Runs the code that `ifTrue` emits when an `i1` is true, and otherwise that of `ifFalse`. */
   if(condition: ValueOf<IntegerType>, ifTrue: () => unknown, ifFalse?: () => unknown): void {
-    this.structured("if", [ifTrue], () => {
+    this.structured("if", ifFalse === undefined ? [ifTrue] : [ifTrue, ifFalse], () => {
       const [then, end] = this.newBlocks("if.then", "if.end");
       const otherwise = ifFalse === undefined ? end : new Block(this.function, "if.else");
       this.branchOn("if", condition, then, otherwise);
@@ -133,8 +136,8 @@ export class Builder extends BranchBuilder {
    * @example b.match(op, [[0, () => b.ret(x)], [[1, 2], () => b.ret(y)]], () => b.unreachable())
    */
   match(value: ValueOf<IntegerType>, arms: readonly MatchArm[], otherwise?: () => unknown): void {
-    const bodies = this.list("match", arms).map(([, body]) => body);
-    this.structured("match", bodies, () => {
+    const bodies = this.pairs("match", arms, "[value, () => …]").map(([, body]) => body);
+    this.structured("match", otherwise === undefined ? bodies : [...bodies, otherwise], () => {
       const [end] = this.newBlocks("match.end");
       const fallback = otherwise === undefined ? end : new Block(this.function, "match.default");
       const blocks = arms.map(() => new Block(this.function, "match.case"));
@@ -173,14 +176,17 @@ export class Builder extends BranchBuilder {
     start: ValueOf<IntegerType> | number | bigint,
     end: ValueOf<IntegerType> | number | bigint,
     body: (counter: Value<IntegerType>, loop: Loop) => unknown,
-    options: RangeOptions = {},
+    options?: Named<RangeOptions>,
   ): void {
     this.flags("forRange", OPCODES.br, options, ["step", "unsigned"]);
     const type: Type = this.value("forRange", start instanceof Value ? start : end).type;
     if (type.kind !== "integer") this.fail("forRange", `it counts with integers, not ${type}`);
     const [first, limit] = [start, end].map((bound) => this.valueAs("forRange", bound, type));
     this.check("forRange", typeFault("the end, like the start,", limit, type));
-    const { step = 1, unsigned = false, name } = options;
+    const { step = 1, unsigned = false } = optionsOf(options);
+    const name = typeof options === "string" ? options : options?.name;
+    this.checkBound(start, first, unsigned);
+    this.checkBound(end, limit, unsigned);
     if (typeof step === "object" || Number(step) === 0)
       this.fail("forRange", "the step must be a plain number other than 0. Use while");
     const descends = step < 0;
@@ -204,6 +210,18 @@ export class Builder extends BranchBuilder {
       }
       this.enter(exit);
     });
+  }
+
+  /** As an `i8`, 200 is also -56, and a signed loop up to it would never run. */
+  private checkBound(given: Value | number | bigint, bound: Value, unsigned: boolean): void {
+    if (
+      given instanceof Value ||
+      !(bound instanceof ConstantInt) ||
+      (unsigned ? given >= 0 : given < 0 || bound.raw >= 0)
+    )
+      return;
+    const mend = unsigned ? "Count with a sign" : "Use a wider type, or { unsigned: true }";
+    this.fail("forRange", `${given} is no ${unsigned ? "unsigned" : "signed"} ${bound.type}. ${mend}`);
   }
 
   /** Leaves the innermost loop. */

@@ -71,7 +71,8 @@ const PASSING_ATTRIBUTES = new Set(
 );
 const passingLists = new WeakMap<AttributeList, AttributeList>();
 
-function passingAttributes(declared: AttributeList): AttributeList {
+/** The part of a function's attributes that its calls must repeat. */
+export function passingAttributes(declared: AttributeList): AttributeList {
   if (declared.params.length === 0 && declared.result.isEmpty) return AttributeList.empty;
   let list = passingLists.get(declared);
   if (list === undefined) {
@@ -144,14 +145,16 @@ export class CallBuilder extends AggregateBuilder {
   /**
    * Calls a target-independent intrinsic, which is declared on first use with its overload worked out. `returns` is
    * needed where the arguments do not settle the result.
-   * @example b.intrinsic("ctlz", [x, i1.const(false)])
+   * @example b.intrinsic("ctlz", [x, false])
    */
   intrinsic<R extends Type = AnyType>(
     name: string,
-    args: readonly Value[] = [],
+    args: readonly (Value | boolean)[] = [],
     options?: Named<Omit<CallOptions, "type" | "callingConvention"> & { returns?: R }>,
   ): Instruction<R> {
-    return this.callIntrinsic("intrinsic", name, args, options);
+    if (typeof name !== "string") this.fail("intrinsic", `it needs a name, but was given ${describeArgument(name)}`);
+    const values = this.list("intrinsic", args).map((given) => (typeof given === "boolean" ? i1.const(given) : given));
+    return this.callIntrinsic("intrinsic", name, values, options);
   }
 
   private callIntrinsic(
@@ -160,7 +163,7 @@ export class CallBuilder extends AggregateBuilder {
     args: readonly Value[],
     options?: Named<CallOptions & { returns?: Type }>,
   ): Instruction {
-    const types = this.list(operation, args).map((argument) => this.value(operation, argument).type);
+    const types = args.map((argument) => this.value(operation, argument).type);
     const callee = this.locating(operation, () =>
       this.module.declareIntrinsic(name, types, optionsOf(options).returns),
     );
@@ -229,13 +232,6 @@ export class CallBuilder extends AggregateBuilder {
     return this.emit("vaArg", Instruction.of(OPCODES.va_arg, this.type("vaArg", type), [list]), name);
   }
 
-  /** @internal Refuses anything but an array. */
-  protected list<T>(operation: string, items: readonly T[]): readonly T[] {
-    return Array.isArray(items)
-      ? items
-      : this.fail(operation, `it needs an array, but was given ${describeArgument(items)}`);
-  }
-
   private emitCall(
     operation: string,
     info: OpcodeInfo,
@@ -247,7 +243,9 @@ export class CallBuilder extends AggregateBuilder {
   ): Instruction {
     const bits = this.flags(operation, info, options, keys);
     const given = optionsOf(options);
+    if (typeof callee === "string") this.fail(operation, "it takes a function, not its name. Use module.getFunction");
     const type = this.signatureOf(operation, this.value(operation, callee), given.type);
+    if (given.bundles !== undefined) this.checkBundles(operation, given.bundles);
     const bundles = this.bundlesOf(callee, given.bundles ?? NO_BUNDLES);
     const site = this.siteOf(operation, callee, type, this.list(operation, args).length, bundles, given);
     const arity = arityFault(type, args.length);
@@ -284,6 +282,13 @@ export class CallBuilder extends AggregateBuilder {
     return this.fail(operation, 'a pointer does not say what it points to. Give the option "type", from functionType');
   }
 
+  private checkBundles(operation: string, bundles: readonly OperandBundle[]): void {
+    for (const bundle of this.list(operation, bundles)) {
+      if (typeof bundle?.tag === "string" && Array.isArray(bundle.operands)) continue;
+      this.fail(operation, `a bundle is { tag, operands }, but one is ${describeArgument(bundle)} that lacks either`);
+    }
+  }
+
   private bundlesOf(callee: Value, given: readonly OperandBundle[]): readonly OperandBundle[] {
     if (this.funclet === undefined || given.some(({ tag }) => tag === "funclet")) return given;
     // Intrinsics that stay intrinsics need none. Those of Objective-C become calls.
@@ -311,6 +316,11 @@ export class CallBuilder extends AggregateBuilder {
         callingConventionCode(callingConvention);
         attributes = attributes.with(given.attributes);
       });
+      // With `type` the caller says that it knows better than the declaration.
+      if (known !== undefined && given.type === undefined && callingConvention !== known.callingConvention) {
+        const fault = `the convention is ${known.callingConvention}, so a ${callingConvention} call is undefined`;
+        this.failCall(operation, known, `${fault}. Give the function the convention, and its calls follow`);
+      }
       if (attributes.params.length > argumentCount)
         this.fail(operation, "there are attributes for more arguments than it has");
     }

@@ -4,6 +4,7 @@ import { AttributeSet, type Attributes, checkAlignment, type SignatureAttributes
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
 import type { ConstantInput } from "../ir/constants.ts";
 import { isSized } from "../ir/data-layout.ts";
+import { checkName, describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import {
   type Comdat,
@@ -24,7 +25,7 @@ import {
 import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import { checkType, type FunctionType, functionType, type Type, TypeBase, voidType } from "../ir/types.ts";
-import type { AnyType, Constant } from "../ir/value.ts";
+import { type AnyType, type Constant, Value } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 
@@ -120,6 +121,12 @@ export function applySymbolOptions(global: GlobalValue, options: SymbolOptions):
 function applyObjectOptions(global: GlobalObject, options: ObjectOptions): void {
   const { section, comdat, align } = options;
   applySymbolOptions(global, options);
+  if (section !== undefined) checkName("A section's name", section);
+  if (comdat !== undefined && typeof comdat !== "string" && global.module.comdats.get(comdat?.name) !== comdat) {
+    throw new UsageError(
+      `The comdat of @${spellName(global.name)} must be a name, or come from its module's comdat().`,
+    );
+  }
   if (align !== undefined) checkAlignment(align);
   global.align = align ?? global.align;
   global.section = section ?? global.section;
@@ -128,6 +135,11 @@ function applyObjectOptions(global: GlobalObject, options: ObjectOptions): void 
 
 function signatureOf(options: FunctionOptions): FunctionType {
   const { type, returns = voidType, params = [], variadic = false } = options;
+  if (typeof params !== "object" || params === null || params instanceof TypeBase) {
+    throw new UsageError(
+      `A function's "params" are a list of types, or types by name, not ${describeArgument(params)}.`,
+    );
+  }
   if (type === undefined) return functionType(returns, Object.values(params), { variadic });
   if (options.returns !== undefined || options.params !== undefined || options.variadic !== undefined) {
     throw new UsageError('Give a function either "type", or "returns", "params" and "variadic", not both.');
@@ -172,12 +184,14 @@ export function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): 
   fn.callingConvention = callingConvention ?? fn.callingConvention;
   if (attributes !== undefined) fn.attributes = fn.attributes.with(attributes);
   if (personality !== undefined) fn.personality = personality;
+  if (gc !== undefined) checkName("A garbage collector's name", gc);
   fn.gc = gc ?? fn.gc;
 }
 
 /** Makes a variable that is not yet in the module's lists. */
 export function makeVariable(module: IRModule, name: string, type: Type, options: VariableOptions): GlobalVariable {
   checkType("A global variable's type", type);
+  if (options instanceof Value) throw new UsageError("A global variable's first value goes in { initializer }.");
   checkOptions("A global variable", options, VARIABLE_KEYS);
   const isOpaqueDeclaration = type.kind === "struct" && options.initializer === undefined;
   if (!isSized(type) && !isOpaqueDeclaration) throw new UsageError(`A global variable cannot have type ${type}.`);

@@ -163,6 +163,8 @@ export class MemoryBuilder extends CastBuilder {
         `it needs the struct's type, but was given ${type}. A pointer's type does not say what it points to`,
       );
     }
+    if (typeof field === "string" || field < 0)
+      this.fail("structGep", `fields are numbered from 0, so there is no field ${field}`);
     return this.address("structGep", type, pointer, [i32.const(0), field], { name, inbounds: true, nuw: true });
   }
 
@@ -307,6 +309,7 @@ export class MemoryBuilder extends CastBuilder {
     const { ordering, syncScope } = options;
     if (ordering !== undefined) instruction.bits |= this.locating(info.name, () => orderingBits(ordering));
     if (syncScope === undefined) return;
+    if (typeof syncScope !== "string") this.fail(info.name, 'a syncScope is a string, such as "singlethread"');
     if (ordering === undefined) this.fail(info.name, "a syncScope needs an ordering");
     instruction.syncScope = syncScope;
   }

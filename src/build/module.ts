@@ -1,6 +1,6 @@
 import { ConstantData } from "../ir/constants.ts";
 import { DataLayout } from "../ir/data-layout.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument, refuseArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
@@ -8,7 +8,7 @@ import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import { type ArrayType, arrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
-import type { AnyType, Constant } from "../ir/value.ts";
+import { type AnyType, Constant } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { concatBytes, decodeText, encodeText } from "../support/text.ts";
@@ -25,7 +25,7 @@ import {
   type SymbolOptions,
   type VariableOptions,
 } from "./declarations.ts";
-import { type Body, fillFunction } from "./definition.ts";
+import { type Body, checkEarlierCalls, fillFunction } from "./definition.ts";
 
 /** Options of a new module. */
 export interface ModuleOptions {
@@ -107,7 +107,10 @@ export class Module extends IRModule {
     const options = functionOptions(signature as FunctionOptions | FunctionType);
     const isNew = this.getFunction(subject) === undefined;
     const fn = this.getOrDeclare(subject, options);
-    if (!isNew && fn.isDeclaration) applyFunctionOptions(fn, options);
+    if (!isNew && fn.isDeclaration) {
+      checkEarlierCalls(fn, options);
+      applyFunctionOptions(fn, options);
+    }
     try {
       return fillFunction(this, fn, emit);
     } catch (error) {
@@ -171,6 +174,7 @@ export class Module extends IRModule {
   /** Adds another name for an address. `type` is that of what lies there; a global's own unless given. */
   alias(name: string, aliasee: Constant, options: SymbolOptions & { type?: Type } = {}): GlobalAlias {
     checkOptions("An alias", options, ["type", ...SYMBOL_KEYS]);
+    if (!(aliasee instanceof Constant)) refuseArgument("alias", "a name and a constant pointer", aliasee);
     const type = options.type ?? (aliasee instanceof GlobalValue ? aliasee.valueType : i8);
     const alias = new GlobalAlias(this, name, type, aliasee.type.addressSpace ?? 0);
     applySymbolOptions(alias, options);
@@ -182,6 +186,7 @@ export class Module extends IRModule {
   /** Adds a function of type `type` whose address `resolver` returns when the program is loaded. */
   ifunc(name: string, type: FunctionType, resolver: Constant, options: SymbolOptions = {}): GlobalIFunc {
     checkOptions("An ifunc", options, SYMBOL_KEYS);
+    if (!(resolver instanceof Constant)) refuseArgument("ifunc", "a function as its resolver", resolver);
     const ifunc = new GlobalIFunc(this, name, type, resolver.type.addressSpace ?? 0);
     applySymbolOptions(ifunc, options);
     ifunc.resolver = resolver;

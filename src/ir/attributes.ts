@@ -221,6 +221,9 @@ export class AttributeList {
     if (attributes === undefined) return AttributeList.empty;
     if (attributes instanceof AttributeList) return attributes;
     checkOptions("attributes", attributes, ["function", "result", "params"]);
+    if (attributes.params !== undefined && !Array.isArray(attributes.params)) {
+      throw new UsageError("The attributes of parameters are an array, as in params: [{}, { noundef: true }].");
+    }
     const params = Array.from(attributes.params ?? [], (set) => AttributeSet.from(set));
     return new AttributeList(AttributeSet.from(attributes.function), AttributeSet.from(attributes.result), params);
   }

@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.ts";
+import { refuseArgument } from "./describe.ts";
 import type { IRFunction } from "./function.ts";
 import { Instruction } from "./instruction.ts";
 import type { DebugRecord } from "./metadata.ts";
@@ -98,6 +99,7 @@ export class Block extends Value<SpecialType> {
   /** Puts an instruction before another of this block, or at the end. It leaves the block that it was in. */
   insert(instruction: Instruction, before?: Instruction): void {
     this.function.checkNotReleased();
+    if (!(instruction instanceof Instruction)) refuseArgument("insert", "an instruction", instruction);
     if (before !== undefined && before.block !== this) {
       throw new UsageError(`Cannot insert before this ${before.opcode}: it is not ${this.describePlace()}.`);
     }
@@ -135,18 +137,20 @@ export class Block extends Value<SpecialType> {
 
   /** Moves it to just before another block of its function. */
   moveBefore(other: Block): void {
+    if (!(other instanceof Block)) refuseArgument("moveBefore", "a block", other);
     if (other !== this) this.function.placeBlock(this, other);
   }
 
   /** Moves it to just after another block of its function. */
   moveAfter(other: Block): void {
+    if (!(other instanceof Block)) refuseArgument("moveAfter", "a block", other);
     if (other.function !== this.function) throw new UsageError("A block cannot move to another function.");
     if (other !== this && other.next !== this) this.function.placeBlock(this, other.next);
   }
 
   /** Moves an instruction and those after it to a new block, to which this one then branches. Phis are kept right. */
   splitBefore(instruction: Instruction, name = ""): Block {
-    if (instruction.block !== this || instruction.info === OPCODES.phi) {
+    if (instruction?.block !== this || instruction.info === OPCODES.phi) {
       throw new UsageError(
         `A block splits before one of its own instructions that is no phi (${this.describePlace()}).`,
       );

@@ -2,6 +2,7 @@ import { UsageError } from "../support/errors.ts";
 import type { IntegerRange } from "./attributes.ts";
 import type { Block } from "./block.ts";
 import { CompoundConstant } from "./constants.ts";
+import { refuseArgument } from "./describe.ts";
 import type { IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { PointerType, Type } from "./types.ts";
@@ -67,6 +68,7 @@ export class ConstantExpression<T extends Type = AnyType> extends CompoundConsta
 
 /** The address of a block, for `indirectbr`. */
 export function blockAddress(block: Block): Constant<PointerType> {
+  if (block?.kind !== "block") refuseArgument("blockAddress", "a block", block);
   if (block === block.function.entry)
     throw new UsageError("The entry block has no address, since nothing may jump to it.");
   return new ConstantExpression("blockaddress", block.function.type, [block.function, block]);
@@ -74,11 +76,12 @@ export function blockAddress(block: Block): Constant<PointerType> {
 
 /** A function that behaves as `target` does and lies in this linked unit. */
 export function dsoLocalEquivalent(target: GlobalValue): Constant<PointerType> {
-  if (target.valueType.kind !== "function") throw new UsageError("dsoLocalEquivalent takes a function.");
+  if (target?.valueType?.kind !== "function") refuseArgument("dsoLocalEquivalent", "a function", target);
   return new ConstantExpression("dso_local_equivalent", target.type, [target]);
 }
 
 /** The true address of a function, not that of its entry in a control-flow-integrity jump table. */
 export function noCfi(target: GlobalValue): Constant<PointerType> {
+  if (target?.valueType === undefined) refuseArgument("noCfi", "a function", target);
   return new ConstantExpression("no_cfi", target.type, [target]);
 }

@@ -4,8 +4,11 @@ import { describeArgument } from "./describe.ts";
 import type { ArrayType, FloatType, IntegerType, StructType, Type, VectorType } from "./types.ts";
 import { type AnyType, Constant, type User, type Value } from "./value.ts";
 
-/** A constant, or a JavaScript value that becomes one of the type that its place demands. */
-export type ConstantInput = Constant | number | bigint | boolean;
+/**
+ * A constant, or a JavaScript value that becomes one of the type that its place demands. `null` is a null pointer, and an
+ * array gives the elements of an array, struct or vector.
+ */
+export type ConstantInput = Constant | number | bigint | boolean | null | readonly ConstantInput[];
 
 /** Bounds each type's cache of constants, which would otherwise only grow in a long-running JIT. */
 const CACHE_LIMIT = 1 << 16;
@@ -254,10 +257,15 @@ export function toConstant(type: Type, input: ConstantInput, what: string): Cons
     if (type.kind === "integer") return intConstant(type, input);
     if (type.kind === "float" && typeof input !== "boolean") return floatConstant(type, input);
     if (type.kind === "vector") return new ConstantSplat(type, [toConstant(type.element, input, what)]);
+  } else if (input === null) {
+    if (type.kind === "pointer") return type.null();
+  } else if (Array.isArray(input) && (type.kind === "array" || type.kind === "struct" || type.kind === "vector")) {
+    return aggregateConstant(type, input);
   }
   const atRunTime = !(input instanceof Constant) && typeof input === "object" && input !== null && "type" in input;
   const note = atRunTime ? " that is computed at run time" : "";
-  throw new UsageError(`${what} must be a constant of type ${type}, but is ${describeArgument(input)}${note}.`);
+  const mend = typeof input === "string" ? " Use module.cString for its address, or stringConstant for its bytes." : "";
+  throw new UsageError(`${what} must be a constant of type ${type}, but is ${describeArgument(input)}${note}.${mend}`);
 }
 
 /** Whether arrays and vectors of this type can be {@link ConstantData}. */
@@ -284,7 +292,7 @@ export function aggregateConstant(
   type: ArrayType | VectorType | StructType,
   input: ArrayLike<ConstantInput> | ConstantInput,
 ): Constant {
-  if (typeof input !== "object" || input === null || input instanceof Constant) {
+  if (typeof input !== "object" || input === null || !("length" in input)) {
     if (type.kind === "vector") return new ConstantSplat(type, [toConstant(type.element, input, `A lane of ${type}`)]);
     throw new UsageError(`${type}.const takes an array, not ${describeArgument(input)}.`);
   }

@@ -1,3 +1,4 @@
+import { UsageError } from "../support/errors.ts";
 import { Value } from "./value.ts";
 
 /** Says what a user passed, for an error message. */
@@ -14,8 +15,21 @@ export function describeArgument(argument: unknown): string {
       return "a JavaScript function";
     case "object":
       if (argument === null) return "null";
+      if (argument instanceof Promise) return "a promise, which lacks its await";
       return "mentionsNamedStruct" in argument ? `the type ${argument}` : "an object";
     default:
       return String(argument);
   }
+}
+
+/** Throws for an argument of the wrong kind, as in "blockAddress takes a block, not the number 3." */
+export function refuseArgument(operation: string, wanted: string, argument: unknown): never {
+  throw new UsageError(`${operation} takes ${wanted}, not ${describeArgument(argument)}.`);
+}
+
+/** Refuses what LLVM cannot take as the name of a global, a struct, a comdat or the like. */
+export function checkName(what: string, name: string): void {
+  if (typeof name !== "string") throw new UsageError(`${what} must be a string, not ${describeArgument(name)}.`);
+  if (name.includes("\0"))
+    throw new UsageError(`${what}, ${JSON.stringify(name)}, has a NUL byte, which LLVM refuses.`);
 }

@@ -4,7 +4,7 @@ import { AttributeList, checkAlignment, type SignatureAttributes } from "./attri
 import type { Block } from "./block.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
-import { describeArgument } from "./describe.ts";
+import { describeArgument, refuseArgument } from "./describe.ts";
 import { type Attachment, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
@@ -505,11 +505,13 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** Moves it, from wherever it is, to just before another instruction. */
   moveBefore(other: Instruction): void {
+    if (!(other instanceof Instruction)) refuseArgument("moveBefore", "an instruction", other);
     if (other !== this) other.requireBlock().insert(this, other);
   }
 
   /** Moves it, from wherever it is, to just after another instruction. */
   moveAfter(other: Instruction): void {
+    if (!(other instanceof Instruction)) refuseArgument("moveAfter", "an instruction", other);
     if (other !== this && other.next !== this) other.requireBlock().insert(this, other.next);
   }
 

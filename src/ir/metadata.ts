@@ -1,8 +1,9 @@
 import { UsageError } from "../support/errors.ts";
+import { checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { CompoundConstant } from "./constants.ts";
 import type { NodeSchema } from "./debug-nodes.ts";
-import { describeArgument } from "./describe.ts";
+import { describeArgument, refuseArgument } from "./describe.ts";
 import type { GlobalValue } from "./globals.ts";
 import { metadataType, type SpecialType } from "./types.ts";
 import { Value } from "./value.ts";
@@ -173,6 +174,8 @@ export function metadataTuple(
   elements: readonly (Metadata | Value | null)[],
   options: { distinct?: boolean } = {},
 ): MetadataNode {
+  checkOptions("metadataTuple", options, ["distinct"]);
+  if (!Array.isArray(elements)) refuseArgument("metadataTuple", "an array", elements);
   const fields = elements.map((element) => {
     if (element instanceof Value && !("isConstant" in element) && !(element instanceof MetadataValue)) {
       throw new UsageError("A metadata tuple can hold constants, but not values that are computed at run time.");

@@ -3,7 +3,7 @@ import { checkChoice } from "../support/options.ts";
 import { findTarget, type Target } from "../target/target.ts";
 import { ConstantInt } from "./constants.ts";
 import { DataLayout } from "./data-layout.ts";
-import { describeArgument } from "./describe.ts";
+import { checkName, refuseArgument } from "./describe.ts";
 import type { IRFunction } from "./function.ts";
 import {
   COMDAT_SELECTIONS,
@@ -14,7 +14,7 @@ import {
   type GlobalValue,
   type GlobalVariable,
 } from "./globals.ts";
-import { type Metadata, type MetadataNode, metadataTuple, ValueMetadata } from "./metadata.ts";
+import { type Metadata, MetadataNode, metadataTuple, ValueMetadata } from "./metadata.ts";
 import { spellName } from "./spelling.ts";
 import { i32, type StructType } from "./types.ts";
 import { noteGlobal, type UseIndex } from "./uses.ts";
@@ -135,6 +135,7 @@ export class IRModule {
 
   /** The comdat of a name, made if it is new. */
   comdat(name: string, selection?: ComdatSelection): Comdat {
+    checkName("A comdat's name", name);
     const comdat = this.comdats.get(name) ?? { name, selection: "any" };
     if (selection !== undefined) comdat.selection = checkChoice("comdat selection", selection, COMDAT_SELECTIONS);
     this.comdats.set(name, comdat);
@@ -143,6 +144,8 @@ export class IRModule {
 
   /** Adds a node to named metadata. */
   addNamedMetadata(name: string, node: MetadataNode): void {
+    if (typeof name !== "string" || name === "") refuseArgument("addNamedMetadata", "a name", name);
+    if (!(node instanceof MetadataNode)) refuseArgument("addNamedMetadata", "a node, as from metadataTuple", node);
     const nodes = this.namedMetadata.get(name);
     if (nodes === undefined) this.namedMetadata.set(name, [node]);
     else nodes.push(node);
@@ -197,9 +200,7 @@ export class IRModule {
   }
 
   private claim(global: GlobalValue, name: string): void {
-    if (typeof name !== "string")
-      throw new UsageError(`A global's name must be a string, not ${describeArgument(name)}.`);
-    if (name.includes("\0")) throw new UsageError(`The name @${spellName(name)} has a NUL byte, which LLVM refuses.`);
+    checkName("A global's name", name);
     const holder = this.symbols.get(name);
     if (holder !== undefined) {
       throw new UsageError(

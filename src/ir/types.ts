@@ -14,7 +14,7 @@ import {
   zeroConstant,
 } from "./constants.ts";
 import type { DataLayout } from "./data-layout.ts";
-import { describeArgument } from "./describe.ts";
+import { checkName, describeArgument, refuseArgument } from "./describe.ts";
 import { quote, spellName } from "./spelling.ts";
 import type { Constant } from "./value.ts";
 
@@ -351,8 +351,7 @@ const NOT_IN_MEMORY = ["void", "label", "metadata", "function", "token"] as cons
 
 function checkFields(operation: string, fields: readonly Type[], options: StructOptions): void {
   checkOptions(operation, options, ["packed"]);
-  if (!Array.isArray(fields))
-    throw new UsageError(`${operation} takes an array of types, not ${describeArgument(fields)}.`);
+  if (!Array.isArray(fields)) refuseArgument(operation, "an array of types", fields);
   for (const field of fields) checkPart("A struct's field", field, NOT_IN_MEMORY);
 }
 
@@ -417,8 +416,7 @@ export function structType(fields: readonly Type[], options: StructOptions = {})
  * @example const point = namedStruct("Point", [double, double]);
  */
 export function namedStruct(name: string, fields?: readonly Type[], options: StructOptions = {}): StructType {
-  if (typeof name !== "string")
-    throw new UsageError(`A struct's name must be a string, not ${describeArgument(name)}.`);
+  checkName("A struct's name", name);
   checkFields("namedStruct", fields ?? [], options);
   return new StructType(name, fields && [...fields], options.packed ?? false);
 }
@@ -431,6 +429,7 @@ export function functionType<R extends Type>(
 ): FunctionType<R> {
   checkOptions("functionType", options, ["variadic"]);
   checkPart("A function's result", returns, ["function", "label", "metadata"]);
+  if (!Array.isArray(params)) refuseArgument("functionType", "an array of parameter types", params);
   for (const param of params) checkPart("A parameter", param, ["void", "function", "label"]);
   const variadic = options.variadic ?? false;
   return intern(variadic ? "g" : "f", [returns, ...params], () => new FunctionType(returns, [...params], variadic));
@@ -438,6 +437,7 @@ export function functionType<R extends Type>(
 
 /** The type `target("name", types…, integers…)`. */
 export function targetType(name: string, types: readonly Type[] = [], integers: readonly number[] = []): TargetType {
+  for (const list of [types, integers]) if (!Array.isArray(list)) refuseArgument("targetType", "arrays", list);
   for (const type of types) checkType("A target type's parameter", type);
   for (const integer of integers) checkCount("A target type's integer", integer, 0, 2 ** 32 - 1);
   return intern(`t${quote(name)}${integers.join(" ")}`, types, () => new TargetType(name, [...types], [...integers]));

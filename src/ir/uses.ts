@@ -114,6 +114,7 @@ function localIndex(value: Instruction | Argument | Block): UseIndex {
 
 /** The indexes that can hold uses of a value. A block's address is a constant, so its uses are the module's. */
 function indexesOf(value: Usable): UseIndex[] {
+  if (!(value instanceof Value)) throw new UsageError(`Only a value has uses, and ${describeArgument(value)} is none.`);
   if (isGlobal(value)) return [moduleIndex(value.module)];
   if (!isLocal(value))
     throw new UsageError(`Uses are not kept for ${describeArgument(value)} that is a plain constant.`);

@@ -1,7 +1,8 @@
+import { refuseArgument } from "../ir/describe.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { GlobalObject } from "../ir/globals.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
-import type { IRModule } from "../ir/module.ts";
+import { IRModule } from "../ir/module.ts";
 import { StructFinder } from "../ir/named-structs.ts";
 import { spellStructBody } from "../ir/types.ts";
 import { type ByteSink, Literal } from "../support/byte-writer.ts";
@@ -18,6 +19,9 @@ export class ModulePrinter {
   private readonly module: IRModule;
 
   constructor(module: IRModule, sink: ByteSink, isStream: boolean) {
+    const operation = isStream ? "ModuleStream" : "printModule";
+    if (!(module instanceof IRModule)) refuseArgument(operation, "a module", module);
+    if (typeof sink !== "function") refuseArgument(operation, "a function that gets the bytes", sink);
     this.module = module;
     this.printer = new Printer(sink, module, isStream);
   }

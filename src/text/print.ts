@@ -1,4 +1,5 @@
 import { Block } from "../ir/block.ts";
+import { refuseArgument } from "../ir/describe.ts";
 import { downgradeModule } from "../ir/downgrade/index.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalVariable } from "../ir/globals.ts";
@@ -6,7 +7,7 @@ import { Instruction } from "../ir/instruction.ts";
 import { settleLocalNames } from "../ir/local-names.ts";
 import { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
-import type { Value } from "../ir/value.ts";
+import { Value } from "../ir/value.ts";
 import { checkVersion, NEWEST_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
@@ -80,6 +81,9 @@ export function formatSettled(subject: Value | MetadataNode): string {
  * attribute groups are numbered afresh.
  */
 export function formatValue(subject: Value | MetadataNode): string {
+  if (!(subject instanceof Value || subject instanceof MetadataNode)) {
+    refuseArgument("formatValue", "a value or a node (a module or a type has toString)", subject);
+  }
   const owner = ownerOf(subject);
   if (owner !== undefined) settleLocalNames(owner);
   return formatSettled(subject);
