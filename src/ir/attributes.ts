@@ -156,9 +156,13 @@ function checkedValue({ name, form }: AttributeInfo, value: AttributeValue): Att
 
 const MAX_ALIGNMENT = 2 ** 32;
 
+export function isValidAlignment(align: number): boolean {
+  return align >= 1 && align <= MAX_ALIGNMENT && 2 ** Math.round(Math.log2(align)) === align;
+}
+
 /** Refuses an alignment that LLVM does not have. */
 export function checkAlignment(align: number): void {
-  if (align >= 1 && align <= MAX_ALIGNMENT && 2 ** Math.round(Math.log2(align)) === align) return;
+  if (isValidAlignment(align)) return;
   throw new UsageError(`An alignment must be a power of two up to 2^32, but is ${describeArgument(align)}.`);
 }
 

@@ -1,5 +1,8 @@
 import { UsageError } from "../support/errors.ts";
+import { decodeText, encodeText } from "../support/text.ts";
 import { Value } from "./value.ts";
+
+const LONE_SURROGATE = /\p{Cs}/u;
 
 /** Says what a user passed, for an error message. */
 export function describeArgument(argument: unknown): string {
@@ -32,4 +35,8 @@ export function checkName(what: string, name: string): void {
   if (typeof name !== "string") throw new UsageError(`${what} must be a string, not ${describeArgument(name)}.`);
   if (name.includes("\0"))
     throw new UsageError(`${what}, ${JSON.stringify(name)}, has a NUL byte, which LLVM refuses.`);
+  // Two such names could be different strings and yet the same bytes.
+  if (LONE_SURROGATE.test(name) && decodeText(encodeText(name)) !== name) {
+    throw new UsageError(`${what}, ${JSON.stringify(name)}, has half of a surrogate pair, which UTF-8 cannot hold.`);
+  }
 }

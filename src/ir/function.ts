@@ -159,10 +159,12 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     return block;
   }
 
-  /** Makes it a declaration again. */
+  /** Makes it a declaration again, less its debug info. Its linkage, comdat and personality stay, for a new body. */
   deleteBody(): void {
     for (const instruction of this.instructions) instruction.block = undefined;
-    this.firstBlock = this.lastBlock = undefined;
+    // A block that kept its neighbours would still count as placed, and a blockaddress of it as valid.
+    for (const block of this.blocks) this.unlinkBlock(block);
+    if (this.getMetadata("dbg")?.distinct) this.setMetadata("dbg", undefined);
     this.localUses &&= new UseIndex();
   }
 

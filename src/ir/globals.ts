@@ -90,6 +90,8 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   attachments: readonly Attachment[] = [];
   /** @internal See `ValueMetadata`. */
   metadataUsers: ValueMetadata[] | null = null;
+  /** @internal Whether a stream has written its name, in text that no edit can reach. */
+  isStreamed = false;
   /** @internal */
   symbol: string;
   /** @internal The initialiser, aliasee or resolver; or a function's personality, prefix and prologue. */
@@ -114,6 +116,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   }
 
   set name(name: string) {
+    if (name !== this.symbol) this.checkNotStreamed("rename");
     this.module.rename(this, name);
   }
 
@@ -153,9 +156,16 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
 
   /** Removes it from its module. It must have no uses left: see `replaceAllUses`. */
   erase(): void {
+    this.checkNotStreamed("erase");
     checkUnused(this, (user) => user === this || this.contains(user));
     forgetInMetadata(this);
     this.module.disown(this);
+  }
+
+  /** @internal */
+  checkNotStreamed(edit: string): void {
+    if (!this.isStreamed) return;
+    throw new UsageError(`Cannot ${edit} @${spellName(this.name)}: a stream has written code that refers to it.`);
   }
 
   /** @internal Whether a user is part of it, and so goes with it. */

@@ -103,7 +103,10 @@ export function inlineAsm<R extends Type>(
 ): InlineAsm<R> {
   checkOptions("inlineAsm", options, ["sideEffects", "alignStack", "dialect", "unwind"]);
   checkChoice("assembly dialect", options.dialect ?? "att", ["att", "intel"]);
-  const fault = type.kind === "function" ? inlineAsmFault(type, constraints) : "its type must come from functionType";
+  if (typeof code !== "string" || typeof constraints !== "string") {
+    throw new UsageError("inlineAsm takes a function type, and then the code and the constraints as strings.");
+  }
+  const fault = type?.kind === "function" ? inlineAsmFault(type, constraints) : "its type must come from functionType";
   if (fault !== undefined) throw new UsageError(`inlineAsm: ${fault}.`);
   return new InlineAsm(type, code, constraints, options);
 }

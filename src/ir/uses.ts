@@ -113,8 +113,12 @@ function localIndex(value: Instruction | Argument | Block): UseIndex {
 }
 
 /** The indexes that can hold uses of a value. A block's address is a constant, so its uses are the module's. */
-function indexesOf(value: Usable): UseIndex[] {
+function checkValue(value: Value): void {
   if (!(value instanceof Value)) throw new UsageError(`Only a value has uses, and ${describeArgument(value)} is none.`);
+}
+
+function indexesOf(value: Usable): UseIndex[] {
+  checkValue(value);
   if (isGlobal(value)) return [moduleIndex(value.module)];
   if (!isLocal(value))
     throw new UsageError(`Uses are not kept for ${describeArgument(value)} that is a plain constant.`);
@@ -175,6 +179,7 @@ export function usesOf(value: Usable): Use[] {
  * @example replaceAllUses(sum, sum.operand(0)); sum.erase();
  */
 export function replaceAllUses(value: Usable, replacement: Value): void {
+  checkValue(value);
   if (!(replacement instanceof Value) || replacement.type !== value.type) {
     throw new UsageError(
       `replaceAllUses: a value of type ${value.type} cannot become ${describeArgument(replacement)}.`,
@@ -184,6 +189,7 @@ export function replaceAllUses(value: Usable, replacement: Value): void {
     throw new UsageError(`replaceAllUses: @${spellName(value.name)} is a constant, so only a constant can replace it.`);
   }
   if (replacement === value) return;
+  if (isGlobal(value)) value.checkNotStreamed("replace");
   const within = new Set(replacement instanceof CompoundConstant ? [replacement] : []);
   for (const constant of within) {
     for (const operand of constant.operands) if (operand instanceof CompoundConstant) within.add(operand);

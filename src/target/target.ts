@@ -232,6 +232,7 @@ const defaults = new Map<string, Target>();
 
 /** The target that a triple names, with default options, or `undefined` if irsmith does not support it. */
 export function findTarget(triple: string): Target | undefined {
+  if (typeof triple !== "string") throw new UsageError("findTarget takes a triple, as a string.");
   const parsed = parseTriple(triple);
   if (!parsed) return undefined;
   const key = `${parsed.triple} ${parsed.floatAbi}`;

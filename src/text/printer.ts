@@ -190,8 +190,11 @@ export class Printer {
 
   global(value: GlobalValue): void {
     if (value.module !== this.module && this.module !== undefined) this.out.ascii("<badref>");
-    // LLVM wants numbered globals defined in order, and a stream mentions them in any.
-    if (value.symbol === "" && this.isStream) value.name = value.module.uniqueName(".unnamed");
+    if (this.isStream) {
+      // LLVM wants numbered globals defined in order, and a stream mentions them in any.
+      if (value.symbol === "") value.name = value.module.uniqueName(".unnamed");
+      value.isStreamed = true;
+    }
     this.out.byte(AT);
     if (value.symbol !== "") this.out.name(value.symbol);
     else this.out.digits(this.numberGlobal(value));

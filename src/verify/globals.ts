@@ -1,16 +1,22 @@
 // Linkage, and the rules of variables, aliases and ifuncs.
 
 import { isNode } from "../analysis/scopes.ts";
+import { isValidAlignment } from "../ir/attributes.ts";
 import { CompoundConstant, ConstantAggregate } from "../ir/constants.ts";
 import { isScalable, isSized } from "../ir/data-layout.ts";
 import { IRFunction } from "../ir/function.ts";
 import {
+  DLL_STORAGES,
   GlobalAlias,
   type GlobalIFunc,
   GlobalObject,
   GlobalValue,
   type GlobalVariable,
+  LINKAGES,
   type Linkage,
+  TLS_MODELS,
+  UNNAMED_ADDRS,
+  VISIBILITIES,
 } from "../ir/globals.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i32, intType, pointerType, type Type } from "../ir/types.ts";
@@ -26,6 +32,26 @@ const INTERPOSABLE: readonly Linkage[] = ["weak", "linkonce", "common", "extern_
 
 function isDefinedElsewhere(global: GlobalValue): boolean {
   return global.isDeclaration || global.linkage === "available_externally";
+}
+
+const CHOICES = [
+  ["linkage", LINKAGES],
+  ["visibility", VISIBILITIES],
+  ["dllStorage", DLL_STORAGES],
+  ["threadLocal", TLS_MODELS],
+  ["unnamedAddr", UNNAMED_ADDRS],
+] as const;
+
+/** These are plain fields, so nothing checks what is assigned to them. */
+function propertyFault(global: GlobalValue): Fault {
+  for (const [key, choices] of CHOICES) {
+    const value = global[key];
+    if (value === undefined || (choices as readonly string[]).includes(value)) continue;
+    return `its ${key} cannot be ${JSON.stringify(value)}; use one of: ${choices.join(", ")}`;
+  }
+  const align = global instanceof GlobalObject ? global.align : undefined;
+  const isValid = align === undefined || isValidAlignment(align);
+  return !isValid && `its alignment must be a power of two up to 2^32, not ${align}`;
 }
 
 function linkageFault(global: GlobalValue): Fault {
@@ -74,6 +100,7 @@ function attachmentFault(checker: Checker, global: GlobalObject, kind: string, n
 
 /** The rules that all kinds of global share. */
 export function checkGlobalValue(checker: Checker, global: GlobalValue): void {
+  checker.error(global, propertyFault(global));
   checker.error(global, linkageFault(global));
   checker.error(global, visibilityFault(global));
   for (const operand of global.held) if (operand !== undefined) checkConstant(checker, global, operand);

@@ -2,16 +2,20 @@ import {
   arrayType,
   Builder,
   blockAddress,
+  findTarget,
   formatValue,
   functionType,
   i8,
   i32,
+  inlineAsm,
   Module,
   ModuleStream,
   metadataTuple,
   namedStruct,
+  parseModule,
   printModule,
   ptr,
+  replaceAllUses,
   structType,
   UsageError,
   usesOf,
@@ -47,6 +51,10 @@ const WRONG_ARGUMENTS = [
   [(module) => new ModuleStream(module), /function that gets the bytes/],
   [(module) => formatValue(module), /toString/],
   [(module) => verify(Promise.resolve(module)), /lacks its await/],
+  [(module) => module.declare("a\ud800"), /half of a surrogate pair/],
+  [() => inlineAsm("nop"), /a function type, and then/],
+  [() => findTarget(), /as a string/],
+  [() => replaceAllUses(undefined, i32.const(1)), /Only a value has uses/],
   [() => new Builder(), /takes a module/],
   [() => namedStruct("a\0"), /NUL/],
   [() => functionType(i32, i32), /array of parameter types/],
@@ -92,3 +100,35 @@ test.each([{ callingConvention: "fastcc" }, { attributes: { params: [{ signext: 
     expect(attempt({}, false)).toEqual([]);
   },
 );
+
+test.each([
+  ["linkage", "Internal"],
+  ["threadLocal", true],
+  ["align", 3],
+  ["align", 0],
+])("the verifier sees %s assigned %j", (key, value) => {
+  const module = x86Module();
+  module.variable("v", i32, { initializer: 0 })[key] = value;
+  expect(verify(module).map(String)).toEqual([expect.stringContaining(`its ${key}`)]);
+});
+
+test("the verifier sees the address of a block whose body was deleted", () => {
+  const module = parseModule(`@t = global ptr blockaddress(@f, %b)
+    define void @f() { br label %b  b: ret void }`);
+  const fn = module.functions[0];
+  fn.deleteBody();
+  module.define(fn, () => undefined);
+  expect(verify(module).map(String)).toEqual([expect.stringContaining("not in its function")]);
+});
+
+test("a global that a stream has mentioned cannot be renamed, replaced or erased", () => {
+  const module = x86Module();
+  const [used, other] = ["used", "other"].map((name) => module.variable(name, i32, { initializer: 0 }));
+  const stream = new ModuleStream(module, () => undefined);
+  stream.write(module.define("f", { returns: i32 }, (b) => b.ret(b.load(i32, used))));
+  expect(() => replaceAllUses(used, other)).toThrow("Cannot replace @used: a stream has written");
+  expect(() => used.erase()).toThrow("Cannot erase @used");
+  expect(() => Object.assign(used, { name: "new" })).toThrow("Cannot rename @used");
+  other.erase();
+  expect(module.variables).toEqual([used]);
+});

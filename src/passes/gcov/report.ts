@@ -1,3 +1,4 @@
+import { refuseArgument } from "../../ir/describe.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import type { LineCoverage, SourceCoverage } from "./coverage.ts";
 
@@ -97,6 +98,7 @@ function tracefile(source: SourceCoverage): string {
  */
 export function formatCoverage(sources: readonly SourceCoverage[], options: CoverageReportOptions = {}): string {
   checkOptions("formatCoverage", options, ["format", "readSource"]);
+  if (!Array.isArray(sources)) refuseArgument("formatCoverage", "the array that readCoverage gives", sources);
   const { format = "text", readSource } = options;
   if (checkChoice("report format", format, ["text", "lcov"]) === "lcov") return sources.map(tracefile).join("");
   const listings = sources.map((source) => annotate(source, readSource?.(source.path)));
