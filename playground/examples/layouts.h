@@ -16,9 +16,10 @@ union value {
 struct packet {
   char tag;
   int64_t stamp;
+  struct flags flags;
   char payload[200];
 };
 #pragma pack(pop)
 
 union value decode(struct flags flags,
-                   const struct packet *from);
+                   struct packet *from);

@@ -3,7 +3,7 @@ typedef struct {
 } vec3;
 
 struct hit {
-  bool inside;
+  bool ok;
   long id;
 };
 

@@ -25,7 +25,7 @@ function findChromium(): string {
 
 export async function startPlayground() {
   const outDir = mkdtempSync(join(tmpdir(), "irsmith-playground-"));
-  await build({ configFile, logLevel: "warn", build: { outDir } });
+  await build({ configFile, logLevel: "error", build: { outDir } });
   // From a folder, as a static host would serve it.
   const server = await preview({
     configFile,
@@ -41,7 +41,7 @@ export async function startPlayground() {
     async open(address = home, options: BrowserContextOptions = {}) {
       const permissions = ["clipboard-read", "clipboard-write"];
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, permissions, ...options });
-      context.setDefaultTimeout(120_000);
+      context.setDefaultTimeout(60_000);
       const requests: string[] = [];
       const errors: string[] = [];
       context.on("request", (request) => requests.push(request.url()));

@@ -11,23 +11,26 @@ import { type Job, send } from "./messages.ts";
 const { Module, UsageError } = core;
 const PROGRESS_STEP_BYTES = 1 << 20;
 
-/** Does nothing once the compiler is loaded. */
-async function loadCompiler(): Promise<void> {
+let loading: Promise<void> | undefined;
+
+async function download(): Promise<void> {
   const { runLLVM } = await import("@yowasp/clang");
   let reported = -PROGRESS_STEP_BYTES;
-  await runLLVM(
-    null,
-    {},
-    {
-      fetchProgress({ doneLength, totalLength }) {
-        if (doneLength - reported < PROGRESS_STEP_BYTES) return;
-        reported = doneLength;
-        send({ kind: "loading", doneBytes: doneLength, totalBytes: totalLength });
-      },
-    },
-  ).catch((error) => {
+  const fetchProgress = ({ doneLength, totalLength }: { doneLength: number; totalLength: number }) => {
+    if (doneLength - reported < PROGRESS_STEP_BYTES) return;
+    reported = doneLength;
+    send({ kind: "loading", doneBytes: doneLength, totalBytes: totalLength });
+  };
+  await runLLVM(null, {}, { fetchProgress });
+}
+
+/** The library would load the compiler by itself, but with no word of its progress. */
+async function loadCompiler(): Promise<void> {
+  loading ??= download().catch((error) => {
+    loading = undefined;
     throw new core.IrsmithError(`The compiler could not be loaded. ${error}`);
   });
+  await loading;
   send({ kind: "running" });
 }
 
@@ -115,18 +118,24 @@ class Execution {
   }
 }
 
+/** Thrown at the end of a job. Unhandled rejections are reported in order, so any of the user's code come first. */
+class Finished {
+  readonly status: number | undefined;
+
+  constructor(status: number | undefined) {
+    this.status = status;
+  }
+}
+
 addEventListener("message", async ({ data }: MessageEvent<Job>) => {
   captureConsole();
-  try {
-    const status = await new Execution(data).finish();
-    // Unhandled rejections are reported in a task of their own.
-    setTimeout(() => send({ kind: "done", status }));
-  } catch (error) {
-    send({ kind: "done", problem: problemOf(error) });
-  }
+  throw new Finished(await new Execution(data).finish());
 });
 
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  send({ kind: "done", problem: problemOf(event.reason) });
+  const { reason } = event;
+  send(
+    reason instanceof Finished ? { kind: "done", status: reason.status } : { kind: "done", problem: problemOf(reason) },
+  );
 });

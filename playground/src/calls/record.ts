@@ -9,6 +9,8 @@ const ROW_BITS = ROW_BYTES * 8;
 /** A longer run of rows inside one member is drawn as a single line of text. */
 const MAX_PLAIN_ROWS = 3;
 const MAX_MEMBERS = 200;
+const MAX_OPENED_BYTES = 128;
+const MAX_OPENED_DEPTH = 4;
 const HUES = [250, 150, 70, 320, 200, 25, 110, 285];
 
 /** A member, or with no hue, padding. */
@@ -17,24 +19,24 @@ interface Piece extends Span {
   readonly hue?: number;
 }
 
-export function drawRecord(record: RecordReport): HTMLElement[] {
+type Records = ReadonlyMap<string, RecordReport>;
+
+/** `records` has the target's other records, by name. */
+export function drawRecord(record: RecordReport, records: Records): HTMLElement[] {
   const { kind, size, align, fields } = record;
   const shown = fields.slice(0, MAX_MEMBERS);
-  const members = shown.map((field, index) => ({ ...field, label: nameOf(field), hue: hueOf(field, index) }));
+  const members = shown.map((field, index) => piecesOf(field, nameOf(field), hueOf(field, index), records));
   const drawnBits = shown.length < fields.length && kind === "struct" ? fields[shown.length].offsetBits : size * 8;
   const padding = record.padding.filter(({ offsetBits }) => offsetBits < drawnBits).map(asPadding);
-  const solid = members.filter(({ sizeBits }) => sizeBits > 0);
   // The members of a union overlap, so each gets rows of its own, with the bytes that it leaves unused.
   const lanes =
-    kind === "union"
-      ? solid.map((member) => [
-          member,
-          asPadding({ offsetBits: member.sizeBits, sizeBits: size * 8 - member.sizeBits }),
-        ])
-      : [[...solid, ...padding].sort((left, right) => left.offsetBits - right.offsetBits)];
+    kind === "struct"
+      ? [[...members.flat(), ...padding]]
+      : shown.map(({ sizeBits }, index) => {
+          const unused = asPadding({ offsetBits: sizeBits, sizeBits: size * 8 - sizeBits });
+          return sizeBits > 0 ? [...members[index], unused] : [];
+        });
 
-  const paddingBits = record.padding.reduce((sum, { sizeBits }) => sum + sizeBits, 0);
-  const paddingText = paddingBits % 8 === 0 ? count(paddingBits / 8, "byte") : count(paddingBits, "bit");
   const picture = element(
     "div",
     {
@@ -44,27 +46,66 @@ export function drawRecord(record: RecordReport): HTMLElement[] {
       style: `--digits: ${`${size}`.length}`,
     },
     size > 0 && ruler(),
-    ...lanes.flatMap(drawLane),
+    ...lanes.map((lane) => element("div", { class: "lane" }, ...drawLane(lane))),
   );
-  const list = shown.map((field) =>
-    element("li", {}, element("code", {}, `${nameOf(field)}: ${typeText(field)}`), element("small", {}, place(field))),
+  const list = shown.map((field, index) =>
+    element(
+      "li",
+      {},
+      element("span", painted("swatch", hueOf(field, index))),
+      element("code", {}, `${nameOf(field)}: ${typeText(field)}`),
+      element("small", {}, place(field)),
+    ),
   );
   const summary = shown.length < fields.length ? `The first ${shown.length} of ${fields.length} members` : "Members";
   return [
     element("span", { class: "location" }, count(size, "byte")),
-    element("small", {}, `aligned to ${align}, ${paddingBits > 0 ? `${paddingText} of` : "no"} padding`),
+    element("small", {}, `aligned to ${align} · ${describePadding(record)}`),
     picture,
     element("details", {}, element("summary", {}, summary), element("ul", { class: "members" }, ...list)),
   ];
+}
+
+function describePadding({ padding, fields }: RecordReport): string {
+  const bits = padding.reduce((sum, { sizeBits }) => sum + sizeBits, 0);
+  const amount = bits % 8 === 0 ? count(bits / 8, "byte") : count(bits, "bit");
+  const ofItsOwn = fields.some(({ record }) => record !== undefined) ? " of its own" : "";
+  return `${bits > 0 ? `${amount} of` : "no"} padding${ofItsOwn}`;
+}
+
+/** A member as one piece or, if it is a small struct, as its own members and padding. */
+function piecesOf(field: FieldReport, label: string, hue: number | undefined, records: Records, depth = 0): Piece[] {
+  const { offsetBits, sizeBits } = field;
+  if (sizeBits === 0) return [];
+  const inner = records.get(field.record ?? "");
+  const opens = inner?.kind === "struct" && inner.size * 8 === sizeBits && !field.type.endsWith("]");
+  if (!opens || inner.size > MAX_OPENED_BYTES || depth >= MAX_OPENED_DEPTH)
+    return [{ offsetBits, sizeBits, label, hue }];
+  const members = inner.fields.flatMap((member) => {
+    const path = field.name === undefined ? nameOf(member) : `${label}.${nameOf(member)}`;
+    return piecesOf(member, path, holdsNothing(member) ? undefined : hue, records, depth + 1);
+  });
+  const pieces = [...members, ...inner.padding.map(asPadding)];
+  return pieces.map((piece) => ({ ...piece, offsetBits: offsetBits + piece.offsetBits }));
 }
 
 function nameOf({ name }: FieldReport): string {
   return name ?? "(unnamed)";
 }
 
-/** An unnamed bit-field holds no value, so it looks like padding. */
-function hueOf({ name, bitField }: FieldReport, index: number): number | undefined {
-  return name === undefined && bitField ? undefined : HUES[index % HUES.length];
+/** An unnamed bit-field holds no value, so it is drawn as padding. */
+function holdsNothing({ name, bitField }: FieldReport): boolean {
+  return name === undefined && bitField;
+}
+
+function hueOf(field: FieldReport, index: number): number | undefined {
+  return holdsNothing(field) ? undefined : HUES[index % HUES.length];
+}
+
+function painted(className: string, hue: number | undefined, style = ""): Record<string, string> {
+  return hue === undefined
+    ? { class: `${className} padding`, style }
+    : { class: className, style: `--hue: ${hue}; ${style}` };
 }
 
 function asPadding(span: Span): Piece {
@@ -83,10 +124,11 @@ function ruler(): HTMLElement {
   return element("div", { class: "byte-row ruler" }, ...marks);
 }
 
-/** Rows for pieces that are in order and do not overlap. */
+/** Rows for pieces that do not overlap. */
 function drawLane(pieces: readonly Piece[]): HTMLElement[] {
   const rows = new Map<number, HTMLElement>();
-  for (const piece of pieces.filter(({ sizeBits }) => sizeBits > 0)) {
+  const solid = pieces.filter(({ sizeBits }) => sizeBits > 0);
+  for (const piece of solid.sort((left, right) => left.offsetBits - right.offsetBits)) {
     const first = Math.floor(piece.offsetBits / ROW_BITS);
     const last = Math.ceil((piece.offsetBits + piece.sizeBits) / ROW_BITS) - 1;
     const between = last - first - 1;
@@ -113,8 +155,7 @@ function drawPiece(piece: Piece, rowStart: number): HTMLElement {
   const { offsetBits, sizeBits, label, hue } = piece;
   const start = Math.max(offsetBits, rowStart);
   const bits = Math.min(offsetBits + sizeBits, rowStart + ROW_BITS) - start;
-  const isWholeBytes = start % 8 === 0 && bits % 8 === 0;
-  const style = `${onBits(start - rowStart, bits)}; --bytes: ${isWholeBytes ? bits / 8 : 1}; --hue: ${hue ?? 0}`;
-  const attributes = { class: hue === undefined ? "span padding" : "span", style, title: `${label}: ${place(piece)}` };
+  const style = `${onBits(start - rowStart, bits)}; --bits: ${bits}; --skew: ${start % 8}`;
+  const attributes = { ...painted("span", hue, style), title: `${label}: ${place(piece)}` };
   return element("span", attributes, hue !== undefined && label);
 }

@@ -64,7 +64,12 @@ function signatureCell(entry: FunctionReport | UnusableReport): HTMLElement[] {
 }
 
 function recordCard(columns: readonly Column[], entries: (RecordReport | undefined)[]): HTMLElement {
-  const cells = entries.map((record, index) => (record ? drawRecord(record) : absent(columns[index])));
+  const cells = entries.map((record, index) => {
+    const column = columns[index];
+    return record
+      ? drawRecord(record, new Map(column.report?.records.map((each) => [each.name, each])))
+      : absent(column);
+  });
   return card(entries.find((entry) => entry)?.name ?? "", columns, [{ name: "layout", cells }]);
 }
 
