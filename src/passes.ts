@@ -1,3 +1,11 @@
+export { type Arm64ECReport, lowerArm64EC } from "./passes/arm64ec/lower.ts";
+export { mangleArm64EC } from "./passes/arm64ec/names.ts";
+export {
+  type Arm64ECThunk,
+  type Arm64ECThunkOptions,
+  addArm64ECEntryThunk,
+  addArm64ECExitThunk,
+} from "./passes/arm64ec/on-demand.ts";
 export {
   type CoverageInput,
   type FunctionCoverage,
@@ -9,3 +17,4 @@ export type { CoverageFormat } from "./passes/gcov/format.ts";
 export { type CoverageNotes, type CoverageOptions, instrumentCoverage } from "./passes/gcov/instrument.ts";
 export type { CoverageFile } from "./passes/gcov/read-files.ts";
 export { type CoverageReportOptions, formatCoverage } from "./passes/gcov/report.ts";
+export { foldTrampolines, type TrampolineReport } from "./passes/trampolines/fold.ts";

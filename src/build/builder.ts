@@ -6,9 +6,10 @@ import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, type PointerType, type Type } from "../ir/types.ts";
 import { typeFault } from "../ir/typing.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
-import { BranchBuilder, type CaseValue } from "./branches.ts";
+import type { CaseValue } from "./branches.ts";
 import type { Immediate, Named } from "./builder-base.ts";
 import { optionsOf } from "./memory.ts";
+import { TrampolineBuilder } from "./trampolines.ts";
 
 /** A mutable variable. It lives in an alloca, which LLVM turns into registers when it optimises. */
 export interface Variable<T extends Type = AnyType> {
@@ -51,7 +52,7 @@ export type MatchArm = readonly [CaseValue | readonly CaseValue[], () => unknown
  * b.forRange(0, n, (i) => total.set(b.add(total.get(), i, { nsw: true })));
  * b.ret(total.get());
  */
-export class Builder extends BranchBuilder {
+export class Builder extends TrampolineBuilder {
   private innermostLoop: Loop | undefined = undefined;
 
   /** Makes a mutable variable from its first value, or from a type to leave it unset. */

@@ -69,3 +69,14 @@ export function refuseTrampolines(module: Module, place: string): void {
       "The fold-trampolines pass removes those whose calls it can see. The rest run only on the clang engine, on Linux.",
   );
 }
+
+/** WebAssembly's back end has no register for a `nest` argument. */
+export function refuseNest(module: Module): void {
+  const hasNest = (fn: IRFunction): boolean => fn.attributes.params.some((set) => set.has("nest"));
+  const nested = module.functions.find((fn) => hasNest(fn) && (!fn.isDeclaration || hasUses(fn)));
+  if (nested === undefined) return;
+  throw new UnsupportedError(
+    `"${nested.name}" has a nest parameter, which WebAssembly lacks. ` +
+      "The fold-trampolines pass drops it from an internal function whose calls are all direct.",
+  );
+}

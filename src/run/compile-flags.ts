@@ -1,5 +1,6 @@
 // Clang's arguments for turning IR into code.
 import type { Module } from "../build/module.ts";
+import { isLoweredForArm64EC } from "../passes/arm64ec/lowered.ts";
 import { UsageError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
 import type { Level } from "./compiler.ts";
@@ -28,12 +29,6 @@ export function targetFlags({ triple, isNative }: Toolchain, module: Module, giv
   if (target?.arch === "armv7") flags.push(`-mfloat-abi=${target.floatAbi}`);
   const abi = module.getFlag("target-abi") ?? target?.moduleFlags.find(({ key }) => key === "target-abi")?.value;
   return typeof abi === "string" ? [...flags, `-mabi=${abi}`] : flags;
-}
-
-/** Whether Arm64EC's thunks are already in the module. Making them a second time hangs LLVM. */
-function isLoweredForArm64EC(module: Module): boolean {
-  if (module.getGlobal("llvm.arm64ec.symbolmap")) return true;
-  return module.functions.some((func) => func.getMetadata("arm64ec_unmangled_name") !== undefined);
 }
 
 export function usesSetjmp(module: Module): boolean {

@@ -9,6 +9,7 @@ import {
   checkModule,
   checkStrings,
   findMain,
+  refuseNest,
   refuseTrampolines,
   usesTrampolines,
 } from "./checks.ts";
@@ -144,7 +145,10 @@ function inputFor(module: Module, { toolchain, cpu }: Plan): Content {
 
 function moduleFlags(module: Module, plan: Plan): string[] {
   const { triple } = plan.toolchain;
-  if (isWasm(triple)) refuseTrampolines(module, "on WebAssembly");
+  if (isWasm(triple)) {
+    refuseTrampolines(module, "on WebAssembly");
+    refuseNest(module);
+  }
   const flags = compileFlags(module, plan.toolchain, plan);
   // An object may end up in a shared library, so it is position-independent too.
   const isPositionIndependent = plan.emit !== "exe" && (triple.includes("-linux") || isApple(triple));

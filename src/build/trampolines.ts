@@ -1,0 +1,55 @@
+import { IRFunction } from "../ir/function.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { spellName } from "../ir/spelling.ts";
+import { arrayType, i8, type PointerType, ptr } from "../ir/types.ts";
+import type { Value, ValueOf } from "../ir/value.ts";
+import type { Architecture } from "../target/target.ts";
+import { BranchBuilder } from "./branches.ts";
+
+interface Room {
+  readonly size: number;
+  readonly align: number;
+}
+
+/** What `llvm.init.trampoline` writes. The other back ends cannot make a trampoline, so theirs must be folded. */
+const ROOMS: Partial<Record<Architecture, Room>> = {
+  x86_64: { size: 23, align: 16 },
+  i686: { size: 10, align: 4 },
+  // LLVM 22 writes 32 bytes. Older versions leave it to compiler-rt, which writes 36.
+  aarch64: { size: 36, align: 8 },
+  aarch64_be: { size: 36, align: 8 },
+  arm64ec: { size: 36, align: 8 },
+  // 32 bytes, or 40 with a landing pad for branch protection.
+  riscv64: { size: 40, align: 8 },
+  powerpc64le: { size: 48, align: 8 },
+};
+const ROOM_FOR_ANY: Room = { size: 48, align: 16 };
+
+/** The builder's nested functions. */
+export class TrampolineBuilder extends BranchBuilder {
+  /**
+   * A plain function pointer that calls `nested` with `frame` as its `nest` argument. It is valid until the current
+   * function returns, and needs an executable stack unless `foldTrampolines` removes it.
+   * @example b.call(b.trampoline(addToTotal, total.address), [x], { type: functionType(voidType, [i32]) });
+   */
+  trampoline(nested: IRFunction, frame: ValueOf<PointerType>, name?: string): Instruction<PointerType> {
+    this.checkNested(nested, this.value("trampoline", frame));
+    const arch = this.module.target?.arch;
+    const { size, align } = (arch && ROOMS[arch]) ?? ROOM_FOR_ANY;
+    // A frame that is computed in a loop differs each time round, and earlier pointers have to keep theirs.
+    const dynamic = frame instanceof Instruction && frame.block !== this.function.entry;
+    const code = this.alloca(arrayType(i8, size), { align, dynamic, name: "trampoline" });
+    this.intrinsic("init.trampoline", [code, nested, frame]);
+    return this.intrinsic("adjust.trampoline", [code], name);
+  }
+
+  private checkNested(nested: IRFunction, frame: Value): void {
+    if (!(nested instanceof IRFunction) || nested.module !== this.module)
+      this.fail("trampoline", "its first argument must be a function of this module");
+    if (!nested.params.some((param) => param.attributes.has("nest"))) {
+      const mend = "Mark the one for the frame, as in attributes: { params: [{ nest: true }] }";
+      this.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${mend}`);
+    }
+    if (frame.type !== ptr) this.fail("trampoline", `the frame must be a ptr, but is ${frame.type}`);
+  }
+}
