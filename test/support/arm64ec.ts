@@ -32,7 +32,7 @@ export function objectDifference(text: string, level = "-O2"): string | undefine
 }
 
 const layout = new DataLayout(getTarget(ARM64EC).dataLayout);
-const resultSize = (type: Type) => (type === voidType ? 1 : layout.sizeOf(type));
+const resultSize = (type: Type) => (type === voidType ? 1 : layout.sizeInBits(type) / 8);
 
 /** Makes of each declaration a direct call, a call through a pointer and a definition, as far as llc survives them. */
 function addUses(module: Module): number {
