@@ -19,6 +19,9 @@ const DECLARATION = /^(?:export )?(?:declare )?(?:abstract )?(?:class|interface|
 const NEEDS_NO_COMMENT =
   /^(?:private |protected |set |constructor|#|\[|[}\])|&]|(?:readonly |get )?(?:kind|type|name|valueType|operandCount|operand|setOperand|isDeclaration|erase)\b)/;
 
+/** The builtins' types are derived from their tables, which mention this class. No user ever holds one. */
+const UNREACHABLE = new Set(["Site"]);
+
 interface File {
   /** The statements that declare each name, with their comments. */
   readonly declarations: Map<string, string>;
@@ -82,7 +85,7 @@ function list(found: { path: string; name: string; text: string }, isExported: b
   const bare = found.text.replace(COMMENT, "").replace(/^ +(?:private .*|#private;)\n/gm, "");
   if (isExported || /\bclass /.test(bare)) faults.push(...undocumented(found.name, found.text));
   for (const [word] of bare.replace(/"[^"]*"/g, "").matchAll(/\b[A-Z]\w+/g)) {
-    const used = resolve(found.path, word);
+    const used = UNREACHABLE.has(word) ? undefined : resolve(found.path, word);
     if (used !== undefined) reached.push(used);
   }
   return bare.replace(/^(?:export )?(?:declare )?/gm, "").replace(/^\{\};\n/m, "");
