@@ -66,7 +66,7 @@ function exclusiveCell(site: Site, object: BuiltinObject, use?: CellUse): Cell {
 }
 
 /** Turns low and high into the order of a pair's registers, and back. The first register has the lower address. */
-function inMemoryOrder({ target }: Site, halves: Value[]): Value[] {
+function inMemoryOrder<T>({ target }: Site, halves: T[]): T[] {
   return target.bigEndian ? halves.reverse() : halves;
 }
 
@@ -76,10 +76,9 @@ function loadExclusive(site: Site, exclusive: Exclusive, cell: Cell): Value {
   const [register, unit] = [registerOf(site), unitOf(cell)];
   if (unit.bits <= register.bits) return call(site, single, register, [cell.address], unit);
   const both = call(site, pair, structType([register, register]), [cell.address]);
-  const [low, high] = inMemoryOrder(
-    site,
-    [0, 1].map((index) => b.zext(b.extractValue(both, index), unit)),
-  );
+  const [lowIndex, highIndex] = inMemoryOrder(site, [0, 1]);
+  const halves = [highIndex, lowIndex].map((index) => b.extractValue(both, index));
+  const [high, low] = halves.map((half) => b.zext(half, unit));
   return b.or(b.shl(high, register.bits, { nuw: true }), low);
 }
 

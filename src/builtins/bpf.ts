@@ -94,8 +94,9 @@ function accessMember(site: Site, debug: DebugInfo, from: Access, name: string):
   const index = fields.findIndex(holdsName);
   const field = fields[index];
   const [holder, irIndex] = irField(site, record, field);
+  // Only the struct form tells LLVM the alignment that it needs for a bit-field.
   const call =
-    record.kind === "union"
+    record.kind === "union" && field.bits === undefined
       ? step(site, "union", from.address, [index])
       : step(site, "struct", from.address, [irIndex, index], holder);
   const reached = { address: about(call, debug, record), type: field.type, member: { field, holder } };

@@ -81,12 +81,12 @@ export const FLOAT_CLASSES = {
     ): Int {
       const { b } = site;
       const value = operand(site, x);
-      let result = site.scalar(normal, 'the result for "normal"', c.int);
-      for (const [name, answer] of Object.entries({ subnormal, inf: infinite, nan, zero })) {
-        const isMatch = isOfClass(b, value, CLASSES[name as keyof typeof CLASSES]);
-        result = b.select(isMatch, site.scalar(answer, `the result for "${name}"`, c.int), result);
-      }
-      return result;
+      const answer = (input: BuiltinOperand, what: string) => site.scalar(input, `the result for ${what}`, c.int);
+      const answers = [answer(zero, "zero"), answer(nan, "NaN"), answer(infinite, "infinity")];
+      const isNormal = isOfClass(b, value, CLASSES.normal);
+      const otherwise = b.select(isNormal, answer(normal, "a normal number"), answer(subnormal, "a subnormal one"));
+      const masks = [CLASSES.zero, CLASSES.nan, CLASSES.inf];
+      return masks.reduceRight((rest, mask, at) => b.select(isOfClass(b, value, mask), answers[at], rest), otherwise);
     },
   }),
   ...rowsFor(["is", ""], COMPARISONS, (predicate) =>

@@ -40,8 +40,9 @@ function libraryOperands(site: Site, parameter: Parameter, inputs: readonly Buil
   const { longDoubleFormat, hasFloat128 } = site.target.dataModel;
   const isLong = format === "x86_fp80" || format === "ppc_fp128" || format === "fp128";
   const hasOwnFunctions = format === "fp128" && hasFloat128 && site.target.os === "linux";
-  if (isLong && format !== longDoubleFormat && !hasOwnFunctions) {
-    site.unsupported(`the maths library of ${site.target.name} has no functions for ${format}`);
+  const isMissing = site.target.os === "macos" && site.name.includes("exp10");
+  if (isLong && (isMissing || (format !== longDoubleFormat && !hasOwnFunctions))) {
+    site.unsupported(`the maths library of ${site.target.name} does not have it for ${format}`);
   }
   return values;
 }
@@ -129,9 +130,8 @@ export const MATHS = {
         const [value] = libraryOperands(site, parameter, [x]);
         const returns = structType([value.type, intrinsic === "frexp" ? i32 : value.type]);
         const pair = b.intrinsic(intrinsic, [value], { returns });
-        const fraction = b.extractValue(pair, 0);
         storeResult(site, object, `the object for the ${part}`, b.extractValue(pair, 1));
-        return fraction;
+        return b.extractValue(pair, 0);
       },
     }),
   ),

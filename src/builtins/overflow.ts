@@ -72,11 +72,11 @@ function mixedProduct(b: Builder, signed: Operand, unsigned: Operand, result: Ra
   const isNegative = b.icmp("slt", factor, 0);
   const product = withOverflow(b, "umul", b.select(isNegative, b.neg(factor), factor), other);
   const most = wide.const((1n << BigInt(result.type.bits - Number(result.signed))) - 1n);
-  const faults = result.signed
-    ? [b.icmp("ugt", product.value, b.add(most, b.zext(isNegative, wide)))]
-    : [b.and(isNegative, b.icmp("ne", product.value, 0))];
-  if (!result.signed && result.type !== wide) faults.push(b.icmp("ugt", product.value, most));
-  const overflow = faults.reduce((any, fault) => b.or(any, fault), product.overflow);
+  const isWrong = result.signed
+    ? b.icmp("ugt", product.value, b.add(most, b.zext(isNegative, wide)))
+    : b.and(isNegative, b.icmp("ne", product.value, 0));
+  let overflow = b.or(product.overflow, isWrong);
+  if (!result.signed && result.type !== wide) overflow = b.or(overflow, b.icmp("ugt", product.value, most));
   return { overflow, value: b.trunc(b.select(isNegative, b.neg(product.value), product.value), result.type) };
 }
 

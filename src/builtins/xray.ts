@@ -7,9 +7,24 @@ import { type Availability, row } from "./table.ts";
 /** The other back ends drop events in silence. */
 const HAS_SLEDS: Availability = { only: { x86_64: [], aarch64: [] } };
 
+/**
+ * LLVM crashes on a sled in a function with no XRay attribute. So this one gets Clang's default, and is kept from
+ * being inlined into one that has none.
+ */
+function prepareFunction(site: Site): void {
+  const fn = site.b.function;
+  const own = fn.attributes.function;
+  if (own.has("alwaysinline")) site.unsupported("an alwaysinline function cannot hold a sled");
+  const isInstrumented = own.has("function-instrument") || own.has("xray-instruction-threshold");
+  const threshold = isInstrumented ? {} : { "xray-instruction-threshold": "200" };
+  fn.attributes = fn.attributes.with({ function: { noinline: true, ...threshold } });
+}
+
 function payload(site: Site, data: BuiltinOperand | string, size: BuiltinOperand): Value[] {
   if (site.target.os === "windows") site.unsupported("XRay has no table of sleds on Windows");
-  return [site.scalar(data, "the data", c.string), site.scalar(size, "the size", c.size_t)];
+  const args = [site.scalar(data, "the data", c.string), site.scalar(size, "the size", c.size_t)];
+  prepareFunction(site);
+  return args;
 }
 
 export const XRAY = {
