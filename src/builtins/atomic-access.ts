@@ -53,13 +53,11 @@ function checkBpfAccess(site: Site, { size, align }: Cell, ordering: Ordering, i
   if (size > 8 || align < size)
     site.unsupported("on BPF the object must have at most 8 bytes, and be aligned to its size");
   if (isUpdate && size < 4) site.unsupported("BPF updates only objects of 4 or 8 bytes atomically");
-  if (isUpdate && size === 4 && !hasBpfWords(site))
-    site.unsupported('an update of 4 bytes needs the CPU "v3" or later');
   if (!isUpdate && ordering === "seq_cst") site.unsupported("BPF has no seq_cst load or store. Give a weaker order");
-}
-
-function hasBpfWords(site: Site): boolean {
-  return site.hasFeature("alu32") || !["generic", "v1", "v2"].includes(site.target.cpu ?? "v3");
+  const cpu = site.cpu ?? "v3";
+  if (!isUpdate && cpu !== "v4") site.unsupported('an atomic load or store needs the CPU "v4"');
+  const hasWords = site.hasFeature("alu32") || !["generic", "v1", "v2"].includes(cpu);
+  if (size === 4 && !hasWords) site.unsupported('an update of 4 bytes needs the CPU "v3" or later');
 }
 
 /** The size of the largest object that the target accesses atomically without a lock. */

@@ -115,13 +115,15 @@ function repeat(b: Builder, operation: AtomicOperation, old: Value, operand: Val
 
 function operationOn(site: Site, cell: Cell, { signed, unsigned, float }: Update): AtomicOperation {
   const { kind } = cell.type;
+  if (site.target.arch === "bpfel" && (kind === "float" || signed === "nand" || unsigned)) {
+    site.unsupported("BPF's only atomic updates are add, sub, and, or and xor, on integers");
+  }
   if (kind === "float" && float) return float;
   const isAddress = kind === "pointer" && (signed === "add" || signed === "sub");
   if (kind !== "integer" && !isAddress) site.fail(`it cannot work on ${describeCell(cell)}`);
   if (kind === "integer" && cell.type !== unitOf(cell)) {
     site.fail(`${describeCell(cell)} does not fill its bytes, so the result might not be a value of that type`);
   }
-  if (signed === "nand" && site.target.arch === "bpfel") site.unsupported("BPF has no atomic nand");
   if (unsigned === undefined) return signed;
   if (cell.signed === undefined) site.fail('the object has no sign. Give a C object, or as("int *", pointer)');
   return cell.signed ? signed : unsigned;

@@ -99,7 +99,10 @@ function accessMember(site: Site, debug: DebugInfo, from: Access, name: string):
     record.kind === "union" && field.bits === undefined
       ? step(site, "union", from.address, [index])
       : step(site, "struct", from.address, [irIndex, index], holder);
-  const reached = { address: about(call, debug, record), type: field.type, member: { field, holder } };
+  // Clang looks through a typedef for a bit-field. A record with no tag keeps it, as its only name for the loader.
+  const isByTag = field.bits !== undefined && record.definition.tag !== undefined;
+  const subject = isByTag ? { ...record, typedefName: undefined } : record;
+  const reached = { address: about(call, debug, subject), type: field.type, member: { field, holder } };
   return field.name === undefined ? accessMember(site, debug, reached, name) : reached;
 }
 

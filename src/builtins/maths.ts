@@ -4,6 +4,7 @@ import { c } from "../c/describe.ts";
 import type { CType } from "../c/types.ts";
 import { type FloatType, type IntegerType, i32, structType } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";
+import type { Target } from "../target/target.ts";
 import { type BuiltinObject, cellOf, describeCell, storeCell } from "./cell.ts";
 import { type BuiltinOperand, cTypeOf, type Parameter, type Site } from "./site.ts";
 import { type Availability, named, row, rowsFor, suffixed } from "./table.ts";
@@ -33,17 +34,40 @@ export function floatOperands(site: Site, parameter: Parameter, inputs: readonly
   });
 }
 
+interface Gap {
+  /** The builtins that LLVM 22 cannot compile there. */
+  readonly names: RegExp;
+  isOpen(target: Target, format: FloatType["format"]): boolean;
+  readonly mend?: string;
+}
+
+const USE_POW = "Use pow with a base of 10";
+const GAPS: readonly Gap[] = [
+  {
+    // The long formats are served by the library's functions for long double, and on Linux those for _Float128.
+    names: /./,
+    isOpen: ({ dataModel, os }, format) =>
+      ["x86_fp80", "ppc_fp128", "fp128"].includes(format) &&
+      format !== dataModel.longDoubleFormat &&
+      !(format === "fp128" && dataModel.hasFloat128 && os === "linux"),
+  },
+  { names: /exp10/, isOpen: ({ environment }) => environment === "msvc", mend: USE_POW },
+  { names: /exp10/, isOpen: ({ os }, format) => os === "macos" && format === "x86_fp80", mend: USE_POW },
+  {
+    names: /exp10/,
+    isOpen: ({ triple }) => /macosx10\.[0-8](\.|$)/.test(triple),
+    mend: "Name a version of macOS from 10.9 on, as in arm64-apple-macosx14",
+  },
+  { names: /exp10|imum_num/, isOpen: ({ arch }, format) => arch === "wasm32" && format === "fp128" },
+  { names: /canonicalize|frexp/, isOpen: (_, format) => format === "ppc_fp128" },
+];
+
 /** The operands of a function that may become a call of the maths library. */
 function libraryOperands(site: Site, parameter: Parameter, inputs: readonly BuiltinOperand[]): Float[] {
   const values = floatOperands(site, parameter, inputs);
   const { format } = values[0].type;
-  const { longDoubleFormat, hasFloat128 } = site.target.dataModel;
-  const isLong = format === "x86_fp80" || format === "ppc_fp128" || format === "fp128";
-  const hasOwnFunctions = format === "fp128" && hasFloat128 && site.target.os === "linux";
-  const isMissing = site.target.os === "macos" && site.name.includes("exp10");
-  if (isLong && (isMissing || (format !== longDoubleFormat && !hasOwnFunctions))) {
-    site.unsupported(`the maths library of ${site.target.name} does not have it for ${format}`);
-  }
+  const gap = GAPS.find(({ names, isOpen }) => isOpen(site.target, format) && names.test(site.name));
+  if (gap) site.unsupported(`it is missing for ${format} on ${site.target.name}${gap.mend ? `. ${gap.mend}` : ""}`);
   return values;
 }
 

@@ -1,6 +1,5 @@
 // Checked arithmetic: the exact result, wrapped to the result's type, and whether that changed it.
 import { valueType } from "../abi/ir-types.ts";
-import type { Builder } from "../build/builder.ts";
 import { isSigned } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import { type CType, isInteger } from "../c/types.ts";
@@ -28,7 +27,11 @@ interface Operand extends Range {
   readonly value: Value<IntegerType>;
 }
 
-function withOverflow(b: Builder, intrinsic: string, left: Value, right: Value): CheckedResult {
+function withOverflow(site: Site, intrinsic: string, left: Value, right: Value): CheckedResult {
+  const { b, target } = site;
+  if (target.arch === "bpfel" && intrinsic.endsWith("mul") && left.type.bits > 32) {
+    site.unsupported("to check a product of more than 32 bits, LLVM calls __multi3, which BPF does not have");
+  }
   const pair = b.intrinsic(`${intrinsic}.with.overflow`, [left, right]);
   return { overflow: b.extractValue(pair, 1), value: b.extractValue(pair, 0) };
 }
@@ -52,12 +55,13 @@ function operandOf(site: Site, input: BuiltinOperand, what: string, result: Rang
 }
 
 /** Works in a type that holds both operands and the result. */
-function inWiderType(b: Builder, operation: string, left: Operand, right: Operand, result: Range): CheckedResult {
+function inWiderType(site: Site, operation: string, left: Operand, right: Operand, result: Range): CheckedResult {
+  const { b } = site;
   const ranges = [left, right, result];
   const signed = ranges.some((range) => range.signed);
   const wide = intType(Math.max(...ranges.map((range) => range.type.bits + Number(signed && !range.signed))));
   const [x, y] = [left, right].map((operand) => b.intCast(operand.value, wide, { signed: operand.signed }));
-  const exact = withOverflow(b, (signed ? "s" : "u") + operation, x, y);
+  const exact = withOverflow(site, (signed ? "s" : "u") + operation, x, y);
   if (wide === result.type) return exact;
   const value = b.trunc(exact.value, result.type);
   const isCut = b.icmp("ne", exact.value, b.intCast(value, wide, { signed: result.signed }));
@@ -65,12 +69,13 @@ function inWiderType(b: Builder, operation: string, left: Operand, right: Operan
 }
 
 /** Multiplies magnitudes, since a signed product one bit wider than a register costs a call or a long expansion. */
-function mixedProduct(b: Builder, signed: Operand, unsigned: Operand, result: Range): CheckedResult {
+function mixedProduct(site: Site, signed: Operand, unsigned: Operand, result: Range): CheckedResult {
+  const { b } = site;
   const wide = intType(Math.max(signed.type.bits, unsigned.type.bits));
   const factor = b.sext(signed.value, wide);
   const other = b.zext(unsigned.value, wide);
   const isNegative = b.icmp("slt", factor, 0);
-  const product = withOverflow(b, "umul", b.select(isNegative, b.neg(factor), factor), other);
+  const product = withOverflow(site, "umul", b.select(isNegative, b.neg(factor), factor), other);
   const most = wide.const((1n << BigInt(result.type.bits - Number(result.signed))) - 1n);
   const isWrong = result.signed
     ? b.icmp("ugt", product.value, b.add(most, b.zext(isNegative, wide)))
@@ -80,16 +85,17 @@ function mixedProduct(b: Builder, signed: Operand, unsigned: Operand, result: Ra
   return { overflow, value: b.trunc(b.select(isNegative, b.neg(product.value), product.value), result.type) };
 }
 
-function checked(b: Builder, operation: string, left: Operand, right: Operand, result: Range): CheckedResult {
+function checked(site: Site, operation: string, left: Operand, right: Operand, result: Range): CheckedResult {
+  const { b } = site;
   if (operation === "mul" && Math.max(left.type.bits, right.type.bits) >= result.type.bits) {
-    if (left.signed && !right.signed) return mixedProduct(b, left, right, result);
-    if (right.signed && !left.signed) return mixedProduct(b, right, left, result);
+    if (left.signed && !right.signed) return mixedProduct(site, left, right, result);
+    if (right.signed && !left.signed) return mixedProduct(site, right, left, result);
     if (!left.signed && result.signed && left.type === result.type && right.type === result.type) {
-      const { value, overflow } = withOverflow(b, "umul", left.value, right.value);
+      const { value, overflow } = withOverflow(site, "umul", left.value, right.value);
       return { value, overflow: b.or(overflow, b.icmp("slt", value, 0)) };
     }
   }
-  return inWiderType(b, operation, left, right, result);
+  return inWiderType(site, operation, left, right, result);
 }
 
 function isCType(result: BuiltinObject | CType): result is CType {
@@ -108,7 +114,7 @@ function generic(operation: string) {
       const range = { type: valueType(cType, site.target) as IntegerType, signed: isSigned(cType, site.target) };
       const x = operandOf(site, left, "the left operand", range);
       const y = operandOf(site, right, "the right operand", range);
-      const outcome = checked(site.b, operation, x, y, range);
+      const outcome = checked(site, operation, x, y, range);
       if (cell) storeCell(site, cell, outcome.value);
       return outcome;
     },
@@ -136,7 +142,7 @@ function ofOneSign(parameter: Parameter, signed: boolean, intrinsic: string) {
       const [x, y] = sameTyped(site, parameter, signed, [left, right]);
       const cell = result === undefined ? undefined : cellOf(site, result, "the result", { writes: true, like: x });
       if (cell && cell.type !== x.type) site.fail(`the result must be ${x.type}, but is ${describeCell(cell)}`);
-      const outcome = withOverflow(site.b, intrinsic, x, y);
+      const outcome = withOverflow(site, intrinsic, x, y);
       if (cell) storeCell(site, cell, outcome.value);
       return outcome;
     },

@@ -76,11 +76,14 @@ export class Site {
   }
 
   /** The back end goes by the function's attributes, which may differ from the module's target. */
+  get cpu(): string | undefined {
+    return (this.b.function.attributes.function.get("target-cpu") as string | undefined) ?? this.target.cpu;
+  }
+
   hasFeature(feature: string): boolean {
-    const { target } = this;
+    const { target, cpu } = this;
     const attributes = this.b.function.attributes.function;
     const usual = target.features.join();
-    const cpu = (attributes.get("target-cpu") as string | undefined) ?? target.cpu;
     const features = String(attributes.get("target-features") ?? usual);
     if (cpu === target.cpu && features === usual) return target.hasFeature(feature);
     return resolveFeatures(FAMILIES[target.arch], cpu, features.split(",")).has(feature);

@@ -24,7 +24,12 @@ const BRANCHLESS_CLASSIFY = `int r = __builtin_isnormal(p0) ? 12 : 13;
   r = __builtin_isinf(p0) ? 11 : r; r = __builtin_isnan(p0) ? 10 : r; return __builtin_iszero(p0) ? 14 : r;`;
 const NEVER = "0";
 
-const use = (builtin: string, returns: string, args: BuiltinCase["args"] = [], when?: string): BuiltinCase => ({ builtin, returns, args, when });
+const use = (builtin: string, returns: string, args: BuiltinCase["args"] = [], when?: string): BuiltinCase => ({
+  builtin,
+  returns,
+  args,
+  when,
+});
 const words = (text: string) => text.split(" ");
 
 function integerCases(wide: string): BuiltinCase[] {
@@ -120,10 +125,14 @@ function hintCases(): BuiltinCase[] {
     ...words("unreachable trap debugtrap").map((name) => use(name, "void", [], NEVER)),
     use("prefetch", "void", ["char *"]),
     use("prefetch", "void", ["char *", 1, 2]),
-    ...[0, 1, 2, 3].flatMap((mode) => words("object_size dynamic_object_size").map((name) => use(name, "size_t", ["char *", mode]))),
+    ...[0, 1, 2, 3].flatMap((mode) =>
+      words("object_size dynamic_object_size").map((name) => use(name, "size_t", ["char *", mode])),
+    ),
     use("alloca", "void *", ["size_t"], NEVER),
     use("alloca_with_align", "void *", ["size_t", 512], NEVER),
-    ...[0, 1].flatMap((level) => words("frame_address return_address").map((name) => use(name, "void *", [level], NEVER))),
+    ...[0, 1].flatMap((level) =>
+      words("frame_address return_address").map((name) => use(name, "void *", [level], NEVER)),
+    ),
   ];
 }
 
@@ -158,16 +167,32 @@ function atomicCases(wide: string): BuiltinCase[] {
     use("atomic_compare_exchange_n", "_Bool", ["int *", "int *", "int", 1, 3, 0], NEVER),
     use("atomic_test_and_set", "_Bool", ["char *", 2]),
     use("atomic_clear", "void", ["volatile char *", 3]),
-    ...[0, 2, 5].flatMap((order) => words("atomic_thread_fence atomic_signal_fence").map((name) => use(name, "void", [order]))),
-    ...[1, 3, 4, 8, 16, 32].flatMap((size) => words("atomic_always_lock_free atomic_is_lock_free").map((name) => use(name, "_Bool", [size, null]))),
+    ...[0, 2, 5].flatMap((order) =>
+      words("atomic_thread_fence atomic_signal_fence").map((name) => use(name, "void", [order])),
+    ),
+    ...[1, 3, 4, 8, 16, 32].flatMap((size) =>
+      words("atomic_always_lock_free atomic_is_lock_free").map((name) => use(name, "_Bool", [size, null])),
+    ),
     ...["short *", "int *"].map((at) => use("atomic_always_lock_free", "_Bool", [4, at])),
   ];
 }
 
 function armCases(target: Target, wide: string): BuiltinCase[] {
   const cases: BuiltinCase[] = [];
-  for (const type of new Set(["signed char", "unsigned short", "int", "long long", wide, "float", "double", "char *"])) {
-    for (const [load, store] of [["arm_ldrex", "arm_strex"], ["arm_ldaex", "arm_stlex"]] as const) {
+  for (const type of new Set([
+    "signed char",
+    "unsigned short",
+    "int",
+    "long long",
+    wide,
+    "float",
+    "double",
+    "char *",
+  ])) {
+    for (const [load, store] of [
+      ["arm_ldrex", "arm_strex"],
+      ["arm_ldaex", "arm_stlex"],
+    ] as const) {
       const swap = {
         c: `${type} old; do old = __builtin_${load}(p1); while (__builtin_${store}(p0, p1)); return old;`,
         build(b: Builder, [value, object]: never[]) {
@@ -180,11 +205,16 @@ function armCases(target: Target, wide: string): BuiltinCase[] {
         },
       };
       const args = [type, `${type} *`];
-      cases.push(use(load, type, [args[1]]), use(store, "int", args, NEVER), { ...use(store, type, args), custom: swap });
+      cases.push(use(load, type, [args[1]]), use(store, "int", args, NEVER), {
+        ...use(store, type, args),
+        custom: swap,
+      });
     }
   }
   for (const [suffix, type] of Object.entries({ b: "char", h: "short", w: "int", d: "long long" })) {
-    cases.push(...words("arm_crc32 arm_crc32c").map((name) => use(name + suffix, "unsigned", ["unsigned", `unsigned ${type}`])));
+    cases.push(
+      ...words("arm_crc32 arm_crc32c").map((name) => use(name + suffix, "unsigned", ["unsigned", `unsigned ${type}`])),
+    );
   }
   return [
     ...cases,
@@ -198,7 +228,10 @@ function armCases(target: Target, wide: string): BuiltinCase[] {
 /** The cases of the portable families, and of Arm's and XRay's where the target has them. */
 export function builtinCases(target: Target): BuiltinCase[] {
   const wide = target.pointerBits === 64 ? "__int128" : "long long";
-  const events = [use("xray_customevent", "void", ["char *", "size_t"], NEVER), use("xray_typedevent", "void", ["size_t", "char *", "size_t"], NEVER)];
+  const events = [
+    use("xray_customevent", "void", ["char *", "size_t"], NEVER),
+    use("xray_typedevent", "void", ["size_t", "char *", "size_t"], NEVER),
+  ];
   return [
     ...[integerCases(wide), overflowCases(wide), floatCases(), hintCases(), atomicCases(wide)].flat(),
     ...(/^(arm|aarch64)/.test(target.arch) ? armCases(target, wide) : []),
@@ -207,10 +240,15 @@ export function builtinCases(target: Target): BuiltinCase[] {
 }
 
 export const parametersOf = ({ args }: BuiltinCase) => args.filter((arg) => typeof arg === "string");
-export const titleOf = ({ builtin, args, custom }: BuiltinCase) => `${builtin}(${args.join(", ")})${custom ? " custom" : ""}`;
+export const titleOf = ({ builtin, args, custom }: BuiltinCase) =>
+  `${builtin}(${args.join(", ")})${custom ? " custom" : ""}`;
 
 function prototypeOf(each: BuiltinCase, name: string): string {
-  return `${each.returns} ${name}(${parametersOf(each).map((type, index) => `${type} p${index}`).join(", ") || "void"})`;
+  return `${each.returns} ${name}(${
+    parametersOf(each)
+      .map((type, index) => `${type} p${index}`)
+      .join(", ") || "void"
+  })`;
 }
 
 export function declarationsOf(cases: readonly BuiltinCase[], prefix: string): string {
@@ -224,7 +262,8 @@ export function sourceOf(cases: readonly BuiltinCase[], purpose: "ir" | "results
   const definitions = cases.map((each, index) => {
     let next = 0;
     const args = each.args.map((arg) => (typeof arg === "string" ? `p${next++}` : (arg ?? 0)));
-    const body = each.custom?.c ?? `${each.returns === "void" ? "" : "return "}${clangNames.get(each.builtin)}(${args});`;
+    const body =
+      each.custom?.c ?? `${each.returns === "void" ? "" : "return "}${clangNames.get(each.builtin)}(${args});`;
     return `${prototypeOf(each, `clang${index}`)} { ${(purpose === "ir" && each.sameIRAs) || body} }\n`;
   });
   return TYPEDEFS + PRELUDE + definitions.join("");

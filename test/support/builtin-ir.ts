@@ -1,9 +1,10 @@
 // Compares functions by what they do: both sides go through the same clean-up, and lose names and hints.
 import { tool } from "./tools.ts";
 
-const CLEAN_UP = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,reassociate,instcombine<no-verify-fixpoint>),strip";
+const CLEAN_UP =
+  "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,reassociate,instcombine<no-verify-fixpoint>),strip";
 
-const HAS_NO_EFFECT = /^(?!call|invoke|cmpxchg|atomicrmw|load (atomic|volatile)|phi|alloca)/;
+const HAS_NO_EFFECT = /^(?!call(?!.*@llvm\.fabs)|cmpxchg|atomicrmw|load (atomic|volatile)|phi|alloca)/;
 
 /** Writes each instruction that has no effect into its users, so that the order of such instructions does not count. */
 function inDataOrder(body: string): string {
@@ -25,7 +26,7 @@ function inDataOrder(body: string): string {
 export function bodiesOf(ir: string): Map<string, string> {
   const text = tool("opt-22", ["-S", `-passes=${CLEAN_UP}`], { input: ir }).stdout;
   const bodies = new Map<string, string>();
-  for (const [, name, body] of text.matchAll(/^define [^@]*@"?#?([\w.]+).*\n([^]*?)^\}/gm)) {
+  for (const [, name, body] of text.matchAll(/^define [^@]*@"?#?([\w.]+).*\n([\s\S]*?)^\}/gm)) {
     bodies.set(name, inDataOrder(body.replace(/, ![\w.]+ !\d+| #\d+| noundef|(?<=trunc) nuw| +;.*/g, "")));
   }
   return bodies;
@@ -34,5 +35,6 @@ export function bodiesOf(ir: string): Map<string, string> {
 /** Clang's IR for C or OpenCL, as it leaves the front end for the optimiser. */
 export function clangIR(source: string, flags: string[]): string {
   const unoptimised = ["-O1", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing"];
-  return tool("clang-22", ["-xc", ...flags, ...unoptimised, "-w", "-S", "-emit-llvm", "-o-", "-"], { input: source }).stdout;
+  return tool("clang-22", ["-xc", ...flags, ...unoptimised, "-w", "-S", "-emit-llvm", "-o-", "-"], { input: source })
+    .stdout;
 }

@@ -34,7 +34,9 @@ function edgeOf(type: string, edge: string): string {
 function setUp(type: string, index: number, edge: string): string {
   if (!type.endsWith("*")) return `${type} p${index} = ${edgeOf(type, edge)};`;
   const pointee = type.slice(0, -1).trim();
-  const fill = pointee.startsWith("struct") ? `memset(p${index}, ${edge}, 12)` : `*p${index} = ${edgeOf(pointee, edge)}`;
+  const fill = pointee.startsWith("struct")
+    ? `memset(p${index}, ${edge}, 12)`
+    : `*p${index} = ${edgeOf(pointee, edge)}`;
   return `${type} p${index} = (void *)memory[${index}]; ${fill};`;
 }
 
@@ -43,7 +45,9 @@ function checkerOf(each: BuiltinCase): string {
   const { returns, when = "1" } = each;
   const params = parametersOf(each);
   const edges = ["n % EDGES", "n / EDGES % EDGES", "n / EDGES / EDGES"];
-  const call = (side: string) => `${returns === "void" ? "int r_" + side + " = 0; " : `${returns} r_${side} = `}${side}(${params.map((_, index) => `p${index}`)});`;
+  const args = params.map((_, index) => `p${index}`);
+  const call = (side: string) =>
+    returns === "void" ? `int r_${side} = 0; ${side}(${args});` : `${returns} r_${side} = ${side}(${args});`;
   const floatsAgree = "(r_clang != r_clang ? r_ours != r_ours : r_clang == r_ours && 1 / r_clang == 1 / r_ours)";
   const pointer = (name: string) => `${returns} (*${name})(${params.join(", ") || "void"})`;
   return `(const char *title, ${pointer("clang")}, ${pointer("ours")}) {
@@ -70,7 +74,10 @@ export function driverOf(cases: readonly BuiltinCase[]): string {
     return `  ${checkers.get(text)}("${titleOf(each)}", clang${index}, ours${index});\n`;
   });
   // Unoptimised, the checkers compile quickly. The cases need registers between an exclusive load and its store.
-  const definitions = Array.from(checkers, ([text, name]) => `__attribute__((optnone, noinline)) static void ${name}${text}`);
+  const definitions = Array.from(
+    checkers,
+    ([text, name]) => `__attribute__((optnone, noinline)) static void ${name}${text}`,
+  );
   const main = `__attribute__((optnone, noinline)) int main(void) {\n${calls.join("")}  printf("%ld calls\\n", calls);\n}\n`;
   return [sourceOf(cases, "results"), declarationsOf(cases, "ours"), SUPPORT, ...definitions, main].join("");
 }

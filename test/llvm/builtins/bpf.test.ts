@@ -9,7 +9,7 @@ const HEADER = `
   enum e { A = 2, B = -7 };
   typedef enum { HIGH = 0x80000000 } high_t;
   enum wide { ALL = 0xffffffffffffffffULL };
-  typedef struct {
+  typedef struct task {
     char c; int : 3; int x : 5; unsigned y : 20;
     union { int u; struct { short j, k; } grid[3][4]; };
     const struct s inner; enum e kind; long tail[];
@@ -34,13 +34,16 @@ const FIELD_QUERIES = ["byte_offset", "byte_size", "exists", "signed", "lshift_u
 
 function memberCases(type: string, path: string): Case[] {
   const member = `((${type} *)p)${path.startsWith("[") ? "" : "->"}${path}`;
-  const queries = FIELD_QUERIES.map((query, flag): Case => ({
-    c: `__builtin_preserve_field_info(${member}, ${flag})`,
-    build: (b, debug, library, p) => builtins.preserve_field_info(b, debug, library.object(b, type, p), path, query),
-  }));
+  const queries = FIELD_QUERIES.map(
+    (query, flag): Case => ({
+      c: `__builtin_preserve_field_info(${member}, ${flag})`,
+      build: (b, debug, library, p) => builtins.preserve_field_info(b, debug, library.object(b, type, p), path, query),
+    }),
+  );
   const address: Case = {
     c: `(long)__builtin_preserve_access_index(&${member})`,
-    build: (b, debug, library, p) => b.ptrtoint(builtins.preserve_access_index(b, debug, library.as(`${type} *`, p), path).address, i64),
+    build: (b, debug, library, p) =>
+      b.ptrtoint(builtins.preserve_access_index(b, debug, library.as(`${type} *`, p), path).address, i64),
   };
   return BIT_FIELDS.includes(path) ? queries : [...queries, address];
 }
@@ -50,7 +53,10 @@ function typeCases(type: string): Case[] {
     c: `__builtin_${builtin}(*(${type} *)0, ${flag})`,
     build: (b, debug, library) => builtins[builtin](b, debug, library.type(type), flag),
   });
-  return [...[0, 1, 2].map((flag) => about("preserve_type_info", flag)), ...[0, 1].map((flag) => about("btf_type_id", flag))];
+  return [
+    ...[0, 1, 2].map((flag) => about("preserve_type_info", flag)),
+    ...[0, 1].map((flag) => about("btf_type_id", flag)),
+  ];
 }
 
 function enumCases(type: string, name: string): Case[] {
@@ -63,7 +69,9 @@ function enumCases(type: string, name: string): Case[] {
 const CASES = [
   ...Object.entries(MEMBERS).flatMap(([type, paths]) => paths.flatMap((path) => memberCases(type, path))),
   ...["struct s", "task_t", "union either", "enum e"].flatMap(typeCases),
-  ...Object.entries({ "enum e": "B", high_t: "HIGH", "enum wide": "ALL" }).flatMap(([type, name]) => enumCases(type, name)),
+  ...Object.entries({ "enum e": "B", high_t: "HIGH", "enum wide": "ALL" }).flatMap(([type, name]) =>
+    enumCases(type, name),
+  ),
 ];
 
 function ourIR(): string {
@@ -89,7 +97,10 @@ function theirIR(): string {
 function disassembly(ir: string): string {
   const object = tool("clang-22", ["--target=bpfel", "-O2", "-c", "-xir", "-", "-o-"], { input: ir }).bytes;
   const { stdout } = tool("llvm-objdump-22", ["-dr", "--no-show-raw-insn", "-"], { input: object });
-  return stdout.replace(/> \[\d+\]/g, ">").replace(/<anon \d+>/g, "<anon>").replace(/0x\w+( ll\n.*_type_id>)/g, "ID$1");
+  return stdout
+    .replace(/> \[\d+\]/g, ">")
+    .replace(/<anon \d+>/g, "<anon>")
+    .replace(/0x\w+( ll\n.*_type_id>)/g, "ID$1");
 }
 
 test("the object holds Clang's CO-RE relocations, on the same instructions", () => {
@@ -101,6 +112,8 @@ test("the object holds Clang's CO-RE relocations, on the same instructions", () 
 test("the IR calls what Clang's calls", () => {
   // The IR structs, the fields in them that stand for bit-fields, and the names of strings are each compiler's own.
   const calls = (ir: string) =>
-    Array.from(bodiesOf(ir), ([name, body]) => `${name}\n${body}`.replace(/elementtype\([^)]*\) |@\d+/g, "").replace(/(struct\.access.*), i32 \d+,/g, "$1,"));
+    Array.from(bodiesOf(ir), ([name, body]) =>
+      `${name}\n${body}`.replace(/elementtype\([^)]*\) |@\d+/g, "").replace(/(struct\.access.*), i32 \d+,/g, "$1,"),
+    );
   expect(calls(ourIR())).toEqual(calls(theirIR()));
 });

@@ -13,16 +13,19 @@ function link(module: Module, flags: string[]): string {
   return join(cwd, "a.out");
 }
 
-test.each(["x86_64-linux-gnu", "x86_64-apple-macosx", "aarch64-linux-gnu", "arm64-apple-macosx"])("XRay events become sleds on %s", (target) => {
-  const module = new Module("events", { target });
-  module.define("events", {}, (b) => {
-    builtins.xray_customevent(b, "hi", 2);
-    builtins.xray_typedevent(b, 7, "hi", 2);
-    b.ret();
-  });
-  const assembly = tool("llc-22", [], { input: module.toString() }).stdout;
-  for (const text of ["__xray_CustomEvent", "__xray_TypedEvent", "xray_instr_map"]) expect(assembly).toContain(text);
-});
+test.each(["x86_64-linux-gnu", "x86_64-apple-macosx", "aarch64-linux-gnu", "arm64-apple-macosx"])(
+  "XRay events become sleds on %s",
+  (target) => {
+    const module = new Module("events", { target });
+    module.define("events", {}, (b) => {
+      builtins.xray_customevent(b, "hi", 2);
+      builtins.xray_typedevent(b, 7, "hi", 2);
+      b.ret();
+    });
+    const assembly = tool("llc-22", [], { input: module.toString() }).stdout;
+    for (const text of ["__xray_CustomEvent", "__xray_TypedEvent", "xray_instr_map"]) expect(assembly).toContain(text);
+  },
+);
 
 test("separate storage lets the optimiser drop a reload", () => {
   const module = new Module("separate", { target: "x86_64-linux-gnu" });

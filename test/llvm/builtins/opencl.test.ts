@@ -18,18 +18,32 @@ function pipes(target: string): Module {
     builtins.read_pipe(b, read, p);
     builtins.write_pipe(b, write, p);
     for (const group of ["", "work_group_", "sub_group_"] as const) {
-      for (const [end, pipe] of [["read", read], ["write", write]] as const) {
+      for (const [end, pipe] of [
+        ["read", read],
+        ["write", write],
+      ] as const) {
         const reservation = builtins[`${group}reserve_${end}_pipe`](b, pipe, 2);
         if (group === "") builtins[`${end}_pipe`](b, pipe, reservation, 1, p);
         builtins[`${group}commit_${end}_pipe`](b, pipe, reservation);
       }
     }
-    const counts = [read, write].flatMap((pipe) => [builtins.get_pipe_num_packets(b, pipe), builtins.get_pipe_max_packets(b, pipe)]);
-    b.store(counts.reduce((sum, count) => b.add(sum, count)), out);
+    const counts = [read, write].flatMap((pipe) => [
+      builtins.get_pipe_num_packets(b, pipe),
+      builtins.get_pipe_max_packets(b, pipe),
+    ]);
+    b.store(
+      counts.reduce((sum, count) => b.add(sum, count)),
+      out,
+    );
     b.ret();
   });
   module.define("as", { returns: i32, params: types("generic", "global") }, (b, g, q) => {
-    const pointers = [builtins.to_global(b, g), builtins.to_local(b, g), builtins.to_private(b, g), builtins.to_global(b, q)];
+    const pointers = [
+      builtins.to_global(b, g),
+      builtins.to_local(b, g),
+      builtins.to_private(b, g),
+      builtins.to_global(b, q),
+    ];
     b.ret(pointers.map((pointer) => b.load(i32, pointer)).reduce((sum, value) => b.add(sum, value)));
   });
   return module;
@@ -57,18 +71,29 @@ test("pipe calls run against a C mock", () => {
     const writing = builtins.reserve_write_pipe(b, write, 2);
     builtins.write_pipe(b, write, writing, 1, holding(7));
     builtins.commit_write_pipe(b, write, writing);
-    libc.call(b, "printf", ["%d of %d\n", builtins.get_pipe_num_packets(b, read), builtins.get_pipe_max_packets(b, write)]);
+    libc.call(b, "printf", [
+      "%d of %d\n",
+      builtins.get_pipe_num_packets(b, read),
+      builtins.get_pipe_max_packets(b, write),
+    ]);
 
     const [first, last] = [libc.alloca(b, packet), libc.alloca(b, packet)];
     builtins.read_pipe(b, read, builtins.to_private(b, first.address));
     const reading = builtins.work_group_reserve_read_pipe(b, read, 2);
     builtins.read_pipe(b, read, reading, 1, last.address);
     builtins.work_group_commit_read_pipe(b, read, reading);
-    libc.call(b, "printf", ["%ld %ld %d\n", first.get("value"), last.get("value"), builtins.read_pipe(b, read, last.address)]);
+    libc.call(b, "printf", [
+      "%ld %ld %d\n",
+      first.get("value"),
+      last.get("value"),
+      builtins.read_pipe(b, read, last.address),
+    ]);
     b.ret(0);
   });
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "main.ll"), module.toString());
   tool("clang-22", ["main.ll", join(FIXTURES, "pipe-mock.c")], { cwd });
-  expect(tool(join(cwd, "a.out"), []).stdout).toBe("write 16 8\nwrite at 16 8\ncommit write 1\n3 of 8\nread 16 8\nread at 16 8\ncommit read 1\n5 7 -1\n");
+  expect(tool(join(cwd, "a.out"), []).stdout).toBe(
+    "write 16 8\nwrite at 16 8\ncommit write 1\n3 of 8\nread 16 8\nread at 16 8\ncommit read 1\n5 7 -1\n",
+  );
 });

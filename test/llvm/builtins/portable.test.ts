@@ -11,7 +11,13 @@ const ARMV8 = ["-march=armv8-a+crc"];
 const MACHINES = [
   { name: "x86_64-linux-gnu", flags: [], features: [], gcc: "gcc" },
   { name: "aarch64-linux-gnu", flags: ARMV8, features: ["+crc"], gcc: "aarch64-linux-gnu-gcc", qemu: "qemu-aarch64" },
-  { name: "armv7-linux-gnueabihf", flags: ARMV8, features: ["+armv8-a"], gcc: "arm-linux-gnueabihf-gcc", qemu: "qemu-arm" },
+  {
+    name: "armv7-linux-gnueabihf",
+    flags: ARMV8,
+    features: ["+armv8-a"],
+    gcc: "arm-linux-gnueabihf-gcc",
+    qemu: "qemu-arm",
+  },
 ];
 
 test.each(MACHINES)("builtins give Clang's IR on $name", ({ name, flags, features }) => {
@@ -35,7 +41,9 @@ test.each(MACHINES)("builtins give Clang's results on $name", ({ name, flags, fe
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "ours.ll"), moduleOf(cases, target).toString());
   writeFileSync(join(cwd, "driver.c"), driverOf(cases));
-  tool("clang-22", [`--target=${name}`, ...flags, "-O1", "-fno-math-errno", "-w", "-c", "ours.ll", "driver.c"], { cwd });
+  tool("clang-22", [`--target=${name}`, ...flags, "-O1", "-fno-math-errno", "-w", "-c", "ours.ll", "driver.c"], {
+    cwd,
+  });
   tool(gcc, ["-static", "ours.o", "driver.o", "-lm", "-latomic"], { cwd });
   const { stdout } = qemu ? tool(qemu, ["-cpu", "max", "a.out"], { cwd }) : tool(join(cwd, "a.out"), []);
   expect(stdout).toMatch(/^\d{6,} calls\n$/);

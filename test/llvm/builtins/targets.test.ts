@@ -1,0 +1,31 @@
+import { getTarget, IrsmithError, targetNames } from "irsmith";
+import { expect, test } from "vitest";
+import { builtinCases, moduleOf, sourceOf } from "../../support/builtin-cases.ts";
+import { bodiesOf, clangIR } from "../../support/builtin-ir.ts";
+import { tool } from "../../support/tools.ts";
+
+const C_TARGETS = targetNames.filter((name) => !name.startsWith("spir")).map((name) => getTarget(name));
+
+test.each([...C_TARGETS, getTarget("bpfel", { cpu: "v4" })])(
+  "on $name ($cpu), a builtin is refused or compiles",
+  (target) => {
+    const cases = builtinCases(target).filter(
+      ({ builtin }, index) => !/^(add|sub|mul)_/.test(builtin) || index % 9 === 0,
+    );
+    const module = moduleOf(cases, target, (error) => expect(error).toBeInstanceOf(IrsmithError));
+    expect(module.functions.filter((fn) => !fn.isDeclaration).length).toBeGreaterThan(100);
+    expect(
+      tool("llc-22", ["-O0", "-fast-isel=false", "-global-isel=false", "-filetype=null"], { input: module.toString() })
+        .stderr,
+    ).toBe("");
+  },
+);
+
+test.each(C_TARGETS)("the builtins that depend on the target follow Clang on $name", (target) => {
+  const varies = /^(clz|alloca|signbit|lround|atomic_always_lock_free)$/;
+  const cases = builtinCases(target).filter(
+    ({ builtin }) => varies.test(builtin) && (target.arch !== "bpfel" || /clz|atomic/.test(builtin)),
+  );
+  const clang = bodiesOf(clangIR(sourceOf(cases, "ir"), [`--target=${target.name}`, "-fno-math-errno"]));
+  expect([...bodiesOf(moduleOf(cases, target).toString()).values()]).toEqual([...clang.values()]);
+});
