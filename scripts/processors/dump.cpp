@@ -2,6 +2,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include <cstdio>
 
 template <class Rows> void print(const char *kind, Rows rows, const llvm::MCSubtargetInfo &info) {
@@ -21,4 +22,9 @@ int main(int, char **argv) {
   auto *info = llvm::TargetRegistry::lookupTarget(triple, error)->createMCSubtargetInfo(triple, "", "");
   print("feature", info->getAllProcessorFeatures(), *info);
   print("cpu", info->getAllProcessorDescriptions(), *info);
+  // Names such as apple-m1 are missing from the descriptions.
+  if (triple.isAArch64())
+    for (const auto &alias : llvm::AArch64::CpuAliases)
+      if (info->isCPUStringValid(alias.AltName))
+        printf("cpu %s @%s\n", alias.AltName.data(), alias.Name.data());
 }

@@ -208,11 +208,14 @@ export const PROCESSOR_TABLE = {
       v9.1a=v8.6a,v9a v9.2a=v8.7a,v9.1a v9.3a=v8.8a,v9.2a v9.4a=v8.9a,v9.3a v9.5a=cpa,v9.4a
       v9.6a=cmpbr,lsui,occmo,v9.5a v9.7a=f16f32dot,fprcvt,sve2p3,v9.6a v9a=v8.5a vh=CONTEXTIDREL2 wfxt xs
       zcm-fpr128 zcm-fpr32 zcm-fpr64 zcm-gpr32 zcm-gpr64 zcz-fp-workaround zcz-fpr128 zcz-gpr32 zcz-gpr64`,
-    cpus: `generic=ete,fp-armv8,neon apple-a7=aes,fp-armv8,neon,perfmon,sha2,v8a cortex-a34=@apple-a7,crc
-      cortex-a35=@cortex-a34 cortex-a53=@cortex-a35 cortex-a57=@cortex-a53 cortex-a72=@cortex-a57
-      cortex-a73=@cortex-a72 exynos-m3=@cortex-a73 kryo=@exynos-m3 thunderx=@kryo thunderxt81=@thunderx
-      thunderxt83=@thunderxt81 thunderxt88=@thunderxt83 falkor=@thunderxt88,rdm
-      thunderx2t99=aes,crc,fp-armv8,lse,neon,rdm,sha2,v8.1a
+    cpus: `cobalt-100=@neoverse-n2 cyclone=@apple-a7 apple-a8=@apple-a7 apple-a9=@apple-a7 apple-s4=@apple-a12
+      apple-s5=@apple-a12 apple-s6=@apple-a13 apple-s7=@apple-a13 apple-s8=@apple-a13 apple-m1=@apple-a14
+      apple-m2=@apple-a15 apple-m3=@apple-a16 apple-s9=@apple-a16 apple-s10=@apple-a16 apple-a18=@apple-m4
+      apple-a19=@apple-m5 apple-latest=@apple-m5 generic=ete,fp-armv8,neon
+      apple-a7=aes,fp-armv8,neon,perfmon,sha2,v8a cortex-a34=@apple-a7,crc cortex-a35=@cortex-a34
+      cortex-a53=@cortex-a35 cortex-a57=@cortex-a53 cortex-a72=@cortex-a57 cortex-a73=@cortex-a72
+      exynos-m3=@cortex-a73 kryo=@exynos-m3 thunderx=@kryo thunderxt81=@thunderx thunderxt83=@thunderxt81
+      thunderxt88=@thunderxt83 falkor=@thunderxt88,rdm thunderx2t99=aes,crc,fp-armv8,lse,neon,rdm,sha2,v8.1a
       carmel=aes,crc,fp-armv8,fullfp16,lse,neon,ras,rdm,sha2,v8.2a apple-a10=@falkor,lor,pan,vh
       apple-a11=@carmel,perfmon exynos-m4=@apple-a11,dotprod exynos-m5=@exynos-m4 a64fx=@apple-a11,complxnum,sve
       cortex-a55=@exynos-m5,rcpc cortex-a75=@cortex-a55
