@@ -42,6 +42,7 @@ interface Gap {
 }
 
 const USE_POW = "Use pow with a base of 10";
+const USE_FLOAT = "Widen the operand to float with fpext";
 const GAPS: readonly Gap[] = [
   {
     // The long formats are served by the library's functions for long double, and on Linux those for _Float128.
@@ -59,6 +60,8 @@ const GAPS: readonly Gap[] = [
     mend: "Name a version of macOS from 10.9 on, as in arm64-apple-macosx14",
   },
   { names: /exp10|imum_num/, isOpen: ({ arch }, format) => arch === "wasm32" && format === "fp128" },
+  { names: /./, isOpen: (_, format) => format === "bfloat", mend: USE_FLOAT },
+  { names: /modf/, isOpen: (_, format) => format === "half", mend: USE_FLOAT },
   { names: /canonicalize|frexp/, isOpen: (_, format) => format === "ppc_fp128" },
 ];
 
