@@ -54,9 +54,10 @@ function checkBpfAccess(site: Site, { size, align }: Cell, ordering: Ordering, i
     site.unsupported("on BPF the object must have at most 8 bytes, and be aligned to its size");
   if (isUpdate && size < 4) site.unsupported("BPF updates only objects of 4 or 8 bytes atomically");
   if (!isUpdate && ordering === "seq_cst") site.unsupported("BPF has no seq_cst load or store. Give a weaker order");
-  const cpu = site.cpu ?? "v3";
+  // This back end has one CPU for a whole module, whatever its functions say.
+  const cpu = site.target.cpu ?? "v3";
   if (!isUpdate && cpu !== "v4") site.unsupported('an atomic load or store needs the CPU "v4"');
-  const hasWords = site.hasFeature("alu32") || !["generic", "v1", "v2"].includes(cpu);
+  const hasWords = site.target.hasFeature("alu32") || !["generic", "v1", "v2"].includes(cpu);
   if (size === 4 && !hasWords) site.unsupported('an update of 4 bytes needs the CPU "v3" or later');
 }
 

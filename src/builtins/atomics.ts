@@ -53,7 +53,6 @@ function flagCell(site: Site, object: BuiltinObject): Cell {
 }
 
 function loadUnit(site: Site, cell: Cell, order: Order): Value {
-  if (site.target.arch === "bpfel" && cell.size < 4) site.unsupported("LLVM cannot select BPF's loads of 1 or 2 bytes");
   return site.b.load(unitOf(cell), cell.address, accessTo(site, cell, order));
 }
 

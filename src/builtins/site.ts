@@ -76,13 +76,10 @@ export class Site {
   }
 
   /** The back end goes by the function's attributes, which may differ from the module's target. */
-  get cpu(): string | undefined {
-    return (this.b.function.attributes.function.get("target-cpu") as string | undefined) ?? this.target.cpu;
-  }
-
   hasFeature(feature: string): boolean {
-    const { target, cpu } = this;
+    const { target } = this;
     const attributes = this.b.function.attributes.function;
+    const cpu = (attributes.get("target-cpu") as string | undefined) ?? target.cpu;
     const usual = target.features.join();
     const features = String(attributes.get("target-features") ?? usual);
     if (cpu === target.cpu && features === usual) return target.hasFeature(feature);

@@ -15,8 +15,9 @@ test.each([...C_TARGETS, getTarget("bpfel", { cpu: "v4" })])(
     const module = moduleOf(cases, target, (error) => expect(error).toBeInstanceOf(IrsmithError));
     expect(module.functions.filter((fn) => !fn.isDeclaration).length).toBeGreaterThan(100);
     expect(
-      tool("llc-22", ["-O0", "-fast-isel=false", "-global-isel=false", "-filetype=null"], { input: module.toString() })
-        .stderr,
+      tool("llc-22", ["-O0", "-fast-isel=false", "-global-isel=false", "-filetype=null", `-mcpu=${target.cpu ?? ""}`], {
+        input: module.toString(),
+      }).stderr,
     ).toBe("");
   },
 );
