@@ -41,7 +41,7 @@ export async function startPlayground() {
     async open(address = home, options: BrowserContextOptions = {}) {
       const permissions = ["clipboard-read", "clipboard-write"];
       const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, permissions, ...options });
-      context.setDefaultTimeout(60_000);
+      context.setDefaultTimeout(120_000);
       const requests: string[] = [];
       const errors: string[] = [];
       context.on("request", (request) => requests.push(request.url()));

@@ -25,7 +25,13 @@ export type Message =
   | { readonly kind: "output"; readonly text: string; readonly isError: boolean }
   | { readonly kind: "loading"; readonly doneBytes: number; readonly totalBytes: number }
   | { readonly kind: "running" }
-  | { readonly kind: "done"; readonly status?: number; readonly problem?: Problem };
+  | {
+      readonly kind: "done";
+      readonly status?: number;
+      readonly problem?: Problem;
+      /** Whether an error that nothing caught ended the job, whose code may thus still be going. */
+      readonly isCutShort?: true;
+    };
 
 export const MAX_GRAPH_BLOCKS = 300;
 

@@ -35,14 +35,14 @@ export class Runner {
       if (worker !== this.#worker) return;
       const listener = this.#listener;
       if (message.kind === "done") this.#listener = undefined;
+      if (message.kind === "done" && message.isCutShort) this.discard();
       listener?.(message);
     };
     worker.addEventListener("message", ({ data }: MessageEvent<Message>) => deliver(data));
     worker.addEventListener("error", (event) => {
       event.preventDefault();
       const message = event.message ?? "The worker could not be loaded. Reload the page.";
-      deliver({ kind: "done", problem: { severity: "error", message } });
-      if (worker === this.#worker) this.discard();
+      deliver({ kind: "done", problem: { severity: "error", message }, isCutShort: true });
     });
     return worker;
   }

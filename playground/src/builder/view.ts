@@ -25,6 +25,7 @@ export class BuilderView {
   readonly #scrollSoon = debounce(30, () => this.#output.scrollTo(0, this.#output.scrollHeight));
   #graphs: readonly Graph[] = [];
   #wantedGraph = "";
+  #outputOf: Job | undefined;
   #isOpen = false;
   /** Whether the code is from a link, and the user has not yet asked for it to run. Editing it is not asking. */
   #isHeld = false;
@@ -114,7 +115,8 @@ export class BuilderView {
   #start(mode: Job["mode"]): void {
     this.#previewSoon.cancel();
     this.#runners.preview.discard();
-    this.#output.replaceChildren();
+    // The output of a run stays through edits, until there is other output to show.
+    if (mode === "run" || this.#outputOf?.mode !== "run") this.#output.replaceChildren();
     const job = { code: this.#editor.text, mode };
     let isListed = false;
     this.#runners[mode].start(job, (message) => {
@@ -138,6 +140,8 @@ export class BuilderView {
         this.#showListing(message.listing);
         break;
       case "output":
+        if (this.#outputOf !== job) this.#output.replaceChildren();
+        this.#outputOf = job;
         this.#output.append(element("span", message.isError ? { class: "error" } : {}, message.text));
         this.#scrollSoon();
         break;

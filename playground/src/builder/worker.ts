@@ -6,7 +6,7 @@ import * as engine from "irsmith/run";
 import { captureConsole } from "./console.ts";
 import { type Exports, evaluate, problemOf } from "./evaluate.ts";
 import { listingOf } from "./listing.ts";
-import { type Job, send } from "./messages.ts";
+import { type Job, type Message, send } from "./messages.ts";
 
 const { Module, UsageError } = core;
 const PROGRESS_STEP_BYTES = 1 << 20;
@@ -118,24 +118,21 @@ class Execution {
   }
 }
 
-/** Thrown at the end of a job. Unhandled rejections are reported in order, so any of the user's code come first. */
-class Finished {
-  readonly status: number | undefined;
-
-  constructor(status: number | undefined) {
-    this.status = status;
-  }
-}
+/** The reports of jobs that have ended. */
+const endings = new WeakSet<Message>();
 
 addEventListener("message", async ({ data }: MessageEvent<Job>) => {
   captureConsole();
-  throw new Finished(await new Execution(data).finish());
+  const ending = await new Execution(data).finish().then(
+    (status): Message => ({ kind: "done", status }),
+    (error): Message => ({ kind: "done", problem: problemOf(error) }),
+  );
+  // Unhandled rejections are reported in order, so this one comes after any that the user's code left.
+  endings.add(ending);
+  throw ending;
 });
 
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  const { reason } = event;
-  send(
-    reason instanceof Finished ? { kind: "done", status: reason.status } : { kind: "done", problem: problemOf(reason) },
-  );
+  send(endings.has(event.reason) ? event.reason : { kind: "done", problem: problemOf(event.reason), isCutShort: true });
 });
