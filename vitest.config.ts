@@ -13,6 +13,7 @@ export default defineConfig({
   test: {
     // The library has no global settings, so test files can share one copy of it and load far sooner.
     isolate: false,
+    maxWorkers: "100%",
     projects: [
       {
         extends: true,

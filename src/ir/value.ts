@@ -64,7 +64,7 @@ export interface User {
   readonly operandCount: number;
   /** The operand at `index`. A global lacks some, such as the initialiser of a declaration. */
   operand(index: number): Value | undefined;
-  /** Replaces the operand at `index`. */
+  /** @internal Replaces the operand at `index`. */
   setOperand(index: number, value: Value): void;
 }
 
