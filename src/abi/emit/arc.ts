@@ -40,7 +40,8 @@ export interface WriteBackArgument {
   finish(): void;
 }
 
-export function beginWriteBack(b: Builder, { variable, options }: CWriteBack): WriteBackArgument {
+export function beginWriteBack(b: Builder, writeBack: CWriteBack): WriteBackArgument {
+  const { variable, options } = writeBack;
   if (variable.kind === "zero") return { argument: variable, finish: () => undefined };
   const { ownership = "strong", outOnly = false } = options;
   const temporary = b.alloca(ptr, "writeback");
