@@ -9,6 +9,7 @@ import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { getTarget } from "../../target/target.ts";
 import { checkModule } from "../calls.ts";
+import { refineByCTypes } from "./c-slots.ts";
 import { helperName, isNativeName, MAP_KINDS, mangleArm64EC, RUNTIME, THUNK_SECTION } from "./names.ts";
 import { registerCode, shapeOf } from "./shape.ts";
 import { checkEnterable, type Direction, prepareModule, THUNK_MAKERS, thunkName } from "./thunks.ts";
@@ -36,16 +37,25 @@ function addThunk(direction: Direction, module: Module, type: CFunctionType, opt
   const operation = direction === "entry" ? "addArm64ECEntryThunk" : "addArm64ECExitThunk";
   checkOptions(operation, options, ["nonCopyable", "distinct"]);
   prepareModule(operation, checkModule(operation, module));
-  const { prototype, attributes } = lower(type, module.target ?? getTarget(module.triple), options.nonCopyable ?? []);
+  const target = module.target ?? getTarget(module.triple);
+  const lowered = lower(type, target, options.nonCopyable ?? []);
+  const { prototype, attributes } = lowered;
   const subject = `'${spell(type)}'`;
-  const shape = shapeOf({ functionType: prototype.type, attributes }, module.dataLayout, subject);
+  const shape = shapeOf(
+    { functionType: prototype.type, attributes },
+    module.dataLayout,
+    subject,
+    refineByCTypes(lowered, target),
+  );
   if (direction === "entry") checkEnterable(shape, subject);
 
   const registers = registerCode(shape, module.dataLayout);
   const usualName = thunkName(direction, shape);
   const holder = module.getFunction(usualName);
-  const isTaken = holder !== undefined && madeFor.get(holder) !== registers && /[xv]/.test(registers);
-  const name = options.distinct || isTaken ? `${usualName}$${registers}` : usualName;
+  const isTaken = holder !== undefined && madeFor.get(holder) !== registers && /[sxv]/.test(registers);
+  // LLVM gives a name such as m12 only to records of floats, whose thunks must not be taken for these.
+  const isResized = [shape.result, ...shape.params].some(({ exactSize }) => exactSize !== undefined);
+  const name = options.distinct || isTaken || isResized ? `${usualName}$${registers}` : usualName;
   const thunk = module.getFunction(name) ?? THUNK_MAKERS[direction](module, name, shape);
   madeFor.set(thunk, registers);
   return thunk;

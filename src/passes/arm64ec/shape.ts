@@ -13,6 +13,8 @@ export interface Slot {
   readonly carrier: "same" | "bits" | "memory";
   readonly native: Type;
   readonly x64: Type;
+  /** Its size in x64's memory, where that is less than the size of `native`. */
+  readonly exactSize?: number;
 }
 
 export interface Shape {
@@ -50,10 +52,18 @@ const SCALAR_CODES: Readonly<Record<string, string | undefined>> = {
   double: "d",
 };
 const ARRAY_CODES: Readonly<Record<string, string | undefined>> = { half: "__llvm_H__", float: "F", double: "D" };
-const REGISTER_SIZES = [1, 2, 4, 8];
+export const REGISTER_SIZES = [1, 2, 4, 8];
+
+/** Corrects the slot of the parameter at an index, or with no index that of the result. */
+export type Refinement = (slot: Slot, index?: number) => Slot;
 
 /** `subject` names the function or the call, for an error. */
-export function shapeOf({ functionType, attributes }: Signature, layout: DataLayout, subject: string): Shape {
+export function shapeOf(
+  { functionType, attributes }: Signature,
+  layout: DataLayout,
+  subject: string,
+  refine: Refinement = (slot) => slot,
+): Shape {
   const refuse = (type: Type): never => {
     throw new UnsupportedError(
       `An Arm64EC thunk cannot carry ${type}, which ${subject} takes or returns. Pass a pointer to it instead.`,
@@ -65,12 +75,12 @@ export function shapeOf({ functionType, attributes }: Signature, layout: DataLay
   // A C++ method returns a class through an ordinary argument, whose address it also gives back.
   const returnsAddress = [0, 1].some((at) => attributes.param(at).has("sret") && attributes.param(at).has("inreg"));
   const sret = returnsAddress ? undefined : (attributes.param(0).get("sret") as Type | undefined);
-  const result = returnsAddress ? WORD : returns === voidType ? NOTHING : slot(returns);
+  const result = returnsAddress ? WORD : returns === voidType ? NOTHING : refine(slot(returns));
 
   const hidden = sret === undefined ? [] : [RESULT_ADDRESS];
   const visible = variadic
     ? new Array<Slot>(ARGUMENT_REGISTERS - hidden.length).fill(WORD)
-    : functionType.params.slice(hidden.length).map(slot);
+    : functionType.params.slice(hidden.length).map((type, at) => refine(slot(type), hidden.length + at));
   const resultCode = sret === undefined ? result.code : slot(sret).code;
   const paramCodes = variadic ? "varargs" : visible.map(({ code }) => code).join("") || NOTHING.code;
   return { code: `${resultCode}$${paramCodes}`, result, sret, params: [...hidden, ...visible], variadic };

@@ -99,9 +99,22 @@ function toX64(b: Builder, value: Value, { carrier, native, x64 }: Slot): Value 
   return carrier === "memory" ? address : b.load(x64, address);
 }
 
-function toNative(b: Builder, value: Value, { carrier, native }: Slot): Value {
-  if (carrier === "same") return value;
-  return b.load(native, carrier === "memory" ? value : spill(b, value, native));
+function toNative(b: Builder, value: Value, slot: Slot): Value {
+  if (slot.carrier === "same") return value;
+  return slot.carrier === "memory" ? fetch(b, value, slot) : b.load(slot.native, spill(b, value, slot.native));
+}
+
+/** Reads x64's memory, and no byte past the value's end. */
+function fetch(b: Builder, address: Value, { native, exactSize }: Slot): Value {
+  if (exactSize === undefined) return b.load(native, address);
+  const copy = b.alloca(native, { dynamic: true });
+  b.memcpy(copy, address, exactSize);
+  return b.load(native, copy);
+}
+
+function deliver(b: Builder, value: Value, address: Value, { native, exactSize }: Slot): void {
+  if (exactSize === undefined) b.store(value, address);
+  else b.memcpy(address, spill(b, value, native), exactSize);
 }
 
 /** Through an exit thunk, native code calls x64 code. */
@@ -138,7 +151,7 @@ function addEntryThunk(module: Module, name: string, shape: Shape): IRFunction {
   const args = params.map((slot, at) => toNative(b, received[at], slot));
   if (variadic) args.push(b.gep(i8, received[params.length], [i64.const(HOME_AREA)]), i64.const(0));
   const call = b.call(callee, args, { type: nativeType(shape), attributes: { params: [{ sret }] } });
-  if (inMemory) b.store(call, room);
+  if (inMemory) deliver(b, call, room, result);
   return finish(b, result.carrier === "bits" ? b.load(result.x64, spill(b, call, result.x64)) : call);
 }
 

@@ -54,9 +54,13 @@ test.each([
 
 const pair = c.struct("F2", { a: c.float, b: c.float });
 const triple = c.struct("D3", { a: c.double, b: c.double, c: c.double });
+const chars = (count: number) => c.struct(`C${count}`, { bytes: c.array(c.char, count) });
 const SIGNATURES = {
   wide: c.function(triple, [c.int, c.double, pair, triple, c.longLong]),
   pair: c.function(pair, [pair]),
+  small: c.function(chars(3), [chars(3)]),
+  twelve: c.function(chars(12), [chars(12)]),
+  huge: c.function(c.int128, [c.int128]),
   brain: c.function(c.bfloat16, [c.bfloat16, c.bfloat16]),
 };
 
@@ -78,7 +82,7 @@ test("entry and exit thunks run against a mock emulator", () => {
   });
   tool("aarch64-linux-gnu-gcc", ["-static", "-O1", path("arm64ec_emulator.c"), "thunks.o"], { cwd });
   expect(tool("qemu-aarch64", ["a.out"], { cwd }).stdout).toBe(
-    "exit: 3.5 8 107, 2.5 8\nentry: 4.25 15 207 1, 7 14\nbfloat: 7f01\n",
+    "exit: 3.5 8 107, 2.5 8\nentry: 4.25 15 207 1, 7 14\nbfloat: 7f01\nexit: cba l 7 5\nentry: cba! lbcdefghijka! 9 8\n",
   );
 });
 
