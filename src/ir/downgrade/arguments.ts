@@ -6,7 +6,7 @@ import type { CallingConvention } from "../calling-conventions.ts";
 import { isScalable, isSized } from "../data-layout.ts";
 import { IRFunction } from "../function.ts";
 import { Instruction } from "../instruction.ts";
-import { fp128, i128, type Type } from "../types.ts";
+import { fp128, i128, ptr, type Type } from "../types.ts";
 import { usesOf } from "../uses.ts";
 import type { Downgrade } from "./context.ts";
 
@@ -32,6 +32,7 @@ interface Piece {
 
 const INTEGER_REGISTERS = 6;
 const VECTOR_REGISTERS = 8;
+const RESULT_REGISTERS = 3;
 const alignTo = (size: number, align: number): number => Math.ceil(size / align) * align;
 const isWide = (type: Type): boolean => type === fp128 || (type.kind === "integer" && type.bits > 64);
 
@@ -81,11 +82,17 @@ function onSystemV(context: Downgrade, pieces: readonly Piece[]): Difference | u
   return undefined;
 }
 
-function onX86({ layout }: Downgrade, pieces: readonly Piece[]): Difference | undefined {
+function onX86(
+  { layout }: Downgrade,
+  pieces: readonly Piece[],
+  { attributes, convention }: Signature,
+): Difference | undefined {
+  const isAllOnStack =
+    ["ccc", "x86_stdcallcc"].includes(convention) && !attributes.params.some((set) => set.has("inreg"));
   let stack = 0;
   for (const { index, type, copiedAlign } of pieces) {
     const isAligned = copiedAlign === undefined && (type === i128 || type === fp128);
-    if (isAligned && stack % 16 !== 0) return { index, since: PASSING_SINCE.alignedOnX86 };
+    if (isAligned && (stack % 16 !== 0 || !isAllOnStack)) return { index, since: PASSING_SINCE.alignedOnX86 };
     if (copiedAlign !== undefined || type.kind !== "vector")
       stack = alignTo(stack, copiedAlign ?? 4) + alignTo(layout.sizeOf(type), 4);
   }
@@ -97,11 +104,15 @@ function findDifference(context: Downgrade, signature: Signature): Difference | 
   const { returns, params, convention } = signature;
   if (![returns, ...params].some((type) => leavesOf(type).some(isWide))) return undefined;
   const pieces = piecesOf(context, signature).filter(({ type }) => isSized(type) && !isScalable(type));
-  if (/^i[3-6]86/.test(triple)) {
-    // A wide result goes through a hidden pointer, which comes first.
-    const hidden = isWide(returns) ? [{ index: -1, type: context.layout.indexType(), copiedAlign: undefined }] : [];
-    return onX86(context, [...hidden, ...pieces]);
-  }
+  const isX86 = /^i[3-6]86/.test(triple);
+  // A result that is too large for its registers goes through a hidden pointer, which comes first.
+  const integerBits = leavesOf(returns).map((type) =>
+    type.kind === "integer" ? type.bits : Number(type.kind === "pointer"),
+  );
+  const words = integerBits.reduce((sum, bits) => sum + Math.ceil(bits / (isX86 ? 32 : 64)), 0);
+  if (words > RESULT_REGISTERS || (isX86 && returns === fp128))
+    pieces.unshift({ index: -1, type: ptr, copiedAlign: undefined });
+  if (isX86) return onX86(context, pieces, signature);
   if (!/^(x86_64|amd64|$)/.test(triple)) return undefined;
   const isWindows = convention === "win64cc" || (/windows|mingw|uefi/.test(triple) && convention !== "x86_64_sysvcc");
   if (!isWindows) return onSystemV(context, pieces);

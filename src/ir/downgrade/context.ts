@@ -32,6 +32,11 @@ export class Downgrade {
     this.olderLayout = new DataLayout(olderDataLayout(triple, String(layout), llvm));
   }
 
+  /** Whether both the triple and its layout are known. */
+  get knowsTarget(): boolean {
+    return this.triple !== "" && String(this.layout) !== "";
+  }
+
   /** Whether the version is older than the one that brought something. */
   lacks(since: number | undefined): boolean {
     return since !== undefined && this.llvm < since;

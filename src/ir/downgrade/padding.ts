@@ -52,7 +52,7 @@ export class Padding {
 
   /** Undefined where the older layout places all things alike. */
   static ifNeeded(context: Downgrade): Padding | undefined {
-    if (context.triple === "" && context.lacks(UNKNOWN_TARGET.since)) {
+    if (!context.knowsTarget && context.lacks(UNKNOWN_TARGET.since)) {
       const newer = new DataLayout(String(context.layout) || UNKNOWN_TARGET.newer);
       const older = new DataLayout(String(newer).replace(/-i128:128/, ""));
       return new Padding(context, newer, older);
@@ -109,8 +109,11 @@ export class Padding {
     reach(newer.sizeOf(type), Math.max(align, older.alignOf(type)));
     if (fields.length === type.fields.length && fields.every((field, index) => field === type.fields[index]))
       return type;
-    if (this.context.triple === "") {
-      this.context.refuse(`the layout of ${type} differs from LLVM 22's on some targets`, "Give the module a target.");
+    if (!this.context.knowsTarget) {
+      this.context.refuse(
+        `the layout of ${type} differs from LLVM 22's on some targets`,
+        "Give the module a target and its data layout.",
+      );
     }
     const options = { packed: type.packed };
     const padded = type.name ? namedStruct(`${type.name}.padded`, fields, options) : structType(fields, options);
@@ -176,7 +179,7 @@ export class Padding {
 
   /** The alignment that a type has by default, if the older layout would give it less. */
   private lostAlignment(type: Type): number | undefined {
-    if (!isSized(type) || this.context.triple === "") return undefined;
+    if (!isSized(type) || !this.context.knowsTarget) return undefined;
     return this.newer.alignOf(type) > this.older.alignOf(type) ? this.newer.alignOf(type) : undefined;
   }
 

@@ -16,12 +16,13 @@ export const ADDED: Readonly<Record<number, string>> = {
     coro.await.suspend.void experimental.patchpoint instrprof.callsite instrprof.mcdc.parameters
     instrprof.mcdc.tvbitmap.update allow.runtime.check allow.ubsan.check hwasan.check.memaccess.fixedshadow
     hwasan.check.memaccess.shortgranules.fixedshadow`,
-  20: `atan2 maximumnum minimumnum sincos experimental.constrained.atan2 experimental.memset.pattern
+  20: `atan2 maximumnum minimumnum sincos experimental.constrained.atan2
     experimental.vector.extract.last.active experimental.vector.match coro.begin.custom.abi fake.use`,
   21: `modf sincospi vector.deinterleave3 vector.deinterleave4 vector.deinterleave5 vector.deinterleave6
     vector.deinterleave7 vector.deinterleave8 vector.interleave3 vector.interleave4 vector.interleave5
     vector.interleave6 vector.interleave7 vector.interleave8 experimental.vector.histogram.uadd.sat
-    experimental.vector.histogram.umax experimental.vector.histogram.umin objc.claimAutoreleasedReturnValue`,
+    experimental.vector.histogram.umax experimental.vector.histogram.umin objc.claimAutoreleasedReturnValue
+    experimental.memset.pattern`,
   22: `clmul protected.field.ptr stackaddress reloc.none vp.load.ff vector.partial.reduce.fadd
     loop.dependence.raw.mask loop.dependence.war.mask coro.is_in_ramp alloc.token.id allow.sanitize.address
     allow.sanitize.hwaddress allow.sanitize.memory allow.sanitize.thread`,
