@@ -2,8 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { findLibLLVM } from "../src/run/native/libraries.ts";
+import { environment } from "./measure.ts";
 
-const env = { ...process.env, BENCH_LIBLLVM: findLibLLVM().path };
+const env = { ...environment, BENCH_LIBLLVM: findLibLLVM().path };
 
 function start(contender: string, args: string[], nodeFlags: string[] = []): string {
   const script = fileURLToPath(new URL(`jit/${contender}.mjs`, import.meta.url));

@@ -27,12 +27,12 @@ export interface Result extends Sample {
 }
 
 /** With this variable set, Node reads all certificates before any script, which would blur the shorter runs. */
-const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+export const environment = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
 export function capture([program, ...args]: Command, input?: Uint8Array): Buffer {
   return execFileSync(program, args, {
     input,
-    env,
+    env: environment,
     maxBuffer: 2 ** 31,
     timeout: 900_000,
     stdio: ["pipe", "pipe", "inherit"],
