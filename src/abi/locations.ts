@@ -30,8 +30,12 @@ export function locate(classification: Classification, target: Target): Location
 
   const args = classification.args.map((passing, index) => {
     if (index >= classification.fixedCount) return UNKNOWN_LOCATION;
-    const { first, count } = ranges[index];
-    return describe(passing, places.slice(first, first + count));
+    const { first, count, padding } = ranges[index];
+    const place = describe(passing, places.slice(first, first + count));
+    const skipped = padding === undefined ? undefined : places[padding]?.[0];
+    return skipped === undefined || skipped === STACK || place === UNKNOWN_LOCATION
+      ? place
+      : `${place}, using up ${skipped}`;
   });
   return { result: describe(classification.result, [sret === undefined ? returned : places[sret]]), args };
 }

@@ -35,11 +35,19 @@ export function usesSetjmp(module: Module): boolean {
   return ["setjmp", "longjmp"].some((name) => module.getFunction(name)?.isDeclaration);
 }
 
+/** The CPU that all definitions name. BPF's back end takes its CPU from the flag alone, and crashes on newer code. */
+function sharedCpu(module: Module): string | undefined {
+  const definitions = module.functions.filter((fn) => !fn.isDeclaration);
+  const [cpu, ...others] = new Set(definitions.map((fn) => fn.attributes.function.get("target-cpu")));
+  return typeof cpu === "string" && others.length === 0 ? checkCpu(cpu) : undefined;
+}
+
 export function compileFlags(module: Module, toolchain: Toolchain, options: CodeOptions): string[] {
   const { triple } = toolchain;
   const target = module.target ?? options.target;
   const flags = [...targetFlags(toolchain, module, target), `-O${options.level}`, "-Wno-override-module"];
-  if (options.cpu !== undefined) flags.push(`${TAKES_MARCH.test(triple) ? "-march" : "-mcpu"}=${options.cpu}`);
+  const cpu = options.cpu ?? (triple.startsWith("bpf") ? sharedCpu(module) : undefined);
+  if (cpu !== undefined) flags.push(`${TAKES_MARCH.test(triple) ? "-march" : "-mcpu"}=${cpu}`);
   else if (target?.cpu !== undefined) flags.push("-Xclang", "-target-cpu", "-Xclang", target.cpu);
   for (const feature of target?.features ?? []) flags.push("-Xclang", "-target-feature", "-Xclang", feature);
   if (triple.startsWith("arm64ec") && isLoweredForArm64EC(module))
