@@ -32,13 +32,19 @@ export function objectDifference(text: string, level = "-O2"): string | undefine
 }
 
 const layout = new DataLayout(getTarget(ARM64EC).dataLayout);
-const resultSize = (type: Type) => (type === voidType ? 1 : layout.sizeInBits(type) / 8);
+
+const spellOut = (type: Type): string => (type.kind === "struct" ? `{${type.fields.map(spellOut)}}` : String(type));
+
+function resultSize(type: Type): number {
+  if (type === voidType) return 1;
+  return layout.sizeInBits(type.kind === "struct" && type.fields.length === 1 ? type.fields[0] : type) / 8;
+}
 
 /** Makes of each declaration a direct call, a call through a pointer and a definition, as far as llc survives them. */
 function addUses(module: Module): number {
   const declarations = module.functions.filter(({ functionType: { returns, parts, variadic } }) => {
-    const fatal = variadic ? ["bfloat", "half"] : ["bfloat"];
-    return !parts.some((type) => fatal.includes(String(type))) && ![0, 3, 5, 6, 7].includes(resultSize(returns));
+    const fatal = variadic ? /bfloat|half/ : /^bfloat$/;
+    return !parts.some((type) => fatal.test(spellOut(type))) && ![0, 3, 5, 6, 7].includes(resultSize(returns));
   });
   const pointer = module.variable("pointer", ptr);
   const b = new Builder(module);

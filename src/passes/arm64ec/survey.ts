@@ -5,6 +5,7 @@ import type { Block } from "../../ir/block.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { spellName } from "../../ir/spelling.ts";
+import type { Type } from "../../ir/types.ts";
 import { hasUses, type Use, usesOf } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
 import { UnsupportedError } from "../../support/errors.ts";
@@ -51,9 +52,15 @@ function takesAddress(use: Use, fn: IRFunction, reachable: ReadonlySet<Block | u
   return !(user.isCall && user.callee instanceof IRFunction && ANNOTATIONS.test(user.callee.name));
 }
 
+function holdsShortFloat(type: Type): boolean {
+  if (type.kind === "struct") return type.fields.some(holdsShortFloat);
+  if (type.kind === "array" || (type.kind === "vector" && type.length === 1)) return holdsShortFloat(type.element);
+  return type.kind === "float" && type.bits === 16;
+}
+
 /** The back end aborts on a 16-bit float that it has to move by the rules for variadic functions. */
 function refuseShortFloats(values: readonly Value[], site: IRFunction | Instruction): void {
-  const short = values.find(({ type }) => type.kind === "float" && type.bits === 16);
+  const short = values.find(({ type }) => holdsShortFloat(type));
   if (short === undefined) return;
   throw new UnsupportedError(
     `On Arm64EC, LLVM cannot pass a ${short.type} to a variadic function, as ${describe(site)} needs. Pass a float instead.`,
