@@ -50,7 +50,8 @@ export function analyse(text: string, name: string): Column {
 
 function toProblem(error: unknown): Problem {
   if (error instanceof SourceError && error.position.file === FILE) {
-    return { severity: "error", message: error.reason, line: error.position.line, column: error.position.column };
+    const message = error.reason.replace(/\. Run the text through preprocess.*/, ", and the playground has none");
+    return { severity: "error", message, line: error.position.line, column: error.position.column };
   }
   return { severity: "error", message: error instanceof IrsmithError ? error.message : String(error) };
 }
@@ -66,8 +67,9 @@ export function mergeProblems(columns: readonly Column[]): Problem[] {
       merged.set(key, entry);
     }
   }
-  return [...merged.values()].map(({ problem, targets }) => {
-    if (targets.size === columns.length) return problem;
+  const inOrder = [...merged.values()].sort((left, right) => (left.problem.line ?? 0) - (right.problem.line ?? 0));
+  return inOrder.map(({ problem, targets }) => {
+    if (targets.size === columns.length || [...targets].every((name) => problem.message.includes(name))) return problem;
     return { ...problem, message: `${problem.message} (on ${[...targets].join(", ")})` };
   });
 }

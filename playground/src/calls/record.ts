@@ -25,7 +25,7 @@ type Records = ReadonlyMap<string, RecordReport>;
 export function drawRecord(record: RecordReport, records: Records): HTMLElement[] {
   const { kind, size, align, fields } = record;
   const shown = fields.slice(0, MAX_MEMBERS);
-  const members = shown.map((field, index) => piecesOf(field, nameOf(field), hueOf(field, index), records));
+  const members = shown.map((field, index) => piecesOf(field, [], hueOf(field, index), records));
   const drawnBits = shown.length < fields.length && kind === "struct" ? fields[shown.length].offsetBits : size * 8;
   const padding = record.padding.filter(({ offsetBits }) => offsetBits < drawnBits).map(asPadding);
   // The members of a union overlap, so each gets rows of its own, with the bytes that it leaves unused.
@@ -74,17 +74,18 @@ function describePadding({ padding, fields }: RecordReport): string {
 }
 
 /** A member as one piece or, if it is a small struct, as its own members and padding. */
-function piecesOf(field: FieldReport, label: string, hue: number | undefined, records: Records, depth = 0): Piece[] {
+function piecesOf(field: FieldReport, outer: FieldReport[], hue: number | undefined, records: Records): Piece[] {
   const { offsetBits, sizeBits } = field;
   if (sizeBits === 0) return [];
+  const path = [...outer, field];
+  const label = field.name === undefined ? nameOf(field) : path.flatMap(({ name }) => name ?? []).join(".");
   const inner = records.get(field.record ?? "");
   const opens = inner?.kind === "struct" && inner.size * 8 === sizeBits && !field.type.endsWith("]");
-  if (!opens || inner.size > MAX_OPENED_BYTES || depth >= MAX_OPENED_DEPTH)
+  if (!opens || inner.size > MAX_OPENED_BYTES || outer.length >= MAX_OPENED_DEPTH)
     return [{ offsetBits, sizeBits, label, hue }];
-  const members = inner.fields.flatMap((member) => {
-    const path = field.name === undefined ? nameOf(member) : `${label}.${nameOf(member)}`;
-    return piecesOf(member, path, holdsNothing(member) ? undefined : hue, records, depth + 1);
-  });
+  const members = inner.fields.flatMap((member) =>
+    piecesOf(member, path, holdsNothing(member) ? undefined : hue, records),
+  );
   const pieces = [...members, ...inner.padding.map(asPadding)];
   return pieces.map((piece) => ({ ...piece, offsetBits: offsetBits + piece.offsetBits }));
 }

@@ -74,7 +74,7 @@ function recordCard(columns: readonly Column[], entries: (RecordReport | undefin
 }
 
 function absent({ problems: [first] }: Column): HTMLElement[] {
-  return [first ? element("p", { class: "error" }, "See the errors for this target.") : element("small", {}, "–")];
+  return [first ? element("small", { class: "error" }, "See the errors for this target.") : element("small", {}, "–")];
 }
 
 function card(title: string, columns: readonly Column[], rows: readonly Row[]): HTMLElement {
