@@ -79,7 +79,10 @@ describe("C calls", () => {
       "C declarations",
       'int f(void) asm("<b>x</b>");\n_Static_assert(sizeof(long) == 8, "<b>y</b>");',
     );
-    await waitForText(page, "#calls-problems", /Line 2.*\(on x86_64-pc-windows-msvc\)/);
+    await waitForText(page, "#calls-problems", "Line 2");
+    expect((await page.textContent("#calls-problems")).match(/\b(x86_64|arm64)-[-\w]+/g)).toEqual([
+      "x86_64-pc-windows-msvc",
+    ]);
     expect(await page.textContent("#report")).toContain("<b>x</b>");
     expect(await page.locator("main b").count()).toBe(0);
   });
