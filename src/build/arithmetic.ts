@@ -234,6 +234,13 @@ export class ArithmeticBuilder extends BuilderBase {
     return this.insert("select", instruction, options);
   }
 
+  /** As an `i8`, 200 is also -56, which is how a signed operation would read it. */
+  private checkSigned(operation: string, given: Value | Immediate, constant: Value): void {
+    if (typeof given === "object" || typeof given === "boolean" || given < 0) return;
+    if (!(constant instanceof ConstantInt) || constant.raw >= 0) return;
+    this.fail(operation, `${given} is no signed ${constant.type}. Use a wider type, or the unsigned operation`);
+  }
+
   private unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {
     const { type } = this.value(info.name, value);
     const bits = this.flags(info.name, info, options);
@@ -249,6 +256,7 @@ export class ArithmeticBuilder extends BuilderBase {
   ): Value {
     const type: Type = this.value(operation, left).type;
     const second = this.valueAs(operation, right, type);
+    if (info === OPCODES.sdiv || info === OPCODES.srem) this.checkSigned(operation, right, second);
     const bits = this.flags(operation, info, options);
     const instruction = new Instruction(info, type, left, second, null, null, bits);
     // Equal scalars of the right kind satisfy the rule, which spares the call.
@@ -270,6 +278,7 @@ export class ArithmeticBuilder extends BuilderBase {
       this.fail(operation, `its first argument must be one of ${predicates.join(", ")}`);
     const type: Type = this.value(operation, left).type;
     const second = this.valueAs(operation, right, type);
+    if (second !== right && predicate[0] === "s") this.checkSigned(operation, right, second);
     const bits = this.flags(operation, info, options);
     const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
     this.check(operation, binaryFault(instruction));

@@ -6,6 +6,8 @@ const point = namedStruct("Point", [i32, i32]);
 const params = { n: i32, wide: i64, real: double, p: ptr };
 
 const MISTAKES = [
+  [({ b, n }) => b.icmp("slt", b.trunc(n, i8), 200), /200 is no signed i8/],
+  [({ b, n }) => b.sdiv(n, 2 ** 31), /2147483648 is no signed i32/],
   [
     ({ b, n, wide }) => b.add(n, wide),
     /^add: .* are i32 and i64\. Convert the i32 with sext or zext\. \(in function @f, block %entry\)$/,

@@ -46,7 +46,9 @@ test.each(C_TARGETS.filter((name) => !/wasm|arm64ec|bpf/.test(name)))("registers
   const flags = ["-mllvm", "-stop-after=finalize-isel", "-mllvm", "-fast-isel=false", "-fno-global-isel"];
   const input = generator.source + callsOf(samples);
   const machineIr = tool("clang-22", clangArguments(target, flags), { input }).stdout;
-  const calls = new Map([...machineIr.matchAll(/^ {4}\S.*?@"?[^ f]*(f\d+)\b(.*csr_.*|.*CustomRegMask.*)$/gm)].map((m) => [m[1], m[2]]));
+  const calls = new Map(
+    [...machineIr.matchAll(/^ {4}\S.*?@"?[^ f]*(f\d+)\b(.*csr_.*|.*CustomRegMask.*)$/gm)].map((m) => [m[1], m[2]]),
+  );
 
   const sorted = (text: string) => [...new Set(text.match(REGISTER))].sort().join(" ");
   for (const { name: callee, result, args } of samples) {
