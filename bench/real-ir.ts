@@ -28,7 +28,7 @@ if (!existsSync(input)) {
   const instances = Array.from({ length: RECORDS }, (_, n) => `template int use<${n}>(std::vector<Record<${n}>> &);`);
   mkdirSync(WORK, { recursive: true });
   writeFileSync(inWork("real.cpp"), TEMPLATE + instances.join("\n"));
-  capture(["clang++-22", "-g", "-S", "-emit-llvm", inWork("real.cpp"), "-o", input]);
+  capture(["clang++-22", "-w", "-g", "-S", "-emit-llvm", inWork("real.cpp"), "-o", input]);
 }
 
 const BASELINES: Record<string, Command> = {

@@ -10,11 +10,11 @@ function compile() {
 }
 
 if (process.argv[2] === "rounds") {
-  for (let round = 1; round <= 1000; round++) {
+  for (let round = 1; round <= 10_000; round++) {
     const compiled = await compile();
     if (compiled.functions.add(round, 1) !== round + 1) throw new Error(`Round ${round} gave a wrong sum.`);
     compiled.dispose();
-    if (round % 200 !== 0) continue;
+    if (round % 1000 !== 0) continue;
     globalThis.gc();
     await new Promise(setImmediate);
     console.log(`  after ${round} rounds: ${(process.memoryUsage().rss / 2 ** 20).toFixed(1)} MiB`);
