@@ -34,6 +34,12 @@ export type FastMathFlags = Partial<
   Record<"fast" | "reassoc" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn", boolean>
 >;
 
+/** Whether a plain number became a constant that signed operations read as negative: as an `i8`, 200 is also -56. */
+export function turnedNegative(given: Value | Immediate, constant: Value): boolean {
+  const isNumber = typeof given === "number" || typeof given === "bigint";
+  return isNumber && given >= 0 && constant instanceof ConstantInt && constant.raw < 0;
+}
+
 /** The builder's arithmetic and comparisons. A right operand may be a plain number; constant integers are folded. */
 export class ArithmeticBuilder extends BuilderBase {
   /** Adds integers. The result wraps, unless `nsw` or `nuw` promises that it does not. */
@@ -234,10 +240,8 @@ export class ArithmeticBuilder extends BuilderBase {
     return this.insert("select", instruction, options);
   }
 
-  /** As an `i8`, 200 is also -56, which is how a signed operation would read it. */
   private checkSigned(operation: string, given: Value | Immediate, constant: Value): void {
-    if (typeof given === "object" || typeof given === "boolean" || given < 0) return;
-    if (!(constant instanceof ConstantInt) || constant.raw >= 0) return;
+    if (!turnedNegative(given, constant)) return;
     this.fail(operation, `${given} is no signed ${constant.type}. Use a wider type, or the unsigned operation`);
   }
 

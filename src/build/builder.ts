@@ -1,11 +1,11 @@
 import { Block } from "../ir/block.ts";
-import { ConstantInt } from "../ir/constants.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, type PointerType, type Type } from "../ir/types.ts";
 import { typeFault } from "../ir/typing.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
+import { turnedNegative } from "./arithmetic.ts";
 import type { CaseValue } from "./branches.ts";
 import type { Immediate, Named } from "./builder-base.ts";
 import { optionsOf } from "./memory.ts";
@@ -213,14 +213,10 @@ export class Builder extends TrampolineBuilder {
     });
   }
 
-  /** As an `i8`, 200 is also -56, and a signed loop up to it would never run. */
+  /** Refuses a bound that the comparison would read as another number, so that the loop would run wrongly. */
   private checkBound(given: Value | number | bigint, bound: Value, unsigned: boolean): void {
-    if (
-      given instanceof Value ||
-      !(bound instanceof ConstantInt) ||
-      (unsigned ? given >= 0 : given < 0 || bound.raw >= 0)
-    )
-      return;
+    const isMisread = unsigned ? !(given instanceof Value) && given < 0 : turnedNegative(given, bound);
+    if (!isMisread) return;
     const mend = unsigned ? "Count with a sign" : "Use a wider type, or { unsigned: true }";
     this.fail("forRange", `${given} is no ${unsigned ? "unsigned" : "signed"} ${bound.type}. ${mend}`);
   }

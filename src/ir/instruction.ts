@@ -133,10 +133,16 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.notes = null;
   }
 
-  /** @internal Makes an instruction from a list of operands, which it copies. Checks nothing. */
-  static of(info: OpcodeInfo, type: Type, operands: readonly Value[], detail: Detail = null, bits = 0): Instruction {
-    const count = operands.length;
-    const rest = count < 3 ? null : count === 3 ? operands[2] : operands.slice(2);
+  /** @internal Makes an instruction from the first `count` operands, which it copies. Checks nothing. */
+  static of(
+    info: OpcodeInfo,
+    type: Type,
+    operands: readonly Value[],
+    detail: Detail = null,
+    bits = 0,
+    count = operands.length,
+  ): Instruction {
+    const rest = count < 3 ? null : count === 3 ? operands[2] : operands.slice(2, count);
     return new Instruction(
       info,
       type,

@@ -272,17 +272,7 @@ export class InstructionReader {
 
   /** An instruction with the first `count` of the gathered operands. */
   private withOperands(info: OpcodeInfo, type: Type, count: number, detail: Detail, bits: number): Instruction {
-    const { operands } = this;
-    const rest = count < 3 ? null : count === 3 ? operands[2] : operands.slice(2, count);
-    return new Instruction(
-      info,
-      type,
-      count > 0 ? operands[0] : null,
-      count > 1 ? operands[1] : null,
-      rest,
-      detail,
-      bits,
-    );
+    return Instruction.of(info, type, this.operands, detail, bits, count);
   }
 
   private readPhi(): Instruction {
