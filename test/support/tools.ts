@@ -39,6 +39,6 @@ export function canonical(module: string | Uint8Array): string {
 /** A folder that is removed when the current test ends. */
 export function scratchFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "irsmith-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }

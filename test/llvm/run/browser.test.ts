@@ -47,9 +47,10 @@ test("run and jit work in Chromium", async () => {
   const flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run"];
   const offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
   const args = [...flags, offline, `--user-data-dir=${scratchFolder()}`, `http://127.0.0.1:${server.address().port}/`];
-  const browser = spawn("chromium", args, { stdio: "ignore" });
+  const browser = spawn("chromium", args, { stdio: "ignore", detached: true });
   onTestFinished(async () => {
-    browser.kill();
+    // The whole group, since children that outlive the browser write to its folder while that is being removed.
+    process.kill(-browser.pid, "SIGKILL");
     await once(browser, "exit");
     server.close();
   });
