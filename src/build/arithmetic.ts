@@ -9,8 +9,8 @@ import {
   type OpcodeInfo,
 } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
-import { binaryFault, instructionFault, shapedLike } from "../ir/typing.ts";
-import { Constant, type Value, type ValueOf } from "../ir/value.ts";
+import { binaryFault, instructionFault, isConstant, shapedLike, typeOf } from "../ir/typing.ts";
+import type { Value, ValueOf } from "../ir/value.ts";
 import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
 import { foldBinary, foldCompare } from "./fold.ts";
 
@@ -258,14 +258,16 @@ export class ArithmeticBuilder extends BuilderBase {
     right: Value | Immediate,
     options: Named | undefined,
   ): Value {
-    const type: Type = this.value(operation, left).type;
-    const second = this.valueAs(operation, right, type);
+    const type = this.typeOf(operation, left);
+    const isImmediate = typeof right !== "object";
+    const second = isImmediate ? this.valueAs(operation, right, type) : right;
+    const isSame = isImmediate || this.typeOf(operation, right) === type;
     if (info === OPCODES.sdiv || info === OPCODES.srem) this.checkSigned(operation, right, second);
     const bits = this.flags(operation, info, options);
     const instruction = new Instruction(info, type, left, second, null, null, bits);
     // Equal scalars of the right kind satisfy the rule, which spares the call.
-    if (second.type !== type || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
-    const folded = left instanceof Constant && second instanceof Constant && foldBinary(info.name, left, second, bits);
+    if (!isSame || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
+    const folded = isConstant(left) && isConstant(second) && foldBinary(info.name, left, second, bits);
     return folded || this.insert(operation, instruction, options);
   }
 
@@ -280,12 +282,12 @@ export class ArithmeticBuilder extends BuilderBase {
     const operation = info.name;
     if (!predicates.includes(predicate))
       this.fail(operation, `its first argument must be one of ${predicates.join(", ")}`);
-    const type: Type = this.value(operation, left).type;
+    const type = this.typeOf(operation, left);
     const second = this.valueAs(operation, right, type);
     if (second !== right && predicate[0] === "s") this.checkSigned(operation, right, second);
     const bits = this.flags(operation, info, options);
     const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
-    this.check(operation, binaryFault(instruction));
+    if (typeOf(second) !== type || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
     const folded =
       left instanceof ConstantInt &&
       second instanceof ConstantInt &&

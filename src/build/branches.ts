@@ -11,12 +11,14 @@ import {
   tokenType,
   voidType,
 } from "../ir/types.ts";
-import { branchFault, returnFault } from "../ir/typing.ts";
+import { branchFault, phiFault, returnFault } from "../ir/typing.ts";
 import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
 import type { Immediate, Named } from "./builder-base.ts";
 import { CallBuilder } from "./calls.ts";
 import { optionsOf } from "./memory.ts";
+
+const NO_ENTRIES: readonly never[] = [];
 
 /** A value that a switch tests for. */
 export type CaseValue = ConstantInt | number | bigint;
@@ -38,7 +40,9 @@ export class BranchBuilder extends CallBuilder {
 
   /** Jumps to a block. */
   br(target: Block): Instruction<SpecialType> {
-    return this.branch("br", this.value("br", target), null, null);
+    const branch = new Instruction(OPCODES.br, voidType, target, null, null, null, 0);
+    if (!(target instanceof Block)) this.checkBranch("br", branch, [target]);
+    return this.insert("br", branch, undefined);
   }
 
   /** Jumps to one of two blocks, by an `i1`. */
@@ -48,20 +52,15 @@ export class BranchBuilder extends CallBuilder {
 
   /** @internal */
   protected branchOn(operation: string, condition: Value, ifTrue: Block, ifFalse: Block): Instruction {
-    return this.branch(
-      operation,
-      this.value(operation, condition),
-      this.value(operation, ifTrue),
-      this.value(operation, ifFalse),
-    );
+    const branch = new Instruction(OPCODES.br, voidType, condition, ifTrue, ifFalse, null, 0);
+    const isPlain = this.typeOf(operation, condition) === i1 && ifTrue instanceof Block && ifFalse instanceof Block;
+    if (!isPlain) this.checkBranch(operation, branch, [ifTrue, ifFalse]);
+    return this.insert(operation, branch, undefined);
   }
 
-  private branch(operation: string, first: Value, second: Value | null, third: Value | null): Instruction {
-    const branch = new Instruction(OPCODES.br, voidType, first, second, third, null, 0);
-    const isPlain =
-      second === null ? first instanceof Block : first.type === i1 && second instanceof Block && third instanceof Block;
-    if (!isPlain) this.check(operation, branchFault(branch));
-    return this.insert(operation, branch, undefined);
+  private checkBranch(operation: string, branch: Instruction, targets: readonly Value[]): void {
+    for (const target of targets) this.value(operation, target);
+    this.check(operation, branchFault(branch));
   }
 
   /** Jumps by an integer. More cases can be given later, with `addCase`. See also `match`. */
@@ -100,27 +99,21 @@ export class BranchBuilder extends CallBuilder {
   /** A value that depends on the block from which control came. More entries can be given with `addIncoming`. */
   phi<T extends Type>(
     type: T,
-    incoming: readonly (readonly [Value | Immediate, Block])[] = [],
+    incoming: readonly (readonly [Value | Immediate, Block])[] = NO_ENTRIES,
     options?: Named<FastMathFlags>,
   ): Instruction<T> {
-    const phi = new Instruction(
-      OPCODES.phi,
-      this.type("phi", type),
-      null,
-      null,
-      null,
-      null,
-      this.flags("phi", OPCODES.phi, options),
-    );
+    const bits = this.flags("phi", OPCODES.phi, options);
+    const phi = new Instruction(OPCODES.phi, this.type("phi", type), null, null, null, null, bits);
     this.checkAtStart("phi");
     if (!Array.isArray(incoming))
       this.fail("phi", "its second argument is a list of [value, block] pairs, and its name comes third");
-    for (const entry of incoming) {
+    for (let index = 0; index < incoming.length; index++) {
+      const entry = incoming[index];
       if (!Array.isArray(entry)) this.pairs("phi", incoming, "[value, block]");
-      phi.pushOperand(this.valueAs("phi", entry[0], type));
-      phi.pushOperand(this.value("phi", entry[1]));
+      phi.pushPair(this.valueAs("phi", entry[0], type), this.value("phi", entry[1]));
     }
-    return this.emit("phi", phi, options);
+    this.check("phi", phiFault(phi));
+    return this.insert("phi", phi, options);
   }
 
   private checkAtStart(operation: string): void {

@@ -5,7 +5,7 @@ import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
 import { IRModule } from "../ir/module.ts";
-import { bitsOfFlag, type Flag, type OpcodeInfo } from "../ir/opcodes.ts";
+import type { Flag, OpcodeInfo } from "../ir/opcodes.ts";
 import { type Type, TypeBase, voidType } from "../ir/types.ts";
 import { type Fault, instructionFault } from "../ir/typing.ts";
 import { Value } from "../ir/value.ts";
@@ -152,6 +152,12 @@ export class BuilderBase {
     return value instanceof Value ? value : this.refuseOperand(operation, value);
   }
 
+  /** @internal The type of a value. Refuses anything else. */
+  protected typeOf(operation: string, value: Value): Type {
+    // Most operands are instructions, and V8 reads a property far sooner where it sees only one class.
+    return value instanceof Instruction ? value.type : this.value(operation, value).type;
+  }
+
   private refuseOperand(operation: string, operand: unknown): never {
     const mends: Record<string, string | undefined> = {
       number: `. Give it a type, as in i32.const(${operand}) or double.const(${operand})`,
@@ -213,8 +219,9 @@ export class BuilderBase {
     }
     let bits = 0;
     for (const key in options) {
-      if (info.flags.includes(key as Flag)) {
-        if ((options as Record<string, unknown>)[key]) bits |= bitsOfFlag(key as Flag);
+      const index = info.flags.indexOf(key as Flag);
+      if (index >= 0) {
+        if ((options as Record<string, unknown>)[key]) bits |= info.flagBits[index];
       } else if (key !== "name" && !otherKeys.includes(key)) {
         const known = ["name", ...info.flags, ...otherKeys];
         this.fail(operation, `it has no option "${key}".${didYouMean(key, known) || ` It has ${known.join(", ")}`}`);

@@ -17,7 +17,7 @@ import {
   type SpecialType,
   type Type,
 } from "../ir/types.ts";
-import { arityFault, callFault } from "../ir/typing.ts";
+import { arityFault, callFault, typeOf } from "../ir/typing.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { checkChoice } from "../support/options.ts";
 import { AggregateBuilder } from "./aggregates.ts";
@@ -88,6 +88,24 @@ export function passingAttributes(declared: AttributeList): AttributeList {
   return list;
 }
 
+/** What the calls of a function that have no options can share. */
+function plainSiteOf(callee: IRFunction): CallSite {
+  const { plainSite, functionType, callingConvention } = callee;
+  const attributes = passingAttributes(callee.attributes);
+  const isCurrent = plainSite?.functionType === functionType && plainSite.callingConvention === callingConvention;
+  if (isCurrent && plainSite.attributes === attributes) return plainSite;
+  const argumentCount = functionType.params.length;
+  callee.plainSite = {
+    functionType,
+    argumentCount,
+    callingConvention,
+    attributes,
+    tail: undefined,
+    bundles: NO_BUNDLES,
+  };
+  return callee.plainSite;
+}
+
 /** The builder's calls and intrinsics. To call C, which has rules of its own for passing values, see `importC`. */
 export class CallBuilder extends AggregateBuilder {
   /** The `catchpad` or `cleanuppad` that the builder is within. Calls get a `"funclet"` bundle that names it. */
@@ -102,7 +120,24 @@ export class CallBuilder extends AggregateBuilder {
     args: Arguments = [],
     options?: Named<CallOptions<R>>,
   ): Instruction<R> {
+    const isPlain = (options === undefined || typeof options === "string") && this.funclet === undefined;
+    const call = isPlain && callee instanceof IRFunction ? this.plainCall(callee, args) : undefined;
+    if (call !== undefined) return this.insert("call", call, options);
     return this.emitCall("call", OPCODES.call, callee, args, NO_BUNDLES, options, CALL_KEYS);
+  }
+
+  /** Most calls give a function of this module just the arguments that it takes. Others are left to `emitCall`. */
+  private plainCall(callee: IRFunction, args: Arguments): Instruction | undefined {
+    const { params, returns } = callee.valueType;
+    if (callee.module !== this.module || !Array.isArray(args) || args.length !== params.length) return undefined;
+    const operands = new Array<Value>(params.length + 1);
+    operands[0] = callee;
+    for (let index = 0; index < params.length; index++) {
+      const argument = this.valueAs("call", args[index], params[index]);
+      if (typeOf(argument) !== params[index]) return undefined;
+      operands[index + 1] = argument;
+    }
+    return Instruction.of(OPCODES.call, returns, operands, plainSiteOf(callee));
   }
 
   /**

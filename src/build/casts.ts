@@ -1,8 +1,8 @@
 import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { castFault } from "../ir/typing.ts";
-import { Constant, type Value, type ValueOf } from "../ir/value.ts";
+import { castFault, isConstant } from "../ir/typing.ts";
+import type { Value, ValueOf } from "../ir/value.ts";
 import {
   ArithmeticBuilder,
   type FastMathFlags,
@@ -118,11 +118,11 @@ export class CastBuilder extends ArithmeticBuilder {
   }
 
   private cast(operation: string, info: OpcodeInfo, value: Value, to: Type, options: Named | undefined): Value {
-    const from: Type = this.value(operation, value).type;
+    const from = this.typeOf(operation, value);
     const bits = this.flags(operation, info, options);
     if (from === to && (info === OPCODES.bitcast || RESIZING[info.name] === scalarOf(to).kind)) return value;
     this.check(operation, castFault(info.name, from, this.type(operation, to)));
-    const folded = value instanceof Constant && foldCast(info.name, value, to, bits);
+    const folded = isConstant(value) && foldCast(info.name, value, to, bits);
     return folded || this.insert(operation, new Instruction(info, to, value, null, null, null, bits), options);
   }
 }

@@ -18,7 +18,7 @@ import {
   type Type,
   voidType,
 } from "../ir/types.ts";
-import { gepFault, gepReach, gepType, instructionFault, loadFault, storeFault } from "../ir/typing.ts";
+import { gepFault, gepReach, gepType, instructionFault, isConstant, isPlainGep } from "../ir/typing.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Ints, Pointers } from "./arithmetic.ts";
 import type { Immediate, Named } from "./builder-base.ts";
@@ -112,33 +112,32 @@ export class MemoryBuilder extends CastBuilder {
 
   /** Reads a value of `type` from memory. */
   load<T extends Type>(type: T, pointer: ValueOf<PointerType>, options?: Named<AccessOptions>): Instruction<T> {
-    const load = new Instruction(
-      OPCODES.load,
-      this.type("load", type),
-      this.value("load", pointer),
-      null,
-      null,
-      null,
-      0,
-    );
-    if (typeof options === "object") this.applyAccessOptions(load, options, ACCESS_KEYS);
-    if (!this.alignPlainAccess(load, type, pointer, options)) {
-      this.check("load", loadFault(load));
-      this.alignAccess(load, type, options);
-    }
+    const bits = this.plainAccessBits("load", this.type("load", type), pointer, options);
+    const load = new Instruction(OPCODES.load, type, pointer, null, null, null, bits);
+    if (bits === 0) this.settleAccess(load, type, options);
     return this.insert("load", load, options);
   }
 
   /** Writes a value to memory. */
   store(value: Value, pointer: ValueOf<PointerType>, options?: AccessOptions): Instruction<SpecialType> {
-    const { type } = this.value("store", value);
-    const store = new Instruction(OPCODES.store, voidType, value, this.value("store", pointer), null, null, 0);
-    if (options !== undefined) this.applyAccessOptions(store, options, ACCESS_KEYS);
-    if (!this.alignPlainAccess(store, type, pointer, options)) {
-      this.check("store", storeFault(store));
-      this.alignAccess(store, type, options);
-    }
+    const type = this.typeOf("store", value);
+    const bits = this.plainAccessBits("store", type, pointer, options);
+    const store = new Instruction(OPCODES.store, voidType, value, pointer, null, null, bits);
+    if (bits === 0) this.settleAccess(store, type, options);
     return this.insert("store", store, undefined);
+  }
+
+  /** The bits of an access that the rules are known to allow: with no options, of a type aligned before. Or else 0. */
+  private plainAccessBits(operation: string, type: Type, pointer: Value, options: Named | undefined): number {
+    const isPlain = this.typeOf(operation, pointer) === ptr && (options === undefined || typeof options === "string");
+    return isPlain && type.alignedBy === this.module.dataLayout ? alignBits(type.alignment) : 0;
+  }
+
+  /** Applies the options of a load or store, checks it and aligns it. */
+  private settleAccess(access: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {
+    if (options !== undefined && typeof options !== "string") this.applyAccessOptions(access, options, ACCESS_KEYS);
+    this.check(access.opcode, instructionFault(access));
+    this.alignAccess(access, type, options);
   }
 
   /**
@@ -189,30 +188,19 @@ export class MemoryBuilder extends CastBuilder {
     this.type(operation, type);
     this.value(operation, pointer);
     if (!Array.isArray(given)) this.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
-    const indices = given.every((index) => index instanceof Value)
-      ? given
-      : this.indexValues(operation, type, pointer, given);
+    const index = given.length === 1 ? given[0] : undefined;
+    if (index instanceof Value && !isConstant(pointer) && isPlainGep(type, pointer, index)) {
+      return this.insert(operation, new Instruction(info, ptr, pointer, index, null, type, bits), options);
+    }
+    const indices = this.indexValues(operation, type, pointer, given);
     this.check(operation, gepFault(type, pointer, indices));
 
     const result = gepType(pointer, indices);
-    if (
-      pointer instanceof Constant &&
-      indices.every((index) => index instanceof Constant) &&
-      !this.isThreadLocal(pointer)
-    ) {
-      return new ConstantExpression("getelementptr", result, [pointer, ...indices], bits, type);
+    const operands = [pointer, ...indices];
+    if (operands.every(isConstant) && !this.isThreadLocal(pointer)) {
+      return new ConstantExpression("getelementptr", result, operands, bits, type);
     }
-    const rest = indices.length < 2 ? null : indices.length === 2 ? indices[1] : indices.slice(1);
-    const instruction = new Instruction(
-      info,
-      result,
-      pointer,
-      indices.length > 0 ? indices[0] : null,
-      rest,
-      type,
-      bits,
-    );
-    return this.insert(operation, instruction, options);
+    return this.insert(operation, Instruction.of(info, result, operands, type, bits), options);
   }
 
   /** The address of a thread's variable is no constant to the linker. */
@@ -222,13 +210,16 @@ export class MemoryBuilder extends CastBuilder {
 
   /** Numbers become `i32` where they pick a field, as LLVM demands, and the target's index type elsewhere. */
   private indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): Value[] {
-    const indexType = this.module.dataLayout.indexType(pointer.type.addressSpace);
     const indices: Value[] = [];
     for (const index of given) {
-      const reach = indices.length > 0 && !(index instanceof Value) && gepReach(type, indices);
-      indices.push(
-        this.valueAs(operation, index, typeof reach === "object" && reach.kind === "struct" ? i32 : indexType),
-      );
+      if (index instanceof Value) {
+        indices.push(index);
+        continue;
+      }
+      const reach = indices.length > 0 && gepReach(type, indices);
+      const isField = typeof reach === "object" && reach.kind === "struct";
+      const indexType = isField ? i32 : this.module.dataLayout.indexType(pointer.type.addressSpace);
+      indices.push(this.valueAs(operation, index, indexType));
     }
     return indices;
   }
@@ -312,13 +303,6 @@ export class MemoryBuilder extends CastBuilder {
     if (typeof syncScope !== "string") this.fail(info.name, 'a syncScope is a string, such as "singlethread"');
     if (ordering === undefined) this.fail(info.name, "a syncScope needs an ordering");
     instruction.syncScope = syncScope;
-  }
-
-  /** Finishes an access that the rules are known to allow: with no options, of a type that was aligned before. */
-  private alignPlainAccess(access: Instruction, type: Type, pointer: Value, options: Named | undefined): boolean {
-    if (typeof options === "object" || pointer.type !== ptr || type.alignedBy !== this.module.dataLayout) return false;
-    access.bits = alignBits(type.alignment);
-    return true;
   }
 
   private alignAccess(instruction: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {

@@ -4,7 +4,7 @@ import { Block } from "./block.ts";
 import type { CallingConvention } from "./calling-conventions.ts";
 import { describeArgument } from "./describe.ts";
 import { GlobalObject } from "./globals.ts";
-import { Instruction } from "./instruction.ts";
+import { type CallSite, Instruction } from "./instruction.ts";
 import type { IRModule } from "./module.ts";
 import { spellName } from "./spelling.ts";
 import type { FunctionType, Type } from "./types.ts";
@@ -60,12 +60,17 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   released = false;
   /** @internal Set once a `blockaddress` of one of its blocks is made. */
   hasBlockAddresses = false;
+  /** @internal What the builder's plain calls of it last shared. */
+  plainSite: CallSite | null = null;
   private attributeList: AttributeList = AttributeList.empty;
 
   /** @internal */
   constructor(module: IRModule, name: string, type: FunctionType<R>, addressSpace: number) {
     super(module, name, type, addressSpace);
-    this.params = type.params.map((param, index) => new Argument(param, this, index));
+    // `map` makes one kind of array before V8 optimises it and another after, which would undo all code that reads it.
+    const params = new Array<Argument>(type.params.length);
+    for (let index = 0; index < params.length; index++) params[index] = new Argument(type.params[index], this, index);
+    this.params = params;
     this.localUses = module.globalUses === null ? null : new UseIndex();
   }
 

@@ -212,20 +212,25 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     noteUse(this, index, value);
   }
 
-  /** @internal Adds an operand at the end. */
-  pushOperand(value: Value): void {
-    if (this.first === null) this.first = value;
-    else if (this.second === null) this.second = value;
-    else if (this.rest === null) this.rest = value;
-    else if (Array.isArray(this.rest)) this.rest.push(value);
-    else this.rest = [this.rest, value];
-    if (this.block !== undefined && this.block.function.localUses !== null) noteUse(this, this.operandCount - 1, value);
+  /** @internal Adds two operands to an even number of them. Checks nothing. */
+  pushPair(first: Value, second: Value): void {
+    if (this.first === null) {
+      this.first = first;
+      this.second = second;
+    } else if (this.rest === null) this.rest = [first, second];
+    else (this.rest as Value[]).push(first, second);
+    if (this.block === undefined || this.block.function.localUses === null) return;
+    noteUse(this, this.operandCount - 2, first);
+    noteUse(this, this.operandCount - 1, second);
   }
 
   /** @internal Replaces all operands. Checks nothing. */
   resetOperands(operands: readonly Value[]): void {
-    this.first = this.second = this.rest = null;
-    for (const operand of operands) this.pushOperand(operand);
+    const { first, second, rest } = Instruction.of(this.info, this.type, operands);
+    this.first = first;
+    this.second = second;
+    this.rest = rest;
+    noteOperands(this);
   }
 
   /** The blocks to which a terminator can go, once for each edge. */
@@ -392,7 +397,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
         `This phi has type ${this.type}, so it cannot take ${describeArgument(value)}${this.place()}.`,
       );
     }
-    this.pushPair(entry, block);
+    this.addPair(entry, block);
   }
 
   /** Removes a phi's entries for `block`. */
@@ -411,7 +416,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.expect("cases", "switch");
     const constant = toConstant(this.operand(0).type, value, "A switch's case");
     if (constant.kind !== "int") throw new UsageError(`A switch's case must be a plain integer${this.place()}.`);
-    this.pushPair(constant, block);
+    this.addPair(constant, block);
   }
 
   private pairsFrom(start: number): [Value, Value][] {
@@ -422,15 +427,14 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return pairs;
   }
 
-  private pushPair(value: Value, block: Block): void {
+  private addPair(value: Value, block: Block): void {
     this.checkEditable();
     if (block?.type !== labelType) {
       throw new UsageError(
         `This ${this.opcode} needs a block, but was given ${describeArgument(block)}${this.place()}.`,
       );
     }
-    this.pushOperand(value);
-    this.pushOperand(block);
+    this.pushPair(value, block);
   }
 
   /** Its place in the source program: a `DILocation`. */

@@ -172,6 +172,8 @@ export interface OpcodeInfo {
   readonly index: number;
   readonly form: Form;
   readonly flags: readonly Flag[];
+  /** The bits that each of `flags` sets. */
+  readonly flagBits: readonly number[];
   readonly domain: "integer" | "float" | undefined;
   readonly terminator: boolean;
   readonly since: number | undefined;
@@ -180,7 +182,8 @@ export interface OpcodeInfo {
 
 function describeOpcode([name, row]: [string, Row], index: number): [string, OpcodeInfo] {
   const { form, flags = [], domain, terminator = false, since, flagsSince } = row;
-  return [name, { name: name as Opcode, index, form, flags, domain, terminator, since, flagsSince }];
+  const flagBits = flags.map(bitsOfFlag);
+  return [name, { name: name as Opcode, index, form, flags, flagBits, domain, terminator, since, flagsSince }];
 }
 
 export const OPCODES = Object.fromEntries(Object.entries(ROWS).map(describeOpcode)) as Readonly<

@@ -28,6 +28,12 @@ const MAX_ADDRESS_SPACE = 2 ** 24 - 1;
 const NO_PARTS: readonly Type[] = [];
 
 let nextTypeId = 0;
+let namedStructsMade = 0;
+
+/** How many named structs this program has made. A search that has found so many can stop. */
+export function countNamedStructs(): number {
+  return namedStructsMade;
+}
 
 /** What all types share. */
 export abstract class TypeBase {
@@ -228,7 +234,9 @@ export class StructType extends TypeBase {
     this.name = name;
     this.isPacked = packed;
     this.hasBody = fields !== undefined;
-    if (name !== undefined) this.mentionsNamedStruct = true;
+    if (name === undefined) return;
+    this.mentionsNamedStruct = true;
+    namedStructsMade++;
   }
 
   /** The types of the fields. */
@@ -348,6 +356,8 @@ function checkCount(what: string, count: number, least: number, most: number): v
 }
 
 const NOT_IN_MEMORY = ["void", "label", "metadata", "function", "token"] as const;
+const NOT_RETURNED = ["function", "label", "metadata"] as const;
+const NOT_PASSED = ["void", "function", "label"] as const;
 
 function checkFields(operation: string, fields: readonly Type[], options: StructOptions): void {
   checkOptions(operation, options, ["packed"]);
@@ -428,9 +438,9 @@ export function functionType<R extends Type>(
   options: { variadic?: boolean } = {},
 ): FunctionType<R> {
   checkOptions("functionType", options, ["variadic"]);
-  checkPart("A function's result", returns, ["function", "label", "metadata"]);
+  checkPart("A function's result", returns, NOT_RETURNED);
   if (!Array.isArray(params)) refuseArgument("functionType", "an array of parameter types", params);
-  for (const param of params) checkPart("A parameter", param, ["void", "function", "label"]);
+  for (const param of params) checkPart("A parameter", param, NOT_PASSED);
   const variadic = options.variadic ?? false;
   return intern(variadic ? "g" : "f", [returns, ...params], () => new FunctionType(returns, [...params], variadic));
 }

@@ -3,13 +3,14 @@
 
 import { ConstantInt, ConstantSplat, constantElement } from "./constants.ts";
 import { isScalable, isSized } from "./data-layout.ts";
-import type { Instruction } from "./instruction.ts";
+import { Instruction } from "./instruction.ts";
 import { ATOMIC_OPERATIONS, FAST_MATH_BITS, FLAG_BITS, type Form, OPCODES, type Opcode } from "./opcodes.ts";
 import {
   type FunctionType,
   i1,
   i32,
   labelType,
+  ptr,
   scalarOf,
   type Type,
   tokenType,
@@ -39,6 +40,16 @@ const FLOAT_TWINS: Partial<Record<Opcode, string>> = {
   urem: "frem",
   icmp: "fcmp",
 };
+
+/** A value's type. Most operands are instructions, and V8 reads a property far sooner where it sees only one class. */
+export function typeOf(value: Value): Type {
+  return value instanceof Instruction ? value.type : value.type;
+}
+
+/** As `instanceof Constant`, but soon done with an instruction. */
+export function isConstant(value: Value): value is Constant {
+  return !(value instanceof Instruction) && value instanceof Constant;
+}
 
 const widthOf = (type: Type): number => (type.kind === "integer" || type.kind === "float" ? type.bits : 0);
 
@@ -124,21 +135,21 @@ function valueFault(what: string, type: Type): Fault {
 
 type CastRule = readonly [from: Type["kind"], to: Type["kind"], widthChange?: 1 | -1];
 
-const CAST_RULES: Partial<Record<Opcode, CastRule>> = {
-  trunc: ["integer", "integer", -1],
-  zext: ["integer", "integer", 1],
-  sext: ["integer", "integer", 1],
-  fptrunc: ["float", "float", -1],
-  fpext: ["float", "float", 1],
-  fptoui: ["float", "integer"],
-  fptosi: ["float", "integer"],
-  uitofp: ["integer", "float"],
-  sitofp: ["integer", "float"],
-  ptrtoint: ["pointer", "integer"],
-  ptrtoaddr: ["pointer", "integer"],
-  inttoptr: ["integer", "pointer"],
-  addrspacecast: ["pointer", "pointer"],
-};
+const CAST_RULES = new Map<Opcode, CastRule>([
+  ["trunc", ["integer", "integer", -1]],
+  ["zext", ["integer", "integer", 1]],
+  ["sext", ["integer", "integer", 1]],
+  ["fptrunc", ["float", "float", -1]],
+  ["fpext", ["float", "float", 1]],
+  ["fptoui", ["float", "integer"]],
+  ["fptosi", ["float", "integer"]],
+  ["uitofp", ["integer", "float"]],
+  ["sitofp", ["integer", "float"]],
+  ["ptrtoint", ["pointer", "integer"]],
+  ["ptrtoaddr", ["pointer", "integer"]],
+  ["inttoptr", ["integer", "pointer"]],
+  ["addrspacecast", ["pointer", "pointer"]],
+]);
 
 function canBitcast(from: Type, to: Type): boolean {
   const lanes = (type: Type): number => (type.kind === "vector" ? type.length : 1);
@@ -151,13 +162,14 @@ function canBitcast(from: Type, to: Type): boolean {
   return bits(from) > 0 && bits(from) === bits(to);
 }
 
-function canCast(opcode: Opcode, fromType: Type, toType: Type): boolean {
-  const rule = CAST_RULES[opcode];
-  if (rule === undefined) return canBitcast(fromType, toType);
-  const from = scalarOf(fromType);
-  const to = scalarOf(toType);
-  if (from.kind !== rule[0] || to.kind !== rule[1] || from === to || !sameShape(fromType, toType)) return false;
-  return rule[2] === undefined || Math.sign(widthOf(to) - widthOf(from)) === rule[2];
+function canCast(opcode: Opcode, from: Type, to: Type): boolean {
+  const rule = CAST_RULES.get(opcode);
+  if (rule === undefined) return canBitcast(from, to);
+  if (from.kind === "vector" && to.kind === "vector") {
+    return sameShape(from, to) && canCast(opcode, from.element, to.element);
+  }
+  if (from.kind !== rule[0] || to.kind !== rule[1] || from === to) return false;
+  return rule.length === 2 || Math.sign(widthOf(to) - widthOf(from)) === rule[2];
 }
 
 /** The rule of casts, for instructions and constant expressions alike. */
@@ -242,11 +254,16 @@ export function gepFault(elementType: Type, pointer: Value, indices: readonly Va
   return unsizedFault("the type that it steps over", elementType);
 }
 
+/** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
+export function isPlainGep(elementType: Type, pointer: Value, index: Value): boolean {
+  const { kind } = elementType;
+  const isScalar = kind === "integer" || kind === "float" || kind === "pointer";
+  return isScalar && typeOf(pointer) === ptr && typeOf(index).kind === "integer";
+}
+
 function gepInstructionFault(instruction: Instruction): Fault {
   const { first, second, rest, detail } = instruction;
-  // The commonest form, one index over a scalar, needs no list of indices.
-  const isPlain = rest === null && first?.type.kind === "pointer" && second?.type.kind === "integer";
-  if (isPlain && (detail as Type).parts.length === 0 && isSized(detail as Type)) return undefined;
+  if (rest === null && second !== null && isPlainGep(detail as Type, first as Value, second)) return undefined;
   return gepFault(detail as Type, instruction.operand(0), instruction.operands.slice(1));
 }
 
@@ -336,16 +353,16 @@ function fastMathFault({ bits, type }: Instruction): Fault {
   return `fast-math flags need a floating-point result, not ${type}`;
 }
 
-function phiFault(instruction: Instruction): Fault {
+/** The rule of `phi`. */
+export function phiFault(instruction: Instruction): Fault {
   const { type } = instruction;
   if (type === tokenType) return "a phi cannot have type token";
   for (let index = 0, count = instruction.operandCount; index < count; index += 2) {
-    const fault =
-      typeFault("each incoming value", instruction.operand(index), type) ??
-      blocksFault(instruction, index + 1, index + 2);
-    if (fault !== undefined) return fault;
+    const value = instruction.operandAt(index) as Value;
+    if (typeOf(value) !== type) return typeFault("each incoming value", value, type);
+    if (instruction.operandAt(index + 1)?.type !== labelType) return blocksFault(instruction, index + 1, index + 2);
   }
-  return type.kind === "label" ? undefined : (valueFault("a phi", type) ?? fastMathFault(instruction));
+  return type === labelType ? undefined : (valueFault("a phi", type) ?? fastMathFault(instruction));
 }
 
 function selectFault(instruction: Instruction): Fault {
@@ -370,9 +387,10 @@ export function callFault(instruction: Instruction): Fault {
   const fault = pointerFault("the callee", instruction.first as Value) ?? arityFault(functionType, argumentCount);
   if (fault !== undefined) return fault;
   for (let index = 0; index < argumentCount; index++) {
-    const argument = instruction.operand(index + 1);
-    const wanted: Type = index < functionType.params.length ? functionType.params[index] : argument.type;
-    if (argument.type !== wanted) return typeFault(`argument ${index + 1}`, argument, wanted);
+    const argument = instruction.operandAt(index + 1) as Value;
+    const type = typeOf(argument);
+    const wanted = index < functionType.params.length ? functionType.params[index] : type;
+    if (type !== wanted) return typeFault(`argument ${index + 1}`, argument, wanted);
     if (wanted === voidType) return `argument ${index + 1} is an instruction that gives no value`;
   }
   if (!instruction.info.terminator) return fastMathFault(instruction);

@@ -12,76 +12,86 @@ const HEX_DIGITS = "0123456789ABCDEF";
 
 const DIGIT = 1;
 const LETTER = 2;
-const NAME_CHARACTERS = Uint8Array.from({ length: 0x80 }, (_, code) => {
-  const character = String.fromCharCode(code);
-  return /[-A-Za-z._]/.test(character) ? LETTER : /\d/.test(character) ? DIGIT : 0;
-});
+const NAME_CHARACTERS = new Uint8Array(0x80).fill(DIGIT, 0x30, 0x3a).fill(LETTER, 0x41, 0x5b).fill(LETTER, 0x61, 0x7b);
+for (const mark of "-._") NAME_CHARACTERS[mark.charCodeAt(0)] = LETTER;
+
+/** Whether a character can stand at `index` in a name that has no quotes. */
+export function isNameCharacter(code: number, index: number): boolean {
+  return code < 0x80 && NAME_CHARACTERS[code] >= (index === 0 ? LETTER : DIGIT);
+}
 
 /** Whether a name can follow `%` or `@` without quotes. One that starts with a digit would read as a number. */
 export function isPlainName(name: string): boolean {
   return /^[-A-Za-z._][-\w.]*$/.test(name);
 }
 
-/** ASCII text prepared for writing often: it is kept as words, to be stored four bytes at a time. */
+/**
+ * ASCII text prepared for writing often. It is kept as doubles, the one way to store eight bytes at a time: no such
+ * bytes make a NaN, whose bits could change on the way. Spaces pad the last double.
+ */
 export class Literal {
   readonly text: string;
   readonly length: number;
-  readonly word0: number;
-  readonly word1: number;
+  readonly firstWord: number;
   readonly laterWords: number[] = [];
 
   constructor(text: string) {
     this.text = text;
     this.length = text.length;
-    this.word0 = packWord(text, 0);
-    this.word1 = packWord(text, 4);
-    for (let at = 8; at < text.length && at < SHORT_TEXT; at += 4) this.laterWords.push(packWord(text, at));
+    this.firstWord = packWord(text, 0);
+    for (let at = 8; at <= text.length && at <= SHORT_TEXT; at += 8) this.laterWords.push(packWord(text, at));
   }
 }
 
-function packWord(text: string, at: number): number {
-  let word = 0;
-  for (let index = Math.min(text.length, at + 4) - 1; index >= at; index--) word = (word << 8) | text.charCodeAt(index);
-  return word;
+const packed = new DataView(new ArrayBuffer(8));
+
+function packWord(text: string, start: number): number {
+  for (let at = 0; at < 8; at++) packed.setUint8(at, start + at < text.length ? text.charCodeAt(start + at) : 0x20);
+  return packed.getFloat64(0, true);
 }
 
 // The `put` functions serve hot paths that keep the position in a local variable. Each writes at a position that has
 // room (see `ByteWriter.reserve`), and gives the position after it.
 
+/** A space is left at the position that it gives, so that adding 1 keeps it. */
 export function putLiteral(view: DataView, at: number, literal: Literal): number {
-  view.setInt32(at, literal.word0, true);
-  view.setInt32(at + 4, literal.word1, true);
-  if (literal.length > 8) putLaterWords(view, at + 8, literal.laterWords);
+  view.setFloat64(at, literal.firstWord, true);
+  if (literal.length >= 8) putLaterWords(view, at + 8, literal.laterWords);
   return at + literal.length;
 }
 
 function putLaterWords(view: DataView, at: number, words: readonly number[]): void {
-  for (let index = 0; index < words.length; index++) view.setInt32(at + 4 * index, words[index], true);
+  for (let index = 0; index < words.length; index++) view.setFloat64(at + 8 * index, words[index], true);
+}
+
+/** The three digits of each number below 1000, the first in the lowest byte. */
+const TRIPLES = new Int32Array(1000);
+for (let value = 0; value < 1000; value++) {
+  TRIPLES[value] = 0x303030 | (value / 100) | (((value / 10) % 10) << 8) | ((value % 10) << 16);
 }
 
 /** Takes an integer from 0 to 2^31 - 1. */
 export function putDigits(view: DataView, at: number, value: number): number {
-  if (value < 10) {
-    view.setUint8(at, 0x30 + value);
-    return at + 1;
-  }
-  let end = at + 2;
-  for (let bound = 10, tens = (value / 10) | 0; tens >= bound; bound *= 10) end++;
-  for (let rest = value, place = end - 1; place >= at; place--) {
-    const quotient = (rest / 10) | 0;
-    view.setUint8(place, 0x30 + rest - quotient * 10);
-    rest = quotient;
-  }
-  return end;
+  if (value >= 1000) return putManyDigits(view, at, value);
+  const zeros = value < 10 ? 2 : value < 100 ? 1 : 0;
+  view.setInt32(at, TRIPLES[value] >> (zeros << 3), true);
+  return at + 3 - zeros;
+}
+
+function putManyDigits(view: DataView, start: number, value: number): number {
+  const thousands = (value / 1000) | 0;
+  const at = putDigits(view, start, thousands);
+  view.setInt32(at, TRIPLES[value - thousands * 1000], true);
+  return at + 3;
 }
 
 /** Gives -1 for a name that is long or needs quotes. It copies as it checks, since nearly every name is plain. */
-export function putPlainName(view: DataView, at: number, name: string): number {
+function putPlainName(view: DataView, at: number, name: string): number {
   const { length } = name;
   if (length === 0 || length > SHORT_TEXT) return -1;
   for (let index = 0; index < length; index++) {
     const code = name.charCodeAt(index);
-    if (code >= 0x80 || NAME_CHARACTERS[code] < (index === 0 ? LETTER : DIGIT)) return -1;
+    if (!isNameCharacter(code, index)) return -1;
     view.setUint8(at + index, code);
   }
   return at + length;
@@ -111,6 +121,12 @@ export class ByteWriter {
     return this.position;
   }
 
+  /** As `reserve`, for a caller that has written up to `at`. */
+  reserveAt(at: number): number {
+    this.position = at;
+    return this.reserve();
+  }
+
   byte(value: number): void {
     const at = this.reserve();
     this.buffer[at] = value;
@@ -124,14 +140,13 @@ export class ByteWriter {
 
   /** Writes text that is known to be ASCII. */
   ascii(text: string): void {
-    const length = text.length;
-    if (this.position + length > BUFFER_SIZE) {
-      for (let index = 0; index < length; index++) this.byte(text.charCodeAt(index));
-      return;
+    for (let start = 0; start < text.length; start += SHORT_TEXT) {
+      const { buffer } = this;
+      const end = Math.min(text.length, start + SHORT_TEXT);
+      let at = this.reserve();
+      for (let index = start; index < end; index++) buffer[at++] = text.charCodeAt(index);
+      this.position = at;
     }
-    const { buffer, position } = this;
-    for (let index = 0; index < length; index++) buffer[position + index] = text.charCodeAt(index);
-    this.position = position + length;
   }
 
   /** Writes a name as it follows `%` or `@`: bare if LLVM would read it back as that name, and otherwise quoted. */

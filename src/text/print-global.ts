@@ -9,10 +9,13 @@ import {
   type GlobalVariable,
   SANITIZER_FLAGS,
 } from "../ir/globals.ts";
-import { settleLocalNames } from "../ir/local-names.ts";
 import type { Value } from "../ir/value.ts";
-import { printDebugRecords, printInstruction, printWithAttributes } from "./print-instruction.ts";
-import { COMMA, NEWLINE, NOTHING, type Printer, SPACE } from "./printer.ts";
+import { Literal } from "../support/byte-writer.ts";
+import { printDebugRecords, putInstruction } from "./print-instruction.ts";
+import { putLocal } from "./print-operand.ts";
+import { COMMA, NEWLINE, type Printer, SPACE } from "./printer.ts";
+
+const LABEL_END = new Literal(":\n");
 
 /** Writes linkage, visibility and the like, each with a space after it. */
 function printLinkage({ out }: Printer, global: GlobalValue): void {
@@ -92,13 +95,13 @@ function printParameters(printer: Printer, fn: IRFunction): void {
   out.ascii("(");
   for (const param of fn.params) {
     const attributes = fn.attributes.param(param.index);
-    const lead = param.index > 0 ? COMMA : NOTHING;
-    if (fn.isDeclaration) {
-      out.literal(lead);
-      printer.type(param.type);
-      if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
-    } else if (attributes.isEmpty) printer.put(lead, param, true);
-    else printWithAttributes(printer, lead, param, attributes);
+    if (param.index > 0) out.literal(COMMA);
+    printer.type(param.type);
+    if (!fn.isDeclaration) {
+      out.byte(SPACE);
+      printer.attributes(attributes);
+      out.position = putLocal(printer, out.reserve(), param, param.slot);
+    } else if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
   }
   if (fn.functionType.variadic) out.ascii(fn.params.length > 0 ? ", ..." : "...");
   out.ascii(")");
@@ -130,18 +133,23 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   }
 }
 
-export function printBlock(printer: Printer, block: Block): void {
+function printLabel(printer: Printer, { name, slot }: Block): void {
   const { out } = printer;
-  if (block.name !== "" || block.previous !== undefined) {
-    if (block.name === "") out.digits(block.slot);
-    else out.name(block.name);
-    out.byte(0x3a);
-    out.byte(NEWLINE);
-  }
-  for (let instruction = block.first; instruction; instruction = instruction.next) {
+  const length = slot < 0 ? printer.localNames.put(printer.view, out.reserve(), slot) : 0;
+  if (length > 0) out.position += length;
+  else if (slot < 0) out.name(name);
+  else out.digits(slot);
+  out.literal(LABEL_END);
+}
+
+export function printBlock(printer: Printer, block: Block): void {
+  const { out, view } = printer;
+  if (block.slot < 0 || block.previous !== undefined) printLabel(printer, block);
+  for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
     if (instruction.notes !== null) printDebugRecords(printer, instruction.debugRecords);
-    printInstruction(printer, instruction);
-    out.byte(NEWLINE);
+    const end = putInstruction(printer, out.reserve(), instruction);
+    view.setUint8(end, NEWLINE);
+    out.position = end + 1;
   }
   if (block.trailingRecords !== null) printDebugRecords(printer, block.trailingRecords);
 }
@@ -157,13 +165,13 @@ export function printFunction(printer: Printer, fn: IRFunction): void {
     out.byte(NEWLINE);
     return;
   }
-  settleLocalNames(fn);
+  printer.localNames.settle(fn);
   printer.function = fn;
   out.ascii("define ");
   printSignature(printer, fn);
   printer.attachments(fn.attachments, " ");
   out.ascii(" {");
-  for (let block = fn.firstBlock; block; block = block.next) {
+  for (let block = fn.firstBlock; block !== undefined; block = block.next) {
     out.byte(NEWLINE);
     printBlock(printer, block);
   }

@@ -1,315 +1,217 @@
-import type { AttributeSet } from "../ir/attributes.ts";
+// An instruction's line. These are `put` functions (see byte-writer.ts): a line has room for a few operands, and a loop
+// over more makes room for each.
+
 import { formatCallingConvention } from "../ir/calling-conventions.ts";
 import { ConstantInt } from "../ir/constants.ts";
-import { ALIGN_MASK, ALIGN_SHIFT, FLAG_MASK, type Instruction, ORDERING_MASK } from "../ir/instruction.ts";
+import {
+  ALIGN_MASK,
+  ALIGN_SHIFT,
+  type CallSite,
+  FLAG_MASK,
+  type Instruction,
+  ORDERING_MASK,
+} from "../ir/instruction.ts";
 import type { DebugRecord } from "../ir/metadata.ts";
-import { FLAG_BITS, type Form, flagsOf, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
-import { i32, type Type, voidType } from "../ir/types.ts";
+import { FLOAT_PREDICATES, flagsOf, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
+import { i32, ptr, type Type, voidType } from "../ir/types.ts";
+import { typeOf } from "../ir/typing.ts";
 import type { Value } from "../ir/value.ts";
-import { Literal } from "../support/byte-writer.ts";
-import { COMMA, NEWLINE, NOTHING, type Printer, SPACE } from "./printer.ts";
-
-type FormPrinter = (printer: Printer, instruction: Instruction) => void;
+import { Literal, putLiteral } from "../support/byte-writer.ts";
+import { putBlock, putLocal, putOperand, putType, putTyped } from "./print-operand.ts";
+import { printBundles, printDestinations, printOrdering, RARE_FORM_PRINTERS, type RareForm } from "./print-rare.ts";
+import { COMMA, NEWLINE, type Printer } from "./printer.ts";
 
 const INDENT = new Literal("  ");
-const BLANK = new Literal(" ");
 const EQUALS = new Literal(" = ");
 const TO = new Literal(" to ");
+const LABEL = new Literal("label ");
 const DBG = new Literal(", !dbg ");
 const PHI_FIRST = new Literal(" [ ");
 const PHI_NEXT = new Literal(" ], [ ");
 const PHI_END = new Literal(" ]");
-const CONTINUATION = "\n          ";
+const NO_SLOT = -1;
 const OPEN = 0x28;
 const CLOSE = 0x29;
 
 /** By the alignment's part of `Instruction.bits`. */
 const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`));
-const PLAIN_HEADS = Object.values(OPCODES).map(({ name }) => new Literal(`${name} `));
-/** By opcode and flags. */
-const flaggedHeads = new Map<number, Literal>();
+const PREDICATES = new Map([...INT_PREDICATES, ...FLOAT_PREDICATES].map((name) => [name, new Literal(`${name} `)]));
 
-/** The opcode and its flags, and a space. */
-function headOf({ info, bits }: Instruction): Literal {
-  const flags = bits & FLAG_MASK;
-  if (flags === 0) return PLAIN_HEADS[info.index];
-  return flaggedHeads.get(flags * 128 + info.index) ?? flaggedHead(info, flags);
+/** The opcode and what stands with it, and a space if an operand follows. */
+function spellHead(info: OpcodeInfo, bits: number): Literal {
+  const isAtomic = (bits & ORDERING_MASK) !== 0 && (info.form === "load" || info.form === "store");
+  const flags = info.form === "landingpad" ? [] : flagsOf(info, bits);
+  const words = [info.name, ...(isAtomic ? ["atomic"] : []), ...flags];
+  return new Literal(words.join(" ") + (info.form === "fence" || info.form === "unreachable" ? "" : " "));
 }
 
-function flaggedHead(info: OpcodeInfo, flags: number): Literal {
-  const head = new Literal(`${[info.name, ...flagsOf(info, flags)].join(" ")} `);
-  flaggedHeads.set(flags * 128 + info.index, head);
+const PLAIN_HEADS = Object.values(OPCODES).map((info) => spellHead(info, 0));
+const flaggedHeads = new Map<number, Literal>();
+
+function flaggedHead(info: OpcodeInfo, bits: number): Literal {
+  const key = ((bits & FLAG_MASK) << 8) | (info.index << 1) | ((bits & ORDERING_MASK) === 0 ? 0 : 1);
+  let head = flaggedHeads.get(key);
+  if (head === undefined) {
+    head = spellHead(info, bits);
+    flaggedHeads.set(key, head);
+  }
   return head;
 }
 
-function printHead({ out }: Printer, instruction: Instruction): void {
-  out.literal(headOf(instruction));
-}
-
-/** Writes the operands after the first. */
-function printLaterOperands(printer: Printer, { second, rest }: Instruction): void {
-  if (second !== null) printer.nextTyped(second);
-  if (Array.isArray(rest)) for (const operand of rest) printer.nextTyped(operand);
-  else if (rest !== null) printer.nextTyped(rest);
-}
-
-function printPlain(printer: Printer, instruction: Instruction): void {
-  printer.put(headOf(instruction), instruction.first as Value, true);
-  printLaterOperands(printer, instruction);
-}
-
-function printBinary(printer: Printer, instruction: Instruction): void {
-  printer.put(headOf(instruction), instruction.first as Value, true);
-  printer.put(COMMA, instruction.second as Value, false);
-}
-
-function printCompare(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  printer.out.ascii(instruction.detail as string);
-  printer.put(BLANK, instruction.first as Value, true);
-  printer.put(COMMA, instruction.second as Value, false);
-}
-
-function printCast(printer: Printer, instruction: Instruction): void {
-  printer.put(headOf(instruction), instruction.first as Value, true);
-  printer.out.literal(TO);
-  printer.type(instruction.type);
-}
-
-function printAlignment({ out }: Printer, { bits }: Instruction): void {
-  out.literal(ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
-}
-
-function printOrdering({ out }: Printer, { syncScope, ordering }: Instruction): void {
-  if (syncScope !== undefined) {
-    out.ascii(" syncscope(");
-    out.quoted(syncScope);
-    out.ascii(")");
+/** Puts an instruction's line, without its debug records or the newline. */
+export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
+  const { view } = printer;
+  const { info, type, bits } = instruction;
+  const first = instruction.first as Value;
+  const second = instruction.second as Value;
+  let at = putLiteral(view, start, INDENT);
+  if (type !== voidType) {
+    const slot = instruction.block === undefined ? NO_SLOT : instruction.slot;
+    at = putLiteral(view, putLocal(printer, at, instruction, slot), EQUALS);
   }
-  out.ascii(` ${ordering}`);
+  if (info.form === "call") at = putTailMarker(printer, at, instruction.detail as CallSite);
+  const isPlain = (bits & (FLAG_MASK | ORDERING_MASK)) === 0;
+  at = putLiteral(view, at, isPlain ? PLAIN_HEADS[info.index] : flaggedHead(info, bits));
+
+  // By how common they are, since a switch on strings tries its cases in turn.
+  switch (info.form) {
+    case "binary":
+      at = putOperand(printer, putLiteral(view, putTyped(printer, at, first), COMMA), second);
+      break;
+    case "load":
+      at = putAccess(printer, putType(printer, at, type), first, instruction);
+      break;
+    case "store":
+      at = putAccess(printer, putTyped(printer, at, first), second, instruction);
+      break;
+    case "br":
+      at = putBranch(printer, at, instruction);
+      break;
+    case "call":
+      at = putCall(printer, at, instruction);
+      break;
+    case "getelementptr":
+      at = putGep(printer, at, instruction);
+      break;
+    case "compare":
+      at = putLiteral(view, at, PREDICATES.get(instruction.predicate) as Literal);
+      at = putOperand(printer, putLiteral(view, putTyped(printer, at, first), COMMA), second);
+      break;
+    case "cast":
+      at = putType(printer, putLiteral(view, putTyped(printer, at, first), TO), type);
+      break;
+    case "phi":
+      at = putPhi(printer, at, instruction);
+      break;
+    case "alloca":
+      at = putAlloca(printer, at, instruction);
+      break;
+    case "ret":
+      at = first === null ? putType(printer, at, voidType) : putTyped(printer, at, first);
+      break;
+    default:
+      at = putBy(printer, at, RARE_FORM_PRINTERS[info.form satisfies RareForm], instruction);
+  }
+  return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
 }
 
-function printAccess(printer: Printer, instruction: Instruction): void {
-  const { first, second } = instruction;
-  const isAtomic = (instruction.bits & ORDERING_MASK) !== 0;
-  const head = isAtomic ? atomicHead(instruction) : headOf(instruction);
-  if (second === null) {
-    printer.out.literal(head);
-    printer.type(instruction.type);
-  } else printer.put(head, first as Value, true);
-  printer.nextTyped(second ?? (first as Value));
-  if (isAtomic) printOrdering(printer, instruction);
-  printAlignment(printer, instruction);
+/** Puts what `print` writes through the printer's methods. */
+function putBy<T>(printer: Printer, at: number, print: (printer: Printer, subject: T) => void, subject: T): number {
+  printer.out.position = at;
+  print(printer, subject);
+  return printer.out.reserve();
 }
 
-function atomicHead(instruction: Instruction): Literal {
-  return new Literal(`${instruction.opcode} atomic ${instruction.hasFlag("volatile") ? "volatile " : ""}`);
+function printText({ out }: Printer, text: string): void {
+  out.ascii(text);
 }
 
-function printReadModifyWrite(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  if (instruction.opcode === "atomicrmw") printer.out.ascii(`${instruction.operation} `);
-  printer.typedList(instruction.operands);
-  printOrdering(printer, instruction);
-  if (instruction.opcode === "cmpxchg") printer.out.ascii(` ${instruction.failureOrdering}`);
-  printAlignment(printer, instruction);
+function putAlignment({ view }: Printer, at: number, { bits }: Instruction): number {
+  return putLiteral(view, at, ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
 }
 
-function printAlloca(printer: Printer, instruction: Instruction): void {
-  const count = instruction.first as Value;
-  printHead(printer, instruction);
-  printer.type(instruction.detail as Type);
-  if (!(count instanceof ConstantInt && count.raw === 1 && count.type === i32)) printer.nextTyped(count);
-  printAlignment(printer, instruction);
-  const { addressSpace } = instruction.type;
-  if (addressSpace !== 0) printer.out.ascii(`, addrspace(${addressSpace})`);
+/** Puts a load or store from its address on. */
+function putAccess(printer: Printer, start: number, address: Value, access: Instruction): number {
+  let at = putTyped(printer, putLiteral(printer.view, start, COMMA), address);
+  if ((access.bits & ORDERING_MASK) !== 0) at = putBy(printer, at, printOrdering, access);
+  return putAlignment(printer, at, access);
 }
 
-function printGep(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  printer.type(instruction.detail as Type);
-  printer.nextTyped(instruction.first as Value);
-  printLaterOperands(printer, instruction);
+function putBranch(printer: Printer, start: number, { first, second, rest }: Instruction): number {
+  const { view } = printer;
+  if (second === null) return putBlock(printer, putLiteral(view, start, LABEL), first as Value);
+  let at = putLiteral(view, putTyped(printer, start, first as Value), COMMA);
+  at = putLiteral(view, putBlock(printer, putLiteral(view, at, LABEL), second), COMMA);
+  return putBlock(printer, putLiteral(view, at, LABEL), rest as Value);
 }
 
-function printPhi(printer: Printer, instruction: Instruction): void {
-  const count = instruction.operandCount;
-  printHead(printer, instruction);
-  printer.type(instruction.type);
+function putGep(printer: Printer, start: number, gep: Instruction): number {
+  const { out, view } = printer;
+  let at = putType(printer, start, gep.detail as Type);
+  for (let index = 0, count = gep.operandCount; index < count; index++) {
+    at = putTyped(printer, putLiteral(view, out.reserveAt(at), COMMA), gep.operandAt(index) as Value);
+  }
+  return at;
+}
+
+function putPhi(printer: Printer, start: number, phi: Instruction): number {
+  const { out, view } = printer;
+  const count = phi.operandCount;
+  let at = putType(printer, start, phi.type);
   for (let index = 0; index < count; index += 2) {
-    printer.put(index === 0 ? PHI_FIRST : PHI_NEXT, instruction.operand(index), false);
-    printer.put(COMMA, instruction.operand(index + 1), false);
+    at = putLiteral(view, out.reserveAt(at), index === 0 ? PHI_FIRST : PHI_NEXT);
+    at = putLiteral(view, putOperand(printer, at, phi.operandAt(index) as Value), COMMA);
+    at = putBlock(printer, at, phi.operandAt(index + 1) as Value);
   }
-  if (count > 0) printer.out.literal(PHI_END);
+  return count > 0 ? putLiteral(view, at, PHI_END) : at;
 }
 
-/** Writes an argument or parameter: its type, its attributes and itself. */
-export function printWithAttributes(printer: Printer, lead: Literal, value: Value, attributes: AttributeSet): void {
-  printer.out.literal(lead);
-  printer.type(value.type);
-  printer.out.byte(SPACE);
-  printer.attributes(attributes);
-  printer.operand(value);
+function putAlloca(printer: Printer, start: number, alloca: Instruction): number {
+  const count = alloca.first as Value;
+  let at = putType(printer, start, alloca.detail as Type);
+  const isSingle = count instanceof ConstantInt && count.raw === 1 && count.type === i32;
+  if (!isSingle) at = putTyped(printer, putLiteral(printer.view, at, COMMA), count);
+  at = putAlignment(printer, at, alloca);
+  return alloca.type === ptr ? at : putBy(printer, at, printText, `, addrspace(${alloca.type.addressSpace})`);
 }
 
-function printCall(printer: Printer, instruction: Instruction): void {
-  const out = printer.out;
-  const { functionType, argumentCount, callingConvention, attributes, tail, bundles } = instruction.site;
-  const callee = instruction.first as Value;
-  if (tail !== undefined) out.ascii(`${tail} `);
-  printHead(printer, instruction);
+function putTailMarker(printer: Printer, at: number, { tail }: CallSite): number {
+  return tail === undefined ? at : putBy(printer, at, printText, `${tail} `);
+}
+
+function putCall(printer: Printer, start: number, call: Instruction): number {
+  const { out, view } = printer;
+  const { functionType, argumentCount, callingConvention, attributes, tail, bundles } = call.detail as CallSite;
+  const callee = call.first as Value;
+  out.position = start;
   if (callingConvention !== "ccc") out.ascii(`${formatCallingConvention(callingConvention)} `);
   printer.attributes(attributes.result);
   const { addressSpace } = callee.type;
   if (addressSpace || printer.module?.dataLayout.programAddressSpace) out.ascii(`addrspace(${addressSpace}) `);
-  printer.type(functionType.variadic ? functionType : functionType.returns);
-  printer.put(BLANK, callee, false);
+  out.position = putType(printer, out.reserve(), functionType.variadic ? functionType : functionType.returns) + 1;
+  printer.operand(callee);
 
-  out.byte(OPEN);
+  let at = out.reserve();
+  view.setUint8(at++, OPEN);
   for (let index = 0; index < argumentCount; index++) {
-    const argument = instruction.operand(index + 1);
-    const lead = index > 0 ? COMMA : NOTHING;
-    if (index < attributes.params.length) printWithAttributes(printer, lead, argument, attributes.params[index]);
-    else printer.put(lead, argument, true);
+    const argument = call.operandAt(index + 1) as Value;
+    if (index > 0) at = putLiteral(view, out.reserveAt(at), COMMA);
+    at = putType(printer, at, typeOf(argument)) + 1;
+    if (index < attributes.params.length) {
+      out.position = at;
+      printer.attributes(attributes.params[index]);
+      at = out.reserve();
+    }
+    at = putOperand(printer, at, argument);
   }
+  out.position = at;
   if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");
   out.byte(CLOSE);
   printer.attributeGroup(attributes.function);
-  if (bundles.length > 0) printBundles(printer, instruction);
-  if (instruction.info.terminator) printDestinations(printer, instruction);
+  if (bundles.length > 0) printBundles(printer, call);
+  if (call.info.terminator) printDestinations(printer, call);
+  return out.reserve();
 }
-
-function printBundles(printer: Printer, instruction: Instruction): void {
-  for (const [index, { tag, operands }] of instruction.bundles.entries()) {
-    printer.out.ascii(index === 0 ? " [ " : ", ");
-    printer.out.quoted(tag);
-    printer.out.ascii("(");
-    printer.typedList(operands);
-    printer.out.ascii(")");
-  }
-  printer.out.ascii(" ]");
-}
-
-function printBracketed(printer: Printer, values: readonly Value[]): void {
-  printer.out.ascii(" [");
-  printer.typedList(values);
-  printer.out.ascii("]");
-}
-
-function printDestinations(printer: Printer, instruction: Instruction): void {
-  const { argumentCount, bundles } = instruction.site;
-  const [normal, ...others] = instruction.operands.slice(
-    bundles.reduce((sum, { count }) => sum + count, 1 + argumentCount),
-  );
-  printer.out.ascii(`${CONTINUATION}to `);
-  printer.typed(normal);
-  if (instruction.opcode === "callbr") printBracketed(printer, others);
-  else printUnwind(printer, others[0]);
-}
-
-function printUnwind(printer: Printer, block: Value | undefined): void {
-  printer.out.ascii(block === undefined ? " unwind to caller" : " unwind ");
-  if (block !== undefined) printer.typed(block);
-}
-
-function printWithIndices(printer: Printer, instruction: Instruction): void {
-  printPlain(printer, instruction);
-  for (const index of instruction.indices) {
-    printer.out.literal(COMMA);
-    printer.out.integer(index);
-  }
-}
-
-function printSwitch(printer: Printer, instruction: Instruction): void {
-  printHead(printer, instruction);
-  printer.typed(instruction.operand(0));
-  printer.nextTyped(instruction.operand(1));
-  printer.out.ascii(" [");
-  for (let index = 2, count = instruction.operandCount; index < count; index += 2) {
-    printer.out.ascii("\n    ");
-    printer.typed(instruction.operand(index));
-    printer.nextTyped(instruction.operand(index + 1));
-  }
-  printer.out.ascii("\n  ]");
-}
-
-function printLandingPad(printer: Printer, instruction: Instruction): void {
-  printer.out.ascii("landingpad ");
-  printer.type(instruction.type);
-  if (instruction.hasFlag("cleanup")) printer.out.ascii(`${CONTINUATION}cleanup`);
-  for (const clause of instruction.operands) {
-    printer.out.ascii(`${CONTINUATION}${clause.type.kind === "array" ? "filter" : "catch"} `);
-    printer.typed(clause);
-  }
-}
-
-/** Writes the opcode, `within` or `from`, and the pad. Gives the other operands. */
-function printPadHead(printer: Printer, instruction: Instruction, word: string): Value[] {
-  const [pad, ...others] = instruction.operands;
-  printer.out.ascii(`${instruction.opcode} ${word} `);
-  printer.operand(pad);
-  return others;
-}
-
-const FORM_PRINTERS: Record<Form, FormPrinter> = {
-  binary: printBinary,
-  compare: printCompare,
-  unary: printPlain,
-  cast: printCast,
-  alloca: printAlloca,
-  load: printAccess,
-  store: printAccess,
-  getelementptr: printGep,
-  cmpxchg: printReadModifyWrite,
-  atomicrmw: printReadModifyWrite,
-  phi: printPhi,
-  select: printPlain,
-  call: printCall,
-  extractelement: printPlain,
-  insertelement: printPlain,
-  shufflevector: printPlain,
-  extractvalue: printWithIndices,
-  insertvalue: printWithIndices,
-  br: printPlain,
-  switch: printSwitch,
-  resume: printPlain,
-  landingpad: printLandingPad,
-  unreachable: (printer) => printer.out.ascii("unreachable"),
-  ret: (printer, instruction) => {
-    if (instruction.first === null) printer.out.ascii("ret void");
-    else printPlain(printer, instruction);
-  },
-  fence: (printer, instruction) => {
-    printer.out.ascii("fence");
-    printOrdering(printer, instruction);
-  },
-  va_arg: (printer, instruction) => {
-    printPlain(printer, instruction);
-    printer.out.literal(COMMA);
-    printer.type(instruction.type);
-  },
-  indirectbr: (printer, instruction) => {
-    printHead(printer, instruction);
-    printer.typed(instruction.operand(0));
-    printer.out.ascii(",");
-    printBracketed(printer, instruction.operands.slice(1));
-  },
-  pad: (printer, instruction) => printBracketed(printer, printPadHead(printer, instruction, "within")),
-  catchswitch: (printer, instruction) => {
-    const blocks = printPadHead(printer, instruction, "within");
-    const unwind = instruction.bits & FLAG_BITS.unwinds ? blocks.shift() : undefined;
-    printBracketed(printer, blocks);
-    printUnwind(printer, unwind);
-  },
-  catchret: (printer, instruction) => {
-    const [block] = printPadHead(printer, instruction, "from");
-    printer.out.literal(TO);
-    printer.typed(block);
-  },
-  cleanupret: (printer, instruction) => printUnwind(printer, printPadHead(printer, instruction, "from")[0]),
-};
-
-const OPCODE_PRINTERS = Object.values(OPCODES).map(({ form }) => FORM_PRINTERS[form]);
 
 export function printDebugRecords(printer: Printer, records: readonly DebugRecord[]): void {
   const out = printer.out;
@@ -328,12 +230,7 @@ export function printDebugRecords(printer: Printer, records: readonly DebugRecor
 
 /** Writes an instruction's line, without its debug records or the newline. */
 export function printInstruction(printer: Printer, instruction: Instruction): void {
-  const out = printer.out;
-  const hasResult = instruction.type !== voidType;
-  if (hasResult) printer.put(INDENT, instruction, false);
-  out.literal(hasResult ? EQUALS : INDENT);
-  OPCODE_PRINTERS[instruction.info.index](printer, instruction);
-  if (instruction.notes !== null) printNotes(printer, instruction);
+  printer.out.position = putInstruction(printer, printer.out.reserve(), instruction);
 }
 
 function printNotes(printer: Printer, instruction: Instruction): void {

@@ -93,6 +93,7 @@ export class ModulePrinter {
   printNewStructs(): void {
     const { printer } = this;
     const found = this.structs.take();
+    if (found.length === 0) return;
     const ordered = [...found.filter(({ name }) => name === ""), ...found.filter(({ name }) => name !== "")];
     for (const type of ordered) printer.structName(type);
     this.printSection(ordered, (type) => {

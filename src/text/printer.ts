@@ -4,32 +4,23 @@ import { ConstantInt } from "../ir/constants.ts";
 import { Argument, type IRFunction } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
+import { LocalNames } from "../ir/local-names.ts";
 import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import { StructNames } from "../ir/named-structs.ts";
 import { spellName } from "../ir/spelling.ts";
 import { i1, type StructType, spellType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
-import {
-  type ByteSink,
-  ByteWriter,
-  Literal,
-  putDigits,
-  putLiteral,
-  putPlainName,
-  SHORT_TEXT,
-} from "../support/byte-writer.ts";
+import { type ByteSink, ByteWriter, Literal, SHORT_TEXT } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
 import { isInlineNode, NodeNumbers } from "./node-numbers.ts";
 import { printConstant } from "./print-constant.ts";
 import { printNodeBody } from "./print-node.ts";
+import { PERCENT } from "./print-operand.ts";
 
 export const COMMA = new Literal(", ");
-export const NOTHING = new Literal("");
 export const SPACE = 0x20;
 export const NEWLINE = 0x0a;
-const MAX_DIGITS = 2 ** 31 - 1;
-const PERCENT = 0x25;
 const AT = 0x40;
 const BANG = 0x21;
 const NULL = new Literal("null");
@@ -38,10 +29,13 @@ const DISTINCT = new Literal("distinct ");
 /** Writes types, operands and references, and keeps the numbers and names that one piece of text shares. */
 export class Printer {
   readonly out: ByteWriter;
+  /** That of `out`, for the `put` functions. */
+  readonly view: DataView;
   readonly module: IRModule | undefined;
   readonly nodes: NodeNumbers;
   /** The function whose locals are numbered just now. */
   function: IRFunction | undefined = undefined;
+  readonly localNames = new LocalNames();
   /** The text of each attribute group, with its number. */
   readonly attributeGroups = new Map<string, number>();
 
@@ -58,6 +52,7 @@ export class Printer {
   /** A printer for a stream keeps its numbers safe from code that runs between two functions. */
   constructor(sink: ByteSink, module: IRModule | undefined, isStream = false) {
     this.out = new ByteWriter(sink);
+    this.view = this.out.view;
     this.module = module;
     this.isStream = isStream;
     this.nodes = new NodeNumbers(isStream);
@@ -93,86 +88,36 @@ export class Printer {
     return literal;
   }
 
-  /**
-   * Writes a short `lead`, then an operand, after its type if `typed`. Most of a module's text comes through here, so
-   * it writes the common operands in one go, and leaves the rest to `anyOperand`.
-   */
-  put(lead: Literal, value: Value, typed: boolean): void {
-    const { out } = this;
-    const { view } = out;
-    let at = putLiteral(view, out.reserve(), lead);
-    out.position = at;
-
-    // Each class has its own branch so that V8 sees one shape at each property access.
-    let type: Type | undefined;
-    let number = -1;
-    let name = "";
-    let isLocal = true;
-    if (value instanceof Instruction) {
-      if (value.block !== undefined && value.block.function === this.function) type = value.type;
-      number = value.slot;
-      name = value.name;
-    } else if (value instanceof Block) {
-      if (value.function === this.function && value.previous !== undefined) type = value.type;
-      number = value.slot;
-      name = value.name;
-    } else if (value instanceof ConstantInt) {
-      const { raw } = value;
-      if (typeof raw === "number" && raw >= 0 && raw <= MAX_DIGITS && value.type !== i1) {
-        type = value.type;
-        number = raw | 0;
-      }
-      isLocal = false;
-    } else if (value instanceof Argument) {
-      if (value.function === this.function) type = value.type;
-      number = value.slot;
-      name = value.name;
-    }
-
-    const spelling = type === undefined ? null : typed ? type.literal : NOTHING;
-    if (spelling !== null) {
-      if (typed) {
-        at = putLiteral(view, at, spelling);
-        view.setUint8(at++, SPACE);
-      }
-      if (isLocal) view.setUint8(at++, PERCENT);
-      at = number >= 0 ? putDigits(view, at, number) : putPlainName(view, at, name);
-    }
-    if (spelling !== null && at >= 0) out.position = at;
-    else this.anyOperand(value, typed);
-  }
-
-  operand(value: Value): void {
-    this.put(NOTHING, value, false);
-  }
-
   /** Writes an operand after its type. */
   typed(value: Value): void {
-    this.put(NOTHING, value, true);
+    this.type(value.type);
+    this.out.byte(SPACE);
+    this.operand(value);
   }
 
   /** Writes `, ` and an operand after its type. */
   nextTyped(value: Value): void {
-    this.put(COMMA, value, true);
+    this.out.literal(COMMA);
+    this.typed(value);
   }
 
   /** Writes operands after their types, with commas between. */
   typedList(values: readonly Value[]): void {
-    for (let index = 0; index < values.length; index++) this.put(index > 0 ? COMMA : NOTHING, values[index], true);
+    for (let index = 0; index < values.length; index++) {
+      if (index > 0) this.out.literal(COMMA);
+      this.typed(values[index]);
+    }
   }
 
-  private anyOperand(value: Value, typed: boolean): void {
-    if (typed) {
-      this.type(value.type);
-      this.out.byte(SPACE);
-    }
-    if (value instanceof Instruction) this.local(value, value.block?.function);
+  /** Writes any operand. Those of instructions go through print-operand.ts, which is faster for the common ones. */
+  operand(value: Value): void {
+    if (value instanceof GlobalValue) this.global(value);
     else if (value instanceof ConstantInt) {
       if (value.type === i1) this.out.ascii(value.raw === 0 ? "false" : "true");
       else this.out.integer(value.raw);
-    } else if (value instanceof Block) this.local(value, value.isPlaced ? value.function : undefined);
+    } else if (value instanceof Instruction) this.local(value, value.block?.function);
+    else if (value instanceof Block) this.local(value, value.isPlaced ? value.function : undefined);
     else if (value instanceof Argument) this.local(value, value.function);
-    else if (value instanceof GlobalValue) this.global(value);
     else printConstant(this, value);
   }
 

@@ -33,8 +33,8 @@ export class BodyChecker {
   private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
-  /** Put in the slot of each instruction that the walk has passed. No numbering uses values below -1. */
-  private readonly passed = -1 - newStamp();
+  /** Put in the slot of each instruction that the walk has passed. No numbering goes so far below 0. */
+  private readonly passed = newStamp() - 2 ** 30;
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
   private readonly invokes = new Map<Instruction, boolean>();
 

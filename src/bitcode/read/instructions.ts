@@ -21,7 +21,7 @@ import {
   tokenType,
   voidType,
 } from "../../ir/types.ts";
-import { aggregateReach, shapedLike } from "../../ir/typing.ts";
+import { aggregateReach, shapedLike, typeOf } from "../../ir/typing.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
@@ -29,11 +29,6 @@ import { binaryOf, castOf, comparisonOf, laneType, predicateOf, shuffleType } fr
 import type { RecordReader } from "./record-reader.ts";
 
 const NO_BUNDLES: CallSite["bundles"] = [];
-
-/** Most operands are instructions, and a property of one known class is far quicker to read than that of any value. */
-function typeOf(value: Value): Type {
-  return value instanceof Instruction ? value.type : value.type;
-}
 
 /** Makes an instruction of each record. It checks what result types depend on, and leaves the rest to the verifier. */
 export class InstructionReader {
