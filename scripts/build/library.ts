@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { build, buildSync, type Plugin, transformSync } from "esbuild";
 import { SETTINGS } from "./settings.ts";
 
-const IMPORT = /^import (?:\{([^}]*)\} from )?"[^"]+";\n/gm;
+const IMPORT = /^import (?:\{([^}]*)\} from )?("[^"]+");\n/gm;
 const EXPORT = /^export \{([^}]*)\};\n/m;
 
 /** The entries of an import or export list: each name, and what it goes by. */
@@ -18,14 +18,21 @@ function entriesOf(list = ""): [name: string, alias: string][] {
  * but it loads and checks a module's at each use, which slows every hot loop.
  */
 function enclose(source: string): string {
-  const imports = [...source.matchAll(IMPORT)];
-  const imported = imports.flatMap(([, list]) => entriesOf(list).map(([, alias]) => alias)).join();
-  const [exportLine = "", exportList] = EXPORT.exec(source) ?? [];
-  const exported = [...new Set(entriesOf(exportList).map(([name]) => name))];
-  const body = source.replace(IMPORT, "").replace(EXPORT, "");
-  const own = exported.filter((name) => !imported.split(",").includes(name)).join();
-  const enclosed = `const [${own}] = (function (${imported}) {\n${body}\nreturn [${own}];\n})(${imported});\n`;
-  return `${imports.map(([line]) => line).join("")}${enclosed}${exportLine}`;
+  // Outside the function a name has a prefix, or esbuild would rename the one inside.
+  const outer = (names: readonly string[]): string => names.map((name) => `$${name}`).join();
+  const imports = [...source.matchAll(IMPORT)].map(([, list, from]) => ({ entries: entriesOf(list), from }));
+  const imported = imports.flatMap(({ entries }) => entries.map(([, local]) => local));
+  const exports = entriesOf(EXPORT.exec(source)?.[1]);
+  const own = [...new Set(exports.map(([local]) => local))].filter((local) => !imported.includes(local));
+  return [
+    ...imports.map(
+      ({ entries, from }) => `import {${entries.map(([name, local]) => `${name} as $${local}`)}} from ${from};`,
+    ),
+    `const [${outer(own)}] = (function (${imported}) {`,
+    source.replace(IMPORT, "").replace(EXPORT, ""),
+    `return [${own}];})(${outer(imported)});`,
+    `export {${exports.map(([local, name]) => `$${local} as ${name}`)}};`,
+  ].join("\n");
 }
 
 /** esbuild makes a chunk for each set of entry points that share code. If all import the whole core, that is one. */

@@ -1,6 +1,5 @@
 import { Block } from "../ir/block.ts";
 import type { IRFunction } from "../ir/function.ts";
-import type { Value } from "../ir/value.ts";
 
 /** Stands for no block, or no edge. */
 export const NONE = -1;
@@ -32,9 +31,11 @@ export class ControlFlowGraph {
   nextIncoming = NO_INDICES;
   sources = NO_INDICES;
   targets = NO_INDICES;
+  edgeCount = 0;
 
-  /** The number of blocks that a depth-first search from the entry reaches. A block's rank is its place in that search. */
-  reached = 0;
+  // What follows is known after `search`, which goes depth first from the entry. A block's rank is its place in that.
+  /** The number of blocks that it reaches. */
+  reached = NONE;
   /** By block; NONE for one that cannot be reached. */
   ranks = NO_INDICES;
   /** By rank: the block, and the rank of the block from which it was found. */
@@ -42,7 +43,6 @@ export class ControlFlowGraph {
   parents = NO_INDICES;
   private postorder = NO_INDICES;
   private nextEdges = NO_INDICES;
-  private edgeCount = 0;
   private indices: Map<Block, number> | undefined = undefined;
 
   load(owner: IRFunction): this {
@@ -55,10 +55,10 @@ export class ControlFlowGraph {
     this.edgeCount = 0;
     this.indices = undefined;
     if (this.firstOutgoing.length <= size) this.makeRoom(size + 1);
-    for (let index = 0; index < size; index++) this.firstIncoming[index] = this.ranks[index] = NONE;
+    for (let index = 0; index < size; index++) this.firstIncoming[index] = NONE;
     for (let source = 0; source < size; source++) this.addEdges(source);
     this.firstOutgoing[size] = this.edgeCount;
-    this.search();
+    this.reached = NONE;
     return this;
   }
 
@@ -77,18 +77,16 @@ export class ControlFlowGraph {
   }
 
   private addEdges(source: number): void {
-    this.firstOutgoing[source] = this.nextEdges[source] = this.edgeCount;
-    const terminator = this.blocks[source].terminator;
-    if (terminator === undefined) return;
-    const { first, second, rest } = terminator;
-    this.addEdge(source, first);
-    this.addEdge(source, second);
-    if (Array.isArray(rest)) for (const operand of rest) this.addEdge(source, operand);
-    else this.addEdge(source, rest);
+    this.firstOutgoing[source] = this.edgeCount;
+    const { last } = this.blocks[source];
+    if (last === undefined || !last.info.terminator) return;
+    for (let index = 0, count = last.operandCount; index < count; index++) {
+      const operand = last.operandAt(index);
+      if (operand instanceof Block) this.addEdge(source, this.indexOf(operand));
+    }
   }
 
-  private addEdge(source: number, operand: Value | null): void {
-    const target = operand instanceof Block ? this.indexOf(operand) : NONE;
+  private addEdge(source: number, target: number): void {
     if (target === NONE) return;
     const edge = this.edgeCount++;
     if (edge === this.targets.length) {
@@ -100,8 +98,13 @@ export class ControlFlowGraph {
     this.targets[edge] = target;
   }
 
-  private search(): void {
+  search(): this {
+    if (this.reached !== NONE) return this;
     const { firstOutgoing, targets, ranks, preorder, postorder, parents, nextEdges } = this;
+    for (let index = 0; index < this.size; index++) {
+      ranks[index] = NONE;
+      nextEdges[index] = firstOutgoing[index];
+    }
     let reached = Math.min(this.size, 1);
     let finished = 0;
     ranks[0] = preorder[0] = 0;
@@ -120,6 +123,7 @@ export class ControlFlowGraph {
       rank = ranks[target] = reached++;
     }
     this.reached = reached;
+    return this;
   }
 
   /** A block's number, or NONE if it is not in the function. */
@@ -137,7 +141,7 @@ export class ControlFlowGraph {
   /** A block's rank, or NONE if it cannot be reached. */
   rankOf(block: Block): number {
     const index = this.indexOf(block);
-    return index === NONE ? NONE : this.ranks[index];
+    return index === NONE ? NONE : this.search().ranks[index];
   }
 
   isReachable(block: Block): boolean {
@@ -154,6 +158,6 @@ export class ControlFlowGraph {
 
   /** The blocks that can be reached, each before its successors unless the edge closes a loop. */
   reversePostOrder(): Block[] {
-    return Array.from(this.postorder.subarray(0, this.reached), (index) => this.blocks[index]).reverse();
+    return Array.from(this.postorder.subarray(0, this.search().reached), (index) => this.blocks[index]).reverse();
   }
 }

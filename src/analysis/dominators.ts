@@ -13,12 +13,19 @@ const ARRAYS = [
   "nextWaiting",
 ] as const;
 
+const MASK_BITS = 32;
+
 /**
  * Which blocks lie on every path from the entry to which others. It is built by Lengauer and Tarjan's algorithm (1979),
- * in O(edges × log blocks), and each question then takes constant time. All arrays are indexed by rank.
+ * in O(edges × log blocks), and each question then takes constant time. Most functions have so few blocks that a mask
+ * of bits for each is found far sooner.
  */
 export class DominatorTree {
   private readonly graph: ControlFlowGraph;
+  /** For a small graph, by block: a bit for each of its dominators. */
+  private readonly masks = new Int32Array(MASK_BITS);
+
+  // The other arrays are for a large graph, and are indexed by rank.
   /** The rank of the immediate dominator. */
   private dominators = NO_INDICES;
   /** The blocks that one dominates have the `sizes[rank]` numbers from `starts[rank]` up. */
@@ -41,7 +48,29 @@ export class DominatorTree {
 
   /** Computes the tree of the function that the graph holds now. */
   update(): this {
-    const { reached, parents } = this.graph;
+    if (this.graph.size <= MASK_BITS) this.findMasks();
+    else this.findTree();
+    return this;
+  }
+
+  /** A block has its own bit, and those that all its predecessors have. One that no path reaches keeps every bit. */
+  private findMasks(): void {
+    const { masks } = this;
+    const { size, edgeCount, sources, targets } = this.graph;
+    for (let index = 0; index < size; index++) masks[index] = index === 0 ? 1 : -1;
+    for (let lostBits = 1; lostBits !== 0; ) {
+      lostBits = 0;
+      for (let edge = 0; edge < edgeCount; edge++) {
+        const target = targets[edge];
+        const lost = masks[target] & ~(masks[sources[edge]] | (1 << target));
+        masks[target] ^= lost;
+        lostBits |= lost;
+      }
+    }
+  }
+
+  private findTree(): void {
+    const { reached, parents } = this.graph.search();
     if (this.dominators.length < reached) for (const name of ARRAYS) this[name] = withRoom(this[name], reached);
     for (let rank = 0; rank < reached; rank++) {
       this.semidominators[rank] = this.best[rank] = rank;
@@ -51,7 +80,6 @@ export class DominatorTree {
     }
     for (let rank = reached - 1; rank > 0; rank--) this.visit(rank);
     this.finish(reached);
-    return this;
   }
 
   private visit(rank: number): void {
@@ -106,6 +134,14 @@ export class DominatorTree {
 
   /** Whether every path to `block` passes `dominator`. That holds of itself, and of any block that no path reaches. */
   dominates(dominator: Block, block: Block): boolean {
+    const { graph } = this;
+    if (graph.size > MASK_BITS) return this.isAncestor(dominator, block);
+    const above = graph.indexOf(dominator);
+    const below = graph.indexOf(block);
+    return above === NONE || below === NONE ? !graph.isReachable(block) : (this.masks[below] & (1 << above)) !== 0;
+  }
+
+  private isAncestor(dominator: Block, block: Block): boolean {
     const below = this.graph.rankOf(block);
     if (below === NONE) return true;
     const above = this.graph.rankOf(dominator);

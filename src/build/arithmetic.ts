@@ -9,7 +9,7 @@ import {
   type OpcodeInfo,
 } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
-import { binaryFault, instructionFault, isConstant, shapedLike, typeOf } from "../ir/typing.ts";
+import { binaryFault, instructionFault, isConstant, shapedLike } from "../ir/typing.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
 import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
 import { foldBinary, foldCompare } from "./fold.ts";
@@ -287,7 +287,7 @@ export class ArithmeticBuilder extends BuilderBase {
     if (second !== right && predicate[0] === "s") this.checkSigned(operation, right, second);
     const bits = this.flags(operation, info, options);
     const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
-    if (typeOf(second) !== type || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
+    this.check(operation, binaryFault(instruction));
     const folded =
       left instanceof ConstantInt &&
       second instanceof ConstantInt &&

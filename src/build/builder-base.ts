@@ -5,6 +5,7 @@ import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
 import { IRModule } from "../ir/module.ts";
+import { pooledName } from "../ir/name-pool.ts";
 import type { Flag, OpcodeInfo } from "../ir/opcodes.ts";
 import { type Type, TypeBase, voidType } from "../ir/types.ts";
 import { type Fault, instructionFault } from "../ir/typing.ts";
@@ -239,8 +240,7 @@ export class BuilderBase {
   /** @internal Inserts an instruction that is checked already. */
   protected insert(operation: string, instruction: Instruction, options: Named | undefined): Instruction {
     const block = this.current;
-    if (typeof options === "string" && instruction.type !== voidType) instruction.name = options;
-    else if (options !== undefined) this.name(operation, instruction, options);
+    if (options !== undefined) this.name(operation, instruction, options);
     if (this.location !== undefined) instruction.location = this.location;
     if (block !== undefined && this.before === undefined && block.last?.info.terminator !== true)
       block.append(instruction);
@@ -252,7 +252,7 @@ export class BuilderBase {
   protected name(operation: string, instruction: Instruction, options: Named): void {
     const name = typeof options === "string" ? options : (options.name ?? "");
     if (typeof name !== "string") this.fail(operation, `a name must be a string, not ${describeArgument(name)}`);
-    if (instruction.type !== voidType) instruction.name = name;
+    if (instruction.type !== voidType) instruction.name = pooledName(name);
   }
 
   private insertWithin(operation: string, instruction: Instruction): void {

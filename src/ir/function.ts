@@ -6,6 +6,7 @@ import { describeArgument } from "./describe.ts";
 import { GlobalObject } from "./globals.ts";
 import { type CallSite, Instruction } from "./instruction.ts";
 import type { IRModule } from "./module.ts";
+import { pooledName } from "./name-pool.ts";
 import { spellName } from "./spelling.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { noteOperands, UseIndex } from "./uses.ts";
@@ -159,7 +160,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   addBlock(name = ""): Block {
     if (typeof name !== "string")
       throw new UsageError(`A block's name must be a string, not ${describeArgument(name)}.`);
-    const block = new Block(this, name);
+    const block = new Block(this, pooledName(name));
     this.placeBlock(block, undefined);
     return block;
   }

@@ -57,6 +57,8 @@ export const SANITIZER_FLAGS = [
 /** What sanitizers do with a variable. */
 export type SanitizerFlag = (typeof SANITIZER_FLAGS)[number];
 
+const NONE: readonly never[] = [];
+
 /** A group of globals that the linker keeps or drops together. */
 export interface Comdat {
   /** Its name. */
@@ -87,7 +89,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   /** The loadable partition that it goes in. */
   partition: string | undefined = undefined;
   /** Its attached nodes. A global may have several of one kind. */
-  attachments: readonly Attachment[] = [];
+  attachments: readonly Attachment[] = NONE;
   /** @internal See `ValueMetadata`. */
   metadataUsers: ValueMetadata[] | null = null;
   /** @internal Whether a stream has written its name, in text that no edit can reach. */
@@ -95,7 +97,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   /** @internal */
   symbol: string;
   /** @internal The initialiser, aliasee or resolver; or a function's personality, prefix and prologue. */
-  readonly held: (Value | undefined)[] = [];
+  held: readonly (Value | undefined)[] = NONE;
 
   /** @internal It is not yet in the module's lists: see `IRModule.adopt`. */
   constructor(module: IRModule, name: string, valueType: Type, addressSpace: number) {
@@ -140,7 +142,8 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
 
   /** @internal */
   setOperand(index: number, value: Value | undefined): void {
-    this.held[index] = value;
+    if (this.held === NONE) this.held = [];
+    (this.held as (Value | undefined)[])[index] = value;
     if (value !== undefined) noteUse(this, index, value);
   }
 

@@ -453,6 +453,11 @@ export function targetType(name: string, types: readonly Type[] = [], integers: 
   return intern(`t${quote(name)}${integers.join(" ")}`, types, () => new TargetType(name, [...types], [...integers]));
 }
 
+/** Whether a type is an integer, a float or a pointer. */
+export function isScalar({ kind }: Type): boolean {
+  return kind === "integer" || kind === "pointer" || kind === "float";
+}
+
 /** The element of a vector type, and any other type itself. */
 export function scalarOf(type: Type): Type {
   return type.kind === "vector" ? type.element : type;

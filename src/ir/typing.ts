@@ -3,12 +3,13 @@
 
 import { ConstantInt, ConstantSplat, constantElement } from "./constants.ts";
 import { isScalable, isSized } from "./data-layout.ts";
-import { Instruction } from "./instruction.ts";
+import { Instruction, ORDERING_MASK } from "./instruction.ts";
 import { ATOMIC_OPERATIONS, FAST_MATH_BITS, FLAG_BITS, type Form, OPCODES, type Opcode } from "./opcodes.ts";
 import {
   type FunctionType,
   i1,
   i32,
+  isScalar,
   labelType,
   ptr,
   scalarOf,
@@ -98,7 +99,7 @@ export function typeFault(what: string, value: Value, wanted: Type): Fault {
 }
 
 function pointerFault(what: string, value: Value): Fault {
-  return value.type.kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
+  return typeOf(value).kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
 }
 
 function pairFault(left: Value, right: Value): Fault {
@@ -125,7 +126,10 @@ function domainFault(instruction: Instruction, type: Type): Fault {
 /** The rule of arithmetic and comparisons. */
 export function binaryFault(instruction: Instruction): Fault {
   const left = instruction.first as Value;
-  return pairFault(left, instruction.second as Value) ?? domainFault(instruction, left.type);
+  const right = instruction.second as Value;
+  const type = typeOf(left);
+  if (typeOf(right) === type && type.kind === instruction.info.domain) return undefined;
+  return pairFault(left, right) ?? domainFault(instruction, type);
 }
 
 function valueFault(what: string, type: Type): Fault {
@@ -256,15 +260,7 @@ export function gepFault(elementType: Type, pointer: Value, indices: readonly Va
 
 /** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
 export function isPlainGep(elementType: Type, pointer: Value, index: Value): boolean {
-  const { kind } = elementType;
-  const isScalar = kind === "integer" || kind === "float" || kind === "pointer";
-  return isScalar && typeOf(pointer) === ptr && typeOf(index).kind === "integer";
-}
-
-function gepInstructionFault(instruction: Instruction): Fault {
-  const { first, second, rest, detail } = instruction;
-  if (rest === null && second !== null && isPlainGep(detail as Type, first as Value, second)) return undefined;
-  return gepFault(detail as Type, instruction.operand(0), instruction.operands.slice(1));
+  return isScalar(elementType) && typeOf(pointer) === ptr && typeOf(index).kind === "integer";
 }
 
 /** The type that an `extractvalue` or `insertvalue` reaches, or the fault as a string. */
@@ -291,8 +287,8 @@ function atomicSizeFault(type: Type): Fault {
 }
 
 function accessFault(instruction: Instruction, type: Type, refused: "acquire" | "release"): Fault {
+  if ((instruction.bits & ORDERING_MASK) === 0) return unsizedFault("the value", type);
   const { ordering } = instruction;
-  if (ordering === undefined) return unsizedFault("the value", type);
   if (ordering === refused || ordering === "acq_rel") return `it cannot have the ordering ${ordering}`;
   const { kind } = scalarOf(type);
   if (kind !== "integer" && kind !== "float" && kind !== "pointer")
@@ -309,7 +305,7 @@ export function loadFault(instruction: Instruction): Fault {
 
 /** The rule of `store`. */
 export function storeFault(instruction: Instruction): Fault {
-  const { type } = instruction.first as Value;
+  const type = typeOf(instruction.first as Value);
   const address = pointerFault("the address", instruction.second as Value);
   if (address === undefined) return accessFault(instruction, type, "acquire");
   return type.kind === "pointer" ? `${address}. The value comes first, and then the address` : address;
@@ -492,7 +488,7 @@ const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   binary: binaryFault,
   compare: binaryFault,
   unary: (it) => (it.info.domain === undefined ? valueFault("the operand", it.type) : domainFault(it, it.type)),
-  cast: (it) => castFault(it.opcode, it.operand(0).type, it.type),
+  cast: (it) => castFault(it.info.name, typeOf(it.first as Value), it.type),
   alloca: (it) => {
     const { type } = it.operand(0);
     return type.kind === "integer"
@@ -501,7 +497,7 @@ const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   },
   load: loadFault,
   store: storeFault,
-  getelementptr: gepInstructionFault,
+  getelementptr: (it) => gepFault(it.elementType, it.operand(0), it.operands.slice(1)),
   fence: ({ ordering }) =>
     ordering === "unordered" || ordering === "monotonic" ? `it cannot be ${ordering}` : undefined,
   cmpxchg: cmpxchgFault,

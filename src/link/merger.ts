@@ -138,7 +138,7 @@ export class Merger {
 
   private empty(global: GlobalValue): void {
     if (global instanceof IRFunction) global.deleteBody();
-    global.held.length = 0;
+    global.held = [];
     global.attachments = [];
   }
 

@@ -91,7 +91,7 @@ export function controlFlowDot(owner: IRFunction): string {
   const bodies = printBlocks(owner, graph.blocks);
   const nodes = graph.blocks.map((block, index) => {
     const label = leftAligned([`${labels.ofLocal(block).slice(1)}:`, ...bodies[index]]);
-    return `  b${index} [${graph.ranks[index] < 0 ? "style=dashed, " : ""}label=${label}];`;
+    return `  b${index} [${graph.search().ranks[index] < 0 ? "style=dashed, " : ""}label=${label}];`;
   });
   const header = [`digraph "${escapeDot(name.slice(0, MAX_PIECE))}" {`, '  node [shape=box, fontname="monospace"];'];
   return [...header, ...nodes, ...edges, "}\n"].join("\n");

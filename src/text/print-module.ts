@@ -4,6 +4,7 @@ import { GlobalObject } from "../ir/globals.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { IRModule } from "../ir/module.ts";
 import { StructFinder } from "../ir/named-structs.ts";
+import { forEachFunction } from "../ir/prefetch.ts";
 import { spellStructBody } from "../ir/types.ts";
 import { type ByteSink, Literal } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
@@ -49,7 +50,7 @@ export class ModulePrinter {
     this.printComdats();
     this.printData();
     this.numberBeforeBodies(functions);
-    for (const fn of functions) this.printFunction(fn);
+    forEachFunction(functions, (fn) => this.printFunction(fn));
     this.printFooter();
   }
 

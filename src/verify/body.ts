@@ -7,7 +7,7 @@ import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
 import { Argument, type IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import { Instruction } from "../ir/instruction.ts";
-import { MetadataValue, newStamp } from "../ir/metadata.ts";
+import { MetadataValue } from "../ir/metadata.ts";
 import { FLAG_BITS, type Form, OPCODES } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
 import { checkAttachments } from "./attachments.ts";
@@ -20,6 +20,7 @@ import { ownFault, swiftErrorFault } from "./instructions.ts";
 import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
 import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
+import { PlainInstructions } from "./plain.ts";
 import { bundleOf, isIntrinsic } from "./values.ts";
 
 /** The forms whose rules depend on where they stand, other than terminators. */
@@ -33,8 +34,7 @@ export class BodyChecker {
   private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
-  /** Put in the slot of each instruction that the walk has passed. No numbering goes so far below 0. */
-  private readonly passed = newStamp() - 2 ** 30;
+  private readonly plain = new PlainInstructions(this.dominators);
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
   private readonly invokes = new Map<Instruction, boolean>();
 
@@ -56,6 +56,7 @@ export class BodyChecker {
     this.hasExceptionHandling = false;
     graph.load(owner);
     this.dominators.update();
+    this.plain.enter(owner);
     this.debugInfo.enter(owner);
 
     if (graph.firstIncoming[0] !== NONE) {
@@ -69,30 +70,35 @@ export class BodyChecker {
   }
 
   private checkBlock(block: Block): void {
-    const { checker, passed } = this;
-    // A third of all operands are the instruction just before, which needs no further look.
-    let atHand: Instruction | null = null;
+    const { checker, plain } = this;
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
-      const { info, first, second, rest } = instruction;
-      if (first !== null && first !== atHand) this.checkOperand(instruction, 0, first);
-      if (second !== null && second !== atHand) this.checkOperand(instruction, 1, second);
-      if (rest !== null) this.checkRest(instruction, rest);
-      instruction.slot = passed;
-      atHand = info === OPCODES.phi || (instruction.bits & FLAG_BITS.swifterror) !== 0 ? null : instruction;
-
-      const fault = ownFault(checker, instruction);
-      if (fault) checker.error(instruction, fault);
-      if (IS_PLACED[info.index]) this.checkControl(instruction, block);
-      if (instruction.location !== undefined) this.debugInfo.checkLocation(instruction, instruction.location);
-      if (instruction.extras !== null) {
-        checkAttachments(checker, instruction);
-        this.debugInfo.checkExtras(instruction);
-      }
+      if (!plain.accepts(instruction, block)) this.checkInstruction(instruction, block);
+      plain.markPassed(instruction);
+      if (instruction.notes !== null) this.checkNotes(instruction);
     }
     if (block.terminator === undefined) {
       const state = block.first === undefined ? "is empty" : "has no terminator";
       checker.error(block, `the block ${state}; end it with ret, br, switch or unreachable`);
     }
+  }
+
+  private checkInstruction(instruction: Instruction, block: Block): void {
+    const { checker, plain } = this;
+    const isPhi = instruction.info === OPCODES.phi;
+    for (let index = 0, count = instruction.operandCount; index < count; index++) {
+      const operand = instruction.operandAt(index) as Value;
+      const isPlain = isPhi ? index % 2 === 1 && plain.isOwnBlock(operand) : plain.typeAt(operand, block) !== null;
+      if (!isPlain) this.checkOperand(instruction, index, operand);
+    }
+    checker.error(instruction, ownFault(checker, instruction));
+    if (IS_PLACED[instruction.info.index]) this.checkControl(instruction, block);
+  }
+
+  private checkNotes(instruction: Instruction): void {
+    if (instruction.location !== undefined) this.debugInfo.checkLocation(instruction, instruction.location);
+    if (instruction.extras === null) return;
+    checkAttachments(this.checker, instruction);
+    this.debugInfo.checkExtras(instruction);
   }
 
   /** The instructions whose rules depend on their place in the function. */
@@ -123,16 +129,10 @@ export class BodyChecker {
     }
   }
 
-  private checkRest(user: Instruction, rest: Value | Value[]): void {
-    if (!Array.isArray(rest)) this.checkOperand(user, 2, rest);
-    else for (let index = 0; index < rest.length; index++) this.checkOperand(user, index + 2, rest[index]);
-  }
-
   private checkOperand(user: Instruction, index: number, value: Value): void {
     if (value instanceof Instruction) {
-      // Most operands are defined earlier in the same block.
-      const isPlain = value.block === user.block && value.slot === this.passed && user.info !== OPCODES.phi;
-      if (!isPlain) this.checkDefinition(user, index, value);
+      const isEarlier = value.block === user.block && this.plain.wasPassed(value) && user.info !== OPCODES.phi;
+      if (!isEarlier) this.checkDefinition(user, index, value);
       if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorFault(user, index));
     } else if (value instanceof Block) {
       if (value.function !== this.owner || !value.isPlaced) this.reportBlock(user, value);

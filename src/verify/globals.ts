@@ -34,21 +34,20 @@ function isDefinedElsewhere(global: GlobalValue): boolean {
   return global.isDeclaration || global.linkage === "available_externally";
 }
 
-const CHOICES = [
-  ["linkage", LINKAGES],
-  ["visibility", VISIBILITIES],
-  ["dllStorage", DLL_STORAGES],
-  ["threadLocal", TLS_MODELS],
-  ["unnamedAddr", UNNAMED_ADDRS],
-] as const;
+function choiceFault(key: string, value: string | undefined, choices: readonly string[]): Fault {
+  if (value === undefined || choices.includes(value)) return undefined;
+  return `its ${key} cannot be ${JSON.stringify(value)}; use one of: ${choices.join(", ")}`;
+}
 
 /** These are plain fields, so nothing checks what is assigned to them. */
 function propertyFault(global: GlobalValue): Fault {
-  for (const [key, choices] of CHOICES) {
-    const value = global[key];
-    if (value === undefined || (choices as readonly string[]).includes(value)) continue;
-    return `its ${key} cannot be ${JSON.stringify(value)}; use one of: ${choices.join(", ")}`;
-  }
+  const fault =
+    choiceFault("linkage", global.linkage, LINKAGES) ||
+    choiceFault("visibility", global.visibility, VISIBILITIES) ||
+    choiceFault("dllStorage", global.dllStorage, DLL_STORAGES) ||
+    choiceFault("threadLocal", global.threadLocal, TLS_MODELS) ||
+    choiceFault("unnamedAddr", global.unnamedAddr, UNNAMED_ADDRS);
+  if (fault) return fault;
   const align = global instanceof GlobalObject ? global.align : undefined;
   const isValid = align === undefined || isValidAlignment(align);
   return !isValid && `its alignment must be a power of two up to 2^32, not ${align}`;

@@ -1,6 +1,7 @@
 import { describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
+import { forEachFunction } from "../ir/prefetch.ts";
 import { UsageError } from "../support/errors.ts";
 import { BodyChecker } from "./body.ts";
 import { Checker } from "./checker.ts";
@@ -16,7 +17,7 @@ function checkModule(checker: Checker): void {
   checkAliases(checker, module.aliases);
   for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
   const bodies = new BodyChecker(checker);
-  for (const subject of module.functions) checkFunction(checker, subject, bodies);
+  forEachFunction(module.functions, (subject) => checkFunction(checker, subject, bodies));
   checkDeoptimizers(checker);
   checkComdats(checker);
   checkNamedMetadata(checker);

@@ -18,7 +18,8 @@ function reachedWithout(successors, removed) {
   return reached;
 }
 
-const graphs = fc.integer({ min: 1, max: 24 }).chain((size) => {
+// Graphs of up to 32 blocks take one algorithm, and larger ones another.
+const graphs = fc.integer({ min: 1, max: 64 }).chain((size) => {
   const targets = fc.array(fc.nat(size - 1), { maxLength: 3 });
   return fc.array(targets, { minLength: size, maxLength: size });
 });

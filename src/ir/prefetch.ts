@@ -1,0 +1,49 @@
+// The garbage collector scatters a large module, so that a walk along one list waits for memory at every step. Walking
+// many lists in turn lets the processor wait for them all at once, and leaves them in its cache for the real work.
+
+import type { Block } from "./block.ts";
+import type { IRFunction } from "./function.ts";
+import type { Instruction } from "./instruction.ts";
+
+/** These bound what is fetched at a time, which must stay in the cache until it is used. */
+const FUNCTIONS_AT_ONCE = 8;
+const MAX_STEPS = 64;
+
+/** Calls `visit` on each function in order. On a large module that is faster than a plain loop. */
+export function forEachFunction(functions: readonly IRFunction[], visit: (owner: IRFunction) => void): void {
+  for (let index = 0; index < functions.length; index++) {
+    if (index % FUNCTIONS_AT_ONCE === 0) touchInstructions(touchBlocks(functions, index));
+    visit(functions[index]);
+  }
+}
+
+/** Gives the first instruction of each block that it has touched. */
+function touchBlocks(functions: readonly IRFunction[], start: number): Instruction[] {
+  const cursors: Block[] = [];
+  const firsts: Instruction[] = [];
+  for (const { firstBlock } of functions.slice(start, start + FUNCTIONS_AT_ONCE)) {
+    if (firstBlock !== undefined) cursors.push(firstBlock);
+  }
+  for (let step = 0, count = cursors.length; step < MAX_STEPS && count > 0; step++) {
+    let kept = 0;
+    for (let index = 0; index < count; index++) {
+      const { first, next } = cursors[index];
+      if (first !== undefined) firsts.push(first);
+      if (next !== undefined) cursors[kept++] = next;
+    }
+    count = kept;
+  }
+  return firsts;
+}
+
+function touchInstructions(cursors: Instruction[]): void {
+  for (let step = 0, count = cursors.length; step < MAX_STEPS && count > 0; step++) {
+    let kept = 0;
+    for (let index = 0; index < count; index++) {
+      // An instruction spans up to three cache lines. The tests of `first` and `notes` are there to fetch them all.
+      const { first, notes, next } = cursors[index];
+      if (first !== undefined && notes !== undefined && next !== undefined) cursors[kept++] = next;
+    }
+    count = kept;
+  }
+}

@@ -1,0 +1,90 @@
+// Most instructions are arithmetic, accesses and branches on values that the walk has passed. One look at each operand
+// shows that they meet every rule. Whatever that leaves in doubt goes to the rules themselves, so this finds no faults.
+
+import type { DominatorTree } from "../analysis/dominators.ts";
+import { Block } from "../ir/block.ts";
+import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
+import { Argument, type IRFunction } from "../ir/function.ts";
+import { Instruction, ORDERING_MASK } from "../ir/instruction.ts";
+import { newStamp } from "../ir/metadata.ts";
+import { FLAG_BITS } from "../ir/opcodes.ts";
+import { i1, isScalar, ptr, type Type } from "../ir/types.ts";
+import type { Value } from "../ir/value.ts";
+
+/** Follows the walk through one function after another. */
+export class PlainInstructions {
+  private readonly dominators: DominatorTree;
+  private owner: IRFunction | null = null;
+  private hasPlainArguments = false;
+  /** The slot of the instructions that the walk has passed; one less for those whose uses have rules of their own. */
+  private stamp = 0;
+
+  constructor(dominators: DominatorTree) {
+    this.dominators = dominators;
+  }
+
+  enter(owner: IRFunction): void {
+    const { attributes } = owner;
+    this.owner = owner;
+    this.hasPlainArguments =
+      attributes.isEmpty ||
+      !(attributes.function.has("naked") || attributes.params.some((set) => set.has("swifterror")));
+    // No numbering goes so far below 0.
+    this.stamp = 2 * (newStamp() % 2 ** 28) + 1 - 2 ** 30;
+  }
+
+  markPassed(instruction: Instruction): void {
+    const isSpecial = instruction.info.terminator || (instruction.bits & FLAG_BITS.swifterror) !== 0;
+    instruction.slot = isSpecial ? this.stamp - 1 : this.stamp;
+  }
+
+  wasPassed({ slot }: Instruction): boolean {
+    return slot === this.stamp || slot === this.stamp - 1;
+  }
+
+  /** Whether an instruction is surely right, apart from its metadata. */
+  accepts(instruction: Instruction, block: Block): boolean {
+    const { info, first, second } = instruction;
+    if (info.form === "br") return instruction.next === undefined && this.acceptsBranch(instruction, block);
+    const firstType = first === null ? null : this.typeAt(first, block);
+    if (firstType === null || (instruction.bits & ORDERING_MASK) !== 0) return false;
+    const secondType = second === null ? null : this.typeAt(second, block);
+    switch (info.form) {
+      case "binary":
+      case "compare":
+        return secondType === firstType && firstType.kind === info.domain;
+      case "load":
+        return firstType === ptr && isScalar(instruction.type);
+      case "store":
+        return secondType === ptr && isScalar(firstType);
+      case "getelementptr": {
+        const hasOneIndex = secondType?.kind === "integer" && instruction.rest === null;
+        return hasOneIndex && firstType === ptr && isScalar(instruction.detail as Type);
+      }
+      default:
+        return false;
+    }
+  }
+
+  private acceptsBranch({ first, second, rest }: Instruction, block: Block): boolean {
+    if (second === null) return this.isOwnBlock(first);
+    return this.typeAt(first as Value, block) === i1 && this.isOwnBlock(second) && this.isOwnBlock(rest);
+  }
+
+  isOwnBlock(operand: Instruction["rest"]): boolean {
+    return operand instanceof Block && operand.function === this.owner && operand.previous !== undefined;
+  }
+
+  /** The type of an operand that can surely be used where the walk stands in `block`, or else null. */
+  typeAt(operand: Value, block: Block): Type | null {
+    if (operand instanceof Instruction) {
+      if (operand.slot !== this.stamp) return null;
+      const home = operand.block as Block;
+      return home === block || this.dominators.dominates(home, block) ? operand.type : null;
+    }
+    if (operand instanceof ConstantInt) return operand.type;
+    if (operand instanceof Argument)
+      return operand.function === this.owner && this.hasPlainArguments ? operand.type : null;
+    return operand instanceof ConstantFloat ? operand.type : null;
+  }
+}
