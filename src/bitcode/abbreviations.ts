@@ -22,8 +22,6 @@ export interface Abbreviation extends RecordShape {
   /** Its number within its block. */
   readonly id: number;
   readonly code: number;
-  /** If a record of small numbers fits in one word: for each scalar, the bits that it may use and the bits it takes. */
-  readonly packing: Int32Array | undefined;
 }
 
 export const CHAR6_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
@@ -36,19 +34,10 @@ const blob: OperandShape = { encoding: ENCODING.blob, size: 0 };
 
 type Row = [code: number, scalars: OperandShape[], tail?: OperandShape];
 
-/** What a word has left after the widest abbreviation number that we use. */
-const PACKED_BITS = 27;
-
-function packingOf(scalars: readonly OperandShape[], tail: OperandShape | undefined): Int32Array | undefined {
-  if (tail !== undefined && tail.encoding !== ENCODING.vbr) return undefined;
-  if (scalars.reduce((bits, { size }) => bits + size, 0) > PACKED_BITS) return undefined;
-  return Int32Array.from(scalars.flatMap(({ encoding, size }) => [encoding === ENCODING.vbr ? size - 1 : size, size]));
-}
-
 function declare<Name extends string>(rows: Record<Name, Row>): Readonly<Record<Name, Abbreviation>> {
   const entries = Object.entries<Row>(rows).map(([name, [code, scalars, tail]], index) => [
     name,
-    { id: ENTRY.firstAbbreviated + index, code, scalars, tail, packing: packingOf(scalars, tail) },
+    { id: ENTRY.firstAbbreviated + index, code, scalars, tail },
   ]);
   return Object.fromEntries(entries);
 }
@@ -59,13 +48,14 @@ const block = vbr(6);
 const node = vbr(7);
 const align = fixed(3);
 
+// `RecordWriter.tryEmitTriple` relies on the shapes of load, store, binary, cast, compare and branch.
 export const IN_FUNCTION = declare({
-  load: [FUNCTION.load, [value, type, align, zero]],
+  load: [FUNCTION.load, [value, vbr(7), align, zero]],
   store: [FUNCTION.store, [value, value, align, zero]],
   alloca: [FUNCTION.alloca, [type, type, vbr(8), fixed(7)]],
   binary: [FUNCTION.binary, [value, value, fixed(4)]],
   flaggedBinary: [FUNCTION.binary, [value, value, fixed(4), vbr(3)]],
-  cast: [FUNCTION.cast, [value, type, fixed(4)]],
+  cast: [FUNCTION.cast, [value, vbr(7), fixed(4)]],
   flaggedCast: [FUNCTION.cast, [value, type, fixed(4), vbr(3)]],
   compare: [FUNCTION.compare, [value, value, fixed(6)]],
   flaggedCompare: [FUNCTION.compare, [value, value, fixed(6), vbr(3)]],
@@ -73,7 +63,7 @@ export const IN_FUNCTION = declare({
   phi: [FUNCTION.phi, [type], value],
   call: [FUNCTION.call, [vbr(6), fixed(16), type, vbr(8)], value],
   jump: [FUNCTION.br, [block]],
-  branch: [FUNCTION.br, [block, block, value]],
+  branch: [FUNCTION.br, [vbr(7), vbr(7), value]],
   retVoid: [FUNCTION.ret, []],
   ret: [FUNCTION.ret, [value]],
   unreachable: [FUNCTION.unreachable, []],

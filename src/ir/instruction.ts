@@ -5,7 +5,7 @@ import type { Block } from "./block.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
 import { describeArgument, refuseArgument } from "./describe.ts";
-import { type Attachment, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
+import { type Attachment, type DebugRecord, instructionMetadata, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
   bitsOfFlag,
@@ -447,6 +447,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     if (location !== undefined && !(location instanceof MetadataNode)) {
       throw new UsageError(`A location must be a DILocation node, not ${describeArgument(location)}.`);
     }
+    if (location !== undefined) instructionMetadata.mayExist = true;
     const { extras } = this;
     if (extras === null) this.notes = location ?? null;
     else extras.location = location;
@@ -461,14 +462,13 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal The location stays as it is. */
   set extras(extras: Omit<Extras, "location"> | null) {
     const { location } = this;
-    if (extras === null) this.notes = location ?? null;
-    else
-      this.notes = {
-        location,
-        attachments: extras.attachments,
-        debugRecords: extras.debugRecords,
-        syncScope: extras.syncScope,
-      };
+    if (extras === null) {
+      this.notes = location ?? null;
+      return;
+    }
+    const { attachments, debugRecords, syncScope } = extras;
+    this.notes = { location, attachments, debugRecords, syncScope };
+    instructionMetadata.mayExist = true;
   }
 
   /** Its attached nodes, apart from {@link location}. */

@@ -69,6 +69,9 @@ export function newStamp(): number {
   return ++lastStamp;
 }
 
+/** Whether any instruction of this program may have been given metadata. Until then, no writer need search for it. */
+export const instructionMetadata = { mayExist: false };
+
 /** A value that metadata refers to. It follows the value when that is replaced, and is no use that keeps it alive. */
 export class ValueMetadata {
   /** The value. It becomes poison if the value is erased. */
@@ -110,6 +113,7 @@ export class MetadataValue extends Value<SpecialType> {
     this.type = metadataType;
     this.slot = -1;
     this.metadata = metadata;
+    instructionMetadata.mayExist = true;
   }
 
   get kind(): "metadata" {

@@ -21,7 +21,7 @@ export class BitWriter {
     }
     if (this.count === this.words.length) this.reserve(1);
     this.words[this.count++] = word;
-    this.pending = used === 0 ? 0 : value >>> (32 - used);
+    this.pending = used === 0 ? 0 : (value >>> (32 - used)) | 0;
     this.pendingBits = used + width - 32;
   }
 
@@ -29,11 +29,11 @@ export class BitWriter {
   vbr(value: number, width: number): void {
     const more = 1 << (width - 1);
     let rest = value;
-    while (rest >>> (width - 1) !== 0) {
-      this.fixed((rest & (more - 1)) | more, width);
-      rest >>>= width - 1;
-    }
-    this.fixed(rest, width);
+    do {
+      const chunk = rest & (more - 1);
+      rest = (rest >>> (width - 1)) | 0;
+      this.fixed(rest === 0 ? chunk : chunk | more, width);
+    } while (rest !== 0);
   }
 
   /** As `vbr`, for a 64-bit value in two halves. */

@@ -1,8 +1,8 @@
 import { Block } from "../../ir/block.ts";
+import { ConstantInt } from "../../ir/constants.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
-import type { Argument, IRFunction } from "../../ir/function.ts";
+import type { IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { settleLocalNames } from "../../ir/local-names.ts";
 import {
   type Attachment,
   type DebugRecord,
@@ -16,7 +16,7 @@ import {
 import { voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { IN_FUNCTION, IN_NAMES } from "../abbreviations.ts";
+import { IN_FUNCTION } from "../abbreviations.ts";
 import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA } from "../codes.ts";
 import type { ConstantWriter } from "./constants.ts";
 import { InstructionWriter } from "./instructions.ts";
@@ -24,6 +24,7 @@ import { isFunctionMetadata } from "./metadata-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
 
+const NO_FIELDS: readonly MetadataField[] = [];
 const LOCATION = debugNodes.DILocation.indexOf;
 
 /** Whether an instruction's location is what it should be, and so has a record of its own. */
@@ -52,8 +53,8 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
   const addOperand = (operand: Metadata): void => {
     if (!isFunctionMetadata(operand)) metadata.add(operand);
   };
-  for (let block = owner.entry; block; block = block.next) {
-    for (let instruction = block.first; instruction; instruction = instruction.next) {
+  for (let block = owner.entry; block !== undefined; block = block.next) {
+    for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
       const { location, extras } = instruction;
       if (location !== undefined) {
         if (!isLocation(location))
@@ -79,12 +80,10 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
 /** Writes the bodies of functions, one after another. */
 export class FunctionWriter extends InstructionWriter {
   private readonly constants: ConstantWriter;
-  private readonly results: Instruction[] = [];
-  private readonly named: (Argument | Block | Instruction)[] = [];
   /** The values, and then the lists of values, that the function uses as metadata; each with its number. */
   private readonly heldValues = new Map<Value, number>();
   private readonly valueLists = new Map<Metadata, number>();
-  private lastLocation: readonly MetadataField[] = [];
+  private lastLocation: readonly MetadataField[] = NO_FIELDS;
 
   constructor(out: RecordWriter, tables: Tables, constants: ConstantWriter) {
     super(out, tables);
@@ -96,70 +95,67 @@ export class FunctionWriter extends InstructionWriter {
     const { out } = this;
     const { values } = this.tables;
     const moduleCount = values.values.length;
-    settleLocalNames(owner);
-    for (const param of owner.params) {
-      values.add(param);
-      if (param.name !== "") this.named.push(param);
-    }
+    this.locals.enter(owner);
+    for (const param of owner.params) values.add(param);
     const firstConstant = values.values.length;
-    for (let block = owner.firstBlock; block; block = block.next) this.survey(block);
+    for (let block = owner.firstBlock; block !== undefined; block = block.next) this.survey(block);
 
     out.enterBlock(BLOCK.function, 5);
-    out.push(this.blocks.length);
+    out.push(this.locals.blockCount);
     out.emit(FUNCTION.blockCount);
     if (values.values.length > firstConstant) this.constants.write(firstConstant);
-    this.nextId = values.values.length;
-    for (const result of this.results) result.slot = values.values.push(result) - 1;
+    this.nextId = this.locals.firstResult = values.values.length;
     this.writeLocalMetadata();
-    const hasAttachments = this.writeBlocks();
+    const hasAttachments = this.writeBlocks(owner);
     if (addressUsers !== undefined) {
       for (const user of addressUsers) out.push(values.id(user));
       out.emit(FUNCTION.blockAddressUsers);
     }
-    this.writeNames();
+    this.locals.writeNames(out);
     if (hasAttachments || owner.attachments.length > 0) this.writeAttachments(owner);
     out.exitBlock();
 
     values.truncate(moduleCount);
-    this.blocks.length = this.results.length = this.named.length = 0;
     if (this.heldValues.size > 0) this.heldValues.clear();
     if (this.valueLists.size > 0) this.valueLists.clear();
-    this.lastLocation = [];
+    this.lastLocation = NO_FIELDS;
   }
 
-  /** Numbers a block and its constants, and lists what has a result or a name. */
+  /** Numbers a block, its results and its constants. */
   private survey(block: Block): void {
-    block.slot = this.blocks.push(block) - 1;
-    if (block.name !== "") this.named.push(block);
+    this.locals.addBlock(block);
     if (block.terminator === undefined) {
       throw new UsageError(`writeBitcode: a block has no terminator (${block.describePlace()}).`);
     }
-    for (let instruction = block.first; instruction; instruction = instruction.next) {
-      const { first, second, rest, extras } = instruction;
-      if (instruction.info.terminator && instruction !== block.last) {
+    for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
+      const { info, first, second, rest } = instruction;
+      if (info.terminator && instruction !== block.last) {
         throw new UsageError(`writeBitcode: instructions follow a ${instruction.opcode} (${block.describePlace()}).`);
       }
-      if (first !== null) this.addOperand(first);
-      if (second !== null) this.addOperand(second);
-      if (Array.isArray(rest)) for (const operand of rest) this.addOperand(operand);
-      else if (rest !== null) this.addOperand(rest);
-      if (instruction.type !== voidType) {
-        instruction.slot = this.results.push(instruction) - 1;
-        if (instruction.name !== "") this.named.push(instruction);
-      }
-      if (extras !== null) for (const record of extras.debugRecords) this.addRecord(record);
+      if (first !== null && !(first instanceof Instruction)) this.addOperand(first);
+      if (second !== null && info.form !== "br" && !(second instanceof Instruction)) this.addOperand(second);
+      if (rest !== null && info.form !== "br") this.addLaterOperands(instruction);
+      if (instruction.type !== voidType) this.locals.addResult(instruction);
+      if (instruction.notes !== null) for (const record of instruction.debugRecords) this.addRecord(record);
+    }
+  }
+
+  private addLaterOperands(instruction: Instruction): void {
+    for (let index = 2, count = instruction.operandCount; index < count; index++) {
+      const operand = instruction.operandAt(index) as Value;
+      if (!(operand instanceof Instruction)) this.addOperand(operand);
     }
   }
 
   private addOperand(value: Value): void {
-    if (value instanceof Instruction || value instanceof Block) return;
-    if (value instanceof MetadataValue) this.addMetadata(value.metadata);
-    else this.tables.values.addConstant(value);
+    if (value instanceof ConstantInt) this.tables.values.addInteger(value);
+    else if (value instanceof MetadataValue) this.addMetadata(value.metadata);
+    else if (!(value instanceof Block)) this.tables.values.addConstant(value);
   }
 
   private addRecord({ kind, operands }: DebugRecord): void {
     const value = kind === "value" && operands[0] instanceof ValueMetadata ? operands[0].value : undefined;
-    const isPlain = value !== undefined && (!(value instanceof Instruction) || this.results[value.slot] === value);
+    const isPlain = value !== undefined && (!(value instanceof Instruction) || this.locals.hasResult(value));
     if (isPlain) this.tables.values.addConstant(value);
     for (let index = isPlain ? 1 : 0; index < operands.length; index++) this.addMetadata(operands[index]);
   }
@@ -202,13 +198,14 @@ export class FunctionWriter extends InstructionWriter {
   }
 
   /** Gives whether any instruction has attachments. */
-  private writeBlocks(): boolean {
+  private writeBlocks(owner: IRFunction): boolean {
     let hasAttachments = false;
-    for (const block of this.blocks) {
-      for (let instruction = block.first; instruction; instruction = instruction.next) {
-        const { location, extras } = instruction;
+    for (let block = owner.firstBlock; block !== undefined; block = block.next) {
+      for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
         this.writeInstruction(instruction);
         if (instruction.type !== voidType) this.nextId++;
+        if (instruction.notes === null) continue;
+        const { location, extras } = instruction;
         if (location !== undefined) this.writeLocation(location.fields);
         if (extras === null) continue;
         hasAttachments ||= extras.attachments.length > 0;
@@ -250,17 +247,6 @@ export class FunctionWriter extends InstructionWriter {
     else out.emit(DEBUG_RECORD[kind]);
   }
 
-  private writeNames(): void {
-    if (this.named.length === 0) return;
-    const { out } = this;
-    out.enterBlock(BLOCK.names, 3);
-    for (const value of this.named) {
-      if (value instanceof Block) out.emitName(value.slot, value.name, IN_NAMES.wordBlock, IN_NAMES.block);
-      else out.emitName(value.slot, value.name, IN_NAMES.wordValue, IN_NAMES.value);
-    }
-    out.exitBlock();
-  }
-
   private writeAttachments(owner: IRFunction): void {
     const { out, tables } = this;
     out.enterBlock(BLOCK.attachments, 2);
@@ -269,8 +255,8 @@ export class FunctionWriter extends InstructionWriter {
       out.emit(METADATA.attachment);
     }
     let index = 0;
-    for (const block of this.blocks) {
-      for (let instruction = block.first; instruction; instruction = instruction.next, index++) {
+    for (let block = owner.firstBlock; block !== undefined; block = block.next) {
+      for (let instruction = block.first; instruction !== undefined; instruction = instruction.next, index++) {
         if (instruction.attachments.length === 0) continue;
         out.push(index);
         pushAttachments(out, tables, instruction.attachments);

@@ -4,6 +4,7 @@ import {
   ALIGN_MASK,
   ALIGN_SHIFT,
   type CallSite,
+  type Detail,
   FAILURE_ORDERING_SHIFT,
   FLAG_MASK,
   Instruction,
@@ -16,15 +17,17 @@ import {
   FLAG_BITS,
   FLOAT_PREDICATES,
   type FloatPredicate,
+  type Form,
   INT_PREDICATES,
   type IntPredicate,
   OPCODES,
+  type OpcodeInfo,
 } from "../../ir/opcodes.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { labelType, metadataType, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { IN_FUNCTION } from "../abbreviations.ts";
+import { type Abbreviation, IN_FUNCTION } from "../abbreviations.ts";
 import {
   ALLOCA,
   ATOMIC_OPERATORS,
@@ -36,30 +39,75 @@ import {
   INVOKE_EXPLICIT_TYPE,
   operatorCode,
 } from "../codes.ts";
+import { LocalTable } from "./locals.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
 
 const OPERATOR_CODES = Object.values(OPCODES).map(operatorCode);
+const TRIPLES_BY_FORM: Partial<Record<Form, Abbreviation>> = {
+  binary: IN_FUNCTION.binary,
+  compare: IN_FUNCTION.compare,
+  cast: IN_FUNCTION.cast,
+  load: IN_FUNCTION.load,
+  store: IN_FUNCTION.store,
+  br: IN_FUNCTION.branch,
+};
+const TRIPLES = Object.values(OPCODES).map(({ form }) => TRIPLES_BY_FORM[form]);
 const TAIL_BITS = { tail: CALL.tail, musttail: CALL.tail | CALL.musttail, notail: CALL.notail };
+
+function predicateCode(info: OpcodeInfo, predicate: Detail): number {
+  if (info === OPCODES.fcmp) return FLOAT_PREDICATES.indexOf(predicate as FloatPredicate);
+  return FIRST_INT_PREDICATE + INT_PREDICATES.indexOf(predicate as IntPredicate);
+}
 
 /** Writes the record of each instruction of a function whose values and blocks are numbered. */
 export abstract class InstructionWriter {
   protected readonly out: RecordWriter;
   protected readonly tables: Tables;
-  protected readonly blocks: Block[] = [];
+  protected readonly locals = new LocalTable();
   /** The number that the next instruction with a result has. Operands are written as distances back from it. */
   protected nextId = 0;
-  private readonly values: readonly Value[];
 
   constructor(out: RecordWriter, tables: Tables) {
     this.out = out;
     this.tables = tables;
-    this.values = tables.values.values;
   }
 
   protected abstract metadataId(metadata: Metadata): number;
 
   protected writeInstruction(instruction: Instruction): void {
+    const isPlain = (instruction.bits & ~ALIGN_MASK) === 0;
+    if (!(isPlain && this.tryWriteTriple(instruction))) this.writeAny(instruction);
+  }
+
+  /** Writes the commonest instructions, which have three numbers if their operands are defined already. */
+  private tryWriteTriple({ info, type, bits, first, second, rest, detail }: Instruction): boolean {
+    const abbreviation = TRIPLES[info.index];
+    if (abbreviation === undefined || (info.form === "br" && second === null)) return false;
+    const distance = this.distanceBack(first as Value);
+    let left = distance;
+    let right: number;
+    let last = OPERATOR_CODES[info.index];
+    if (info.form === "br") {
+      left = this.blockId(second as Value);
+      right = this.blockId(rest as Value);
+      last = distance;
+    } else if (info.form === "store") {
+      left = this.distanceBack(second as Value);
+      right = distance;
+    } else right = second === null ? this.tables.types.id(type) : this.distanceBack(second);
+    if (info.form === "load" || info.form === "store") last = bits >> ALIGN_SHIFT;
+    else if (info.form === "compare") last = predicateCode(info, detail);
+    return this.out.tryEmitTriple(abbreviation, left, right, last);
+  }
+
+  /** Gives -1, which fits no abbreviation, for a value that the reader has not met yet. */
+  private distanceBack(value: Value): number {
+    const distance = this.nextId - this.id(value);
+    return distance > 0 ? distance : -1;
+  }
+
+  private writeAny(instruction: Instruction): void {
     const { out } = this;
     const { info, bits } = instruction;
     const first = instruction.first as Value;
@@ -100,8 +148,7 @@ export abstract class InstructionWriter {
       case "compare":
         this.pushTyped(first);
         this.pushValue(second);
-        if (info === OPCODES.fcmp) out.push(FLOAT_PREDICATES.indexOf(instruction.detail as FloatPredicate));
-        else out.push(FIRST_INT_PREDICATE + INT_PREDICATES.indexOf(instruction.detail as IntPredicate));
+        out.push(predicateCode(info, instruction.detail));
         out.emitAs(this.pushFlags(instruction) ? IN_FUNCTION.flaggedCompare : IN_FUNCTION.compare);
         break;
       case "getelementptr":
@@ -332,7 +379,7 @@ export abstract class InstructionWriter {
 
   protected id(value: Value): number {
     // Most operands are instructions, and a property of one known class is far quicker to read than that of any value.
-    if (value instanceof Instruction && this.values[value.slot] === value) return value.slot;
+    if (value instanceof Instruction && this.locals.hasResult(value)) return this.locals.firstResult + value.slot;
     return this.tables.values.id(value);
   }
 
@@ -362,11 +409,15 @@ export abstract class InstructionWriter {
   }
 
   private pushBlock(value: Value): void {
+    this.out.push(this.blockId(value));
+  }
+
+  private blockId(value: Value): number {
     const block = value as Block;
-    if (this.blocks[block.slot] !== block) {
-      const user = spellName(this.blocks[0].function.name);
+    if (!this.locals.hasBlock(block)) {
+      const user = spellName(this.locals.blocks[0].function.name);
       throw new UsageError(`writeBitcode: @${user} uses a block that was erased or belongs to another function.`);
     }
-    this.out.push(block.slot);
+    return block.slot;
   }
 }

@@ -3,8 +3,11 @@ import { CompoundConstant } from "../../ir/constants.ts";
 import { describeArgument } from "../../ir/describe.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
+import { instructionMetadata } from "../../ir/metadata.ts";
 import { IRModule } from "../../ir/module.ts";
+import { forEachFunction } from "../../ir/prefetch.ts";
 import { UsageError } from "../../support/errors.ts";
+import { concatBytes } from "../../support/text.ts";
 import { IN_STRING_TABLE, SHARED_ABBREVIATIONS } from "../abbreviations.ts";
 import { BLOCK, FIXED_SYNC_SCOPES, MAGIC, METADATA, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
 import { ConstantWriter } from "./constants.ts";
@@ -30,7 +33,7 @@ export function writeBitcode(module: IRModule): Uint8Array {
   const stringTable = writeContents(contents, tables);
 
   const out = new RecordWriter(TOP_ID_WIDTH);
-  out.fixed(MAGIC, 32);
+  out.fixed(MAGIC | 0, 32);
   out.enterBlock(BLOCK.identification, 2);
   writeText(out, RECORD.producer, "irsmith");
   out.push(0);
@@ -41,14 +44,15 @@ export function writeBitcode(module: IRModule): Uint8Array {
   out.push(MODULE_VERSION);
   out.emit(MODULE.version);
   writeTables(out, tables);
-  out.alignedBytes(contents.finish());
-  out.exitBlock();
+  contents.endContents();
+  out.exitBlockAfter(contents.wordCount);
 
-  out.enterBlock(BLOCK.stringTable, 3);
-  out.define(IN_STRING_TABLE.bytes);
-  out.emitBlob(IN_STRING_TABLE.bytes, stringTable);
-  out.exitBlock();
-  return out.finish().slice();
+  const ending = new RecordWriter(TOP_ID_WIDTH);
+  ending.enterBlock(BLOCK.stringTable, 3);
+  ending.define(IN_STRING_TABLE.bytes);
+  ending.emitBlob(IN_STRING_TABLE.bytes, stringTable);
+  ending.exitBlock();
+  return concatBytes([out.finish(), contents.finish(), ending.finish()]);
 }
 
 /** Ends with a block, and so on a whole word. */
@@ -78,7 +82,7 @@ function writeTables(out: RecordWriter, tables: Tables): void {
   if (scopes.length > FIXED_SYNC_SCOPES.length) writeNames(BLOCK.syncScopes, RECORD.syncScope, scopes);
 }
 
-/** Ends with a block, and so on a whole word. Gives the string table. */
+/** Gives the string table. */
 function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   const { module, values } = tables;
   const { globals } = module;
@@ -87,8 +91,9 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   for (const global of globals) {
     for (const operand of global.held) if (operand !== undefined) values.addConstant(operand);
     addAttachments(tables, global.attachments);
-    if (global.kind === "function") addBodyMetadata(tables, global as IRFunction);
   }
+  for (const owner of definitions) owner.checkNotReleased();
+  if (instructionMetadata.mayExist) forEachFunction(definitions, (owner) => addBodyMetadata(tables, owner));
   for (const nodes of module.namedMetadata.values()) for (const node of nodes) tables.metadata.add(node);
 
   const layout = String(module.dataLayout);
@@ -104,7 +109,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   writeMetadata(out, tables, globals);
   const functions = new FunctionWriter(out, tables, constants);
   const addressUsers = findBlockAddressUsers(definitions);
-  for (const owner of definitions) functions.write(owner, addressUsers.get(owner));
+  forEachFunction(definitions, (owner) => functions.write(owner, addressUsers.get(owner)));
   return globalWriter.stringTable;
 }
 

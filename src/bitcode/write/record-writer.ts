@@ -4,6 +4,7 @@ import { encodeText } from "../../support/text.ts";
 import { type Abbreviation, CHAR6_ALPHABET, ENCODING, type OperandShape } from "../abbreviations.ts";
 import { ENTRY } from "../codes.ts";
 
+const ARRAY_LENGTH: OperandShape = { encoding: ENCODING.vbr, size: 6 };
 const HALF = 2 ** 32;
 /** Each byte's place in the alphabet, or -1. */
 const CHAR6_CODES = Int8Array.from({ length: 256 }, (_, code) => CHAR6_ALPHABET.indexOf(String.fromCharCode(code)));
@@ -11,6 +12,16 @@ const CHAR6_CODES = Int8Array.from({ length: 256 }, (_, code) => CHAR6_ALPHABET.
 /** The bits that a value takes in chunks of 6, by its number of leading zeros; and the top bit of each chunk. */
 const VBR6_WIDTHS = Uint8Array.from({ length: 33 }, (_, zeros) => 6 * Math.max(1, Math.ceil((32 - zeros) / 5)));
 const VBR6_CONTINUATIONS = 0b100000_100000_100000_100000;
+
+/** The chunks of 7 bits for a value below 2^18. */
+function vbr7(value: number): number {
+  if (value < 0x40) return value;
+  return (value & 0x3f) | 0x40 | ((value & 0xfc0) << 1) | (value < 0x1000 ? 0 : 0x2000 | ((value >> 12) << 14));
+}
+
+function vbr7Width(value: number): number {
+  return value < 0x40 ? 7 : value < 0x1000 ? 14 : 21;
+}
 
 /** Writes blocks and records. A record's operands are pushed one by one, and `emit` writes and clears them. */
 export class RecordWriter extends BitWriter {
@@ -40,11 +51,20 @@ export class RecordWriter extends BitWriter {
   }
 
   exitBlock(): void {
-    const { outerIdWidth, start } = this.openBlocks[this.openBlocks.length - 1];
-    this.openBlocks.pop();
+    this.endContents();
+    this.exitBlockAfter(0);
+  }
+
+  endContents(): void {
     this.fixed(ENTRY.end, this.idWidth);
     this.align();
-    this.patchWord(start - 1, this.wordCount - start);
+  }
+
+  /** Leaves a block whose last `wordCount` words, up to its end, another writer has. */
+  exitBlockAfter(wordCount: number): void {
+    const { outerIdWidth, start } = this.openBlocks[this.openBlocks.length - 1];
+    this.openBlocks.pop();
+    this.patchWord(start - 1, this.wordCount + wordCount - start);
     this.idWidth = outerIdWidth;
   }
 
@@ -164,7 +184,8 @@ export class RecordWriter extends BitWriter {
 
   /** Writes a record whose abbreviation ends in a blob. */
   emitBlob(abbreviation: Abbreviation, bytes: Uint8Array): void {
-    this.emitScalars(abbreviation);
+    this.fixed(abbreviation.id, this.idWidth);
+    for (const [index, shape] of abbreviation.scalars.entries()) this.emitOperand(shape, this.low[index]);
     this.vbr(bytes.length, 6);
     this.alignedBytes(bytes);
     this.length = 0;
@@ -182,59 +203,69 @@ export class RecordWriter extends BitWriter {
     }
   }
 
-  private tryEmit(abbreviation: Abbreviation): boolean {
-    const { scalars, tail } = abbreviation;
+  private tryEmit({ id, scalars, tail }: Abbreviation): boolean {
     const { low, length } = this;
-    if (this.isWide || (tail === undefined ? length !== scalars.length : length < scalars.length)) return false;
-    if (!this.emitPacked(abbreviation)) {
-      for (let index = 0; index < length; index++) {
-        if (!holds(index < scalars.length ? scalars[index] : (tail as OperandShape), low[index])) return false;
+    const count = scalars.length;
+    if (this.isWide || (tail === undefined ? length !== count : length < count)) return false;
+    for (let index = 0; index < length; index++) {
+      const shape = index < count ? scalars[index] : (tail as OperandShape);
+      if (shape.encoding !== ENCODING.vbr && !holds(shape, low[index])) return false;
+    }
+    // Operands that are written as they are gather in one word. An array's length is one more before its elements.
+    let word = id;
+    let width = this.idWidth;
+    for (let index = 0, end = tail === undefined ? length : length + 1; index < end; index++) {
+      const shape = index < count ? scalars[index] : index === count ? ARRAY_LENGTH : (tail as OperandShape);
+      const value = index < count ? low[index] : index === count ? length - count : low[index - 1];
+      const { encoding, size } = shape;
+      const isVerbatim = encoding === ENCODING.fixed || (encoding === ENCODING.vbr && value >>> (size - 1) === 0);
+      if (!isVerbatim || width + size > 31) {
+        this.fixed(word, width);
+        word = width = 0;
       }
-      this.emitScalars(abbreviation);
+      if (isVerbatim) {
+        word |= value << width;
+        width += size;
+      } else this.emitOperand(shape, value);
     }
-    if (tail !== undefined) {
-      this.vbr(length - scalars.length, 6);
-      for (let index = scalars.length; index < length; index++) this.emitOperand(tail, low[index]);
-    }
+    this.fixed(word, width);
     this.length = 0;
     return true;
   }
 
-  /** Most instructions are a few small numbers, which are gathered in one word and written at once. */
-  private emitPacked({ id, packing }: Abbreviation): boolean {
-    if (packing === undefined) return false;
-    const { low } = this;
-    let word = id;
-    let width = this.idWidth;
-    for (let at = 0; at < packing.length; at += 2) {
-      const value = low[at >> 1];
-      if (value >>> packing[at] !== 0) return false;
-      word |= value << width;
-      width += packing[at + 1];
+  /** Writes a record of a number and a few bytes, if there are any and all are in the abbreviation's alphabet. */
+  tryEmitWord(abbreviation: Abbreviation, id: number, bytes: Uint8Array, start: number, length: number): boolean {
+    let codes = length - 1;
+    for (let at = start; at < start + length; at++) codes |= CHAR6_CODES[bytes[at]];
+    if (codes < 0) return false;
+    this.fixed(abbreviation.id, this.idWidth);
+    this.vbr(id, abbreviation.scalars[0].size);
+    let word = length;
+    let width = 6;
+    for (let at = start; at < start + length; at++, width += 6) {
+      if (width === 30) {
+        this.fixed(word, width);
+        word = width = 0;
+      }
+      word |= CHAR6_CODES[bytes[at]] << width;
     }
     this.fixed(word, width);
     return true;
   }
 
-  /** Writes a record of one number and a name, with the first abbreviation if the name is all in its alphabet. */
-  emitName(id: number, name: string, ofChar6: Abbreviation, ofBytes: Abbreviation): void {
-    let index = 0;
-    while (index < name.length && name.charCodeAt(index) < 0x80 && CHAR6_CODES[name.charCodeAt(index)] >= 0) index++;
-    if (index < name.length) {
-      this.push(id);
-      this.pushText(name);
-      this.emitAs(ofBytes);
-      return;
-    }
-    this.fixed(ofChar6.id, this.idWidth);
-    this.vbr(id, ofChar6.scalars[0].size);
-    this.vbr(name.length, 6);
-    for (index = 0; index < name.length; index++) this.fixed(CHAR6_CODES[name.charCodeAt(index)], 6);
-  }
-
-  private emitScalars({ id, scalars }: Abbreviation): void {
-    this.fixed(id, this.idWidth);
-    for (let index = 0; index < scalars.length; index++) this.emitOperand(scalars[index], this.low[index]);
+  /**
+   * Writes a record whose abbreviation has two operands in chunks of 7 bits, then a third, and then only zeros, if
+   * these fit. Most instructions are such, and this spares pushing them.
+   */
+  tryEmitTriple({ id, scalars }: Abbreviation, first: number, second: number, third: number): boolean {
+    const { encoding, size: thirdWidth } = scalars[2];
+    const thirdRoom = encoding === ENCODING.vbr ? thirdWidth - 1 : thirdWidth;
+    if ((first | second) >>> 18 !== 0 || third >>> thirdRoom !== 0) return false;
+    const { idWidth } = this;
+    const secondWidth = vbr7Width(second);
+    this.fixed(id | (vbr7(first) << idWidth), idWidth + vbr7Width(first));
+    this.fixed(vbr7(second) | (third << secondWidth), secondWidth + thirdWidth);
+    return true;
   }
 
   private emitOperand({ encoding, size }: OperandShape, value: number): void {
@@ -251,8 +282,8 @@ export class RecordWriter extends BitWriter {
   }
 }
 
+/** Whether an operand that has a fixed width can be this value. */
 function holds({ encoding, size }: OperandShape, value: number): boolean {
-  if (encoding === ENCODING.vbr) return true;
   if (encoding === ENCODING.fixed) return value >>> size === 0;
   return encoding === ENCODING.literal ? value === size : CHAR6_CODES[value] >= 0;
 }

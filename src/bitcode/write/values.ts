@@ -43,7 +43,7 @@ function spelledOut(value: CompoundConstant): CompoundConstant {
 }
 
 /**
- * Numbers values: the globals, the module's constants, and then one function's parameters, constants and instructions.
+ * Numbers values: the globals, the module's constants, and then one function's parameters and constants.
  * A value's number is its `slot`, which is current if the list has that value there.
  */
 export class ValueTable {
@@ -73,23 +73,28 @@ export class ValueTable {
     const { values } = this;
     const { slot } = value;
     if (slot < 0 || slot >= values.length) return -1;
-    return values[slot] === value || values[slot] === this.sharers.get(value) ? slot : -1;
+    return values[slot] === value || (this.sharers.size > 0 && values[slot] === this.sharers.get(value)) ? slot : -1;
   }
 
   /** Numbers a constant, after those that it is made of, unless it has a number. Other values are left alone. */
   addConstant(value: Value): void {
     if (this.find(value) >= 0) return;
-    if (value instanceof ConstantInt) {
-      if (typeof value.raw === "number") this.add(value);
-      else this.share(value, value, `${value.raw}`);
-    } else if (value instanceof ConstantMarker) this.add(value);
-    else if (value instanceof ConstantFloat) this.share(value, value, `${value.bits}`);
+    if (value instanceof ConstantInt) this.addInteger(value);
+    else if (value instanceof ConstantMarker || value instanceof ConstantFloat) this.add(value);
     else if (value instanceof CompoundConstant) this.addCompound(value);
     else if (value instanceof ConstantData) {
       this.share(value, value, value.bytes.length > SHARED_SIZE ? undefined : `data ${value.bytes.join()}`);
     } else if (value instanceof InlineAsm) {
       this.share(value, value, JSON.stringify([value.functionType.id, value.code, value.constraints, value.options]));
     }
+  }
+
+  /** As `addConstant`, for the commonest kind. */
+  addInteger(value: ConstantInt): void {
+    const { values } = this;
+    if (value.slot >>> 0 < values.length && values[value.slot] === value) return;
+    if (typeof value.raw === "number") value.slot = values.push(value) - 1;
+    else this.share(value, value, `${value.raw}`);
   }
 
   private addCompound(value: CompoundConstant): void {
