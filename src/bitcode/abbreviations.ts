@@ -12,16 +12,13 @@ export interface OperandShape {
 }
 
 /** The shape of a record's operands: single ones, then perhaps an array or a blob. */
-export interface RecordShape {
-  readonly scalars: readonly OperandShape[];
-  /** The shape of the array's elements, or the blob. */
-  readonly tail: OperandShape | undefined;
-}
-
-export interface Abbreviation extends RecordShape {
+export interface Abbreviation {
   /** Its number within its block. */
   readonly id: number;
   readonly code: number;
+  readonly scalars: readonly OperandShape[];
+  /** The shape of the array's elements, or the blob. */
+  readonly tail: OperandShape | undefined;
 }
 
 export const CHAR6_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";

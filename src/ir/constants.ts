@@ -172,6 +172,15 @@ function remember<T>(cache: Map<number, T>, key: number, constant: T): T {
   return constant;
 }
 
+function rememberInt(value: number, constant: ConstantInt): ConstantInt {
+  const { small, constants } = constant.type;
+  if (value >= 0 && value < SMALL_CONSTANTS) {
+    while (small.length <= value) small.push(undefined);
+    small[value] = constant;
+  }
+  return remember(constants, value, constant);
+}
+
 /** See {@link IntegerType.const}. */
 export function intConstant(type: IntegerType, value: number | bigint | boolean): ConstantInt {
   return knownInt(type, value) ?? newInt(type, value);
@@ -186,12 +195,7 @@ export function knownInt(type: IntegerType, value: unknown): ConstantInt | undef
 
 function newInt(type: IntegerType, value: number | bigint | boolean): ConstantInt {
   if (typeof value === "number") {
-    const constant =
-      type.constants.get(value) ?? remember(type.constants, value, checkedInt(type, exactNumber(type, value)));
-    if (value < 0 || value >= SMALL_CONSTANTS) return constant;
-    while (type.small.length <= value) type.small.push(undefined);
-    type.small[value] = constant;
-    return constant;
+    return type.constants.get(value) ?? rememberInt(value, checkedInt(type, exactNumber(type, value)));
   }
   if (typeof value === "boolean") return intConstant(type, value ? 1 : 0);
   if (typeof value === "bigint") return checkedInt(type, value);
@@ -220,7 +224,7 @@ export function wrappedInt(type: IntegerType, value: bigint): ConstantInt {
   const signed = BigInt.asIntN(type.bits, value);
   if (signed < -MAX_SAFE || signed > MAX_SAFE) return new ConstantInt(type, signed);
   const raw = Number(signed);
-  return type.constants.get(raw) ?? remember(type.constants, raw, new ConstantInt(type, raw));
+  return type.constants.get(raw) ?? rememberInt(raw, new ConstantInt(type, raw));
 }
 
 /** See {@link FloatType.const}. */

@@ -6,11 +6,13 @@ export class BitReader {
   protected bit = 0;
   /** The upper half of the last value that `vbr` read, if it had one. Callers clear it. */
   protected overflow = 0;
-  private readonly words: Int32Array;
+  protected readonly words: Int32Array;
 
   constructor(bytes: Uint8Array) {
-    this.words = new Int32Array(Math.ceil(bytes.length / 4) + 2);
-    new Uint8Array(this.words.buffer).set(bytes);
+    const count = Math.ceil(bytes.length / 4);
+    const isAligned = bytes.byteOffset % 4 === 0 && bytes.length % 4 === 0;
+    this.words = isAligned ? new Int32Array(bytes.buffer, bytes.byteOffset, count) : new Int32Array(count);
+    if (!isAligned) new Uint8Array(this.words.buffer).set(bytes);
   }
 
   /** How many bits are read. */
@@ -61,7 +63,7 @@ export class BitReader {
 
   /** A view of `length` bytes from the current word on, which are skipped with their padding. */
   protected alignedBytes(length: number): Uint8Array {
-    const bytes = new Uint8Array(this.words.buffer, this.word * 4, length);
+    const bytes = new Uint8Array(this.words.buffer, this.words.byteOffset + this.word * 4, length);
     this.word += Math.ceil(length / 4);
     return bytes;
   }

@@ -1,4 +1,4 @@
-import { ConstantData, ConstantFloat, ConstantSplat, isDataElement, wrappedInt } from "../../ir/constants.ts";
+import { ConstantData, ConstantFloat, ConstantSplat, isDataElement, knownInt, wrappedInt } from "../../ir/constants.ts";
 import { InlineAsm, inlineAsmFault } from "../../ir/inline-asm.ts";
 import { type FloatType, type IntegerType, i8, i32, scalarOf, type Type } from "../../ir/types.ts";
 import { Constant, Placeholder, type Value } from "../../ir/value.ts";
@@ -35,7 +35,7 @@ export class ConstantReader {
       if (constant === undefined) recipes.set(values.length, readRecipe(context, code, type));
       values.push(constant ?? new Placeholder(type));
     }
-    for (const id of recipes.keys()) this.resolve(id, 0);
+    if (recipes.size > 0) for (const id of recipes.keys()) this.resolve(id, 0);
   }
 
   private resolve(id: number, depth: number): Value {
@@ -93,7 +93,8 @@ export class ConstantReader {
   private readInteger(type: IntegerType, code: number): Value {
     const { input } = this.context;
     const value = code === CONSTANT.integer ? input.nextSigned() : input.nextWords(input.left);
-    return (typeof value === "number" && type.constants.get(value)) || wrappedInt(type, BigInt(value));
+    const known = knownInt(type, value) ?? (typeof value === "number" ? type.constants.get(value) : undefined);
+    return known ?? wrappedInt(type, BigInt(value));
   }
 
   private readFloat(type: FloatType): Value {

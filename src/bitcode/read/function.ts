@@ -55,11 +55,11 @@ export class FunctionReader extends InstructionReader {
     // Each block takes a record of some bits.
     if (count < 1 || count * 3 > input.bitsLeft) input.fail(`a function's body cannot hold ${count >>> 0} blocks`);
     const awaited = context.awaitedBlocks.get(owner);
-    this.blocks = [];
+    this.blocks = new Array<Block>(count);
     for (let index = 0; index < count; index++) {
       const block = awaited?.get(index) ?? new Block(owner, "");
       owner.placeBlock(block, undefined);
-      this.blocks.push(block);
+      this.blocks[index] = block;
     }
     context.bodies.set(owner, this.blocks);
     if (awaited === undefined) return;

@@ -30,6 +30,12 @@ import type { RecordReader } from "./record-reader.ts";
 
 const NO_BUNDLES: CallSite["bundles"] = [];
 
+function isSameSite(a: CallSite, b: CallSite): boolean {
+  const passesAlike = a.callingConvention === b.callingConvention && a.attributes === b.attributes;
+  const hasSameOperands = a.argumentCount === b.argumentCount && a.bundles === b.bundles;
+  return a.functionType === b.functionType && passesAlike && hasSameOperands && a.tail === b.tail;
+}
+
 /** Makes an instruction of each record. It checks what result types depend on, and leaves the rest to the verifier. */
 export class InstructionReader {
   protected readonly context: ReadContext;
@@ -40,8 +46,8 @@ export class InstructionReader {
   protected sawPlaceholder = false;
   /** The bundles of the call that comes next. */
   protected readonly bundles: OperandBundle[] = [];
-  /** Where an instruction's operands are gathered, which saves making an array for each. */
-  private readonly operands: Value[] = [];
+  /** That of the last call, which the next one often shares. */
+  private lastSite: CallSite | undefined = undefined;
 
   constructor(context: ReadContext) {
     this.context = context;
@@ -51,85 +57,63 @@ export class InstructionReader {
 
   protected readInstruction(code: number): Instruction {
     const { input, context } = this;
+    // The commonest cases share one `new`, which V8 can then afford to inline.
+    let info: OpcodeInfo;
+    let type: Type = voidType;
+    let first: Value;
+    let second: Value | null = null;
+    let third: Value | null = null;
+    let detail: Detail = null;
+    let bits = 0;
+    if (code === FUNCTION.br) {
+      info = OPCODES.br;
+      first = this.nextBlock();
+      if (input.left > 0) {
+        second = first;
+        third = this.nextBlock();
+        first = this.nextValue(i1);
+      }
+    } else if (code === FUNCTION.binary || code === FUNCTION.compare) {
+      first = this.nextTyped();
+      type = typeOf(first);
+      second = this.nextValue(type);
+      const operator = input.next();
+      info = code === FUNCTION.binary ? binaryOf(context, operator, type) : comparisonOf(operator);
+      if (code === FUNCTION.compare) {
+        type = shapedLike(type, i1);
+        detail = predicateOf(context, operator);
+      }
+      bits = this.nextFlags(info);
+    } else if (code === FUNCTION.load || code === FUNCTION.atomicLoad || code === FUNCTION.cast) {
+      first = this.nextTyped();
+      type = context.nextValueType();
+      info = code === FUNCTION.cast ? castOf(context, input.next()) : OPCODES.load;
+      bits = code === FUNCTION.cast ? this.nextFlags(info) : this.nextAccess();
+    } else if (code === FUNCTION.store || code === FUNCTION.atomicStore) {
+      info = OPCODES.store;
+      second = this.nextTyped();
+      first = this.nextTyped();
+      bits = this.nextAccess();
+    } else return this.readOther(code);
+    const instruction = new Instruction(info, type, first, second, third, detail, bits);
+    return code === FUNCTION.atomicLoad || code === FUNCTION.atomicStore ? this.withOrdering(instruction) : instruction;
+  }
+
+  private readOther(code: number): Instruction {
     switch (code) {
-      case FUNCTION.binary: {
-        const left = this.nextTyped();
-        const type = typeOf(left);
-        const right = this.nextValue(type);
-        const info = binaryOf(context, input.next(), type);
-        return new Instruction(info, type, left, right, null, null, this.nextFlags(info));
-      }
-      case FUNCTION.load:
-      case FUNCTION.atomicLoad: {
-        const pointer = this.nextTyped();
-        const load = new Instruction(
-          OPCODES.load,
-          context.nextValueType(),
-          pointer,
-          null,
-          null,
-          null,
-          this.nextAccess(),
-        );
-        return code === FUNCTION.load ? load : this.withOrdering(load);
-      }
-      case FUNCTION.store:
-      case FUNCTION.atomicStore: {
-        const pointer = this.nextTyped();
-        const store = new Instruction(
-          OPCODES.store,
-          voidType,
-          this.nextTyped(),
-          pointer,
-          null,
-          null,
-          this.nextAccess(),
-        );
-        return code === FUNCTION.store ? store : this.withOrdering(store);
-      }
-      case FUNCTION.br: {
-        const target = this.nextBlock();
-        if (input.left === 0) return new Instruction(OPCODES.br, voidType, target, null, null, null, 0);
-        const otherwise = this.nextBlock();
-        return new Instruction(OPCODES.br, voidType, this.nextValue(i1), target, otherwise, null, 0);
-      }
-      case FUNCTION.cast: {
-        const value = this.nextTyped();
-        const type = context.nextValueType();
-        const info = castOf(context, input.next());
-        return new Instruction(info, type, value, null, null, null, this.nextFlags(info));
-      }
-      case FUNCTION.compare: {
-        const left = this.nextTyped();
-        const right = this.nextValue(left.type);
-        const predicate = input.next();
-        const info = comparisonOf(predicate);
-        const type = shapedLike(left.type, i1);
-        return new Instruction(info, type, left, right, null, predicateOf(context, predicate), this.nextFlags(info));
-      }
-      case FUNCTION.getelementptr: {
-        const bits = this.nextFlags(OPCODES.getelementptr);
-        const elementType = context.nextType();
-        let count = 0;
-        do this.operands[count++] = this.nextTyped();
-        while (input.left > 0);
-        let type: Type = this.operands[0].type;
-        for (let index = 1; index < count && type.kind === "pointer"; index++)
-          type = shapedLike(this.operands[index].type, type);
-        return this.withOperands(OPCODES.getelementptr, type, count, elementType, bits);
-      }
+      case FUNCTION.getelementptr:
+        return this.readGep();
       case FUNCTION.phi:
         return this.readPhi();
       case FUNCTION.call:
+        return this.readCall(OPCODES.call);
       case FUNCTION.invoke:
       case FUNCTION.callbr:
-        return this.readCall(
-          code === FUNCTION.call ? OPCODES.call : code === FUNCTION.invoke ? OPCODES.invoke : OPCODES.callbr,
-        );
+        return this.readCall(code === FUNCTION.invoke ? OPCODES.invoke : OPCODES.callbr);
       case FUNCTION.alloca:
         return this.readAlloca();
       case FUNCTION.ret:
-        return new Instruction(OPCODES.ret, voidType, input.left > 0 ? this.nextTyped() : null, null, null, null, 0);
+        return Instruction.of(OPCODES.ret, voidType, this.input.left > 0 ? [this.nextTyped()] : []);
       default:
         return this.readRare(code);
     }
@@ -265,21 +249,33 @@ export class InstructionReader {
     }
   }
 
-  /** An instruction with the first `count` of the gathered operands. */
-  private withOperands(info: OpcodeInfo, type: Type, count: number, detail: Detail, bits: number): Instruction {
-    return Instruction.of(info, type, this.operands, detail, bits, count);
+  private readGep(): Instruction {
+    const { input } = this;
+    const bits = this.nextFlags(OPCODES.getelementptr);
+    const elementType = this.context.nextType();
+    const pointer = this.nextTyped();
+    // There is room for an index in each number that is left, though one that is defined later takes two.
+    const operands = new Array<Value>(1 + input.left);
+    let type = typeOf(pointer);
+    let count = 1;
+    operands[0] = pointer;
+    for (; input.left > 0; count++) {
+      operands[count] = this.nextTyped();
+      if (type.kind === "pointer") type = shapedLike(typeOf(operands[count]), type);
+    }
+    return Instruction.of(OPCODES.getelementptr, type, operands, elementType, bits, count);
   }
 
   private readPhi(): Instruction {
-    const { input, operands } = this;
+    const { input } = this;
     const type = this.context.nextValueType();
-    let count = 0;
-    while (input.left > 1) {
+    const operands = new Array<Value>(input.left & ~1);
+    for (let index = 0; index < operands.length; index += 2) {
       const distance = input.next();
-      operands[count++] = this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type);
-      operands[count++] = this.nextBlock();
+      operands[index] = this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type);
+      operands[index + 1] = this.nextBlock();
     }
-    return this.withOperands(OPCODES.phi, type, count, null, this.nextFlags(OPCODES.phi));
+    return Instruction.of(OPCODES.phi, type, operands, null, this.nextFlags(OPCODES.phi));
   }
 
   private readAlloca(): Instruction {
@@ -311,7 +307,7 @@ export class InstructionReader {
     } else targets = [this.nextBlock(), ...this.nextBlocks(info === OPCODES.invoke ? 1 : input.next())];
 
     const functionType = context.nextFunctionType();
-    const { operands } = this;
+    const operands = new Array<Value>(input.left);
     let count = 0;
     operands[count++] = this.nextTyped();
     for (const param of functionType.params) {
@@ -329,7 +325,8 @@ export class InstructionReader {
     if (targets !== undefined) for (const target of targets) operands[count++] = target;
     const callingConvention = convention === 0 ? "ccc" : callingConventionName(convention);
     const site: CallSite = { functionType, argumentCount, callingConvention, attributes, tail, bundles };
-    return this.withOperands(info, functionType.returns, count, site, bits);
+    if (this.lastSite === undefined || !isSameSite(site, this.lastSite)) this.lastSite = site;
+    return Instruction.of(info, functionType.returns, operands, this.lastSite, bits, count);
   }
 
   protected readBundle(): void {

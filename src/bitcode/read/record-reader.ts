@@ -3,7 +3,7 @@ import { intType } from "../../ir/types.ts";
 import { BitReader } from "../../support/bit-reader.ts";
 import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
-import { CHAR6_ALPHABET, ENCODING, type OperandShape, type RecordShape } from "../abbreviations.ts";
+import { CHAR6_ALPHABET, ENCODING, type OperandShape } from "../abbreviations.ts";
 import { BLOCK, ENTRY, RECORD } from "../codes.ts";
 
 /** What `read` gives in place of a record's code. */
@@ -16,11 +16,23 @@ const MAX_ABBREVIATION_LENGTH = 256;
 const RECENT_TEXTS = 1024;
 const SHORT_TEXT = 32;
 
+const CHAR6_BYTES = Uint8Array.from(CHAR6_ALPHABET, (character) => character.charCodeAt(0));
+const IN_FULL: readonly OperandShape[] = [{ encoding: ENCODING.vbr, size: 6 }];
+const BLOB: readonly OperandShape[] = [];
+
+interface Abbreviation {
+  /** Undefined if the first of `scalars` is the code. */
+  readonly code: number | undefined;
+  readonly scalars: readonly OperandShape[];
+  /** The shape of an array's elements, alone in a list; or BLOB. */
+  readonly tail: readonly OperandShape[] | undefined;
+}
+
 interface Scope {
   readonly idWidth: number;
   /** The word after the block. */
   readonly end: number;
-  readonly abbreviations: RecordShape[];
+  readonly abbreviations: Abbreviation[];
 }
 
 /** Reads blocks and records. `read` loads a record, whose operands are then taken one by one. */
@@ -37,9 +49,9 @@ export class RecordReader extends BitReader {
   private isWide = false;
   private scope: Scope;
   private readonly outerScopes: Scope[] = [];
-  private readonly shared = new Map<number, RecordShape[]>();
+  private readonly shared = new Map<number, Abbreviation[]>();
   /** In a block-info block, the list that abbreviations go to. */
-  private described: RecordShape[] | undefined = undefined;
+  private described: Abbreviation[] | undefined = undefined;
   private recordWord = 0;
   private readonly recentTexts = new Array<string>(RECENT_TEXTS).fill("");
   private readonly file: string;
@@ -147,17 +159,19 @@ export class RecordReader extends BitReader {
     this.described = undefined;
   }
 
-  private readAbbreviation(): RecordShape {
+  private readAbbreviation(): Abbreviation {
     const count = this.vbr(5) >>> 0;
     if (count > MAX_ABBREVIATION_LENGTH) this.fail(`an abbreviation has over ${MAX_ABBREVIATION_LENGTH} operands`);
-    const scalars = Array.from({ length: count }, () => this.readOperandShape());
+    const scalars: OperandShape[] = [];
+    while (scalars.length < count) scalars.push(this.readOperandShape());
     const hasArray = scalars.at(-2)?.encoding === ENCODING.array;
     const tail = hasArray || scalars.at(-1)?.encoding === ENCODING.blob ? scalars.pop() : undefined;
     if (hasArray) scalars.pop();
     const isScalar = ({ encoding }: OperandShape): boolean => encoding !== ENCODING.array && encoding !== ENCODING.blob;
     const hasBadElement = hasArray && tail !== undefined && (!isScalar(tail) || tail.encoding === ENCODING.literal);
     if (scalars.length === 0 || !scalars.every(isScalar) || hasBadElement) this.fail("an abbreviation is malformed");
-    return { scalars, tail };
+    const code = scalars[0].encoding === ENCODING.literal ? scalars.shift()?.size : undefined;
+    return { code, scalars, tail: tail && (tail.encoding === ENCODING.blob ? BLOB : [tail]) };
   }
 
   private readOperandShape(): OperandShape {
@@ -178,46 +192,72 @@ export class RecordReader extends BitReader {
 
   private readInFull(): number {
     const code = this.vbr(6);
-    const count = this.readCount(6);
-    const { low } = this;
-    for (let index = 0; index < count; index++) {
-      low[index] = this.vbr(6);
-      if (this.overflow !== 0) this.keepOverflow(index);
-    }
-    this.length = count;
+    this.length = this.readCount(6);
+    this.readOperands(IN_FULL, 0, 0, this.length);
     return code & 0x7fff_ffff;
   }
 
-  private readAbbreviated({ scalars, tail }: RecordShape): number {
-    const first = scalars[0];
-    const code = first.encoding === ENCODING.literal ? first.size : this.readOperand(first);
-    let length = scalars.length - 1;
-    for (let index = 0; index < length; index++) {
-      const { encoding, size } = scalars[index + 1];
-      let value = encoding === ENCODING.literal ? size : this.fixed(size);
-      if (encoding === ENCODING.char6) value = CHAR6_ALPHABET.charCodeAt(value);
-      else if (encoding === ENCODING.vbr && value >>> (size - 1) !== 0) {
-        value = this.longVbr(value, size);
-        if (this.overflow !== 0) this.keepOverflow(index);
-      }
-      this.low[index] = value;
-    }
-    if (tail?.encoding === ENCODING.blob) this.readBlob();
+  private readAbbreviated({ scalars, tail, code: knownCode }: Abbreviation): number {
+    this.length = scalars.length;
+    this.readOperands(scalars, 1, 0, scalars.length);
+    if (tail === BLOB) this.readBlob();
     else if (tail !== undefined) {
-      for (const end = length + this.readCount(tail.size); length < end; length++) {
-        this.low[length] = this.readOperand(tail);
-        if (this.overflow !== 0) this.keepOverflow(length);
-      }
+      this.length += this.readCount(tail[0].size);
+      this.readOperands(tail, 0, scalars.length, this.length);
     }
-    this.length = length;
-    return code & 0x7fff_ffff;
+    return (knownCode ?? this.next()) & 0x7fff_ffff;
   }
 
-  private readOperand({ encoding, size }: OperandShape): number {
-    if (encoding === ENCODING.literal) return size;
-    const chunk = this.fixed(size);
-    if (encoding === ENCODING.vbr) return chunk >>> (size - 1) === 0 ? chunk : this.longVbr(chunk, size);
-    return encoding === ENCODING.fixed ? chunk : CHAR6_ALPHABET.charCodeAt(chunk);
+  /**
+   * Reads the operands from `start` up to `end`. With a `step` of 1 each has its own shape, and with 0 all have the
+   * first. All of a file passes through this loop, so it keeps the position in local variables.
+   */
+  private readOperands(shapes: readonly OperandShape[], step: number, start: number, end: number): void {
+    const { words, low } = this;
+    let { word, bit } = this;
+    for (let index = start, shape = 0; index < end; index++, shape += step) {
+      const { encoding, size } = shapes[shape];
+      if (encoding === ENCODING.literal) {
+        low[index] = size;
+        continue;
+      }
+      const window = (words[word] >>> bit) | ((words[word + 1] << 1) << (31 - bit));
+      let value = window & (-1 >>> (32 - size));
+      let used = size;
+      if (encoding === ENCODING.char6) value = CHAR6_BYTES[value];
+      else if (encoding === ENCODING.vbr && value >>> (size - 1) !== 0) {
+        const mask = ~(-1 << (size - 1));
+        let hasMore = true;
+        value &= mask;
+        for (let shift = size - 1; hasMore && used + size <= 32; shift += size - 1, used += size) {
+          value |= ((window >>> used) & mask) << shift;
+          hasMore = ((window >>> (used + size - 1)) & 1) !== 0;
+        }
+        if (hasMore) {
+          this.word = word;
+          this.bit = bit;
+          value = this.readWide(size, index);
+          ({ word, bit } = this);
+          used = 0;
+        }
+      }
+      low[index] = value;
+      word += (bit + used) >> 5;
+      bit = (bit + used) & 31;
+    }
+    this.word = word;
+    this.bit = bit;
+  }
+
+  /** Reads an operand whose chunks take more than a word. */
+  private readWide(size: number, index: number): number {
+    const value = this.vbr(size);
+    if (this.overflow !== 0) {
+      this.high[index] = this.overflow;
+      this.overflow = 0;
+      this.isWide = true;
+    }
+    return value;
   }
 
   /** Reads a number of operands, checks that the block has room for them, and makes room here. */
@@ -243,12 +283,6 @@ export class RecordReader extends BitReader {
     this.align();
     if (length * 8 > this.bitsLeft) this.fail("a blob is longer than its block");
     this.blob = this.alignedBytes(length);
-  }
-
-  private keepOverflow(index: number): void {
-    this.high[index] = this.overflow;
-    this.overflow = 0;
-    this.isWide = true;
   }
 
   /** How many operands are not yet taken. */

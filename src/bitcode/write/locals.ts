@@ -1,7 +1,7 @@
 import { Block } from "../../ir/block.ts";
+import type { Argument, IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { LocalNames } from "../../ir/local-names.ts";
-import type { Argument, IRFunction } from "../../ir/function.ts";
 import { SHORT_NAME_BYTES } from "../../ir/short-names.ts";
 import { IN_NAMES } from "../abbreviations.ts";
 import { BLOCK } from "../codes.ts";
