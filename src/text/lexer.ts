@@ -45,7 +45,7 @@ export class Lexer {
   number = 0;
   /** The value of an integer token that `number` cannot hold exactly, and otherwise null. */
   big: bigint | null = null;
-  private readonly words: WordTable;
+  readonly words: WordTable;
 
   constructor(bytes: Uint8Array, file: string) {
     this.bytes = bytes;

@@ -84,6 +84,7 @@ export class AttributeTables {
 
   /** Gives a function or a call its attributes at the end of the file, when every group is known. */
   whenResolved(written: WrittenSignature, holder: { attributes: SignatureAttributes }): void {
+    if (written.function.isEmpty && written.result.isEmpty && written.params.every((set) => set.isEmpty)) return;
     this.waiting.push(() => {
       const list = this.listFor(written);
       holder.attributes = list;

@@ -23,7 +23,7 @@ function parseBlock(p: Parser): void {
   const block = p.scope.defineBlock(token === "name:" ? p.word : token === "0:" ? p.number : NEXT_NUMBER, start);
   if (token === "name:" || token === "0:") p.next();
   p.positions?.record(block, start);
-  while (!parseStatement(p, block).info.terminator);
+  while (!p.quick.parseLines(block) && !parseStatement(p, block).info.terminator);
 }
 
 /** Parses an instruction with its debug records, name and attachments. */
@@ -43,14 +43,19 @@ function parseStatement(p: Parser, block: Block): Instruction {
   if (scope.forwardUses !== usesBefore) scope.patchLater(instruction);
   if (p.tookComma || p.accept(",")) parseAttachments(p, instruction);
   if (records !== null) instruction.debugRecords = records;
-  block.append(instruction);
-  if (instruction.type !== voidType) scope.defineLocal(key, instruction, start);
-  else if (hasName) p.fail(`this ${instruction.opcode} gives no value, so it cannot have a name`, start);
-  p.positions?.record(instruction, start);
+  finishStatement(p, block, instruction, key, start);
   return instruction;
 }
 
-function parseAttachments(p: Parser, instruction: Instruction): void {
+/** Adds to its block an instruction that is written from `start` on, and defines its name. */
+export function finishStatement(p: Parser, block: Block, instruction: Instruction, key: Key, start: number): void {
+  block.append(instruction);
+  if (instruction.type !== voidType) p.scope.defineLocal(key, instruction, start);
+  else if (key !== NEXT_NUMBER) p.fail(`this ${instruction.opcode} gives no value, so it cannot have a name`, start);
+  p.positions?.record(instruction, start);
+}
+
+export function parseAttachments(p: Parser, instruction: Instruction): void {
   let attachments: Attachment[] | undefined;
   do {
     if (p.token !== "!name") p.expected("metadata after the comma, as in !dbg !0");

@@ -1,7 +1,8 @@
 import { IRFunction } from "../ir/function.ts";
-import { UNNAMED_ADDRS } from "../ir/globals.ts";
+import { type Linkage, UNNAMED_ADDRS } from "../ir/globals.ts";
 import type { Attachment } from "../ir/metadata.ts";
 import { functionType, type Type } from "../ir/types.ts";
+import type { Constant } from "../ir/value.ts";
 import { parseAlignment, parseAttributes, parseCallingConvention, type WrittenAttributes } from "./parse-attributes.ts";
 import { parseBody } from "./parse-body.ts";
 import { resolveBlockAddresses, takeKey } from "./parse-expression.ts";
@@ -12,12 +13,15 @@ import { parseTypedConstant } from "./parse-value.ts";
 import type { Parser } from "./parser.ts";
 import { type Key, NEXT_NUMBER, nameOfKey } from "./scope.ts";
 
-interface WrittenParameter {
-  readonly start: number;
-  readonly type: Type;
-  readonly attributes: WrittenAttributes;
-  readonly key: Key;
+interface WrittenParameters {
+  readonly starts: number[];
+  readonly types: Type[];
+  readonly attributes: WrittenAttributes[];
+  readonly keys: Key[];
+  variadic: boolean;
 }
+
+const NOT_FOR_BODIES: readonly Linkage[] = ["extern_weak", "appending", "common"];
 
 /** Parses `declare …` or `define … { … }`. */
 export function parseFunction(p: Parser): void {
@@ -27,11 +31,7 @@ export function parseFunction(p: Parser): void {
   const attachments = hasBody ? undefined : parseAttachments(p);
   const prefix = parsePrefix(p);
   const { linkage = "external" } = prefix;
-  if (
-    hasBody
-      ? ["extern_weak", "appending", "common"].includes(linkage)
-      : linkage !== "external" && linkage !== "extern_weak"
-  ) {
+  if (hasBody ? NOT_FOR_BODIES.includes(linkage) : linkage !== "external" && linkage !== "extern_weak") {
     p.fail(`a function ${hasBody ? "with" : "without"} a body cannot be ${linkage}`, start);
   }
   const callingConvention = parseCallingConvention(p);
@@ -39,14 +39,9 @@ export function parseFunction(p: Parser): void {
   const typeStart = p.start;
   const returns = parseResultType(p);
   const writtenKey = takeKey(p, "@name", "@0");
-  const { parameters, variadic } = parseParameters(p);
-  const type = p.checked(typeStart, () =>
-    functionType(
-      returns,
-      parameters.map((parameter) => parameter.type),
-      { variadic },
-    ),
-  );
+  const parameters = parseParameters(p);
+  const { types, variadic } = parameters;
+  const type = p.checked(typeStart, () => functionType(returns, types, { variadic }));
   const unnamedAddr = p.acceptOneOf(UNNAMED_ADDRS);
 
   const fn = new IRFunction(p.module, nameOfKey(writtenKey), type, parseAddressSpace(p, p.layout.programAddressSpace));
@@ -54,16 +49,15 @@ export function parseFunction(p: Parser): void {
   fn.callingConvention = callingConvention;
   fn.unnamedAddr = unnamedAddr;
   const key = scope.defineGlobal(writtenKey, fn, start);
-  const params = parameters.map((parameter) => parameter.attributes);
-  p.attributes.whenResolved({ function: parseAttributes(p, "function"), result, params }, fn);
+  p.attributes.whenResolved({ function: parseAttributes(p, "function"), result, params: parameters.attributes }, fn);
   parseProperties(p, fn);
-  fn.attachments = attachments ?? parseAttachments(p);
+  fn.attachments = (hasBody ? parseAttachments(p) : attachments) ?? fn.attachments;
 
   scope.function = fn;
-  parameters.forEach((parameter, index) => {
-    scope.defineLocal(parameter.key, fn.params[index], parameter.start);
-    p.positions?.record(fn.params[index], parameter.start);
-  });
+  for (const param of fn.params) {
+    scope.defineLocal(parameters.keys[param.index], param, parameters.starts[param.index]);
+    p.positions?.record(param, parameters.starts[param.index]);
+  }
   if (hasBody) {
     parseBody(p);
     resolveBlockAddresses(p, key, (label) => scope.findLocal(label));
@@ -71,34 +65,31 @@ export function parseFunction(p: Parser): void {
   scope.finishFunction();
 }
 
-function parseAttachments(p: Parser): Attachment[] {
+function parseAttachments(p: Parser): Attachment[] | undefined {
+  if (p.token !== "!name") return undefined;
   const attachments: Attachment[] = [];
   while (p.token === "!name") attachments.push(parseAttachment(p));
   return attachments;
 }
 
-function parseParameters(p: Parser): { parameters: WrittenParameter[]; variadic: boolean } {
-  const parameters: WrittenParameter[] = [];
-  let variadic = false;
+function parseParameters(p: Parser): WrittenParameters {
+  const parameters: WrittenParameters = { starts: [], types: [], attributes: [], keys: [], variadic: false };
   p.expect("(");
   if (p.token !== ")") {
     do {
-      variadic = p.accept("...");
-      if (variadic) break;
-      const start = p.start;
-      const type = parseType(p);
-      const attributes = parseAttributes(p, "parameter");
+      parameters.variadic = p.accept("...");
+      if (parameters.variadic) break;
+      parameters.starts.push(p.start);
+      parameters.types.push(parseType(p));
+      parameters.attributes.push(parseAttributes(p, "parameter"));
       const key = p.token === "%name" ? p.word : p.token === "%0" ? p.number : NEXT_NUMBER;
       if (key !== NEXT_NUMBER) p.next();
-      parameters.push({ start, type, attributes, key });
+      parameters.keys.push(key);
     } while (p.accept(","));
   }
   p.close(")");
-  return { parameters, variadic };
+  return parameters;
 }
-
-/** In the order of their places among a function's operands. */
-const FUNCTION_OPERANDS = ["personality", "prefix", "prologue"];
 
 function parseProperties(p: Parser, fn: IRFunction): void {
   if (p.accept("section")) fn.section = p.takeString() || undefined;
@@ -106,7 +97,8 @@ function parseProperties(p: Parser, fn: IRFunction): void {
   parseComdatUse(p, fn);
   if (p.accept("align")) fn.align = parseAlignment(p);
   if (p.accept("gc")) fn.gc = p.takeString() || undefined;
-  for (const keyword of ["prefix", "prologue", "personality"]) {
-    if (p.accept(keyword)) fn.setOperand(FUNCTION_OPERANDS.indexOf(keyword), parseTypedConstant(p));
-  }
+  if (p.accept("prefix")) fn.prefix = parseTypedConstant(p) as Constant;
+  if (p.accept("prologue")) fn.prologue = parseTypedConstant(p) as Constant;
+  // The setter would refuse a reference to a later function.
+  if (p.accept("personality")) fn.setOperand(0, parseTypedConstant(p));
 }

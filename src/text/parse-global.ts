@@ -40,10 +40,12 @@ interface Prefix {
   readonly dllStorage: DllStorage | undefined;
 }
 
+const PREEMPTIONS = ["dso_local", "dso_preemptable"];
+
 export function parsePrefix(p: Parser): Prefix {
   const start = p.start;
   const linkage = p.acceptOneOf(LINKAGES);
-  const dsoLocal = p.acceptOneOf(["dso_local", "dso_preemptable"]) === "dso_local";
+  const dsoLocal = p.acceptOneOf(PREEMPTIONS) === "dso_local";
   const visibility = p.acceptOneOf(VISIBILITIES) ?? "default";
   const dllStorage = p.acceptOneOf(DLL_STORAGES);
   if (dsoLocal && dllStorage === "dllimport") p.fail("what is dllimport cannot be dso_local", start);

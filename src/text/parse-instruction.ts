@@ -65,6 +65,7 @@ export function parseInstruction(p: Parser): Instruction {
     p.expect("call");
     return parseCall(p, OPCODES.call, tail);
   }
+  p.word.opcode = info;
   p.next();
   // By how common they are, since a switch on strings tries its cases in turn.
   switch (info.form) {

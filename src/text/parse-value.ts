@@ -1,4 +1,4 @@
-import { type ConstantFloat, ConstantInt, ConstantSplat, wrappedInt } from "../ir/constants.ts";
+import { type ConstantFloat, ConstantInt, ConstantSplat, knownInt, wrappedInt } from "../ir/constants.ts";
 import { MetadataValue } from "../ir/metadata.ts";
 import { type FloatType, type IntegerType, i1, labelType, metadataType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
@@ -111,7 +111,7 @@ function hasZero(type: Type): boolean {
 function integerConstant(p: Parser, type: IntegerType): ConstantInt {
   if (p.big !== null) return wrappedInt(type, p.big);
   const value = p.number;
-  const known = type.constants.get(value);
+  const known = knownInt(type, value) ?? type.constants.get(value);
   if (known !== undefined) return known;
   // Going through a bigint would be most of the time spent on a large table.
   const fits = Math.abs(value) < 2 ** (type.bits - 1);

@@ -8,6 +8,7 @@ import { decodeText } from "../support/text.ts";
 import { Lexer, MAX_ID } from "./lexer.ts";
 import { AttributeTables } from "./parse-attributes.ts";
 import { NodeTable } from "./parse-metadata.ts";
+import { QuickParser } from "./parse-quick.ts";
 import { type Forward, type Key, Scope } from "./scope.ts";
 import type { SourcePositions } from "./source-positions.ts";
 import { Trie } from "./trie.ts";
@@ -36,6 +37,7 @@ export class Parser extends Lexer {
   readonly scope: Scope = new Scope(this);
   readonly attributes: AttributeTables = new AttributeTables();
   readonly nodes: NodeTable = new NodeTable(this);
+  readonly quick: QuickParser = new QuickParser(this);
   readonly namedTypes = new Map<Key, Type>();
   /** Where each type or comdat that has no definition yet was first used. */
   readonly undefinedTypes = new Map<Key, number>();

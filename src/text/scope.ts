@@ -2,7 +2,7 @@ import { Block } from "../ir/block.ts";
 import type { CompoundConstant } from "../ir/constants.ts";
 import type { Argument, IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
-import type { Instruction } from "../ir/instruction.ts";
+import { Instruction } from "../ir/instruction.ts";
 import { ValueMetadata } from "../ir/metadata.ts";
 import { spellName } from "../ir/spelling.ts";
 import { labelType, type Type } from "../ir/types.ts";
@@ -15,6 +15,9 @@ export type Key = Word | number;
 
 /** The number of a definition that is written with no name and no number. */
 export const NEXT_NUMBER = -1;
+
+/** A function gets room for as many numbered values as the last one had, up to this. */
+const EXPECTED_LOCALS = 256;
 
 export function nameOfKey(key: Key): string {
   return typeof key === "number" ? "" : key.text;
@@ -109,27 +112,33 @@ export class Scope {
   /** The value that the current token, `%name` or `%0`, stands for. */
   useLocal(type: Type): Value {
     const p: Parser = this.p;
-    const known = p.token === "%name" ? p.word.local : this.numberedLocals[p.number];
-    const value = known ?? this.forwardLocal(type);
-    if (value.type !== type) this.failType(value, type);
-    if (value instanceof Forward) this.forwardUses++;
+    const key = p.token === "%name" ? p.word : p.number;
+    if (this.function === null) p.fail(`${p.tokenText()} is a local name, which means nothing outside a function`);
+    const value = this.findUse(key, type, p.start) ?? this.failType(this.findLocal(key) as Value, type);
     p.next();
     return value;
   }
 
-  private forwardLocal(type: Type): Value {
-    const p: Parser = this.p;
-    const key = p.token === "%name" ? p.word : p.number;
-    if (this.function === null) p.fail(`${p.tokenText()} is a local name, which means nothing outside a function`);
+  /** The value that a name at `offset` stands for, or null if that has another type. */
+  findUse(key: Key, type: Type, offset: number): Value | null {
+    const known = this.findLocal(key);
+    if (known instanceof Instruction) return known.type === type ? known : null;
+    const value = known ?? this.forwardLocal(key, type, offset);
+    if (value.type !== type) return null;
+    if (type !== labelType && value instanceof Forward) this.forwardUses++;
+    return value;
+  }
+
+  private forwardLocal(key: Key, type: Type, offset: number): Value {
     if (type === labelType) {
-      const block = new Block(this.function, nameOfKey(key));
+      const block = new Block(this.function as IRFunction, nameOfKey(key));
       this.forwardBlocks.push(block);
-      this.forwardBlockOffsets.push(p.start);
+      this.forwardBlockOffsets.push(offset);
       this.bindLocal(key, block);
       return block;
     }
-    if (type.kind === "function" || type.kind === "void") p.fail(`a value cannot have type ${type}`);
-    const forward = new Forward(type, key, p.start);
+    if (type.kind === "function" || type.kind === "void") this.p.fail(`a value cannot have type ${type}`, offset);
+    const forward = new Forward(type, key, offset);
     this.forwardLocals.push(forward);
     this.bindLocal(key, forward);
     return forward;
@@ -251,8 +260,8 @@ export class Scope {
     for (const user of this.localUsers) if (!patch(user)) this.waitingInstructions.push(user);
     for (const word of this.namedLocals) word.local = null;
     this.function = null;
+    this.numberedLocals = new Array(Math.min(this.nextLocal, EXPECTED_LOCALS));
     this.nextLocal = 0;
-    this.numberedLocals = [];
     this.namedLocals = [];
     this.forwardLocals = [];
     this.forwardBlocks = [];

@@ -1,3 +1,4 @@
+import type { OpcodeInfo } from "../ir/opcodes.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { decodeText } from "../support/text.ts";
@@ -12,6 +13,8 @@ export class Word {
   key: string | null = null;
   /** The type that it means as a keyword, or null for none; undefined until asked. */
   type: Type | null | undefined = undefined;
+  /** The instruction that it has been met as. */
+  opcode: OpcodeInfo | null = null;
   /** What `%word` means in the current function. */
   local: Value | null = null;
   /** What `@word` means. */
@@ -60,12 +63,14 @@ export class WordTable {
   private readonly view: DataView;
   private readonly words: Word[] = [];
   /** Pairs of a hash and one more than an index in `words`. */
-  private slots = new Int32Array(INITIAL_SLOTS * 2);
+  private slots = new Int32Array(INITIAL_SLOTS / 2);
   private readonly respelled = new Map<string, Word>();
 
   constructor(bytes: Uint8Array) {
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    // Growing once now keeps V8 from taking `slots` for a constant, and undoing the lexer's code at the next time.
+    this.grow();
   }
 
   hash(start: number, end: number): number {

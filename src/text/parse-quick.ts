@@ -1,0 +1,273 @@
+// Most lines are one of a few instructions, spaced just as LLVM prints them. This reads those straight from the bytes,
+// which is three times as fast as going token by token. It takes only what is surely right, and leaves all else to the
+// grammar in the other files: a part such as a constant or a struct type, or else the whole line, from its start again.
+
+import type { Block } from "../ir/block.ts";
+import { knownInt } from "../ir/constants.ts";
+import { alignBits, type Detail, Instruction } from "../ir/instruction.ts";
+import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
+import { i1, isScalar, labelType, ptr, type Type, voidType } from "../ir/types.ts";
+import { castFault, gepFault, isPlainGep } from "../ir/typing.ts";
+import type { Value } from "../ir/value.ts";
+import { Exact, LineScanner } from "./line-scanner.ts";
+import { finishStatement, parseAttachments } from "./parse-body.ts";
+import { parseType } from "./parse-type.ts";
+import { parseValue } from "./parse-value.ts";
+import type { Parser } from "./parser.ts";
+import { type Key, NEXT_NUMBER } from "./scope.ts";
+import type { Word } from "./words.ts";
+
+const SPACE = 0x20;
+const NEWLINE = 0x0a;
+const PERCENT = 0x25;
+const BANG = 0x21;
+const EQUALS = new Exact(" = ");
+const COMMA = new Exact(", ");
+const ALIGN = new Exact(", align ");
+const LABEL = new Exact("label ");
+const TO = new Exact(" to ");
+const OPEN = new Exact("[ ");
+const CLOSE = new Exact(" ]");
+
+/** The tokens that are a constant by themselves. */
+const SINGLE_CONSTANTS = ["<integer>", "<float>", "@name", "null", "true", "false", "undef", "poison"];
+
+/** The bytes that can start a line, and cannot go on with the instruction before it. */
+const STARTS_LINE = new Uint8Array(256).fill(1, 0x30, 0x3a).fill(1, 0x61, 0x7b);
+for (const mark of "%#}") STARTS_LINE[mark.charCodeAt(0)] = 1;
+
+export class QuickParser extends LineScanner {
+  private readonly p: Parser;
+  /** The flags that `takeFlags` last found. */
+  private bits = 0;
+
+  constructor(p: Parser) {
+    super(p.bytes, p.words);
+    this.p = p;
+  }
+
+  /** Parses as many lines as it can from the current token on, and says whether the last one ended the block. */
+  parseLines(block: Block): boolean {
+    const { p, bytes } = this;
+    this.at = p.start;
+    for (;;) {
+      const start = this.at;
+      const usesBefore = p.scope.forwardUses;
+      const key = this.acceptByte(PERCENT) ? this.takeKey() : NEXT_NUMBER;
+      const isRight = key === NEXT_NUMBER || (key !== null && this.accept(EQUALS));
+      const instruction = isRight ? this.takeInstruction() : null;
+      const hasAttachments = bytes[this.at + 2] === BANG && bytes[this.at + 3] >= 0x61 && this.accept(COMMA);
+      if (instruction === null || !(hasAttachments || this.takeLineEnd(instruction))) {
+        if (p.start !== start) p.seek(start);
+        return false;
+      }
+      if (p.scope.forwardUses !== usesBefore) p.scope.patchLater(instruction);
+      if (hasAttachments) {
+        p.seek(this.at);
+        parseAttachments(p, instruction);
+        this.at = p.start;
+      }
+      finishStatement(p, block, instruction, key as Key, start);
+      if (instruction.info.terminator) {
+        p.seek(this.at);
+        return true;
+      }
+    }
+  }
+
+  /** Goes to the start of the next line, unless that could belong to the instruction. */
+  private takeLineEnd({ info }: Instruction): boolean {
+    const { bytes } = this;
+    let { at } = this;
+    while (bytes[at] === SPACE || bytes[at] === NEWLINE) at++;
+    this.at = at;
+    // A cast ends in a type, which `addrspace` would go on with.
+    const isOpen = info.form === "cast" && bytes[at] === 0x61;
+    return bytes[at - 1] <= SPACE && STARTS_LINE[bytes[at]] === 1 && !isOpen;
+  }
+
+  /** Takes what follows a `%`. */
+  private takeKey(): Key | null {
+    const first = this.bytes[this.at];
+    if (first < 0x30 || first > 0x39) return this.takeName();
+    const number = this.takeNumber();
+    return number < 0 ? null : number;
+  }
+
+  private takeInstruction(): Instruction | null {
+    const info = this.takeKeyword()?.opcode ?? null;
+    if (info === null || !this.acceptByte(SPACE)) return null;
+    switch (info.form) {
+      case "load":
+      case "store":
+        return this.takeAccess(info);
+      case "binary":
+      case "compare":
+        return this.takeOperation(info);
+      case "br":
+        return this.takeBranch();
+      case "getelementptr":
+        return this.takeGep();
+      case "cast":
+        return this.takeCast(info);
+      case "phi":
+        return this.takePhi();
+      default:
+        return null;
+    }
+  }
+
+  private takeAccess(info: OpcodeInfo): Instruction | null {
+    const type = this.takeScalarType();
+    if (type === null) return null;
+    const value = info === OPCODES.store && this.acceptByte(SPACE) ? this.takeValue(type) : null;
+    if ((value === null) === (info === OPCODES.store) || !this.accept(COMMA)) return null;
+    const pointer = this.takeScalarType() === ptr && this.acceptByte(SPACE) ? this.takeValue(ptr) : null;
+    const align = pointer !== null && this.accept(ALIGN) ? this.takeNumber() : 0;
+    if (align <= 0 || (align & (align - 1)) !== 0) return null;
+    const second = value === null ? null : pointer;
+    return new Instruction(
+      info,
+      value === null ? type : voidType,
+      value ?? pointer,
+      second,
+      null,
+      null,
+      alignBits(align),
+    );
+  }
+
+  private takeOperation(info: OpcodeInfo): Instruction | null {
+    let word = this.takeFlags(info);
+    let predicate: Detail = null;
+    if (info.form === "compare") {
+      const choices: readonly unknown[] = info === OPCODES.icmp ? INT_PREDICATES : FLOAT_PREDICATES;
+      if (word === null || !choices.includes(word.key) || !this.acceptByte(SPACE)) return null;
+      predicate = word.key as Detail;
+      word = this.takeKeyword();
+    }
+    const type = word?.type ?? null;
+    if (type === null || !(type.kind === info.domain || (type === ptr && info === OPCODES.icmp))) return null;
+    const left = this.acceptByte(SPACE) ? this.takeValue(type) : null;
+    const right = left !== null && this.accept(COMMA) ? this.takeValue(type) : null;
+    if (right === null) return null;
+    return new Instruction(info, predicate === null ? type : i1, left, right, null, predicate, this.bits);
+  }
+
+  private takeBranch(): Instruction | null {
+    let first = this.takeLabel();
+    let ifTrue: Value | null = null;
+    let ifFalse: Value | null = null;
+    if (first === null) {
+      first = this.takeScalarType() === i1 && this.acceptByte(SPACE) ? this.takeValue(i1) : null;
+      ifTrue = first !== null && this.accept(COMMA) ? this.takeLabel() : null;
+      ifFalse = ifTrue !== null && this.accept(COMMA) ? this.takeLabel() : null;
+      if (ifFalse === null) return null;
+    }
+    return new Instruction(OPCODES.br, voidType, first, ifTrue, ifFalse, null, 0);
+  }
+
+  private takeGep(): Instruction | null {
+    const word = this.takeFlags(OPCODES.getelementptr);
+    const elementType = word === null ? this.takeCompoundType() : (word.type ?? null);
+    if (elementType === null || !this.accept(COMMA) || this.takeScalarType() !== ptr) return null;
+    const pointer = this.acceptByte(SPACE) ? this.takeValue(ptr) : null;
+    const index = pointer === null ? null : this.takeIndex();
+    if (pointer === null || index === null) return null;
+    if (!this.hasMoreOperands() && isPlainGep(elementType, pointer, index)) {
+      return new Instruction(OPCODES.getelementptr, ptr, pointer, index, null, elementType, this.bits);
+    }
+    const indices = [index];
+    while (this.hasMoreOperands()) {
+      const next = this.takeIndex();
+      if (next === null) return null;
+      indices.push(next);
+    }
+    if (gepFault(elementType, pointer, indices) !== undefined) return null;
+    return Instruction.of(OPCODES.getelementptr, ptr, [pointer, ...indices], elementType, this.bits);
+  }
+
+  private hasMoreOperands(): boolean {
+    return this.bytes[this.at] === 0x2c && this.bytes[this.at + 2] !== BANG;
+  }
+
+  private takeIndex(): Value | null {
+    const type = this.accept(COMMA) ? this.takeScalarType() : null;
+    return type !== null && this.acceptByte(SPACE) ? this.takeValue(type) : null;
+  }
+
+  private takeCast(info: OpcodeInfo): Instruction | null {
+    const from = this.takeFlags(info)?.type ?? null;
+    const value = from !== null && isScalar(from) && this.acceptByte(SPACE) ? this.takeValue(from) : null;
+    const to = value !== null && this.accept(TO) ? this.takeScalarType() : null;
+    if (to === null || castFault(info.name, from as Type, to) !== undefined) return null;
+    return new Instruction(info, to, value, null, null, null, this.bits);
+  }
+
+  private takePhi(): Instruction | null {
+    const type = this.takeScalarType();
+    if (type === null || !this.acceptByte(SPACE)) return null;
+    const phi = new Instruction(OPCODES.phi, type, null, null, null, null, 0);
+    do {
+      const value = this.accept(OPEN) ? this.takeValue(type) : null;
+      const block = value !== null && this.accept(COMMA) ? this.takeValue(labelType) : null;
+      if (value === null || block === null || !this.accept(CLOSE)) return null;
+      phi.pushPair(value, block);
+    } while (this.hasMoreOperands() && this.accept(COMMA));
+    return phi;
+  }
+
+  /** Takes any flags, and gives the keyword after them. */
+  private takeFlags(info: OpcodeInfo): Word | null {
+    this.bits = 0;
+    for (;;) {
+      const word = this.takeKeyword();
+      const index = word === null || word.type ? -1 : info.flags.indexOf(word.key as Flag);
+      if (index < 0) return word;
+      if (!this.acceptByte(SPACE)) return null;
+      this.bits |= info.flagBits[index];
+    }
+  }
+
+  private takeScalarType(): Type | null {
+    const type = this.takeKeyword()?.type ?? null;
+    return type !== null && isScalar(type) ? type : null;
+  }
+
+  /** Takes a named type or an array. */
+  private takeCompoundType(): Type | null {
+    const { p, bytes, at } = this;
+    if ((bytes[at] !== PERCENT && bytes[at] !== 0x5b) || bytes[at - 1] !== SPACE) return null;
+    p.seek(at);
+    const type = parseType(p);
+    this.at = p.start;
+    return type;
+  }
+
+  private takeLabel(): Value | null {
+    const start = this.at;
+    const block = this.accept(LABEL) && this.bytes[this.at] === PERCENT ? this.takeValue(labelType) : null;
+    if (block === null) this.at = start;
+    return block;
+  }
+
+  private takeValue(type: Type): Value | null {
+    const start = this.at;
+    if (this.acceptByte(PERCENT)) {
+      const key = this.takeKey();
+      return key === null ? null : this.p.scope.findUse(key, type, start);
+    }
+    const known = type.kind === "integer" ? knownInt(type, this.takeNumber()) : undefined;
+    return known ?? this.takeConstant(type, start);
+  }
+
+  private takeConstant(type: Type, start: number): Value | null {
+    const { p } = this;
+    p.seek(start);
+    if (!SINGLE_CONSTANTS.includes(p.token)) return null;
+    const end = p.end;
+    const constant = parseValue(p, type);
+    this.at = end;
+    return constant;
+  }
+}
