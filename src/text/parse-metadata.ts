@@ -1,4 +1,4 @@
-import { debugNodes, findNodeSchema } from "../ir/debug-nodes.ts";
+import { debugNodes, findNodeSchema, type NodeSchema } from "../ir/debug-nodes.ts";
 import { type Attachment, type Metadata, type MetadataField, MetadataNode } from "../ir/metadata.ts";
 import { metadataType } from "../ir/types.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -71,27 +71,31 @@ export function parseNodeDefinition(p: Parser): void {
 function parseNodeInto(p: Parser, node: MetadataNode, isOperandOfCall: boolean): MetadataNode {
   p.enter();
   if (p.token === "!name") {
-    const { start, word } = p;
-    const schema = findNodeSchema(word.keyword);
-    if (schema === undefined)
-      p.fail(
-        `!${word.text} is not a kind of node.${didYouMean(word.text, Object.keys(debugNodes))}`.replace(/\.$/, ""),
-      );
-    if (schema === debugNodes.DIArgList && !isOperandOfCall) {
-      p.fail("!DIArgList can only be an operand of a debug record or of a call");
-    }
-    if (!node.distinct && (schema === debugNodes.DICompileUnit || schema === debugNodes.DIAssignID)) {
-      p.fail(`!${schema.name} must be distinct`);
-    }
-    p.next();
-    node.schema = schema;
-    node.fields = parseNodeFields(p, schema, node.distinct, start);
+    const { start } = p;
+    node.schema = takeSchema(p, node.distinct, isOperandOfCall);
+    node.fields = parseNodeFields(p, node.schema, node.distinct, start);
   } else {
     if (!p.accept("!")) p.expected("a metadata node");
     node.fields = parseElements(p);
   }
   p.leave();
   return node;
+}
+
+function takeSchema(p: Parser, distinct: boolean, isOperandOfCall: boolean): NodeSchema {
+  const { word } = p;
+  const schema = findNodeSchema(word.keyword);
+  if (schema === undefined) {
+    p.fail(`!${word.text} is not a kind of node.${didYouMean(word.text, Object.keys(debugNodes))}`.replace(/\.$/, ""));
+  }
+  if (schema === debugNodes.DIArgList && !isOperandOfCall) {
+    p.fail("!DIArgList can only be an operand of a debug record or of a call");
+  }
+  if (!distinct && (schema === debugNodes.DICompileUnit || schema === debugNodes.DIAssignID)) {
+    p.fail(`!${schema.name} must be distinct`);
+  }
+  p.next();
+  return schema;
 }
 
 /** Parses `{ … }`. */
@@ -101,7 +105,7 @@ export function parseElements(p: Parser): MetadataField[] {
 }
 
 export function parseOptionalMetadata(p: Parser): Metadata | null {
-  if (p.token === "!0") return p.nodes.take();
+  if (p.token === "!0" || p.token === "!name") return parseNode(p);
   return p.accept("null") ? null : parseMetadata(p, false);
 }
 

@@ -6,7 +6,7 @@ import { dwarfEncodings, dwarfOperations, dwarfVirtualities, type Enumeration, s
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { plainInteger } from "../ir/plain-integer.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { parseElements, parseMetadata, parseOptionalMetadata } from "./parse-metadata.ts";
+import { parseElements, parseMetadata, parseNode, parseOptionalMetadata } from "./parse-metadata.ts";
 import type { Parser } from "./parser.ts";
 
 interface Plan {
@@ -50,7 +50,9 @@ export function parseNodeFields(p: Parser, schema: NodeSchema, distinct: boolean
       if ((seen & (1 << index)) !== 0) p.fail(`the field ${p.word.text} is given twice`);
       seen |= 1 << index;
       p.next();
-      fields[index] = parseField(p, schema, schema.fields[index]);
+      const field = schema.fields[index];
+      // A node written in place recurses, so it takes the way with the fewest frames.
+      fields[index] = field.kind === "node" && p.at("!name") ? parseNode(p) : parseField(p, schema, field);
     } while (p.accept(","));
   }
   p.close(")");
