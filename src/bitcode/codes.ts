@@ -4,10 +4,6 @@ import type { Linkage } from "../ir/globals.ts";
 import type { DebugRecord } from "../ir/metadata.ts";
 import { ATOMIC_OPERATIONS, type AtomicOperation, FLAG_BITS, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 
-/** `BC`, 0xC0DE, as a little-endian word. */
-export const MAGIC = 0xdec04342;
-/** Starts the header that Apple's targets put before the bitcode. */
-export const WRAPPER_MAGIC = 0x0b17c0de;
 /** Relative value numbers, and names in a string table. */
 export const MODULE_VERSION = 2;
 

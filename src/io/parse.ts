@@ -1,4 +1,5 @@
-import { isBitcode, readBitcode } from "../bitcode/read/module.ts";
+import { isBitcode } from "../bitcode/magic.ts";
+import { readBitcode } from "../bitcode/read/module.ts";
 import { Module } from "../build/module.ts";
 import { describeArgument } from "../ir/describe.ts";
 import { UsageError } from "../support/errors.ts";

@@ -8,7 +8,7 @@ import {
   type SourceLine,
   searchModule,
 } from "../analysis/references/index.ts";
-import { isBitcode } from "../bitcode/read/module.ts";
+import { isBitcode } from "../bitcode/magic.ts";
 import { parseModule } from "../io/parse.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { IRModule } from "../ir/module.ts";

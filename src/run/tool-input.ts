@@ -1,6 +1,7 @@
 // The one place where a module becomes the input of a tool.
 import type { Module } from "../build/module.ts";
 import { downgradeModule } from "../ir/downgrade/index.ts";
+import { NEWEST_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { printModule } from "../text/print.ts";
 
@@ -9,5 +10,5 @@ import { printModule } from "../text/print.ts";
  * `triple` is what the tool compiles for.
  */
 export function toolInput(module: Module, llvm: number, triple: string): (sink: ByteSink) => void {
-  return (sink) => printModule(downgradeModule(module, llvm, triple), sink);
+  return (sink) => printModule(llvm < NEWEST_LLVM ? downgradeModule(module, llvm, triple) : module, sink);
 }

@@ -36,7 +36,7 @@ export interface PrintOptions {
 export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions = {}): void {
   checkOptions("Printing", options, ["llvm"]);
   const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
-  new ModulePrinter(downgradeModule(module, llvm), sink, false).printWhole();
+  new ModulePrinter(llvm < NEWEST_LLVM ? downgradeModule(module, llvm) : module, sink, false).printWhole();
 }
 
 /** Gathers what `print` writes as a string. */

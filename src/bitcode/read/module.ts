@@ -3,7 +3,8 @@ import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { upgradeModule } from "../../ir/upgrade/index.ts";
 import { SourceError, UsageError } from "../../support/errors.ts";
-import { BLOCK, MAGIC, MODULE, MODULE_VERSION, RECORD, WRAPPER_MAGIC } from "../codes.ts";
+import { BLOCK, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
+import { MAGIC, WRAPPER_MAGIC, wordAt } from "../magic.ts";
 import { type AttributeGroup, readAttributeGroups, readAttributeLists } from "./attributes.ts";
 import { ConstantReader } from "./constants.ts";
 import { ReadContext } from "./context.ts";
@@ -18,15 +19,6 @@ import { readTypes } from "./types.ts";
 const WRAPPER = { offset: 8, size: 12, length: 20 } as const;
 /** Less than this after a block is padding, since no other block would fit. */
 const SMALLEST_BLOCK_BITS = 96;
-
-function wordAt(bytes: Uint8Array, offset: number): number {
-  return (bytes[offset] | (bytes[offset + 1] << 8) | (bytes[offset + 2] << 16) | (bytes[offset + 3] << 24)) >>> 0;
-}
-
-/** Whether bytes start as bitcode does, plain or in Apple's wrapper. */
-export function isBitcode(bytes: Uint8Array): boolean {
-  return wordAt(bytes, 0) === MAGIC || wordAt(bytes, 0) === WRAPPER_MAGIC;
-}
 
 /** Fills an empty module from bitcode. `file` names it in errors. */
 export function readBitcode(module: IRModule, bytes: Uint8Array, file: string): void {

@@ -9,7 +9,7 @@ import { DataLayout } from "../data-layout.ts";
 import { IRFunction } from "../function.ts";
 import { type GlobalValue, GlobalVariable } from "../globals.ts";
 import { IRModule } from "../module.ts";
-import { NEWEST_LLVM, SINCE } from "../versions.ts";
+import { SINCE } from "../versions.ts";
 import { keepArgumentPassing } from "./arguments.ts";
 import { OlderAttributes } from "./attributes.ts";
 import { olderConstant } from "./constants.ts";
@@ -20,9 +20,8 @@ import { checkType, downgradeInstruction, olderAttachments } from "./instruction
 import { downgradeIntrinsics } from "./intrinsics.ts";
 import { Padding } from "./padding.ts";
 
-/** A module to print for a version of LLVM. `toolTriple` stands in for the triple of a module that has none. */
+/** A module to print for an older LLVM. `toolTriple` stands in for the triple of a module that has none. */
 export function downgradeModule(original: IRModule, llvm: number, toolTriple = ""): IRModule {
-  if (llvm >= NEWEST_LLVM) return original;
   const triple = original.triple || toolTriple;
   const stated = String(original.dataLayout);
   // LLVM gives a module without a layout that of its target.
