@@ -1,8 +1,25 @@
 // The command line is a script whose value is a function, with V8's bytecode beside it: see src/cli/launcher.ts.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { SETTINGS } from "./settings.ts";
+
+const MODULE =
+  "define i32 @f(ptr %p) {\n  %a = load i32, ptr %p, align 4\n  %b = call i32 @f(ptr %p)\n  ret i32 %a\n}\n";
+const HEADER =
+  "struct s { double x; long n[2]; };\nstruct t { char c; };\nstruct s f(const char *text, struct t, float);\n";
+/** Each run adds the bytecode of the functions that it calls. */
+const TRAINING = [
+  [MODULE, "verify", "-"],
+  [MODULE, "fmt", "-"],
+  [HEADER, "abi", "-", "--target", "x86_64-linux-gnu", "--emit", "llvm"],
+];
+
+/**
+ * What `jit` imports on demand. The command line never calls it, but esbuild would still start all that these reach
+ * lazily, in variables that V8 cannot take for constants.
+ */
+const ON_DEMAND = ["./src/run/jit/adapters.ts", "./src/run/jit/declarations.ts"];
 
 export function buildCommandLine(): void {
   buildSync({
@@ -11,16 +28,18 @@ export function buildCommandLine(): void {
     outfile: "dist/cli-bundle.cjs",
     format: "cjs",
     supported: { "dynamic-import": false },
+    external: ON_DEMAND,
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: '(function (require, bundleUrl) { "use strict";' },
     footer: { js: "})" },
     minifyWhitespace: true,
     lineLimit: 120,
   });
+  const bundle = readFileSync("dist/cli-bundle.cjs", "utf8");
+  if (/__esm\(|require\("\.\.?\//.test(bundle)) throw new Error("The command line must import its code statically.");
   const entryPoints = { cli: "src/cli/bin.ts", "cache-cli": "scripts/build/cache-cli.ts" };
   buildSync({ ...SETTINGS, entryPoints, outdir: "dist" });
-  const sample = "define i32 @f(ptr %p) {\n  %a = load i32, ptr %p\n  %b = call i32 @f(ptr %p)\n  ret i32 %a\n}\n";
-  execFileSync(process.execPath, ["dist/cache-cli.js", "verify", "-"], { input: sample });
+  for (const [input, ...args] of TRAINING) execFileSync(process.execPath, ["dist/cache-cli.js", ...args], { input });
   rmSync("dist/cache-cli.js");
   chmodSync("dist/cli.js", 0o755);
 }

@@ -1,10 +1,12 @@
 // Reads the header of `irsmith abi`, with a preprocessor only if it needs one.
+
 import { statSync } from "node:fs";
 import type { CHeader } from "../c/header.ts";
 import { parseC } from "../c/parse.ts";
 import { NeedsPreprocessing } from "../c/parser/source.ts";
 import { lineOf, readText } from "../run/preprocess/diagnostics.ts";
 import type { PreprocessOptions } from "../run/preprocess.ts";
+import { preprocess } from "../run/preprocess.ts";
 import { SourceError } from "../support/errors.ts";
 import { decodeText } from "../support/text.ts";
 import type { Input } from "./files.ts";
@@ -20,7 +22,6 @@ export async function readHeader(input: Input, options: PreprocessOptions): Prom
       if (!(error instanceof NeedsPreprocessing)) throw error;
     }
   }
-  const { preprocess } = await import("../run/preprocess.ts");
   // A pipe cannot be read a second time.
   const isFile = statSync(input.name, { throwIfNoEntry: false })?.isFile();
   const text = await preprocess(isFile ? { path: input.name } : input.bytes, { ...options, file: input.name });

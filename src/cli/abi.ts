@@ -1,7 +1,12 @@
 import { classify } from "../abi/classify.ts";
 import { type Difference, knownDifferences } from "../abi/differences.ts";
+import { importC } from "../abi/emit/library.ts";
+import { reportAbi } from "../abi/report.ts";
+import { formatReports } from "../abi/report-table.ts";
 import { DeclarationWriter } from "../abi/signature-text.ts";
 import { inOneLine, whyUnusable } from "../abi/unusable.ts";
+import { addWrapper } from "../abi/wrappers.ts";
+import { Module } from "../build/module.ts";
 import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
 import { type CType, isRecord } from "../c/types.ts";
@@ -10,6 +15,7 @@ import { IrsmithError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { encodeText } from "../support/text.ts";
 import { type FloatAbi, getTarget, type Target } from "../target/target.ts";
+import { printModule } from "../text/print.ts";
 import { readHeader } from "./abi-header.ts";
 import { print, readInput } from "./files.ts";
 import { CommandLineError, checkUsage, reportWarning } from "./report.ts";
@@ -48,18 +54,12 @@ export async function abiCommand(file: string, options: AbiOptions): Promise<voi
   }
   if (only) checkSelected(only, selections, input.name);
 
-  if (emit === "table" || emit === "json") await printReports(selections, emit);
+  if (emit === "table" || emit === "json") printReports(selections, emit);
   else if (emit === "llvm") printDeclarations(selections[0], input.name);
-  else await printWrappers(selections[0], input.name);
+  else printWrappers(selections[0], input.name);
 }
 
-async function printWrappers({ header, functions, target }: Selection, file: string): Promise<void> {
-  const [{ addWrapper }, { importC }, { Module }, { printModule }] = await Promise.all([
-    import("../abi/wrappers.ts"),
-    import("../abi/emit/library.ts"),
-    import("../build/module.ts"),
-    import("../text/print.ts"),
-  ]);
+function printWrappers({ header, functions, target }: Selection, file: string): void {
   const library = importC(new Module(file, { target }), header);
   forEachUsable(functions, target, (declaration) => addWrapper(library, declaration));
   print((sink) => printModule(library.module, sink));
@@ -91,11 +91,7 @@ function forEachUsable(
   warnOfDifferences(target.name, warned);
 }
 
-async function printReports(selections: readonly Selection[], format: "table" | "json"): Promise<void> {
-  const [{ reportAbi }, { formatReports }] = await Promise.all([
-    import("../abi/report.ts"),
-    import("../abi/report-table.ts"),
-  ]);
+function printReports(selections: readonly Selection[], format: "table" | "json"): void {
   const reports = selections.map(({ target, header, functions, records }) => {
     return reportAbi(functions, records ?? ownRecords(header, functions), target);
   });

@@ -1,7 +1,17 @@
-// The commands and their options. Each action imports its code when it runs, so that start-up pays for one command.
+// The commands and their options.
 import { type Command, Option } from "commander";
 import { EMITS, ENGINES, LEVELS } from "../run/compiler.ts";
+import { abiCommand } from "./abi.ts";
+import { buildCommand } from "./build.ts";
+import { cfgCommand } from "./cfg.ts";
+import { covCommand } from "./cov.ts";
+import { doctorCommand } from "./doctor.ts";
+import { fmtCommand } from "./fmt.ts";
+import { optCommand } from "./opt.ts";
 import { PASSES } from "./pass-table.ts";
+import { refsCommand } from "./refs.ts";
+import { runCommand } from "./run.ts";
+import { verifyCommand } from "./verify.ts";
 
 /** An option that takes one of `choices`. */
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
@@ -26,7 +36,7 @@ export function addCommands(program: Command): void {
     .addOption(level())
     .addOption(libraries())
     .option("--coverage", "afterwards, print how often each source line ran")
-    .action(async (file, args, options) => (await import("./run.ts")).runCommand(file, args, options));
+    .action(runCommand);
   program
     .command("build")
     .description("compile modules and link them")
@@ -37,7 +47,7 @@ export function addCommands(program: Command): void {
     .addOption(level())
     .option("--cpu <name>", "the CPU, such as x86-64-v3 or native")
     .addOption(libraries())
-    .action(async (files, options) => (await import("./build.ts")).buildCommand(files, options));
+    .action(buildCommand);
   program
     .command("abi")
     .description("show or emit how the functions of a C header are called")
@@ -51,20 +61,20 @@ export function addCommands(program: Command): void {
     .option("--cpu <name>", "the CPU, such as x86-64-v3")
     .addOption(repeated("--features <list>", "CPU features, such as +avx2,-fma"))
     .option("--float-abi <abi>", "hard, single, softfp or soft")
-    .action(async (header, options) => (await import("./abi.ts")).abiCommand(header, options));
+    .action(abiCommand);
   program
     .command("fmt")
     .description("read a module and print it, or convert it between text and bitcode, without verifying it")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
     .option("--llvm <version>", "print for this version of LLVM, from 16 to 22 (default: 22)")
-    .action(async (file, options) => (await import("./fmt.ts")).fmtCommand(file, options));
+    .action(fmtCommand);
 
   program
     .command("verify")
     .description("check IR as LLVM does, and report every fault")
     .argument("<files...>", "IR text or bitcode, or - for standard input")
-    .action(async (files) => (await import("./verify.ts")).verifyCommand(files));
+    .action(verifyCommand);
   program
     .command("opt")
     .description("run irsmith's passes on a module, in order")
@@ -77,13 +87,13 @@ export function addCommands(program: Command): void {
     .addOption(repeated("--gcov-include <regex>", "count only in source files whose path matches"))
     .addOption(repeated("--gcov-exclude <regex>", "do not count in source files whose path matches"))
     .option("--gcov-notes <file>", "where the .gcno goes; the .gcda goes beside it")
-    .action(async (file, options) => (await import("./opt.ts")).optCommand(file, options));
+    .action(optCommand);
   program
     .command("cov")
     .description("report coverage from .gcno and .gcda files")
     .argument("<path...>", "such files, or folders to search for them")
     .addOption(choice("--format <format>", "annotated source, or a tracefile", ["text", "lcov"]).default("text"))
-    .action(async (paths, options) => (await import("./cov.ts")).covCommand(paths, options));
+    .action(covCommand);
   program
     .command("refs")
     .description("list the definitions and uses of a global, function, type or local")
@@ -91,15 +101,15 @@ export function addCommands(program: Command): void {
     .argument("<paths...>", "IR text or bitcode, folders of .ll and .bc files, or - for standard input")
     .option("--source", "show the lines of the original program, through the debug info")
     .option("--json", "print JSON")
-    .action(async (name, paths, options) => (await import("./refs.ts")).refsCommand(name, paths, options));
+    .action(refsCommand);
   program
     .command("cfg")
     .description("print a function's control-flow graph as Graphviz DOT")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .requiredOption("--function <name>", "the function's symbol, or its name in the debug info")
-    .action(async (file, options) => (await import("./cfg.ts")).cfgCommand(file, options));
+    .action(cfgCommand);
   program
     .command("doctor")
     .description("say which engines work here, and what to install for the others")
-    .action(async () => (await import("./doctor.ts")).doctorCommand());
+    .action(doctorCommand);
 }

@@ -10,7 +10,7 @@ interface Options extends PassOptions {
   readonly output?: string;
 }
 
-export async function optCommand(file: string, options: Options): Promise<void> {
+export function optCommand(file: string, options: Options): void {
   const names = options.pass.flatMap((list) => list.split(","));
   for (const name of names) checkUsage(() => checkChoice("pass", name, Object.keys(PASSES)));
   if (!names.includes("gcov") && Object.keys(options).some((key) => key.startsWith("gcov"))) {
@@ -18,8 +18,7 @@ export async function optCommand(file: string, options: Options): Promise<void> 
   }
   const module = loadModule(file);
   assertValid(module);
-  const sideFiles = [];
-  for (const name of names) sideFiles.push(await PASSES[name](module, options));
+  const sideFiles = names.map((name) => PASSES[name](module, options));
   for (const side of sideFiles) if (side !== undefined) writeWholeFile(side.path, side.bytes);
   saveModule(module, options.output);
 }

@@ -1,6 +1,8 @@
-// The passes of `opt`. Each loads its code when it runs.
+// The passes of `opt`.
 import type { Module } from "../build/module.ts";
-import type { GcovOptions } from "./gcov.ts";
+import { lowerArm64EC } from "../passes/arm64ec/lower.ts";
+import { foldTrampolines } from "../passes/trampolines/fold.ts";
+import { type GcovOptions, gcovPass } from "./gcov.ts";
 import { reportWarning } from "./report.ts";
 
 export type PassOptions = GcovOptions;
@@ -11,15 +13,14 @@ export interface SideFile {
   readonly bytes: Uint8Array;
 }
 
-export const PASSES: Record<string, (module: Module, options: PassOptions) => Promise<SideFile | undefined>> = {
-  gcov: async (module, options) => (await import("./gcov.ts")).gcovPass(module, options),
-  "fold-trampolines": async (module) => {
-    (await import("../passes/trampolines/fold.ts")).foldTrampolines(module);
+export const PASSES: Record<string, (module: Module, options: PassOptions) => SideFile | undefined> = {
+  gcov: gcovPass,
+  "fold-trampolines": (module) => {
+    foldTrampolines(module);
     return undefined;
   },
-  arm64ec: async (module) => {
-    const { warnings } = (await import("../passes/arm64ec/lower.ts")).lowerArm64EC(module);
-    for (const warning of warnings) reportWarning(warning);
+  arm64ec: (module) => {
+    for (const warning of lowerArm64EC(module).warnings) reportWarning(warning);
     return undefined;
   },
 };

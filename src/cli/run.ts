@@ -2,6 +2,7 @@ import type { Module } from "../build/module.ts";
 import type { Engine, Level } from "../run/compiler.ts";
 import { run } from "../run/engines.ts";
 import { CrashError } from "../run/errors.ts";
+import { runWithCoverage } from "./gcov.ts";
 import { loadModule } from "./modules.ts";
 import { reportError } from "./report.ts";
 
@@ -15,7 +16,7 @@ interface Options {
 export async function runCommand(file: string, args: string[], options: Options): Promise<void> {
   const module = loadModule(file);
   const start = () => runModule(module, args, options);
-  await (options.coverage ? (await import("./gcov.ts")).runWithCoverage(module, start) : start());
+  await (options.coverage ? runWithCoverage(module, start) : start());
 }
 
 async function runModule(module: Module, args: string[], options: Options): Promise<void> {

@@ -26,6 +26,8 @@ export class ConstantInt extends Constant<IntegerType> {
     super();
     this.type = type;
     this.slot = -1;
+    // Starting with a bigint keeps V8 from changing the class's shape at the first large number.
+    this.raw = 0n;
     this.raw = raw;
   }
 

@@ -42,7 +42,8 @@ export class Lexer {
   start = 0;
   end = 0;
   word = NO_WORD;
-  number = 0;
+  /** It starts as no number, so that V8 holds any there. A first large one would otherwise change the class's shape. */
+  number = undefined as unknown as number;
   /** The value of an integer token that `number` cannot hold exactly, and otherwise null. */
   big: bigint | null = null;
   readonly words: WordTable;
@@ -50,6 +51,7 @@ export class Lexer {
   constructor(bytes: Uint8Array, file: string) {
     this.bytes = bytes;
     this.file = file;
+    this.number = 0;
     this.words = new WordTable(bytes);
     if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) this.end = 3;
   }
