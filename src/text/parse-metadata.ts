@@ -10,6 +10,11 @@ import type { Parser } from "./parser.ts";
 /** The fields of a node that has been used but not yet defined. Its `slot` says where. */
 const UNDEFINED: MetadataField[] = [];
 
+function growTo<T>(list: (T | null)[], length: number): (T | null)[] {
+  while (list.length < length) list.push(null);
+  return list;
+}
+
 /** The numbered nodes. A forward reference gets the very object that the definition later fills. */
 export class NodeTable {
   private readonly p: Parser;
@@ -37,12 +42,8 @@ export class NodeTable {
     if (known !== undefined) return known;
     const node = new MetadataNode(null, UNDEFINED, false);
     node.slot = p.start;
-    if (isDense) {
-      while (dense.length <= id) dense.push(null);
-      dense[id] = node;
-    } else {
-      sparse.set(id, node);
-    }
+    if (isDense) growTo(dense, id + 1)[id] = node;
+    else sparse.set(id, node);
     return node;
   }
 
