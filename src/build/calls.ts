@@ -88,24 +88,6 @@ export function passingAttributes(declared: AttributeList): AttributeList {
   return list;
 }
 
-/** What the calls of a function that have no options can share. */
-function plainSiteOf(callee: IRFunction): CallSite {
-  const { plainSite, functionType, callingConvention } = callee;
-  const attributes = passingAttributes(callee.attributes);
-  const isCurrent = plainSite?.functionType === functionType && plainSite.callingConvention === callingConvention;
-  if (isCurrent && plainSite.attributes === attributes) return plainSite;
-  const argumentCount = functionType.params.length;
-  callee.plainSite = {
-    functionType,
-    argumentCount,
-    callingConvention,
-    attributes,
-    tail: undefined,
-    bundles: NO_BUNDLES,
-  };
-  return callee.plainSite;
-}
-
 /** The builder's calls and intrinsics. To call C, which has rules of its own for passing values, see `importC`. */
 export class CallBuilder extends AggregateBuilder {
   /** The `catchpad` or `cleanuppad` that the builder is within. Calls get a `"funclet"` bundle that names it. */
@@ -137,7 +119,8 @@ export class CallBuilder extends AggregateBuilder {
       if (typeOf(argument) !== params[index]) return undefined;
       operands[index + 1] = argument;
     }
-    return Instruction.of(OPCODES.call, returns, operands, plainSiteOf(callee));
+    const site = callee.plainSite(callee.callingConvention, passingAttributes(callee.attributes));
+    return Instruction.of(OPCODES.call, returns, operands, site);
   }
 
   /**

@@ -387,6 +387,7 @@ export function intType(bits: number): IntegerType {
 
 /** The pointer type of an address space. {@link ptr} is that of space 0. */
 export function pointerType(addressSpace: number): PointerType {
+  if (addressSpace === 0) return ptr;
   let type = pointerTypes.get(addressSpace);
   if (type === undefined) {
     checkCount("An address space", addressSpace, 0, MAX_ADDRESS_SPACE);
@@ -532,7 +533,7 @@ export const fp128: FloatType = new FloatType("fp128", 128);
 /** PowerPC's pair of doubles. */
 export const ppc_fp128: FloatType = new FloatType("ppc_fp128", 128);
 /** The pointer to ordinary memory. */
-export const ptr: PointerType = pointerType(0);
+export const ptr: PointerType = new PointerType(0);
 
 /** Each floating-point type by its format. */
 export const floatTypes: Readonly<Record<FloatFormat, FloatType>> = {

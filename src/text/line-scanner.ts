@@ -59,6 +59,13 @@ export class LineScanner {
     return true;
   }
 
+  skipBlanks(): void {
+    const { bytes } = this;
+    let { at } = this;
+    while (bytes[at] === 0x20 || bytes[at] === 0x0a) at++;
+    this.at = at;
+  }
+
   /** Takes a number with no sign, or gives -1. */
   takeNumber(): number {
     const { bytes, at: start } = this;

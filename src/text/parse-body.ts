@@ -12,18 +12,20 @@ import { type Key, NEXT_NUMBER } from "./scope.ts";
 export function parseBody(p: Parser): void {
   p.expect("{");
   if (p.token === "}") p.fail("a function's body needs at least one block");
-  do parseBlock(p);
+  do parseBlocks(p);
   while (p.token !== "}" && p.token !== "uselistorder");
   while (p.token === "uselistorder") skipUseListOrder(p);
   p.expect("}");
 }
 
-function parseBlock(p: Parser): void {
+/** Parses a block, and any after it that the quick parser goes on to. */
+function parseBlocks(p: Parser): void {
   const { start, token } = p;
   const block = p.scope.defineBlock(token === "name:" ? p.word : token === "0:" ? p.number : NEXT_NUMBER, start);
   if (token === "name:" || token === "0:") p.next();
   p.positions?.record(block, start);
-  while (!p.quick.parseLines(block) && !parseStatement(p, block).info.terminator);
+  let open = p.quick.parseLines(block);
+  while (open !== null && !parseStatement(p, open).info.terminator) open = p.quick.parseLines(open);
 }
 
 /** Parses an instruction with its debug records, name and attachments. */

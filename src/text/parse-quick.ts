@@ -2,8 +2,10 @@
 // which is three times as fast as going token by token. It takes only what is surely right, and leaves all else to the
 // grammar in the other files: a part such as a constant or a struct type, or else the whole line, from its start again.
 
+import { AttributeList } from "../ir/attributes.ts";
 import type { Block } from "../ir/block.ts";
 import { knownInt } from "../ir/constants.ts";
+import { IRFunction } from "../ir/function.ts";
 import { alignBits, type Detail, Instruction } from "../ir/instruction.ts";
 import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i1, isScalar, labelType, ptr, type Type, voidType } from "../ir/types.ts";
@@ -18,9 +20,13 @@ import { type Key, NEXT_NUMBER } from "./scope.ts";
 import type { Word } from "./words.ts";
 
 const SPACE = 0x20;
-const NEWLINE = 0x0a;
 const PERCENT = 0x25;
+const COLON = 0x3a;
+const SEMICOLON = 0x3b;
 const BANG = 0x21;
+const OPEN_PARENTHESIS = 0x28;
+const CLOSE_PARENTHESIS = 0x29;
+const GLOBAL = new Exact(" @");
 const EQUALS = new Exact(" = ");
 const COMMA = new Exact(", ");
 const ALIGN = new Exact(", align ");
@@ -36,6 +42,8 @@ const SINGLE_CONSTANTS = ["<integer>", "<float>", "@name", "null", "true", "fals
 const STARTS_LINE = new Uint8Array(256).fill(1, 0x30, 0x3a).fill(1, 0x61, 0x7b);
 for (const mark of "%#}") STARTS_LINE[mark.charCodeAt(0)] = 1;
 
+const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
+
 export class QuickParser extends LineScanner {
   private readonly p: Parser;
   /** The flags that `takeFlags` last found. */
@@ -46,11 +54,15 @@ export class QuickParser extends LineScanner {
     this.p = p;
   }
 
-  /** Parses as many lines as it can from the current token on, and says whether the last one ended the block. */
-  parseLines(block: Block): boolean {
+  /**
+   * Parses as many lines as it can from the current token on, which is inside `first`. Gives the block that it has left
+   * unfinished, or null if it has stopped between two.
+   */
+  parseLines(first: Block): Block | null {
     const { p, bytes } = this;
+    let block: Block | null = first;
     this.at = p.start;
-    for (;;) {
+    while (block !== null) {
       const start = this.at;
       const usesBefore = p.scope.forwardUses;
       const key = this.acceptByte(PERCENT) ? this.takeKey() : NEXT_NUMBER;
@@ -58,8 +70,8 @@ export class QuickParser extends LineScanner {
       const instruction = isRight ? this.takeInstruction() : null;
       const hasAttachments = bytes[this.at + 2] === BANG && bytes[this.at + 3] >= 0x61 && this.accept(COMMA);
       if (instruction === null || !(hasAttachments || this.takeLineEnd(instruction))) {
-        if (p.start !== start) p.seek(start);
-        return false;
+        this.at = start;
+        break;
       }
       if (p.scope.forwardUses !== usesBefore) p.scope.patchLater(instruction);
       if (hasAttachments) {
@@ -68,28 +80,43 @@ export class QuickParser extends LineScanner {
         this.at = p.start;
       }
       finishStatement(p, block, instruction, key as Key, start);
-      if (instruction.info.terminator) {
-        p.seek(this.at);
-        return true;
-      }
+      if (instruction.info.terminator) block = this.takeBlockStart();
     }
+    if (p.start !== this.at) p.seek(this.at);
+    return block;
   }
 
   /** Goes to the start of the next line, unless that could belong to the instruction. */
   private takeLineEnd({ info }: Instruction): boolean {
-    const { bytes } = this;
-    let { at } = this;
-    while (bytes[at] === SPACE || bytes[at] === NEWLINE) at++;
+    this.skipBlanks();
+    const { bytes, at } = this;
+    if (bytes[at - 1] > SPACE || STARTS_LINE[bytes[at]] !== 1) return false;
+    if ((info.form !== "cast" && info.form !== "call") || bytes[at] === PERCENT) return true;
+    // A type may go on with `addrspace`, and a call with attributes.
+    const isInstruction = (this.takeKeyword()?.opcode ?? null) !== null;
     this.at = at;
-    // A cast ends in a type, which `addrspace` would go on with.
-    const isOpen = info.form === "cast" && bytes[at] === 0x61;
-    return bytes[at - 1] <= SPACE && STARTS_LINE[bytes[at]] === 1 && !isOpen;
+    return isInstruction;
   }
 
-  /** Takes what follows a `%`. */
+  /** Takes a label, and the comment that LLVM prints after it. */
+  private takeBlockStart(): Block | null {
+    const { p, bytes, at: start } = this;
+    const key = this.takeKey();
+    if (key === null || !this.acceptByte(COLON)) {
+      this.at = start;
+      return null;
+    }
+    const block = p.scope.defineBlock(key, start);
+    p.positions?.record(block, start);
+    this.skipBlanks();
+    if (bytes[this.at] === SEMICOLON) this.at = p.endOfLineComment(this.at);
+    this.skipBlanks();
+    return block;
+  }
+
+  /** Takes the name or number of a local value. */
   private takeKey(): Key | null {
-    const first = this.bytes[this.at];
-    if (first < 0x30 || first > 0x39) return this.takeName();
+    if (!isDigit(this.bytes[this.at])) return this.takeName();
     const number = this.takeNumber();
     return number < 0 ? null : number;
   }
@@ -112,6 +139,8 @@ export class QuickParser extends LineScanner {
         return this.takeCast(info);
       case "phi":
         return this.takePhi();
+      case "call":
+        return info === OPCODES.call ? this.takeCall() : null;
       default:
         return null;
     }
@@ -217,6 +246,25 @@ export class QuickParser extends LineScanner {
     return phi;
   }
 
+  /** Takes a call, with no attributes, of a function that is known already. */
+  private takeCall(): Instruction | null {
+    const returns = this.takeKeyword()?.type;
+    const callee = returns && this.accept(GLOBAL) && !isDigit(this.bytes[this.at]) ? this.takeName()?.global : null;
+    if (!(callee instanceof IRFunction) || callee.type !== ptr || this.p.layout.programAddressSpace !== 0) return null;
+    const { functionType } = callee;
+    if (functionType.returns !== returns || functionType.variadic || !this.acceptByte(OPEN_PARENTHESIS)) return null;
+    const operands = new Array<Value>(1 + functionType.params.length);
+    operands[0] = callee;
+    for (let index = 1; index < operands.length; index++) {
+      const type = index === 1 || this.accept(COMMA) ? this.takeScalarType() : null;
+      const argument = type === functionType.params[index - 1] && this.acceptByte(SPACE) ? this.takeValue(type) : null;
+      if (argument === null) return null;
+      operands[index] = argument;
+    }
+    if (!this.acceptByte(CLOSE_PARENTHESIS)) return null;
+    return Instruction.of(OPCODES.call, functionType.returns, operands, callee.plainSite("ccc", AttributeList.empty));
+  }
+
   /** Takes any flags, and gives the keyword after them. */
   private takeFlags(info: OpcodeInfo): Word | null {
     this.bits = 0;
@@ -266,7 +314,8 @@ export class QuickParser extends LineScanner {
     p.seek(start);
     if (!SINGLE_CONSTANTS.includes(p.token)) return null;
     const end = p.end;
-    const constant = parseValue(p, type);
+    const known = p.token === "<float>" ? p.tokenWord().float : null;
+    const constant = known?.type === type ? known : parseValue(p, type);
     this.at = end;
     return constant;
   }

@@ -122,7 +122,7 @@ export class Scope {
   /** The value that a name at `offset` stands for, or null if that has another type. */
   findUse(key: Key, type: Type, offset: number): Value | null {
     const known = this.findLocal(key);
-    if (known instanceof Instruction) return known.type === type ? known : null;
+    if (type !== labelType && known instanceof Instruction) return known.type === type ? known : null;
     const value = known ?? this.forwardLocal(key, type, offset);
     if (value.type !== type) return null;
     if (type !== labelType && value instanceof Forward) this.forwardUses++;

@@ -14,6 +14,8 @@ const BODY = `  %v = load i32, ptr %p, align 4
   %s = getelementptr [2 x i32], ptr %r, i64 0, i64 1, !note !0
   %y = fmul nnan ninf double %x, 2.500000e-01
   %z = fcmp fast olt double %y, %x
+  %c = call i32 @f(i32 %v, ptr null, double %y)
+  store i32 %c, ptr %p, align 4
   %t = inttoptr i64 %w to ptr
   %u = icmp samesign ult ptr %t, %s
   br i1 %z, label %loop, label %2
@@ -41,7 +43,7 @@ function outcomeOf(text) {
 }
 
 test("common instructions read back as they are written", () => {
-  const printed = outcomeOf(textWith(BODY));
+  const printed = outcomeOf(textWith(BODY.replace("loop:", "loop:     ; preds = %loop, %entry")));
   expect(printed.slice(printed.indexOf("@h")).replaceAll("\n\n", "\n")).toContain(BODY);
 });
 
@@ -79,6 +81,11 @@ const PIECES = [
     "%9",
     "@g",
     "nsw ",
+    "\n  nounwind",
+    " #0",
+    ")",
+    "@f",
+    "@h",
   ],
 ];
 
