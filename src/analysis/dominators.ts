@@ -13,7 +13,8 @@ const ARRAYS = [
   "nextWaiting",
 ] as const;
 
-const MASK_BITS = 32;
+/** The most blocks for which an integer has a bit each. */
+export const MASK_BITS = 32;
 
 /**
  * Which blocks lie on every path from the entry to which others. It is built by Lengauer and Tarjan's algorithm (1979),

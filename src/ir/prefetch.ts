@@ -11,33 +11,38 @@ const MAX_STEPS = 64;
 
 /** Calls `visit` on each function in order. On a large module that is faster than a plain loop. */
 export function forEachFunction(functions: readonly IRFunction[], visit: (owner: IRFunction) => void): void {
-  for (let index = 0; index < functions.length; index++) {
-    if (index % FUNCTIONS_AT_ONCE === 0) touchInstructions(touchBlocks(functions, index));
-    visit(functions[index]);
-  }
+  const blocks: Block[] = [];
+  const instructions: Instruction[] = [];
+  functions.forEach((owner, index) => {
+    if (index % FUNCTIONS_AT_ONCE === 0) {
+      let count = 0;
+      for (let at = index; at < index + FUNCTIONS_AT_ONCE && at < functions.length; at++) {
+        const { firstBlock } = functions[at];
+        if (firstBlock !== undefined) blocks[count++] = firstBlock;
+      }
+      touchInstructions(instructions, touchBlocks(blocks, count, instructions));
+    }
+    visit(owner);
+  });
 }
 
-/** Gives the first instruction of each block that it has touched. */
-function touchBlocks(functions: readonly IRFunction[], start: number): Instruction[] {
-  const cursors: Block[] = [];
-  const firsts: Instruction[] = [];
-  for (const { firstBlock } of functions.slice(start, start + FUNCTIONS_AT_ONCE)) {
-    if (firstBlock !== undefined) cursors.push(firstBlock);
-  }
-  for (let step = 0, count = cursors.length; step < MAX_STEPS && count > 0; step++) {
+/** Puts in `firsts` the first instruction of each block that it touches, and gives their number. */
+function touchBlocks(cursors: Block[], cursorCount: number, firsts: Instruction[]): number {
+  let firstCount = 0;
+  for (let step = 0, count = cursorCount; step < MAX_STEPS && count > 0; step++) {
     let kept = 0;
     for (let index = 0; index < count; index++) {
       const { first, next } = cursors[index];
-      if (first !== undefined) firsts.push(first);
+      if (first !== undefined) firsts[firstCount++] = first;
       if (next !== undefined) cursors[kept++] = next;
     }
     count = kept;
   }
-  return firsts;
+  return firstCount;
 }
 
-function touchInstructions(cursors: Instruction[]): void {
-  for (let step = 0, count = cursors.length; step < MAX_STEPS && count > 0; step++) {
+function touchInstructions(cursors: Instruction[], cursorCount: number): void {
+  for (let step = 0, count = cursorCount; step < MAX_STEPS && count > 0; step++) {
     let kept = 0;
     for (let index = 0; index < count; index++) {
       // An instruction spans up to three cache lines. The tests of `first` and `notes` are there to fetch them all.

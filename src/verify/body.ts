@@ -34,7 +34,7 @@ export class BodyChecker {
   private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
-  private readonly plain = new PlainInstructions(this.dominators);
+  private readonly plain = new PlainInstructions(this.graph, this.dominators);
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
   private readonly invokes = new Map<Instruction, boolean>();
 
@@ -87,8 +87,7 @@ export class BodyChecker {
     const isPhi = instruction.info === OPCODES.phi;
     for (let index = 0, count = instruction.operandCount; index < count; index++) {
       const operand = instruction.operandAt(index) as Value;
-      const isPlain = isPhi ? index % 2 === 1 && plain.isOwnBlock(operand) : plain.typeAt(operand, block) !== null;
-      if (!isPlain) this.checkOperand(instruction, index, operand);
+      if (isPhi || plain.typeAt(operand, block) === null) this.checkOperand(instruction, index, operand);
     }
     checker.error(instruction, ownFault(checker, instruction));
     if (IS_PLACED[instruction.info.index]) this.checkControl(instruction, block);
