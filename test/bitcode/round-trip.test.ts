@@ -70,3 +70,13 @@ test("what bitcode cannot hold is refused", () => {
   expect(() => writeBitcode(foreign)).toThrow("@other is used, but was erased or belongs to another module");
   expect(() => writeBitcode("text")).toThrow(UsageError);
 });
+
+test("bitcode is read from any place in a buffer", () => {
+  const text = 'define i32 @f(i32 %a) {\n  ret i32 %a\n}\n\n!named = !{!0}\n\n!0 = !{!"text"}\n';
+  const bitcode = writeBitcode(parseModule(text));
+  for (const offset of [1, 4, 6]) {
+    const buffer = new Uint8Array(bitcode.length + 16).fill(0xff);
+    buffer.set(bitcode, offset);
+    expect(String(parseModule(buffer.subarray(offset, offset + bitcode.length)))).toContain(text);
+  }
+});
