@@ -74,6 +74,10 @@ export function withLazyParts(files: ReadonlyMap<string, BundledFile>): Map<stri
 
   const texts = new Map<string, string>();
   for (const [name, file] of files) {
+    // A file that a part shares with an entry point is there twice, so nothing in it may have an identity that matters.
+    if (lazy.includes(name) && eager.has(name) && / extends |new WeakMap/.test(file.body)) {
+      throw new Error(`${name} has a subclass or a registry, so the core must import it too.`);
+    }
     if (lazy.includes(name)) texts.set(partName(name), asPart(file));
     if (eager.has(name)) texts.set(name, asEsModule(file, importInNode) + (file === core ? loader : ""));
   }

@@ -62,7 +62,7 @@ export class LineScanner {
   skipBlanks(): void {
     const { bytes } = this;
     let { at } = this;
-    while (bytes[at] === 0x20 || bytes[at] === 0x0a) at++;
+    while (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d) at++;
     this.at = at;
   }
 

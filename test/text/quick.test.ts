@@ -81,6 +81,8 @@ const PIECES = [
     "%9",
     "@g",
     "nsw ",
+    "\r",
+    "\r\n",
     "\n  nounwind",
     " #0",
     ")",
