@@ -42,8 +42,7 @@ export class ConstantWriter {
       const type: Type = value.type;
       if (type !== current) {
         current = type;
-        out.push(this.types.id(type));
-        out.emitAs(IN_CONSTANTS.setType);
+        out.emitSingle(IN_CONSTANTS.setType, this.types.id(type));
       }
       this.writeConstant(value);
     }
@@ -65,7 +64,9 @@ export class ConstantWriter {
   private writeInteger({ type, raw }: ConstantInt): void {
     const { out } = this;
     if (raw === 0) out.emitAs(IN_CONSTANTS.zero);
-    else if (type.bits <= 64) {
+    else if (type.bits <= 64 && typeof raw === "number" && raw > 0 && raw < 2 ** 30) {
+      out.emitSingle(IN_CONSTANTS.integer, raw << 1);
+    } else if (type.bits <= 64) {
       out.pushSigned(raw);
       out.emitAs(IN_CONSTANTS.integer);
     } else {

@@ -53,20 +53,23 @@ export class GlobalWriter {
       out.push(COMDAT_SELECTIONS.indexOf(selection) + 1);
       out.emit(MODULE.comdat);
     }
-    for (const global of globals) {
-      const { code, columns, required } = GLOBAL_LAYOUTS[global.kind];
-      this.pushName(global.name);
-      let length = out.length + required;
-      for (const column of columns) {
-        const value = this.column(global, column);
-        if (!(value >= 0))
-          throw new UsageError(`writeBitcode: the ${column} of @${spellName(global.name)} is not valid.`);
-        out.push(value);
-        if (value !== 0) length = Math.max(length, out.length);
-      }
-      out.length = length;
-      out.emit(code);
+    for (const global of globals) this.writeGlobal(global);
+  }
+
+  private writeGlobal(global: GlobalValue): void {
+    const { out } = this;
+    const { code, columns, required } = GLOBAL_LAYOUTS[global.kind];
+    this.pushName(global.name);
+    let length = out.length + required;
+    for (let index = 0; index < columns.length; index++) {
+      const value = this.column(global, columns[index]);
+      if (!(value >= 0))
+        throw new UsageError(`writeBitcode: the ${columns[index]} of @${spellName(global.name)} is not valid.`);
+      out.push(value);
+      if (value !== 0 && out.length > length) length = out.length;
     }
+    out.length = length;
+    out.emit(code);
   }
 
   private pushName(name: string): void {
@@ -124,7 +127,7 @@ export class GlobalWriter {
       case "partitionOffset":
         return this.offsetOf(global.partition ?? "");
       case "partitionSize":
-        return byteLength(global.partition ?? "");
+        return global.partition === undefined ? 0 : byteLength(global.partition);
       case "sanitizers":
         return variable.sanitizers.reduce((bits, flag) => bits | (1 << SANITIZER_FLAGS.indexOf(flag)), 0);
       case "callingConvention":

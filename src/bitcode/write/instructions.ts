@@ -132,12 +132,14 @@ export abstract class InstructionWriter {
         else out.emitAs(IN_FUNCTION.store);
         break;
       case "br":
-        this.pushBlock(second ?? first);
-        if (second !== null) {
-          this.pushBlock(instruction.rest as Value);
-          this.pushValue(first);
+        if (second === null) {
+          out.emitSingle(IN_FUNCTION.jump, this.blockId(first));
+          break;
         }
-        out.emitAs(second === null ? IN_FUNCTION.jump : IN_FUNCTION.branch);
+        this.pushBlock(second);
+        this.pushBlock(instruction.rest as Value);
+        this.pushValue(first);
+        out.emitAs(IN_FUNCTION.branch);
         break;
       case "cast":
         this.pushTyped(first);

@@ -182,6 +182,14 @@ export class RecordWriter extends BitWriter {
     if (!this.tryEmit(abbreviation) && !(second !== undefined && this.tryEmit(second))) this.emit(abbreviation.code);
   }
 
+  /** Writes a record whose abbreviation has one operand, in chunks. */
+  emitSingle({ id, scalars }: Abbreviation, value: number): void {
+    const { size } = scalars[0];
+    const isOneChunk = value >>> (size - 1) === 0;
+    this.fixed(isOneChunk ? id | (value << this.idWidth) : id, isOneChunk ? this.idWidth + size : this.idWidth);
+    if (!isOneChunk) this.vbr(value, size);
+  }
+
   /** Writes a record whose abbreviation ends in a blob. */
   emitBlob(abbreviation: Abbreviation, bytes: Uint8Array): void {
     this.fixed(abbreviation.id, this.idWidth);
