@@ -242,7 +242,7 @@ export class BuilderBase {
     const block = this.current;
     if (options !== undefined) this.name(operation, instruction, options);
     if (this.location !== undefined) instruction.location = this.location;
-    if (block !== undefined && this.before === undefined && block.last?.info.terminator !== true)
+    if (block !== undefined && this.before === undefined && block.last?.variant.info.terminator !== true)
       block.append(instruction);
     else this.insertWithin(operation, instruction);
     return instruction;

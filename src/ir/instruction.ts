@@ -25,6 +25,7 @@ import {
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
+import { type Variant, variantOf } from "./variant.ts";
 
 // Above its flags, `Instruction.bits` holds log2(alignment) + 1, and each ordering's place in ORDERINGS + 1. 0 is none.
 export const FLAG_MASK = (1 << 19) - 1;
@@ -87,17 +88,13 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** Its name, or "" to be numbered. Names are made unique when the function is written out. */
   name: string;
   /** @internal */
-  readonly info: OpcodeInfo;
-  /** @internal Flags, alignment and orderings. */
-  bits: number;
+  variant: Variant;
   /** @internal */
   first: Value | null;
   /** @internal */
   second: Value | null;
   /** @internal The third operand if it is the last, or else an array of the third and those after it. */
   rest: Value | Value[] | null;
-  /** @internal */
-  detail: Detail;
   /** The block that it is in. */
   block: Block | undefined;
   /** The instruction before it in its block. */
@@ -121,12 +118,10 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.type = type;
     this.slot = -1;
     this.name = "";
-    this.info = info;
-    this.bits = bits;
+    this.variant = variantOf(info, bits, detail);
     this.first = first;
     this.second = second;
     this.rest = rest;
-    this.detail = detail;
     this.block = undefined;
     this.previous = undefined;
     this.next = undefined;
@@ -156,6 +151,31 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   get kind(): "instruction" {
     return "instruction";
+  }
+
+  /** @internal */
+  get info(): OpcodeInfo {
+    return this.variant.info;
+  }
+
+  /** @internal Flags, alignment and orderings. */
+  get bits(): number {
+    return this.variant.bits;
+  }
+
+  /** @internal */
+  set bits(bits: number) {
+    this.variant = variantOf(this.info, bits, this.detail);
+  }
+
+  /** @internal */
+  get detail(): Detail {
+    return this.variant.detail;
+  }
+
+  /** @internal */
+  set detail(detail: Detail) {
+    this.variant = variantOf(this.info, this.bits, detail);
   }
 
   /** Which instruction it is. */

@@ -45,9 +45,9 @@ function touchInstructions(cursors: Instruction[], cursorCount: number): void {
   for (let step = 0, count = cursorCount; step < MAX_STEPS && count > 0; step++) {
     let kept = 0;
     for (let index = 0; index < count; index++) {
-      // An instruction spans up to three cache lines. The tests of `first` and `notes` are there to fetch them all.
-      const { first, notes, next } = cursors[index];
-      if (first !== undefined && notes !== undefined && next !== undefined) cursors[kept++] = next;
+      // An instruction spans up to three cache lines. The tests of `second` and `notes` are there to fetch them all.
+      const { second, notes, next } = cursors[index];
+      if (second !== undefined && notes !== undefined && next !== undefined) cursors[kept++] = next;
     }
     count = kept;
   }

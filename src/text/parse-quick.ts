@@ -80,7 +80,7 @@ export class QuickParser extends LineScanner {
         this.at = p.start;
       }
       finishStatement(p, block, instruction, key as Key, start);
-      if (instruction.info.terminator) block = this.takeBlockStart();
+      if (instruction.variant.info.terminator) block = this.takeBlockStart();
     }
     if (p.start !== this.at) p.seek(this.at);
     return block;

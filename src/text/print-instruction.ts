@@ -61,7 +61,8 @@ function flaggedHead(info: OpcodeInfo, bits: number): Literal {
 /** Puts an instruction's line, without its debug records or the newline. */
 export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
   const { view } = printer;
-  const { info, type, bits } = instruction;
+  const { type } = instruction;
+  const { info, bits } = instruction.variant;
   const first = instruction.first as Value;
   const second = instruction.second as Value;
   let at = putLiteral(view, start, INDENT);
@@ -126,8 +127,8 @@ function printText({ out }: Printer, text: string): void {
   out.ascii(text);
 }
 
-function putAlignment({ view }: Printer, at: number, { bits }: Instruction): number {
-  return putLiteral(view, at, ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+function putAlignment({ view }: Printer, at: number, { variant }: Instruction): number {
+  return putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
 }
 
 /** Puts a load or store from its address on. */

@@ -14,7 +14,7 @@ import { castFault } from "../ir/typing.ts";
 import type { Value } from "../ir/value.ts";
 
 /** Whether the uses of an instruction have rules of their own. */
-function isSpecial({ info, bits }: Instruction): boolean {
+function isSpecial({ variant: { info, bits } }: Instruction): boolean {
   return info.terminator || (bits & FLAG_BITS.swifterror) !== 0;
 }
 
@@ -52,11 +52,12 @@ export class PlainInstructions {
 
   /** Whether an instruction is surely right, apart from its metadata. */
   accepts(instruction: Instruction, block: Block): boolean {
-    const { info, first, second } = instruction;
+    const { first, second } = instruction;
+    const { info, bits } = instruction.variant;
     if (info.form === "br") return instruction.next === undefined && this.acceptsBranch(instruction, block);
     if (info.form === "phi") return this.acceptsPhi(instruction, block);
     const firstType = first === null ? null : this.typeAt(first, block);
-    if (firstType === null || (instruction.bits & ORDERING_MASK) !== 0) return false;
+    if (firstType === null || (bits & ORDERING_MASK) !== 0) return false;
     const secondType = second === null ? null : this.typeAt(second, block);
     switch (info.form) {
       case "binary":

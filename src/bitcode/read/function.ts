@@ -81,7 +81,7 @@ export class FunctionReader extends InstructionReader {
         last = this.readInstruction(code);
         (block as Block).append(last);
         if (last.type !== voidType) values.push(last);
-        if (last.info.terminator) block = (block as Block).next;
+        if (last.variant.info.terminator) block = (block as Block).next;
         if (this.sawPlaceholder) this.unresolved.push(last);
         this.sawPlaceholder = false;
         if (this.bundles.length > 0) input.fail("an operand bundle is not followed by a call");

@@ -128,7 +128,8 @@ export class FunctionWriter extends InstructionWriter {
       throw new UsageError(`writeBitcode: a block has no terminator (${block.describePlace()}).`);
     }
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
-      const { info, first, second, rest } = instruction;
+      const { first, second, rest } = instruction;
+      const { info } = instruction.variant;
       if (info.terminator && instruction !== block.last) {
         throw new UsageError(`writeBitcode: instructions follow a ${instruction.opcode} (${block.describePlace()}).`);
       }

@@ -76,12 +76,13 @@ export abstract class InstructionWriter {
   protected abstract metadataId(metadata: Metadata): number;
 
   protected writeInstruction(instruction: Instruction): void {
-    const isPlain = (instruction.bits & ~ALIGN_MASK) === 0;
+    const isPlain = (instruction.variant.bits & ~ALIGN_MASK) === 0;
     if (!(isPlain && this.tryWriteTriple(instruction))) this.writeAny(instruction);
   }
 
   /** Writes the commonest instructions, which have three numbers if their operands are defined already. */
-  private tryWriteTriple({ info, type, bits, first, second, rest, detail }: Instruction): boolean {
+  private tryWriteTriple({ type, variant, first, second, rest }: Instruction): boolean {
+    const { info, bits, detail } = variant;
     const abbreviation = TRIPLES[info.index];
     if (abbreviation === undefined || (info.form === "br" && second === null)) return false;
     const distance = this.distanceBack(first as Value);
