@@ -4,6 +4,7 @@ import { FLAG_MASK, type Instruction } from "../instruction.ts";
 import { type Attachment, MetadataNode } from "../metadata.ts";
 import { ATOMIC_OPERATIONS, bitsOfFlag, FAST_MATH_BITS, FLAG_BITS, OPCODES, type OpcodeInfo } from "../opcodes.ts";
 import type { Type } from "../types.ts";
+import { variantOf } from "../variant.ts";
 import { ATTACHMENTS_SINCE, BUNDLES_SINCE, SINCE, TARGET_TYPES_SINCE } from "../versions.ts";
 import type { OlderAttributes } from "./attributes.ts";
 import type { Downgrade } from "./context.ts";
@@ -42,8 +43,8 @@ export function olderAttachments(context: Downgrade, attachments: readonly Attac
 export function downgradeInstruction(context: Downgrade, instruction: Instruction, attributes: OlderAttributes): void {
   const { info, type, extras } = instruction;
   checkType(context, type);
-  if (info.since !== undefined) Object.assign(instruction, { info: olderOpcode(context, info) });
-  instruction.bits = olderFlags(context, info, instruction.bits);
+  const olderInfo = info.since === undefined ? info : olderOpcode(context, info);
+  instruction.variant = variantOf(olderInfo, olderFlags(context, info, instruction.bits), instruction.detail);
   if (type.kind === "struct" && context.lacks(SINCE.floatStructHints)) instruction.bits &= ~FAST_MATH_BITS;
   if (extras !== null) extras.attachments = olderAttachments(context, extras.attachments);
   switch (info.form) {
