@@ -34,7 +34,9 @@ export {
   type SignatureAttributes,
 } from "./ir/attributes.ts";
 export { Block } from "./ir/block.ts";
+export type { OperandBundle } from "./ir/call-site.ts";
 export type { CallingConvention } from "./ir/calling-conventions.ts";
+export { arrayType, functionType, namedStruct, structType, targetType, vectorType } from "./ir/compound-types.ts";
 export {
   blockAddress,
   ConstantExpression,
@@ -69,7 +71,7 @@ export {
   type Visibility,
 } from "./ir/globals.ts";
 export { InlineAsm, type InlineAsmOptions, inlineAsm } from "./ir/inline-asm.ts";
-export { Instruction, type OperandBundle } from "./ir/instruction.ts";
+export { Instruction } from "./ir/instruction.ts";
 export {
   type Attachment,
   type DebugRecord,
@@ -97,12 +99,10 @@ export type {
   VectorType,
 } from "./ir/types.ts";
 export {
-  arrayType,
   bfloat,
   double,
   float,
   fp128,
-  functionType,
   half,
   i1,
   i8,
@@ -113,14 +113,10 @@ export {
   intType,
   labelType,
   metadataType,
-  namedStruct,
   pointerType,
   ppc_fp128,
   ptr,
-  structType,
-  targetType,
   tokenType,
-  vectorType,
   voidType,
   x86_amx,
   x86_fp80,

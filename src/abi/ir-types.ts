@@ -4,20 +4,9 @@ import { type CFieldLayout, type CRecordLayout, recordLayout, sizeOf } from "../
 import { alignTo } from "../c/placement.ts";
 import { floatFormat, integerBits, resolveType } from "../c/resolve.ts";
 import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger } from "../c/types.ts";
+import { arrayType, namedStruct, structType, vectorType } from "../ir/compound-types.ts";
 import { DataLayout } from "../ir/data-layout.ts";
-import {
-  arrayType,
-  floatTypes,
-  i8,
-  intType,
-  namedStruct,
-  ptr,
-  type StructType,
-  structType,
-  type Type,
-  vectorType,
-  voidType,
-} from "../ir/types.ts";
+import { floatTypes, i8, intType, ptr, type StructType, type Type, voidType } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
 import type { PassingPart } from "./passing.ts";
 import { isUnnamedBitField, recordTest } from "./shapes.ts";

@@ -1,6 +1,7 @@
 // Turns a classification into the IR signature that a declaration, a definition and a call all share.
 import type { CallingConvention } from "../ir/calling-conventions.ts";
-import { type FunctionType, functionType, ptr, type Type, voidType } from "../ir/types.ts";
+import { functionType } from "../ir/compound-types.ts";
+import { type FunctionType, ptr, type Type, voidType } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
 import { memoryType } from "./ir-types.ts";
 import type { Classification, IndirectPassing, Passing } from "./passing.ts";

@@ -2,7 +2,8 @@
 // `Module`, because for a header of thousands of functions making the objects costs more than all the rest.
 import type { CFunctionDeclaration } from "../c/header.ts";
 import { quote, spellName } from "../ir/spelling.ts";
-import { type StructType, spellStructBody, spellType, type Type } from "../ir/types.ts";
+import { spellStructBody, spellType } from "../ir/type-spelling.ts";
+import type { StructType, Type } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
 import { classify } from "./classify.ts";
 import { symbolOf } from "./conventions.ts";

@@ -24,7 +24,7 @@ export const MASK_BITS = 32;
 export class DominatorTree {
   private readonly graph: ControlFlowGraph;
   /** For a small graph, by block: a bit for each of its dominators. */
-  private readonly masks = new Int32Array(MASK_BITS);
+  readonly masks = new Int32Array(MASK_BITS);
 
   // The other arrays are for a large graph, and are indexed by rank.
   /** The rank of the immediate dominator. */

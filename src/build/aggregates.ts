@@ -1,3 +1,4 @@
+import { vectorType } from "../ir/compound-types.ts";
 import { ConstantAggregate, constantElement } from "../ir/constants.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
@@ -10,9 +11,9 @@ import {
   scalarOf,
   type Type,
   type VectorType,
-  vectorType,
 } from "../ir/types.ts";
-import { aggregateReach, shapedLike, typeFault } from "../ir/typing.ts";
+import { aggregateReach } from "../ir/typing/computing.ts";
+import { shapedLike, typeFault } from "../ir/typing/operands.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Immediate, Named } from "./builder-base.ts";
 import { MemoryBuilder } from "./memory.ts";

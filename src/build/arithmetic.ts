@@ -9,7 +9,9 @@ import {
   type OpcodeInfo,
 } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
-import { binaryFault, instructionFault, isConstant, shapedLike } from "../ir/typing.ts";
+import { binaryFault } from "../ir/typing/computing.ts";
+import { isConstant, shapedLike } from "../ir/typing/operands.ts";
+import { instructionFault } from "../ir/typing/rules.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
 import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
 import { foldBinary, foldCompare } from "./fold.ts";

@@ -11,7 +11,7 @@ import {
   tokenType,
   voidType,
 } from "../ir/types.ts";
-import { branchFault, phiFault, returnFault } from "../ir/typing.ts";
+import { branchFault, phiFault, returnFault } from "../ir/typing/control.ts";
 import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
 import type { Immediate, Named } from "./builder-base.ts";

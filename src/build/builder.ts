@@ -3,7 +3,7 @@ import { describeArgument } from "../ir/describe.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, type PointerType, type Type } from "../ir/types.ts";
-import { typeFault } from "../ir/typing.ts";
+import { typeFault } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { turnedNegative } from "./arithmetic.ts";
 import type { CaseValue } from "./branches.ts";

@@ -1,11 +1,12 @@
 import { AttributeList, AttributeSet, type SignatureAttributes } from "../ir/attributes.ts";
 import { Block } from "../ir/block.ts";
+import { type CallSite, NO_BUNDLES, type OperandBundle, plainSite, sharedSite } from "../ir/call-site.ts";
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
 import { describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
-import { type CallSite, Instruction, type OperandBundle } from "../ir/instruction.ts";
+import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type OpcodeInfo, TAIL_KINDS, type TailKind } from "../ir/opcodes.ts";
 import { spellName } from "../ir/spelling.ts";
 import {
@@ -17,7 +18,8 @@ import {
   type SpecialType,
   type Type,
 } from "../ir/types.ts";
-import { arityFault, callFault, typeOf } from "../ir/typing.ts";
+import { arityFault, callFault } from "../ir/typing/control.ts";
+import { typeOf } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { checkChoice } from "../support/options.ts";
 import { AggregateBuilder } from "./aggregates.ts";
@@ -61,7 +63,6 @@ type Size = ValueOf<IntegerType> | number | bigint;
 
 const SITE_KEYS = ["type", "callingConvention", "attributes", "bundles"];
 const CALL_KEYS = [...SITE_KEYS, "tail"];
-const NO_BUNDLES: readonly never[] = [];
 
 /** A call and its callee must agree on these, or arguments arrive in the wrong place. */
 const PASSING_ATTRIBUTES = new Set(
@@ -119,7 +120,7 @@ export class CallBuilder extends AggregateBuilder {
       if (typeOf(argument) !== params[index]) return undefined;
       operands[index + 1] = argument;
     }
-    const site = callee.plainSite(callee.callingConvention, passingAttributes(callee.attributes));
+    const site = plainSite(callee.valueType, callee.callingConvention, passingAttributes(callee.attributes));
     return Instruction.of(OPCODES.call, returns, operands, site);
   }
 
@@ -344,6 +345,6 @@ export class CallBuilder extends AggregateBuilder {
     }
     const counts =
       bundles.length === 0 ? NO_BUNDLES : bundles.map(({ tag, operands }) => ({ tag, count: operands.length }));
-    return { functionType, argumentCount, callingConvention, attributes, tail, bundles: counts };
+    return sharedSite({ functionType, argumentCount, callingConvention, attributes, tail, bundles: counts });
   }
 }

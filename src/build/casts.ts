@@ -1,7 +1,8 @@
 import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { castFault, isConstant } from "../ir/typing.ts";
+import { castFault } from "../ir/typing/computing.ts";
+import { isConstant } from "../ir/typing/operands.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
 import {
   ArithmeticBuilder,

@@ -2,6 +2,7 @@
 
 import { AttributeSet, type Attributes, checkAlignment, type SignatureAttributes } from "../ir/attributes.ts";
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
+import { functionType } from "../ir/compound-types.ts";
 import type { ConstantInput } from "../ir/constants.ts";
 import { isSized } from "../ir/data-layout.ts";
 import { checkName, describeArgument } from "../ir/describe.ts";
@@ -24,7 +25,7 @@ import {
 } from "../ir/globals.ts";
 import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
-import { checkType, type FunctionType, functionType, type Type, TypeBase, voidType } from "../ir/types.ts";
+import { checkType, type FunctionType, type Type, TypeBase, voidType } from "../ir/types.ts";
 import { type AnyType, type Constant, Value } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";

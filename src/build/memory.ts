@@ -1,8 +1,10 @@
 import { checkAlignment } from "../ir/attributes.ts";
+import { structType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { describeArgument } from "../ir/describe.ts";
 import type { GlobalVariable } from "../ir/globals.ts";
-import { alignBits, FAILURE_ORDERING_SHIFT, Instruction, orderingBits } from "../ir/instruction.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { alignBits, FAILURE_ORDERING_SHIFT, orderingBits } from "../ir/instruction-bits.ts";
 import { ATOMIC_OPERATIONS, type AtomicOperation, OPCODES, type OpcodeInfo, type Ordering } from "../ir/opcodes.ts";
 import {
   type IntegerType,
@@ -14,11 +16,12 @@ import {
   ptr,
   type SpecialType,
   type StructType,
-  structType,
   type Type,
   voidType,
 } from "../ir/types.ts";
-import { gepFault, gepReach, gepType, instructionFault, isConstant, isPlainGep } from "../ir/typing.ts";
+import { gepFault, gepReach, gepType, isPlainGep } from "../ir/typing/memory.ts";
+import { isConstant } from "../ir/typing/operands.ts";
+import { instructionFault } from "../ir/typing/rules.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Ints, Pointers } from "./arithmetic.ts";
 import type { Immediate, Named } from "./builder-base.ts";

@@ -1,3 +1,4 @@
+import { arrayType } from "../ir/compound-types.ts";
 import { ConstantData } from "../ir/constants.ts";
 import { DataLayout } from "../ir/data-layout.ts";
 import { describeArgument, refuseArgument } from "../ir/describe.ts";
@@ -6,7 +7,7 @@ import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../i
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
 import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
-import { type ArrayType, arrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
+import { type ArrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { type AnyType, Constant } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";

@@ -1,7 +1,8 @@
+import { arrayType } from "../ir/compound-types.ts";
 import { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { spellName } from "../ir/spelling.ts";
-import { arrayType, i8, type PointerType, ptr } from "../ir/types.ts";
+import { i8, type PointerType, ptr } from "../ir/types.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
 import type { Architecture } from "../target/target.ts";
 import { BranchBuilder } from "./branches.ts";

@@ -2,7 +2,8 @@
 import { valueType } from "../abi/ir-types.ts";
 import { c } from "../c/describe.ts";
 import type { CType } from "../c/types.ts";
-import { type FloatType, type IntegerType, i32, structType } from "../ir/types.ts";
+import { structType } from "../ir/compound-types.ts";
+import { type FloatType, type IntegerType, i32 } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";
 import type { Target } from "../target/target.ts";
 import { type BuiltinObject, cellOf, describeCell, storeCell } from "./cell.ts";

@@ -2,16 +2,8 @@
 import { c, checkCType } from "../c/describe.ts";
 import { alignOf, sizeOf } from "../c/layout.ts";
 import type { CType } from "../c/types.ts";
-import {
-  type IntegerType,
-  i32,
-  type PointerType,
-  pointerType,
-  ptr,
-  type Type,
-  targetType,
-  voidType,
-} from "../ir/types.ts";
+import { targetType } from "../ir/compound-types.ts";
+import { type IntegerType, i32, type PointerType, pointerType, ptr, type Type, voidType } from "../ir/types.ts";
 import { type AnyType, Value } from "../ir/value.ts";
 import { checkChoice } from "../support/options.ts";
 import { getTarget, type Target } from "../target/target.ts";

@@ -44,7 +44,7 @@ export class ConstantExpression<T extends Type = AnyType> extends CompoundConsta
   /** The offsets from a `getelementptr`'s result that may be accessed. */
   readonly inRange: IntegerRange | undefined;
 
-  /** @internal Checks nothing: see typing.ts. */
+  /** @internal Checks nothing: see typing/rules.ts. */
   constructor(
     opcode: ExpressionOpcode,
     type: T,

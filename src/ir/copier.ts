@@ -1,12 +1,13 @@
 import { UsageError } from "../support/errors.ts";
 import { AttributeList, AttributeSet } from "./attributes.ts";
 import { Block } from "./block.ts";
+import type { CallSite } from "./call-site.ts";
 import { ConstantExpression } from "./constant-expression.ts";
 import { CompoundConstant, ConstantAggregate, ConstantMarker, ConstantSplat } from "./constants.ts";
 import { Argument, IRFunction } from "./function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalObject, GlobalValue, GlobalVariable } from "./globals.ts";
 import { InlineAsm } from "./inline-asm.ts";
-import { type CallSite, type Detail, Instruction } from "./instruction.ts";
+import { type Detail, Instruction } from "./instruction.ts";
 import {
   type Attachment,
   type DebugRecord,

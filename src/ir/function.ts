@@ -4,15 +4,13 @@ import { Block } from "./block.ts";
 import type { CallingConvention } from "./calling-conventions.ts";
 import { describeArgument } from "./describe.ts";
 import { GlobalObject } from "./globals.ts";
-import { type CallSite, Instruction } from "./instruction.ts";
+import { Instruction } from "./instruction.ts";
 import type { IRModule } from "./module.ts";
 import { pooledName } from "./name-pool.ts";
 import { spellName } from "./spelling.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { noteOperands, UseIndex } from "./uses.ts";
 import { type AnyType, type Constant, type User, Value } from "./value.ts";
-
-const NO_BUNDLES: CallSite["bundles"] = [];
 
 /** A parameter, as the function's body sees it. */
 export class Argument<T extends Type = AnyType> extends Value<T> {
@@ -63,7 +61,6 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   released = false;
   /** @internal Set once a `blockaddress` of one of its blocks is made. */
   hasBlockAddresses = false;
-  private lastSite: CallSite | null = null;
   private attributeList: AttributeList = AttributeList.empty;
 
   /** @internal */
@@ -173,23 +170,6 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     for (const block of this.blocks) this.unlinkBlock(block);
     if (this.getMetadata("dbg")?.distinct) this.setMetadata("dbg", undefined);
     this.localUses &&= new UseIndex();
-  }
-
-  /** @internal What its calls can share that have just its parameters, and no tail marker or bundle. */
-  plainSite(callingConvention: CallingConvention, attributes: AttributeList): CallSite {
-    const { lastSite, functionType } = this;
-    const isCurrent = lastSite?.functionType === functionType && lastSite.callingConvention === callingConvention;
-    if (isCurrent && lastSite.attributes === attributes) return lastSite;
-    const argumentCount = functionType.params.length;
-    this.lastSite = {
-      functionType,
-      argumentCount,
-      callingConvention,
-      attributes,
-      tail: undefined,
-      bundles: NO_BUNDLES,
-    };
-    return this.lastSite;
   }
 
   /** @internal Lets go of a body that a stream has written. */

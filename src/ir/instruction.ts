@@ -2,9 +2,18 @@ import { UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
 import type { Block } from "./block.ts";
+import type { CallSite, OperandBundle } from "./call-site.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
 import { describeArgument, refuseArgument } from "./describe.ts";
+import {
+  ALIGN_MASK,
+  ALIGN_SHIFT,
+  alignBits,
+  FAILURE_ORDERING_SHIFT,
+  ORDERING_MASK,
+  ORDERING_SHIFT,
+} from "./instruction-bits.ts";
 import { type Attachment, type DebugRecord, instructionMetadata, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
@@ -26,43 +35,6 @@ import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
 import { type Variant, variantOf } from "./variant.ts";
-
-// Above its flags, `Instruction.bits` holds log2(alignment) + 1, and each ordering's place in ORDERINGS + 1. 0 is none.
-export const FLAG_MASK = (1 << 19) - 1;
-export const ALIGN_SHIFT = 19;
-export const ALIGN_MASK = 0x3f << ALIGN_SHIFT;
-export const ORDERING_SHIFT = 25;
-export const FAILURE_ORDERING_SHIFT = 28;
-export const ORDERING_MASK = 7 << ORDERING_SHIFT;
-
-/** The part of `Instruction.bits` for a valid alignment. */
-export function alignBits(align: number): number {
-  return (align > 0x80000000 ? 33 : 32 - Math.clz32(align)) << ALIGN_SHIFT;
-}
-
-/** The part of `Instruction.bits` for an ordering. */
-export function orderingBits(ordering: Ordering, shift: number = ORDERING_SHIFT): number {
-  return (ORDERINGS.indexOf(checkChoice("ordering", ordering, ORDERINGS)) + 1) << shift;
-}
-
-/** Extra operands of a call, such as `[ "funclet"(token %pad) ]`. */
-export interface OperandBundle {
-  /** The name in quotes. */
-  readonly tag: string;
-  /** The operands. */
-  readonly operands: readonly Value[];
-}
-
-/** What a call, invoke or callbr has beside its operands. It never changes, so calls can share one. */
-export interface CallSite {
-  readonly functionType: FunctionType;
-  readonly argumentCount: number;
-  readonly callingConvention: CallingConvention;
-  readonly attributes: AttributeList;
-  readonly tail: TailKind | undefined;
-  /** Their operands follow the arguments. */
-  readonly bundles: readonly { readonly tag: string; readonly count: number }[];
-}
 
 /** See the table in opcodes.ts for which an instruction has. */
 export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | CallSite | readonly number[] | null;
@@ -104,7 +76,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal Its location if it has nothing else, so that one field serves both. */
   notes: MetadataNode | Extras | null;
 
-  /** @internal Checks nothing: see typing.ts. */
+  /** @internal Checks nothing: see typing/rules.ts. */
   constructor(
     info: OpcodeInfo,
     type: T,

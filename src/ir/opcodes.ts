@@ -1,6 +1,6 @@
 // Every instruction and instruction flag, described once for the builder, verifier, printer, parser and bitcode.
 
-/** The bits of `Instruction.bits`. Alignment and orderings sit above them: see instruction.ts. */
+/** The bits of `Instruction.bits`. Alignment and orderings sit above them: see instruction-bits.ts. */
 export const FLAG_BITS = {
   reassoc: 1 << 0,
   nnan: 1 << 1,

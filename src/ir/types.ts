@@ -2,6 +2,7 @@ import type { Literal } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
 import type { FloatFormat } from "../support/floats.ts";
 import { checkOptions } from "../support/options.ts";
+import type { CallSite } from "./call-site.ts";
 import {
   aggregateConstant,
   type ConstantFloat,
@@ -14,8 +15,9 @@ import {
   zeroConstant,
 } from "./constants.ts";
 import type { DataLayout } from "./data-layout.ts";
-import { checkName, describeArgument, refuseArgument } from "./describe.ts";
-import { quote, spellName } from "./spelling.ts";
+import { describeArgument, refuseArgument } from "./describe.ts";
+import { spellName } from "./spelling.ts";
+import { spellType } from "./type-spelling.ts";
 import type { Constant } from "./value.ts";
 
 /** Any LLVM type; `kind` tells which. Equal types are the same object, so compare them with `===`. */
@@ -280,6 +282,8 @@ export class FunctionType<R extends Type = Type> extends TypeBase {
   readonly params: readonly Type[];
   /** Whether more arguments may follow. */
   readonly variadic: boolean;
+  /** @internal See `sharedSite`. */
+  lastSite: CallSite | null = null;
 
   /** @internal */
   constructor(returns: R, params: readonly Type[], variadic: boolean) {
@@ -315,34 +319,15 @@ export interface StructOptions {
   packed?: boolean;
 }
 
-const leafTypes = new Map<string, Type>();
 const integerTypes = new Map<number, IntegerType>();
 const pointerTypes = new Map<number, PointerType>();
-
-/** Keeps a type with the youngest of its parts, so that types made from a module's structs are freed with them. */
-function intern<T extends Type>(shape: string, parts: readonly Type[], make: () => T): T {
-  let key = shape;
-  let owner: Type | undefined;
-  for (const part of parts) {
-    key += `,${part.id}`;
-    if (owner === undefined || part.id > owner.id) owner = part;
-  }
-  if (owner !== undefined) owner.derived ??= new Map();
-  const table = owner?.derived ?? leafTypes;
-  let type = table.get(key);
-  if (type === undefined) {
-    type = make();
-    table.set(key, type);
-  }
-  return type as T;
-}
 
 /** Refuses anything but a type. */
 export function checkType(what: string, type: Type): void {
   if (!(type instanceof TypeBase)) throw new UsageError(`${what} must be a type, but is ${describeArgument(type)}.`);
 }
 
-function checkPart(what: string, type: Type, refused: readonly Type["kind"][]): void {
+export function checkPart(what: string, type: Type, refused: readonly Type["kind"][]): void {
   checkType(what, type);
   if (refused.includes(type.kind)) {
     const mend = type.kind === "function" ? " Use ptr for a pointer to a function." : "";
@@ -350,16 +335,14 @@ function checkPart(what: string, type: Type, refused: readonly Type["kind"][]): 
   }
 }
 
-function checkCount(what: string, count: number, least: number, most: number): void {
+export function checkCount(what: string, count: number, least: number, most: number): void {
   if (Number.isInteger(count) && count >= least && count <= most) return;
   throw new UsageError(`${what} must be a whole number from ${least} to ${most}, but is ${describeArgument(count)}.`);
 }
 
-const NOT_IN_MEMORY = ["void", "label", "metadata", "function", "token"] as const;
-const NOT_RETURNED = ["function", "label", "metadata"] as const;
-const NOT_PASSED = ["void", "function", "label"] as const;
+export const NOT_IN_MEMORY = ["void", "label", "metadata", "function", "token"] as const;
 
-function checkFields(operation: string, fields: readonly Type[], options: StructOptions): void {
+export function checkFields(operation: string, fields: readonly Type[], options: StructOptions): void {
   checkOptions(operation, options, ["packed"]);
   if (!Array.isArray(fields)) refuseArgument(operation, "an array of types", fields);
   for (const field of fields) checkPart("A struct's field", field, NOT_IN_MEMORY);
@@ -397,63 +380,6 @@ export function pointerType(addressSpace: number): PointerType {
   return type;
 }
 
-/** The type `[length x element]`. */
-export function arrayType(element: Type, length: number | bigint): ArrayType {
-  checkPart("An array's element", element, [...NOT_IN_MEMORY, "x86_amx"]);
-  if (typeof length !== "bigint") checkCount("An array's length", length, 0, Number.MAX_SAFE_INTEGER);
-  else if (BigInt.asUintN(64, length) !== length) throw new UsageError(`An array cannot have ${length} elements.`);
-  return intern(`a${length}`, [element], () => new ArrayType(element, BigInt(length)));
-}
-
-/** The type `<length x element>`, or `<vscale x length x element>`. */
-export function vectorType(element: Type, length: number, options: { scalable?: boolean } = {}): VectorType {
-  checkOptions("vectorType", options, ["scalable"]);
-  checkPart("A vector's element", element, [...NOT_IN_MEMORY, "x86_amx", "array", "vector", "struct"]);
-  checkCount("A vector's length", length, 1, 2 ** 32 - 1);
-  const scalable = options.scalable ?? false;
-  return intern(`${scalable ? "x" : "v"}${length}`, [element], () => new VectorType(element, length, scalable));
-}
-
-/** The literal struct type `{ fields }`. */
-export function structType(fields: readonly Type[], options: StructOptions = {}): StructType {
-  checkFields("structType", fields, options);
-  const packed = options.packed ?? false;
-  return intern(packed ? "p" : "s", fields, () => new StructType(undefined, [...fields], packed));
-}
-
-/**
- * A new struct type with a name; opaque if no fields are given. Any module may use it. Where two in a module share a
- * name, the later is printed with a suffix.
- * @example const point = namedStruct("Point", [double, double]);
- */
-export function namedStruct(name: string, fields?: readonly Type[], options: StructOptions = {}): StructType {
-  checkName("A struct's name", name);
-  checkFields("namedStruct", fields ?? [], options);
-  return new StructType(name, fields && [...fields], options.packed ?? false);
-}
-
-/** The type `returns (params)`. */
-export function functionType<R extends Type>(
-  returns: R,
-  params: readonly Type[] = [],
-  options: { variadic?: boolean } = {},
-): FunctionType<R> {
-  checkOptions("functionType", options, ["variadic"]);
-  checkPart("A function's result", returns, NOT_RETURNED);
-  if (!Array.isArray(params)) refuseArgument("functionType", "an array of parameter types", params);
-  for (const param of params) checkPart("A parameter", param, NOT_PASSED);
-  const variadic = options.variadic ?? false;
-  return intern(variadic ? "g" : "f", [returns, ...params], () => new FunctionType(returns, [...params], variadic));
-}
-
-/** The type `target("name", types…, integers…)`. */
-export function targetType(name: string, types: readonly Type[] = [], integers: readonly number[] = []): TargetType {
-  for (const list of [types, integers]) if (!Array.isArray(list)) refuseArgument("targetType", "arrays", list);
-  for (const type of types) checkType("A target type's parameter", type);
-  for (const integer of integers) checkCount("A target type's integer", integer, 0, 2 ** 32 - 1);
-  return intern(`t${quote(name)}${integers.join(" ")}`, types, () => new TargetType(name, [...types], [...integers]));
-}
-
 /** Whether a type is an integer, a float or a pointer. */
 export function isScalar({ kind }: Type): boolean {
   return kind === "integer" || kind === "pointer" || kind === "float";
@@ -462,38 +388,6 @@ export function isScalar({ kind }: Type): boolean {
 /** The element of a vector type, and any other type itself. */
 export function scalarOf(type: Type): Type {
   return type.kind === "vector" ? type.element : type;
-}
-
-/** Spells a type as LLVM does, asking `spellNamed` for each named struct. */
-export function spellType(type: Type, spellNamed: (struct: StructType) => string): string {
-  const spell = (part: Type): string => spellType(part, spellNamed);
-  switch (type.kind) {
-    case "integer":
-      return `i${type.bits}`;
-    case "float":
-      return type.format;
-    case "pointer":
-      return type.addressSpace === 0 ? "ptr" : `ptr addrspace(${type.addressSpace})`;
-    case "array":
-      return `[${type.exactLength} x ${spell(type.element)}]`;
-    case "vector":
-      return `<${type.scalable ? "vscale x " : ""}${type.length} x ${spell(type.element)}>`;
-    case "struct":
-      return type.name === undefined ? spellStructBody(type, spell) : spellNamed(type);
-    case "function":
-      return `${spell(type.returns)} (${[...type.params.map(spell), ...(type.variadic ? ["..."] : [])].join(", ")})`;
-    case "target":
-      return `target(${[quote(type.name), ...type.types.map(spell), ...type.integers].join(", ")})`;
-    default:
-      return type.kind;
-  }
-}
-
-/** Spells what follows `= type` for a named struct. */
-export function spellStructBody(type: StructType, spell: (field: Type) => string): string {
-  if (type.opaque) return "opaque";
-  const body = type.fields.length === 0 ? "{}" : `{ ${type.fields.map(spell).join(", ")} }`;
-  return type.packed ? `<${body}>` : body;
 }
 
 /** The result type of a function that returns nothing. */

@@ -1,3 +1,4 @@
+import type { Literal } from "../support/byte-writer.ts";
 import type { Detail } from "./instruction.ts";
 import { OPCODES, type OpcodeInfo } from "./opcodes.ts";
 
@@ -7,6 +8,8 @@ export class Variant {
   /** Flags, alignment and orderings. */
   readonly bits: number;
   readonly detail: Detail;
+  /** The printer's cache of how its opcode, flags and predicate are spelled. */
+  head: Literal | null = null;
 
   constructor(info: OpcodeInfo, bits: number, detail: Detail) {
     this.info = info;

@@ -1,3 +1,4 @@
+import { arrayType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantAggregate, constantElement } from "../ir/constants.ts";
 import { Copier } from "../ir/copier.ts";
@@ -5,7 +6,7 @@ import { IRFunction } from "../ir/function.ts";
 import { GlobalObject, GlobalValue, GlobalVariable, type UnnamedAddr, type Visibility } from "../ir/globals.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
-import { type ArrayType, arrayType, type Type } from "../ir/types.ts";
+import type { ArrayType, Type } from "../ir/types.ts";
 import { hasUses, replaceAllUses } from "../ir/uses.ts";
 import type { Constant, Value } from "../ir/value.ts";
 import { type Sides, spellConstant } from "./errors.ts";

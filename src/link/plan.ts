@@ -1,6 +1,7 @@
 import type { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
-import { type StructType, spellStructBody, spellType } from "../ir/types.ts";
+import { spellStructBody, spellType } from "../ir/type-spelling.ts";
+import type { StructType } from "../ir/types.ts";
 import type { Sides } from "./errors.ts";
 import { mergeFlags } from "./flags.ts";
 import {

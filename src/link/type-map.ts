@@ -1,14 +1,7 @@
+import { arrayType, functionType, namedStruct, structType, targetType } from "../ir/compound-types.ts";
 import type { IRModule } from "../ir/module.ts";
 import { structsOf } from "../ir/named-structs.ts";
-import {
-  arrayType,
-  functionType,
-  namedStruct,
-  type StructType,
-  structType,
-  type Type,
-  targetType,
-} from "../ir/types.ts";
+import type { StructType, Type } from "../ir/types.ts";
 
 /** A struct's name without the suffix that made it unique. */
 function stemOf({ name = "" }: StructType): string {

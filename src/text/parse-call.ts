@@ -1,9 +1,11 @@
 import { AttributeList } from "../ir/attributes.ts";
+import { type CallSite, NO_BUNDLES } from "../ir/call-site.ts";
+import { functionType } from "../ir/compound-types.ts";
 import { InlineAsm, type InlineAsmOptions, inlineAsmFault } from "../ir/inline-asm.ts";
-import { type CallSite, Instruction } from "../ir/instruction.ts";
+import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type OpcodeInfo, type TailKind } from "../ir/opcodes.ts";
-import { type FunctionType, functionType, metadataType, pointerType, ptr, type Type } from "../ir/types.ts";
-import { callFault } from "../ir/typing.ts";
+import { type FunctionType, metadataType, pointerType, ptr, type Type } from "../ir/types.ts";
+import { callFault } from "../ir/typing/control.ts";
 import type { Value } from "../ir/value.ts";
 import { parseAttributes, parseCallingConvention, type WrittenAttributes } from "./parse-attributes.ts";
 import { parseLabels } from "./parse-control.ts";
@@ -11,8 +13,6 @@ import { parseFlags, refuse } from "./parse-instruction.ts";
 import { parseAddressSpace, parseResultType, parseType } from "./parse-type.ts";
 import { parseArgumentValue, parseLabel, parseTypedArgument, parseValue } from "./parse-value.ts";
 import type { Parser } from "./parser.ts";
-
-const NO_BUNDLES: CallSite["bundles"] = [];
 
 /** Inline assembly as it is written, before the arguments have shown its type. */
 interface WrittenAsm {

@@ -3,7 +3,7 @@
 import { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i1, labelType, tokenType, voidType } from "../ir/types.ts";
-import { branchFault, returnFault } from "../ir/typing.ts";
+import { branchFault, returnFault } from "../ir/typing/control.ts";
 import type { Value } from "../ir/value.ts";
 import { checked, parseFlags, refuse } from "./parse-instruction.ts";
 import { parseResultType, parseType } from "./parse-type.ts";

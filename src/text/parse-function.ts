@@ -1,7 +1,8 @@
+import { functionType } from "../ir/compound-types.ts";
 import { IRFunction } from "../ir/function.ts";
 import { type Linkage, UNNAMED_ADDRS } from "../ir/globals.ts";
 import type { Attachment } from "../ir/metadata.ts";
-import { functionType, type Type } from "../ir/types.ts";
+import type { Type } from "../ir/types.ts";
 import type { Constant } from "../ir/value.ts";
 import { parseAlignment, parseAttributes, parseCallingConvention, type WrittenAttributes } from "./parse-attributes.ts";
 import { parseBody } from "./parse-body.ts";

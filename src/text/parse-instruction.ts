@@ -11,7 +11,9 @@ import {
   TAIL_KINDS,
 } from "../ir/opcodes.ts";
 import { i1, labelType, scalarOf, type Type } from "../ir/types.ts";
-import { aggregateReach, binaryFault, castFault, type Fault, instructionFault, shapedLike } from "../ir/typing.ts";
+import { aggregateReach, binaryFault, castFault } from "../ir/typing/computing.ts";
+import { type Fault, shapedLike } from "../ir/typing/operands.ts";
+import { instructionFault } from "../ir/typing/rules.ts";
 import type { Value } from "../ir/value.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { parseCall } from "./parse-call.ts";

@@ -1,5 +1,7 @@
+import { structType } from "../ir/compound-types.ts";
 import { isScalable, isSized } from "../ir/data-layout.ts";
-import { alignBits, FAILURE_ORDERING_SHIFT, Instruction, ORDERING_SHIFT, orderingBits } from "../ir/instruction.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { alignBits, FAILURE_ORDERING_SHIFT, ORDERING_SHIFT, orderingBits } from "../ir/instruction-bits.ts";
 import {
   ATOMIC_OPERATIONS,
   type AtomicOperation,
@@ -8,8 +10,8 @@ import {
   type OpcodeInfo,
   ORDERINGS,
 } from "../ir/opcodes.ts";
-import { i1, i32, pointerType, ptr, structType, type Type, voidType } from "../ir/types.ts";
-import { gepFault, gepType, loadFault, storeFault } from "../ir/typing.ts";
+import { i1, i32, pointerType, ptr, type Type, voidType } from "../ir/types.ts";
+import { gepFault, gepType, loadFault, storeFault } from "../ir/typing/memory.ts";
 import type { Value } from "../ir/value.ts";
 import { parseAlignment } from "./parse-attributes.ts";
 import { acceptOperandComma, checked, parseFlags, refuse } from "./parse-instruction.ts";

@@ -4,12 +4,15 @@
 
 import { AttributeList } from "../ir/attributes.ts";
 import type { Block } from "../ir/block.ts";
+import { plainSite } from "../ir/call-site.ts";
 import { knownInt } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
-import { alignBits, type Detail, Instruction } from "../ir/instruction.ts";
+import { type Detail, Instruction } from "../ir/instruction.ts";
+import { alignBits } from "../ir/instruction-bits.ts";
 import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i1, isScalar, labelType, ptr, type Type, voidType } from "../ir/types.ts";
-import { castFault, gepFault, isPlainGep } from "../ir/typing.ts";
+import { castFault } from "../ir/typing/computing.ts";
+import { gepFault, isPlainGep } from "../ir/typing/memory.ts";
 import type { Value } from "../ir/value.ts";
 import { Exact, LineScanner } from "./line-scanner.ts";
 import { finishStatement, parseAttachments } from "./parse-body.ts";
@@ -262,7 +265,12 @@ export class QuickParser extends LineScanner {
       operands[index] = argument;
     }
     if (!this.acceptByte(CLOSE_PARENTHESIS)) return null;
-    return Instruction.of(OPCODES.call, functionType.returns, operands, callee.plainSite("ccc", AttributeList.empty));
+    return Instruction.of(
+      OPCODES.call,
+      functionType.returns,
+      operands,
+      plainSite(functionType, "ccc", AttributeList.empty),
+    );
   }
 
   /** Takes any flags, and gives the keyword after them. */

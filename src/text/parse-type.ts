@@ -1,20 +1,15 @@
+import { arrayType, functionType, namedStruct, structType, targetType, vectorType } from "../ir/compound-types.ts";
 import {
-  arrayType,
   floatTypes,
-  functionType,
   intType,
   labelType,
   MAX_INTEGER_BITS,
   metadataType,
-  namedStruct,
   pointerType,
   ptr,
   type StructType,
-  structType,
   type Type,
-  targetType,
   tokenType,
-  vectorType,
   voidType,
   x86_amx,
 } from "../ir/types.ts";

@@ -1,5 +1,5 @@
+import type { CallSite } from "../ir/call-site.ts";
 import type { DataLayout } from "../ir/data-layout.ts";
-import type { CallSite } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";

@@ -1,119 +1,66 @@
 // An instruction's line. These are `put` functions (see byte-writer.ts): a line has room for a few operands, and a loop
 // over more makes room for each.
 
+import type { CallSite } from "../ir/call-site.ts";
 import { formatCallingConvention } from "../ir/calling-conventions.ts";
 import { ConstantInt } from "../ir/constants.ts";
-import {
-  ALIGN_MASK,
-  ALIGN_SHIFT,
-  type CallSite,
-  FLAG_MASK,
-  type Instruction,
-  ORDERING_MASK,
-} from "../ir/instruction.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { ALIGN_MASK, ALIGN_SHIFT, ORDERING_MASK } from "../ir/instruction-bits.ts";
 import type { DebugRecord } from "../ir/metadata.ts";
-import { FLOAT_PREDICATES, flagsOf, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i32, ptr, type Type, voidType } from "../ir/types.ts";
-import { typeOf } from "../ir/typing.ts";
+import { typeOf } from "../ir/typing/operands.ts";
 import type { Value } from "../ir/value.ts";
 import { Literal, putLiteral } from "../support/byte-writer.ts";
-import { putBlock, putLocal, putOperand, putType, putTyped } from "./print-operand.ts";
-import { printBundles, printDestinations, printOrdering, RARE_FORM_PRINTERS, type RareForm } from "./print-rare.ts";
+import { findHead, LAYOUTS } from "./line-layouts.ts";
+import { putLocal, putOperand, putType } from "./print-operand.ts";
+import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./print-rare.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
 
 const INDENT = new Literal("  ");
 const EQUALS = new Literal(" = ");
-const TO = new Literal(" to ");
-const LABEL = new Literal("label ");
 const DBG = new Literal(", !dbg ");
-const PHI_FIRST = new Literal(" [ ");
-const PHI_NEXT = new Literal(" ], [ ");
-const PHI_END = new Literal(" ]");
 const NO_SLOT = -1;
 const OPEN = 0x28;
 const CLOSE = 0x29;
 
 /** By the alignment's part of `Instruction.bits`. */
 const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`));
-const PREDICATES = new Map([...INT_PREDICATES, ...FLOAT_PREDICATES].map((name) => [name, new Literal(`${name} `)]));
-
-/** The opcode and what stands with it, and a space if an operand follows. */
-function spellHead(info: OpcodeInfo, bits: number): Literal {
-  const isAtomic = (bits & ORDERING_MASK) !== 0 && (info.form === "load" || info.form === "store");
-  const flags = info.form === "landingpad" ? [] : flagsOf(info, bits);
-  const words = [info.name, ...(isAtomic ? ["atomic"] : []), ...flags];
-  return new Literal(words.join(" ") + (info.form === "fence" || info.form === "unreachable" ? "" : " "));
-}
-
-const PLAIN_HEADS = Object.values(OPCODES).map((info) => spellHead(info, 0));
-const flaggedHeads = new Map<number, Literal>();
-
-function flaggedHead(info: OpcodeInfo, bits: number): Literal {
-  const key = ((bits & FLAG_MASK) << 8) | (info.index << 1) | ((bits & ORDERING_MASK) === 0 ? 0 : 1);
-  let head = flaggedHeads.get(key);
-  if (head === undefined) {
-    head = spellHead(info, bits);
-    flaggedHeads.set(key, head);
-  }
-  return head;
-}
 
 /** Puts an instruction's line, without its debug records or the newline. */
 export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
-  const { view } = printer;
-  const { type } = instruction;
-  const { info, bits } = instruction.variant;
-  const first = instruction.first as Value;
-  const second = instruction.second as Value;
+  const { out, view } = printer;
+  const { type, variant, first, second } = instruction;
+  const { info, bits } = variant;
   let at = putLiteral(view, start, INDENT);
   if (type !== voidType) {
     const slot = instruction.block === undefined ? NO_SLOT : instruction.slot;
     at = putLiteral(view, putLocal(printer, at, instruction, slot), EQUALS);
   }
-  if (info.form === "call") at = putTailMarker(printer, at, instruction.detail as CallSite);
-  const isPlain = (bits & (FLAG_MASK | ORDERING_MASK)) === 0;
-  at = putLiteral(view, at, isPlain ? PLAIN_HEADS[info.index] : flaggedHead(info, bits));
+  at = putLiteral(view, at, variant.head ?? findHead(variant));
 
-  // By how common they are, since a switch on strings tries its cases in turn.
-  switch (info.form) {
-    case "binary":
-      at = putOperand(printer, putLiteral(view, putTyped(printer, at, first), COMMA), second);
-      break;
-    case "load":
-      at = putAccess(printer, putType(printer, at, type), first, instruction);
-      break;
-    case "store":
-      at = putAccess(printer, putTyped(printer, at, first), second, instruction);
-      break;
-    case "br":
-      at = putBranch(printer, at, instruction);
-      break;
-    case "call":
-      at = putCall(printer, at, instruction);
-      break;
-    case "getelementptr":
-      at = putGep(printer, at, instruction);
-      break;
-    case "compare":
-      at = putLiteral(view, at, PREDICATES.get(instruction.predicate) as Literal);
-      at = putOperand(printer, putLiteral(view, putTyped(printer, at, first), COMMA), second);
-      break;
-    case "cast":
-      at = putType(printer, putLiteral(view, putTyped(printer, at, first), TO), type);
-      break;
-    case "phi":
-      at = putPhi(printer, at, instruction);
-      break;
-    case "alloca":
-      at = putAlloca(printer, at, instruction);
-      break;
-    case "ret":
-      at = first === null ? putType(printer, at, voidType) : putTyped(printer, at, first);
-      break;
-    default:
-      at = putBy(printer, at, RARE_FORM_PRINTERS[info.form satisfies RareForm], instruction);
+  const layout = LAYOUTS[info.index];
+  if (layout === undefined || first === null || (bits & ORDERING_MASK) !== 0) {
+    at = putWithoutLayout(printer, at, instruction);
+  } else {
+    if (layout.opensWith !== undefined) {
+      at = putType(printer, at, layout.opensWith === "result" ? type : (variant.detail as Type));
+    }
+    const count = second === null ? 1 : instruction.operandCount;
+    for (let index = 0, { step } = layout; index < count; index++, step = step.next) {
+      const operand = index === 0 ? first : (instruction.operandAt(index) as Value);
+      at = putOperand(printer, putLiteral(view, out.reserveAt(at), step.lead), operand, step.isTyped);
+    }
+    at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+    if (info.form === "cast") at = putType(printer, at, type);
   }
   return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
+}
+
+function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
+  const { form } = instruction.info;
+  if (form === "call") return putCall(printer, at, instruction);
+  if (form === "alloca") return putAlloca(printer, at, instruction);
+  return putBy(printer, at, OTHER_PRINTERS[form] as FormPrinter, instruction);
 }
 
 /** Puts what `print` writes through the printer's methods. */
@@ -127,57 +74,13 @@ function printText({ out }: Printer, text: string): void {
   out.ascii(text);
 }
 
-function putAlignment({ view }: Printer, at: number, { variant }: Instruction): number {
-  return putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
-}
-
-/** Puts a load or store from its address on. */
-function putAccess(printer: Printer, start: number, address: Value, access: Instruction): number {
-  let at = putTyped(printer, putLiteral(printer.view, start, COMMA), address);
-  if ((access.bits & ORDERING_MASK) !== 0) at = putBy(printer, at, printOrdering, access);
-  return putAlignment(printer, at, access);
-}
-
-function putBranch(printer: Printer, start: number, { first, second, rest }: Instruction): number {
+function putAlloca(printer: Printer, start: number, { first, type, variant }: Instruction): number {
   const { view } = printer;
-  if (second === null) return putBlock(printer, putLiteral(view, start, LABEL), first as Value);
-  let at = putLiteral(view, putTyped(printer, start, first as Value), COMMA);
-  at = putLiteral(view, putBlock(printer, putLiteral(view, at, LABEL), second), COMMA);
-  return putBlock(printer, putLiteral(view, at, LABEL), rest as Value);
-}
-
-function putGep(printer: Printer, start: number, gep: Instruction): number {
-  const { out, view } = printer;
-  let at = putType(printer, start, gep.detail as Type);
-  for (let index = 0, count = gep.operandCount; index < count; index++) {
-    at = putTyped(printer, putLiteral(view, out.reserveAt(at), COMMA), gep.operandAt(index) as Value);
-  }
-  return at;
-}
-
-function putPhi(printer: Printer, start: number, phi: Instruction): number {
-  const { out, view } = printer;
-  const count = phi.operandCount;
-  let at = putType(printer, start, phi.type);
-  for (let index = 0; index < count; index += 2) {
-    at = putLiteral(view, out.reserveAt(at), index === 0 ? PHI_FIRST : PHI_NEXT);
-    at = putLiteral(view, putOperand(printer, at, phi.operandAt(index) as Value), COMMA);
-    at = putBlock(printer, at, phi.operandAt(index + 1) as Value);
-  }
-  return count > 0 ? putLiteral(view, at, PHI_END) : at;
-}
-
-function putAlloca(printer: Printer, start: number, alloca: Instruction): number {
-  const count = alloca.first as Value;
-  let at = putType(printer, start, alloca.detail as Type);
-  const isSingle = count instanceof ConstantInt && count.raw === 1 && count.type === i32;
-  if (!isSingle) at = putTyped(printer, putLiteral(printer.view, at, COMMA), count);
-  at = putAlignment(printer, at, alloca);
-  return alloca.type === ptr ? at : putBy(printer, at, printText, `, addrspace(${alloca.type.addressSpace})`);
-}
-
-function putTailMarker(printer: Printer, at: number, { tail }: CallSite): number {
-  return tail === undefined ? at : putBy(printer, at, printText, `${tail} `);
+  let at = putType(printer, start, variant.detail as Type);
+  const isSingle = first instanceof ConstantInt && first.raw === 1 && first.type === i32;
+  if (!isSingle) at = putOperand(printer, putLiteral(view, at, COMMA), first as Value, true);
+  at = putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+  return type === ptr ? at : putBy(printer, at, printText, `, addrspace(${type.addressSpace})`);
 }
 
 function putCall(printer: Printer, start: number, call: Instruction): number {
@@ -203,7 +106,7 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
       printer.attributes(attributes.params[index]);
       at = out.reserve();
     }
-    at = putOperand(printer, at, argument);
+    at = putOperand(printer, at, argument, false);
   }
   out.position = at;
   if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");

@@ -5,7 +5,7 @@ import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { IRModule } from "../ir/module.ts";
 import { StructFinder } from "../ir/named-structs.ts";
 import { forEachFunction } from "../ir/prefetch.ts";
-import { spellStructBody } from "../ir/types.ts";
+import { spellStructBody } from "../ir/type-spelling.ts";
 import { type ByteSink, Literal } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
 import { printFunction, printIndirectSymbol, printVariable } from "./print-global.ts";

@@ -4,10 +4,9 @@
 
 import { Block } from "../ir/block.ts";
 import { ConstantInt } from "../ir/constants.ts";
-import { Argument } from "../ir/function.ts";
+import { Argument, type IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { i1, type Type } from "../ir/types.ts";
-import { typeOf } from "../ir/typing.ts";
 import type { Value } from "../ir/value.ts";
 import { putDigits, putLiteral } from "../support/byte-writer.ts";
 import type { Printer } from "./printer.ts";
@@ -29,34 +28,30 @@ function putAnyType(printer: Printer, start: number, type: Type): number {
   return at;
 }
 
-/** Puts an operand after its type. */
-export function putTyped(printer: Printer, at: number, value: Value): number {
-  return putOperand(printer, putType(printer, at, typeOf(value)) + 1, value);
-}
-
-export function putOperand(printer: Printer, at: number, value: Value): number {
+/** Puts an operand, after its type if `isTyped`. */
+export function putOperand(printer: Printer, start: number, value: Value, isTyped: boolean): number {
+  let type: Type;
+  let slot = -1;
+  let owner: IRFunction | undefined;
+  let number: number | bigint = -1;
   if (value instanceof Instruction) {
-    const { block } = value;
-    if (block !== undefined && block.function === printer.function) return putLocal(printer, at, value, value.slot);
-  }
-  return putOtherOperand(printer, at, value);
-}
+    ({ type, slot } = value);
+    owner = value.block?.function;
+  } else if (value instanceof Block) {
+    ({ type, slot } = value);
+    if (value.isPlaced) owner = value.function;
+  } else if (value instanceof ConstantInt) {
+    type = value.type;
+    if (type !== i1) number = value.raw;
+  } else if (value instanceof Argument) {
+    ({ type, slot } = value);
+    owner = value.function;
+  } else type = value.type;
 
-function putOtherOperand(printer: Printer, at: number, value: Value): number {
-  if (value instanceof ConstantInt) {
-    const { raw } = value;
-    const isPlain = typeof raw === "number" && raw >= 0 && raw <= 0x7fffffff && value.type !== i1;
-    if (isPlain) return putDigits(printer.view, at, raw | 0);
-  } else if (value instanceof Argument && value.function === printer.function) {
-    return putLocal(printer, at, value, value.slot);
-  }
-  return putAnyOperand(printer, at, value);
-}
-
-/** Puts an operand that is most likely a block. */
-export function putBlock(printer: Printer, at: number, value: Value): number {
-  const isPlain = value instanceof Block && value.function === printer.function && value.isPlaced;
-  return isPlain ? putLocal(printer, at, value, value.slot) : putAnyOperand(printer, at, value);
+  const at = isTyped ? putType(printer, start, type) + 1 : start;
+  if (owner !== undefined && owner === printer.function) return putLocal(printer, at, value, slot);
+  const isSmall = typeof number === "number" && number >= 0 && number <= 0x7fffffff;
+  return isSmall ? putDigits(printer.view, at, (number as number) | 0) : putAnyOperand(printer, at, value);
 }
 
 /** Puts a value of the current function. */

@@ -4,12 +4,13 @@
 import type { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, type Form } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
+import type { LaidOutForm } from "./line-layouts.ts";
 import type { Printer } from "./printer.ts";
 
-type CommonForm =
-  "binary" | "compare" | "cast" | "alloca" | "load" | "store" | "getelementptr" | "phi" | "call" | "br" | "ret";
-export type RareForm = Exclude<Form, CommonForm>;
-type FormPrinter = (printer: Printer, instruction: Instruction) => void;
+export type FormPrinter = (printer: Printer, instruction: Instruction) => void;
+/** The forms that have a layout, but not for an atomic access or where there is no operand. */
+type PartlyLaidOut = "load" | "store" | "ret" | "phi";
+type OtherForm = Exclude<Form, LaidOutForm | "call" | "alloca"> | PartlyLaidOut;
 
 const CONTINUATION = "\n          ";
 
@@ -17,7 +18,7 @@ function printOperands(printer: Printer, instruction: Instruction): void {
   printer.typedList(instruction.operands);
 }
 
-export function printOrdering({ out }: Printer, { syncScope, ordering }: Instruction): void {
+function printOrdering({ out }: Printer, { syncScope, ordering }: Instruction): void {
   if (syncScope !== undefined) {
     out.ascii(" syncscope(");
     out.quoted(syncScope);
@@ -26,7 +27,11 @@ export function printOrdering({ out }: Printer, { syncScope, ordering }: Instruc
   out.ascii(` ${ordering}`);
 }
 
-function printReadModifyWrite(printer: Printer, instruction: Instruction): void {
+function printAtomicAccess(printer: Printer, instruction: Instruction): void {
+  if (instruction.opcode === "load") {
+    printer.type(instruction.type);
+    printer.out.ascii(", ");
+  }
   if (instruction.opcode === "atomicrmw") printer.out.ascii(`${instruction.operation} `);
   printOperands(printer, instruction);
   printOrdering(printer, instruction);
@@ -104,18 +109,16 @@ function printPadHead(printer: Printer, instruction: Instruction, word: string):
   return others;
 }
 
-export const RARE_FORM_PRINTERS: Record<RareForm, FormPrinter> = {
-  unary: printOperands,
-  cmpxchg: printReadModifyWrite,
-  atomicrmw: printReadModifyWrite,
-  select: printOperands,
-  extractelement: printOperands,
-  insertelement: printOperands,
-  shufflevector: printOperands,
+export const OTHER_PRINTERS: Partial<Record<Form, FormPrinter>> & Record<OtherForm, FormPrinter> = {
+  load: printAtomicAccess,
+  store: printAtomicAccess,
+  cmpxchg: printAtomicAccess,
+  atomicrmw: printAtomicAccess,
+  ret: ({ out }) => out.ascii("void"),
+  phi: (printer, { type }) => printer.type(type),
   extractvalue: printWithIndices,
   insertvalue: printWithIndices,
   switch: printSwitch,
-  resume: printOperands,
   landingpad: printLandingPad,
   fence: printOrdering,
   va_arg: (printer, instruction) => {

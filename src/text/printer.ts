@@ -9,7 +9,8 @@ import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } 
 import type { IRModule } from "../ir/module.ts";
 import { StructNames } from "../ir/named-structs.ts";
 import { spellName } from "../ir/spelling.ts";
-import { i1, type StructType, spellType, type Type } from "../ir/types.ts";
+import { spellType } from "../ir/type-spelling.ts";
+import { i1, type StructType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { type ByteSink, ByteWriter, Literal, SHORT_TEXT } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";

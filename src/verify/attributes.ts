@@ -8,7 +8,7 @@ import { IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { castFault } from "../ir/typing.ts";
+import { castFault } from "../ir/typing/computing.ts";
 import type { Checker } from "./checker.ts";
 import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
 import { storageFault } from "./storage.ts";

@@ -34,7 +34,7 @@ export class BodyChecker {
   private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
-  private readonly plain = new PlainInstructions(this.graph, this.dominators);
+  private readonly plain: PlainInstructions;
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
   private readonly invokes = new Map<Instruction, boolean>();
 
@@ -45,6 +45,7 @@ export class BodyChecker {
 
   constructor(checker: Checker) {
     this.checker = checker;
+    this.plain = new PlainInstructions(checker.module, this.graph, this.dominators);
     this.phis = new PhiChecker(checker, this.graph);
     this.debugInfo = new DebugInfoChecker(checker);
   }
@@ -64,13 +65,14 @@ export class BodyChecker {
         checker.error(from.last, "nothing may branch to the entry block; start the loop in a block of its own");
       }
     }
-    for (let index = 0; index < graph.size; index++) this.checkBlock(graph.blocks[index]);
+    for (let index = 0; index < graph.size; index++) this.checkBlock(graph.blocks[index], index);
     if (this.hasExceptionHandling) checkExceptionHandling(checker, owner, graph);
     if (intrinsicCalls.length > 0) checkIntrinsicsTogether(checker, owner, intrinsicCalls.splice(0));
   }
 
-  private checkBlock(block: Block): void {
+  private checkBlock(block: Block, index: number): void {
     const { checker, plain } = this;
+    plain.enterBlock(index);
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
       if (!plain.accepts(instruction, block)) this.checkInstruction(instruction, block);
       plain.markPassed(instruction);

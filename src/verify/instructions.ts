@@ -1,11 +1,13 @@
-// The rules that an instruction must meet alone: those of ir/typing.ts, and those that depend on the module.
+// The rules that an instruction must meet alone: those of ir/typing/, and those that depend on the module.
 
 import { ConstantInt } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
-import { type Instruction, ORDERING_MASK } from "../ir/instruction.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { ORDERING_MASK } from "../ir/instruction-bits.ts";
+import type { IRModule } from "../ir/module.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { instructionFault } from "../ir/typing.ts";
+import { instructionFault } from "../ir/typing/rules.ts";
 import type { Checker } from "./checker.ts";
 import { storageFault } from "./storage.ts";
 import { type Fault, isPowerOfTwo } from "./values.ts";
@@ -21,14 +23,17 @@ export function ownFault(checker: Checker, instruction: Instruction): Fault {
 
 const AMDGPU_PRIVATE = 5;
 
+export function isForAmdGpu({ triple }: IRModule): boolean {
+  return triple.startsWith("amdgcn") || triple.startsWith("r600");
+}
+
 function allocaFault(checker: Checker, alloca: Instruction): Fault {
   const type = alloca.detail as Type;
   if ((alloca.bits & FLAG_BITS.swifterror) !== 0) {
     const isSingle = alloca.first instanceof ConstantInt && alloca.first.unsigned === 1n;
     if (type.kind !== "pointer" || !isSingle) return "a swifterror alloca must hold a single pointer";
   }
-  const { triple } = checker.module;
-  if ((triple.startsWith("amdgcn") || triple.startsWith("r600")) && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
+  if (isForAmdGpu(checker.module) && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
     return `on AMD's GPUs an alloca must be in addrspace(${AMDGPU_PRIVATE})`;
   }
   return storageFault(checker, type, "stack");

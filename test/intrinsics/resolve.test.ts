@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { functionType, structType, vectorType } from "../../src/ir/compound-types.ts";
 import { matchIntrinsic, resolveIntrinsic } from "../../src/ir/intrinsics/index.ts";
-import { double, float, functionType, i1, i32, i64, ptr, structType, vectorType } from "../../src/ir/types.ts";
+import { double, float, i1, i32, i64, ptr } from "../../src/ir/types.ts";
 
 const v4i32 = vectorType(i32, 4);
 

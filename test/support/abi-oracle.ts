@@ -5,6 +5,8 @@ import { asmLabelName, symbolName } from "../../src/abi/conventions.ts";
 import { dataLayoutOf } from "../../src/abi/ir-types.ts";
 import { type IrSlot, lowerPrototype } from "../../src/abi/prototype.ts";
 import { spell } from "../../src/c/spell.ts";
+import { arrayType, structType, vectorType } from "../../src/ir/compound-types.ts";
+import { spellStructBody, spellType } from "../../src/ir/type-spelling.ts";
 import * as ir from "../../src/ir/types.ts";
 import { getTarget, type Target, type TargetOptions } from "../../src/target/target.ts";
 import { PrototypeGenerator, type Sample } from "./abi-prototypes.ts";
@@ -143,7 +145,7 @@ class SignatureReader {
     if (this.peek() === "{") {
       const fields: ir.Type[] = [];
       this.list("}", () => fields.push(this.type()));
-      return this.withoutWrapping(fields) ?? ir.structType(fields, { packed });
+      return this.withoutWrapping(fields) ?? structType(fields, { packed });
     }
     const word = this.next();
     if (word[0] === "%") return this.named(word);
@@ -152,7 +154,7 @@ class SignatureReader {
     if (this.peek() === "{") type = this.type(true);
     else {
       const [length] = [BigInt(this.next()), this.next()];
-      type = word === "[" ? ir.arrayType(this.type(), length) : ir.vectorType(this.type(), Number(length));
+      type = word === "[" ? arrayType(this.type(), length) : vectorType(this.type(), Number(length));
     }
     this.next();
     return type;
@@ -163,7 +165,7 @@ class SignatureReader {
     const count = (field: ir.Type) => (field.kind === "array" ? Number(BigInt.asIntN(64, field.exactLength)) : 0);
     if (!fields.some((field) => count(field) < 0)) return undefined;
     const sizes = fields.map((field) => (count(field) < 0 ? count(field) : dataLayoutOf(this.target).sizeOf(field)));
-    return ir.arrayType(
+    return arrayType(
       ir.i8,
       sizes.reduce((sum, size) => sum + size),
     );
@@ -190,7 +192,7 @@ interface Signature {
 }
 
 function show({ name, convention, result, params, fixedCount, variadic }: Signature, target: Target): string {
-  const body = (type: ir.Type): string => ir.spellType(type, (struct) => ir.spellStructBody(struct, body));
+  const body = (type: ir.Type): string => spellType(type, (struct) => spellStructBody(struct, body));
   const slot = ({ type, attributes }: IrSlot) => {
     const isAlignKept = "byval" in attributes || "sret" in attributes;
     const words = Object.entries(attributes).flatMap(([key, value]) => {

@@ -36,6 +36,10 @@ exit:
 }
 `;
 
+/** The same with a chain of blocks before it, too many for the masks that serve small functions. */
+const CHAIN = Array.from({ length: 30 }, (_, index) => `  br label %b${index}\nb${index}:\n`).join("");
+export const LARGE_FUNCTION = FUNCTION.replace("entry:\n", `start:\n${CHAIN}  br label %entry\nentry:\n`);
+
 const pick = (list, choice) => list[choice % list.length];
 
 const EDITS = {

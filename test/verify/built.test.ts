@@ -14,7 +14,8 @@ function edited(edit) {
     }
     define i32 @other(i32 %b) {
       %y = load i32, ptr @g
-      ret i32 %y
+      %z = call i32 @f(i32 %y)
+      ret i32 %z
     }`;
   const module = parseModule(text, { positions: false });
   edit(module.getFunction("f"), module.getFunction("other"), module);
@@ -29,6 +30,11 @@ test.each([
   ["%y belongs to another function, @other", (f, other) => f.entry.first.setOperand(0, other.entry.first)],
   ["%0 belongs to another function, @other", (f, other) => f.entry.last.setOperand(0, other.entry)],
   ["is in no block", (f) => f.entry.first.detach()],
+  ["ret ends its block, but instructions follow", (_, other) => other.entry.insert(other.entry.first.clone())],
+  [
+    "@f belongs to another module",
+    (_, other) => other.entry.last.previous.setOperand(0, edited(() => {}).getGlobal("f")),
+  ],
   ["belongs to another module", (_, other) => other.entry.first.setOperand(0, edited(() => {}).getGlobal("g"))],
   ["a declaration cannot be internal; give it a body", (f) => Object.assign(f, { linkage: "internal" }).deleteBody()],
   ["cannot have common linkage", (f) => Object.assign(f, { linkage: "common" })],

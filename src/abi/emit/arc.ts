@@ -1,10 +1,11 @@
 // The parts of Objective-C's automatic reference counting that belong to a call (Clang's "Objective-C Automatic
 // Reference Counting": "Passing to an out parameter by writeback" and "Unretained return values").
 import type { Builder } from "../../build/builder.ts";
+import { functionType } from "../../ir/compound-types.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { inlineAsm } from "../../ir/inline-asm.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { functionType, ptr, voidType } from "../../ir/types.ts";
+import { ptr, voidType } from "../../ir/types.ts";
 import { hasUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Architecture } from "../../target/target.ts";

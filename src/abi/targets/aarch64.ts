@@ -3,7 +3,8 @@
 import { sizeOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { type CType, isRecord } from "../../c/types.ts";
-import { arrayType, i64, i128, intType, ptr } from "../../ir/types.ts";
+import { arrayType } from "../../ir/compound-types.ts";
+import { i64, i128, intType, ptr } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import { valueType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";

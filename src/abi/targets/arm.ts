@@ -2,7 +2,8 @@
 // the variant that uses VFP registers.
 import { alignOf, sizeOf } from "../../c/layout.ts";
 import type { CType, CVectorType } from "../../c/types.ts";
-import { arrayType, i32, intType, vectorType } from "../../ir/types.ts";
+import { arrayType, vectorType } from "../../ir/compound-types.ts";
+import { i32, intType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyArguments, classifyResult, type Subject } from "../rules.ts";

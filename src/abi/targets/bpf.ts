@@ -1,6 +1,7 @@
 // The BPF ABI says nothing of aggregates, so these are the rules that Clang 22 follows.
 import { sizeOf } from "../../c/layout.ts";
-import { arrayType, i64, intType } from "../../ir/types.ts";
+import { arrayType } from "../../ir/compound-types.ts";
+import { i64, intType } from "../../ir/types.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { isAggregate } from "../shapes.ts";

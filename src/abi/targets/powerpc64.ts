@@ -2,7 +2,8 @@
 import { alignOf, sizeOf } from "../../c/layout.ts";
 import { floatFormat } from "../../c/resolve.ts";
 import type { CType } from "../../c/types.ts";
-import { arrayType, i64, intType, structType } from "../../ir/types.ts";
+import { arrayType, structType } from "../../ir/compound-types.ts";
+import { i64, intType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import { valueType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";

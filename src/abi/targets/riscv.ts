@@ -2,7 +2,8 @@
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { integerBits, resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
-import { arrayType, intType, structType } from "../../ir/types.ts";
+import { arrayType, structType } from "../../ir/compound-types.ts";
+import { intType } from "../../ir/types.ts";
 import type { FloatAbi, Target } from "../../target/target.ts";
 import { dataLayoutOf, valueType } from "../ir-types.ts";
 import type { Passing, PassingPart } from "../passing.ts";

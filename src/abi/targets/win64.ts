@@ -2,7 +2,8 @@
 import { sizeOf } from "../../c/layout.ts";
 import { floatFormat } from "../../c/resolve.ts";
 import { isRecord } from "../../c/types.ts";
-import { i64, intType, vectorType } from "../../ir/types.ts";
+import { vectorType } from "../../ir/compound-types.ts";
+import { i64, intType } from "../../ir/types.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { hasFlexibleArray, isAggregate, isRegisterSize } from "../shapes.ts";

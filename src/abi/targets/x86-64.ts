@@ -2,7 +2,8 @@
 import { sizeOf } from "../../c/layout.ts";
 import type { ResolvedType } from "../../c/resolve.ts";
 import { isRecord } from "../../c/types.ts";
-import { i128, intType, structType, x86_fp80 } from "../../ir/types.ts";
+import { structType } from "../../ir/compound-types.ts";
+import { i128, intType, x86_fp80 } from "../../ir/types.ts";
 import { type Target, widestX86Vector } from "../../target/target.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";

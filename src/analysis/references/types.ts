@@ -6,7 +6,7 @@ import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
-import { StructFinder } from "../../ir/named-structs.ts";
+import { structsOf } from "../../ir/named-structs.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { type StructType, type Type, TypeBase } from "../../ir/types.ts";
 import { isNode } from "../scopes.ts";
@@ -16,14 +16,6 @@ import { fieldOf, type Search } from "./search.ts";
 /** Clang calls the struct of `ns::Point` `struct.ns::Point`, perhaps with `.base` or a number after it. */
 function sourceName({ name = "" }: StructType): string {
   return name.replace(/^(struct|class|union)\.(.*::)?/, "").replace(/(\.base|\.\d+)+$/, "");
-}
-
-function structsOf({ module }: Search): StructType[] {
-  const finder = new StructFinder();
-  for (const struct of module.structTypes) finder.addType(struct);
-  for (const global of module.globals) finder.addGlobal(global);
-  for (const owner of module.functions) finder.addBody(owner);
-  return finder.take();
 }
 
 /** Whether a node defines or declares a type under a name of its own, as members and pointers do not. */
@@ -78,7 +70,7 @@ function declarationsWith(search: Search, types: readonly MetadataNode[]): Metad
 
 export function addTypeReferences(search: Search): void {
   if (search.sigil === "@") return;
-  const all = structsOf(search);
+  const all = structsOf(search.module);
   const numbers = new Map(all.filter(({ name }) => name === "").map((struct, number) => [struct, number]));
   const label = (struct: StructType): string => `%${numbers.get(struct) ?? spellName(struct.name ?? "")}`;
   const structs = new Set(all.filter((struct) => search.matchesSymbol("%", struct.name ?? "", () => label(struct))));

@@ -1,40 +1,19 @@
 import type { Block } from "../../ir/block.ts";
+import { type CallSite, NO_BUNDLES, type OperandBundle, sharedSite } from "../../ir/call-site.ts";
 import { callingConventionName, MAX_CALLING_CONVENTION } from "../../ir/calling-conventions.ts";
-import {
-  ALIGN_SHIFT,
-  type CallSite,
-  type Detail,
-  FAILURE_ORDERING_SHIFT,
-  Instruction,
-  type OperandBundle,
-  ORDERING_SHIFT,
-} from "../../ir/instruction.ts";
+import { structType } from "../../ir/compound-types.ts";
+import { type Detail, Instruction } from "../../ir/instruction.ts";
+import { ALIGN_SHIFT, FAILURE_ORDERING_SHIFT, ORDERING_SHIFT } from "../../ir/instruction-bits.ts";
 import { MetadataValue } from "../../ir/metadata.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo, ORDERINGS } from "../../ir/opcodes.ts";
-import {
-  i1,
-  labelType,
-  metadataType,
-  pointerType,
-  structType,
-  type Type,
-  tokenType,
-  voidType,
-} from "../../ir/types.ts";
-import { aggregateReach, shapedLike, typeOf } from "../../ir/typing.ts";
+import { i1, labelType, metadataType, pointerType, type Type, tokenType, voidType } from "../../ir/types.ts";
+import { aggregateReach } from "../../ir/typing/computing.ts";
+import { shapedLike, typeOf } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
 import { binaryOf, castOf, comparisonOf, laneType, predicateOf, shuffleType } from "./operators.ts";
 import type { RecordReader } from "./record-reader.ts";
-
-const NO_BUNDLES: CallSite["bundles"] = [];
-
-function isSameSite(a: CallSite, b: CallSite): boolean {
-  const passesAlike = a.callingConvention === b.callingConvention && a.attributes === b.attributes;
-  const hasSameOperands = a.argumentCount === b.argumentCount && a.bundles === b.bundles;
-  return a.functionType === b.functionType && passesAlike && hasSameOperands && a.tail === b.tail;
-}
 
 /** Makes an instruction of each record. It checks what result types depend on, and leaves the rest to the verifier. */
 export class InstructionReader {
@@ -46,8 +25,6 @@ export class InstructionReader {
   protected sawPlaceholder = false;
   /** The bundles of the call that comes next. */
   protected readonly bundles: OperandBundle[] = [];
-  /** That of the last call, which the next one often shares. */
-  private lastSite: CallSite | undefined = undefined;
 
   constructor(context: ReadContext) {
     this.context = context;
@@ -317,16 +294,15 @@ export class InstructionReader {
     if (input.left > 0 && !functionType.variadic) input.fail("a call has more arguments than its type");
     while (input.left > 0) operands[count++] = this.nextTyped();
     const argumentCount = count - 1;
-    let bundles = NO_BUNDLES;
+    let bundles: CallSite["bundles"] = NO_BUNDLES;
     if (this.bundles.length > 0) {
       bundles = this.bundles.map((bundle) => ({ tag: bundle.tag, count: bundle.operands.length }));
       for (const bundle of this.bundles.splice(0)) for (const operand of bundle.operands) operands[count++] = operand;
     }
     if (targets !== undefined) for (const target of targets) operands[count++] = target;
     const callingConvention = convention === 0 ? "ccc" : callingConventionName(convention);
-    const site: CallSite = { functionType, argumentCount, callingConvention, attributes, tail, bundles };
-    if (this.lastSite === undefined || !isSameSite(site, this.lastSite)) this.lastSite = site;
-    return Instruction.of(info, functionType.returns, operands, this.lastSite, bits, count);
+    const site = sharedSite({ functionType, argumentCount, callingConvention, attributes, tail, bundles });
+    return Instruction.of(info, functionType.returns, operands, site, bits, count);
   }
 
   protected readBundle(): void {

@@ -1,8 +1,9 @@
 // What instructions and constant expressions decode alike.
 
+import { vectorType } from "../../ir/compound-types.ts";
 import type { FloatPredicate, IntPredicate, OpcodeInfo } from "../../ir/opcodes.ts";
 import { FLOAT_PREDICATES, INT_PREDICATES, OPCODES } from "../../ir/opcodes.ts";
-import { scalarOf, type Type, vectorType } from "../../ir/types.ts";
+import { scalarOf, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { CASTS, FIRST_INT_PREDICATE, FLOAT_OPERATORS, INTEGER_OPERATORS } from "../codes.ts";
 import type { ReadContext } from "./context.ts";

@@ -1,18 +1,13 @@
+import { arrayType, functionType, namedStruct, structType, targetType, vectorType } from "../../ir/compound-types.ts";
 import {
-  arrayType,
   floatTypes,
-  functionType,
   i64,
   intType,
   labelType,
   metadataType,
-  namedStruct,
   pointerType,
-  structType,
   type Type,
-  targetType,
   tokenType,
-  vectorType,
   voidType,
   x86_amx,
 } from "../../ir/types.ts";

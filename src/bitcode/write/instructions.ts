@@ -1,16 +1,15 @@
 import type { Block } from "../../ir/block.ts";
+import type { CallSite } from "../../ir/call-site.ts";
 import { callingConventionCode } from "../../ir/calling-conventions.ts";
+import { type Detail, Instruction } from "../../ir/instruction.ts";
 import {
   ALIGN_MASK,
   ALIGN_SHIFT,
-  type CallSite,
-  type Detail,
   FAILURE_ORDERING_SHIFT,
   FLAG_MASK,
-  Instruction,
   ORDERING_MASK,
   ORDERING_SHIFT,
-} from "../../ir/instruction.ts";
+} from "../../ir/instruction-bits.ts";
 import { type Metadata, MetadataValue } from "../../ir/metadata.ts";
 import {
   FAST_MATH_BITS,

@@ -1,3 +1,4 @@
+import { vectorType } from "../../ir/compound-types.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import {
   CompoundConstant,
@@ -12,7 +13,7 @@ import {
 import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
 import { spellName } from "../../ir/spelling.ts";
-import { i32, i64, ptr, type Type, vectorType } from "../../ir/types.ts";
+import { i32, i64, ptr, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 

@@ -1,7 +1,8 @@
+import { vectorType } from "../compound-types.ts";
 import { ConstantExpression } from "../constant-expression.ts";
 import { type CompoundConstant, ConstantAggregate, ConstantSplat } from "../constants.ts";
 import { OPCODES, type Opcode } from "../opcodes.ts";
-import { i32, i64, vectorType } from "../types.ts";
+import { i32, i64 } from "../types.ts";
 import type { Value } from "../value.ts";
 import { SINCE } from "../versions.ts";
 import type { Downgrade } from "./context.ts";

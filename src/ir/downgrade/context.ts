@@ -1,10 +1,11 @@
 import { UnsupportedError } from "../../support/errors.ts";
 import { olderDataLayout } from "../../target/history.ts";
 import { AttributeList } from "../attributes.ts";
+import type { CallSite } from "../call-site.ts";
 import { DataLayout } from "../data-layout.ts";
 import { IRFunction } from "../function.ts";
 import type { GlobalValue } from "../globals.ts";
-import { type CallSite, type Detail, Instruction } from "../instruction.ts";
+import { type Detail, Instruction } from "../instruction.ts";
 import type { IRModule } from "../module.ts";
 import { OPCODES, type Opcode } from "../opcodes.ts";
 import { spellName } from "../spelling.ts";

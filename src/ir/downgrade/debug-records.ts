@@ -1,11 +1,12 @@
 // Debug records, which were calls of `llvm.dbg.*` before LLVM 19.
 
+import { functionType } from "../compound-types.ts";
 import { DW_OP_LLVM_fragment, operationLength } from "../debug-expression.ts";
 import { debugNodes } from "../debug-nodes.ts";
 import { dwarfOperations, type Enumeration } from "../dwarf.ts";
 import type { Instruction } from "../instruction.ts";
 import { type DebugRecord, type Metadata, MetadataNode, MetadataValue, ValueMetadata } from "../metadata.ts";
-import { functionType, i1, metadataType, voidType } from "../types.ts";
+import { i1, metadataType, voidType } from "../types.ts";
 import { SINCE } from "../versions.ts";
 import { type Downgrade, Inserter } from "./context.ts";
 

@@ -1,8 +1,10 @@
 // Plain code for the newer intrinsics that Clang emits for ordinary programs.
 
 import { AttributeList } from "../attributes.ts";
-import { alignBits, type Instruction } from "../instruction.ts";
-import { double, float, functionType, i1, i32, type Type, vectorType, x86_fp80 } from "../types.ts";
+import { functionType, vectorType } from "../compound-types.ts";
+import type { Instruction } from "../instruction.ts";
+import { alignBits } from "../instruction-bits.ts";
+import { double, float, i1, i32, type Type, x86_fp80 } from "../types.ts";
 import type { Value } from "../value.ts";
 import { type Downgrade, Inserter } from "./context.ts";
 

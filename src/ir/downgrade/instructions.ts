@@ -1,6 +1,7 @@
 import { callingConventionSince } from "../calling-conventions.ts";
 import { isScalable } from "../data-layout.ts";
-import { FLAG_MASK, type Instruction } from "../instruction.ts";
+import type { Instruction } from "../instruction.ts";
+import { FLAG_MASK } from "../instruction-bits.ts";
 import { type Attachment, MetadataNode } from "../metadata.ts";
 import { ATOMIC_OPERATIONS, bitsOfFlag, FAST_MATH_BITS, FLAG_BITS, OPCODES, type OpcodeInfo } from "../opcodes.ts";
 import type { Type } from "../types.ts";

@@ -1,13 +1,14 @@
 // Gives intrinsics their older names and signatures. intrinsics/tables/history.ts has the versions.
 
 import { AttributeList, AttributeSet } from "../attributes.ts";
+import { functionType } from "../compound-types.ts";
 import { ConstantInt } from "../constants.ts";
 import { isScalable, isSized } from "../data-layout.ts";
 import type { IRFunction } from "../function.ts";
 import { Instruction } from "../instruction.ts";
 import { findIntrinsic } from "../intrinsics/index.ts";
 import { ADDED, CHANGED, OVERLOADED_SINCE, STABLE_SINCE, VECTORS_SINCE } from "../intrinsics/tables/history.ts";
-import { functionType, i1, i32, i64, ptr, scalarOf, type Type } from "../types.ts";
+import { i1, i32, i64, ptr, scalarOf, type Type } from "../types.ts";
 import { hasUses, replaceAllUses } from "../uses.ts";
 import type { Value } from "../value.ts";
 import { SINCE } from "../versions.ts";

@@ -2,6 +2,7 @@
 // where things lie in memory, it is given explicit padding. Values keep their types, and so their way of being passed.
 
 import { AttributeList, AttributeSet } from "../attributes.ts";
+import { arrayType, namedStruct, structType } from "../compound-types.ts";
 import { ConstantExpression } from "../constant-expression.ts";
 import {
   type CompoundConstant,
@@ -14,18 +15,7 @@ import { DataLayout, isScalable, isSized } from "../data-layout.ts";
 import { IRFunction } from "../function.ts";
 import { type GlobalValue, GlobalVariable } from "../globals.ts";
 import type { Instruction } from "../instruction.ts";
-import {
-  type ArrayType,
-  arrayType,
-  i8,
-  i32,
-  intType,
-  namedStruct,
-  type StructType,
-  structType,
-  type Type,
-  TypeBase,
-} from "../types.ts";
+import { type ArrayType, i8, i32, intType, type StructType, type Type, TypeBase } from "../types.ts";
 import { replaceAllUses } from "../uses.ts";
 import { Constant, type Value } from "../value.ts";
 import { type Downgrade, Inserter } from "./context.ts";

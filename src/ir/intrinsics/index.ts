@@ -2,7 +2,8 @@
 
 import { UsageError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { type FunctionType, functionType, ptr, type Type } from "../types.ts";
+import { functionType } from "../compound-types.ts";
+import { type FunctionType, ptr, type Type } from "../types.ts";
 import { findIntrinsic, type Intrinsic, type IntrinsicAttributes, intrinsicNames } from "./catalogue.ts";
 import {
   bind,

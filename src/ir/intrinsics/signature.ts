@@ -1,6 +1,7 @@
 // Matches types against an intrinsic's patterns.
 
-import { type FunctionType, i1, scalarOf, structType, type Type, type VectorType, vectorType } from "../types.ts";
+import { structType, vectorType } from "../compound-types.ts";
+import { type FunctionType, i1, scalarOf, type Type, type VectorType } from "../types.ts";
 import type { Intrinsic, Pattern } from "./catalogue.ts";
 import { mangleType } from "./mangle.ts";
 

@@ -1,4 +1,5 @@
 import { AttributeList, type SignatureAttributes } from "../attributes.ts";
+import { functionType } from "../compound-types.ts";
 import { CompoundConstant } from "../constants.ts";
 import { IRFunction } from "../function.ts";
 import { Instruction } from "../instruction.ts";
@@ -6,7 +7,7 @@ import { matchIntrinsic, type ResolvedIntrinsic } from "../intrinsics/index.ts";
 import type { DebugRecord } from "../metadata.ts";
 import type { IRModule } from "../module.ts";
 import { OPCODES } from "../opcodes.ts";
-import { functionType, type Type } from "../types.ts";
+import type { Type } from "../types.ts";
 import { replaceAllUses } from "../uses.ts";
 import type { Value } from "../value.ts";
 import { isDebugIntrinsic, recordFor, replaceWithRecords } from "./debug-records.ts";

@@ -1,11 +1,12 @@
 // The target-independent intrinsics whose names or parameters have changed.
 
 import { AttributeList, AttributeSet } from "../attributes.ts";
+import { functionType, structType } from "../compound-types.ts";
 import { ConstantInt } from "../constants.ts";
 import type { DataLayout } from "../data-layout.ts";
 import { Instruction } from "../instruction.ts";
 import { findIntrinsic, matchIntrinsic, type ResolvedIntrinsic } from "../intrinsics/index.ts";
-import { type FunctionType, functionType, i1, ptr, scalarOf, structType, type Type, tokenType } from "../types.ts";
+import { type FunctionType, i1, ptr, scalarOf, type Type, tokenType } from "../types.ts";
 import type { Value } from "../value.ts";
 import { isDebugIntrinsic } from "./debug-records.ts";
 

@@ -3,7 +3,8 @@
 import type { Lowered } from "../../abi/emit/signature.ts";
 import { sizeOf } from "../../c/layout.ts";
 import { isRecord } from "../../c/types.ts";
-import { i64, ptr, vectorType } from "../../ir/types.ts";
+import { vectorType } from "../../ir/compound-types.ts";
+import { i64, ptr } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import { REGISTER_SIZES, type Refinement } from "./shape.ts";
 

@@ -1,12 +1,13 @@
 // The arm64ec pass. Thunks and rows of the map come in LLVM's order, so that the object file is the same.
 import { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
+import { arrayType, structType } from "../../ir/compound-types.ts";
 import { aggregateConstant } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { metadataTuple } from "../../ir/metadata.ts";
-import { arrayType, i32, ptr, structType } from "../../ir/types.ts";
+import { i32, ptr } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
 import { bundleOf, callHas } from "../../verify/values.ts";
 import { checkModule, rewriteCall } from "../calls.ts";

@@ -2,10 +2,11 @@
 
 import { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
+import { arrayType } from "../../ir/compound-types.ts";
 import type { GlobalVariable } from "../../ir/globals.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { metadataTuple } from "../../ir/metadata.ts";
-import { arrayType, i64 } from "../../ir/types.ts";
+import { i64 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { type Edge, type FlowBlock, startOf } from "./flow.ts";
 

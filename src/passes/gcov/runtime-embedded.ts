@@ -3,9 +3,10 @@
 
 import type { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
+import { arrayType, functionType, structType } from "../../ir/compound-types.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalObject } from "../../ir/globals.ts";
-import { arrayType, functionType, i1, i32, i64, ptr, structType, type Type, voidType } from "../../ir/types.ts";
+import { i1, i32, i64, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import {
   DATA_MAGIC,

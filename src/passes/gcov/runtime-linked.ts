@@ -1,6 +1,7 @@
 // Hands the counters to compiler-rt's profile runtime, which `clang --coverage` links.
 
-import { arrayType, i32, i64, voidType } from "../../ir/types.ts";
+import { arrayType } from "../../ir/compound-types.ts";
+import { i32, i64, voidType } from "../../ir/types.ts";
 import { isCounted, VERSIONS } from "./format.ts";
 import { addToList, callC, defineHelper, defineState, defineTable, type Recording } from "./runtime.ts";
 

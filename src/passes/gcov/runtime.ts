@@ -2,11 +2,12 @@
 
 import { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
+import { arrayType, functionType, structType } from "../../ir/compound-types.ts";
 import { constantElement } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { GlobalVariable } from "../../ir/globals.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { arrayType, functionType, i32, ptr, structType, type Type, voidType } from "../../ir/types.ts";
+import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Constant, Value } from "../../ir/value.ts";
 import type { Counters } from "./counters.ts";
 import type { Notes } from "./format.ts";

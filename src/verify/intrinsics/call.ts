@@ -1,11 +1,12 @@
 // A call of an intrinsic against the table of intrinsics.
 
 import type { AttributeSet, IntegerRange } from "../../ir/attributes.ts";
+import { functionType } from "../../ir/compound-types.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { findIntrinsic, signatureFault } from "../../ir/intrinsics/index.ts";
-import { type FunctionType, functionType, type Type } from "../../ir/types.ts";
+import type { FunctionType, Type } from "../../ir/types.ts";
 import { isTargetIntrinsicName } from "../../ir/upgrade/intrinsics.ts";
 import { findChange, needsNewCalls, withoutRemoved } from "../../ir/upgrade/old-intrinsics.ts";
 import { Constant, type Value } from "../../ir/value.ts";

@@ -3,7 +3,8 @@
 import { type PackedValue, unpackPair } from "../../ir/attribute-codecs.ts";
 import { FLOAT_PREDICATES, INT_PREDICATES, type Opcode } from "../../ir/opcodes.ts";
 import { i1, scalarOf, type Type } from "../../ir/types.ts";
-import { castFault, shapedLike } from "../../ir/typing.ts";
+import { castFault } from "../../ir/typing/computing.ts";
+import { shapedLike } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
 import { type Fault, metadataIn, signedOf, unsignedOf } from "../values.ts";
 import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";

@@ -3,12 +3,13 @@
 import { isNode } from "../../analysis/scopes.ts";
 import { findAttribute } from "../../ir/attribute-table.ts";
 import type { Block } from "../../ir/block.ts";
+import type { OperandBundle } from "../../ir/call-site.ts";
 import { isSized } from "../../ir/data-layout.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalValue, GlobalVariable } from "../../ir/globals.ts";
-import { Instruction, type OperandBundle } from "../../ir/instruction.ts";
+import { Instruction } from "../../ir/instruction.ts";
 import { i1, scalarOf } from "../../ir/types.ts";
-import { shapedLike } from "../../ir/typing.ts";
+import { shapedLike } from "../../ir/typing/operands.ts";
 import { usesOf } from "../../ir/uses.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import { scopeListFault } from "../attachments.ts";

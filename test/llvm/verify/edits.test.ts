@@ -1,12 +1,15 @@
 import { parseModule, verify, writeBitcode } from "irsmith";
 import { expect, test } from "vitest";
-import { FUNCTION, randomEdits } from "../../support/edited-functions.ts";
+import { FUNCTION, LARGE_FUNCTION, randomEdits } from "../../support/edited-functions.ts";
 import { canonical, tryTool } from "../../support/tools.ts";
 
-test("LLVM agrees on randomly edited functions, and reads the valid ones alike as text and bitcode", () => {
+test.each([
+  ["small", FUNCTION],
+  ["large", LARGE_FUNCTION],
+])("LLVM agrees on a %s function after random edits, and reads it alike as text and bitcode", (_, source) => {
   let valid = 0;
   for (const edit of randomEdits(1, 200)) {
-    const module = parseModule(FUNCTION, { file: "<stdin>" });
+    const module = parseModule(source, { file: "<stdin>" });
     module.sourceFilename = "edited";
     edit(module.getFunction("f"));
     const isValid = verify(module).length === 0;

@@ -1,0 +1,103 @@
+// The rules of calls, branches, phis and exception pads.
+
+import { ConstantInt } from "../constants.ts";
+import type { Instruction } from "../instruction.ts";
+import { FLAG_BITS, type Opcode } from "../opcodes.ts";
+import { type FunctionType, i1, labelType, type Type, tokenType, voidType } from "../types.ts";
+import { Constant, type Value } from "../value.ts";
+import { type Fault, fastMathFault, pointerFault, typeFault, typeOf, valueFault } from "./operands.ts";
+
+/** The rule of `phi`. */
+export function phiFault(instruction: Instruction): Fault {
+  const { type } = instruction;
+  if (type === tokenType) return "a phi cannot have type token";
+  for (let index = 0, count = instruction.operandCount; index < count; index += 2) {
+    const value = instruction.operandAt(index) as Value;
+    if (typeOf(value) !== type) return typeFault("each incoming value", value, type);
+    if (instruction.operandAt(index + 1)?.type !== labelType) return blocksFault(instruction, index + 1, index + 2);
+  }
+  return type === labelType ? undefined : (valueFault("a phi", type) ?? fastMathFault(instruction));
+}
+
+/** The fault of a number of arguments. */
+export function arityFault(type: FunctionType, count: number): Fault {
+  const fixed = type.params.length;
+  if (count === fixed || (count > fixed && type.variadic)) return undefined;
+  const wanted = `${type.variadic ? "at least " : ""}${fixed} argument${fixed === 1 ? "" : "s"}`;
+  return `a function of type ${type} takes ${wanted}, but was given ${count}`;
+}
+
+/** The rule of `call`, `invoke` and `callbr`. */
+export function callFault(instruction: Instruction): Fault {
+  const { functionType, argumentCount, bundles } = instruction.site;
+  const fault = pointerFault("the callee", instruction.first as Value) ?? arityFault(functionType, argumentCount);
+  if (fault !== undefined) return fault;
+  for (let index = 0; index < argumentCount; index++) {
+    const argument = instruction.operandAt(index + 1) as Value;
+    const type = typeOf(argument);
+    const wanted = index < functionType.params.length ? functionType.params[index] : type;
+    if (type !== wanted) return typeFault(`argument ${index + 1}`, argument, wanted);
+    if (wanted === voidType) return `argument ${index + 1} is an instruction that gives no value`;
+  }
+  if (!instruction.info.terminator) return fastMathFault(instruction);
+  return blocksFault(
+    instruction,
+    bundles.reduce((total, bundle) => total + bundle.count, 1 + argumentCount),
+  );
+}
+
+/** The rule of `ret` in a function with the result type `returns`. */
+export function returnFault(value: Value | null, returns: Type): Fault {
+  if (value === null) return returns === voidType ? undefined : `the function returns ${returns}, so it needs a value`;
+  if (returns === voidType)
+    return `the function returns void, but was given ${value.type}. Pass no value, or set "returns"`;
+  return typeFault("the function's result", value, returns);
+}
+
+export function blocksFault(instruction: Instruction, start: number, end = instruction.operandCount): Fault {
+  for (let index = start; index < end; index++) {
+    const { type } = instruction.operand(index);
+    if (type !== labelType) return `it needs a block where it has a value of type ${type}`;
+  }
+  return undefined;
+}
+
+/** The rule of `br`. */
+export function branchFault(instruction: Instruction): Fault {
+  if (instruction.second === null) return blocksFault(instruction, 0, 1);
+  return typeFault("the condition", instruction.first as Value, i1) ?? blocksFault(instruction, 1, 3);
+}
+
+export function switchFault(instruction: Instruction): Fault {
+  const { type } = instruction.operand(0);
+  if (type.kind !== "integer") return `it takes an integer, not ${type}`;
+  const seen = new Set<number | bigint>();
+  for (const [value, block] of instruction.cases) {
+    if (!(value instanceof ConstantInt) || value.type !== type) return `each case must be a constant ${type}`;
+    if (block.type !== labelType) return "each case must go to a block";
+    if (seen.size === seen.add(value.raw).size) return `the case ${value.raw} is there twice`;
+  }
+  return blocksFault(instruction, 1, 2);
+}
+
+export function padFault(what: string, pad: Value, opcodes: readonly Opcode[], mayBeNone: boolean): Fault {
+  if (opcodes.includes((pad as Instruction).opcode) || (mayBeNone && pad === tokenType.zero())) return undefined;
+  return `${what} must be a ${opcodes.join(" or a ")}${mayBeNone ? ", or none" : ""}`;
+}
+
+export function catchSwitchFault(instruction: Instruction): Fault {
+  if (instruction.operandCount < (instruction.bits & FLAG_BITS.unwinds ? 3 : 2)) return "it needs at least one handler";
+  return (
+    padFault("the parent", instruction.operand(0), ["catchpad", "cleanuppad"], true) ?? blocksFault(instruction, 1)
+  );
+}
+
+export function landingPadFault(instruction: Instruction): Fault {
+  const clauses = instruction.operands;
+  if (clauses.length === 0 && !instruction.hasFlag("cleanup")) return "it needs a clause, or to be a cleanup";
+  for (const clause of clauses) {
+    if (clause instanceof Constant && (clause.type.kind === "pointer" || clause.type.kind === "array")) continue;
+    return "a clause must be a constant pointer to catch, or a constant array to filter";
+  }
+  return undefined;
+}

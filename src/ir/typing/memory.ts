@@ -1,0 +1,145 @@
+// The rules of addresses and memory accesses.
+
+import { ConstantInt, ConstantSplat, constantElement } from "../constants.ts";
+import { isScalable } from "../data-layout.ts";
+import type { Instruction } from "../instruction.ts";
+import { ORDERING_MASK } from "../instruction-bits.ts";
+import { ATOMIC_OPERATIONS } from "../opcodes.ts";
+import { i32, isScalar, ptr, scalarOf, type Type } from "../types.ts";
+import { Constant, type Value } from "../value.ts";
+import {
+  type Fault,
+  pairFault,
+  pointerFault,
+  sameShape,
+  shapedLike,
+  typeOf,
+  unsizedFault,
+  widthOf,
+} from "./operands.ts";
+
+/** The type that the second and later indices of a `getelementptr` reach, or the fault as a string. */
+export function gepReach(elementType: Type, indices: readonly Value[]): Type | string {
+  let reached = elementType;
+  for (let at = 1; at < indices.length; at++) {
+    if (reached.kind === "array" || reached.kind === "vector") {
+      reached = reached.element;
+      continue;
+    }
+    if (reached.kind !== "struct") {
+      if (at > 1 || reached.kind !== "pointer") return `index ${at} steps into ${reached}, which has no elements`;
+      return `index 1 steps into ${reached}, which has no elements. Give the type of the value that is pointed to, such as the struct or array, not the pointer's type`;
+    }
+    const field = fieldNumber(indices[at]);
+    if (field === undefined) {
+      const found = `${indices[at] instanceof Constant ? "a constant" : "a computed"} ${indices[at].type}`;
+      return `index ${at} picks a field of ${reached}, so it must be a constant i32, but is ${found}. Pass a plain number or i32.const(n), or use structGep`;
+    }
+    if (field >= reached.fields.length)
+      return `${reached} has ${reached.fields.length} fields, so there is no field ${field}`;
+    reached = reached.fields[field];
+  }
+  return reached;
+}
+
+function fieldNumber(index: Value): number | undefined {
+  const type: Type = index.type;
+  if (scalarOf(type) !== i32) return undefined;
+  if (index instanceof ConstantInt) return Number(index.unsigned);
+  if (type.kind !== "vector" || type.scalable) return undefined;
+  const count = index instanceof ConstantSplat || index.kind === "zero" ? 1 : type.length;
+  let field: number | undefined;
+  for (let lane = 0; lane < count; lane++) {
+    const element = constantElement(index, lane);
+    if (!(element instanceof ConstantInt) || (lane > 0 && Number(element.unsigned) !== field)) return undefined;
+    field = Number(element.unsigned);
+  }
+  return field;
+}
+
+/** The type of a `getelementptr`: a vector of pointers if any operand is a vector. */
+export function gepType(pointer: Value, indices: readonly Value[]): Type {
+  const type: Type = pointer.type;
+  if (type.kind !== "pointer") return type;
+  for (const index of indices) if (index.type.kind === "vector") return shapedLike(index.type, type);
+  return type;
+}
+
+/** The rule of `getelementptr`, for instructions and constant expressions alike. */
+export function gepFault(elementType: Type, pointer: Value, indices: readonly Value[]): Fault {
+  if (scalarOf(pointer.type).kind !== "pointer") {
+    const mend =
+      pointer.type.kind === "struct" || pointer.type.kind === "array" ? ". For a value, use extractValue" : "";
+    return `the base must be a pointer, but is ${pointer.type}${mend}`;
+  }
+  if (indices.length === 0) return undefined;
+  for (const index of indices) {
+    const type: Type = index.type;
+    if (type.kind === "integer") continue;
+    if (scalarOf(type).kind !== "integer") return `an index must be an integer, but one is ${type}`;
+    if (!sameShape(type, gepType(pointer, indices))) return "the vector operands must have the same number of lanes";
+  }
+  const reach = gepReach(elementType, indices);
+  if (typeof reach === "string") return reach;
+  if (elementType.kind === "struct" && isScalable(elementType))
+    return `it cannot step over ${elementType}, which is scalable`;
+  return unsizedFault("the type that it steps over", elementType);
+}
+
+/** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
+export function isPlainGep(elementType: Type, pointer: Value, index: Value): boolean {
+  return isScalar(elementType) && typeOf(pointer) === ptr && typeOf(index).kind === "integer";
+}
+
+function atomicSizeFault(type: Type): Fault {
+  if (isScalable(type)) return `an atomic access cannot have the scalable type ${type}`;
+  const bits = widthOf(scalarOf(type)) * (type.kind === "vector" ? type.length : 1);
+  if (bits === 0 || (bits >= 8 && (bits & (bits - 1)) === 0)) return undefined;
+  return `an atomic access must be a power of two of whole bytes, which ${type} is not`;
+}
+
+function accessFault(instruction: Instruction, type: Type, refused: "acquire" | "release"): Fault {
+  if ((instruction.bits & ORDERING_MASK) === 0) return unsizedFault("the value", type);
+  const { ordering } = instruction;
+  if (ordering === refused || ordering === "acq_rel") return `it cannot have the ordering ${ordering}`;
+  const { kind } = scalarOf(type);
+  if (kind !== "integer" && kind !== "float" && kind !== "pointer")
+    return `an atomic access takes numbers and pointers, not ${type}`;
+  return atomicSizeFault(type);
+}
+
+/** The rule of `load`. */
+export function loadFault(instruction: Instruction): Fault {
+  return (
+    pointerFault("the address", instruction.first as Value) ?? accessFault(instruction, instruction.type, "release")
+  );
+}
+
+/** The rule of `store`. */
+export function storeFault(instruction: Instruction): Fault {
+  const type = typeOf(instruction.first as Value);
+  const address = pointerFault("the address", instruction.second as Value);
+  if (address === undefined) return accessFault(instruction, type, "acquire");
+  return type.kind === "pointer" ? `${address}. The value comes first, and then the address` : address;
+}
+
+export function cmpxchgFault(instruction: Instruction): Fault {
+  const [pointer, expected, replacement] = instruction.operands;
+  const { ordering, failureOrdering } = instruction;
+  if (ordering === "unordered") return "it cannot have the ordering unordered";
+  if (["unordered", "release", "acq_rel"].includes(failureOrdering))
+    return `its failure ordering cannot be ${failureOrdering}`;
+  if (expected.type.kind !== "integer" && expected.type.kind !== "pointer")
+    return `it takes integers and pointers, not ${expected.type}`;
+  return pointerFault("the address", pointer) ?? pairFault(expected, replacement) ?? atomicSizeFault(expected.type);
+}
+
+export function atomicRmwFault(instruction: Instruction): Fault {
+  const type: Type = instruction.operand(1).type;
+  const { domain } = ATOMIC_OPERATIONS[instruction.operation];
+  const kind = domain === "float" ? scalarOf(type).kind : type.kind;
+  const suits = domain === "any" ? kind === "integer" || kind === "float" || kind === "pointer" : kind === domain;
+  if (!suits) return `the operation ${instruction.operation} cannot take ${type}`;
+  if (instruction.ordering === "unordered") return "it cannot have the ordering unordered";
+  return pointerFault("the address", instruction.operand(0)) ?? atomicSizeFault(type);
+}

@@ -1,0 +1,106 @@
+// What the typing rules ask of single operands, and the mends that they suggest.
+
+import { vectorType } from "../compound-types.ts";
+import { isSized } from "../data-layout.ts";
+import { Instruction } from "../instruction.ts";
+import { FAST_MATH_BITS } from "../opcodes.ts";
+import { i1, scalarOf, type Type, voidType } from "../types.ts";
+import { Constant, type Value } from "../value.ts";
+
+export type Fault = string | undefined;
+
+/** A value's type. Most operands are instructions, and V8 reads a property far sooner where it sees only one class. */
+export function typeOf(value: Value): Type {
+  return value instanceof Instruction ? value.type : value.type;
+}
+
+/** As `instanceof Constant`, but soon done with an instruction. */
+export function isConstant(value: Value): value is Constant {
+  return !(value instanceof Instruction) && value instanceof Constant;
+}
+
+export const widthOf = (type: Type): number => (type.kind === "integer" || type.kind === "float" ? type.bits : 0);
+
+export function sameShape(a: Type, b: Type): boolean {
+  if (a.kind !== "vector" || b.kind !== "vector") return a.kind !== "vector" && b.kind !== "vector";
+  return a.length === b.length && a.scalable === b.scalable;
+}
+
+/** `element`, or a vector of it with as many lanes as `shape`. */
+export function shapedLike(shape: Type, element: Type): Type {
+  return shape.kind === "vector" ? vectorType(element, shape.length, { scalable: shape.scalable }) : element;
+}
+
+/** The casts that turn one type into another, in words. */
+export function castsBetween(fromType: Type, toType: Type): string | undefined {
+  if (!sameShape(fromType, toType)) return undefined;
+  const from = scalarOf(fromType);
+  const to = scalarOf(toType);
+  const change = Math.sign(widthOf(to) - widthOf(from));
+  const casts: Record<string, string | undefined> = {
+    "integer integer": change < 0 ? "trunc" : from === i1 ? "zext" : "sext or zext",
+    "integer float": "sitofp or uitofp",
+    "integer pointer": "inttoptr",
+    "float integer": "fptosi or fptoui",
+    "float float": ["fptrunc", undefined, "fpext"][change + 1],
+    "pointer integer": "ptrtoint",
+    "pointer pointer": "addrspacecast",
+  };
+  return casts[`${from.kind} ${to.kind}`];
+}
+
+/** How to get a `wanted` from a value, as a sentence that follows a fault. */
+export function mendFor(value: Value, wanted: Type): string {
+  const type: Type = value.type;
+  if (type === voidType) return ". That instruction gives no value";
+  const storage = value.kind === "variable" || (value as Instruction).opcode === "alloca";
+  if (storage && wanted.kind !== "pointer") return ". That is the variable's address: load it first";
+  if (wanted === i1 && type.kind === "integer") return '. Compare it first, as in icmp("ne", value, 0)';
+  const casts = castsBetween(type, wanted);
+  return casts === undefined ? "" : `. Convert it with ${casts}`;
+}
+
+/** The fault of an operand that must have exactly one type. */
+export function typeFault(what: string, value: Value, wanted: Type): Fault {
+  return value.type === wanted ? undefined : `${what} must be ${wanted}, but is ${value.type}${mendFor(value, wanted)}`;
+}
+
+export function pointerFault(what: string, value: Value): Fault {
+  return typeOf(value).kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
+}
+
+export function pairFault(left: Value, right: Value): Fault {
+  if (left.type === right.type) return undefined;
+  const leftIsOdd = left.type.kind === "pointer" || left.type === voidType || widthOf(left.type) < widthOf(right.type);
+  const mend = leftIsOdd ? mendFor(left, right.type) : mendFor(right, left.type);
+  const which = mend.replace("Convert it", `Convert the ${leftIsOdd ? left.type : right.type}`);
+  return `the operands must have the same type, but are ${left.type} and ${right.type}${which}`;
+}
+
+export function valueFault(what: string, type: Type): Fault {
+  const isValue = type.kind !== "void" && type.kind !== "function" && type.kind !== "label" && type.kind !== "metadata";
+  return isValue ? undefined : `${what} cannot have type ${type}`;
+}
+
+export function unsizedFault(what: string, type: Type): Fault {
+  if (isSized(type)) return undefined;
+  const mend = type.kind === "struct" && type.opaque ? ". Give it fields with setBody first" : "";
+  return `${what} must have a size, which ${type} has not${mend}`;
+}
+
+function takesFastMath(type: Type): boolean {
+  if (type.kind === "array") return takesFastMath(type.element);
+  if (type.kind !== "struct") return scalarOf(type).kind === "float";
+  const [first] = type.fields;
+  return (
+    type.name === undefined &&
+    type.fields.every((field) => field === first) &&
+    first !== undefined &&
+    scalarOf(first).kind === "float"
+  );
+}
+
+export function fastMathFault({ bits, type }: Instruction): Fault {
+  if ((bits & FAST_MATH_BITS) === 0 || takesFastMath(type)) return undefined;
+  return `fast-math flags need a floating-point result, not ${type}`;
+}
