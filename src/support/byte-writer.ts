@@ -4,6 +4,7 @@ import { encodeText } from "./text.ts";
 export type ByteSink = (bytes: Uint8Array) => void;
 
 const BUFFER_SIZE = 1 << 16;
+const FIRST_LIMIT = 1 << 10;
 /** The longest literal or name that the `put` functions take. */
 export const SHORT_TEXT = 64;
 /** Room past the limit, so that a few short writes need one check before them and none between. */
@@ -103,6 +104,8 @@ export class ByteWriter {
   readonly view = new DataView(this.buffer.buffer);
   private readonly sink: ByteSink;
   position = 0;
+  /** It starts low, so that V8 sees a flush before it optimises the printer, and need not do that twice. */
+  private limit = FIRST_LIMIT;
 
   constructor(sink: ByteSink) {
     this.sink = sink;
@@ -112,12 +115,13 @@ export class ByteWriter {
   flush(): void {
     const length = this.position;
     this.position = 0;
+    this.limit = Math.min(BUFFER_SIZE, 4 * this.limit);
     if (length > 0) this.sink(this.buffer.subarray(0, length));
   }
 
   /** Makes room for a few short writes, and gives the position. */
   reserve(): number {
-    if (this.position > BUFFER_SIZE) this.flush();
+    if (this.position > this.limit) this.flush();
     return this.position;
   }
 

@@ -8,7 +8,7 @@ import type { Variant } from "../ir/variant.ts";
 import { Literal } from "../support/byte-writer.ts";
 
 /** How one operand is written. The steps end in a ring, for as many operands as there are. */
-interface Step {
+export interface Step {
   /** The text before it. */
   readonly lead: Literal;
   readonly isTyped: boolean;

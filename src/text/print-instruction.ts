@@ -11,7 +11,7 @@ import { i32, ptr, type Type, voidType } from "../ir/types.ts";
 import { typeOf } from "../ir/typing/operands.ts";
 import type { Value } from "../ir/value.ts";
 import { Literal, putLiteral } from "../support/byte-writer.ts";
-import { findHead, LAYOUTS } from "./line-layouts.ts";
+import { findHead, LAYOUTS, type Step } from "./line-layouts.ts";
 import { putLocal, putOperand, putType } from "./print-operand.ts";
 import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./print-rare.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
@@ -28,8 +28,8 @@ const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 
 
 /** Puts an instruction's line, without its debug records or the newline. */
 export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
-  const { out, view } = printer;
-  const { type, variant, first, second } = instruction;
+  const { view } = printer;
+  const { type, variant, first } = instruction;
   const { info, bits } = variant;
   let at = putLiteral(view, start, INDENT);
   if (type !== voidType) {
@@ -45,15 +45,26 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
     if (layout.opensWith !== undefined) {
       at = putType(printer, at, layout.opensWith === "result" ? type : (variant.detail as Type));
     }
-    const count = second === null ? 1 : instruction.operandCount;
-    for (let index = 0, { step } = layout; index < count; index++, step = step.next) {
-      const operand = index === 0 ? first : (instruction.operandAt(index) as Value);
-      at = putOperand(printer, putLiteral(view, out.reserveAt(at), step.lead), operand, step.isTyped);
-    }
+    at = putOperands(printer, at, instruction, layout.step);
     at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
     if (info.form === "cast") at = putType(printer, at, type);
   }
   return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
+}
+
+function putOperands(printer: Printer, start: number, { first, second, rest }: Instruction, firstStep: Step): number {
+  const { out, view } = printer;
+  const count = second === null ? 1 : rest === null ? 2 : Array.isArray(rest) ? 2 + rest.length : 3;
+  let at = start;
+  for (let index = 0, step = firstStep; index < count; index++, step = step.next) {
+    let operand = index === 0 ? first : second;
+    if (index > 1) {
+      operand = Array.isArray(rest) ? rest[index - 2] : rest;
+      at = out.reserveAt(at);
+    }
+    at = putOperand(printer, putLiteral(view, at, step.lead), operand as Value, step.isTyped);
+  }
+  return at;
 }
 
 function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
