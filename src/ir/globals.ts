@@ -188,11 +188,17 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
 /** A global that has storage of its own: a function or a variable. An ifunc shares their properties. */
 export abstract class GlobalObject extends GlobalValue {
   /** The section that it goes in. */
-  section: string | undefined = undefined;
+  section: string | undefined;
   /** The comdat that it belongs to. */
-  comdat: Comdat | undefined = undefined;
+  comdat: Comdat | undefined;
   /** Its alignment, where that is not left to LLVM. */
-  align: number | undefined = undefined;
+  align: number | undefined;
+
+  /** @internal An implicit constructor would spread its arguments, which is slow. */
+  constructor(module: IRModule, name: string, valueType: Type, addressSpace: number) {
+    super(module, name, valueType, addressSpace);
+    this.section = this.comdat = this.align = undefined;
+  }
 }
 
 /** A variable, or constant data. */

@@ -4,6 +4,8 @@
 const encoder = new TextEncoder();
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const ESCAPE_BASE = 0xdc00;
+/** Below this length, building a string by hand beats a call of TextDecoder. */
+const SHORT_TEXT = 13;
 const ESCAPED_BYTE = /([\udc80-\udcff])/u;
 
 /** The bytes that a name or string stands for. */
@@ -18,6 +20,12 @@ export function encodeText(text: string): Uint8Array {
 
 /** The string that stands for `bytes[start..end)`. */
 export function decodeText(bytes: Uint8Array, start = 0, end = bytes.length): string {
+  if (end - start < SHORT_TEXT) {
+    let text = "";
+    let at = start;
+    for (; at < end && bytes[at] < 0x80; at++) text += String.fromCharCode(bytes[at]);
+    if (at === end) return text;
+  }
   const slice = bytes.subarray(start, end);
   try {
     return strictDecoder.decode(slice);

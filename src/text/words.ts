@@ -42,18 +42,6 @@ export function mixHash(hash: number, byte: number): number {
 }
 
 const INITIAL_SLOTS = 1 << 10;
-/** Below this length, building a string by hand beats a call of TextDecoder. */
-const SHORT_TEXT = 13;
-
-function decode(bytes: Uint8Array, start: number, end: number): string {
-  if (end - start >= SHORT_TEXT) return decodeText(bytes, start, end);
-  let text = "";
-  for (let at = start; at < end; at++) {
-    if (bytes[at] >= 0x80) return decodeText(bytes, start, end);
-    text += String.fromCharCode(bytes[at]);
-  }
-  return text;
-}
 
 /** Interns stretches of a file's bytes in an open-addressed hash table. */
 export class WordTable {
@@ -100,7 +88,7 @@ export class WordTable {
 
   /** The word for bytes that were written with escapes, and so do not stand in the file as they are. */
   findUnescaped(plain: Uint8Array): Word {
-    const text = decode(plain, 0, plain.length);
+    const text = decodeText(plain);
     let word = this.respelled.get(text);
     if (word !== undefined) return word;
     const hash = plain.reduce(mixHash, this.seed);
@@ -115,7 +103,7 @@ export class WordTable {
   }
 
   private add(start: number, end: number, hash: number, slot: number): Word {
-    const text = decode(this.bytes, start, end);
+    const text = decodeText(this.bytes, start, end);
     const respelled = this.respelled.size > 0 ? this.respelled.get(text) : undefined;
     if (respelled !== undefined) return respelled;
     const word = new Word(text, start, end - start);

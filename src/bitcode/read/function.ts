@@ -37,7 +37,7 @@ export class FunctionReader extends InstructionReader {
     const { context, input, values } = this;
     const moduleValues = values.length;
     const moduleMetadata = context.metadata.length;
-    for (const param of owner.params) values.push(param);
+    for (let index = 0; index < owner.params.length; index++) values.push(owner.params[index]);
     input.enterBlock();
     if (input.read() !== FUNCTION.blockCount) input.fail("a function's body does not start with its number of blocks");
     this.makeBlocks(owner, input.next());

@@ -25,15 +25,20 @@ export class GlobalReader {
   readonly definitions: IRFunction[] = [];
   private readonly context: ReadContext;
   private readonly stringTable: Uint8Array;
+  /** The same as text, if it is ASCII, so that no name needs decoding. */
+  private readonly stringTableText: string | undefined;
   private readonly comdats: Comdat[] = [];
   /** Constants come after the globals that hold them. */
   private readonly operands: { global: GlobalValue; index: number; id: number }[] = [];
-  /** The current record. */
-  private readonly row = new Map<GlobalColumn, number>();
+  /** The current record, and what its numbers are. */
+  private readonly row: number[] = [];
+  private columns: readonly GlobalColumn[] = [];
 
   constructor(context: ReadContext, stringTable: Uint8Array) {
     this.context = context;
     this.stringTable = stringTable;
+    const text = decodeText(stringTable);
+    this.stringTableText = /[\u0080-\uffff]/.test(text) ? undefined : text;
   }
 
   readComdat(): void {
@@ -49,15 +54,18 @@ export class GlobalReader {
     const name = this.string(input.next(), input.next());
     if (input.left < required) input.fail("a record has too few operands");
     const { row } = this;
-    for (const column of columns) row.set(column, input.optional());
+    this.columns = columns;
+    for (let index = 0; index < columns.length; index++) row[index] = input.optional();
     const global = this.make(kind, name);
-    for (const column of columns) if (this.column(column) !== 0 || column === "target") this.apply(global, column);
+    for (let index = 0; index < columns.length; index++) {
+      if (row[index] !== 0 || columns[index] === "target") this.apply(global, columns[index]);
+    }
     if (module.getGlobal(name) !== undefined) input.fail(`two globals are named @${spellName(name)}`);
     values.push(module.adopt(global));
   }
 
   private column(name: GlobalColumn): number {
-    return this.row.get(name) ?? 0;
+    return this.row[this.columns.indexOf(name)] ?? 0;
   }
 
   private make(kind: GlobalValue["kind"], name: string): GlobalValue {
@@ -157,6 +165,6 @@ export class GlobalReader {
     const { stringTable } = this;
     if (offset < 0 || size < 0 || offset + size > stringTable.length)
       this.context.input.fail("a name lies outside the string table");
-    return decodeText(stringTable, offset, offset + size);
+    return this.stringTableText?.slice(offset, offset + size) ?? decodeText(stringTable, offset, offset + size);
   }
 }

@@ -8,6 +8,7 @@ import { MetadataValue } from "../../ir/metadata.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo, ORDERINGS } from "../../ir/opcodes.ts";
 import { i1, labelType, metadataType, pointerType, type Type, tokenType, voidType } from "../../ir/types.ts";
 import { aggregateReach } from "../../ir/typing/computing.ts";
+import { gepType } from "../../ir/typing/memory.ts";
 import { shapedLike, typeOf } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
@@ -231,28 +232,32 @@ export class InstructionReader {
     const bits = this.nextFlags(OPCODES.getelementptr);
     const elementType = this.context.nextType();
     const pointer = this.nextTyped();
-    // There is room for an index in each number that is left, though one that is defined later takes two.
-    const operands = new Array<Value>(1 + input.left);
-    let type = typeOf(pointer);
-    let count = 1;
-    operands[0] = pointer;
-    for (; input.left > 0; count++) {
-      operands[count] = this.nextTyped();
-      if (type.kind === "pointer") type = shapedLike(typeOf(operands[count]), type);
-    }
-    return Instruction.of(OPCODES.getelementptr, type, operands, elementType, bits, count);
+    const index = input.left > 0 ? this.nextTyped() : null;
+    const isSimple = input.left === 0 && (index === null || typeOf(index).kind !== "vector");
+    if (isSimple)
+      return new Instruction(OPCODES.getelementptr, typeOf(pointer), pointer, index, null, elementType, bits);
+    const operands = [pointer, index as Value];
+    while (input.left > 0) operands.push(this.nextTyped());
+    return Instruction.of(OPCODES.getelementptr, gepType(pointer, operands), operands, elementType, bits);
   }
 
   private readPhi(): Instruction {
     const { input } = this;
     const type = this.context.nextValueType();
-    const operands = new Array<Value>(input.left & ~1);
-    for (let index = 0; index < operands.length; index += 2) {
-      const distance = input.next();
-      operands[index] = this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type);
-      operands[index + 1] = this.nextBlock();
+    if (input.left < 2) return Instruction.of(OPCODES.phi, type, [], null, this.nextFlags(OPCODES.phi));
+    const value = this.nextIncoming(type);
+    const block = this.nextBlock();
+    const rest = input.left < 2 ? null : new Array<Value>(input.left & ~1);
+    for (let index = 0; rest !== null && index < rest.length; index += 2) {
+      rest[index] = this.nextIncoming(type);
+      rest[index + 1] = this.nextBlock();
     }
-    return Instruction.of(OPCODES.phi, type, operands, null, this.nextFlags(OPCODES.phi));
+    return new Instruction(OPCODES.phi, type, value, block, rest, null, this.nextFlags(OPCODES.phi));
+  }
+
+  private nextIncoming(type: Type): Value {
+    const distance = this.input.next();
+    return this.valueAt(distance & 1 ? -(distance >>> 1) : distance >>> 1, type);
   }
 
   private readAlloca(): Instruction {
@@ -287,7 +292,8 @@ export class InstructionReader {
     const operands = new Array<Value>(input.left);
     let count = 0;
     operands[count++] = this.nextTyped();
-    for (const param of functionType.params) {
+    for (let index = 0; index < functionType.params.length; index++) {
+      const param = functionType.params[index];
       operands[count++] =
         param === metadataType ? this.nextMetadata() : param === labelType ? this.nextBlock() : this.nextValue(param);
     }

@@ -5,34 +5,25 @@ import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import { CHAR6_ALPHABET, ENCODING, type OperandShape } from "../abbreviations.ts";
 import { BLOCK, ENTRY, RECORD } from "../codes.ts";
+import { type Abbreviation, abbreviationOf, type Field, IN_FULL, MAX_ABBREVIATION_LENGTH } from "./abbreviation.ts";
 
 /** What `read` gives in place of a record's code. */
 export const END_OF_BLOCK = -1;
 export const START_OF_BLOCK = -2;
 
 const HALF = 2 ** 32;
-/** Literal operands take no room in a record, so without a limit a small file could hold endless work. */
-const MAX_ABBREVIATION_LENGTH = 256;
 const RECENT_TEXTS = 1024;
 const SHORT_TEXT = 32;
 
 const CHAR6_BYTES = Uint8Array.from(CHAR6_ALPHABET, (character) => character.charCodeAt(0));
-const IN_FULL: readonly OperandShape[] = [{ encoding: ENCODING.vbr, size: 6 }];
-const BLOB: readonly OperandShape[] = [];
-
-interface Abbreviation {
-  /** Undefined if the first of `scalars` is the code. */
-  readonly code: number | undefined;
-  readonly scalars: readonly OperandShape[];
-  /** The shape of an array's elements, alone in a list; or BLOB. */
-  readonly tail: readonly OperandShape[] | undefined;
-}
 
 interface Scope {
   readonly idWidth: number;
   /** The word after the block. */
   readonly end: number;
-  readonly abbreviations: Abbreviation[];
+  /** Those that all blocks of its kind share, until it defines one of its own and takes a copy. */
+  abbreviations: Abbreviation[];
+  hasOwnAbbreviations: boolean;
 }
 
 /** Reads blocks and records. `read` loads a record, whose operands are then taken one by one. */
@@ -62,7 +53,7 @@ export class RecordReader extends BitReader {
     super(bytes);
     this.file = file;
     this.fileOffset = fileOffset;
-    this.scope = { idWidth: 2, end: bytes.length >>> 2, abbreviations: [] };
+    this.scope = { idWidth: 2, end: bytes.length >>> 2, abbreviations: [], hasOwnAbbreviations: true };
   }
 
   /** Refuses the file, at the word in which the current record starts. */
@@ -98,7 +89,7 @@ export class RecordReader extends BitReader {
         this.blockId = this.vbr(8);
         return START_OF_BLOCK;
       }
-      (this.described ?? scope.abbreviations).push(this.readAbbreviation());
+      this.define(this.readAbbreviation());
     }
   }
 
@@ -119,7 +110,8 @@ export class RecordReader extends BitReader {
     if (end > this.scope.end) this.fail("a block is longer than what holds it; the file may be cut short");
     if (idWidth < 1 || idWidth > 31) this.fail(`a block's abbreviation numbers are ${idWidth} bits wide`);
     this.outerScopes.push(this.scope);
-    this.scope = { idWidth, end: end | 0, abbreviations: this.shared.get(this.blockId)?.slice() ?? [] };
+    const abbreviations = this.shared.get(this.blockId) ?? [];
+    this.scope = { idWidth, end: end | 0, abbreviations, hasOwnAbbreviations: false };
   }
 
   /** Skips the block that starts, unless it is a block-info block, which is read. */
@@ -159,19 +151,20 @@ export class RecordReader extends BitReader {
     this.described = undefined;
   }
 
+  private define(abbreviation: Abbreviation): void {
+    const { scope, described } = this;
+    if (described === undefined && !scope.hasOwnAbbreviations) {
+      scope.abbreviations = [...scope.abbreviations];
+      scope.hasOwnAbbreviations = true;
+    }
+    (described ?? scope.abbreviations).push(abbreviation);
+  }
+
   private readAbbreviation(): Abbreviation {
     const count = this.vbr(5) >>> 0;
     if (count > MAX_ABBREVIATION_LENGTH) this.fail(`an abbreviation has over ${MAX_ABBREVIATION_LENGTH} operands`);
-    const scalars: OperandShape[] = [];
-    while (scalars.length < count) scalars.push(this.readOperandShape());
-    const hasArray = scalars.at(-2)?.encoding === ENCODING.array;
-    const tail = hasArray || scalars.at(-1)?.encoding === ENCODING.blob ? scalars.pop() : undefined;
-    if (hasArray) scalars.pop();
-    const isScalar = ({ encoding }: OperandShape): boolean => encoding !== ENCODING.array && encoding !== ENCODING.blob;
-    const hasBadElement = hasArray && tail !== undefined && (!isScalar(tail) || tail.encoding === ENCODING.literal);
-    if (scalars.length === 0 || !scalars.every(isScalar) || hasBadElement) this.fail("an abbreviation is malformed");
-    const code = scalars[0].encoding === ENCODING.literal ? scalars.shift()?.size : undefined;
-    return { code, scalars, tail: tail && (tail.encoding === ENCODING.blob ? BLOB : [tail]) };
+    const shapes = Array.from({ length: count }, () => this.readOperandShape());
+    return abbreviationOf(shapes) ?? this.fail("an abbreviation is malformed");
   }
 
   private readOperandShape(): OperandShape {
@@ -193,45 +186,35 @@ export class RecordReader extends BitReader {
   private readInFull(): number {
     const code = this.vbr(6);
     this.length = this.readCount(6);
-    this.readOperands(IN_FULL, 0, 0, this.length);
+    this.readOperands(IN_FULL, 0, this.length);
     return code & 0x7fff_ffff;
   }
 
-  private readAbbreviated({ scalars, tail, code: knownCode }: Abbreviation): number {
-    this.length = scalars.length;
-    this.readOperands(scalars, 1, 0, scalars.length);
-    if (tail === BLOB) this.readBlob();
-    else if (tail !== undefined) {
-      this.length += this.readCount(tail[0].size);
-      this.readOperands(tail, 0, scalars.length, this.length);
-    }
-    return (knownCode ?? this.next()) & 0x7fff_ffff;
+  private readAbbreviated({ code, first, count, element, hasBlob }: Abbreviation): number {
+    this.length = count;
+    this.readOperands(first, 0, count);
+    if (element !== undefined) {
+      this.length += this.readCount(element.size);
+      this.readOperands(element, count, this.length);
+    } else if (hasBlob) this.readBlob();
+    return (code ?? this.next()) & 0x7fff_ffff;
   }
 
-  /**
-   * Reads the operands from `start` up to `end`. With a `step` of 1 each has its own shape, and with 0 all have the
-   * first. All of a file passes through this loop, so it keeps the position in local variables.
-   */
-  private readOperands(shapes: readonly OperandShape[], step: number, start: number, end: number): void {
+  /** Reads the operands from `start` up to `end`. All of a file passes here, so the position is kept in locals. */
+  private readOperands(first: Field, start: number, end: number): void {
     const { words, low } = this;
     let { word, bit } = this;
-    for (let index = start, shape = 0; index < end; index++, shape += step) {
-      const { encoding, size } = shapes[shape];
-      if (encoding === ENCODING.literal) {
-        low[index] = size;
-        continue;
-      }
+    for (let index = start, field = first; index < end; index++, field = field.next) {
+      const { size, moreBit } = field;
       const window = (words[word] >>> bit) | ((words[word + 1] << 1) << (31 - bit));
-      let value = window & (-1 >>> (32 - size));
+      let value = window & field.mask;
       let used = size;
-      if (encoding === ENCODING.char6) value = CHAR6_BYTES[value];
-      else if (encoding === ENCODING.vbr && value >>> (size - 1) !== 0) {
-        const mask = ~(-1 << (size - 1));
+      if ((value & moreBit) !== 0) {
         let hasMore = true;
-        value &= mask;
+        value ^= moreBit;
         for (let shift = size - 1; hasMore && used + size <= 32; shift += size - 1, used += size) {
-          value |= ((window >>> used) & mask) << shift;
-          hasMore = ((window >>> (used + size - 1)) & 1) !== 0;
+          value |= ((window >>> used) & (moreBit - 1)) << shift;
+          hasMore = ((window >>> used) & moreBit) !== 0;
         }
         if (hasMore) {
           this.word = word;
@@ -241,7 +224,7 @@ export class RecordReader extends BitReader {
           used = 0;
         }
       }
-      low[index] = value;
+      low[index] = field.isChar6 ? CHAR6_BYTES[value] : value | field.literal;
       word += (bit + used) >> 5;
       bit = (bit + used) & 31;
     }
