@@ -49,6 +49,9 @@ export interface Extras {
 
 const NONE: readonly never[] = [];
 
+/** V8 keeps changing its mind on where an array literal belongs in the heap, and drops optimised code each time. */
+const listOf = (...values: Value[]): Value[] => values;
+
 /**
  * An instruction, and the value that it computes. All opcodes share this class; a member that belongs to some of
  * them, such as `predicate`, throws on the others.
@@ -209,7 +212,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     if (this.first === null) {
       this.first = first;
       this.second = second;
-    } else if (this.rest === null) this.rest = [first, second];
+    } else if (this.rest === null) this.rest = listOf(first, second);
     else (this.rest as Value[]).push(first, second);
     if (this.block === undefined || this.block.function.localUses === null) return;
     noteUse(this, this.operandCount - 2, first);

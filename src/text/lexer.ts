@@ -136,7 +136,7 @@ export class Lexer {
     this.token = "<end>";
   }
 
-  endOfLineComment(start: number): number {
+  private endOfLineComment(start: number): number {
     const bytes = this.bytes;
     let at = start;
     while (at < bytes.length && bytes[at] !== NEWLINE && bytes[at] !== 0x0d) at++;

@@ -5,6 +5,15 @@ import { mixHash, Word, type WordTable } from "./words.ts";
 const MAX_DIGITS = 9;
 const MAX_WORD = 1024;
 const RECENT_KEYWORDS = 256;
+const RECENT_NAME_BITS = 10;
+const NO_WORD = new Word("", 0, 0);
+const FOUR_SPACES = 0x20202020;
+const SEMICOLON = 0x3b;
+
+/** Whether any of four bytes is below a space. */
+function hasControlByte(word: number): boolean {
+  return ((word - FOUR_SPACES) & ~word & 0x80808080) !== 0;
+}
 
 /** Up to eight bytes that are expected exactly, kept as two words and the masks of their bytes in use. */
 export class Exact {
@@ -36,7 +45,10 @@ export class LineScanner {
   private readonly words: WordTable;
   /** The keywords lately met, by the four bytes at their start. */
   private readonly heads = new Int32Array(RECENT_KEYWORDS);
-  private readonly keywords = new Array<Word>(RECENT_KEYWORDS).fill(new Word("", 0, 0));
+  private readonly keywords = new Array<Word>(RECENT_KEYWORDS).fill(NO_WORD);
+  /** The names lately met, by the eight bytes at their start. */
+  private readonly nameBytes = new Int32Array(2 << RECENT_NAME_BITS);
+  private readonly names = new Array<Word>(1 << RECENT_NAME_BITS).fill(NO_WORD);
 
   constructor(bytes: Uint8Array, words: WordTable) {
     this.bytes = bytes;
@@ -66,8 +78,35 @@ export class LineScanner {
     this.at = at;
   }
 
+  /** Skips the comment that LLVM prints after a label, and the spaces that line it up. */
+  skipComment(): void {
+    const { bytes, view, limit } = this;
+    let { at } = this;
+    while (at <= limit && view.getInt32(at, true) === FOUR_SPACES) at += 4;
+    while (bytes[at] === 0x20) at++;
+    if (bytes[at] === SEMICOLON) {
+      while (at <= limit && !hasControlByte(view.getInt32(at, true))) at += 4;
+      while (at < bytes.length && bytes[at] !== 0x0a && bytes[at] !== 0x0d) at++;
+    }
+    this.at = at;
+  }
+
   /** Takes a number with no sign, or gives -1. */
   takeNumber(): number {
+    const { at } = this;
+    if (at > this.limit) return this.takeLongNumber();
+    // Up to three digits are read at once, since a loop over them ends where the processor does not expect it.
+    const digits = this.view.getInt32(at, true) ^ 0x30303030;
+    const others = ((digits + 0x76767676) | digits) & 0x80808080;
+    if (others === 0) return this.takeLongNumber();
+    const length = (31 - Math.clz32(others & ~(others - 1))) >> 3;
+    if (length === 0) return -1;
+    this.at = at + length;
+    const padded = digits << (8 * (3 - length));
+    return (padded & 15) * 100 + ((padded >> 8) & 15) * 10 + ((padded >> 16) & 15);
+  }
+
+  private takeLongNumber(): number {
     const { bytes, at: start } = this;
     let value = 0;
     let at = start;
@@ -79,9 +118,24 @@ export class LineScanner {
     return at === start ? -1 : value;
   }
 
-  /** Takes a name that needs no quotes. */
+  /** Takes a name that needs no quotes. A short one, and what follows it, mostly come again in each function. */
   takeName(): Word | null {
-    return this.takeWord(NAME_PART);
+    const { view, at, nameBytes } = this;
+    if (at > this.limit) return this.takeWord(NAME_PART);
+    const low = view.getInt32(at, true);
+    const high = view.getInt32(at + 4, true);
+    const place = Math.imul(Math.imul(low, 0x9e3779b1) ^ high, 0x85ebca6b) >>> (32 - RECENT_NAME_BITS);
+    const known = this.names[place];
+    if (nameBytes[2 * place] === low && nameBytes[2 * place + 1] === high && known.length > 0) {
+      this.at = at + known.length;
+      return known;
+    }
+    const word = this.takeWord(NAME_PART);
+    if (word === null || word.length >= 8) return word;
+    nameBytes[2 * place] = low;
+    nameBytes[2 * place + 1] = high;
+    this.names[place] = word;
+    return word;
   }
 
   /** Takes letters and digits. A file has few keywords, so their first bytes mostly tell which one this is. */

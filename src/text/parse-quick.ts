@@ -10,7 +10,7 @@ import { IRFunction } from "../ir/function.ts";
 import { type Detail, Instruction } from "../ir/instruction.ts";
 import { alignBits } from "../ir/instruction-bits.ts";
 import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
-import { i1, isScalar, labelType, ptr, type Type, voidType } from "../ir/types.ts";
+import { i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../ir/types.ts";
 import { castFault } from "../ir/typing/computing.ts";
 import { gepFault, isPlainGep } from "../ir/typing/memory.ts";
 import type { Value } from "../ir/value.ts";
@@ -25,7 +25,6 @@ import type { Word } from "./words.ts";
 const SPACE = 0x20;
 const PERCENT = 0x25;
 const COLON = 0x3a;
-const SEMICOLON = 0x3b;
 const BANG = 0x21;
 const OPEN_PARENTHESIS = 0x28;
 const CLOSE_PARENTHESIS = 0x29;
@@ -103,7 +102,7 @@ export class QuickParser extends LineScanner {
 
   /** Takes a label, and the comment that LLVM prints after it. */
   private takeBlockStart(): Block | null {
-    const { p, bytes, at: start } = this;
+    const { p, at: start } = this;
     const key = this.takeKey();
     if (key === null || !this.acceptByte(COLON)) {
       this.at = start;
@@ -111,8 +110,7 @@ export class QuickParser extends LineScanner {
     }
     const block = p.scope.defineBlock(key, start);
     p.positions?.record(block, start);
-    this.skipBlanks();
-    if (bytes[this.at] === SEMICOLON) this.at = p.endOfLineComment(this.at);
+    this.skipComment();
     this.skipBlanks();
     return block;
   }
@@ -144,9 +142,32 @@ export class QuickParser extends LineScanner {
         return this.takePhi();
       case "call":
         return info === OPCODES.call ? this.takeCall() : null;
+      case "alloca":
+        return this.takeAlloca();
+      case "ret":
+        return this.takeReturn();
       default:
         return null;
     }
+  }
+
+  /** Takes `, align` and a power of two, and gives its bits; or 0. */
+  private takeAlignment(): number {
+    const align = this.accept(ALIGN) ? this.takeNumber() : 0;
+    return align > 0 && (align & (align - 1)) === 0 ? alignBits(align) : 0;
+  }
+
+  private takeAlloca(): Instruction | null {
+    const type = this.takeScalarType();
+    const bits = type === null ? 0 : this.takeAlignment();
+    return bits === 0 ? null : new Instruction(OPCODES.alloca, ptr, i32.const(1), null, null, type, bits);
+  }
+
+  private takeReturn(): Instruction | null {
+    const type = this.takeScalarType();
+    const isRight = type !== null && type === this.p.scope.function?.valueType.returns;
+    const value = isRight && this.acceptByte(SPACE) ? this.takeValue(type) : null;
+    return value === null ? null : new Instruction(OPCODES.ret, voidType, value, null, null, null, 0);
   }
 
   private takeAccess(info: OpcodeInfo): Instruction | null {
@@ -155,18 +176,10 @@ export class QuickParser extends LineScanner {
     const value = info === OPCODES.store && this.acceptByte(SPACE) ? this.takeValue(type) : null;
     if ((value === null) === (info === OPCODES.store) || !this.accept(COMMA)) return null;
     const pointer = this.takeScalarType() === ptr && this.acceptByte(SPACE) ? this.takeValue(ptr) : null;
-    const align = pointer !== null && this.accept(ALIGN) ? this.takeNumber() : 0;
-    if (align <= 0 || (align & (align - 1)) !== 0) return null;
+    const bits = pointer === null ? 0 : this.takeAlignment();
+    if (bits === 0) return null;
     const second = value === null ? null : pointer;
-    return new Instruction(
-      info,
-      value === null ? type : voidType,
-      value ?? pointer,
-      second,
-      null,
-      null,
-      alignBits(align),
-    );
+    return new Instruction(info, value === null ? type : voidType, value ?? pointer, second, null, null, bits);
   }
 
   private takeOperation(info: OpcodeInfo): Instruction | null {

@@ -19,6 +19,11 @@ export const NEXT_NUMBER = -1;
 /** A function gets room for as many numbered values as the last one had, up to this. */
 const EXPECTED_LOCALS = 256;
 
+/** It is filled, so that V8 sees one kind of array. */
+function newLocals(length: number): (Value | undefined)[] {
+  return new Array<Value | undefined>(length + 1).fill(undefined);
+}
+
 export function nameOfKey(key: Key): string {
   return typeof key === "number" ? "" : key.text;
 }
@@ -70,7 +75,7 @@ export class Scope {
   private readonly numberedGlobals = new Map<number, Value>();
   private nextGlobal = 0;
 
-  private numberedLocals: (Value | undefined)[] = [];
+  private numberedLocals = newLocals(0);
   private nextLocal = 0;
   private namedLocals: Word[] = [];
   private forwardLocals: Forward[] = [];
@@ -260,7 +265,7 @@ export class Scope {
     for (const user of this.localUsers) if (!patch(user)) this.waitingInstructions.push(user);
     for (const word of this.namedLocals) word.local = null;
     this.function = null;
-    this.numberedLocals = new Array(Math.min(this.nextLocal, EXPECTED_LOCALS));
+    this.numberedLocals = newLocals(Math.min(this.nextLocal, EXPECTED_LOCALS));
     this.nextLocal = 0;
     this.namedLocals = [];
     this.forwardLocals = [];
