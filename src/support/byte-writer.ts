@@ -34,13 +34,15 @@ export class Literal {
   readonly text: string;
   readonly length: number;
   readonly firstWord: number;
+  readonly secondWord: number;
   readonly laterWords: number[] = [];
 
   constructor(text: string) {
     this.text = text;
     this.length = text.length;
     this.firstWord = packWord(text, 0);
-    for (let at = 8; at <= text.length && at <= SHORT_TEXT; at += 8) this.laterWords.push(packWord(text, at));
+    this.secondWord = packWord(text, 8);
+    for (let at = 16; at <= text.length && at <= SHORT_TEXT; at += 8) this.laterWords.push(packWord(text, at));
   }
 }
 
@@ -57,12 +59,13 @@ function packWord(text: string, start: number): number {
 /** A space is left at the position that it gives, so that adding 1 keeps it. */
 export function putLiteral(view: DataView, at: number, literal: Literal): number {
   view.setFloat64(at, literal.firstWord, true);
-  if (literal.length >= 8) putLaterWords(view, at + 8, literal.laterWords);
+  view.setFloat64(at + 8, literal.secondWord, true);
+  if (literal.length >= 16) putLaterWords(view, at, literal);
   return at + literal.length;
 }
 
-function putLaterWords(view: DataView, at: number, words: readonly number[]): void {
-  for (let index = 0; index < words.length; index++) view.setFloat64(at + 8 * index, words[index], true);
+function putLaterWords(view: DataView, at: number, { laterWords }: Literal): void {
+  for (let index = 0; index < laterWords.length; index++) view.setFloat64(at + 16 + 8 * index, laterWords[index], true);
 }
 
 /** The three digits of each number below 1000, the first in the lowest byte. */

@@ -9,7 +9,7 @@ import { Literal } from "../support/byte-writer.ts";
 
 /** How one operand is written. The steps end in a ring, for as many operands as there are. */
 export interface Step {
-  /** The text before it. */
+  /** The text before it, of under eight bytes. */
   readonly lead: Literal;
   readonly isTyped: boolean;
   next: Step;
@@ -62,6 +62,10 @@ function layOut({ opensWith, once = [], repeated, close }: Row): Layout {
   for (const [index, step] of steps.entries()) step.next = steps[index + 1] ?? steps[once.length];
   return { opensWith, step: steps[0], close: close === undefined ? undefined : new Literal(close) };
 }
+
+/** Steps for single operands of the other forms. */
+export const BARE: Step = layOut({ repeated: ["V"] }).step;
+export const NEXT_TYPED: Step = layOut({ repeated: [", T"] }).step;
 
 /** By opcode. */
 export const LAYOUTS: readonly (Layout | undefined)[] = Object.values(OPCODES).map(({ form }) =>

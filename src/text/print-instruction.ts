@@ -11,13 +11,14 @@ import { i32, ptr, type Type, voidType } from "../ir/types.ts";
 import { typeOf } from "../ir/typing/operands.ts";
 import type { Value } from "../ir/value.ts";
 import { Literal, putLiteral } from "../support/byte-writer.ts";
-import { findHead, LAYOUTS, type Step } from "./line-layouts.ts";
-import { putLocal, putOperand, putType } from "./print-operand.ts";
+import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
+import { putLocal, putOperands, putType } from "./print-operand.ts";
 import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./print-rare.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
 
-const INDENT = new Literal("  ");
-const EQUALS = new Literal(" = ");
+/** The bytes of two spaces, and of ` = `. */
+const INDENT = 0x2020;
+const EQUALS = 0x203d20;
 const DBG = new Literal(", !dbg ");
 const NO_SLOT = -1;
 const OPEN = 0x28;
@@ -31,10 +32,11 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
   const { view } = printer;
   const { type, variant, first } = instruction;
   const { info, bits } = variant;
-  let at = putLiteral(view, start, INDENT);
+  view.setInt16(start, INDENT, true);
+  let at = start + 2;
   if (type !== voidType) {
-    const slot = instruction.block === undefined ? NO_SLOT : instruction.slot;
-    at = putLiteral(view, putLocal(printer, at, instruction, slot), EQUALS);
+    at = putLocal(printer, at, instruction, instruction.block === undefined ? NO_SLOT : instruction.slot) + 3;
+    view.setInt32(at - 3, EQUALS, true);
   }
   at = putLiteral(view, at, variant.head ?? findHead(variant));
 
@@ -45,26 +47,11 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
     if (layout.opensWith !== undefined) {
       at = putType(printer, at, layout.opensWith === "result" ? type : (variant.detail as Type));
     }
-    at = putOperands(printer, at, instruction, layout.step);
+    at = putOperands(printer, at, layout.step, first, instruction.second, instruction.rest);
     at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
     if (info.form === "cast") at = putType(printer, at, type);
   }
   return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
-}
-
-function putOperands(printer: Printer, start: number, { first, second, rest }: Instruction, firstStep: Step): number {
-  const { out, view } = printer;
-  const count = second === null ? 1 : rest === null ? 2 : Array.isArray(rest) ? 2 + rest.length : 3;
-  let at = start;
-  for (let index = 0, step = firstStep; index < count; index++, step = step.next) {
-    let operand = index === 0 ? first : second;
-    if (index > 1) {
-      operand = Array.isArray(rest) ? rest[index - 2] : rest;
-      at = out.reserveAt(at);
-    }
-    at = putOperand(printer, putLiteral(view, at, step.lead), operand as Value, step.isTyped);
-  }
-  return at;
 }
 
 function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
@@ -89,7 +76,7 @@ function putAlloca(printer: Printer, start: number, { first, type, variant }: In
   const { view } = printer;
   let at = putType(printer, start, variant.detail as Type);
   const isSingle = first instanceof ConstantInt && first.raw === 1 && first.type === i32;
-  if (!isSingle) at = putOperand(printer, putLiteral(view, at, COMMA), first as Value, true);
+  if (!isSingle) at = putOperands(printer, at, NEXT_TYPED, first as Value, null, null);
   at = putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
   return type === ptr ? at : putBy(printer, at, printText, `, addrspace(${type.addressSpace})`);
 }
@@ -117,7 +104,7 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
       printer.attributes(attributes.params[index]);
       at = out.reserve();
     }
-    at = putOperand(printer, at, argument, false);
+    at = putOperands(printer, at, BARE, argument, null, null);
   }
   out.position = at;
   if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");

@@ -4,11 +4,12 @@
 
 import { Block } from "../ir/block.ts";
 import { ConstantInt } from "../ir/constants.ts";
-import { Argument, type IRFunction } from "../ir/function.ts";
+import { Argument } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { i1, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { putDigits, putLiteral } from "../support/byte-writer.ts";
+import type { Step } from "./line-layouts.ts";
 import type { Printer } from "./printer.ts";
 
 export const PERCENT = 0x25;
@@ -28,30 +29,54 @@ function putAnyType(printer: Printer, start: number, type: Type): number {
   return at;
 }
 
-/** Puts an operand, after its type if `isTyped`. */
-export function putOperand(printer: Printer, start: number, value: Value, isTyped: boolean): number {
-  let type: Type;
-  let slot = -1;
-  let owner: IRFunction | undefined;
-  let number: number | bigint = -1;
-  if (value instanceof Instruction) {
-    ({ type, slot } = value);
-    owner = value.block?.function;
-  } else if (value instanceof Block) {
-    ({ type, slot } = value);
-    if (value.isPlaced) owner = value.function;
-  } else if (value instanceof ConstantInt) {
-    type = value.type;
-    if (type !== i1) number = value.raw;
-  } else if (value instanceof Argument) {
-    ({ type, slot } = value);
-    owner = value.function;
-  } else type = value.type;
+/**
+ * Puts operands, given as an instruction holds them, in the steps of a layout. It is one long loop because V8 would
+ * leave some of the calls between smaller functions, and those cost as much as the work.
+ */
+export function putOperands(
+  printer: Printer,
+  start: number,
+  firstStep: Step,
+  first: Value,
+  second: Value | null,
+  rest: Instruction["rest"],
+): number {
+  const { view } = printer;
+  const count = second === null ? 1 : rest === null ? 2 : Array.isArray(rest) ? 2 + rest.length : 3;
+  let at = start;
+  for (let index = 0, step = firstStep; index < count; index++, step = step.next) {
+    let value = index === 0 ? first : (second as Value);
+    if (index > 1) {
+      value = Array.isArray(rest) ? rest[index - 2] : (rest as Value);
+      at = printer.out.reserveAt(at);
+    }
+    view.setFloat64(at, step.lead.firstWord, true);
+    at += step.lead.length;
 
-  const at = isTyped ? putType(printer, start, type) + 1 : start;
-  if (owner !== undefined && owner === printer.function) return putLocal(printer, at, value, slot);
-  const isSmall = typeof number === "number" && number >= 0 && number <= 0x7fffffff;
-  return isSmall ? putDigits(printer.view, at, (number as number) | 0) : putAnyOperand(printer, at, value);
+    let type: Type;
+    let slot = 0;
+    let isLocal = false;
+    let number: number | bigint = -1;
+    if (value instanceof Instruction) {
+      ({ type, slot } = value);
+      isLocal = value.block !== undefined && value.block.function === printer.function;
+    } else if (value instanceof Block) {
+      ({ type, slot } = value);
+      isLocal = value.function === printer.function && value.isPlaced;
+    } else if (value instanceof ConstantInt) {
+      type = value.type;
+      if (type !== i1) number = value.raw;
+    } else if (value instanceof Argument) {
+      ({ type, slot } = value);
+      isLocal = value.function === printer.function;
+    } else type = value.type;
+
+    if (step.isTyped) at = putType(printer, at, type) + 1;
+    if (isLocal) at = putLocal(printer, at, value, slot);
+    else if (typeof number === "number" && number >= 0 && number <= 0x7fffffff) at = putDigits(view, at, number | 0);
+    else at = putAnyOperand(printer, at, value);
+  }
+  return at;
 }
 
 /** Puts a value of the current function. */
