@@ -67,9 +67,10 @@ function layOut({ opensWith, once = [], repeated, close }: Row): Layout {
 export const BARE: Step = layOut({ repeated: ["V"] }).step;
 export const NEXT_TYPED: Step = layOut({ repeated: [", T"] }).step;
 
+const FORM_LAYOUTS = new Map(Object.entries<Row>(ROWS).map(([form, row]) => [form, layOut(row)]));
 /** By opcode. */
 export const LAYOUTS: readonly (Layout | undefined)[] = Object.values(OPCODES).map(({ form }) =>
-  form in ROWS ? layOut(ROWS[form as LaidOutForm]) : undefined,
+  FORM_LAYOUTS.get(form),
 );
 
 /** By the word that goes with the opcode, and then by opcode and flags. */
