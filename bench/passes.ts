@@ -3,6 +3,7 @@ import { DebugInfo, findReferences, functionType, i32, intType, Module, ptr } fr
 import { foldTrampolines, instrumentCoverage, lowerArm64EC } from "irsmith/passes";
 import { printTable } from "./measure.ts";
 
+const RUNS = 3;
 const SIZE = 20_000;
 
 /** One function of `size` branches, each on a line of its own and each using one global. */
@@ -51,14 +52,15 @@ const CASES: Record<string, [make: (size: number) => Module, work: (module: Modu
   "refs, on uses of one global": [branches, (module) => findReferences(module, "total")],
 };
 
+function time(work: (module: Module) => unknown, module: Module): number {
+  globalThis.gc?.();
+  const start = performance.now();
+  work(module);
+  return performance.now() - start;
+}
+
 const rows = Object.entries(CASES).map(([title, [make, work]]) => {
-  const [, ...times] = [SIZE / 10, SIZE / 2, SIZE].map((size) => {
-    const module = make(size);
-    globalThis.gc?.();
-    const start = performance.now();
-    work(module);
-    return (performance.now() - start).toFixed(0);
-  });
-  return [title, ...times];
+  const best = (size: number): number => Math.min(...Array.from({ length: RUNS }, () => time(work, make(size))));
+  return [title, best(SIZE / 2).toFixed(0), best(SIZE).toFixed(0)];
 });
 printTable(["Milliseconds", String(SIZE / 2), String(SIZE)], rows);

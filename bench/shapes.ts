@@ -15,6 +15,8 @@ import {
 } from "irsmith";
 import { printTable } from "./measure.ts";
 
+const RUNS = 3;
+
 function functionOf(body: (b: Builder, x: Value) => unknown): Module {
   const module = new Module("shape");
   module.define("f", { returns: i32, params: [i32] }, body);
@@ -90,10 +92,15 @@ function timePhases(make: (size: number) => Module, size: number): number[] {
   return times;
 }
 
+/** The least of a few runs, since a collection or a neighbour can triple one. */
+function bestTimes(make: (size: number) => Module, size: number): string[] {
+  const runs = Array.from({ length: RUNS }, () => timePhases(make, size));
+  return runs[0].map((_, phase) => Math.min(...runs.map((times) => times[phase])).toFixed(0));
+}
+
 const rows = Object.entries(SHAPES).map(([title, [make, size]]) => {
-  timePhases(make, size / 10);
-  const half = timePhases(make, size / 2);
-  return [title, ...timePhases(make, size).map((time, phase) => `${half[phase].toFixed(0)} → ${time.toFixed(0)}`)];
+  const half = bestTimes(make, size / 2);
+  return [title, ...bestTimes(make, size).map((time, phase) => `${half[phase]} → ${time}`)];
 });
 printTable(
   [
