@@ -7,6 +7,8 @@ export const DIGIT = 1;
 export const KEYWORD_PART = 2;
 export const NAME_PART = 4;
 export const HEX_DIGIT = 8;
+/** Any byte of a floating-point literal, or that could go on with one. */
+export const FLOAT_PART = 16;
 
 export const CLASSES = new Uint8Array(256);
 for (let byte = 0; byte < 0x80; byte++) {
@@ -15,6 +17,7 @@ for (let byte = 0; byte < 0x80; byte++) {
   if (/\w/.test(character)) CLASSES[byte] |= KEYWORD_PART;
   if (/[-\w$.]/.test(character)) CLASSES[byte] |= NAME_PART;
   if (/[\da-f]/i.test(character)) CLASSES[byte] |= HEX_DIGIT;
+  if (/[-+\w$.:]/.test(character)) CLASSES[byte] |= FLOAT_PART;
 }
 
 /** For each byte, the token that it is by itself, or null. */

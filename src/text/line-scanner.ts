@@ -8,6 +8,8 @@ const RECENT_KEYWORDS = 256;
 const RECENT_NAME_BITS = 10;
 const NO_WORD = new Word("", 0, 0);
 const FOUR_SPACES = 0x20202020;
+/** A newline and two spaces. */
+const NEXT_LINE = 0x20200a;
 const SEMICOLON = 0x3b;
 
 /** Whether any of four bytes is below a space. */
@@ -74,6 +76,7 @@ export class LineScanner {
   skipBlanks(): void {
     const { bytes } = this;
     let { at } = this;
+    if (at <= this.limit && (this.view.getInt32(at, true) & 0xffffff) === NEXT_LINE) at += 3;
     while (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x0d) at++;
     this.at = at;
   }
@@ -140,16 +143,14 @@ export class LineScanner {
 
   /** Takes letters and digits. A file has few keywords, so their first bytes mostly tell which one this is. */
   takeKeyword(): Word | null {
-    const { bytes, at } = this;
+    const { at } = this;
     if (at > this.limit) return null;
     const head = this.view.getInt32(at, true);
     const place = Math.imul(head, 0x9e3779b1) >>> 24;
     const known = this.keywords[place];
     if (this.heads[place] === head && known.length > 0) {
-      const { start, length } = known;
-      let same = 4;
-      while (same < length && bytes[at + same] === bytes[start + same]) same++;
-      if (same >= length && (CLASSES[bytes[at + length]] & KEYWORD_PART) === 0) {
+      const { length } = known;
+      if (length < 4 || this.goesOnAs(known)) {
         this.at = at + length;
         return known;
       }
@@ -161,7 +162,15 @@ export class LineScanner {
     return word;
   }
 
-  private takeWord(wanted: number): Word | null {
+  /** Whether the keyword here, whose first four bytes are those of `word`, is that word. */
+  private goesOnAs({ start, length }: Word): boolean {
+    const { bytes, at } = this;
+    let same = 4;
+    while (same < length && bytes[at + same] === bytes[start + same]) same++;
+    return same === length && (CLASSES[bytes[at + length]] & KEYWORD_PART) === 0;
+  }
+
+  protected takeWord(wanted: number): Word | null {
     const { bytes, words, at: start } = this;
     const end = Math.min(bytes.length, start + MAX_WORD);
     let hash = words.seed;

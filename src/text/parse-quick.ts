@@ -14,6 +14,7 @@ import { i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../ir/ty
 import { castFault } from "../ir/typing/computing.ts";
 import { gepFault, isPlainGep } from "../ir/typing/memory.ts";
 import type { Value } from "../ir/value.ts";
+import { FLOAT_PART } from "./characters.ts";
 import { Exact, LineScanner } from "./line-scanner.ts";
 import { finishStatement, parseAttachments } from "./parse-body.ts";
 import { parseType } from "./parse-type.ts";
@@ -326,6 +327,10 @@ export class QuickParser extends LineScanner {
       const key = this.takeKey();
       return key === null ? null : this.p.scope.findUse(key, type, start);
     }
+    if (type.kind === "float") {
+      const known = this.takeWord(FLOAT_PART)?.float;
+      if (known?.type === type) return known;
+    }
     const known = type.kind === "integer" ? knownInt(type, this.takeNumber()) : undefined;
     return known ?? this.takeConstant(type, start);
   }
@@ -335,8 +340,7 @@ export class QuickParser extends LineScanner {
     p.seek(start);
     if (!SINGLE_CONSTANTS.includes(p.token)) return null;
     const end = p.end;
-    const known = p.token === "<float>" ? p.tokenWord().float : null;
-    const constant = known?.type === type ? known : parseValue(p, type);
+    const constant = parseValue(p, type);
     this.at = end;
     return constant;
   }

@@ -230,6 +230,18 @@ export class Scope {
   }
 
   defineLocal(written: Key, value: Instruction | Argument, offset: number): void {
+    const { nextLocal, numberedLocals } = this;
+    if (
+      typeof written === "number" &&
+      written === nextLocal &&
+      nextLocal < numberedLocals.length &&
+      numberedLocals[nextLocal] === undefined
+    ) {
+      numberedLocals[this.nextLocal++] = value;
+    } else this.defineOtherLocal(written, value, offset);
+  }
+
+  private defineOtherLocal(written: Key, value: Instruction | Argument, offset: number): void {
     const key = this.localKey(written, offset);
     if (typeof key !== "number") value.name = key.text;
     const earlier = this.findLocal(key);
