@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { arrayType, namedStruct, structType, targetType, vectorType } from "../../../src/ir/compound-types.ts";
 import { findIntrinsic, intrinsicNames, mangleType, resolveIntrinsic } from "../../../src/ir/intrinsics/index.ts";
 import { instantiate } from "../../../src/ir/intrinsics/signature.ts";
 import * as t from "../../../src/ir/types.ts";
@@ -9,11 +10,11 @@ import { canonical } from "../../support/tools.ts";
 const SAMPLES = {
   I: t.i32,
   J: t.i64,
-  F: t.vectorType(t.float, 4),
+  F: vectorType(t.float, 4),
   G: t.double,
-  V: t.vectorType(t.i16, 840),
-  W: t.vectorType(t.i8, 2, { scalable: true }),
-  X: t.vectorType(t.half, 3),
+  V: vectorType(t.i16, 840),
+  W: vectorType(t.i8, 2, { scalable: true }),
+  X: vectorType(t.half, 3),
   P: t.pointerType(1),
   Q: t.pointerType(2),
   T: t.fp128,
@@ -24,7 +25,7 @@ function sample(name) {
   const { params, returns } = findIntrinsic(`llvm.${name}`);
   const overloads = new Map(Object.entries(SAMPLES));
   if (name === "experimental.gc.get.pointer.base") overloads.set("Q", SAMPLES.P);
-  const typeOf = (pattern) => instantiate(pattern, overloads) ?? t.vectorType(t.ptr, 840);
+  const typeOf = (pattern) => instantiate(pattern, overloads) ?? vectorType(t.ptr, 840);
   return resolveIntrinsic(name, params.map(typeOf), typeOf(returns));
 }
 
@@ -67,13 +68,13 @@ test("every row has the signature, suffixes and attributes that LLVM gives it", 
 });
 
 test("types are mangled as LLVM mangles them", () => {
-  const named = t.namedStruct("pair", [t.i8]);
+  const named = namedStruct("pair", [t.i8]);
   const types = [
     ...Object.values(t.floatTypes),
     t.intType(7),
-    t.arrayType(t.pointerType(3), 2),
-    t.structType([t.i1, t.structType([]), named]),
-    t.targetType("spirv.Image", [t.float], [1, 0]),
+    arrayType(t.pointerType(3), 2),
+    structType([t.i1, structType([]), named]),
+    targetType("spirv.Image", [t.float], [1, 0]),
     t.x86_amx,
   ];
   const text = types.map((type, index) => `declare ${type} @llvm.ssa.copy.x${index}(${type})`).join("\n");

@@ -5,13 +5,14 @@ import { parseModule, UnsupportedError } from "irsmith";
 import { describe, expect, test } from "vitest";
 import { attributeNames, findAttribute } from "../../../src/ir/attribute-table.ts";
 import { callingConventionName } from "../../../src/ir/calling-conventions.ts";
+import { vectorType } from "../../../src/ir/compound-types.ts";
 import { findIntrinsic, intrinsicNames, resolveIntrinsic } from "../../../src/ir/intrinsics/index.ts";
 import { instantiate } from "../../../src/ir/intrinsics/signature.ts";
 import * as t from "../../../src/ir/types.ts";
 import { tryTool } from "../../support/tools.ts";
 import { OLDER_LLVMS, quietly } from "../../support/versions.ts";
 
-const lanes = (element) => t.vectorType(element, 840);
+const lanes = (element) => vectorType(element, 840);
 const SAMPLES = {
   I: t.i32,
   J: t.i64,
