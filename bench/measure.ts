@@ -1,6 +1,5 @@
 // Runs contenders as cold processes, in turn, and takes medians.
 import { execFileSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -103,10 +102,9 @@ export function cppBaseline(): Command {
  * unnamed, so for it `withNames` is false.
  */
 export function moduleDigest(file: string, withNames = true): string {
-  const text = capture(["opt-22", "-S", ...(withNames ? [] : ["-passes=strip"]), file]);
-  return createHash("sha256")
-    .update(text.subarray(text.indexOf("define ")))
-    .digest("hex");
+  const text = join(WORK, "canonical.ll");
+  capture(["opt-22", "-S", ...(withNames ? [] : ["-passes=strip"]), file, "-o", text]);
+  return capture([...nodeScript("digest"), text]).toString();
 }
 
 /** Prints rows as a Markdown table. */

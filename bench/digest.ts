@@ -1,0 +1,8 @@
+// Prints a digest of the module in a file, from its first function on. It is a process of its own because a
+// child's peak memory starts from its parent's, so the benchmark must never hold a module.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+
+const text = readFileSync(process.argv[2]);
+const functions = text.subarray(text.indexOf("define "));
+console.log(createHash("sha256").update(functions).digest("hex"));
