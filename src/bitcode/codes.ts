@@ -266,11 +266,11 @@ export function encodeFlags({ flags }: OpcodeInfo, bits: number): number {
 }
 
 /** The reverse of `encodeFlags`. */
-export function decodeFlags({ flags }: OpcodeInfo, code: number): number {
+export function decodeFlags({ flags, flagBits }: OpcodeInfo, code: number): number {
   if (flags[0] === "fast") return (code & SHARED_FAST_MATH) | (code & REASSOC ? FLAG_BITS.reassoc : 0);
   let bits = 0;
   for (let index = 0; index < flags.length; index++) {
-    if (code & (1 << index)) bits |= FLAG_BITS[flags[index] as keyof typeof FLAG_BITS];
+    if (code & (1 << index)) bits |= flagBits[index];
   }
-  return bits & FLAG_BITS.inbounds ? bits | FLAG_BITS.nusw : bits;
+  return bits;
 }
