@@ -1,6 +1,6 @@
 import { arrayType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
-import { ConstantAggregate, constantElement } from "../ir/constants.ts";
+import { ConstantAggregate, ConstantInt, constantElement } from "../ir/constants.ts";
 import { Copier } from "../ir/copier.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalObject, GlobalValue, GlobalVariable, type UnnamedAddr, type Visibility } from "../ir/globals.ts";
@@ -12,7 +12,7 @@ import type { Constant, Value } from "../ir/value.ts";
 import { type Sides, spellConstant } from "./errors.ts";
 import { FLAGS, isSameMetadata, mergeFlags } from "./flags.ts";
 import type { Plan } from "./plan.ts";
-import { comdatOf, counterpartOf, isLinkOnce, isUndefined } from "./resolve.ts";
+import { counterpartOf, isLinkOnce, isUndefined } from "./resolve.ts";
 import { mergeTargets } from "./target.ts";
 import { TypeMap } from "./type-map.ts";
 
@@ -53,8 +53,10 @@ function elementsOf({ initializer, valueType }: GlobalVariable): Value[] {
 
 /** Text that equal nodes share and few others do, so that not every two need comparing. */
 function outlineOf({ fields }: MetadataNode): string {
-  const outline = (field: MetadataField): unknown =>
-    field instanceof ValueMetadata ? spellConstant(field.value) : field;
+  const outline = (field: MetadataField): unknown => {
+    if (!(field instanceof ValueMetadata)) return field;
+    return field.value instanceof ConstantInt ? field.value.unsigned : spellConstant(field.value);
+  };
   return fields.map(outline).join();
 }
 
@@ -148,7 +150,7 @@ export class Merger {
     if (this.wanted.has(theirs) || theirs.isLocal) return true;
     const ours = this.counterparts.get(theirs);
     if (theirs.isDeclaration || (ours !== undefined && !isUndefined(ours))) return false;
-    const comdat = comdatOf(theirs);
+    const comdat = this.plan.comdatOf(theirs);
     return comdat === undefined || this.plan.comdats.get(comdat.name)?.keep !== "destination" || isLinkOnce(theirs);
   }
 
@@ -203,7 +205,7 @@ export class Merger {
 
   private noteDefinition(theirs: GlobalValue, target: GlobalValue): void {
     this.defined.push(target);
-    const name = comdatOf(theirs)?.name;
+    const name = this.plan.comdatOf(theirs)?.name;
     if (name === undefined || this.openedComdats.has(name)) return;
     this.openedComdats.add(name);
     for (const companion of this.plan.companions.get(name) ?? []) this.wanted.add(companion);

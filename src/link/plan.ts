@@ -6,9 +6,10 @@ import type { Sides } from "./errors.ts";
 import { mergeFlags } from "./flags.ts";
 import {
   type ComdatChoice,
+  type ComdatFinder,
   checkAppending,
   chooseComdat,
-  comdatOf,
+  comdatFinder,
   counterpartOf,
   isLinkOnce,
   sourceWins,
@@ -18,6 +19,7 @@ import { checkTargets } from "./target.ts";
 /** What a link will do. Making it finds every clash, and changes nothing. */
 export interface Plan {
   readonly onlyNeeded: boolean;
+  readonly comdatOf: ComdatFinder;
   readonly comdats: ReadonlyMap<string, ComdatChoice>;
   /** The destination's members of the comdats that the source wins. */
   readonly displaced: ReadonlySet<GlobalValue>;
@@ -41,7 +43,11 @@ export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
   const { destination, source } = sides;
   checkTargets(sides);
   const { warnings } = mergeFlags(sides);
-  const ourComdats = new Map(destination.globals.map(comdatOf).map((comdat) => [comdat?.name, comdat]));
+  const { globals } = source;
+  const comdatOf = comdatFinder();
+  // Only the source's comdats are contested, so without any the destination's globals need no visit.
+  const rivals = globals.some(comdatOf) ? destination.globals : [];
+  const ourComdats = new Map(rivals.map(comdatOf).map((comdat) => [comdat?.name, comdat]));
   const comdats = new Map<string, ComdatChoice>();
   const choiceFor = (global: GlobalValue): ComdatChoice | undefined => {
     const comdat = comdatOf(global);
@@ -49,13 +55,12 @@ export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
       comdats.set(comdat.name, chooseComdat(sides, ourComdats.get(comdat.name)?.selection, comdat));
     return comdat && comdats.get(comdat.name);
   };
-  const { globals } = source;
   for (const global of globals) {
     if (global.kind === "function") (global as IRFunction).checkNotReleased();
     choiceFor(global);
   }
   const displaced = new Set(
-    destination.globals.filter((global) => {
+    rivals.filter((global) => {
       const comdat = comdatOf(global);
       return comdat !== undefined && comdats.get(comdat.name)?.keep === "source";
     }),
@@ -84,5 +89,5 @@ export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
     const waitsForUse = onlyNeeded || theirs.isLocal || isLinkOnce(theirs) || theirs.linkage === "available_externally";
     if (ours !== undefined || !waitsForUse) roots.add(theirs);
   }
-  return { onlyNeeded, comdats, displaced, roots, companions, warnings };
+  return { onlyNeeded, comdatOf, comdats, displaced, roots, companions, warnings };
 }

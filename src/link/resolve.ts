@@ -22,20 +22,24 @@ export function isUndefined(global: GlobalValue): boolean {
   return global.isDeclaration || global.linkage === "available_externally";
 }
 
-/** The function or variable at an address, through aliases and expressions. */
-function objectAt(address: Value | undefined): GlobalObject | undefined {
+/** The function or variable at an address, through aliases and expressions. `ends` keeps where each of those led. */
+function objectAt(address: Value | undefined, ends = new Map<Value, Value | undefined>()): GlobalObject | undefined {
   const seen = new Set<Value>();
   let value = address;
   while ((value instanceof GlobalAlias || value instanceof ConstantExpression) && !seen.has(value)) {
     seen.add(value);
-    value = value.operand(0);
+    value = ends.get(value) ?? value.operand(0);
   }
+  for (const step of seen) ends.set(step, value);
   return value instanceof GlobalObject ? value : undefined;
 }
 
-/** An alias is in the comdat of what it names. */
-export function comdatOf(global: GlobalValue): Comdat | undefined {
-  return global instanceof GlobalObject ? global.comdat : objectAt(global)?.comdat;
+export type ComdatFinder = (global: GlobalValue) => Comdat | undefined;
+
+/** An alias is in the comdat of what it names. One finder follows a chain of aliases only once. */
+export function comdatFinder(): ComdatFinder {
+  const ends = new Map<Value, Value | undefined>();
+  return (global) => (global instanceof GlobalObject ? global.comdat : objectAt(global, ends)?.comdat);
 }
 
 /** The destination's global that a source's global is one with. */

@@ -81,6 +81,17 @@ test("flags that ask for a warning get one", () => {
   ]);
 });
 
+test("a chain of aliases goes with the comdat at its end", () => {
+  const chain = (value) => `$a0 = comdat any
+    @a0 = weak_odr global i32 ${value}, comdat
+    @a2 = weak_odr alias i32, ptr @a1
+    @a1 = weak_odr alias i32, ptr @a0`;
+  const [destination, source] = pair(chain(1), `${chain(2)}\n@a3 = weak_odr alias i32, ptr @a2`);
+  link(destination, source);
+  expect(destination.globals.map(({ name }) => name)).toEqual(["a0", "a2", "a1"]);
+  expect(destination.getVariable("a0").initializer.signed).toBe(1n);
+});
+
 test("misuse is refused", () => {
   const module = new Module();
   expect(() => link(module, module)).toThrow("cloneModule");
