@@ -75,6 +75,9 @@ export function optionsOf<Options extends object>(options: Named<Options> | unde
   return typeof options === "object" ? options : NO_OPTIONS;
 }
 
+/** A new alloca follows the others, for the reader's sake. Their order means nothing, so it is not worth a long walk. */
+const MAX_ALLOCAS_PASSED = 256;
+
 /** The builder's memory operations. */
 export class MemoryBuilder extends CastBuilder {
   private lastAlloca: Instruction | undefined = undefined;
@@ -108,7 +111,10 @@ export class MemoryBuilder extends CastBuilder {
     const entry = this.function.entry ?? this.block;
     const stop = this.before;
     let next = this.lastAlloca?.block === entry && stop?.block !== entry ? this.lastAlloca.next : entry.first;
-    while (next !== stop && next?.info === OPCODES.alloca && next.first instanceof Constant) next = next.next;
+    for (let passed = 0; passed < MAX_ALLOCAS_PASSED; passed++) {
+      if (next === stop || next?.info !== OPCODES.alloca || !(next.first instanceof Constant)) break;
+      next = next.next;
+    }
     entry.insert(alloca, next);
     this.lastAlloca = alloca;
   }

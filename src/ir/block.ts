@@ -4,9 +4,11 @@ import type { IRFunction } from "./function.ts";
 import { Instruction } from "./instruction.ts";
 import type { DebugRecord } from "./metadata.ts";
 import { OPCODES } from "./opcodes.ts";
+import { removeEntries } from "./phi-entries.ts";
+import { hasRecords, joinRecords, type RecordList } from "./record-list.ts";
 import { spellName } from "./spelling.ts";
 import { labelType, type SpecialType, voidType } from "./types.ts";
-import { checkUnused, forgetInMetadata, noteOperands, usesOf } from "./uses.ts";
+import { checkUnused, forgetInMetadata, noteOperands, noteRecord, usesOf } from "./uses.ts";
 import { Value } from "./value.ts";
 
 /** A basic block: instructions that run in order, and end in one terminator. */
@@ -25,7 +27,7 @@ export class Block extends Value<SpecialType> {
   /** Its last instruction. */
   last: Instruction | undefined;
   /** @internal Debug records at its end, which the next instruction to be appended takes. */
-  trailingRecords: DebugRecord[] | null;
+  trailingRecords: RecordList | null;
 
   /** @internal It is not yet in the function's list: see `IRFunction.placeBlock`. */
   constructor(owner: IRFunction, name: string) {
@@ -89,11 +91,24 @@ export class Block extends Value<SpecialType> {
     if (last === undefined) this.first = instruction;
     else last.next = instruction;
     this.last = instruction;
+    if (this.function.localUses !== null) noteOperands(instruction);
     if (this.trailingRecords !== null) {
-      instruction.ownExtras().debugRecords = [...this.trailingRecords, ...instruction.debugRecords];
+      this.prependRecords(this.trailingRecords, instruction);
       this.trailingRecords = null;
     }
-    if (this.function.localUses !== null) noteOperands(instruction);
+  }
+
+  /** @internal Adds a debug record just before one of its instructions, or at the end. */
+  addRecord(record: DebugRecord, before: Instruction | undefined): void {
+    if (before === undefined) this.trailingRecords = joinRecords(this.trailingRecords ?? [], [record]);
+    else before.ownExtras().debugRecords = joinRecords(before.ownExtras().debugRecords, [record]);
+    noteRecord(this.function, record);
+  }
+
+  /** Puts records ahead of those before one of its instructions, or of those at the end. */
+  private prependRecords(records: RecordList, before: Instruction | undefined): void {
+    if (before === undefined) this.trailingRecords = joinRecords(records, this.trailingRecords ?? []);
+    else before.ownExtras().debugRecords = joinRecords(records, before.ownExtras().debugRecords);
   }
 
   /** Puts an instruction before another of this block, or at the end. It leaves the block that it was in. */
@@ -122,17 +137,16 @@ export class Block extends Value<SpecialType> {
   /** @internal */
   unlink(instruction: Instruction): void {
     this.function.checkNotReleased();
-    const { previous, next, debugRecords } = instruction;
+    const { previous, next, extras } = instruction;
     if (previous === undefined) this.first = next;
     else previous.next = next;
     if (next === undefined) this.last = previous;
     else next.previous = previous;
     instruction.block = instruction.previous = instruction.next = undefined;
 
-    if (debugRecords.length === 0) return;
-    instruction.debugRecords = [];
-    if (next === undefined) this.trailingRecords = [...debugRecords, ...(this.trailingRecords ?? [])];
-    else next.ownExtras().debugRecords = [...debugRecords, ...next.debugRecords];
+    if (extras === null || !hasRecords(extras.debugRecords)) return;
+    this.prependRecords(extras.debugRecords, next);
+    extras.debugRecords = [];
   }
 
   /** Moves it to just before another block of its function. */
@@ -148,7 +162,10 @@ export class Block extends Value<SpecialType> {
     if (other !== this && other.next !== this) this.function.placeBlock(this, other.next);
   }
 
-  /** Moves an instruction and those after it to a new block, to which this one then branches. Phis are kept right. */
+  /**
+   * Moves an instruction and those after it to a new block, to which this one then branches. Phis are kept right. It
+   * visits each instruction that moves, so split a long block from its end backwards.
+   */
   splitBefore(instruction: Instruction, name = ""): Block {
     if (instruction?.block !== this || instruction.info === OPCODES.phi) {
       throw new UsageError(
@@ -179,10 +196,14 @@ export class Block extends Value<SpecialType> {
   /** Removes it for good, with its entries in phis. Nothing else may still refer to it or to its instructions. */
   erase(): void {
     const { instructions } = this;
-    const phis = new Set<Instruction>();
-    checkUnused(this, (user) => {
-      if (user instanceof Instruction && user.info === OPCODES.phi) phis.add(user);
-      return user instanceof Instruction && (user.block === this || phis.has(user));
+    const phis = new Map<Instruction, number[]>();
+    checkUnused(this, (user, index) => {
+      if (!(user instanceof Instruction)) return false;
+      if (user.info !== OPCODES.phi) return user.block === this;
+      const places = phis.get(user) ?? [];
+      places.push(index);
+      phis.set(user, places);
+      return true;
     });
     for (const instruction of instructions) {
       checkUnused(instruction, (user, index) => {
@@ -190,7 +211,7 @@ export class Block extends Value<SpecialType> {
         return user.block === this || (phis.has(user) && user.operand(index + 1) === this);
       });
     }
-    for (const phi of phis) phi.removeIncoming(this);
+    for (const [phi, places] of phis) removeEntries(phi, places);
     for (const instruction of instructions) forgetInMetadata(instruction);
     for (const instruction of instructions) instruction.block = undefined;
     this.first = this.last = undefined;

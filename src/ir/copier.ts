@@ -18,6 +18,7 @@ import {
   ValueMetadata,
 } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
+import { flattenRecords } from "./record-list.ts";
 import { spellName } from "./spelling.ts";
 import { type FunctionType, type Type, TypeBase } from "./types.ts";
 import type { Value } from "./value.ts";
@@ -100,7 +101,8 @@ export class Copier {
       const copy = this.block(block, to);
       to.placeBlock(copy, undefined);
       for (let original = block.first; original; original = original.next) copy.append(this.fill(original));
-      copy.trailingRecords = block.trailingRecords && this.records(block.trailingRecords);
+      if (block.trailingRecords === null) continue;
+      for (const record of this.records(flattenRecords(block.trailingRecords))) copy.addRecord(record, undefined);
     }
     locals.clear();
   }
@@ -114,7 +116,7 @@ export class Copier {
     copy.location = location && this.node(location);
     copy.extras = extras && {
       attachments: this.attachments(extras.attachments),
-      debugRecords: this.records(extras.debugRecords),
+      debugRecords: this.records(original.debugRecords),
       syncScope: extras.syncScope,
     };
     return copy;

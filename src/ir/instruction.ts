@@ -31,6 +31,8 @@ import {
   TAIL_KINDS,
   type TailKind,
 } from "./opcodes.ts";
+import { placesOfBlock, removeEntries } from "./phi-entries.ts";
+import { flattenRecords, type RecordList } from "./record-list.ts";
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
@@ -43,7 +45,7 @@ export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | Ca
 export interface Extras {
   location: MetadataNode | undefined;
   attachments: readonly Attachment[];
-  debugRecords: readonly DebugRecord[];
+  debugRecords: RecordList;
   syncScope: string | undefined;
 }
 
@@ -395,9 +397,12 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.addPair(entry, block);
   }
 
-  /** Removes a phi's entries for `block`. */
+  /** Removes a phi's entries for `block`. If more than 64 remain, their order may change. */
   removeIncoming(block: Block): void {
-    this.resetOperands(this.incoming.filter(([, from]) => from !== block).flat());
+    this.expect("incoming values", "phi");
+    this.checkEditable();
+    if (block?.type !== labelType) refuseArgument("removeIncoming", "a block", block);
+    removeEntries(this, placesOfBlock(this, block));
   }
 
   /** A copy of a switch's cases. */
@@ -485,7 +490,10 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** The debug records that stand just before it. */
   get debugRecords(): readonly DebugRecord[] {
-    return this.extras === null ? NONE : this.extras.debugRecords;
+    const { extras } = this;
+    if (extras === null) return NONE;
+    extras.debugRecords = flattenRecords(extras.debugRecords);
+    return extras.debugRecords;
   }
 
   set debugRecords(records: readonly DebugRecord[]) {

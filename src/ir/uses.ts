@@ -9,8 +9,9 @@ import { describeArgument } from "./describe.ts";
 import type { Argument, IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction.ts";
-import { forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
+import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
+import { flattenRecords } from "./record-list.ts";
 import { spellName } from "./spelling.ts";
 import { Constant, type User, Value } from "./value.ts";
 
@@ -67,14 +68,19 @@ export function noteUse(user: Instruction | GlobalValue, index: number, value: V
 
 /** Records in the indexes that exist all that an instruction refers to. */
 export function noteOperands(instruction: Instruction): void {
-  const mentions = instruction.block?.function.localUses?.mentions;
-  if (mentions === undefined) return;
+  const owner = instruction.block?.function;
+  if (owner === undefined || owner.localUses === null) return;
   for (let index = 0, count = instruction.operandCount; index < count; index++) {
     noteUse(instruction, index, instruction.operand(index));
   }
-  for (const record of instruction.debugRecords) {
-    for (const operand of record.operands) forEachHeldValue(operand, (held) => add(mentions, held.value, held));
-  }
+  for (const record of instruction.debugRecords) noteRecord(owner, record);
+}
+
+/** Records in a function's index, if that exists, the values that one of its debug records mentions. */
+export function noteRecord(owner: IRFunction, record: DebugRecord): void {
+  const mentions = owner.localUses?.mentions;
+  if (mentions === undefined) return;
+  for (const operand of record.operands) forEachHeldValue(operand, (held) => add(mentions, held.value, held));
 }
 
 function indexFunction(owner: IRFunction): UseIndex {
@@ -82,9 +88,7 @@ function indexFunction(owner: IRFunction): UseIndex {
   owner.localUses = index;
   for (let block = owner.firstBlock; block; block = block.next) {
     for (let instruction = block.first; instruction; instruction = instruction.next) noteOperands(instruction);
-    for (const operand of block.trailingRecords?.flatMap((record) => record.operands) ?? []) {
-      forEachHeldValue(operand, (held) => add(index.mentions, held.value, held));
-    }
+    for (const record of flattenRecords(block.trailingRecords ?? [])) noteRecord(owner, record);
   }
   return index;
 }

@@ -9,6 +9,7 @@ import {
   type GlobalVariable,
   SANITIZER_FLAGS,
 } from "../ir/globals.ts";
+import { flattenRecords } from "../ir/record-list.ts";
 import type { Value } from "../ir/value.ts";
 import { Literal } from "../support/byte-writer.ts";
 import { printDebugRecords, putInstruction } from "./print-instruction.ts";
@@ -151,7 +152,7 @@ export function printBlock(printer: Printer, block: Block): void {
     view.setUint8(end, NEWLINE);
     out.position = end + 1;
   }
-  if (block.trailingRecords !== null) printDebugRecords(printer, block.trailingRecords);
+  if (block.trailingRecords !== null) printDebugRecords(printer, flattenRecords(block.trailingRecords));
 }
 
 export function printFunction(printer: Printer, fn: IRFunction): void {

@@ -78,7 +78,7 @@ export function formatSettled(subject: Value | MetadataNode): string {
 
 /**
  * The text of one function, global, block, instruction, constant or node, for messages and debugging. Metadata and
- * attribute groups are numbered afresh.
+ * attribute groups are numbered afresh. So are a function's values, in a walk of all of it, for any one of them.
  */
 export function formatValue(subject: Value | MetadataNode): string {
   if (!(subject instanceof Value || subject instanceof MetadataNode)) {

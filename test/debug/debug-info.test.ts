@@ -9,6 +9,7 @@ import {
   Module,
   ModuleStream,
   parseModule,
+  replaceAllUses,
   structType,
 } from "irsmith";
 import { type CType, c, debugTypeOf } from "irsmith/c";
@@ -88,6 +89,35 @@ test("code after a branch has the location of the branch, not of its last arm", 
     [2, 0],
     [2, 0],
   ]);
+});
+
+test.each([
+  ["first to last", (sums) => sums],
+  ["last to first", (sums) => sums.toReversed()],
+])("records keep their order when instructions are erased from %s", (_, order) => {
+  const { module, debug, int, inFunction } = start();
+  const names = Array.from({ length: 20_000 }, (_, index) => `v${index}`);
+  const fn = inFunction((b) => {
+    const x = b.freeze(i32.poison());
+    for (const name of names) debug.local(b, name, int, { value: b.add(x, 1) });
+  });
+  for (const sum of order(fn.instructions.slice(1, -1))) sum.erase();
+  expect(fn.instructions).toHaveLength(2);
+  const variables = fn.entry.last.debugRecords.map(({ operands }) => operands[1]);
+  expect(variables.map(({ fields }) => fields.find((field) => typeof field === "string"))).toEqual(names);
+  assertValid(module);
+});
+
+test("a record at the end of an open block follows a replacement", () => {
+  const { module, debug, int, inFunction } = start();
+  inFunction((b) => {
+    const [first, second, third] = ["first", "second", "third"].map((name) => b.freeze(i32.poison(), name));
+    replaceAllUses(first, second);
+    debug.local(b, "v", int, { value: second });
+    replaceAllUses(second, third);
+    second.erase();
+  });
+  expect(module.toString()).toContain("#dbg_value(i32 %third,");
 });
 
 test("a long chain of C structs converts", () => {

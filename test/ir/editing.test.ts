@@ -95,6 +95,52 @@ test("splitting and erasing blocks keeps phis right", () => {
   expect(verify(fn)).toEqual([]);
 });
 
+test.each([3, 64, 66, 300])("a phi of %i blocks keeps the right entries as they go", (width) => {
+  const fn = define(unary, (b, x) => {
+    const end = b.addBlock("end");
+    const entries = [];
+    for (let index = 0; index < width; index++) {
+      // Every third block has two edges to the phi.
+      const block = b.addBlock();
+      b.at(block, () => b.switch(x, end, index % 3 === 0 ? [[0, end]] : []));
+      const entry = [b.add(x, index), block];
+      entries.push(...(index % 3 === 0 ? [entry, entry] : [entry]));
+    }
+    b.ret(x);
+    b.positionAtEnd(end);
+    b.ret(b.phi(i32, entries));
+  });
+  const [, end, ...arms] = fn.blocks;
+  const phi = end.first;
+  const values = fn.entry.instructions;
+  const numbered = () => phi.incoming.map(([value, block]) => [values.indexOf(value), arms.indexOf(block)]);
+  let expected = numbered();
+  for (let step = 0; step < width; step++) {
+    const index = (step * 7 + width - 1) % width;
+    if (step % 2 === 0) phi.removeIncoming(arms[index]);
+    else arms[index].erase();
+    expected = expected.filter(([, block]) => block !== index);
+    expect(width === 3 ? numbered() : numbered().sort(([a], [b]) => a - b)).toEqual(expected);
+    expect(hasUses(values[index])).toBe(false);
+    expect(values.reduce((count, value) => count + usesOf(value).length, 0)).toBe(expected.length);
+  }
+  expect(() => phi.removeIncoming("end")).toThrow(/removeIncoming.*a block/);
+});
+
+test("allocas that are added while editing come before their uses", () => {
+  const fn = define(unary, (b, x) => {
+    for (let index = 0; index < 400; index++) b.variable(x);
+    b.ret(x);
+  });
+  for (const instruction of fn.instructions) {
+    const b = new Builder(fn.module);
+    b.positionBefore(instruction);
+    b.variable(fn.params[0]);
+  }
+  expect(fn.instructions.filter(({ opcode }) => opcode === "alloca")).toHaveLength(1201);
+  expect(verify(fn)).toEqual([]);
+});
+
 test("a block whose address is taken is in use", () => {
   const fn = define({}, (b) => b.at(b.addBlock("target"), () => b.ret()));
   const target = fn.blocks[1];

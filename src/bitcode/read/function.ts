@@ -3,6 +3,7 @@ import { debugNodes } from "../../ir/debug-nodes.ts";
 import { Argument, type IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { type DebugRecord, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { joinRecords } from "../../ir/record-list.ts";
 import { voidType } from "../../ir/types.ts";
 import { Placeholder, type Value } from "../../ir/value.ts";
 import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA, RECORD } from "../codes.ts";
@@ -118,8 +119,7 @@ export class FunctionReader extends InstructionReader {
     }
     const extras = instruction.ownExtras();
     const record = this.readDebugRecord(code);
-    if (extras.debugRecords.length === 0) extras.debugRecords = [record];
-    else (extras.debugRecords as DebugRecord[]).push(record);
+    extras.debugRecords = joinRecords(extras.debugRecords, [record]);
   }
 
   private readLocation(): MetadataNode {

@@ -66,7 +66,7 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
       }
       if (extras !== null) {
         addAttachments(tables, extras.attachments);
-        for (const record of extras.debugRecords) record.operands.forEach(addOperand);
+        for (const record of instruction.debugRecords) record.operands.forEach(addOperand);
       }
       if (instruction.info.form !== "call") continue;
       for (let index = 1, count = instruction.operandCount; index < count; index++) {
@@ -210,7 +210,7 @@ export class FunctionWriter extends InstructionWriter {
         if (location !== undefined) this.writeLocation(location.fields);
         if (extras === null) continue;
         hasAttachments ||= extras.attachments.length > 0;
-        for (const record of extras.debugRecords) this.writeDebugRecord(record);
+        for (const record of instruction.debugRecords) this.writeDebugRecord(record);
       }
     }
     return hasAttachments;

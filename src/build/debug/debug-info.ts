@@ -333,9 +333,7 @@ function addRecord(b: Builder, record: DebugRecord): void {
   const { block, before } = b.position;
   let next = before ?? block.terminator;
   while (next?.opcode === "phi") next = next.next;
-  if (next !== undefined) next.debugRecords = [...next.debugRecords, record];
-  else if (block.trailingRecords === null) block.trailingRecords = [record];
-  else block.trailingRecords.push(record);
+  block.addRecord(record, next);
 }
 
 /**
