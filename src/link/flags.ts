@@ -4,26 +4,9 @@ import { ConstantInt } from "../ir/constants.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import { clash, contrast, type Sides, spellConstant } from "./errors.ts";
+import { isSameMetadata, MetadataSet } from "./same-metadata.ts";
 
 export const FLAGS = "llvm.module.flags";
-
-/** Whether two pieces of metadata, from any modules, are one to LLVM. */
-export function isSameMetadata(first: MetadataField, second: MetadataField): boolean {
-  const compared = new Map<MetadataNode, MetadataNode>();
-  const pairs = [[first, second]];
-  for (const [a, b] of pairs) {
-    if (a === b) continue;
-    if (a instanceof ValueMetadata && b instanceof ValueMetadata) {
-      if (spellConstant(a.value) !== spellConstant(b.value)) return false;
-    } else if (a instanceof MetadataNode && b instanceof MetadataNode) {
-      if (a.distinct || b.distinct || a.schema !== b.schema || a.fields.length !== b.fields.length) return false;
-      if (compared.get(a) === b) continue;
-      compared.set(a, b);
-      for (const [index, field] of a.fields.entries()) pairs.push([field, b.fields[index]]);
-    } else return false;
-  }
-  return true;
-}
 
 function integerOf(field: MetadataField): bigint | undefined {
   return field instanceof ValueMetadata && field.value instanceof ConstantInt ? field.value.unsigned : undefined;
@@ -41,6 +24,15 @@ function spell(field: MetadataField | undefined, depth = 0): string {
 
 function elementsOf(field: MetadataField): readonly MetadataField[] {
   return field instanceof MetadataNode ? field.fields : [];
+}
+
+function withoutRepeats(fields: readonly MetadataField[]): MetadataField[] {
+  const seen = new MetadataSet();
+  return fields.filter((field) => {
+    if (seen.has(field)) return false;
+    seen.add(field);
+    return true;
+  });
 }
 
 /**
@@ -122,10 +114,8 @@ function mergeFlag(sides: Sides, ours: MetadataNode, theirs: MetadataNode, warni
     }
     case "append":
     case "appendUnique": {
-      const elements: MetadataField[] = [];
-      for (const element of [...elementsOf(ourValue), ...elementsOf(theirValue)]) {
-        if (behavior === "append" || !elements.some((other) => isSameMetadata(other, element))) elements.push(element);
-      }
+      const joined = [...elementsOf(ourValue), ...elementsOf(theirValue)];
+      const elements = behavior === "append" ? joined : withoutRepeats(joined);
       return new MetadataNode(null, [ruling.fields[0], key, new MetadataNode(null, elements, true)], true);
     }
     default:

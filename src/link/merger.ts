@@ -1,18 +1,18 @@
 import { arrayType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
-import { ConstantAggregate, ConstantInt, constantElement } from "../ir/constants.ts";
+import { ConstantAggregate, constantElement } from "../ir/constants.ts";
 import { Copier } from "../ir/copier.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalObject, GlobalValue, GlobalVariable, type UnnamedAddr, type Visibility } from "../ir/globals.ts";
-import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { ArrayType, Type } from "../ir/types.ts";
 import { hasUses, replaceAllUses } from "../ir/uses.ts";
 import type { Constant, Value } from "../ir/value.ts";
-import { type Sides, spellConstant } from "./errors.ts";
-import { FLAGS, isSameMetadata, mergeFlags } from "./flags.ts";
+import type { Sides } from "./errors.ts";
+import { FLAGS, mergeFlags } from "./flags.ts";
 import type { Plan } from "./plan.ts";
 import { counterpartOf, isLinkOnce, isUndefined } from "./resolve.ts";
+import { MetadataSet } from "./same-metadata.ts";
 import { mergeTargets } from "./target.ts";
 import { TypeMap } from "./type-map.ts";
 
@@ -49,15 +49,6 @@ function elementsOf({ initializer, valueType }: GlobalVariable): Value[] {
     { length: (valueType as ArrayType).length },
     (_, index) => constantElement(initializer, index) as Value,
   );
-}
-
-/** Text that equal nodes share and few others do, so that not every two need comparing. */
-function outlineOf({ fields }: MetadataNode): string {
-  const outline = (field: MetadataField): unknown => {
-    if (!(field instanceof ValueMetadata)) return field;
-    return field.value instanceof ConstantInt ? field.value.unsigned : spellConstant(field.value);
-  };
-  return fields.map(outline).join();
 }
 
 /** Carries a plan out. What the roots refer to is brought over as it is met. */
@@ -243,16 +234,10 @@ export class Merger {
     for (const [name, nodes] of source.namedMetadata) {
       if (name === FLAGS) continue;
       const merged = destination.namedMetadata.get(name) ?? [];
-      const byOutline = new Map<string, MetadataNode[]>();
-      for (const node of merged.filter(({ distinct }) => !distinct)) {
-        const outline = outlineOf(node);
-        const alike = byOutline.get(outline) ?? [];
-        alike.push(node);
-        byOutline.set(outline, alike);
-      }
+      const ours = new MetadataSet(merged);
       for (const node of nodes) {
         const copy = this.copier.node(node);
-        if (!byOutline.get(outlineOf(copy))?.some((other) => isSameMetadata(other, copy))) merged.push(copy);
+        if (!ours.has(copy)) merged.push(copy);
       }
       destination.namedMetadata.set(name, merged);
     }
