@@ -1,5 +1,16 @@
-// `npm run bench:passes`: the passes and `findReferences`, each at two sizes. Linear work doubles.
-import { DebugInfo, findReferences, functionType, i32, intType, Module, ptr } from "irsmith";
+// `npm run bench:passes`: the passes, `findReferences`, `link` and an edit, each at two sizes. Linear work doubles.
+import {
+  type Block,
+  DebugInfo,
+  findReferences,
+  functionType,
+  i32,
+  intType,
+  link,
+  Module,
+  parseModule,
+  ptr,
+} from "irsmith";
 import { foldTrampolines, instrumentCoverage, lowerArm64EC } from "irsmith/passes";
 import { printTable } from "./measure.ts";
 
@@ -45,22 +56,54 @@ function imports(size: number): Module {
   return module;
 }
 
-const CASES: Record<string, [make: (size: number) => Module, work: (module: Module) => unknown]> = {
-  "gcov, on branches in one function": [branches, instrumentCoverage],
-  "fold-trampolines, on trampolines in one function": [trampolines, foldTrampolines],
-  "arm64ec, on functions with an import each": [imports, lowerArm64EC],
-  "refs, on uses of one global": [branches, (module) => findReferences(module, "total")],
-};
-
-function time(work: (module: Module) => unknown, module: Module): number {
-  globalThis.gc?.();
-  const start = performance.now();
-  work(module);
-  return performance.now() - start;
+/** `size` modules, each with a struct, a comdat and named metadata of its own. */
+function units(size: number): Module[] {
+  const unit = (index: number): string => `%S = type { [${index} x i8] }
+    $g${index} = comdat any
+    @g${index} = weak_odr global %S zeroinitializer, comdat
+    !units = !{!0}
+    !0 = !{i32 ${index}}`;
+  return Array.from({ length: size }, (_, index) => parseModule(unit(index)));
 }
 
-const rows = Object.entries(CASES).map(([title, [make, work]]) => {
-  const best = (size: number): number => Math.min(...Array.from({ length: RUNS }, () => time(work, make(size))));
+/** The `size` unreachable blocks that lead to one phi. */
+function deadArms(size: number): Block[] {
+  const arms: Block[] = [];
+  new Module("arms").define("f", { returns: i32 }, (b) => {
+    const end = b.addBlock();
+    const start = b.block;
+    b.br(end);
+    while (arms.length < size) arms.push(b.addBlock());
+    for (const arm of arms) b.at(arm, () => b.br(end));
+    b.positionAtEnd(end);
+    b.ret(b.phi(i32, [[-1, start], ...arms.entries()]));
+  });
+  return arms;
+}
+
+function eraseAll(blocks: Block[]): void {
+  for (const block of blocks) block.erase();
+}
+
+/** A row of the table: the least milliseconds of a few runs, at half size and at full size. */
+function row<T>(title: string, make: (size: number) => T, work: (input: T) => unknown): string[] {
+  const time = (size: number): number => {
+    const input = make(size);
+    globalThis.gc?.();
+    const start = performance.now();
+    work(input);
+    return performance.now() - start;
+  };
+  const best = (size: number): number => Math.min(...Array.from({ length: RUNS }, () => time(size)));
   return [title, best(SIZE / 2).toFixed(0), best(SIZE).toFixed(0)];
-});
+}
+
+const rows = [
+  row("gcov, on branches in one function", branches, instrumentCoverage),
+  row("fold-trampolines, on trampolines in one function", trampolines, foldTrampolines),
+  row("arm64ec, on functions with an import each", imports, lowerArm64EC),
+  row("refs, on uses of one global", branches, (module) => findReferences(module, "total")),
+  row("link, on a list of modules", units, (modules) => link(new Module(), modules)),
+  row("erase, on the blocks that lead to one phi", deadArms, eraseAll),
+];
 printTable(["Milliseconds", String(SIZE / 2), String(SIZE)], rows);

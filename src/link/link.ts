@@ -6,6 +6,7 @@ import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { Merger } from "./merger.ts";
 import { planLink } from "./plan.ts";
+import { Survey } from "./survey.ts";
 
 /** Options of {@link link}. */
 export interface LinkOptions {
@@ -22,23 +23,39 @@ export interface LinkResult {
 }
 
 /**
- * Merges `source` into `destination` by LLVM's linkage rules. `source` is only read, so one runtime can be linked into
- * many modules. A clash throws a `LinkError` before anything is changed.
+ * Merges `source`, or each of a list in turn, into `destination` by LLVM's linkage rules. A source is only read, so one
+ * runtime can be linked into many modules. A clash throws a `LinkError` before that source changes anything.
  * @example link(program, parseModule(readFileSync("runtime.bc")), { onlyNeeded: true, internalize: true });
  */
-export function link(destination: IRModule, source: IRModule, options: LinkOptions = {}): LinkResult {
-  for (const module of [destination, source]) {
-    if (!(module instanceof IRModule)) throw new UsageError(`link takes two modules, not ${describeArgument(module)}.`);
+export function link(
+  destination: IRModule,
+  source: IRModule | readonly IRModule[],
+  options: LinkOptions = {},
+): LinkResult {
+  const sources = [source].flat();
+  for (const module of [destination, ...sources]) {
+    if (!(module instanceof IRModule)) throw new UsageError(`link takes modules, not ${describeArgument(module)}.`);
   }
   checkOptions("link", options, ["onlyNeeded", "internalize"]);
-  if (destination === source)
+  if (sources.includes(destination))
     throw new UsageError("A module cannot be linked into itself. Link a copy from cloneModule.");
-  const sides = { destination, source };
-  const plan = planLink(sides, options.onlyNeeded ?? false);
-  const merger = new Merger(sides, plan);
-  merger.merge();
-  if (options.internalize) internalize(destination, merger.defined);
-  return { warnings: plan.warnings };
+
+  const survey = new Survey(destination);
+  let unsurveyed = destination.globals;
+  const defined: GlobalValue[][] = [];
+  const warnings: string[] = [];
+  for (const source of sources) {
+    survey.add(unsurveyed);
+    const sides = { destination, source };
+    const plan = planLink(sides, survey, options.onlyNeeded ?? false);
+    const merger = new Merger(sides, survey, plan);
+    merger.merge();
+    unsurveyed = merger.placed;
+    defined.push(merger.defined);
+    warnings.push(...plan.warnings);
+  }
+  if (options.internalize) internalize(destination, defined.flat());
+  return { warnings };
 }
 
 function internalize(module: IRModule, globals: readonly GlobalValue[]): void {
@@ -48,7 +65,8 @@ function internalize(module: IRModule, globals: readonly GlobalValue[]): void {
   for (const global of globals) {
     const mustStay =
       global.linkage === "available_externally" || global.linkage === "appending" || global.dllStorage === "dllexport";
-    if (mustStay || pinned.has(global) || global.name.startsWith("llvm.")) continue;
+    // A later source may have left a declaration where an earlier one gave a definition.
+    if (global.isDeclaration || mustStay || pinned.has(global) || global.name.startsWith("llvm.")) continue;
     if (!global.isLocal) Object.assign(global, { linkage: "internal", visibility: "default", dllStorage: undefined });
     // The system linker would drop an internal member along with a comdat that another object file also has.
     if (global instanceof GlobalObject) global.comdat = undefined;

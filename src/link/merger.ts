@@ -12,9 +12,9 @@ import type { Sides } from "./errors.ts";
 import { FLAGS, mergeFlags } from "./flags.ts";
 import type { Plan } from "./plan.ts";
 import { counterpartOf, isLinkOnce, isUndefined } from "./resolve.ts";
-import { MetadataSet } from "./same-metadata.ts";
+import type { Survey } from "./survey.ts";
 import { mergeTargets } from "./target.ts";
-import { TypeMap } from "./type-map.ts";
+import type { TypeMap } from "./type-map.ts";
 
 // Two globals that become one keep whichever promises less: the earlier in these lists.
 const VISIBILITY_ORDER: readonly Visibility[] = ["hidden", "protected", "default"];
@@ -55,7 +55,10 @@ function elementsOf({ initializer, valueType }: GlobalVariable): Value[] {
 export class Merger {
   /** The destination's globals that got their definitions from the source. */
   readonly defined: GlobalValue[] = [];
+  /** The destination's globals that the source added or filled. */
+  readonly placed: GlobalValue[] = [];
   private readonly sides: Sides;
+  private readonly survey: Survey;
   private readonly destination: IRModule;
   private readonly plan: Plan;
   private readonly types: TypeMap;
@@ -73,12 +76,13 @@ export class Merger {
   /** Named metadata keeps nothing alive, so by the time that it is copied no more is brought over. */
   private isClosed = false;
 
-  constructor(sides: Sides, plan: Plan) {
+  constructor(sides: Sides, survey: Survey, plan: Plan) {
     this.sides = sides;
+    this.survey = survey;
     this.destination = sides.destination;
     this.plan = plan;
     this.wanted = new Set(plan.roots);
-    this.types = new TypeMap(sides.destination);
+    this.types = survey.types;
     this.copier = new Copier(sides.destination, {
       type: (type) => this.types.map(type),
       global: (global) => this.mapped.get(global) ?? this.map(global),
@@ -150,6 +154,7 @@ export class Merger {
     const isDefined = !this.isClosed && this.takesDefinition(theirs);
     if (ours === undefined && (this.isClosed || !this.sides.source.owns(theirs))) return undefined;
     const target = ours !== undefined && !isDefined ? ours : this.place(theirs, ours, isDefined);
+    if (target !== ours || isDefined) this.placed.push(target);
     this.mapped.set(theirs, castTo(target, theirs.type));
     return this.mapped.get(theirs);
   }
@@ -234,10 +239,12 @@ export class Merger {
     for (const [name, nodes] of source.namedMetadata) {
       if (name === FLAGS) continue;
       const merged = destination.namedMetadata.get(name) ?? [];
-      const ours = new MetadataSet(merged);
-      for (const node of nodes) {
-        const copy = this.copier.node(node);
-        if (!ours.has(copy)) merged.push(copy);
+      const ours = this.survey.nodesOf(name);
+      // Repeats within the source stay.
+      const added = nodes.map((node) => this.copier.node(node)).filter((copy) => !ours.has(copy));
+      for (const node of added) {
+        merged.push(node);
+        ours.add(node);
       }
       destination.namedMetadata.set(name, merged);
     }

@@ -14,6 +14,7 @@ import {
   isLinkOnce,
   sourceWins,
 } from "./resolve.ts";
+import type { Survey } from "./survey.ts";
 import { checkTargets } from "./target.ts";
 
 /** What a link will do. Making it finds every clash, and changes nothing. */
@@ -39,32 +40,30 @@ function haveLikeElements(...arrays: GlobalValue[]): boolean {
   return first !== false && first === second;
 }
 
-export function planLink(sides: Sides, onlyNeeded: boolean): Plan {
+export function planLink(sides: Sides, survey: Survey, onlyNeeded: boolean): Plan {
   const { destination, source } = sides;
   checkTargets(sides);
   const { warnings } = mergeFlags(sides);
   const { globals } = source;
   const comdatOf = comdatFinder();
-  // Only the source's comdats are contested, so without any the destination's globals need no visit.
-  const rivals = globals.some(comdatOf) ? destination.globals : [];
-  const ourComdats = new Map(rivals.map(comdatOf).map((comdat) => [comdat?.name, comdat]));
   const comdats = new Map<string, ComdatChoice>();
   const choiceFor = (global: GlobalValue): ComdatChoice | undefined => {
     const comdat = comdatOf(global);
-    if (comdat !== undefined && !comdats.has(comdat.name))
-      comdats.set(comdat.name, chooseComdat(sides, ourComdats.get(comdat.name)?.selection, comdat));
+    if (comdat !== undefined && !comdats.has(comdat.name)) {
+      const ours = survey.membersOf(comdat.name).at(-1)?.comdat;
+      comdats.set(comdat.name, chooseComdat(sides, ours?.selection, comdat));
+    }
     return comdat && comdats.get(comdat.name);
   };
   for (const global of globals) {
     if (global.kind === "function") (global as IRFunction).checkNotReleased();
     choiceFor(global);
   }
-  const displaced = new Set(
-    rivals.filter((global) => {
-      const comdat = comdatOf(global);
-      return comdat !== undefined && comdats.get(comdat.name)?.keep === "source";
-    }),
-  );
+  const isLost = (name: string | undefined): boolean => name !== undefined && comdats.get(name)?.keep === "source";
+  const displaced = new Set<GlobalValue>([...comdats.keys()].filter(isLost).flatMap((name) => survey.membersOf(name)));
+  if (displaced.size > 0) {
+    for (const alias of destination.aliases) if (isLost(comdatOf(alias)?.name)) displaced.add(alias);
+  }
 
   const roots = new Set<GlobalValue>();
   const companions = new Map<string, GlobalValue[]>();

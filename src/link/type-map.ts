@@ -1,6 +1,4 @@
 import { arrayType, functionType, namedStruct, structType, targetType } from "../ir/compound-types.ts";
-import type { IRModule } from "../ir/module.ts";
-import { structsOf } from "../ir/named-structs.ts";
 import type { StructType, Type } from "../ir/types.ts";
 
 /** A struct's name without the suffix that made it unique. */
@@ -18,13 +16,12 @@ export class TypeMap {
   private readonly byName = new Map<string, StructType>();
   private readonly byShape = new Map<string, StructType>();
 
-  constructor(destination: IRModule) {
-    for (const struct of structsOf(destination)) {
-      this.mapped.set(struct, struct);
-      if (struct.name && !this.byName.has(struct.name)) this.byName.set(struct.name, struct);
-      const shape = shapeOf(struct.fields, struct.packed);
-      if (!struct.opaque && !this.byShape.has(shape)) this.byShape.set(shape, struct);
-    }
+  /** Makes one of the destination's structs a candidate. */
+  offer(struct: StructType): void {
+    this.mapped.set(struct, struct);
+    if (struct.name && !this.byName.has(struct.name)) this.byName.set(struct.name, struct);
+    const shape = shapeOf(struct.fields, struct.packed);
+    if (!struct.opaque && !this.byShape.has(shape)) this.byShape.set(shape, struct);
   }
 
   map(root: Type): Type {

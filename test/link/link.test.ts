@@ -92,9 +92,31 @@ test("a chain of aliases goes with the comdat at its end", () => {
   expect(destination.getVariable("a0").initializer.signed).toBe(1n);
 });
 
+test.each(linkCases)("%s: a list links as its modules do in turn", (_, first, second) => {
+  const [atOnce, inTurn] = [new Module(), new Module()];
+  link(atOnce, pair(first, second));
+  for (const source of pair(first, second)) link(inTurn, source);
+  expect(String(atOnce)).toBe(String(inTurn));
+});
+
+test("a list is internalized once all of it is linked", () => {
+  const program = parseModule("declare void @first()\ndeclare void @second()");
+  const sources = pair(
+    "define void @first() { ret void }",
+    "declare void @first()\ndefine void @second() { call void @first()\nret void }",
+  );
+  link(program, sources, { internalize: true });
+  expect(program.functions.map(({ linkage, name }) => `${linkage} ${name}`)).toEqual([
+    "internal first",
+    "internal second",
+  ]);
+});
+
 test("misuse is refused", () => {
   const module = new Module();
   expect(() => link(module, module)).toThrow("cloneModule");
+  expect(() => link(module, [new Module(), module])).toThrow("cloneModule");
+  expect(() => link(module, [new Module(), null])).toThrow("link takes modules, not null");
   expect(() => link(module, "runtime.ll")).toThrow(UsageError);
   expect(() => link(module, new Module(), { onlyneeded: true })).toThrow("onlyNeeded");
 });

@@ -33,6 +33,17 @@ test.each(linkCases)("%s: as llvm-link", (_, destination, source) => {
   expect(sorted(linked(destination, source))).toBe(sorted(parseModule(expected.stdout)));
 });
 
+test.each(linkCases)("%s: as llvm-link, from a list", (_, ...texts) => {
+  const module = new Module();
+  link(
+    module,
+    texts.map((text) => parseModule(text)),
+  );
+  const expected = parseModule(llvmLink(...texts).stdout);
+  // LLVM also gives a struct a suffix for a namesake that the result no longer uses.
+  expect(sorted(module).replaceAll(".N", "")).toBe(sorted(expected).replaceAll(".N", ""));
+});
+
 test.each(linkCases)("%s: as llvm-link --only-needed", (_, destination, source) => {
   const expected = llvmLink(destination, source, "--only-needed").stdout;
   expect(sorted(linked(destination, source, { onlyNeeded: true }))).toBe(sorted(parseModule(expected)));
