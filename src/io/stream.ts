@@ -25,8 +25,8 @@ const LOCAL_NODES = new Set([
 ]);
 
 /**
- * Writes a module as text while it is being built, and frees each function once it is written, so that memory does
- * not grow with the program.
+ * Writes a module as text while it is being built, and frees each function's body once it is written. Only its
+ * declaration stays in memory.
  * @example
  * const stream = new ModuleStream(module, (bytes) => writeSync(fd, bytes));
  * for (const source of program) stream.write(compileFunction(module, source));

@@ -5,7 +5,7 @@ import type { Value } from "../ir/value.ts";
 import { IrsmithError } from "../support/errors.ts";
 import { formatValue } from "../text/print.ts";
 
-/** Two modules cannot be linked. The message says what each has; neither has been changed. */
+/** A source cannot be linked. The message says what each side has. No part of that source has been linked. */
 export class LinkError extends IrsmithError {
   override name = "LinkError";
 }
