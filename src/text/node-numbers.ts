@@ -1,9 +1,18 @@
+import { debugNodes } from "../ir/debug-nodes.ts";
 import { MetadataNode, newStamp } from "../ir/metadata.ts";
 
 /** Whether LLVM writes a node in full wherever it is used, so that it has no number. */
 export function isInlineNode(node: MetadataNode): boolean {
   const rest = node.schema?.rest;
   return rest === "numbers" || rest === "values";
+}
+
+/**
+ * Whether a stream may forget a node's number. It writes these with their function, and LLVM merges a second copy with
+ * the first. They are most of a program's nodes, and a weak map of millions is slow.
+ */
+function mayBeRepeated({ schema, distinct }: MetadataNode): boolean {
+  return !distinct && (schema === debugNodes.DILocation || schema === debugNodes.DILocalVariable);
 }
 
 /** Numbers metadata nodes as LLVM does: each before the nodes that it holds, in the order of first use. */
@@ -27,7 +36,7 @@ export class NodeNumbers {
   }
 
   private find(node: MetadataNode): number {
-    if (this.lasting !== undefined) return this.lasting.get(node) ?? -1;
+    if (this.lasting !== undefined && !mayBeRepeated(node)) return this.lasting.get(node) ?? -1;
     return node.stamp === this.stamp ? node.slot : -1;
   }
 
@@ -35,7 +44,7 @@ export class NodeNumbers {
     const stack = this.stack;
     for (let node: MetadataNode | undefined = root; node !== undefined; node = stack.pop()) {
       if (this.find(node) >= 0 || isInlineNode(node)) continue;
-      if (this.lasting === undefined) {
+      if (this.lasting === undefined || mayBeRepeated(node)) {
         node.stamp = this.stamp;
         node.slot = this.count++;
       } else this.lasting.set(node, this.count++);

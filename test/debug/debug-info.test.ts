@@ -6,8 +6,10 @@ import {
   i8,
   i32,
   i64,
+  type MetadataNode,
   Module,
   ModuleStream,
+  metadataTuple,
   parseModule,
   replaceAllUses,
   structType,
@@ -58,6 +60,32 @@ test("a stream takes functions one by one, and types and globals that are comple
   assertValid(parseModule(text));
   expect(text).toContain('DW_TAG_member, name: "value"');
   expect(text.match(/DIGlobalVariableExpression|DISubroutineType|DW_TAG_pointer_type/g)).toHaveLength(4);
+});
+
+test("a stream defines a location that two functions' loops share, whatever walks it between them", () => {
+  const { module, debug, inFunction } = start();
+  const pieces: Uint8Array[] = [];
+  const stream = new ModuleStream(module, (bytes) => pieces.push(bytes.slice()), { verify: true });
+  let loopStart: MetadataNode | undefined;
+  for (let count = 0; count < 2; count++) {
+    const fn = inFunction((b) => {
+      debug.at(b, 7, 3);
+      loopStart ??= b.location as MetadataNode;
+      const loop = metadataTuple([null, loopStart], { distinct: true });
+      loop.fields[0] = loop;
+      const head = b.addBlock();
+      b.br(head);
+      b.positionAtEnd(head);
+      b.br(head).setMetadata("llvm.loop", loop);
+    });
+    stream.write(fn);
+  }
+  stream.end();
+  const starts = parseModule(Buffer.concat(pieces)).functions.map(
+    (fn) => fn.blocks[1].terminator?.getMetadata("llvm.loop")?.fields[1] as MetadataNode,
+  );
+  expect(starts.map((node) => `${node.get("line")}:${node.get("column")}`)).toEqual(["7:3", "7:3"]);
+  expect(starts[0].get("scope")).toBe(starts[1].get("scope"));
 });
 
 test("fields are laid out as in IR, or as given", () => {
