@@ -140,7 +140,7 @@ export class DebugInfo extends DebugTypes {
     options: DebugFunctionOptions,
   ): DebugFunction {
     checkOptions("A function's debug info", options, FUNCTION_KEYS);
-    const { returns, variadic, artificial = false, line } = options;
+    const { returns, variadic, artificial = false } = options;
     const params = listOf("parameter", options.params ?? []);
     const type = this.functionType(
       returns,
@@ -151,9 +151,11 @@ export class DebugInfo extends DebugTypes {
     if (isLocal) spFlags |= codeOf(subprogramFlags, "LocalToUnit");
     if (this.unit.get("isOptimized")) spFlags |= codeOf(subprogramFlags, "Optimized");
     const flags = debugFlag("Prototyped") | debugFlag("Artificial", artificial);
-    const place = this.declaredAt(options);
-    const fields = { name: checkName("a function", name), linkageName, type, flags, spFlags, unit: this.unit };
-    const node = debugNode("DISubprogram", { ...fields, ...place, scope: place.file, scopeLine: line }, true);
+    const { file, line } = this.declaredAt(options);
+    checkName("a function", name);
+    const { unit } = this;
+    const fields = { name, linkageName, scope: file, file, line, scopeLine: line, type, flags, spFlags, unit };
+    const node = debugNode("DISubprogram", fields, true);
     const described = { node, params };
     this.functions.set(node, described);
     return described;
@@ -232,9 +234,10 @@ export class DebugInfo extends DebugTypes {
   local(b: Builder, name: string, type: DebugType, storage: DebugStorage): DebugVariable {
     const location = this.locationOf("local", b);
     const scope = parentOf(location);
-    const fields = { name: checkName("a variable", name), scope, file: scope.get("file"), line: location.get("line") };
-    const node = debugNode("DILocalVariable", { ...fields, type: checkDebugType(`The type of "${name}"`, type).node });
-    const variable = { node, type };
+    checkName("a variable", name);
+    checkDebugType(`The type of "${name}"`, type);
+    const fields = { name, scope, file: scope.get("file"), line: location.get("line"), type: type.node };
+    const variable = { node: debugNode("DILocalVariable", fields), type };
     this.setStorage(b, variable, storage);
     return variable;
   }

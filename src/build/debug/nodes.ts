@@ -25,7 +25,10 @@ export function debugFlag(name: string, isSet = true): number {
   return isSet ? codeOf(debugFlags, name) : 0;
 }
 
-/** A node whose fields hold their defaults unless given. A named number may be given as its name, without the prefix. */
+/**
+ * A node whose fields hold their defaults unless given. A named number may be given as its name, without the prefix.
+ * Hot callers write `given` as one literal: for `{ ...some, more }`, Node 20 makes a new hidden class each time.
+ */
 export function debugNode(kind: DebugNodeKind, given: NodeFields, distinct = false): MetadataNode {
   const schema = debugNodes[kind];
   const fields = schema.fields.map(({ name, names, default: fallback }) => {
