@@ -24,7 +24,7 @@ export class NodeNumbers {
   private readonly stack: MetadataNode[] = [];
   private readonly lasting: WeakMap<MetadataNode, number> | undefined;
 
-  /** Numbers are kept in the nodes' scratch space, unless they must last while other code walks the same nodes. */
+  /** `mustLast` is for a stream, between whose writes other code walks the same nodes and uses their scratch space. */
   constructor(mustLast: boolean) {
     this.lasting = mustLast ? new WeakMap() : undefined;
   }
@@ -35,8 +35,14 @@ export class NodeNumbers {
     return this.find(node);
   }
 
+  /** The map that holds a node's number; none if the node's own scratch space does. */
+  private mapFor(node: MetadataNode): WeakMap<MetadataNode, number> | undefined {
+    return this.lasting === undefined || mayBeRepeated(node) ? undefined : this.lasting;
+  }
+
   private find(node: MetadataNode): number {
-    if (this.lasting !== undefined && !mayBeRepeated(node)) return this.lasting.get(node) ?? -1;
+    const map = this.mapFor(node);
+    if (map !== undefined) return map.get(node) ?? -1;
     return node.stamp === this.stamp ? node.slot : -1;
   }
 
@@ -44,10 +50,11 @@ export class NodeNumbers {
     const stack = this.stack;
     for (let node: MetadataNode | undefined = root; node !== undefined; node = stack.pop()) {
       if (this.find(node) >= 0 || isInlineNode(node)) continue;
-      if (this.lasting === undefined || mayBeRepeated(node)) {
+      const map = this.mapFor(node);
+      if (map === undefined) {
         node.stamp = this.stamp;
         node.slot = this.count++;
-      } else this.lasting.set(node, this.count++);
+      } else map.set(node, this.count++);
       this.unwritten.push(node);
 
       const { fields, schema } = node;
