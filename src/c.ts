@@ -1,13 +1,9 @@
-export type { CHeaderOptions } from "./abi/c-header.ts";
-export { cHeader } from "./abi/c-header.ts";
 export type { ClassifyOptions } from "./abi/classify.ts";
 export { classify } from "./abi/classify.ts";
 export type { CWriteBack, WriteBackOptions } from "./abi/emit/arc.ts";
 export type { CArgument, CCallOptions } from "./abi/emit/call.ts";
 export type { CBody, CDefineOptions } from "./abi/emit/define.ts";
 export type { CInput, CTypedValue } from "./abi/emit/inputs.ts";
-export type { CLibrary, ImportCOptions } from "./abi/emit/library.ts";
-export { importC } from "./abi/emit/library.ts";
 export type { NullChecks, NullFailure } from "./abi/emit/null-checks.ts";
 export type { CMember, CValue } from "./abi/emit/object.ts";
 export { CObject } from "./abi/emit/object.ts";
@@ -35,9 +31,9 @@ export type { OpenCLPipe, OpenCLTypeName } from "./builtins/opencl.ts";
 export { openclType } from "./builtins/opencl.ts";
 export type { CheckedResult } from "./builtins/overflow.ts";
 export type { BuiltinConstant, BuiltinOperand } from "./builtins/site.ts";
+export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/constructors.ts";
+export { c } from "./c/constructors.ts";
 export { debugTypeOf } from "./c/debug-types.ts";
-export type { CFieldSpec, CFields, CFunctionOptions, CParameters, CRecordOptions } from "./c/describe.ts";
-export { c } from "./c/describe.ts";
 export type {
   CConstant,
   CDeclaration,
@@ -51,8 +47,8 @@ export type {
 export type { CFieldLayout, CRecordLayout } from "./c/layout.ts";
 export { alignOf, layoutOf, sizeOf } from "./c/layout.ts";
 export { offsetOf } from "./c/members.ts";
-export type { ParseCOptions } from "./c/parse.ts";
-export { parseC } from "./c/parse.ts";
+export type { ParseCOptions } from "./c/parse/index.ts";
+export { parseC } from "./c/parse/index.ts";
 export { spell } from "./c/spell.ts";
 export type {
   CArrayType,
@@ -80,3 +76,7 @@ export type {
   CVectorType,
   CVoidType,
 } from "./c/types.ts";
+export type { CHeaderOptions } from "./clib/c-header/header.ts";
+export { cHeader } from "./clib/c-header/header.ts";
+export type { CLibrary, ImportCOptions } from "./clib/library.ts";
+export { importC } from "./clib/library.ts";

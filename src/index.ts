@@ -139,7 +139,7 @@ export type {
   TargetOptions,
 } from "./target/target.ts";
 export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
-export { formatValue, type PrintOptions, printModule } from "./text/print.ts";
-export { controlFlowDot } from "./text/print-dot.ts";
+export { controlFlowDot } from "./text/print/dot.ts";
+export { formatValue, type PrintOptions, printModule } from "./text/print/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";

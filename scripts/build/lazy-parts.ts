@@ -7,14 +7,14 @@ import { asEsModule, asPart, type BundledFile, exportsObject, importInNode } fro
 
 /** The file at which each part starts. All that it exports must be functions. */
 export const PARTS: Readonly<Record<string, string>> = {
-  "parse-text": "src/text/parse-module.ts",
+  "parse-text": "src/text/parse/module.ts",
   "read-bitcode": "src/bitcode/read/module.ts",
   "write-bitcode": "src/bitcode/write/module.ts",
   verify: "src/verify/verify.ts",
   link: "src/link/link.ts",
   references: "src/analysis/references/index.ts",
-  downgrade: "src/ir/downgrade/index.ts",
-  dot: "src/text/print-dot.ts",
+  downgrade: "src/versions/downgrade/index.ts",
+  dot: "src/text/print/dot.ts",
   intrinsics: "src/ir/intrinsics/index.ts",
   features: "src/target/features.ts",
 };

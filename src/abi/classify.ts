@@ -1,4 +1,4 @@
-import { c, checkCType } from "../c/describe.ts";
+import { c, checkCType } from "../c/constructors.ts";
 import { measure } from "../c/layout.ts";
 import { parameterType, type ResolvedType, resolveType, STANDARD_INTEGERS } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";

@@ -1,6 +1,6 @@
+import { describeArgument, refuseArgument } from "../ir/arguments.ts";
 import { Block } from "../ir/block.ts";
 import { knownInt, toConstant } from "../ir/constants.ts";
-import { describeArgument, refuseArgument } from "../ir/describe.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";

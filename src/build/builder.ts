@@ -1,5 +1,5 @@
+import { describeArgument } from "../ir/arguments.ts";
 import { Block } from "../ir/block.ts";
-import { describeArgument } from "../ir/describe.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, type PointerType, type Type } from "../ir/types.ts";

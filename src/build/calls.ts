@@ -1,8 +1,8 @@
+import { describeArgument } from "../ir/arguments.ts";
 import { AttributeList, AttributeSet, type SignatureAttributes } from "../ir/attributes.ts";
 import { Block } from "../ir/block.ts";
 import { type CallSite, NO_BUNDLES, type OperandBundle, plainSite, sharedSite } from "../ir/call-site.ts";
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
-import { describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";

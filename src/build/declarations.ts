@@ -1,11 +1,11 @@
 // The options with which users declare globals, and their checks.
 
+import { checkName, describeArgument } from "../ir/arguments.ts";
 import { AttributeSet, type Attributes, checkAlignment, type SignatureAttributes } from "../ir/attributes.ts";
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
 import { functionType } from "../ir/compound-types.ts";
 import type { ConstantInput } from "../ir/constants.ts";
 import { isSized } from "../ir/data-layout.ts";
-import { checkName, describeArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import {
   type Comdat,

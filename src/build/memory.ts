@@ -1,7 +1,7 @@
+import { describeArgument } from "../ir/arguments.ts";
 import { checkAlignment } from "../ir/attributes.ts";
 import { structType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
-import { describeArgument } from "../ir/describe.ts";
 import type { GlobalVariable } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { alignBits, FAILURE_ORDERING_SHIFT, orderingBits } from "../ir/instruction-bits.ts";

@@ -1,7 +1,7 @@
+import { describeArgument, refuseArgument } from "../ir/arguments.ts";
 import { arrayType } from "../ir/compound-types.ts";
 import { ConstantData } from "../ir/constants.ts";
 import { DataLayout } from "../ir/data-layout.ts";
-import { describeArgument, refuseArgument } from "../ir/describe.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
@@ -14,7 +14,7 @@ import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { concatBytes, decodeText, encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
-import { collectText, type PrintOptions, printModule } from "../text/print.ts";
+import { collectText, type PrintOptions, printModule } from "../text/print/print.ts";
 import {
   applyFunctionOptions,
   applySymbolOptions,

@@ -1,5 +1,5 @@
 // ARM and AArch64: exclusive accesses, CRC32, barriers and hints.
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import { structType } from "../ir/compound-types.ts";
 import { type IntegerType, i32, i64, intType, ptr, type Type, voidType } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";

@@ -1,11 +1,11 @@
 // What the atomic builtins share: memory orders, and which objects a target can access atomically.
 
 import type { CInput } from "../abi/emit/inputs.ts";
-import { importC } from "../abi/emit/library.ts";
 import { isPowerOfTwo } from "../abi/shapes.ts";
 import type { AccessOptions } from "../build/memory.ts";
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import type { CType } from "../c/types.ts";
+import { importC } from "../clib/library.ts";
 import type { Ordering } from "../ir/opcodes.ts";
 import { i32 } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";

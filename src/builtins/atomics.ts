@@ -2,7 +2,7 @@
 import { load, store } from "../abi/emit/memory.ts";
 import { isPowerOfTwo } from "../abi/shapes.ts";
 import type { Builder } from "../build/builder.ts";
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import type { AtomicOperation } from "../ir/opcodes.ts";
 import { type IntegerType, i1, i8 } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";

@@ -1,6 +1,6 @@
 // Float classification and the comparisons that are quiet on NaN. Where C gives a truth value, these give an `i1`.
 import type { Builder } from "../build/builder.ts";
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import { type FloatType, type IntegerType, i32, i64, intType } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { floatOperands, NEEDS_FLOATS } from "./maths.ts";

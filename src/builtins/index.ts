@@ -1,6 +1,6 @@
 // Turns the families' tables into the public functions.
 import { Builder } from "../build/builder.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import type { AnyType } from "../ir/value.ts";
 import { IrsmithError, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";

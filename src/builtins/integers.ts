@@ -1,6 +1,6 @@
 // Counting and moving bits, and absolute values.
 import type { Builder } from "../build/builder.ts";
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import { isSigned } from "../c/resolve.ts";
 import { type IntegerType, i1, i32 } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";

@@ -1,6 +1,6 @@
 // The maths functions that have intrinsics. None sets `errno`, as under Clang's -fno-math-errno.
 import { valueType } from "../abi/ir-types.ts";
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import type { CType } from "../c/types.ts";
 import { structType } from "../ir/compound-types.ts";
 import { type FloatType, type IntegerType, i32 } from "../ir/types.ts";

@@ -1,5 +1,5 @@
 // OpenCL 2.0's pipes and address-space conversions, as calls of the run-time functions that Clang calls.
-import { c, checkCType } from "../c/describe.ts";
+import { c, checkCType } from "../c/constructors.ts";
 import { alignOf, sizeOf } from "../c/layout.ts";
 import type { CType } from "../c/types.ts";
 import { targetType } from "../ir/compound-types.ts";

@@ -1,5 +1,5 @@
 // Stack space, and the addresses of frames.
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import { i8, i32, type PointerType } from "../ir/types.ts";
 import { Constant, type Value } from "../ir/value.ts";
 import type { BuiltinConstant, BuiltinOperand, Site } from "./site.ts";

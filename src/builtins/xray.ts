@@ -1,5 +1,5 @@
 // XRay's events: sleds that do nothing until the run time patches them.
-import { c } from "../c/describe.ts";
+import { c } from "../c/constructors.ts";
 import type { Value } from "../ir/value.ts";
 import type { BuiltinOperand, Site } from "./site.ts";
 import { type Availability, row } from "./table.ts";

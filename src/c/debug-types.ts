@@ -6,7 +6,7 @@ import { debugFlag, debugNode, type NodeFields, tupleOf } from "../build/debug/n
 import { DebugType } from "../build/debug/type.ts";
 import { UsageError } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
-import { checkCType } from "./describe.ts";
+import { checkCType } from "./constructors.ts";
 import { alignOf, naturalAlignOf, recordLayout, sizeOf } from "./layout.ts";
 import { isSigned, resolveType, underlyingType } from "./resolve.ts";
 import { spell } from "./spell.ts";

@@ -1,7 +1,7 @@
 // The size, alignment and member offsets of C types on a target.
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { getTarget, type Target } from "../target/target.ts";
-import { checkCType } from "./describe.ts";
+import { checkCType } from "./constructors.ts";
 import { alignTo, bitsOf, type Member } from "./placement.ts";
 import { placeMicrosoft } from "./placement-microsoft.ts";
 import { placeSystemV } from "./placement-sysv.ts";

@@ -2,7 +2,7 @@
 import { UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { getTarget, type Target } from "../target/target.ts";
-import { checkCType, qualify } from "./describe.ts";
+import { checkCType, qualify } from "./constructors.ts";
 import { type CFieldLayout, type CRecordLayout, recordLayout, sizeOf } from "./layout.ts";
 import { resolveType } from "./resolve.ts";
 import { spell } from "./spell.ts";

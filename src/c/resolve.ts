@@ -2,7 +2,7 @@
 import { UsageError } from "../support/errors.ts";
 import type { DataModel, StandardInteger } from "../target/data-model.ts";
 import type { Target } from "../target/target.ts";
-import { c } from "./describe.ts";
+import { c } from "./constructors.ts";
 import { spell } from "./spell.ts";
 import {
   type CBitIntType,

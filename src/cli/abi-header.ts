@@ -2,8 +2,8 @@
 
 import { statSync } from "node:fs";
 import type { CHeader } from "../c/header.ts";
-import { parseC } from "../c/parse.ts";
-import { NeedsPreprocessing } from "../c/parser/source.ts";
+import { parseC } from "../c/parse/index.ts";
+import { NeedsPreprocessing } from "../c/parse/source.ts";
 import { lineOf, readText } from "../run/preprocess/diagnostics.ts";
 import type { PreprocessOptions } from "../run/preprocess.ts";
 import { preprocess } from "../run/preprocess.ts";

@@ -4,7 +4,7 @@ import type { IRFunction } from "../ir/function.ts";
 import type { IRModule } from "../ir/module.ts";
 import { SourceError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { controlFlowDot } from "../text/print-dot.ts";
+import { controlFlowDot } from "../text/print/dot.ts";
 import { print } from "./files.ts";
 import { loadModule } from "./modules.ts";
 

@@ -2,7 +2,7 @@ import { writeBitcode } from "../bitcode/write/module.ts";
 import type { Module } from "../build/module.ts";
 import { parseModule } from "../io/parse.ts";
 import type { IRModule } from "../ir/module.ts";
-import { type PrintOptions, printModule } from "../text/print.ts";
+import { type PrintOptions, printModule } from "../text/print/print.ts";
 import { readInput, writeOutput } from "./files.ts";
 
 /** Reads FILE, or standard input for `-`, as text or bitcode. */

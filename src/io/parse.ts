@@ -1,12 +1,12 @@
 import { isBitcode } from "../bitcode/magic.ts";
 import { readBitcode } from "../bitcode/read/module.ts";
 import { Module } from "../build/module.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { encodeText } from "../support/text.ts";
-import { parseText } from "../text/parse-module.ts";
-import { SourcePositions } from "../text/source-positions.ts";
+import { parseText } from "../text/parse/module.ts";
+import { SourcePositions } from "../text/parse/source-positions.ts";
 
 /** Options of {@link parseModule}. */
 export interface ParseOptions {

@@ -5,7 +5,7 @@ import { spellName } from "../ir/spelling.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
-import { ModulePrinter } from "../text/print-module.ts";
+import { ModulePrinter } from "../text/print/module.ts";
 import { assertValid } from "../verify/verify.ts";
 
 /** Options of a {@link ModuleStream}. */

@@ -1,9 +1,9 @@
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { describeArgument } from "./arguments.ts";
 import { formatPacked, parsePacked } from "./attribute-codecs.ts";
 import { type AttributeInfo, attributeNames, findAttribute } from "./attribute-table.ts";
-import { describeArgument } from "./describe.ts";
 import { quote } from "./spelling.ts";
 import { IntegerType, type Type, TypeBase } from "./types.ts";
 

@@ -1,5 +1,5 @@
 import { UsageError } from "../support/errors.ts";
-import { refuseArgument } from "./describe.ts";
+import { refuseArgument } from "./arguments.ts";
 import type { IRFunction } from "./function.ts";
 import { Instruction } from "./instruction.ts";
 import type { DebugRecord } from "./metadata.ts";

@@ -2,7 +2,7 @@
 
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
-import { checkName, refuseArgument } from "./describe.ts";
+import { checkName, refuseArgument } from "./arguments.ts";
 import { quote } from "./spelling.ts";
 import {
   ArrayType,

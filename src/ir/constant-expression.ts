@@ -1,8 +1,8 @@
 import { UsageError } from "../support/errors.ts";
+import { refuseArgument } from "./arguments.ts";
 import type { IntegerRange } from "./attributes.ts";
 import type { Block } from "./block.ts";
 import { CompoundConstant } from "./constants.ts";
-import { refuseArgument } from "./describe.ts";
 import type { IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { PointerType, Type } from "./types.ts";

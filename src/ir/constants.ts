@@ -1,6 +1,6 @@
 import { UsageError } from "../support/errors.ts";
 import { encodeFloat, exactInteger, floatBitsOf, floatBitsToNumber, parseDecimal } from "../support/floats.ts";
-import { describeArgument } from "./describe.ts";
+import { describeArgument } from "./arguments.ts";
 import type { ArrayType, FloatType, IntegerType, StructType, Type, VectorType } from "./types.ts";
 import { type AnyType, Constant, type User, type Value } from "./value.ts";
 

@@ -1,8 +1,8 @@
 import { UsageError } from "../support/errors.ts";
+import { describeArgument } from "./arguments.ts";
 import { AttributeList, type AttributeSet, type SignatureAttributes } from "./attributes.ts";
 import { Block } from "./block.ts";
 import type { CallingConvention } from "./calling-conventions.ts";
-import { describeArgument } from "./describe.ts";
 import { GlobalObject } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
 import type { IRModule } from "./module.ts";

@@ -1,11 +1,11 @@
 import { UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
+import { describeArgument, refuseArgument } from "./arguments.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
 import type { Block } from "./block.ts";
 import type { CallSite, OperandBundle } from "./call-site.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
-import { describeArgument, refuseArgument } from "./describe.ts";
 import {
   ALIGN_MASK,
   ALIGN_SHIFT,

@@ -1,9 +1,9 @@
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { describeArgument, refuseArgument } from "./arguments.ts";
 import { CompoundConstant } from "./constants.ts";
 import type { NodeSchema } from "./debug-nodes.ts";
-import { describeArgument, refuseArgument } from "./describe.ts";
 import type { GlobalValue } from "./globals.ts";
 import { metadataType, type SpecialType } from "./types.ts";
 import { Value } from "./value.ts";

@@ -1,9 +1,9 @@
 import { type SourcePosition, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
 import { findTarget, type Target } from "../target/target.ts";
+import { checkName, refuseArgument } from "./arguments.ts";
 import { ConstantInt } from "./constants.ts";
 import { DataLayout } from "./data-layout.ts";
-import { checkName, refuseArgument } from "./describe.ts";
 import type { IRFunction } from "./function.ts";
 import {
   COMDAT_SELECTIONS,

@@ -2,6 +2,7 @@ import type { Literal } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
 import type { FloatFormat } from "../support/floats.ts";
 import { checkOptions } from "../support/options.ts";
+import { describeArgument, refuseArgument } from "./arguments.ts";
 import type { CallSite } from "./call-site.ts";
 import {
   aggregateConstant,
@@ -15,7 +16,6 @@ import {
   zeroConstant,
 } from "./constants.ts";
 import type { DataLayout } from "./data-layout.ts";
-import { describeArgument, refuseArgument } from "./describe.ts";
 import { spellName } from "./spelling.ts";
 import { spellType } from "./type-spelling.ts";
 import type { Constant } from "./value.ts";

@@ -3,9 +3,9 @@
 // edit made stale is recognised and dropped when it is read, so that every edit takes constant time.
 
 import { UsageError } from "../support/errors.ts";
+import { describeArgument } from "./arguments.ts";
 import type { Block } from "./block.ts";
 import { CompoundConstant } from "./constants.ts";
-import { describeArgument } from "./describe.ts";
 import type { Argument, IRFunction } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction.ts";

@@ -1,7 +1,7 @@
 // The versions of LLVM, and the differences between them that have no row in a table of their own vocabulary.
 
 import { UsageError } from "../support/errors.ts";
-import { describeArgument } from "./describe.ts";
+import { describeArgument } from "./arguments.ts";
 
 /** The oldest LLVM that irsmith prints for. */
 export const OLDEST_LLVM = 16;

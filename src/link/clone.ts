@@ -1,6 +1,6 @@
 import { Module } from "../build/module.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import { copyModule } from "../ir/copy-module.ts";
-import { describeArgument } from "../ir/describe.ts";
 import { IRModule } from "../ir/module.ts";
 import { UsageError } from "../support/errors.ts";
 

@@ -3,7 +3,7 @@ import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import type { Value } from "../ir/value.ts";
 import { IrsmithError } from "../support/errors.ts";
-import { formatValue } from "../text/print.ts";
+import { formatValue } from "../text/print/print.ts";
 
 /** A source cannot be linked. The message says what each side has. No part of that source has been linked. */
 export class LinkError extends IrsmithError {

@@ -1,5 +1,5 @@
+import { describeArgument } from "../ir/arguments.ts";
 import { CompoundConstant } from "../ir/constants.ts";
-import { describeArgument } from "../ir/describe.ts";
 import { GlobalObject, type GlobalValue } from "../ir/globals.ts";
 import { IRModule } from "../ir/module.ts";
 import { UsageError } from "../support/errors.ts";

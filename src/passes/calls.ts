@@ -1,9 +1,9 @@
 // What the passes that redirect calls have in common.
 import { Module } from "../build/module.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import type { AttributeList } from "../ir/attributes.ts";
 import type { OperandBundle } from "../ir/call-site.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
-import { describeArgument } from "../ir/describe.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import type { FunctionType } from "../ir/types.ts";

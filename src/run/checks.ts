@@ -1,6 +1,6 @@
 // What is checked before LLVM sees a module, because LLVM would crash on it or say something obscure.
 import { Module } from "../build/module.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { i32, ptr } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";

@@ -10,12 +10,12 @@ import {
 } from "../analysis/references/index.ts";
 import { isBitcode } from "../bitcode/magic.ts";
 import { parseModule } from "../io/parse.ts";
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import type { IRModule } from "../ir/module.ts";
 import { IrsmithError, UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { concatBytes } from "../support/text.ts";
-import { printModule } from "../text/print.ts";
+import { printModule } from "../text/print/print.ts";
 import { fileError } from "./system-error.ts";
 
 /** A line that refers to a name. */

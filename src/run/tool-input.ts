@@ -1,9 +1,9 @@
 // The one place where a module becomes the input of a tool.
 import type { Module } from "../build/module.ts";
-import { downgradeModule } from "../ir/downgrade/index.ts";
 import { NEWEST_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
-import { printModule } from "../text/print.ts";
+import { printModule } from "../text/print/print.ts";
+import { downgradeModule } from "../versions/downgrade/index.ts";
 
 /**
  * A module as a tool reads it. `llvm` is the major version of the tool's LLVM, which may be newer than ours, and

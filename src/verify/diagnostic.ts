@@ -4,7 +4,7 @@ import { GlobalValue } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { settleLocalNames } from "../ir/local-names.ts";
 import { formatAt, IrsmithError, type SourcePosition } from "../support/errors.ts";
-import { formatSettled } from "../text/print.ts";
+import { formatSettled } from "../text/print/print.ts";
 import type { Checker, Finding } from "./checker.ts";
 
 /** A fault that {@link verify} found. `String(diagnostic)` says where and why, fit to show to a user. */

@@ -4,7 +4,7 @@ import type { IRFunction } from "../ir/function.ts";
 import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i1 } from "../ir/types.ts";
-import { isTargetIntrinsicName } from "../ir/upgrade/intrinsics.ts";
+import { isTargetIntrinsicName } from "../versions/upgrade/intrinsics.ts";
 import { checkAttributes } from "./attributes.ts";
 import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";

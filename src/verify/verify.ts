@@ -1,4 +1,4 @@
-import { describeArgument } from "../ir/describe.ts";
+import { describeArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
 import { forEachFunction } from "../ir/prefetch.ts";

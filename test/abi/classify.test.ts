@@ -1,9 +1,9 @@
 // The expected signatures are clang-22's, less its hints.
 import { describe, expect, test } from "vitest";
 import { classify } from "../../src/abi/classify.ts";
-import { locate } from "../../src/abi/locations.ts";
-import { c } from "../../src/c/describe.ts";
-import { parseC } from "../../src/c/parse.ts";
+import { c } from "../../src/c/constructors.ts";
+import { parseC } from "../../src/c/parse/index.ts";
+import { locate } from "../../src/clib/report/locations.ts";
 import { getTarget } from "../../src/target/target.ts";
 import { ourSignature } from "../support/abi-oracle.ts";
 import { C_TARGETS } from "../support/c-types.ts";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { parseC } from "irsmith/c";
 import { expect, test } from "vitest";
-import { reportAbi } from "../../src/abi/report.ts";
-import { formatReports } from "../../src/abi/report-table.ts";
 import { externalFunctions } from "../../src/c/header.ts";
+import { reportAbi } from "../../src/clib/report/report.ts";
+import { formatReports } from "../../src/clib/report/report-table.ts";
 import { SourceError } from "../../src/support/errors.ts";
 import { C_TARGETS, TypeGenerator } from "../support/c-types.ts";
 

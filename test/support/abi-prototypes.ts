@@ -1,7 +1,7 @@
 // Random C prototypes, with one call of each, for comparison with Clang.
 import type { ClassifyOptions } from "../../src/abi/classify.ts";
 import { isNarrowInteger } from "../../src/abi/shapes.ts";
-import { type CFunctionOptions, c } from "../../src/c/describe.ts";
+import { type CFunctionOptions, c } from "../../src/c/constructors.ts";
 import { alignOf, sizeOf } from "../../src/c/layout.ts";
 import { unavailable } from "../../src/c/resolve.ts";
 import { spell } from "../../src/c/spell.ts";

@@ -1,12 +1,12 @@
 // Passes values between code built by two compilers, to find the types on which they disagree.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { knownDifferences } from "../../src/abi/differences.ts";
-import { c } from "../../src/c/describe.ts";
+import { c } from "../../src/c/constructors.ts";
 import { recordLayout, sizeOf } from "../../src/c/layout.ts";
 import { floatFormat } from "../../src/c/resolve.ts";
 import { spell } from "../../src/c/spell.ts";
 import { type CType, isRecord } from "../../src/c/types.ts";
+import { knownDifferences } from "../../src/clib/report/differences.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
 import { type TypeFeature, TypeGenerator } from "./c-types.ts";
 import { tool } from "./tools.ts";

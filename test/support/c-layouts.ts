@@ -1,6 +1,6 @@
 // Compares record layouts with those that Clang dumps.
 import { layoutOf } from "../../src/c/layout.ts";
-import { parseC } from "../../src/c/parse.ts";
+import { parseC } from "../../src/c/parse/index.ts";
 import { spell } from "../../src/c/spell.ts";
 import type { CType } from "../../src/c/types.ts";
 import { TypeGenerator } from "./c-types.ts";

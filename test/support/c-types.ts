@@ -1,5 +1,5 @@
 // Random C types, each both as a description and as C source, for comparisons with Clang and GCC.
-import { type CFieldSpec, type CRecordOptions, c } from "../../src/c/describe.ts";
+import { type CFieldSpec, type CRecordOptions, c } from "../../src/c/constructors.ts";
 import { alignOf, sizeOf } from "../../src/c/layout.ts";
 import { integerBits, unavailable } from "../../src/c/resolve.ts";
 import { spell } from "../../src/c/spell.ts";

@@ -1,13 +1,13 @@
 // Random calls with known values. Each case has a caller and a callee, both as C source and as built by irsmith, so
 // that either can be paired with the other's.
 import { promote } from "../../src/abi/classify.ts";
-import { knownDifferences } from "../../src/abi/differences.ts";
 import type { Builder } from "../../src/build/builder.ts";
 import { Module } from "../../src/build/module.ts";
 import { sizeOf } from "../../src/c/layout.ts";
 import { integerBits, isSigned } from "../../src/c/resolve.ts";
 import { type CField, type CFunctionType, type CType, isInteger, isRecord } from "../../src/c/types.ts";
 import { type CFunctionOptions, type CInput, type CLibrary, CObject, c, importC, spell } from "../../src/c.ts";
+import { knownDifferences } from "../../src/clib/report/differences.ts";
 import { i32, i64, ptr } from "../../src/ir/types.ts";
 import type { Value } from "../../src/ir/value.ts";
 import type { Target } from "../../src/target/target.ts";

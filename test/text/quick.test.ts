@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parseModule, SourceError } from "irsmith";
 import { expect, test, vi } from "vitest";
-import { QuickParser } from "../../src/text/parse-quick.ts";
+import { QuickParser } from "../../src/text/parse/quick.ts";
 
 const body = (name) => `define i32 @${name}(i32 %a, ptr %p, double %x) {
 entry:

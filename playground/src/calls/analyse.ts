@@ -1,12 +1,12 @@
 // Reads the declarations for each target, as `irsmith abi` does.
 import { getTarget, IrsmithError, SourceError } from "irsmith";
 import { parseC } from "irsmith/c";
-import { type AbiReport, reportAbi } from "../../../src/abi/report.ts";
-import { DeclarationWriter } from "../../../src/abi/signature-text.ts";
-import { whyUnusable } from "../../../src/abi/unusable.ts";
 import { externalFunctions } from "../../../src/c/header.ts";
 import { recordLayout } from "../../../src/c/layout.ts";
 import { isRecord } from "../../../src/c/types.ts";
+import { type AbiReport, reportAbi } from "../../../src/clib/report/report.ts";
+import { DeclarationWriter } from "../../../src/clib/report/signature-text.ts";
+import { whyUnusable } from "../../../src/clib/report/unusable.ts";
 import type { Problem } from "../problem.ts";
 
 const FILE = "playground.h";

@@ -1,6 +1,6 @@
 // Draws a struct or union byte by byte, eight bytes to a row.
-import type { FieldReport, RecordReport, Span } from "../../../src/abi/report.ts";
-import { place, typeText } from "../../../src/abi/report-table.ts";
+import type { FieldReport, RecordReport, Span } from "../../../src/clib/report/report.ts";
+import { place, typeText } from "../../../src/clib/report/report-table.ts";
 import { element } from "../dom.ts";
 import { count } from "../text.ts";
 

@@ -1,6 +1,6 @@
 // A card for each function and record, with a column for each target.
-import type { FunctionReport, RecordReport, UnusableReport, ValueReport } from "../../../src/abi/report.ts";
-import { byName } from "../../../src/abi/report-table.ts";
+import type { FunctionReport, RecordReport, UnusableReport, ValueReport } from "../../../src/clib/report/report.ts";
+import { byName } from "../../../src/clib/report/report-table.ts";
 import { element, placeholder } from "../dom.ts";
 import { count } from "../text.ts";
 import type { Column } from "./analyse.ts";

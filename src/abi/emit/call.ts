@@ -1,6 +1,6 @@
 // The one emitter of calls. It follows a classification, and knows no target.
 import type { Builder } from "../../build/builder.ts";
-import { c } from "../../c/describe.ts";
+import { c } from "../../c/constructors.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
 import type { CFunctionType, CType } from "../../c/types.ts";

@@ -1,13 +1,13 @@
 // Checks what users give for an argument, a result or a member against its C type. No sign is ever guessed: an IR
 // value must have the very type, and only a value whose C type is known is converted.
 import type { Builder } from "../../build/builder.ts";
-import { c } from "../../c/describe.ts";
+import { c } from "../../c/constructors.ts";
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { namedMembers } from "../../c/members.ts";
 import { floatFormat, integerBits, isSigned, resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import { ptr, type Type } from "../../ir/types.ts";
 import { Value } from "../../ir/value.ts";
 import { didYouMean } from "../../support/suggest.ts";

@@ -1,10 +1,10 @@
 import type { Builder } from "../../build/builder.ts";
-import { qualify } from "../../c/describe.ts";
+import { qualify } from "../../c/constructors.ts";
 import { type CFieldLayout, sizeOf } from "../../c/layout.ts";
 import { findMember } from "../../c/members.ts";
 import { spell } from "../../c/spell.ts";
 import type { CType } from "../../c/types.ts";
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import type { IntegerType, PointerType } from "../../ir/types.ts";
 import { Value, type ValueOf } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";

@@ -1,11 +1,11 @@
 // `va_start`, `va_arg`, `va_copy` and `va_end`. Where an argument lies is each target's own matter, in va-arg/.
 import type { Builder } from "../../build/builder.ts";
-import { c } from "../../c/describe.ts";
+import { c } from "../../c/constructors.ts";
 import { sizeOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
 import type { CType } from "../../c/types.ts";
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import { Value } from "../../ir/value.ts";
 import type { Target } from "../../target/target.ts";
 import { classify, nonCopyableTest, promote } from "../classify.ts";

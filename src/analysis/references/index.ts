@@ -1,4 +1,4 @@
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import { IRModule } from "../../ir/module.ts";
 import { UsageError } from "../../support/errors.ts";
 import { addGlobalReferences, matchingGlobals } from "./globals.ts";

@@ -1,8 +1,8 @@
 import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
-import { upgradeModule } from "../../ir/upgrade/index.ts";
 import { SourceError, UsageError } from "../../support/errors.ts";
+import { upgradeModule } from "../../versions/upgrade/index.ts";
 import { BLOCK, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
 import { MAGIC, WRAPPER_MAGIC, wordAt } from "../magic.ts";
 import { type AttributeGroup, readAttributeGroups, readAttributeLists } from "./attributes.ts";

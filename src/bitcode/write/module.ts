@@ -1,6 +1,6 @@
+import { describeArgument } from "../../ir/arguments.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
-import { describeArgument } from "../../ir/describe.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { instructionMetadata } from "../../ir/metadata.ts";

@@ -1,6 +1,6 @@
+import { describeArgument } from "../../ir/arguments.ts";
 import { isScalable, isSized } from "../../ir/data-layout.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
-import { describeArgument } from "../../ir/describe.ts";
 import { subprogramFlags } from "../../ir/dwarf.ts";
 import { Argument } from "../../ir/function.ts";
 import { GlobalVariable } from "../../ir/globals.ts";

@@ -1,7 +1,7 @@
 // Makes debug-info nodes from their fields' names, and checks the numbers that users give for them.
 
+import { describeArgument } from "../../ir/arguments.ts";
 import { type DebugNodeKind, debugNodes } from "../../ir/debug-nodes.ts";
-import { describeArgument } from "../../ir/describe.ts";
 import { debugFlags, type Enumeration } from "../../ir/dwarf.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";

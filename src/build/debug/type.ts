@@ -1,4 +1,4 @@
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { TypeBase } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";

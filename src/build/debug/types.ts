@@ -1,4 +1,4 @@
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import { dwarfEncodings, dwarfTags } from "../../ir/dwarf.ts";
 import { type MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { checkType, i32, i64, ptr, type Type } from "../../ir/types.ts";

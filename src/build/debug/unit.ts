@@ -1,4 +1,4 @@
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";

@@ -1,5 +1,5 @@
 // The symbols of Arm64EC. A function's plain name is its address as x64 code sees it; native code has a marked name.
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { UnsupportedError, UsageError } from "../../support/errors.ts";
 import { endOfQualifiedName } from "./cpp-names.ts";

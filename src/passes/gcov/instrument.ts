@@ -1,5 +1,5 @@
 import { Module } from "../../build/module.ts";
-import { describeArgument } from "../../ir/describe.ts";
+import { describeArgument } from "../../ir/arguments.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { spellName } from "../../ir/spelling.ts";

@@ -1,4 +1,4 @@
-import { refuseArgument } from "../../ir/describe.ts";
+import { refuseArgument } from "../../ir/arguments.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import type { LineCoverage, SourceCoverage } from "./coverage.ts";
 

@@ -1,4 +1,4 @@
-import { checkCType } from "../../c/describe.ts";
+import { checkCType } from "../../c/constructors.ts";
 import type { CType } from "../../c/types.ts";
 import type { Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";

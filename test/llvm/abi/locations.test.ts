@@ -1,7 +1,7 @@
 // The registers that `locate` names must be those that LLVM's back end uses for Clang's call.
 import { expect, test } from "vitest";
 import { classify } from "../../../src/abi/classify.ts";
-import { locate, UNKNOWN_LOCATION } from "../../../src/abi/locations.ts";
+import { locate, UNKNOWN_LOCATION } from "../../../src/clib/report/locations.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { callsOf, clangArguments } from "../../support/abi-oracle.ts";
 import { PrototypeGenerator } from "../../support/abi-prototypes.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parseC } from "../../../src/c/parse.ts";
+import { parseC } from "../../../src/c/parse/index.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { compareBatch, differences, variantsOf } from "../../support/abi-oracle.ts";
 import type { Sample } from "../../support/abi-prototypes.ts";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { classify } from "../../../src/abi/classify.ts";
 import { type CHeader, externalFunctions } from "../../../src/c/header.ts";
 import { alignOf, sizeOf } from "../../../src/c/layout.ts";
-import { parseC } from "../../../src/c/parse.ts";
+import { parseC } from "../../../src/c/parse/index.ts";
 import { isSigned } from "../../../src/c/resolve.ts";
 import { preprocess } from "../../../src/run/preprocess.ts";
 import { getTarget, type Target } from "../../../src/target/target.ts";

@@ -1,0 +1,168 @@
+import { structType } from "../../ir/compound-types.ts";
+import { isScalable, isSized } from "../../ir/data-layout.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { alignBits, FAILURE_ORDERING_SHIFT, ORDERING_SHIFT, orderingBits } from "../../ir/instruction-bits.ts";
+import {
+  ATOMIC_OPERATIONS,
+  type AtomicOperation,
+  FLAG_BITS,
+  OPCODES,
+  type OpcodeInfo,
+  ORDERINGS,
+} from "../../ir/opcodes.ts";
+import { i1, i32, pointerType, ptr, type Type, voidType } from "../../ir/types.ts";
+import { gepFault, gepType, loadFault, storeFault } from "../../ir/typing/memory.ts";
+import type { Value } from "../../ir/value.ts";
+import { parseAlignment } from "./attributes.ts";
+import { acceptOperandComma, checked, parseFlags, refuse } from "./instruction.ts";
+import type { Parser } from "./parser.ts";
+import { parseAddressSpace, parseType } from "./type.ts";
+import { parseTypedValue } from "./value.ts";
+
+/** Parses `, align N`, or gives 0 where that is left out. */
+function parseOptionalAlignment(p: Parser): number {
+  let align = 0;
+  while (acceptOperandComma(p)) {
+    p.expect("align");
+    align = parseAlignment(p);
+  }
+  return align;
+}
+
+function isOpaque(type: Type): boolean {
+  return type.kind === "struct" && type.opaque;
+}
+
+function checkSized(p: Parser, info: OpcodeInfo, type: Type): void {
+  if (!isSized(type)) refuse(p, info, `the type must have a size, which ${type} has not`);
+}
+
+function parseOrdering(p: Parser, shift: number): number {
+  return orderingBits(p.expectOneOf("an ordering", ORDERINGS), shift);
+}
+
+/** Parses an atomic instruction's scope, if it has one, and its ordering. */
+function parseScopeAndOrdering(p: Parser, instruction: Instruction): void {
+  if (p.accept("syncscope")) {
+    p.expect("(");
+    instruction.syncScope = p.takeString();
+    p.expect(")");
+  }
+  instruction.bits |= parseOrdering(p, ORDERING_SHIFT);
+}
+
+/** Parses what follows the operands of a load or store of a `type`. */
+function finishAccess(p: Parser, access: Instruction, type: Type, pointer: Value, isAtomic: boolean): Instruction {
+  const { info } = access;
+  if (isAtomic) parseScopeAndOrdering(p, access);
+  const align = parseOptionalAlignment(p);
+  if (isAtomic && align === 0) refuse(p, info, "an atomic access must give its alignment");
+  // With an alignment given, the type can hold a struct whose body comes later in the file.
+  if (isAtomic || align === 0 || pointer.type.kind !== "pointer" || type.kind === "function" || isOpaque(type)) {
+    refuse(p, info, info === OPCODES.load ? loadFault(access) : storeFault(access));
+  }
+  access.bits |= alignBits(align || p.layout.alignOf(type));
+  return access;
+}
+
+export function parseLoad(p: Parser): Instruction {
+  const isAtomic = p.accept("atomic");
+  const bits = p.accept("volatile") ? FLAG_BITS.volatile : 0;
+  const type = parseType(p);
+  if (!p.accept(",")) p.expected("','", " A load gives the type of its result, and then the address");
+  const pointer = parseTypedValue(p);
+  return finishAccess(p, new Instruction(OPCODES.load, type, pointer, null, null, null, bits), type, pointer, isAtomic);
+}
+
+export function parseStore(p: Parser): Instruction {
+  const isAtomic = p.accept("atomic");
+  const bits = p.accept("volatile") ? FLAG_BITS.volatile : 0;
+  const value = parseTypedValue(p);
+  p.expect(",");
+  const pointer = parseTypedValue(p);
+  const store = new Instruction(OPCODES.store, voidType, value, pointer, null, null, bits);
+  return finishAccess(p, store, value.type, pointer, isAtomic);
+}
+
+export function parseAlloca(p: Parser): Instruction {
+  const info = OPCODES.alloca;
+  const bits = parseFlags(p, info);
+  const type = parseType(p);
+  let count: Value = i32.const(1);
+  let align = 0;
+  let result = ptr;
+  let hasMore = acceptOperandComma(p);
+  if (hasMore && p.token !== "align" && p.token !== "addrspace") {
+    count = parseTypedValue(p);
+    if (count.type.kind !== "integer") refuse(p, info, `the count must be an integer, not ${count.type}`);
+    hasMore = acceptOperandComma(p);
+  }
+  if (hasMore && p.accept("align")) {
+    align = parseAlignment(p);
+    hasMore = acceptOperandComma(p);
+  }
+  if (hasMore) {
+    if (p.token !== "addrspace") p.expected("addrspace, or metadata");
+    result = pointerType(parseAddressSpace(p, 0));
+  }
+  if (type.kind === "x86_amx") refuse(p, info, "x86_amx cannot be in memory");
+  if (align === 0 || type.kind === "function") checkSized(p, info, type);
+  return new Instruction(
+    info,
+    result,
+    count,
+    null,
+    null,
+    type,
+    bits | alignBits(align || p.layout.preferredAlignOf(type)),
+  );
+}
+
+export function parseGep(p: Parser): Instruction {
+  const info = OPCODES.getelementptr;
+  const bits = parseFlags(p, info);
+  const elementType = parseType(p);
+  if (!p.accept(",")) p.expected("','", " A getelementptr gives the type that it steps over, and then the address");
+  const pointer = parseTypedValue(p);
+  const indices: Value[] = [];
+  while (acceptOperandComma(p)) indices.push(parseTypedValue(p));
+  refuse(p, info, gepFault(elementType, pointer, indices));
+  const rest = indices.length < 2 ? null : indices.length === 2 ? indices[1] : indices.slice(1);
+  return new Instruction(
+    info,
+    gepType(pointer, indices),
+    pointer,
+    indices.length > 0 ? indices[0] : null,
+    rest,
+    elementType,
+    bits,
+  );
+}
+
+const ATOMIC_OPERATION_NAMES = Object.keys(ATOMIC_OPERATIONS) as AtomicOperation[];
+
+/** Parses a fence, cmpxchg or atomicrmw. */
+export function parseAtomic(p: Parser, info: OpcodeInfo): Instruction {
+  if (info === OPCODES.fence) {
+    const fence = Instruction.of(info, voidType, []);
+    parseScopeAndOrdering(p, fence);
+    return checked(p, fence);
+  }
+  const isExchange = info === OPCODES.cmpxchg;
+  const bits = parseFlags(p, info);
+  const operation = isExchange ? null : p.expectOneOf("an operation", ATOMIC_OPERATION_NAMES);
+  const operands = [parseTypedValue(p)];
+  while (operands.length < (isExchange ? 3 : 2)) {
+    p.expect(",");
+    operands.push(parseTypedValue(p));
+  }
+  const type: Type = operands[1].type;
+  checkSized(p, info, type);
+  if (isScalable(type)) refuse(p, info, `it cannot take the scalable type ${type}`);
+  const instruction = Instruction.of(info, isExchange ? structType([type, i1]) : type, operands, operation, bits);
+  parseScopeAndOrdering(p, instruction);
+  if (isExchange) instruction.bits |= parseOrdering(p, FAILURE_ORDERING_SHIFT);
+  checked(p, instruction);
+  instruction.bits |= alignBits(parseOptionalAlignment(p) || p.layout.storeSizeOf(type));
+  return instruction;
+}

@@ -1,0 +1,157 @@
+import { debugNodes, findNodeSchema, type NodeSchema } from "../../ir/debug-nodes.ts";
+import { type Attachment, type Metadata, type MetadataField, MetadataNode } from "../../ir/metadata.ts";
+import { metadataType } from "../../ir/types.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import { parseNodeFields } from "./node.ts";
+import type { Parser } from "./parser.ts";
+import { parseType } from "./type.ts";
+import { parseConstant, parseValue } from "./value.ts";
+
+/** The fields of a node that has been used but not yet defined. Its `slot` says where. */
+const UNDEFINED: MetadataField[] = [];
+
+function growTo<T>(list: (T | null)[], length: number): (T | null)[] {
+  while (list.length < length) list.push(null);
+  return list;
+}
+
+/** The numbered nodes. A forward reference gets the very object that the definition later fills. */
+export class NodeTable {
+  private readonly p: Parser;
+  private readonly dense: (MetadataNode | null)[] = [];
+  /** Numbers that are too high for the file to have that many nodes. */
+  private readonly sparse = new Map<number, MetadataNode>();
+
+  constructor(p: Parser) {
+    this.p = p;
+  }
+
+  /** Takes the current token, `!0`. */
+  take(): MetadataNode {
+    const { p, dense } = this;
+    const id = p.number;
+    const node = (id < dense.length ? dense[id] : null) ?? this.findOrAdd(id);
+    p.next();
+    return node;
+  }
+
+  private findOrAdd(id: number): MetadataNode {
+    const { p, dense, sparse } = this;
+    const isDense = id < p.bytes.length / 8 && id < 2 ** 25;
+    const known = isDense ? undefined : sparse.get(id);
+    if (known !== undefined) return known;
+    const node = new MetadataNode(null, UNDEFINED, false);
+    node.slot = p.start;
+    if (isDense) growTo(dense, id + 1)[id] = node;
+    else sparse.set(id, node);
+    return node;
+  }
+
+  finish(): void {
+    const isUndefined = (node: MetadataNode | null): boolean => node?.fields === UNDEFINED;
+    const missing = this.dense.find(isUndefined) ?? [...this.sparse.values()].find(isUndefined);
+    if (!missing) return;
+    this.p.seek(missing.slot);
+    this.p.fail(`${this.p.tokenText()} is not defined in this module`);
+  }
+}
+
+/** Parses `!0 = …`. */
+export function parseNodeDefinition(p: Parser): void {
+  const { start, number } = p;
+  const node = p.nodes.take();
+  if (node.fields !== UNDEFINED) p.fail(`!${number} is defined twice`, start);
+  p.expect("=");
+  if (p.token === "metadata") p.fail("a node has no type. Write !0 = !{…}, as LLVM has since version 3.6");
+  node.distinct = p.accept("distinct");
+  node.slot = -1;
+  parseNodeInto(p, node, false);
+  p.positions?.record(node, start);
+}
+
+function parseNodeInto(p: Parser, node: MetadataNode, isOperandOfCall: boolean): MetadataNode {
+  p.enter();
+  if (p.token === "!name") {
+    const { start } = p;
+    node.schema = takeSchema(p, node.distinct, isOperandOfCall);
+    node.fields = parseNodeFields(p, node.schema, node.distinct, start);
+  } else {
+    if (!p.accept("!")) p.expected("a metadata node");
+    node.fields = parseElements(p);
+  }
+  p.leave();
+  return node;
+}
+
+function takeSchema(p: Parser, distinct: boolean, isOperandOfCall: boolean): NodeSchema {
+  const { word } = p;
+  const schema = findNodeSchema(word.keyword);
+  if (schema === undefined) {
+    p.fail(`!${word.text} is not a kind of node.${didYouMean(word.text, Object.keys(debugNodes))}`.replace(/\.$/, ""));
+  }
+  if (schema === debugNodes.DIArgList && !isOperandOfCall) {
+    p.fail("!DIArgList can only be an operand of a debug record or of a call");
+  }
+  if (!distinct && (schema === debugNodes.DICompileUnit || schema === debugNodes.DIAssignID)) {
+    p.fail(`!${schema.name} must be distinct`);
+  }
+  p.next();
+  return schema;
+}
+
+/** Parses `{ … }`. */
+export function parseElements(p: Parser): MetadataField[] {
+  p.expect("{");
+  return p.listUntil("}", parseOptionalMetadata);
+}
+
+export function parseOptionalMetadata(p: Parser): Metadata | null {
+  if (p.token === "!0" || p.token === "!name") return parseNode(p);
+  return p.accept("null") ? null : parseMetadata(p, false);
+}
+
+/** Parses a reference to a node, or a node written in place. */
+export function parseNode(p: Parser, isOperandOfCall = false): MetadataNode {
+  if (p.token === "!0") return p.nodes.take();
+  const start = p.start;
+  const node = parseNodeInto(p, new MetadataNode(null, UNDEFINED, false), isOperandOfCall);
+  p.positions?.record(node, start);
+  return node;
+}
+
+/** Parses a node, a string or a typed value. Only the operand of a call or debug record can be a local value. */
+export function parseMetadata(p: Parser, isOperandOfCall: boolean): Metadata {
+  if (p.token === "!") {
+    const start = p.start;
+    p.next();
+    if (p.at("<string>")) return p.takeString();
+    p.seek(start);
+  }
+  if (p.token === "!" || p.token === "!0" || p.token === "!name") return parseNode(p, isOperandOfCall);
+
+  const start = p.start;
+  const usesBefore = p.scope.forwardUses;
+  const type = parseType(p);
+  if (type === metadataType) p.fail("metadata needs no type here. Leave out the word metadata", start);
+  return p.scope.wrap(isOperandOfCall ? parseValue(p, type) : parseConstant(p, type), usesBefore);
+}
+
+/** Parses `!kind !0`. */
+export function parseAttachment(p: Parser): Attachment {
+  const kind = p.takeWord("!name").text;
+  return { kind, node: parseNode(p) };
+}
+
+/** Parses `!name = !{…}`. A name that is defined again gains more nodes. */
+export function parseNamedMetadata(p: Parser): void {
+  const name = p.takeWord("!name").text;
+  p.expect("=");
+  p.expect("!");
+  p.expect("{");
+  const nodes = p.module.namedMetadata.get(name) ?? [];
+  p.module.namedMetadata.set(name, nodes);
+  p.listUntil("}", () => {
+    if (p.token !== "!0" && !(p.token === "!name" && p.word.text === "DIExpression")) p.expect("!0");
+    nodes.push(parseNode(p));
+  });
+}

@@ -1,0 +1,136 @@
+import { DataLayout } from "../../ir/data-layout.ts";
+import type { IRModule } from "../../ir/module.ts";
+import { spellName } from "../../ir/spelling.ts";
+import { upgradeModule } from "../../versions/upgrade/index.ts";
+import { upgradeSections } from "../../versions/upgrade/sections.ts";
+import { parseAttributeGroup } from "./attributes.ts";
+import { skipUseListOrder } from "./body.ts";
+import { finishBlockAddresses } from "./expression.ts";
+import { parseFunction } from "./function.ts";
+import { parseComdatDefinition, parseGlobal } from "./global.ts";
+import { declareCalledIntrinsics } from "./implicit-intrinsics.ts";
+import { parseNamedMetadata, parseNodeDefinition } from "./metadata.ts";
+import { Parser } from "./parser.ts";
+import type { SourcePositions } from "./source-positions.ts";
+import { finishTypes, parseTypeDefinition } from "./type.ts";
+
+/** Fills an empty module from LLVM's text, and records in `positions`, if given, where each part of it stands. */
+export function parseText(module: IRModule, bytes: Uint8Array, file: string, positions?: SourcePositions): void {
+  const p = new Parser(bytes, file, module, positions);
+  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff)) {
+    p.fail("this file is in UTF-16. Save it as UTF-8");
+  }
+  try {
+    p.next();
+    parseHeader(p);
+    while (p.token !== "<end>") parseEntity(p);
+    finish(p);
+  } catch (error) {
+    // The engine's own limits, such as the size of a Map, or a stack that the caller had nearly used up.
+    if (error instanceof RangeError) p.fail(`this is beyond what the JavaScript engine can hold (${error.message})`);
+    throw error;
+  }
+}
+
+/** Parses the target and the source's name. They come first, since default alignments depend on the target. */
+function parseHeader(p: Parser): void {
+  const { module } = p;
+  for (;;) {
+    const isTarget = p.accept("target");
+    if (!isTarget && p.token !== "source_filename") return;
+    const property = p.expectOneOf("a property", isTarget ? ["triple", "datalayout"] : ["source_filename"]);
+    p.expect("=");
+    const start = p.start;
+    const text = p.takeString();
+    if (property === "triple") module.triple = text;
+    else if (property === "datalayout") module.dataLayout = p.checked(start, () => new DataLayout(text));
+    else module.sourceFilename = text;
+  }
+}
+
+function parseEntity(p: Parser): void {
+  switch (p.token) {
+    case "!0":
+      parseNodeDefinition(p);
+      break;
+    case "define":
+    case "declare":
+      parseFunction(p);
+      break;
+    case "@name":
+    case "@0":
+      parseGlobal(p);
+      break;
+    case "%name":
+    case "%0":
+      parseTypeDefinition(p);
+      break;
+    case "$name":
+      parseComdatDefinition(p);
+      break;
+    case "!name":
+      parseNamedMetadata(p);
+      break;
+    case "attributes":
+      parseAttributeGroup(p);
+      break;
+    case "module":
+      parseModuleAssembly(p);
+      break;
+    case "uselistorder":
+    case "uselistorder_bb":
+      skipUseListOrder(p);
+      break;
+    case "^0":
+      skipSummaryEntry(p);
+      break;
+    case "target":
+    case "source_filename":
+      p.fail(`${p.token} must come before everything else in the file`);
+      break;
+    default:
+      p.expected("a function, a global, a type or metadata");
+  }
+}
+
+function parseModuleAssembly(p: Parser): void {
+  p.expect("module");
+  p.expect("asm");
+  const line = p.takeString();
+  const { module } = p;
+  // LLVM ends the text with a newline after each line, so an empty one adds nothing.
+  if (line !== "") module.assembly += line.endsWith("\n") ? line : `${line}\n`;
+}
+
+/** Drops an entry of a ThinLTO summary, which LLVM computes again from the module whenever it needs one. */
+function skipSummaryEntry(p: Parser): void {
+  p.expect("^0");
+  p.expect("=");
+  if (!p.accept("name:")) {
+    if (!p.atKeyword) p.expected("the kind of a summary entry");
+    p.next();
+    p.expect(":");
+  }
+  if (p.accept("<integer>")) return;
+  p.expect("(");
+  for (let depth = 1; depth > 0; p.next()) {
+    if (p.token === "<end>") p.expected("')'");
+    depth += p.token === "(" ? 1 : p.token === ")" ? -1 : 0;
+  }
+}
+
+function finish(p: Parser): void {
+  finishTypes(p);
+  for (const [name, offset] of p.undefinedComdats) p.fail(`the comdat $${spellName(name)} is not defined`, offset);
+  p.nodes.finish();
+  p.attributes.finish();
+  finishBlockAddresses(p);
+  const implicit = declareCalledIntrinsics(p);
+  p.scope.finishModule();
+  upgradeSections(p.module);
+  upgradeModule(p.module, {
+    onReplace: (made, original) => p.positions?.inherit(made, original),
+    tbaaTags: p.tbaaTags,
+    implicit,
+  });
+}

@@ -1,0 +1,188 @@
+import { type ConstantFloat, ConstantInt, ConstantSplat, knownInt, wrappedInt } from "../../ir/constants.ts";
+import { MetadataValue } from "../../ir/metadata.ts";
+import { type FloatType, type IntegerType, i1, labelType, metadataType, type Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/value.ts";
+import { convertFloatBits, type FloatFormat, floatBitsOf } from "../../support/floats.ts";
+import { parseAggregate } from "./aggregate.ts";
+import { parseExpression } from "./expression.ts";
+import { parseMetadata } from "./metadata.ts";
+import type { Parser } from "./parser.ts";
+import { parseType } from "./type.ts";
+
+/** Parses a value that must have a type that is known. */
+export function parseValue(p: Parser, type: Type): Value {
+  const token = p.token;
+  return token === "%0" || token === "%name" ? p.scope.useLocal(type) : parseConstant(p, type);
+}
+
+export function parseTypedValue(p: Parser): Value {
+  return parseValue(p, parseType(p));
+}
+
+export function parseTypedConstant(p: Parser): Value {
+  return parseConstant(p, parseType(p));
+}
+
+/** Parses `label %name`. */
+export function parseLabel(p: Parser): Value {
+  p.expect("label");
+  return parseValue(p, labelType);
+}
+
+/** Parses what follows the type of an argument, which can be metadata. */
+export function parseArgumentValue(p: Parser, type: Type): Value {
+  return type === metadataType ? new MetadataValue(parseMetadata(p, true)) : parseValue(p, type);
+}
+
+export function parseTypedArgument(p: Parser): Value {
+  return parseArgumentValue(p, parseType(p));
+}
+
+export function parseConstant(p: Parser, type: Type): Value {
+  let constant: Value;
+  switch (p.token) {
+    case "<integer>":
+      if (type.kind !== "integer") failConstant(p, type, type.kind === "float" ? `. Write ${p.tokenText()}.0` : "");
+      constant = integerConstant(p, type);
+      break;
+    case "@name":
+    case "@0":
+      return p.scope.useGlobal(type);
+    case "<float>": {
+      if (type.kind !== "float") failConstant(p, type);
+      const word = p.tokenWord();
+      constant = word.float?.type === type ? word.float : floatConstant(p, type);
+      word.float = constant;
+      break;
+    }
+    case "true":
+    case "false":
+      if (type !== i1) failConstant(p, type);
+      constant = i1.const(p.token === "true");
+      break;
+    case "null":
+    case "none":
+      if (type.kind !== (p.token === "null" ? "pointer" : "token")) failConstant(p, type);
+      constant = type.zero();
+      break;
+    case "zeroinitializer":
+      if (!hasZero(type)) failConstant(p, type);
+      constant = type.zero();
+      break;
+    case "undef":
+    case "poison":
+      if (!hasConstants(type)) failConstant(p, type);
+      constant = p.token === "undef" ? type.undef() : type.poison();
+      break;
+    case "%name":
+    case "%0":
+      return p.fail(`a constant is needed here, but ${p.tokenText()} is a local value`);
+    default:
+      return parseCompound(p, type);
+  }
+  p.next();
+  return constant;
+}
+
+export function failConstant(p: Parser, type: Type, mend = ""): never {
+  const shown = p.token === "<bytes>" ? "a string" : p.end - p.start > 40 ? "this" : `'${p.tokenText()}'`;
+  return p.fail(`${shown} is not a constant of type ${type}${mend}`);
+}
+
+function hasConstants(type: Type): boolean {
+  const { kind } = type;
+  return (
+    kind !== "void" &&
+    kind !== "function" &&
+    kind !== "label" &&
+    kind !== "metadata" &&
+    !(kind === "struct" && type.opaque)
+  );
+}
+
+const ZEROABLE_TARGET_TYPES =
+  /^(spirv\.(?!Image$|SignedImage$|IntegralConstant$|Literal$)|aarch64\.svcount$|riscv\.vector\.tuple$)/;
+
+function hasZero(type: Type): boolean {
+  return type.kind === "target" ? ZEROABLE_TARGET_TYPES.test(type.name) : hasConstants(type);
+}
+
+/** The current token as a constant. Like LLVM, this keeps the low bits of one that is too wide. */
+function integerConstant(p: Parser, type: IntegerType): ConstantInt {
+  if (p.big !== null) return wrappedInt(type, p.big);
+  const value = p.number;
+  const known = knownInt(type, value) ?? type.constants.get(value);
+  if (known !== undefined) return known;
+  // Going through a bigint would be most of the time spent on a large table.
+  const fits = Math.abs(value) < 2 ** (type.bits - 1);
+  return fits && Math.abs(value) > 0xffff ? new ConstantInt(type, value) : wrappedInt(type, BigInt(value));
+}
+
+const HEX_FORMATS: Readonly<Record<string, FloatFormat>> = {
+  K: "x86_fp80",
+  L: "fp128",
+  M: "ppc_fp128",
+  H: "half",
+  R: "bfloat",
+};
+
+/** The format and bits of a literal. Decimals and plain hexadecimals are doubles. */
+function readFloat(p: Parser, text: string): [FloatFormat, bigint] {
+  if (!text.startsWith("0x")) return ["double", floatBitsOf(Number(text), "double")];
+  const format = HEX_FORMATS[text[2]] ?? "double";
+  const digits = text.slice(format === "double" ? 2 : 3);
+  if (digits === "") p.fail("a hexadecimal constant needs digits");
+  const hex = (start: number, end?: number): bigint => BigInt(`0x0${digits.slice(start, end)}`);
+  if (format === "x86_fp80") return [format, digits.length > 20 ? -1n : (hex(0, 4) << 64n) | hex(4)];
+  if (format !== "fp128" && format !== "ppc_fp128") return [format, hex(0)];
+  // The low 64 bits are written first.
+  return [format, digits.length > 32 ? -1n : digits.length < 16 ? hex(0) << 64n : (hex(16) << 64n) | hex(0, 16)];
+}
+
+/** The current token as a constant. */
+export function floatConstant(p: Parser, type: FloatType): ConstantFloat {
+  const [format, bits] = readFloat(p, p.tokenText());
+  if (BigInt.asUintN(format === "double" ? 64 : type.bits, bits) !== bits)
+    failConstant(p, type, ": it has too many digits");
+  if (format === type.format) return type.fromBits(bits);
+  if (format !== "double") failConstant(p, type);
+  if (type.bits > 64) failConstant(p, type, ", which is written in hexadecimal after 0xK, 0xL or 0xM");
+  const narrowed = convertFloatBits(bits, "double", type.format);
+  const nearest = convertFloatBits(narrowed, type.format, "double");
+  if (nearest === bits) return type.fromBits(narrowed);
+  return failConstant(
+    p,
+    type,
+    `, which cannot hold it exactly. The nearest is 0x${nearest.toString(16).toUpperCase().padStart(16, "0")}`,
+  );
+}
+
+function parseCompound(p: Parser, type: Type): Value {
+  p.enter();
+  const constant =
+    p.token === "splat" ? parseSplat(p, type) : p.atKeyword ? parseExpression(p, type) : parseAggregate(p, type);
+  p.leave();
+  return constant;
+}
+
+function parseSplat(p: Parser, type: Type): Value {
+  if (type.kind !== "vector") failConstant(p, type);
+  p.next();
+  p.expect("(");
+  const lane = parseElement(p, type.element);
+  p.expect(")");
+  return p.scope.track(new ConstantSplat(type, [lane]));
+}
+
+/** Parses a type, which must be the one given. */
+export function expectType(p: Parser, wanted: Type): void {
+  const start = p.start;
+  const type = parseType(p);
+  if (type !== wanted) p.fail(`this must have type ${wanted}, not ${type}`, start);
+}
+
+/** Parses a typed constant that must have a type that is known. */
+export function parseElement(p: Parser, type: Type): Value {
+  expectType(p, type);
+  return parseConstant(p, type);
+}

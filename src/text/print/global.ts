@@ -1,0 +1,181 @@
+import type { Block } from "../../ir/block.ts";
+import { formatCallingConvention } from "../../ir/calling-conventions.ts";
+import type { IRFunction } from "../../ir/function.ts";
+import {
+  type GlobalAlias,
+  GlobalIFunc,
+  type GlobalObject,
+  type GlobalValue,
+  type GlobalVariable,
+  SANITIZER_FLAGS,
+} from "../../ir/globals.ts";
+import { flattenRecords } from "../../ir/record-list.ts";
+import type { Value } from "../../ir/value.ts";
+import { Literal } from "../../support/byte-writer.ts";
+import { printDebugRecords, putInstruction } from "./instruction.ts";
+import { putLocal } from "./operand.ts";
+import { COMMA, NEWLINE, type Printer, SPACE } from "./printer.ts";
+
+const LABEL_END = new Literal(":\n");
+
+/** Writes linkage, visibility and the like, each with a space after it. */
+function printLinkage({ out }: Printer, global: GlobalValue): void {
+  const { linkage, visibility, dllStorage } = global;
+  if (linkage !== "external") out.ascii(`${linkage} `);
+  const isImplied = global.isLocal || (visibility !== "default" && linkage !== "extern_weak");
+  if (global.dsoLocal && !isImplied) out.ascii("dso_local ");
+  if (visibility !== "default") out.ascii(`${visibility} `);
+  if (dllStorage !== undefined) out.ascii(`${dllStorage} `);
+}
+
+function printHeading(printer: Printer, global: GlobalValue): void {
+  const { out } = printer;
+  const { threadLocal, unnamedAddr } = global;
+  printer.global(global);
+  out.ascii(global.isDeclaration && global.linkage === "external" ? " = external " : " = ");
+  printLinkage(printer, global);
+  if (threadLocal !== undefined)
+    out.ascii(threadLocal === "generaldynamic" ? "thread_local " : `thread_local(${threadLocal}) `);
+  if (unnamedAddr !== undefined) out.ascii(`${unnamedAddr} `);
+}
+
+function printQuotedProperty({ out }: Printer, lead: string, text: string | undefined): void {
+  if (text === undefined || text === "") return;
+  out.ascii(lead);
+  out.quoted(text);
+}
+
+function printComdatAndAlignment({ out }: Printer, global: GlobalObject, separator: string): void {
+  const { comdat, align } = global;
+  if (comdat !== undefined) out.ascii(`${separator}comdat`);
+  if (comdat !== undefined && comdat.name !== global.name) {
+    out.ascii("($");
+    out.name(comdat.name);
+    out.ascii(")");
+  }
+  if (align !== undefined) out.ascii(`${separator}align ${align}`);
+}
+
+export function printVariable(printer: Printer, variable: GlobalVariable): void {
+  const { out } = printer;
+  const { addressSpace } = variable.type;
+  printHeading(printer, variable);
+  if (addressSpace !== 0) out.ascii(`addrspace(${addressSpace}) `);
+  if (variable.externallyInitialized) out.ascii("externally_initialized ");
+  out.ascii(variable.constant ? "constant " : "global ");
+  if (variable.initializer === undefined) printer.type(variable.valueType);
+  else printer.typed(variable.initializer);
+  printQuotedProperty(printer, ", section ", variable.section);
+  printQuotedProperty(printer, ", partition ", variable.partition);
+  printQuotedProperty(printer, ", code_model ", variable.codeModel);
+  for (const flag of SANITIZER_FLAGS) if (variable.sanitizers.includes(flag)) out.ascii(`, ${flag}`);
+  printComdatAndAlignment(printer, variable, ", ");
+  printer.attachments(variable.attachments, ", ");
+  printer.attributeGroup(variable.attributes);
+  out.byte(NEWLINE);
+}
+
+export function printIndirectSymbol(printer: Printer, symbol: GlobalAlias | GlobalIFunc): void {
+  const target = symbol.operand(0) as Value;
+  printHeading(printer, symbol);
+  printer.out.ascii(`${symbol.kind} `);
+  printer.type(symbol.valueType);
+  printer.out.literal(COMMA);
+  // LLVM reads these four with no type before them, and only so.
+  const isBare =
+    "opcode" in target && ["bitcast", "getelementptr", "addrspacecast", "inttoptr"].includes(String(target.opcode));
+  if (isBare) printer.operand(target);
+  else printer.typed(target);
+  printQuotedProperty(printer, ", partition ", symbol.partition);
+  if (symbol instanceof GlobalIFunc) printer.attachments(symbol.attachments, ", ");
+  printer.out.byte(NEWLINE);
+}
+
+function printParameters(printer: Printer, fn: IRFunction): void {
+  const { out } = printer;
+  out.ascii("(");
+  for (const param of fn.params) {
+    const attributes = fn.attributes.param(param.index);
+    if (param.index > 0) out.literal(COMMA);
+    printer.type(param.type);
+    if (!fn.isDeclaration) {
+      out.byte(SPACE);
+      printer.attributes(attributes);
+      out.position = putLocal(printer, out.reserve(), param, param.slot);
+    } else if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
+  }
+  if (fn.functionType.variadic) out.ascii(fn.params.length > 0 ? ", ..." : "...");
+  out.ascii(")");
+}
+
+function printSignature(printer: Printer, fn: IRFunction): void {
+  const { out } = printer;
+  const { addressSpace } = fn.type;
+  printLinkage(printer, fn);
+  if (fn.callingConvention !== "ccc") out.ascii(`${formatCallingConvention(fn.callingConvention)} `);
+  printer.attributes(fn.attributes.result);
+  printer.type(fn.functionType.returns);
+  out.byte(SPACE);
+  printer.global(fn);
+  printParameters(printer, fn);
+  if (fn.unnamedAddr !== undefined) out.ascii(` ${fn.unnamedAddr}`);
+  if (addressSpace !== 0 || fn.module.dataLayout.programAddressSpace !== 0) out.ascii(` addrspace(${addressSpace})`);
+  printer.attributeGroup(fn.attributes.function);
+  printQuotedProperty(printer, " section ", fn.section);
+  printQuotedProperty(printer, " partition ", fn.partition);
+  printComdatAndAlignment(printer, fn, " ");
+  printQuotedProperty(printer, " gc ", fn.gc);
+  if (fn.operandCount === 0) return;
+  for (const property of ["prefix", "prologue", "personality"] as const) {
+    const value = fn[property];
+    if (value === undefined) continue;
+    out.ascii(` ${property} `);
+    printer.typed(value);
+  }
+}
+
+function printLabel(printer: Printer, { name, slot }: Block): void {
+  const { out } = printer;
+  const length = slot < 0 ? printer.localNames.put(printer.view, out.reserve(), slot) : 0;
+  if (length > 0) out.position += length;
+  else if (slot < 0) out.name(name);
+  else out.digits(slot);
+  out.literal(LABEL_END);
+}
+
+export function printBlock(printer: Printer, block: Block): void {
+  const { out, view } = printer;
+  if (block.slot < 0 || block.previous !== undefined) printLabel(printer, block);
+  for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
+    if (instruction.notes !== null) printDebugRecords(printer, instruction.debugRecords);
+    const end = putInstruction(printer, out.reserve(), instruction);
+    view.setUint8(end, NEWLINE);
+    out.position = end + 1;
+  }
+  if (block.trailingRecords !== null) printDebugRecords(printer, flattenRecords(block.trailingRecords));
+}
+
+export function printFunction(printer: Printer, fn: IRFunction): void {
+  const { out } = printer;
+  fn.checkNotReleased();
+  if (fn.isDeclaration) {
+    out.ascii("declare");
+    printer.attachments(fn.attachments, " ");
+    out.byte(SPACE);
+    printSignature(printer, fn);
+    out.byte(NEWLINE);
+    return;
+  }
+  printer.localNames.settle(fn);
+  printer.function = fn;
+  out.ascii("define ");
+  printSignature(printer, fn);
+  printer.attachments(fn.attachments, " ");
+  out.ascii(" {");
+  for (let block = fn.firstBlock; block !== undefined; block = block.next) {
+    out.byte(NEWLINE);
+    printBlock(printer, block);
+  }
+  out.ascii("}\n");
+  printer.function = undefined;
+}

@@ -1,0 +1,144 @@
+// An instruction's line. These are `put` functions (see byte-writer.ts): a line has room for a few operands, and a loop
+// over more makes room for each.
+
+import type { CallSite } from "../../ir/call-site.ts";
+import { formatCallingConvention } from "../../ir/calling-conventions.ts";
+import { ConstantInt } from "../../ir/constants.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import { ALIGN_MASK, ALIGN_SHIFT, ORDERING_MASK } from "../../ir/instruction-bits.ts";
+import type { DebugRecord } from "../../ir/metadata.ts";
+import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
+import { typeOf } from "../../ir/typing/operands.ts";
+import type { Value } from "../../ir/value.ts";
+import { Literal, putLiteral } from "../../support/byte-writer.ts";
+import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
+import { putLocal, putOperands, putType } from "./operand.ts";
+import { COMMA, NEWLINE, type Printer } from "./printer.ts";
+import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./rare.ts";
+
+/** The bytes of two spaces, and of ` = `. */
+const INDENT = 0x2020;
+const EQUALS = 0x203d20;
+const DBG = new Literal(", !dbg ");
+const NO_SLOT = -1;
+const OPEN = 0x28;
+const CLOSE = 0x29;
+
+/** By the alignment's part of `Instruction.bits`. */
+const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`));
+
+/** Puts an instruction's line, without its debug records or the newline. */
+export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
+  const { view } = printer;
+  const { type, variant, first } = instruction;
+  const { info, bits } = variant;
+  view.setInt16(start, INDENT, true);
+  let at = start + 2;
+  if (type !== voidType) {
+    at = putLocal(printer, at, instruction, instruction.block === undefined ? NO_SLOT : instruction.slot) + 3;
+    view.setInt32(at - 3, EQUALS, true);
+  }
+  at = putLiteral(view, at, variant.head ?? findHead(variant));
+
+  const layout = LAYOUTS[info.index];
+  if (layout === undefined || first === null || (bits & ORDERING_MASK) !== 0) {
+    at = putWithoutLayout(printer, at, instruction);
+  } else {
+    if (layout.opensWith !== undefined) {
+      at = putType(printer, at, layout.opensWith === "result" ? type : (variant.detail as Type));
+    }
+    at = putOperands(printer, at, layout.step, first, instruction.second, instruction.rest);
+    at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+    if (info.form === "cast") at = putType(printer, at, type);
+  }
+  return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
+}
+
+function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
+  const { form } = instruction.info;
+  if (form === "call") return putCall(printer, at, instruction);
+  if (form === "alloca") return putAlloca(printer, at, instruction);
+  return putBy(printer, at, OTHER_PRINTERS[form] as FormPrinter, instruction);
+}
+
+/** Puts what `print` writes through the printer's methods. */
+function putBy<T>(printer: Printer, at: number, print: (printer: Printer, subject: T) => void, subject: T): number {
+  printer.out.position = at;
+  print(printer, subject);
+  return printer.out.reserve();
+}
+
+function printText({ out }: Printer, text: string): void {
+  out.ascii(text);
+}
+
+function putAlloca(printer: Printer, start: number, { first, type, variant }: Instruction): number {
+  const { view } = printer;
+  let at = putType(printer, start, variant.detail as Type);
+  const isSingle = first instanceof ConstantInt && first.raw === 1 && first.type === i32;
+  if (!isSingle) at = putOperands(printer, at, NEXT_TYPED, first as Value, null, null);
+  at = putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+  return type === ptr ? at : putBy(printer, at, printText, `, addrspace(${type.addressSpace})`);
+}
+
+function putCall(printer: Printer, start: number, call: Instruction): number {
+  const { out, view } = printer;
+  const { functionType, argumentCount, callingConvention, attributes, tail, bundles } = call.detail as CallSite;
+  const callee = call.first as Value;
+  out.position = start;
+  if (callingConvention !== "ccc") out.ascii(`${formatCallingConvention(callingConvention)} `);
+  printer.attributes(attributes.result);
+  const { addressSpace } = callee.type;
+  if (addressSpace || printer.module?.dataLayout.programAddressSpace) out.ascii(`addrspace(${addressSpace}) `);
+  out.position = putType(printer, out.reserve(), functionType.variadic ? functionType : functionType.returns) + 1;
+  printer.operand(callee);
+
+  let at = out.reserve();
+  view.setUint8(at++, OPEN);
+  for (let index = 0; index < argumentCount; index++) {
+    const argument = call.operandAt(index + 1) as Value;
+    if (index > 0) at = putLiteral(view, out.reserveAt(at), COMMA);
+    at = putType(printer, at, typeOf(argument)) + 1;
+    if (index < attributes.params.length) {
+      out.position = at;
+      printer.attributes(attributes.params[index]);
+      at = out.reserve();
+    }
+    at = putOperands(printer, at, BARE, argument, null, null);
+  }
+  out.position = at;
+  if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");
+  out.byte(CLOSE);
+  printer.attributeGroup(attributes.function);
+  if (bundles.length > 0) printBundles(printer, call);
+  if (call.info.terminator) printDestinations(printer, call);
+  return out.reserve();
+}
+
+export function printDebugRecords(printer: Printer, records: readonly DebugRecord[]): void {
+  const out = printer.out;
+  for (const { kind, operands } of records) {
+    out.ascii("    #dbg_");
+    out.ascii(kind);
+    out.byte(OPEN);
+    for (let index = 0; index < operands.length; index++) {
+      if (index > 0) out.literal(COMMA);
+      printer.metadata(operands[index]);
+    }
+    out.byte(CLOSE);
+    out.byte(NEWLINE);
+  }
+}
+
+/** Writes an instruction's line, without its debug records or the newline. */
+export function printInstruction(printer: Printer, instruction: Instruction): void {
+  printer.out.position = putInstruction(printer, printer.out.reserve(), instruction);
+}
+
+function printNotes(printer: Printer, instruction: Instruction): void {
+  if (instruction.location !== undefined) {
+    printer.out.literal(DBG);
+    printer.metadata(instruction.location);
+  }
+  if (instruction.extras !== null) printer.attachments(instruction.extras.attachments, ", ");
+}

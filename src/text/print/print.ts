@@ -1,0 +1,90 @@
+import { refuseArgument } from "../../ir/arguments.ts";
+import { Block } from "../../ir/block.ts";
+import { Argument, IRFunction } from "../../ir/function.ts";
+import { GlobalAlias, GlobalIFunc, GlobalVariable } from "../../ir/globals.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { settleLocalNames } from "../../ir/local-names.ts";
+import { MetadataNode } from "../../ir/metadata.ts";
+import type { IRModule } from "../../ir/module.ts";
+import { Value } from "../../ir/value.ts";
+import { checkVersion, NEWEST_LLVM } from "../../ir/versions.ts";
+import type { ByteSink } from "../../support/byte-writer.ts";
+import { UsageError } from "../../support/errors.ts";
+import { checkOptions } from "../../support/options.ts";
+import { downgradeModule } from "../../versions/downgrade/index.ts";
+import { printBlock, printFunction, printIndirectSymbol, printVariable } from "./global.ts";
+import { printInstruction } from "./instruction.ts";
+import { ModulePrinter } from "./module.ts";
+import { Printer } from "./printer.ts";
+
+/** V8's limit on the length of a string, rounded down. */
+const MAX_STRING_LENGTH = 2 ** 29 - 2 ** 10;
+
+/** How a module is printed. */
+export interface PrintOptions {
+  /**
+   * The major version of the LLVM that is to read the text, from 16 to 22; 22 unless given. What that version cannot
+   * express is refused with an `UnsupportedError`.
+   */
+  llvm?: number;
+}
+
+/**
+ * Writes a module as LLVM's text, piece by piece. This is faster than `toString`, and has no limit of size.
+ * @example printModule(module, (bytes) => writeSync(fd, bytes));
+ */
+export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions = {}): void {
+  checkOptions("Printing", options, ["llvm"]);
+  const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
+  new ModulePrinter(llvm < NEWEST_LLVM ? downgradeModule(module, llvm) : module, sink, false).printWhole();
+}
+
+/** Gathers what `print` writes as a string. */
+export function collectText(print: (sink: ByteSink) => void): string {
+  const decoder = new TextDecoder();
+  const pieces: string[] = [];
+  let length = 0;
+  print((bytes) => {
+    length += bytes.length;
+    if (length > MAX_STRING_LENGTH) throw new UsageError("The text is too long for a string. Use printModule.");
+    // The printer escapes all but ASCII, so no character is split between two pieces.
+    pieces.push(decoder.decode(bytes));
+  });
+  return pieces.join("");
+}
+
+function ownerOf(subject: Value | MetadataNode): IRFunction | undefined {
+  if (subject instanceof Instruction) return subject.block?.function;
+  return subject instanceof Block || subject instanceof Argument ? subject.function : undefined;
+}
+
+/** As `formatValue`, for many values of one function whose names are settled already. */
+export function formatSettled(subject: Value | MetadataNode): string {
+  const owner = ownerOf(subject);
+  const text = collectText((sink) => {
+    const printer = new Printer(sink, owner?.module);
+    printer.function = owner;
+    if (subject instanceof MetadataNode) printer.node(subject);
+    else if (subject instanceof Instruction) printInstruction(printer, subject);
+    else if (subject instanceof Block) printBlock(printer, subject);
+    else if (subject instanceof IRFunction) printFunction(printer, subject);
+    else if (subject instanceof GlobalVariable) printVariable(printer, subject);
+    else if (subject instanceof GlobalAlias || subject instanceof GlobalIFunc) printIndirectSymbol(printer, subject);
+    else printer.typed(subject);
+    printer.out.flush();
+  });
+  return text.trim();
+}
+
+/**
+ * The text of one function, global, block, instruction, constant or node, for messages and debugging. Metadata and
+ * attribute groups are numbered afresh. So are a function's values, in a walk of all of it, for any one of them.
+ */
+export function formatValue(subject: Value | MetadataNode): string {
+  if (!(subject instanceof Value || subject instanceof MetadataNode)) {
+    refuseArgument("formatValue", "a value or a node (a module or a type has toString)", subject);
+  }
+  const owner = ownerOf(subject);
+  if (owner !== undefined) settleLocalNames(owner);
+  return formatSettled(subject);
+}

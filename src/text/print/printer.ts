@@ -1,0 +1,253 @@
+import { type AttributeSet, spellAttribute } from "../../ir/attributes.ts";
+import { Block } from "../../ir/block.ts";
+import { ConstantInt } from "../../ir/constants.ts";
+import { Argument, type IRFunction } from "../../ir/function.ts";
+import { GlobalValue } from "../../ir/globals.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { LocalNames } from "../../ir/local-names.ts";
+import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../../ir/metadata.ts";
+import type { IRModule } from "../../ir/module.ts";
+import { StructNames } from "../../ir/named-structs.ts";
+import { spellName } from "../../ir/spelling.ts";
+import { spellType } from "../../ir/type-spelling.ts";
+import { i1, type StructType, type Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/value.ts";
+import { type ByteSink, ByteWriter, Literal, SHORT_TEXT } from "../../support/byte-writer.ts";
+import { encodeText } from "../../support/text.ts";
+import { printConstant } from "./constant.ts";
+import { printNodeBody } from "./node.ts";
+import { isInlineNode, NodeNumbers } from "./node-numbers.ts";
+import { PERCENT } from "./operand.ts";
+
+export const COMMA = new Literal(", ");
+export const SPACE = 0x20;
+export const NEWLINE = 0x0a;
+const AT = 0x40;
+const BANG = 0x21;
+const NULL = new Literal("null");
+const DISTINCT = new Literal("distinct ");
+
+/** Writes types, operands and references, and keeps the numbers and names that one piece of text shares. */
+export class Printer {
+  readonly out: ByteWriter;
+  /** That of `out`, for the `put` functions. */
+  readonly view: DataView;
+  readonly module: IRModule | undefined;
+  readonly nodes: NodeNumbers;
+  /** The function whose locals are numbered just now. */
+  function: IRFunction | undefined = undefined;
+  readonly localNames = new LocalNames();
+  /** The text of each attribute group, with its number. */
+  readonly attributeGroups = new Map<string, number>();
+
+  private readonly isStream: boolean;
+  private readonly structNames = new Map<StructType, string>();
+  private readonly takenStructNames = new StructNames();
+  private unnamedStructs = 0;
+  private readonly typeLiterals = new Map<Type, Literal>();
+  private readonly globalNumbers = new Map<GlobalValue, number>();
+  private readonly groupNumbers = new WeakMap<AttributeSet, number>();
+  private readonly attributeLiterals = new WeakMap<AttributeSet, Literal>();
+  private readonly kindLiterals = new Map<string, Literal>();
+
+  /** A printer for a stream keeps its numbers safe from code that runs between two functions. */
+  constructor(sink: ByteSink, module: IRModule | undefined, isStream = false) {
+    this.out = new ByteWriter(sink);
+    this.view = this.out.view;
+    this.module = module;
+    this.isStream = isStream;
+    this.nodes = new NodeNumbers(isStream);
+  }
+
+  /** The spelling of a named struct, unique in this text. Unnamed ones are numbered in the order of asking. */
+  readonly structName = (type: StructType): string => {
+    let spelling = this.structNames.get(type);
+    if (spelling === undefined) {
+      spelling = `%${this.claimStructName(type.name ?? "")}`;
+      this.structNames.set(type, spelling);
+    }
+    return spelling;
+  };
+
+  private claimStructName(name: string): string {
+    return name === "" ? String(this.unnamedStructs++) : spellName(this.takenStructNames.claim(name));
+  }
+
+  readonly spell = (type: Type): string => spellType(type, this.structName);
+
+  type(type: Type): void {
+    this.out.literal(type.literal ?? this.literalOf(type));
+  }
+
+  private literalOf(type: Type): Literal {
+    let literal = this.typeLiterals.get(type);
+    if (literal === undefined) {
+      literal = new Literal(this.spell(type));
+      if (type.mentionsNamedStruct || literal.length > SHORT_TEXT) this.typeLiterals.set(type, literal);
+      else type.literal = literal;
+    }
+    return literal;
+  }
+
+  /** Writes an operand after its type. */
+  typed(value: Value): void {
+    this.type(value.type);
+    this.out.byte(SPACE);
+    this.operand(value);
+  }
+
+  /** Writes `, ` and an operand after its type. */
+  nextTyped(value: Value): void {
+    this.out.literal(COMMA);
+    this.typed(value);
+  }
+
+  /** Writes operands after their types, with commas between. */
+  typedList(values: readonly Value[]): void {
+    for (let index = 0; index < values.length; index++) {
+      if (index > 0) this.out.literal(COMMA);
+      this.typed(values[index]);
+    }
+  }
+
+  /** Writes any operand. Those of instructions go through print-operand.ts, which is faster for the common ones. */
+  operand(value: Value): void {
+    if (value instanceof GlobalValue) this.global(value);
+    else if (value instanceof ConstantInt) {
+      if (value.type === i1) this.out.ascii(value.raw === 0 ? "false" : "true");
+      else this.out.integer(value.raw);
+    } else if (value instanceof Instruction) this.local(value, value.block?.function);
+    else if (value instanceof Block) this.local(value, value.isPlaced ? value.function : undefined);
+    else if (value instanceof Argument) this.local(value, value.function);
+    else printConstant(this, value);
+  }
+
+  /** A value from elsewhere is written so that LLVM refuses it, since its name or number could be another's here. */
+  private local(value: Instruction | Block | Argument, owner: IRFunction | undefined): void {
+    if (owner !== this.function || owner === undefined) this.out.ascii("<badref>");
+    else this.localName(value.name, value.slot);
+  }
+
+  localName(name: string, slot: number): void {
+    this.out.byte(PERCENT);
+    if (slot >= 0) this.out.digits(slot);
+    else this.out.name(name);
+  }
+
+  global(value: GlobalValue): void {
+    if (value.module !== this.module && this.module !== undefined) this.out.ascii("<badref>");
+    if (this.isStream) {
+      // LLVM wants numbered globals defined in order, and a stream mentions them in any.
+      if (value.symbol === "") value.name = value.module.uniqueName(".unnamed");
+      value.isStreamed = true;
+    }
+    this.out.byte(AT);
+    if (value.symbol !== "") this.out.name(value.symbol);
+    else this.out.digits(this.numberGlobal(value));
+  }
+
+  /** Unnamed globals are numbered in the order of asking. */
+  numberGlobal(value: GlobalValue): number {
+    const number = this.globalNumbers.get(value) ?? this.globalNumbers.size;
+    this.globalNumbers.set(value, number);
+    return number;
+  }
+
+  spellAttributes(set: AttributeSet, inGroup = false): string {
+    return set.entries.map((entry) => spellAttribute(entry, this.spell, inGroup)).join(" ");
+  }
+
+  /** Writes the attributes of a parameter or result, if there are any, and a space after them. */
+  attributes(set: AttributeSet): void {
+    if (set.isEmpty) return;
+    let literal = this.attributeLiterals.get(set);
+    if (literal === undefined) {
+      literal = new Literal(`${this.spellAttributes(set)} `);
+      this.attributeLiterals.set(set, literal);
+    }
+    this.out.literal(literal);
+  }
+
+  /** Writes ` #N` for the attributes of a function, call or variable, if there are any. */
+  attributeGroup(set: AttributeSet): void {
+    if (set.isEmpty) return;
+    this.out.ascii(" #");
+    this.out.digits(this.numberGroup(set));
+  }
+
+  numberGroup(set: AttributeSet): number {
+    let number = this.groupNumbers.get(set);
+    if (number === undefined) {
+      const text = this.spellAttributes(set, true);
+      number = this.attributeGroups.get(text) ?? this.attributeGroups.size;
+      this.attributeGroups.set(text, number);
+      this.groupNumbers.set(set, number);
+    }
+    return number;
+  }
+
+  readonly metadata = (metadata: Metadata | null): void => {
+    const out = this.out;
+    if (metadata instanceof MetadataNode) {
+      if (isInlineNode(metadata)) this.node(metadata);
+      else {
+        out.byte(BANG);
+        out.digits(this.nodes.numberOf(metadata));
+      }
+    } else if (metadata === null) out.literal(NULL);
+    else if (typeof metadata === "string") {
+      out.byte(BANG);
+      out.quoted(metadata);
+    } else this.typed(metadata.value);
+  };
+
+  /** Writes a node in full. */
+  node(node: MetadataNode): void {
+    const out = this.out;
+    if (node.distinct && !isInlineNode(node)) out.literal(DISTINCT);
+    if (node.schema !== null) {
+      printNodeBody(out, node, this.metadata);
+      return;
+    }
+    out.ascii("!{");
+    for (let index = 0; index < node.fields.length; index++) {
+      if (index > 0) out.literal(COMMA);
+      this.metadata(node.fields[index] as Metadata | null);
+    }
+    out.ascii("}");
+  }
+
+  /** Writes attachments in LLVM's order, each after `separator`. */
+  attachments(attachments: readonly Attachment[], separator: string): void {
+    for (const { kind, node } of inKindOrder(attachments)) {
+      let literal = this.kindLiterals.get(kind);
+      if (literal === undefined) {
+        literal = new Literal(`${spellMetadataName(kind)} `);
+        this.kindLiterals.set(kind, literal);
+      }
+      this.out.ascii(separator);
+      this.out.literal(literal);
+      this.metadata(node);
+    }
+  }
+}
+
+/** Attachments in the order in which LLVM prints them. */
+export function inKindOrder(attachments: readonly Attachment[]): readonly Attachment[] {
+  if (attachments.length < 2) return attachments;
+  const rank = ({ kind }: Attachment): number => {
+    const index = FIXED_ATTACHMENT_KINDS.indexOf(kind);
+    return index < 0 ? FIXED_ATTACHMENT_KINDS.length : index;
+  };
+  return attachments.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** The name of an attachment or of named metadata, which takes escapes but no quotes. */
+export function spellMetadataName(name: string): string {
+  const spellByte = (byte: number, index: number): string => {
+    const character = String.fromCharCode(byte);
+    const isBare = /[-A-Za-z$._]/.test(character) || (index > 0 && /\d/.test(character));
+    return isBare ? character : `\\${byte.toString(16).toUpperCase().padStart(2, "0")}`;
+  };
+  return `!${Array.from(encodeText(name), spellByte).join("")}`;
+}

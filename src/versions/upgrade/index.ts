@@ -1,0 +1,25 @@
+// Brings what older versions of LLVM wrote up to LLVM 22's form, as LLVM does when it reads a module. Old intrinsics of
+// particular targets are left as they are: LLVM upgrades them in turn when it reads our output.
+
+import type { IRFunction } from "../../ir/function.ts";
+import type { MetadataNode } from "../../ir/metadata.ts";
+import type { IRModule } from "../../ir/module.ts";
+import { type OnReplace, upgradeIntrinsics } from "./intrinsics.ts";
+import { isScalarTag, upgradeModuleFlags, upgradeTbaa } from "./metadata.ts";
+
+interface UpgradeOptions {
+  /** Hears of each new thing that stands for an old one. */
+  readonly onReplace?: OnReplace;
+  /** Every node that is attached as `!tbaa`, from a reader that knows them. That mostly saves a walk of the module. */
+  readonly tbaaTags?: readonly MetadataNode[];
+  /** The intrinsics that the reader declared itself, in that order. */
+  readonly implicit?: readonly IRFunction[];
+}
+
+/** Upgrades a module that has just been read. */
+export function upgradeModule(module: IRModule, options: UpgradeOptions = {}): void {
+  const { onReplace = () => {}, tbaaTags, implicit = [] } = options;
+  upgradeIntrinsics(module, implicit, onReplace);
+  if (tbaaTags?.some(isScalarTag) ?? true) upgradeTbaa(module);
+  upgradeModuleFlags(module);
+}
