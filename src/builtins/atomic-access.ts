@@ -1,11 +1,12 @@
 // What the atomic builtins share: memory orders, and which objects a target can access atomically.
 
+import { emitCall } from "../abi/emit/call.ts";
+import { declareFunction } from "../abi/emit/declare.ts";
 import type { CInput } from "../abi/emit/inputs.ts";
 import { isPowerOfTwo } from "../abi/shapes.ts";
 import type { AccessOptions } from "../build/memory.ts";
 import { c } from "../c/constructors.ts";
 import type { CType } from "../c/types.ts";
-import { importC } from "../clib/library.ts";
 import type { Ordering } from "../ir/opcodes.ts";
 import { i32 } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";
@@ -77,10 +78,8 @@ export function callLibrary(site: Site, returns: CType, size: CInput, pointers: 
   if (target.arch === "bpfel" || target.objectFormat === "spirv") {
     site.unsupported(`an object of this size needs libatomic, which ${target.name} does not have`);
   }
-  const library = importC(b.module);
-  library.declare(
-    name,
-    c.function(returns, [c.size_t, ...pointers.map(() => c.voidPointer), ...orders.map(() => c.int)]),
-  );
-  return library.call(b, name, [size, ...pointers, ...orders.map(({ code }) => code)]);
+  const type = c.function(returns, [c.size_t, ...pointers.map(() => c.voidPointer), ...orders.map(() => c.int)]);
+  const callee = declareFunction(b.module, { name, type }, []);
+  const args = [size, ...pointers, ...orders.map(({ code }) => code)];
+  return emitCall(b, { callee, name, type, nonCopyable: [], args, options: {} }) as Value;
 }
