@@ -1,12 +1,5 @@
 export type { ClassifyOptions } from "./abi/classify.ts";
 export { classify } from "./abi/classify.ts";
-export type { CWriteBack, WriteBackOptions } from "./abi/emit/arc.ts";
-export type { CArgument, CCallOptions } from "./abi/emit/call.ts";
-export type { CBody, CDefineOptions } from "./abi/emit/define.ts";
-export type { CInput, CTypedValue } from "./abi/emit/inputs.ts";
-export type { NullChecks, NullFailure } from "./abi/emit/null-checks.ts";
-export type { CMember, CValue } from "./abi/emit/object.ts";
-export { CObject } from "./abi/emit/object.ts";
 export type { CSignature } from "./abi/emit/recorded.ts";
 export { cSignatureOf } from "./abi/emit/recorded.ts";
 export type {
@@ -78,5 +71,12 @@ export type {
 } from "./c/types.ts";
 export type { CHeaderOptions } from "./clib/c-header/header.ts";
 export { cHeader } from "./clib/c-header/header.ts";
+export type { CWriteBack, WriteBackOptions } from "./clib/functions/arc.ts";
+export type { CArgument, CCallOptions } from "./clib/functions/call.ts";
+export type { CBody, CDefineOptions } from "./clib/functions/define.ts";
+export type { NullChecks, NullFailure } from "./clib/functions/null-checks.ts";
 export type { CLibrary, ImportCOptions } from "./clib/library.ts";
 export { importC } from "./clib/library.ts";
+export type { CInput, CTypedValue } from "./clib/objects/inputs.ts";
+export type { CMember, CValue } from "./clib/objects/object.ts";
+export { CObject } from "./clib/objects/object.ts";

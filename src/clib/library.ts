@@ -1,16 +1,7 @@
 import { symbolOf } from "../abi/conventions.ts";
-import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "../abi/emit/arc.ts";
-import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "../abi/emit/call.ts";
-import { declareFunction, declareVariable, type FunctionEntry } from "../abi/emit/declare.ts";
-import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "../abi/emit/define.ts";
-import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "../abi/emit/inputs.ts";
 import { refuse, temporary, withoutAtomic } from "../abi/emit/memory.ts";
-import { checkNullChecks, type NullChecks } from "../abi/emit/null-checks.ts";
-import { CObject, type CValue } from "../abi/emit/object.ts";
-import { receivedSizes } from "../abi/emit/object-size.ts";
 import { type RecordedSignature, signatures } from "../abi/emit/recorded.ts";
 import { areSameSignature } from "../abi/emit/same-type.ts";
-import { vaArg, vaCopy, vaEnd, vaStart } from "../abi/emit/variadic.ts";
 import { valueType } from "../abi/ir-types.ts";
 import { Builder } from "../build/builder.ts";
 import { applyFunctionOptions } from "../build/declarations.ts";
@@ -34,6 +25,15 @@ import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Target } from "../target/target.ts";
+import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "./functions/arc.ts";
+import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "./functions/call.ts";
+import { declareFunction, declareVariable, type FunctionEntry } from "./functions/declare.ts";
+import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "./functions/define.ts";
+import { checkNullChecks, type NullChecks } from "./functions/null-checks.ts";
+import { receivedSizes } from "./functions/object-size.ts";
+import { vaArg, vaCopy, vaEnd, vaStart } from "./functions/variadic.ts";
+import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "./objects/inputs.ts";
+import { CObject, type CValue } from "./objects/object.ts";
 
 /** Options of `importC`. */
 export interface ImportCOptions extends Omit<ParseCOptions, "target"> {

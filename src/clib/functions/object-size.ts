@@ -1,4 +1,6 @@
 // The hidden argument of a `pass_object_size` parameter.
+
+import { targetOf } from "../../abi/emit/memory.ts";
 import type { Builder } from "../../build/builder.ts";
 import { sizeOf } from "../../c/layout.ts";
 import type { CParameter } from "../../c/types.ts";
@@ -6,8 +8,7 @@ import { ConstantInt } from "../../ir/constants.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { i1, i8, intType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { targetOf } from "./memory.ts";
-import { CObject } from "./object.ts";
+import { CObject } from "../objects/object.ts";
 
 /** The sizes that the parameters of definitions came with. */
 export const receivedSizes = new WeakMap<Value, { readonly mode: number; readonly size: Value }>();

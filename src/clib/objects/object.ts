@@ -1,16 +1,3 @@
-import type { Builder } from "../../build/builder.ts";
-import { qualify } from "../../c/constructors.ts";
-import { type CFieldLayout, sizeOf } from "../../c/layout.ts";
-import { findMember } from "../../c/members.ts";
-import { spell } from "../../c/spell.ts";
-import type { CType } from "../../c/types.ts";
-import { describeArgument } from "../../ir/arguments.ts";
-import type { IntegerType, PointerType } from "../../ir/types.ts";
-import { Value, type ValueOf } from "../../ir/value.ts";
-import { UsageError } from "../../support/errors.ts";
-import { memoryType } from "../ir-types.ts";
-import { type BitRange, bytesOf, containerOf, loadAtomic, loadBitField, storeAtomic, storeBitField } from "./access.ts";
-import { type CInput, checkBitFieldInput, initialize, isObjectType, toPlace, toScalar } from "./inputs.ts";
 import {
   alignAfter,
   copyBytes,
@@ -22,7 +9,20 @@ import {
   targetOf,
   temporary,
   withoutAtomic,
-} from "./memory.ts";
+} from "../../abi/emit/memory.ts";
+import { memoryType } from "../../abi/ir-types.ts";
+import type { Builder } from "../../build/builder.ts";
+import { qualify } from "../../c/constructors.ts";
+import { type CFieldLayout, sizeOf } from "../../c/layout.ts";
+import { findMember } from "../../c/members.ts";
+import { spell } from "../../c/spell.ts";
+import type { CType } from "../../c/types.ts";
+import { describeArgument } from "../../ir/arguments.ts";
+import type { IntegerType, PointerType } from "../../ir/types.ts";
+import { Value, type ValueOf } from "../../ir/value.ts";
+import { UsageError } from "../../support/errors.ts";
+import { type BitRange, bytesOf, containerOf, loadAtomic, loadBitField, storeAtomic, storeBitField } from "./access.ts";
+import { type CInput, checkBitFieldInput, initialize, isObjectType, toPlace, toScalar } from "./inputs.ts";
 
 /**
  * What C gives back: an IR value for a scalar or vector, and a {@link CObject} for a struct, union, array, complex

@@ -1,4 +1,8 @@
 // The accesses that are more than a load or a store: bit-fields and `_Atomic` objects.
+
+import { load, type Place, store, targetOf, temporary, wholeInteger } from "../../abi/emit/memory.ts";
+import { valueType } from "../../abi/ir-types.ts";
+import { isPowerOfTwo } from "../../abi/shapes.ts";
 import type { Builder } from "../../build/builder.ts";
 import { type CFieldLayout, sizeOf } from "../../c/layout.ts";
 import { namedMembers } from "../../c/members.ts";
@@ -9,9 +13,6 @@ import { type IntegerType, intType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UnsupportedError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
-import { valueType } from "../ir-types.ts";
-import { isPowerOfTwo } from "../shapes.ts";
-import { load, type Place, store, targetOf, temporary, wholeInteger } from "./memory.ts";
 
 /** Where a bit-field lies in the bytes through which it is accessed. */
 export interface BitRange {

@@ -1,4 +1,9 @@
 // `va_start`, `va_arg`, `va_copy` and `va_end`. Where an argument lies is each target's own matter, in va-arg/.
+
+import { classify, nonCopyableTest, promote } from "../../abi/classify.ts";
+import { callingConventionOf } from "../../abi/conventions.ts";
+import { copyBytes, refuse, targetOf, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
+import { fetchArgument } from "../../abi/emit/va-arg/fetch.ts";
 import type { Builder } from "../../build/builder.ts";
 import { c } from "../../c/constructors.ts";
 import { sizeOf } from "../../c/layout.ts";
@@ -8,12 +13,8 @@ import type { CType } from "../../c/types.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { Value } from "../../ir/value.ts";
 import type { Target } from "../../target/target.ts";
-import { classify, nonCopyableTest, promote } from "../classify.ts";
-import { callingConventionOf } from "../conventions.ts";
-import { isObjectType } from "./inputs.ts";
-import { copyBytes, refuse, targetOf, temporary, withoutAtomic } from "./memory.ts";
-import { CObject, privateValue } from "./object.ts";
-import { fetchArgument } from "./va-arg/fetch.ts";
+import { isObjectType } from "../objects/inputs.ts";
+import { CObject, privateValue } from "../objects/object.ts";
 
 const MS_VA_LIST = c.typedef("__builtin_ms_va_list", c.pointer(c.char));
 const MS_VARIADIC = c.function(c.void, [], { variadic: true, callingConvention: "ms_abi" });

@@ -1,4 +1,11 @@
 // The one emitter of calls. It follows a classification, and knows no target.
+
+import { nonCopyableTest } from "../../abi/classify.ts";
+import { inMemory, join, type Operand, split } from "../../abi/emit/coerce.ts";
+import { type Place, refuse, store, targetOf, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
+import { type Lowered, lower } from "../../abi/emit/signature.ts";
+import type { InallocaPassing, IndirectPassing, Passing } from "../../abi/passing.ts";
+import type { IrRange } from "../../abi/prototype.ts";
 import type { Builder } from "../../build/builder.ts";
 import { c } from "../../c/constructors.ts";
 import { resolveType } from "../../c/resolve.ts";
@@ -8,11 +15,6 @@ import type { Block } from "../../ir/block.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { ptr, type StructType } from "../../ir/types.ts";
 import { Value } from "../../ir/value.ts";
-import { nonCopyableTest } from "../classify.ts";
-import type { InallocaPassing, IndirectPassing, Passing } from "../passing.ts";
-import type { IrRange } from "../prototype.ts";
-import { beginWriteBack, CWriteBack, retainAutoreleased, type WriteBackArgument } from "./arc.ts";
-import { inMemory, join, type Operand, split } from "./coerce.ts";
 import {
   type CInput,
   CTypedValue,
@@ -22,12 +24,11 @@ import {
   toPlace,
   toScalar,
   typeOfExtra,
-} from "./inputs.ts";
-import { type Place, refuse, store, targetOf, temporary, withoutAtomic } from "./memory.ts";
+} from "../objects/inputs.ts";
+import { CObject, privateValue } from "../objects/object.ts";
+import { beginWriteBack, CWriteBack, retainAutoreleased, type WriteBackArgument } from "./arc.ts";
 import { checkNotNull, type NullChecks } from "./null-checks.ts";
-import { CObject, privateValue } from "./object.ts";
 import { objectSizeArgument } from "./object-size.ts";
-import { type Lowered, lower } from "./signature.ts";
 
 /** What a call takes for an argument. */
 export type CArgument = CInput | CWriteBack;

@@ -1,4 +1,10 @@
 // Brings the functions and variables of a header into a module.
+
+import { asmLabelName, symbolOf } from "../../abi/conventions.ts";
+import { signatures } from "../../abi/emit/recorded.ts";
+import { type Lowered, lower } from "../../abi/emit/signature.ts";
+import { memoryType } from "../../abi/ir-types.ts";
+import { baseElement } from "../../abi/shapes.ts";
 import { addTargetAttributes } from "../../build/definition.ts";
 import type { Module } from "../../build/module.ts";
 import type { CDeclaration, CFunctionDeclaration, CVariableDeclaration } from "../../c/header.ts";
@@ -12,11 +18,6 @@ import { i8, type Type } from "../../ir/types.ts";
 import { replaceAllUses } from "../../ir/uses.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
-import { asmLabelName, symbolOf } from "../conventions.ts";
-import { memoryType } from "../ir-types.ts";
-import { baseElement } from "../shapes.ts";
-import { signatures } from "./recorded.ts";
-import { type Lowered, lower } from "./signature.ts";
 
 /** A function from a header, or one that has only a name and a type. */
 export type FunctionEntry = Pick<CFunctionDeclaration, "name" | "type"> & Partial<CFunctionDeclaration>;

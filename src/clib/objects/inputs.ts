@@ -1,5 +1,20 @@
 // Checks what users give for an argument, a result or a member against its C type. No sign is ever guessed: an IR
 // value must have the very type, and only a value whose C type is known is converted.
+
+import {
+  copyBytes,
+  type Place,
+  refuse,
+  store,
+  storeScalar,
+  targetOf,
+  temporary,
+  withoutAtomic,
+  zeroBytes,
+} from "../../abi/emit/memory.ts";
+import { isSameType } from "../../abi/emit/same-type.ts";
+import { memoryType, valueType } from "../../abi/ir-types.ts";
+import { fieldsOf, isAggregate } from "../../abi/shapes.ts";
 import type { Builder } from "../../build/builder.ts";
 import { c } from "../../c/constructors.ts";
 import { recordLayout, sizeOf } from "../../c/layout.ts";
@@ -13,21 +28,7 @@ import { Value } from "../../ir/value.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { encodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
-import { memoryType, valueType } from "../ir-types.ts";
-import { fieldsOf, isAggregate } from "../shapes.ts";
-import {
-  copyBytes,
-  type Place,
-  refuse,
-  store,
-  storeScalar,
-  targetOf,
-  temporary,
-  withoutAtomic,
-  zeroBytes,
-} from "./memory.ts";
 import { CObject } from "./object.ts";
-import { isSameType } from "./same-type.ts";
 
 /**
  * What can be given to C: an IR value of the very type; an object, or the result of `as`, which C's rules convert; a

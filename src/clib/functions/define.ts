@@ -1,4 +1,12 @@
 // The prologue and the returns of a function that C calls.
+
+import { nonCopyableTest } from "../../abi/classify.ts";
+import { join, type Operand, split, travelsAsItself } from "../../abi/emit/coerce.ts";
+import { copyBytes, load, type Place, refuse, targetOf, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
+import type { RecordedSignature } from "../../abi/emit/recorded.ts";
+import { type Lowered, lower } from "../../abi/emit/signature.ts";
+import type { InallocaPassing, Passing } from "../../abi/passing.ts";
+import type { IrRange } from "../../abi/prototype.ts";
 import type { Builder } from "../../build/builder.ts";
 import type { ObjectOptions } from "../../build/declarations.ts";
 import type { Module } from "../../build/module.ts";
@@ -12,19 +20,12 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { ptr, type StructType } from "../../ir/types.ts";
 import { type Constant, Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { nonCopyableTest } from "../classify.ts";
-import type { InallocaPassing, Passing } from "../passing.ts";
-import type { IrRange } from "../prototype.ts";
+import { type CInput, convertScalar, initialize, isObjectType, toPlace, toScalar } from "../objects/inputs.ts";
+import { CObject, type CValue } from "../objects/object.ts";
 import { autorelease } from "./arc.ts";
 import { checkBuiltInPlace, frameField, received } from "./call.ts";
-import { join, type Operand, split, travelsAsItself } from "./coerce.ts";
-import { type CInput, convertScalar, initialize, isObjectType, toPlace, toScalar } from "./inputs.ts";
-import { copyBytes, load, type Place, refuse, targetOf, temporary, withoutAtomic } from "./memory.ts";
 import { checkNotNull, type NullChecks } from "./null-checks.ts";
-import { CObject, type CValue } from "./object.ts";
 import { receivedSizes } from "./object-size.ts";
-import type { RecordedSignature } from "./recorded.ts";
-import { type Lowered, lower } from "./signature.ts";
 
 /** Emits the code of a function that C calls. What it returns is ignored: end the function with the library's `ret`. */
 export type CBody = (b: Builder, ...params: CValue[]) => unknown;

@@ -1,5 +1,7 @@
 // The parts of Objective-C's automatic reference counting that belong to a call (Clang's "Objective-C Automatic
 // Reference Counting": "Passing to an out parameter by writeback" and "Unretained return values").
+
+import { targetOf } from "../../abi/emit/memory.ts";
 import type { Builder } from "../../build/builder.ts";
 import { functionType } from "../../ir/compound-types.ts";
 import { IRFunction } from "../../ir/function.ts";
@@ -9,7 +11,6 @@ import { ptr, voidType } from "../../ir/types.ts";
 import { hasUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Architecture } from "../../target/target.ts";
-import { targetOf } from "./memory.ts";
 
 export const OWNERSHIPS = ["strong", "weak", "unretained"] as const;
 
