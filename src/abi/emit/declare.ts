@@ -1,0 +1,1 @@
+export * from "../../clib/functions/declare.ts";

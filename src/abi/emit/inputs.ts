@@ -1,0 +1,1 @@
+export * from "../../clib/objects/inputs.ts";

@@ -1,0 +1,1 @@
+export * from "../../clib/functions/object-size.ts";
