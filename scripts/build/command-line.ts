@@ -1,8 +1,22 @@
 // The command line is a script whose value is a function, with V8's bytecode beside it: see src/cli/launcher.ts.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
-import { buildSync } from "esbuild";
-import { SETTINGS } from "./settings.ts";
+import { type BuildOptions, build, buildSync, type Plugin } from "esbuild";
+import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
+
+const SETTINGS: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  packages: "external",
+  logLevel: "warning",
+};
+
+const WITH_CHILD_SOURCES: Plugin = {
+  name: "child-sources",
+  setup: (bundler) => bundler.onLoad({ filter: CHILD_SOURCES }, () => ({ contents: childSourcesModule() })),
+};
 
 const MODULE =
   "define i32 @f(ptr %p) {\n  %a = load i32, ptr %p, align 4\n  %b = call i32 @f(ptr %p)\n  ret i32 %a\n}\n";
@@ -21,9 +35,10 @@ const TRAINING = [
  */
 const ON_DEMAND = ["./src/run/jit/adapters.ts", "./src/run/jit/declarations.ts"];
 
-export function buildCommandLine(): void {
-  buildSync({
+export async function buildCommandLine(): Promise<void> {
+  await build({
     ...SETTINGS,
+    plugins: [WITH_CHILD_SOURCES],
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli-bundle.cjs",
     format: "cjs",

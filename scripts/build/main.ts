@@ -6,5 +6,5 @@ import { buildLibrary } from "./library.ts";
 
 rmSync("dist", { recursive: true, force: true });
 await buildLibrary();
-buildCommandLine();
+await buildCommandLine();
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
