@@ -16,6 +16,7 @@ const LAYERS = [
   ["io"],
   ["c"],
   ["abi"],
+  ["interop"],
   ["builtins"],
   ["clib"],
   ["passes"],

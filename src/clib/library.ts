@@ -13,6 +13,15 @@ import { offsetOf } from "../c/members.ts";
 import { type ParseCOptions, parseC } from "../c/parse/index.ts";
 import { spell } from "../c/spell.ts";
 import { type CFunctionType, type CType, isRecord } from "../c/types.ts";
+import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "../interop/functions/arc.ts";
+import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "../interop/functions/call.ts";
+import { declareFunction, declareVariable, type FunctionEntry } from "../interop/functions/declare.ts";
+import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "../interop/functions/define.ts";
+import { checkNullChecks, type NullChecks } from "../interop/functions/null-checks.ts";
+import { receivedSizes } from "../interop/functions/object-size.ts";
+import { vaArg, vaCopy, vaEnd, vaStart } from "../interop/functions/variadic.ts";
+import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "../interop/objects/inputs.ts";
+import { CObject, type CValue } from "../interop/objects/object.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import { checkAlignment } from "../ir/attributes.ts";
 import { IRFunction } from "../ir/function.ts";
@@ -25,15 +34,6 @@ import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Target } from "../target/target.ts";
-import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "./functions/arc.ts";
-import { type CArgument, type CallRequest, type CCallOptions, emitCall } from "./functions/call.ts";
-import { declareFunction, declareVariable, type FunctionEntry } from "./functions/declare.ts";
-import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "./functions/define.ts";
-import { checkNullChecks, type NullChecks } from "./functions/null-checks.ts";
-import { receivedSizes } from "./functions/object-size.ts";
-import { vaArg, vaCopy, vaEnd, vaStart } from "./functions/variadic.ts";
-import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "./objects/inputs.ts";
-import { CObject, type CValue } from "./objects/object.ts";
 
 /** Options of `importC`. */
 export interface ImportCOptions extends Omit<ParseCOptions, "target"> {

@@ -1,1 +1,1 @@
-export * from "../../clib/functions/call.ts";
+export * from "../../interop/functions/call.ts";

@@ -1,1 +1,1 @@
-export * from "../../clib/functions/declare.ts";
+export * from "../../interop/functions/declare.ts";

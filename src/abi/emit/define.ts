@@ -1,1 +1,1 @@
-export * from "../../clib/functions/define.ts";
+export * from "../../interop/functions/define.ts";

@@ -1,1 +1,1 @@
-export * from "../../clib/objects/inputs.ts";
+export * from "../../interop/objects/inputs.ts";

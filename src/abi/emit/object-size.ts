@@ -1,1 +1,1 @@
-export * from "../../clib/functions/object-size.ts";
+export * from "../../interop/functions/object-size.ts";

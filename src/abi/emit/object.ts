@@ -1,1 +1,1 @@
-export * from "../../clib/objects/object.ts";
+export * from "../../interop/objects/object.ts";

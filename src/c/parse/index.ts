@@ -11,7 +11,7 @@ import { Parser } from "./parser.ts";
 import { isForOtherTarget } from "./predefined.ts";
 import { Scope } from "./scope.ts";
 import { Source } from "./source.ts";
-import { END, reservedTokens, type Token } from "./tokens.ts";
+import { END, reservedTokens, type Token, type TokenList } from "./tokens.ts";
 
 /** How to read a header. */
 export interface ParseCOptions {
@@ -32,6 +32,20 @@ export interface ParseCOptions {
  * sizeOf(header.type("div_t"), "bpfel"); // 8
  */
 export function parseC(text: string | Uint8Array, options: ParseCOptions): CHeader {
+  const { source, tokens, scope } = readTranslationUnit(text, options);
+  parseTranslationUnit(new Parser(source, tokens, scope));
+  scope.isSealed = true;
+  return headerOf(source, scope, reservedTokens(scope.target));
+}
+
+/** A text after preprocessing, with a scope in which nothing is declared yet. */
+export interface TranslationUnit {
+  readonly source: Source;
+  readonly tokens: TokenList;
+  readonly scope: Scope;
+}
+
+export function readTranslationUnit(text: string | Uint8Array, options: ParseCOptions): TranslationUnit {
   if (typeof text !== "string" && !(text instanceof Uint8Array)) {
     throw new UsageError(`parseC takes C text as a string or bytes, but was given ${String(text)}.`);
   }
@@ -51,9 +65,7 @@ export function parseC(text: string | Uint8Array, options: ParseCOptions): CHead
   const version = directives.macros.get("__STDC_VERSION__");
   const saysC23 = version !== undefined && Number.parseInt(directives.bodyOf(version), 10) > 201710;
   const scope = new Scope(target, directives, options.standard ? options.standard === "c23" : saysC23);
-  parseTranslationUnit(new Parser(source, tokens, scope));
-  scope.isSealed = true;
-  return headerOf(source, scope, known);
+  return { source, tokens, scope };
 }
 
 function headerOf(source: Source, scope: Scope, known: Map<string, Token>): CHeader {

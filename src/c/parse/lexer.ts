@@ -20,7 +20,7 @@ const LITERAL_PREFIX = /^(?:u8|[uUL])$/;
 const UNIVERSAL_NAME = /\\u[\da-f]{4}|\\U[\da-f]{8}/iy;
 const IDENTIFIER = /^[\p{XID_Start}_$][\p{XID_Continue}$]*$/u;
 /** These make up most of a header, and begin no longer punctuator that a declaration or a constant can hold. */
-const SIMPLE_PUNCTUATORS = "(),;{}[]*";
+const SIMPLE_PUNCTUATORS = "(),;{}[]";
 
 function isNamePart(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || code === 95 || isDigit(code) || code === 36;
@@ -92,6 +92,7 @@ export class Lexer {
         lastEnd = this.at;
         if (directives?.hasUnexpandedMacros) directives.refuseMacroUse(at, lastEnd);
       }
+      if (directives && token.text === "{") token = { ...token, layout: directives.recordPragmasAt(at) };
       offsets[tokens.length] = at;
       tokens.push(token);
       at = lastEnd;

@@ -69,7 +69,7 @@ function maxAlignType({ os, environment }: Target): CType {
   return c.struct(undefined, { __max_align_ll: { type: c.longLong, align: 8 }, __max_align_ld: c.longDouble });
 }
 
-const ARCHITECTURE_MACROS: Record<Architecture, string> = {
+const ARCHITECTURE_MACROS: Partial<Record<Architecture, string>> = {
   x86_64: "__x86_64__",
   i686: "__i386__",
   aarch64: "__AARCH64EL__",
@@ -92,7 +92,7 @@ export function isForOtherTarget(directives: Directives, target: Target): boolea
   const pointerSize = directives.predefined.get("__SIZEOF_POINTER__");
   if (!pointerSize) return false;
   return (
-    !has(ARCHITECTURE_MACROS[target.arch]) ||
+    !has(ARCHITECTURE_MACROS[target.arch] ?? "__STDC__") ||
     Number(directives.bodyOf(pointerSize)) !== target.dataModel.pointerSize ||
     has("_WIN32") !== (target.os === "windows") ||
     has("__APPLE__") !== (target.os === "macos")

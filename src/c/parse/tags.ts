@@ -100,7 +100,7 @@ function applyTagAttributes({ kind, definition }: Tagged, attributes: Attributes
 function parseRecordBody(p: Parser, type: CRecordType, leading: Attributes | undefined): void {
   const { definition } = type;
   const start = p.offset;
-  const { pack, msStruct } = p.scope.directives.recordPragmasAt(start);
+  const { pack, msStruct } = p.token.layout ?? {};
   const fields: CField[] = [];
   const offsets: number[] = [];
   p.expect("{");

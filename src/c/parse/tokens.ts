@@ -22,6 +22,14 @@ export type TokenKind =
 export interface Token {
   readonly kind: TokenKind;
   readonly text: string;
+  /** On a `{`: what pragmas say about a record that it opens. */
+  readonly layout?: LayoutPragmas;
+}
+
+/** The state of `#pragma pack` and `#pragma ms_struct`. */
+export interface LayoutPragmas {
+  readonly pack: number | undefined;
+  readonly msStruct: boolean;
 }
 
 /** Tokens, ending in `END`, and where each starts in the source. */
@@ -61,7 +69,7 @@ const WINDOWS_KEYWORDS: Keywords = {
 
 const ALTIVEC_KEYWORDS: Keywords = { "basic type": "__vector unsigned=__bool" };
 
-const OPERATORS_WITH_EQUALS = "= == != <= >= += -= /= %= &= |= ^= <<= >>=";
+const OPERATORS_WITH_EQUALS = "= == != <= >= += -= *= /= %= &= |= ^= <<= >>=";
 
 /** The tokens that every header on `target` starts with, by spelling. */
 export function reservedTokens(target: Target): Map<string, Token> {
