@@ -13,6 +13,7 @@ export default defineConfig({
   test: {
     // The library has no global settings, so test files can share one copy of it and load far sooner.
     isolate: false,
+    env: { IRSMITH_CACHE: fileURLToPath(new URL("node_modules/.cache/irsmith", import.meta.url)) },
     maxWorkers: "100%",
     projects: [
       {
