@@ -83,6 +83,10 @@ export function addCommands(program: Command): void {
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
     .addOption(choice("--gcov-format <format>", "whose tools read the files (default: llvm)", ["llvm", "gcc"]))
     .addOption(choice("--gcov-runtime <kind>", "embedded needs no --coverage when linking", ["linked", "embedded"]))
+    .option(
+      "--gcov-version <version>",
+      "the version of GCC's gcov that will read the files (default: the installed one)",
+    )
     .option("--gcov-atomic", "count with atomic operations, for programs with threads")
     .addOption(repeated("--gcov-include <regex>", "count only in source files whose path matches"))
     .addOption(repeated("--gcov-exclude <regex>", "do not count in source files whose path matches"))

@@ -12,8 +12,9 @@ import { type JitOptions, jitOn } from "./jit/load.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
 import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
 import { isWasm } from "./triples.ts";
-import { BundledCompiler, runInThisThread } from "./wasm/bundled-compiler.ts";
+import { BundledCompiler } from "./wasm/bundled-compiler.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
+import { inThisThread } from "./wasm/in-this-thread.ts";
 import { runHere } from "./wasm/run-here.ts";
 
 export { CrashError, ToolError } from "./errors.ts";
@@ -40,7 +41,7 @@ function consoleStream(method: "log" | "error") {
 }
 
 const streams = { 1: consoleStream("log"), 2: consoleStream("error") };
-const compiler = new BundledCompiler(runInThisThread);
+const compiler = new BundledCompiler(inThisThread(() => import("@yowasp/clang")));
 
 const browserHost: Host = {
   toolchain(triple = WASM_TARGET, stage) {

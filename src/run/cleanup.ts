@@ -1,37 +1,38 @@
-// Removes temporary folders and stops tools, even when the process is told to end while they are in use.
-import { mkdtempSync, rmSync } from "node:fs";
+// Removes temporary files, even when the process is told to end while they are in use.
+import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { fileError } from "./system-error.ts";
+import { onExit } from "signal-exit";
+import { ToolError } from "./errors.ts";
+import { removeIfAbandoned } from "./janitor.ts";
+import { errorCode, fileError } from "./system-error.ts";
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** With less room than this, a tool that failed most likely ran out of it. */
+const FULL_BYTES = 1 << 16;
+
 const pending = new Set<() => void>();
+let removeHook: (() => void) | undefined;
 
 function cleanUpAll(): void {
+  // The latest first, so that a tool is stopped before its folder is removed.
   for (const cleanUp of [...pending].reverse()) cleanUp();
   pending.clear();
-  listen("off");
 }
 
-function onSignal(signal: NodeJS.Signals): void {
-  // With a listener of its own, the application decides whether the signal ends it.
-  if (process.listenerCount(signal) > 1) return;
-  cleanUpAll();
-  process.kill(process.pid, signal);
+function removeHookIfIdle(): void {
+  if (pending.size > 0) return;
+  removeHook?.();
+  removeHook = undefined;
 }
 
-function listen(method: "on" | "off"): void {
-  process[method]("exit", cleanUpAll);
-  for (const signal of ENDING_SIGNALS) process[method](signal, onSignal);
-}
-
-/** Runs `cleanUp` if the process ends before the returned function is called. */
+/** Runs `cleanUp` if the process exits, or a signal ends it, before the returned function is called. */
 export function atProcessEnd(cleanUp: () => void): () => void {
-  if (pending.size === 0) listen("on");
+  removeHook ??= onExit(cleanUpAll);
   pending.add(cleanUp);
   return () => {
     pending.delete(cleanUp);
-    if (pending.size === 0) listen("off");
+    // A signal that came during synchronous work waits for the event loop to poll, and is lost if the hook goes first.
+    if (pending.size === 0) setImmediate(() => setImmediate(removeHookIfIdle));
   };
 }
 
@@ -48,14 +49,33 @@ export function removeFolder(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
 
-/** Lends `work` a folder, and removes it however the work ends. */
+function ranOutOfRoom(folder: string, error: unknown): boolean {
+  if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT") return true;
+  if (!(error instanceof ToolError) || error.output === "") return false;
+  if (/No space left on device|quota exceeded/i.test(error.output)) return true;
+  const { bavail, bsize, blocks } = statfsSync(folder);
+  return blocks > 0 && bavail * bsize < FULL_BYTES;
+}
+
+/** Says that the temporary folder is full, if that explains a failure of work in `folder`. */
+export function explainFullFolder(folder: string, error: unknown): unknown {
+  if (!ranOutOfRoom(folder, error)) return error;
+  const variable = process.platform === "win32" ? "TEMP" : "TMPDIR";
+  return new ToolError(`The temporary folder ${tmpdir()} is full. Free some space, or set ${variable} to another.`);
+}
+
+/** Lends `work` a folder, and removes it however the work ends. `work` starts before this returns. */
 export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = makeTemporaryFolder();
-  const cancel = atProcessEnd(() => removeFolder(folder));
+  let folder: string | undefined;
+  const cancels = [atProcessEnd(() => folder && removeFolder(folder))];
   try {
+    folder = makeTemporaryFolder();
+    cancels.push(removeIfAbandoned(folder));
     return await work(folder);
+  } catch (error) {
+    throw folder === undefined ? error : explainFullFolder(folder, error);
   } finally {
-    removeFolder(folder);
-    cancel();
+    if (folder !== undefined) removeFolder(folder);
+    for (const cancel of cancels) cancel();
   }
 }

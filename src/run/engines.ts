@@ -4,7 +4,9 @@ import { join, resolve } from "node:path";
 import type { Module } from "../build/module.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkRunsOn, refuseTrampolines } from "./checks.ts";
+import { childCommand } from "./children/command.ts";
 import type { JitMainRequest } from "./children/jit-main.ts";
+import type { ChildName } from "./children/sources.ts";
 import { withTemporaryFolder } from "./cleanup.ts";
 import { compile } from "./compile.ts";
 import { type Engine, isLibraryPath } from "./compiler.ts";
@@ -13,7 +15,7 @@ import { declaredSymbols } from "./jit/symbols.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { writeInPlace } from "./output-file.ts";
-import { childScript, runProcess } from "./process.ts";
+import { runProcess } from "./process.ts";
 import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
 import { toolInput } from "./tool-input.ts";
 import { isWasm } from "./triples.ts";
@@ -23,12 +25,17 @@ import { WASM_TARGET } from "./wasm/flags.ts";
 import { ENTER_CURRENT_FOLDER } from "./wasm/start-up.ts";
 
 const WASI_FLAGS = [
-  "--no-warnings",
   // In Node 20 and 22, a collection during a fast call into node:wasi crashes the process.
   "--no-turbo-fast-api-calls",
   // In KiB, and within the 8 MiB that the system gives. V8's own limit would end deep recursion far too soon.
   "--stack-size=7000",
 ];
+
+function runChild(name: ChildName, args: readonly string[], options: RunOptions, folder: string): Promise<Ending> {
+  const command = childCommand(name, folder, name === "wasi-main" ? WASI_FLAGS : []);
+  const env = { ...options.env, ...command.env };
+  return runProcess(process.execPath, [...command.args, ...args], { ...options, env });
+}
 
 async function runWithClang(module: Module, options: RunOptions, folder: string): Promise<Ending> {
   const { clang } = findClang();
@@ -53,8 +60,7 @@ async function runOnWasm(module: Module, options: RunOptions, folder: string): P
   const plan = { ...executablePlan(toolchain, options), startUp: ENTER_CURRENT_FOLDER };
   const [program, trapFile] = [join(folder, "main.wasm"), join(folder, "trap")];
   writeInPlace(program, await compile(nodeHost, [module], plan));
-  const args = [...WASI_FLAGS, ...childScript("wasi-main"), program, trapFile, ...(options.args ?? [])];
-  const ending = await runProcess(process.execPath, args, options);
+  const ending = await runChild("wasi-main", [program, trapFile, ...(options.args ?? [])], options, folder);
   return existsSync(trapFile) ? trapped(readFileSync(trapFile, "utf8"), ending) : ending;
 }
 
@@ -75,7 +81,7 @@ async function runOnJit(module: Module, options: RunOptions, folder: string): Pr
   const requestFile = join(folder, "request.json");
   writeInPlace(request.moduleFile, toolInput(module, llvm, target.triple));
   writeInPlace(requestFile, JSON.stringify(request));
-  const ending = await runProcess(process.execPath, [...childScript("jit-main"), requestFile], options);
+  const ending = await runChild("jit-main", [requestFile], options, folder);
   if (!existsSync(request.outcomeFile)) {
     throw new ToolError(
       `LLVM ${llvm} ended its process while compiling the module`,

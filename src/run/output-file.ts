@@ -1,7 +1,32 @@
-import { chmodSync, closeSync, openSync, realpathSync, renameSync, rmSync, statSync, writeSync } from "node:fs";
-import { dirname, join } from "node:path";
+// Writes the files that users ask for, without harming what is there.
+import {
+  accessSync,
+  type BigIntStats,
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { SourceError } from "../support/errors.ts";
+import { atProcessEnd } from "./cleanup.ts";
 import type { Content } from "./compiler.ts";
+import { removeIfAbandoned } from "./janitor.ts";
 import { errorCode, fileError } from "./system-error.ts";
+
+/** Where /dev/stdout and /dev/fd/N lead, on Linux and on other systems. */
+const OWN_DESCRIPTORS = [`/proc/${process.pid}/fd`, "/dev/fd"];
+const STANDARD_OUTPUTS = [1, 2];
+const WRITE_BITS = 0o222n;
 
 /** Repeats a read or write while the descriptor, which another process left in non-blocking mode, is not ready. */
 export function whenReady(transfer: () => number): number {
@@ -35,26 +60,102 @@ export function writeInPlace(path: string, content: Content, mode?: number): voi
   }
 }
 
-/** Writes a file whole or not at all, by renaming a finished neighbour over it. A file that exists keeps its mode. */
-export function writeWholeFile(path: string, content: Content, options: { executable?: boolean } = {}): void {
+/** A file, given by its path or descriptor, or undefined if there is none. */
+function statusOf(file: string | number): BigIntStats | undefined {
   try {
-    const existing = statSync(path, { throwIfNoEntry: false });
-    // Renaming would replace a device or a pipe, such as /dev/null.
-    if (existing && !existing.isFile()) {
-      writeInPlace(path, content);
+    return typeof file === "number" ? fstatSync(file, { bigint: true }) : statSync(file, { bigint: true });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether two paths or descriptors lead to one ordinary file, by whatever links or spelling. */
+export function isSameFile(first: string | number, second: string | number): boolean {
+  const [a, b] = [statusOf(first), statusOf(second)];
+  return a !== undefined && b !== undefined && a.isFile() && a.dev === b.dev && a.ino === b.ino && a.ino !== 0n;
+}
+
+/** Follows symbolic links to a file that need not exist yet, or to a descriptor that this process has open. */
+function destinationOf(path: string): string | number {
+  // This throws on a cycle of links.
+  statSync(path, { throwIfNoEntry: false });
+  const stream = STANDARD_OUTPUTS.find((descriptor) => isSameFile(path, descriptor));
+  if (stream !== undefined) return stream;
+  for (let current = path; ; ) {
+    const [folder, name] = [realpathSync.native(dirname(current)), basename(current)];
+    if (OWN_DESCRIPTORS.includes(folder) && /^\d+$/.test(name)) return Number(name);
+    const file = join(folder, name);
+    if (!lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return file;
+    const target = readlinkSync(file);
+    current = isAbsolute(target) ? target : folder + sep + target;
+  }
+}
+
+/** Where to write, once it is known that nothing there must be kept. */
+function writableDestination(path: string): string | number {
+  const destination = destinationOf(path);
+  if (typeof destination === "number") return destination;
+  const existing = statusOf(destination);
+  if (existing?.isDirectory() || path.endsWith("/") || path.endsWith(sep)) {
+    throw new SourceError("cannot write: it names a folder", { file: path });
+  }
+  if (existing === undefined) return destination;
+  // Renaming asks no leave of the file that it replaces, and root needs none.
+  if ((existing.mode & WRITE_BITS) === 0n) throw new SourceError("cannot write: it is read-only", { file: path });
+  accessSync(destination, constants.W_OK);
+  return destination;
+}
+
+/** Refuses an output that cannot be written, or that is one of `inputs`, before any work is spent on it. */
+export function checkOutput(path: string, inputs: readonly (string | number)[] = []): void {
+  if (inputs.some((input) => isSameFile(input, path))) {
+    throw new SourceError("cannot write: it is also an input. Choose another name for the output", { file: path });
+  }
+  try {
+    writableDestination(path);
+  } catch (error) {
+    throw fileError(path, "write", error);
+  }
+}
+
+function replaceFile(path: string, existing: BigIntStats | undefined, content: Content, executable: boolean): void {
+  const draft = join(dirname(path), `.irsmith-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  const removeDraft = () => rmSync(draft, { force: true });
+  const cancels = [atProcessEnd(removeDraft), removeIfAbandoned(draft)];
+  try {
+    writeInPlace(draft, content, executable ? 0o777 : 0o666);
+    if (existing === undefined) {
+      renameSync(draft, path);
       return;
     }
-
-    const destination = existing ? realpathSync(path) : path;
-    const draft = join(dirname(destination), `.irsmith-${process.pid}-${Math.random().toString(36).slice(2)}`);
-    try {
-      writeInPlace(draft, content, options.executable ? 0o777 : 0o666);
-      if (existing && !options.executable) chmodSync(draft, existing.mode);
-      renameSync(draft, destination);
-    } catch (error) {
-      rmSync(draft, { force: true });
-      throw error;
+    const mode = Number(existing.mode) & 0o777;
+    // Whoever may read a program may run it.
+    const newMode = executable ? mode | ((mode & 0o444) >> 2) : mode;
+    if (existing.nlink > 1n) {
+      // Renaming would part the file from its hard links.
+      writeInPlace(path, readFileSync(draft));
+      if (newMode !== mode) chmodSync(path, newMode);
+    } else {
+      chmodSync(draft, newMode);
+      renameSync(draft, path);
     }
+  } finally {
+    removeDraft();
+    for (const cancel of cancels) cancel();
+  }
+}
+
+/**
+ * Writes a file whole or not at all, by renaming a finished draft over it. A file that exists keeps its mode. Links,
+ * devices, pipes and redirected streams are written through, never replaced.
+ */
+export function writeWholeFile(path: string, content: Content, options: { executable?: boolean } = {}): void {
+  try {
+    const destination = writableDestination(path);
+    const existing = statusOf(destination);
+    if (typeof destination === "number") writeContent(destination, content);
+    else if (existing && !existing.isFile()) writeInPlace(destination, content);
+    else replaceFile(destination, existing, content, options.executable ?? false);
   } catch (error) {
     throw fileError(path, "write", error);
   }

@@ -1,11 +1,11 @@
-import { createRequire } from "node:module";
+import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
-import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { concatBytes } from "../support/text.ts";
 import { atProcessEnd } from "./cleanup.ts";
 import { type Ending, ToolError } from "./errors.ts";
+import { killIfAbandoned } from "./janitor.ts";
+import { requireNow } from "./packages.ts";
 
 export interface ProcessOptions {
   /** Without it, a captured process reads nothing and any other shares our standard input. */
@@ -14,6 +14,11 @@ export interface ProcessOptions {
   readonly cwd?: string;
   readonly env?: Readonly<Record<string, string | undefined>>;
   readonly signal?: AbortSignal;
+  /**
+   * Whether stopping it also stops the processes that it started, as Clang starts `cc1` and the linker. This takes it
+   * off the terminal, so it is not for a user's program.
+   */
+  readonly stopsTree?: boolean;
 }
 
 /** Windows reports a crash as an exit status in the range of NTSTATUS errors. */
@@ -21,7 +26,7 @@ const WINDOWS_EXCEPTIONS = 0x8000_0000;
 
 /** Node's module, on first use. Loading it would be a good part of the time that the JIT takes to start. */
 export function childProcess(): typeof import("node:child_process") {
-  return createRequire(import.meta.url)("node:child_process");
+  return requireNow("node:child_process");
 }
 
 function collect(stream: Readable | null): Uint8Array[] {
@@ -37,6 +42,39 @@ function describeExit(code: number | null, signal: NodeJS.Signals | null): Pick<
   return crashed ? { status, signal: `exception 0x${status.toString(16)}` } : { status };
 }
 
+/** Kills a process and all that it started. Outside Windows it must lead a process group. */
+function killTree(pid: number): void {
+  if (process.platform === "win32") {
+    childProcess().spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+    return;
+  }
+  try {
+    process.kill(-pid, "SIGKILL");
+  } catch {
+    // They have all ended.
+  }
+}
+
+/** Kills a child when `signal` aborts, or this process or thread ends, until the returned function is called. */
+export function supervise(child: ChildProcess, options: Pick<ProcessOptions, "signal" | "stopsTree">): () => void {
+  const { signal, stopsTree } = options;
+  const { pid } = child;
+  if (pid === undefined) return () => {};
+  const stop = () => {
+    if (stopsTree) killTree(pid);
+    child.kill("SIGKILL");
+    // The program's own children may hold the pipes open.
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  };
+  signal?.addEventListener("abort", stop);
+  const cancels = [atProcessEnd(stop), killIfAbandoned(stopsTree ? -pid : pid)];
+  return () => {
+    signal?.removeEventListener("abort", stop);
+    for (const cancel of cancels) cancel();
+  };
+}
+
 /** Runs a program to its end. When cancelled, it kills the program and rejects with the signal's reason. */
 export function runProcess(command: string, args: readonly string[], options: ProcessOptions): Promise<Ending> {
   const { stdin, capture, cwd, env, signal } = options;
@@ -47,20 +85,13 @@ export function runProcess(command: string, args: readonly string[], options: Pr
     cwd,
     env: { ...process.env, ...env },
     stdio: [input, output, output],
+    detached: options.stopsTree === true && process.platform !== "win32",
   });
   const stdout = collect(child.stdout);
   const stderr = collect(child.stderr);
   // A program need not read all its input.
   child.stdin?.on("error", () => {}).end(stdin);
-
-  const stop = () => {
-    child.kill("SIGKILL");
-    // The program's own children may hold the pipes open.
-    child.stdout?.destroy();
-    child.stderr?.destroy();
-  };
-  signal?.addEventListener("abort", stop);
-  const cancelCleanUp = atProcessEnd(stop);
+  const release = supervise(child, options);
 
   return new Promise<Ending>((resolve, reject) => {
     child.on("error", (error) => reject(new ToolError(`Cannot start ${command}`, error.message)));
@@ -68,25 +99,7 @@ export function runProcess(command: string, args: readonly string[], options: Pr
       if (signal?.aborted) reject(signal.reason);
       else resolve({ ...describeExit(code, endingSignal), stdout: concatBytes(stdout), stderr: concatBytes(stderr) });
     });
-  }).finally(() => {
-    signal?.removeEventListener("abort", stop);
-    cancelCleanUp();
-  });
+  }).finally(release);
 }
 
-/** The arguments that make Node run one of the scripts in children/, from the build or from the source. */
-export function childScript(name: "jit-main" | "wasi-main" | "wasm-clang"): string[] {
-  const require = createRequire(import.meta.url);
-  if (!import.meta.url.endsWith(".ts")) {
-    return [join(dirname(require.resolve("irsmith/package.json")), "dist", "children", `${name}.js`)];
-  }
-  const loader = pathToFileURL(require.resolve("tsx")).href;
-  return ["--import", loader, fileURLToPath(new URL(`children/${name}.ts`, import.meta.url))];
-}
-
-/** For a child that runs a program: lets a closed pipe end it, as it would a native one. Node ignores the signal. */
-export function restoreSigpipe(): void {
-  const listener = () => {};
-  // Removing a signal's last listener restores the system's default.
-  process.on("SIGPIPE", listener).off("SIGPIPE", listener);
-}
+export { restoreSigpipe } from "./children/sigpipe.ts";

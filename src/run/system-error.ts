@@ -1,14 +1,15 @@
-import { getSystemErrorMap } from "node:util";
 import { SourceError } from "../support/errors.ts";
 
-/** The code of a failed system call, such as "ENOENT". */
+/** The code of a failed system call, such as "ENOENT". Under Jest, Node's errors are no instances of our `Error`. */
 export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+  const code = (error as NodeJS.ErrnoException | null | undefined)?.code;
+  return typeof code === "string" ? code : undefined;
 }
 
 /** Words a failed system call as `FILE: error: cannot read: permission denied`. Other errors come back unchanged. */
 export function fileError(file: string, action: string, error: unknown): unknown {
   if (errorCode(error) === undefined) return error;
-  const { errno = 0, message } = error as NodeJS.ErrnoException;
-  return new SourceError(`cannot ${action}: ${getSystemErrorMap().get(errno)?.[1] ?? message}`, { file });
+  // Node words it as "EACCES: permission denied, open 'FILE'".
+  const { message } = error as Error;
+  return new SourceError(`cannot ${action}: ${/^E\w+: ([^,]+),/.exec(message)?.[1] ?? message}`, { file });
 }

@@ -2,10 +2,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse } from "node:path";
 import { WASI } from "node:wasi";
-import { restoreSigpipe } from "../process.ts";
 import { trapOf, wasm } from "../wasm/web-assembly.ts";
+import { restoreSigpipe } from "./sigpipe.ts";
 
 const [program, trapFile, ...args] = process.argv.slice(2);
+delete process.env.BUN_BE_BUN;
 const { root } = parse(process.cwd());
 const folder = `/${process.cwd().slice(root.length).replaceAll("\\", "/")}`;
 const wasi = new WASI({

@@ -21,7 +21,7 @@ async function invoke(clang: Clang, job: Job, folder: string): Promise<Uint8Arra
   const args = job.args.map((arg) => (Object.hasOwn(job.inputs, arg) ? join(inputs, arg) : arg));
   // Clang's own temporary files go to our folder, so that they are removed even when it is killed.
   const env = { TMPDIR: folder, TMP: folder, TEMP: folder };
-  const options = { capture: true, env, signal: job.signal };
+  const options = { capture: true, stopsTree: true, env, signal: job.signal };
   const ending = await runProcess(clang.path, ["-fno-crash-diagnostics", ...args, "-o", output], options);
   if (ending.status === 0) return readFileSync(output);
 

@@ -1,6 +1,5 @@
 // The WebAssembly build of Clang and LLD, from the optional package @yowasp/clang. This file runs in a browser too.
-import type { Tree } from "@yowasp/clang";
-import { concatBytes, decodeText } from "../../support/text.ts";
+import { concatBytes } from "../../support/text.ts";
 import type { Compiler, Content, Job } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 
@@ -23,51 +22,6 @@ export interface BundledReply {
 
 /** Serves a request, in this thread or elsewhere. */
 export type BundledRunner = (request: BundledRequest, signal?: AbortSignal) => Promise<BundledReply>;
-
-let loading: Promise<typeof import("@yowasp/clang")> | undefined;
-
-async function load() {
-  const tools = await import("@yowasp/clang").catch((error: Error) => {
-    throw new ToolError(NO_BUNDLED_CLANG, error.message);
-  });
-  // Left to itself, the package prints its progress to standard output.
-  await tools.runLLVM(null, {}, { fetchProgress() {} });
-  return tools;
-}
-
-function toTree(files: BundledRequest["files"]): Tree {
-  const root: Tree = {};
-  for (const [path, bytes] of Object.entries(files)) {
-    const names = path.split("/").filter((name) => name !== "");
-    let folder = root;
-    for (const name of names.slice(0, -1)) {
-      folder[name] ??= {};
-      folder = folder[name] as Tree;
-    }
-    folder[names[names.length - 1]] = bytes;
-  }
-  return root;
-}
-
-/** Serves a request in this thread, which it blocks while the tool runs. */
-export const runInThisThread: BundledRunner = async (request, signal) => {
-  loading ??= load().catch((error) => {
-    loading = undefined;
-    throw error;
-  });
-  const tools = await loading;
-  signal?.throwIfAborted();
-  const said: Uint8Array[] = [];
-  const collect = (bytes: Uint8Array | null) => bytes && said.push(bytes.slice());
-  try {
-    const options = { stdout: collect, stderr: collect, decodeASCII: false };
-    const files = await tools.commands.clang([...request.args, "-o", request.output], toTree(request.files), options);
-    const bytes = files?.[request.output];
-    return { bytes: bytes instanceof Uint8Array ? bytes : undefined, messages: decodeText(concatBytes(said)) };
-  } catch (error) {
-    return { messages: decodeText(concatBytes(said)) + (error instanceof tools.Exit ? "" : String(error)) };
-  }
-};
 
 /** All of a content's bytes. */
 export function contentBytes(content: Content): Uint8Array {

@@ -1,10 +1,11 @@
 // In Node the WebAssembly build of Clang runs in a process of its own. There it can be cancelled, it blocks nothing,
 // and its half a gigabyte is given back once it has been idle for a while.
 import type { ChildProcess } from "node:child_process";
-import { createRequire } from "node:module";
-import { atProcessEnd } from "../cleanup.ts";
+import { childCommand } from "../children/command.ts";
+import { withTemporaryFolder } from "../cleanup.ts";
 import { ToolError } from "../errors.ts";
-import { childProcess, childScript } from "../process.ts";
+import { findPackage } from "../packages.ts";
+import { childProcess, supervise } from "../process.ts";
 import { BundledCompiler, type BundledReply, type BundledRequest, NO_BUNDLED_CLANG } from "./bundled-compiler.ts";
 
 const IDLE_MS = 300_000;
@@ -20,22 +21,19 @@ function stop(): void {
   child = undefined;
 }
 
-function start(): ChildProcess {
-  const args = [...V8_FLAGS, ...childScript("wasm-clang")];
-  return childProcess().spawn(process.execPath, args, {
+function start(folder: string): ChildProcess {
+  const { args, env } = childCommand("wasm-clang", folder, V8_FLAGS);
+  return childProcess().spawn(process.execPath, [...args, String(findPackage("@yowasp/clang"))], {
+    env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "ignore", "ipc"],
     serialization: "advanced",
   });
 }
 
-async function exchange(request: BundledRequest, signal: AbortSignal | undefined): Promise<BundledReply> {
-  signal?.throwIfAborted();
+async function exchange(server: ChildProcess, request: BundledRequest, signal?: AbortSignal): Promise<BundledReply> {
   clearTimeout(idleTimer);
-  if (!child?.connected) child = start();
-  const server = child;
   server.ref();
-  signal?.addEventListener("abort", stop);
-  const cancelCleanUp = atProcessEnd(stop);
+  const release = supervise(server, { signal });
   try {
     const reply = await new Promise<BundledReply>((resolve) => {
       server.once("message", resolve);
@@ -47,28 +45,32 @@ async function exchange(request: BundledRequest, signal: AbortSignal | undefined
     return reply;
   } finally {
     for (const event of ["message", "error", "exit"]) server.removeAllListeners(event);
-    signal?.removeEventListener("abort", stop);
-    cancelCleanUp();
+    release();
     server.unref();
     server.channel?.unref();
     idleTimer = setTimeout(stop, IDLE_MS).unref();
   }
 }
 
+function send(request: BundledRequest, signal?: AbortSignal): Promise<BundledReply> {
+  signal?.throwIfAborted();
+  if (child?.connected && !child.killed) return exchange(child, request, signal);
+  // The child has read its script by the time that it replies.
+  return withTemporaryFolder((folder) => {
+    child = start(folder);
+    return exchange(child, request, signal);
+  });
+}
+
 function enqueue(request: BundledRequest, signal?: AbortSignal): Promise<BundledReply> {
-  const reply = lastInQueue.then(() => exchange(request, signal));
+  const reply = lastInQueue.then(() => send(request, signal));
   lastInQueue = reply.catch(() => {});
   return reply;
 }
 
 /** Whether an optional package is installed. It is not loaded. */
 export function isInstalled(name: string): boolean {
-  try {
-    createRequire(import.meta.url).resolve(name);
-    return true;
-  } catch {
-    return false;
-  }
+  return findPackage(name) !== undefined;
 }
 
 /** The WebAssembly build of Clang. Throws a ToolError that says what to install when it is absent. */
