@@ -1,5 +1,8 @@
 import { UsageError } from "../support/errors.ts";
+import { describeForeignObject } from "../support/package-copy.ts";
 import { decodeText, encodeText } from "../support/text.ts";
+import { sameNameHint } from "./type-spelling.ts";
+import type { Type } from "./types.ts";
 import { Value } from "./value.ts";
 
 const LONE_SURROGATE = /\p{Cs}/u;
@@ -7,6 +10,8 @@ const LONE_SURROGATE = /\p{Cs}/u;
 /** Says what a user passed, for an error message. */
 export function describeArgument(argument: unknown): string {
   if (argument instanceof Value) return `a value of type ${argument.type}`;
+  const foreign = describeForeignObject(argument);
+  if (foreign !== undefined) return foreign;
   if (Array.isArray(argument)) return "an array";
   switch (typeof argument) {
     case "string":
@@ -23,6 +28,11 @@ export function describeArgument(argument: unknown): string {
     default:
       return String(argument);
   }
+}
+
+/** As {@link describeArgument}, for what was passed in place of a value of type `wanted`. */
+export function describeMismatch(argument: unknown, wanted: Type): string {
+  return describeArgument(argument) + (argument instanceof Value ? sameNameHint(argument.type, wanted) : "");
 }
 
 /** Throws for an argument of the wrong kind, as in "blockAddress takes a block, not the number 3." */

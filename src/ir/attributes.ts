@@ -1,5 +1,6 @@
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
+import { describeForeignObject, markClass } from "../support/package-copy.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { describeArgument } from "./arguments.ts";
 import { formatPacked, parsePacked } from "./attribute-codecs.ts";
@@ -45,6 +46,10 @@ function compareAttributes(a: Attribute, b: Attribute): number {
 
 /** The attributes in one place. It never changes: `with` and `without` give new sets. */
 export class AttributeSet {
+  static {
+    markClass(AttributeSet, "a set of attributes");
+  }
+
   /** The set with nothing in it. */
   static readonly empty: AttributeSet = new AttributeSet([]);
   /** The attributes, in LLVM's order. */
@@ -67,7 +72,7 @@ export class AttributeSet {
   static from(attributes: Attributes | undefined): AttributeSet {
     if (attributes === undefined) return AttributeSet.empty;
     if (attributes instanceof AttributeSet) return attributes;
-    if (typeof attributes !== "object" || Array.isArray(attributes)) {
+    if (typeof attributes !== "object" || Array.isArray(attributes) || describeForeignObject(attributes)) {
       throw new UsageError(`Attributes are an object such as { nounwind: true }, not ${describeArgument(attributes)}.`);
     }
     const entries: Attribute[] = [];
@@ -204,6 +209,10 @@ export interface SignatureAttributes {
 
 /** The attributes of a function or a call. It never changes, so many calls can share one. */
 export class AttributeList {
+  static {
+    markClass(AttributeList, "a list of attributes");
+  }
+
   /** The list with nothing in it. */
   static readonly empty: AttributeList = new AttributeList(AttributeSet.empty, AttributeSet.empty, []);
   /** Those of the function or call as a whole. */

@@ -1,8 +1,8 @@
 import { UsageError } from "../support/errors.ts";
 import { encodeFloat, exactInteger, floatBitsOf, floatBitsToNumber, parseDecimal } from "../support/floats.ts";
-import { describeArgument } from "./arguments.ts";
+import { describeArgument, describeMismatch } from "./arguments.ts";
 import type { ArrayType, FloatType, IntegerType, StructType, Type, VectorType } from "./types.ts";
-import { type AnyType, Constant, type User, type Value } from "./value.ts";
+import { type AnyType, Constant, type User, Value } from "./value.ts";
 
 /**
  * A constant, or a JavaScript value that becomes one of the type that its place demands. `null` is a null pointer, and an
@@ -268,10 +268,12 @@ export function toConstant(type: Type, input: ConstantInput, what: string): Cons
   } else if (Array.isArray(input) && (type.kind === "array" || type.kind === "struct" || type.kind === "vector")) {
     return aggregateConstant(type, input);
   }
-  const atRunTime = !(input instanceof Constant) && typeof input === "object" && input !== null && "type" in input;
-  const note = atRunTime ? " that is computed at run time" : "";
+  const given: unknown = input;
+  const note = given instanceof Value && !(given instanceof Constant) ? " that is computed at run time" : "";
   const mend = typeof input === "string" ? " Use module.cString for its address, or stringConstant for its bytes." : "";
-  throw new UsageError(`${what} must be a constant of type ${type}, but is ${describeArgument(input)}${note}.${mend}`);
+  throw new UsageError(
+    `${what} must be a constant of type ${type}, but is ${describeMismatch(input, type)}${note}.${mend}`,
+  );
 }
 
 /** Whether arrays and vectors of this type can be {@link ConstantData}. */

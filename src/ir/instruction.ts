@@ -1,6 +1,6 @@
 import { UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
-import { describeArgument, refuseArgument } from "./arguments.ts";
+import { describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
 import type { Block } from "./block.ts";
 import type { CallSite, OperandBundle } from "./call-site.ts";
@@ -199,7 +199,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     const { type } = this.operand(index);
     if (!(value instanceof Value) || value.type !== type) {
       throw new UsageError(
-        `Operand ${index} of this ${this.opcode} has type ${type}, so it cannot be ${describeArgument(value)}.`,
+        `Operand ${index} of this ${this.opcode} has type ${type}, so it cannot be ${describeMismatch(value, type)}.`,
       );
     }
     if (index === 0) this.first = value;
@@ -391,7 +391,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     const entry = typeof value === "object" ? value : toConstant(this.type, value, "A phi's incoming value");
     if (entry?.type !== this.type) {
       throw new UsageError(
-        `This phi has type ${this.type}, so it cannot take ${describeArgument(value)}${this.place()}.`,
+        `This phi has type ${this.type}, so it cannot take ${describeMismatch(value, this.type)}${this.place()}.`,
       );
     }
     this.addPair(entry, block);

@@ -1,10 +1,12 @@
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
+import { markClass } from "../support/package-copy.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { describeArgument, refuseArgument } from "./arguments.ts";
 import { CompoundConstant } from "./constants.ts";
 import type { NodeSchema } from "./debug-nodes.ts";
 import type { GlobalValue } from "./globals.ts";
+import { checkedField } from "./node-fields.ts";
 import { metadataType, type SpecialType } from "./types.ts";
 import { Value } from "./value.ts";
 
@@ -19,6 +21,10 @@ export type MetadataField = Metadata | null | number | bigint | boolean;
  * hold the same are one node to LLVM, but need not be the same object here.
  */
 export class MetadataNode {
+  static {
+    markClass(MetadataNode, "a metadata node");
+  }
+
   /** @internal Null for a tuple. A reader may fill in a node that it made for a forward reference. */
   schema: NodeSchema | null;
   /** Whether LLVM keeps it apart from nodes that hold the same. */
@@ -49,9 +55,19 @@ export class MetadataNode {
     return this.fields[this.indexOfField(name)];
   }
 
-  /** Changes a field of a debug-info node. */
+  /** Changes a field of a debug-info node. A value of the wrong kind, or one that does not fit, is refused. */
   set(name: string, value: MetadataField): void {
-    this.fields[this.indexOfField(name)] = value;
+    const index = this.indexOfField(name);
+    const schema = this.schema as NodeSchema;
+    if (Object.isFrozen(this.fields)) {
+      throw new UsageError(`Cannot change the field "${name}" of this ${this.kind}: a stream has written the node.`);
+    }
+    this.fields[index] = checkedField(schema, schema.fields[index], value);
+  }
+
+  /** @internal Refuses all later changes. It is for a node that a stream has written. */
+  freeze(): void {
+    Object.freeze(this.fields);
   }
 
   private indexOfField(name: string): number {

@@ -32,3 +32,12 @@ export function spellStructBody(type: StructType, spell: (field: Type) => string
   const body = type.fields.length === 0 ? "{}" : `{ ${type.fields.map(spell).join(", ")} }`;
   return type.packed ? `<${body}>` : body;
 }
+
+/** A sentence to end an error about two types that differ and yet are spelled alike; "" for any other pair. */
+export function sameNameHint(found: Type | undefined, wanted: Type): string {
+  if (found === wanted || String(found) !== String(wanted)) return "";
+  return (
+    ". These are two different struct types with the same name: each call of namedStruct or parseModule makes new " +
+    "ones. Reuse one type; module.structTypes lists those of a parsed module"
+  );
+}

@@ -2,6 +2,7 @@ import type { Literal } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
 import type { FloatFormat } from "../support/floats.ts";
 import { checkOptions } from "../support/options.ts";
+import { markClass } from "../support/package-copy.ts";
 import { describeArgument, refuseArgument } from "./arguments.ts";
 import type { CallSite } from "./call-site.ts";
 import {
@@ -39,6 +40,10 @@ export function countNamedStructs(): number {
 
 /** What all types share. */
 export abstract class TypeBase {
+  static {
+    markClass(TypeBase, "a type");
+  }
+
   /** @internal Rises with each type made. */
   readonly id: number = nextTypeId++;
   /** @internal The types that this one is made of. */

@@ -3,7 +3,7 @@
 // edit made stale is recognised and dropped when it is read, so that every edit takes constant time.
 
 import { UsageError } from "../support/errors.ts";
-import { describeArgument } from "./arguments.ts";
+import { describeArgument, describeMismatch } from "./arguments.ts";
 import type { Block } from "./block.ts";
 import { CompoundConstant } from "./constants.ts";
 import type { Argument, IRFunction } from "./function.ts";
@@ -186,7 +186,7 @@ export function replaceAllUses(value: Usable, replacement: Value): void {
   checkValue(value);
   if (!(replacement instanceof Value) || replacement.type !== value.type) {
     throw new UsageError(
-      `replaceAllUses: a value of type ${value.type} cannot become ${describeArgument(replacement)}.`,
+      `replaceAllUses: a value of type ${value.type} cannot become ${describeMismatch(replacement, value.type)}.`,
     );
   }
   if (isGlobal(value) && !(replacement instanceof Constant)) {

@@ -1,3 +1,4 @@
+import { markClass } from "../support/package-copy.ts";
 import type { Type } from "./types.ts";
 
 /** A type that is known only at run time. A value of this type may be given to any operation, which then checks it. */
@@ -31,6 +32,10 @@ export type ValueKind =
  * exact types are checked at run time.
  */
 export abstract class Value<T extends Type = AnyType> {
+  static {
+    markClass(Value, "a value");
+  }
+
   // Subclasses set the fields, so that making an instruction runs a single constructor.
   /** The value's type. */
   declare readonly type: T;

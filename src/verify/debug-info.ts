@@ -8,7 +8,7 @@ import { type DebugRecord, type MetadataField, type MetadataNode, ValueMetadata 
 import type { Checker } from "./checker.ts";
 import { describeNode, fragmentFault } from "./debug-nodes.ts";
 import { foreignValueFault } from "./metadata.ts";
-import { type Fault, isInstruction, isIntrinsic, sameMetadata } from "./values.ts";
+import { type Fault, isInstruction, isIntrinsic, mayBeSameMetadata } from "./values.ts";
 
 /** Checks the `!dbg` of a function. */
 export function checkSubprogram(checker: Checker, subject: IRFunction, node: MetadataNode): void {
@@ -119,7 +119,7 @@ export class DebugInfoChecker {
     this.checkLocation(instruction, location);
     const declaredIn = checker.scopes.subprogramOf(subject.get("scope"));
     const locatedIn = checker.scopes.subprogramOf(location.get("scope"));
-    if (declaredIn && locatedIn && !sameMetadata(declaredIn, locatedIn)) {
+    if (declaredIn && locatedIn && !mayBeSameMetadata(declaredIn, locatedIn)) {
       return `${describeNode(subject)} and the location are in different subprograms`;
     }
     if (kind === "label") return undefined;
@@ -136,7 +136,7 @@ export class DebugInfoChecker {
     this.parameters ??= new Map();
     const earlier = this.parameters.get(number) ?? variable;
     this.parameters.set(number, variable);
-    if (sameMetadata(earlier, variable)) return undefined;
+    if (mayBeSameMetadata(earlier, variable)) return undefined;
     return `${describeNode(variable)} and ${describeNode(earlier)} both describe argument ${number}`;
   }
 }

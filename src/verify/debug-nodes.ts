@@ -6,7 +6,7 @@ import type { DebugNodeKind, NodeSchema } from "../ir/debug-nodes.ts";
 import { debugFlags, dwarfEncodings, dwarfTags, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, sameMetadata } from "./values.ts";
+import { type Fault, mayBeSameMetadata } from "./values.ts";
 
 /** What a field may hold when it is not null. */
 interface Demand {
@@ -344,7 +344,7 @@ function subprogramFault(node: MetadataNode, checker: Checker): Fault {
   if (node.get("file") === null && node.get("line") !== 0) return "a line needs a file";
   for (const local of (node.get("retainedNodes") as MetadataNode | null)?.fields ?? []) {
     const owner = checker.scopes.subprogramOf((local as MetadataNode).get("scope"));
-    if (!sameMetadata(owner, node))
+    if (!mayBeSameMetadata(owner, node))
       return `it retains ${describeNode(local as MetadataNode)}, whose scope is not in it`;
   }
   if (isDefinition(node)) {

@@ -19,6 +19,7 @@ import {
   VISIBILITIES,
 } from "../ir/globals.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { sameNameHint } from "../ir/type-spelling.ts";
 import { i32, intType, pointerType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { rangeFault } from "./attachments.ts";
@@ -151,7 +152,8 @@ export function checkVariable(checker: Checker, variable: GlobalVariable): void 
   if (initializer !== undefined) {
     checker.error(
       variable,
-      initializer.type !== valueType && `its initialiser is ${initializer.type}, not ${valueType}`,
+      initializer.type !== valueType &&
+        `its initialiser is ${initializer.type}, not ${valueType}${sameNameHint(initializer.type, valueType)}`,
     );
     checker.error(variable, !isSized(valueType) && `a variable that is defined needs a size, which ${valueType} lacks`);
   }

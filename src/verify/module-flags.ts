@@ -5,7 +5,7 @@ import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/meta
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import type { Checker } from "./checker.ts";
 import { accessTagFault } from "./tbaa.ts";
-import { type Fault, integerIn, sameMetadata, stripPointerCasts } from "./values.ts";
+import { type Fault, integerIn, mayBeSameMetadata, stripPointerCasts } from "./values.ts";
 
 type ValueRule = readonly [wanted: string, accepts: (value: MetadataField) => unknown];
 
@@ -67,7 +67,7 @@ function checkFlags(checker: Checker, flags: readonly MetadataNode[]): void {
   }
   for (const flag of requirements) {
     const [key, wanted] = (flag.fields[2] as MetadataNode).fields;
-    const isMet = sameMetadata(values.get(key as string), wanted);
+    const isMet = mayBeSameMetadata(values.get(key as string), wanted);
     checker.error(
       flag,
       !isMet && `this flag requires a value that the module flag ${JSON.stringify(key)} does not have`,

@@ -1,10 +1,11 @@
 import { type ControlFlowGraph, NO_INDICES, NONE, withRoom } from "../analysis/control-flow.ts";
 import type { Block } from "../ir/block.ts";
+import { mayBeSameValue } from "../ir/equality.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
-import { maySameValue, plural } from "./values.ts";
+import { plural } from "./values.ts";
 
 /** Checks phis against the edges into their block, in time proportional to their entries. */
 export class PhiChecker {
@@ -43,7 +44,7 @@ export class PhiChecker {
       const source = graph.indexOf(phi.operandAt(index + 1) as Block);
       matches = source !== NONE && edges[source] > 0;
       if (!matches) break;
-      if (entries[source] !== 0) matches = maySameValue(phi.operand(entries[source] - 1), phi.operand(index));
+      if (entries[source] !== 0) matches = mayBeSameValue(phi.operand(entries[source] - 1), phi.operand(index));
       edges[source]--;
       entries[source] = index + 1;
     }
@@ -77,7 +78,7 @@ export class PhiChecker {
           phi,
           `the phi must list ${name} once for each edge: ${plural(edges, "time")}, not ${values.length}`,
         );
-      } else if (!values.every((value) => maySameValue(value, values[0]))) {
+      } else if (!values.every((value) => mayBeSameValue(value, values[0]))) {
         checker.error(phi, `the phi has different values for ${name}`);
       }
     }

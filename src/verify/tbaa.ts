@@ -2,7 +2,7 @@
 
 import { isNode } from "../analysis/scopes.ts";
 import type { MetadataField, MetadataNode } from "../ir/metadata.ts";
-import { type Fault, integerIn, sameMetadata } from "./values.ts";
+import { type Fault, integerIn, mayBeSameMetadata } from "./values.ts";
 
 /** Where a type node's members start, and how many fields each takes. The sized format also gives sizes. */
 const PLAIN = { start: 1, stride: 2 };
@@ -55,7 +55,7 @@ function pathFault(base: MetadataNode, access: MetadataNode, start: bigint, form
     seen.add(type);
     const members = membersOf(type, format);
     if (members === undefined) return "has a malformed type: it needs a name, then members with rising offsets";
-    const isAccess = sameMetadata(type, access);
+    const isAccess = mayBeSameMetadata(type, access);
     if (offset !== 0n && (isAccess || isScalarType(type))) return "has an offset that falls inside a scalar";
     found ||= isAccess;
     if (found && format === SIZED) return undefined;

@@ -1,12 +1,13 @@
 // Questions about values and metadata that several groups of rules ask.
 
 import { ConstantExpression } from "../ir/constant-expression.ts";
-import { ConstantFloat, ConstantInt, ConstantMarker, constantElement } from "../ir/constants.ts";
+import { CompoundConstant, ConstantInt, ConstantMarker } from "../ir/constants.ts";
+import { compareValues, isSameMetadata, mayBeSameValue } from "../ir/equality.ts";
 import { IRFunction } from "../ir/function.ts";
+import { GlobalValue } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
-import { type MetadataField, MetadataNode, MetadataValue, ValueMetadata } from "../ir/metadata.ts";
+import { type MetadataField, MetadataValue, ValueMetadata } from "../ir/metadata.ts";
 import type { Opcode } from "../ir/opcodes.ts";
-import type { Type } from "../ir/types.ts";
 import { Constant, type Value } from "../ir/value.ts";
 
 /** What is wrong, or a falsy value if nothing is, so that a rule can read `isBroken && "message"`. */
@@ -61,34 +62,16 @@ function hasZeroIndices(gep: Instruction | ConstantExpression): boolean {
   return gep.operands.slice(1).every(isZero);
 }
 
-export function isZero(constant: Value): boolean {
-  if (constant instanceof ConstantMarker) return constant.kind === "zero";
-  return constant instanceof Constant && maySameConstant(constant, constant.type.zero(), false);
+/** Whether a value is all zeros, or is an expression that LLVM may fold to that. */
+export function isZero(value: Value): boolean {
+  if (value instanceof ConstantMarker) return value.kind === "zero";
+  if (!(value instanceof Constant)) return false;
+  const comparison = compareValues(value, value.type.zero());
+  return comparison === "same" || (comparison === "unknown" && !mentionsGlobal(value));
 }
 
-/** Whether two values of one type are the same to LLVM. An expression may be, since LLVM folds what it can. */
-export function maySameValue(a: Value, b: Value): boolean {
-  return a === b || (a instanceof Constant && b instanceof Constant && maySameConstant(a, b, true));
-}
-
-function maySameConstant(a: Constant, b: Constant, trustGlobals: boolean): boolean {
-  if (a === b) return true;
-  if (a.type !== b.type) return false;
-  if (a instanceof ConstantExpression || b instanceof ConstantExpression) {
-    return trustGlobals || isFoldable(a) || isFoldable(b);
-  }
-  if (a instanceof ConstantInt) return b instanceof ConstantInt && a.raw === b.raw;
-  if (a instanceof ConstantFloat) return b instanceof ConstantFloat && a.bits === b.bits;
-  const type: Type = a.type;
-  const count = type.kind === "struct" ? type.fields.length : "length" in type ? type.length : undefined;
-  if (a instanceof ConstantMarker && b instanceof ConstantMarker) return a.kind === b.kind || count === 0;
-  if (count === undefined) return false;
-  const isUniform = (constant: Constant): boolean => constant.kind === "splat" || constant instanceof ConstantMarker;
-  for (let index = 0; index < (isUniform(a) && isUniform(b) ? 1 : count); index++) {
-    const [left, right] = [constantElement(a, index), constantElement(b, index)];
-    if (left && right && !maySameConstant(left, right, trustGlobals)) return false;
-  }
-  return true;
+function mentionsGlobal(value: Value): boolean {
+  return value instanceof GlobalValue || (value instanceof CompoundConstant && value.operands.some(mentionsGlobal));
 }
 
 /** Whether a value is an expression of plain constants, which LLVM replaces with its result. */
@@ -97,23 +80,9 @@ export function isFoldable(value: Value): boolean {
   return value instanceof ConstantExpression && value.operands.every((part) => isPlain(part) || isFoldable(part));
 }
 
-/** Whether LLVM takes two pieces of metadata for one: nodes that are not distinct are one if they hold the same. */
-export function sameMetadata(first: MetadataField | undefined, second: MetadataField | undefined): boolean {
-  if (first === second) return true;
-  const assumed = new Map<MetadataNode, Set<MetadataNode>>();
-  const pending = [[first, second]];
-  for (let pair = pending.pop(); pair !== undefined; pair = pending.pop()) {
-    const [a, b] = pair;
-    if (a === b) continue;
-    if (a instanceof ValueMetadata && b instanceof ValueMetadata && maySameValue(a.value, b.value)) continue;
-    if (!(a instanceof MetadataNode && b instanceof MetadataNode) || a.distinct || b.distinct) return false;
-    if (a.schema !== b.schema || a.fields.length !== b.fields.length) return false;
-    const equals = assumed.get(a) ?? new Set();
-    if (equals.has(b)) continue;
-    assumed.set(a, equals.add(b));
-    for (const [index, field] of a.fields.entries()) pending.push([field, b.fields[index]]);
-  }
-  return true;
+/** Whether LLVM may take two pieces of metadata for one. The verifier reports only what is surely wrong. */
+export function mayBeSameMetadata(first: MetadataField | undefined, second: MetadataField | undefined): boolean {
+  return isSameMetadata(first, second, mayBeSameValue);
 }
 
 /** The integer constant that a field holds, if it holds one, and one of `bits` bits if that is given. */

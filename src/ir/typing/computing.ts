@@ -3,7 +3,8 @@
 import { ConstantInt, ConstantSplat, constantElement } from "../constants.ts";
 import { isScalable } from "../data-layout.ts";
 import type { Instruction } from "../instruction.ts";
-import type { Opcode } from "../opcodes.ts";
+import type { Opcode, OpcodeInfo } from "../opcodes.ts";
+import { sameNameHint } from "../type-spelling.ts";
 import { i1, i32, scalarOf, type Type, tokenType, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
 import {
@@ -14,7 +15,6 @@ import {
   sameShape,
   shapedLike,
   typeFault,
-  typeOf,
   widthOf,
 } from "./operands.ts";
 
@@ -38,10 +38,14 @@ const FLOAT_TWINS: Partial<Record<Opcode, string>> = {
   icmp: "fcmp",
 };
 
+function suitsDomain({ domain, name }: OpcodeInfo, kind: Type["kind"]): boolean {
+  return kind === domain || (kind === "pointer" && name === "icmp");
+}
+
 export function domainFault(instruction: Instruction, type: Type): Fault {
   const { domain, name } = instruction.info;
   const { kind } = scalarOf(type);
-  if (kind === domain || (kind === "pointer" && name === "icmp")) return undefined;
+  if (suitsDomain(instruction.info, kind)) return undefined;
   const twin = kind === "float" ? FLOAT_TWINS[name] : kind === "integer" ? INTEGER_TWINS[name] : undefined;
   const mend = twin
     ? `. Use ${twin}`
@@ -51,13 +55,16 @@ export function domainFault(instruction: Instruction, type: Type): Fault {
   return `it takes ${domain === "float" ? "floating-point values" : "integers"}, not ${type}${mend}`;
 }
 
+/** Whether arithmetic or a comparison on these types surely meets {@link binaryFault}. It takes no vectors. */
+export function isPlainOperation(info: OpcodeInfo, left: Type, right: Type): boolean {
+  return left === right && suitsDomain(info, left.kind);
+}
+
 /** The rule of arithmetic and comparisons. */
 export function binaryFault(instruction: Instruction): Fault {
   const left = instruction.first as Value;
   const right = instruction.second as Value;
-  const type = typeOf(left);
-  if (typeOf(right) === type && type.kind === instruction.info.domain) return undefined;
-  return pairFault(left, right) ?? domainFault(instruction, type);
+  return pairFault(left, right) ?? domainFault(instruction, left.type);
 }
 
 type CastRule = readonly [from: Type["kind"], to: Type["kind"], widthChange?: 1 | -1];
@@ -89,7 +96,8 @@ function canBitcast(from: Type, to: Type): boolean {
   return bits(from) > 0 && bits(from) === bits(to);
 }
 
-function canCast(opcode: Opcode, from: Type, to: Type): boolean {
+/** Whether a cast meets {@link castFault}. */
+export function canCast(opcode: Opcode, from: Type, to: Type): boolean {
   const rule = CAST_RULES.get(opcode);
   if (rule === undefined) return canBitcast(from, to);
   if (from.kind === "vector" && to.kind === "vector") {
@@ -103,7 +111,8 @@ function canCast(opcode: Opcode, from: Type, to: Type): boolean {
 export function castFault(opcode: Opcode, from: Type, to: Type): Fault {
   if (canCast(opcode, from, to)) return undefined;
   const casts = castsBetween(from, to);
-  const mend = from === to ? ". It has that type already" : casts === undefined ? "" : `. Use ${casts}`;
+  const mend =
+    from === to ? ". It has that type already" : casts === undefined ? sameNameHint(from, to) : `. Use ${casts}`;
   return `it cannot turn ${from} into ${to}${mend}`;
 }
 

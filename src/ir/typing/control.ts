@@ -1,11 +1,17 @@
 // The rules of calls, branches, phis and exception pads.
 
 import { ConstantInt } from "../constants.ts";
+import { isSized } from "../data-layout.ts";
 import type { Instruction } from "../instruction.ts";
 import { FLAG_BITS, type Opcode } from "../opcodes.ts";
 import { type FunctionType, i1, labelType, type Type, tokenType, voidType } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
 import { type Fault, fastMathFault, pointerFault, typeFault, typeOf, valueFault } from "./operands.ts";
+
+/** Whether a phi whose entries all have its type surely meets {@link phiFault}. */
+export function isPlainPhi(type: Type, bits = 0): boolean {
+  return bits === 0 && isSized(type);
+}
 
 /** The rule of `phi`. */
 export function phiFault(instruction: Instruction): Fault {
@@ -27,6 +33,11 @@ export function arityFault(type: FunctionType, count: number): Fault {
   return `a function of type ${type} takes ${wanted}, but was given ${count}`;
 }
 
+/** Whether a value of this type surely meets {@link callFault} as the argument at `index`. */
+export function isPlainArgument(callee: FunctionType, index: number, argument: Type): boolean {
+  return index < callee.params.length ? argument === callee.params[index] : callee.variadic && argument !== voidType;
+}
+
 /** The rule of `call`, `invoke` and `callbr`. */
 export function callFault(instruction: Instruction): Fault {
   const { functionType, argumentCount, bundles } = instruction.site;
@@ -46,6 +57,11 @@ export function callFault(instruction: Instruction): Fault {
   );
 }
 
+/** Whether returning a value of this type meets {@link returnFault}. */
+export function isPlainReturn(value: Type, returns: Type): boolean {
+  return value === returns && returns !== voidType;
+}
+
 /** The rule of `ret` in a function with the result type `returns`. */
 export function returnFault(value: Value | null, returns: Type): Fault {
   if (value === null) return returns === voidType ? undefined : `the function returns ${returns}, so it needs a value`;
@@ -60,6 +76,11 @@ export function blocksFault(instruction: Instruction, start: number, end = instr
     if (type !== labelType) return `it needs a block where it has a value of type ${type}`;
   }
   return undefined;
+}
+
+/** Whether a value of this type meets {@link branchFault} as the condition. */
+export function isPlainCondition(condition: Type): boolean {
+  return condition === i1;
 }
 
 /** The rule of `br`. */

@@ -1,7 +1,7 @@
 // The rules of addresses and memory accesses.
 
 import { ConstantInt, ConstantSplat, constantElement } from "../constants.ts";
-import { isScalable } from "../data-layout.ts";
+import { isScalable, isSized } from "../data-layout.ts";
 import type { Instruction } from "../instruction.ts";
 import { ORDERING_MASK } from "../instruction-bits.ts";
 import { ATOMIC_OPERATIONS } from "../opcodes.ts";
@@ -106,6 +106,23 @@ function accessFault(instruction: Instruction, type: Type, refused: "acquire" | 
   if (kind !== "integer" && kind !== "float" && kind !== "pointer")
     return `an atomic access takes numbers and pointers, not ${type}`;
   return atomicSizeFault(type);
+}
+
+/** Whether a load or store with these `Instruction.bits` surely meets its rule. It takes no atomic access. */
+export function isPlainAccess(value: Type, address: Type, bits = 0): boolean {
+  return address.kind === "pointer" && (bits & ORDERING_MASK) === 0 && isSized(value);
+}
+
+/** Whether an `alloca` meets {@link allocaFault}. */
+export function isPlainAlloca(allocated: Type, count: Type): boolean {
+  return count.kind === "integer" && isSized(allocated);
+}
+
+/** The rule of `alloca`. */
+export function allocaFault(instruction: Instruction): Fault {
+  const { type } = instruction.first as Value;
+  if (type.kind !== "integer") return `the count must be an integer, not ${type}`;
+  return unsizedFault("the type", instruction.detail as Type);
 }
 
 /** The rule of `load`. */

@@ -4,6 +4,7 @@ import { vectorType } from "../compound-types.ts";
 import { isSized } from "../data-layout.ts";
 import { Instruction } from "../instruction.ts";
 import { FAST_MATH_BITS } from "../opcodes.ts";
+import { sameNameHint } from "../type-spelling.ts";
 import { i1, scalarOf, type Type, voidType } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
 
@@ -57,7 +58,7 @@ export function mendFor(value: Value, wanted: Type): string {
   if (storage && wanted.kind !== "pointer") return ". That is the variable's address: load it first";
   if (wanted === i1 && type.kind === "integer") return '. Compare it first, as in icmp("ne", value, 0)';
   const casts = castsBetween(type, wanted);
-  return casts === undefined ? "" : `. Convert it with ${casts}`;
+  return casts === undefined ? sameNameHint(type, wanted) : `. Convert it with ${casts}`;
 }
 
 /** The fault of an operand that must have exactly one type. */

@@ -1,5 +1,8 @@
 // The typing rules of instructions, written once for the builder, the readers and the verifier. A rule gives what is
 // wrong, with the likely mend, or undefined. Rules see one instruction; what needs the whole function is in verify/.
+//
+// A caller that wants an answer before it has made the instruction asks an `isPlain…` predicate, which stands beside its
+// rule. True means that the rule is met; false means "ask the rule". test/ir/typing.test.ts holds them to that.
 
 import type { Instruction } from "../instruction.ts";
 import { type Form, OPCODES } from "../opcodes.ts";
@@ -25,20 +28,15 @@ import {
   returnFault,
   switchFault,
 } from "./control.ts";
-import { atomicRmwFault, cmpxchgFault, gepFault, loadFault, storeFault } from "./memory.ts";
-import { type Fault, pointerFault, typeFault, typeOf, unsizedFault, valueFault } from "./operands.ts";
+import { allocaFault, atomicRmwFault, cmpxchgFault, gepFault, loadFault, storeFault } from "./memory.ts";
+import { type Fault, pointerFault, typeFault, typeOf, valueFault } from "./operands.ts";
 
 const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   binary: binaryFault,
   compare: binaryFault,
   unary: (it) => (it.info.domain === undefined ? valueFault("the operand", it.type) : domainFault(it, it.type)),
   cast: (it) => castFault(it.info.name, typeOf(it.first as Value), it.type),
-  alloca: (it) => {
-    const { type } = it.operand(0);
-    return type.kind === "integer"
-      ? unsizedFault("the type", it.elementType)
-      : `the count must be an integer, not ${type}`;
-  },
+  alloca: allocaFault,
   load: loadFault,
   store: storeFault,
   getelementptr: (it) => gepFault(it.elementType, it.operand(0), it.operands.slice(1)),
