@@ -2,9 +2,11 @@ export { type DefinitionKind, findReferences, type Reference, type SourceLine } 
 export { writeBitcode } from "./bitcode/write/module.ts";
 export type { FastMathFlags, WrapFlags } from "./build/arithmetic.ts";
 export type { CaseValue } from "./build/branches.ts";
-export { Builder, type Loop, type MatchArm, type RangeOptions, type Variable } from "./build/builder.ts";
+export { Builder, type Variable } from "./build/builder.ts";
 export type { Immediate, Named, Position } from "./build/builder-base.ts";
 export type { Callee, CallOptions, CallSiteOptions, TransferOptions } from "./build/calls.ts";
+export type { ConstructorOptions } from "./build/constructors.ts";
+export type { Loop, MatchArm, RangeOptions } from "./build/control-flow.ts";
 export {
   type DebugFunction,
   type DebugFunctionOptions,
@@ -20,8 +22,13 @@ export type { DebugEncoding, DebugEnumerators, DebugQualifier } from "./build/de
 export type { DebugDeclaration, DebugInfoOptions } from "./build/debug/unit.ts";
 export type { FunctionOptions, ObjectOptions, SymbolOptions, VariableOptions } from "./build/declarations.ts";
 export type { Body } from "./build/definition.ts";
+export type { GeneratorOptions } from "./build/generators.ts";
 export type { AccessOptions, AllocaOptions, GepFlags } from "./build/memory.ts";
-export { Module, type ModuleOptions, stringConstant } from "./build/module.ts";
+export { Module, type ModuleOptions } from "./build/module.ts";
+export type { CleanupTime } from "./build/scopes/cleanups.ts";
+export type { Destination, Label } from "./build/scopes/labels.ts";
+export { stringConstant } from "./build/strings.ts";
+export { TaggedUnion, type UnionArms, type UnionVariant } from "./build/tagged-union.ts";
 export { type ParseOptions, parseModule } from "./io/parse.ts";
 export { ModuleStream, type StreamOptions } from "./io/stream.ts";
 export {

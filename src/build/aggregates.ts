@@ -16,19 +16,22 @@ import { aggregateReach } from "../ir/typing/computing.ts";
 import { shapedLike, typeFault } from "../ir/typing/operands.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Immediate, Named } from "./builder-base.ts";
+import { CORE, type Core } from "./core.ts";
+import { nestsInAggregate } from "./fold.ts";
 import { MemoryBuilder } from "./memory.ts";
 
 type Aggregates = StructType | ArrayType;
 
 /** The builder's operations on struct, array and vector values. */
-export class AggregateBuilder extends MemoryBuilder {
+export abstract class AggregateBuilder extends MemoryBuilder {
   /** An element of a struct or array value. A list of indices steps into nested ones. */
   extractValue(aggregate: ValueOf<Aggregates>, index: number | readonly number[], name?: string): Value {
     const indices = [index].flat();
-    const type = this.reach("extractValue", aggregate, indices);
+    const type = this.#reach("extractValue", aggregate, indices);
     const folded = indices.reduce<Value | undefined>((value, at) => value && constantElement(value, at), aggregate);
     return (
-      folded ?? this.insert("extractValue", Instruction.of(OPCODES.extractvalue, type, [aggregate], indices), name)
+      folded ??
+      this[CORE].insert("extractValue", Instruction.of(OPCODES.extractvalue, type, [aggregate], indices), name)
     );
   }
 
@@ -39,21 +42,23 @@ export class AggregateBuilder extends MemoryBuilder {
     index: number | readonly number[],
     name?: string,
   ): Value<T> {
+    const core: Core = this[CORE];
     const indices = [index].flat();
-    const value = this.valueAs("insertValue", element, this.reach("insertValue", aggregate, indices));
-    return this.emit(
+    const value = core.valueAs("insertValue", element, this.#reach("insertValue", aggregate, indices));
+    return core.emit(
       "insertValue",
       Instruction.of(OPCODES.insertvalue, aggregate.type, [aggregate, value], indices),
       name,
     );
   }
 
-  private reach(operation: string, aggregate: Value, indices: readonly number[]): Type {
+  #reach(operation: string, aggregate: Value, indices: readonly number[]): Type {
+    const core: Core = this[CORE];
     if (indices.some((index) => typeof index !== "number")) {
-      this.fail(operation, "its indices are plain numbers. For a computed index, keep the value in memory and use gep");
+      core.fail(operation, "its indices are plain numbers. For a computed index, keep the value in memory and use gep");
     }
-    const reach = aggregateReach(this.value(operation, aggregate).type, indices);
-    return typeof reach === "string" ? this.fail(operation, reach) : reach;
+    const reach = aggregateReach(core.value(operation, aggregate).type, indices);
+    return typeof reach === "string" ? core.fail(operation, reach) : reach;
   }
 
   /**
@@ -61,23 +66,25 @@ export class AggregateBuilder extends MemoryBuilder {
    * @example b.aggregate(structType([double, double]), [x, y])
    */
   aggregate<T extends Aggregates | VectorType>(type: T, elements: readonly (Value | Immediate)[]): Value<T> {
-    const whole: Type = this.type("aggregate", type);
+    const core: Core = this[CORE];
+    const whole: Type = core.type("aggregate", type);
     const isSequence = whole.kind === "array" || (whole.kind === "vector" && !whole.scalable);
     const length = isSequence
       ? whole.length
       : whole.kind === "struct" && !whole.opaque
         ? whole.fields.length
         : undefined;
-    if (length === undefined) this.fail("aggregate", `${type} has no fixed list of elements`);
-    if (this.list("aggregate", elements).length !== length)
-      this.fail("aggregate", `${type} has ${length} elements, but ${elements.length} were given`);
+    if (length === undefined) core.fail("aggregate", `${type} has no fixed list of elements`);
+    if (core.list("aggregate", elements).length !== length)
+      core.fail("aggregate", `${type} has ${length} elements, but ${elements.length} were given`);
     const values = elements.map((element, index) => {
       const wanted = whole.parts[isSequence ? 0 : index];
-      const value = this.valueAs("aggregate", element, wanted);
-      this.check("aggregate", typeFault(`element ${index}`, value, wanted));
+      const value = core.valueAs("aggregate", element, wanted);
+      core.check("aggregate", typeFault(`element ${index}`, value, wanted));
       return value;
     });
-    if (values.every((value) => value instanceof Constant)) return new ConstantAggregate(type, values);
+    const folds = values.every((value) => value instanceof Constant && nestsInAggregate(core, value));
+    if (folds) return new ConstantAggregate(type, values);
     const insert = (partial: Value, value: Value, index: number): Value =>
       whole.kind === "vector" ? this.insertElement(partial, value, index) : this.insertValue(partial, value, index);
     return values.reduce(insert, whole.poison());
@@ -85,9 +92,10 @@ export class AggregateBuilder extends MemoryBuilder {
 
   /** One lane of a vector. */
   extractElement(vector: Value, index: ValueOf<IntegerType> | number, name?: string): Value {
-    const type = scalarOf(this.value("extractElement", vector).type);
-    const operands = [vector, this.lane("extractElement", vector, index)];
-    return this.emit("extractElement", Instruction.of(OPCODES.extractelement, type, operands), name);
+    const core: Core = this[CORE];
+    const type = scalarOf(core.value("extractElement", vector).type);
+    const operands = [vector, this.#lane("extractElement", vector, index)];
+    return core.emit("extractElement", Instruction.of(OPCODES.extractelement, type, operands), name);
   }
 
   /** A copy of a vector with one lane replaced. */
@@ -97,25 +105,27 @@ export class AggregateBuilder extends MemoryBuilder {
     index: ValueOf<IntegerType> | number,
     name?: string,
   ): Value<T> {
-    const { type } = this.value("insertElement", vector);
+    const core: Core = this[CORE];
+    const { type } = core.value("insertElement", vector);
     const operands = [
       vector,
-      this.valueAs("insertElement", element, scalarOf(type)),
-      this.lane("insertElement", vector, index),
+      core.valueAs("insertElement", element, scalarOf(type)),
+      this.#lane("insertElement", vector, index),
     ];
-    return this.emit("insertElement", Instruction.of(OPCODES.insertelement, type, operands), name);
+    return core.emit("insertElement", Instruction.of(OPCODES.insertelement, type, operands), name);
   }
 
-  private lane(operation: string, vector: Value, index: Value | number): Value {
+  #lane(operation: string, vector: Value, index: Value | number): Value {
+    const core: Core = this[CORE];
     const type: Type = vector.type;
     if (
       typeof index === "number" &&
       type.kind === "vector" &&
       (index < 0 || (index >= type.length && !type.scalable))
     ) {
-      this.fail(operation, `${type} has no lane ${index}`);
+      core.fail(operation, `${type} has no lane ${index}`);
     }
-    return this.valueAs(operation, index, i64);
+    return core.valueAs(operation, index, i64);
   }
 
   /** Picks lanes from two vectors, numbered through both. In a mask of numbers, -1 gives a poison lane. */
@@ -125,21 +135,23 @@ export class AggregateBuilder extends MemoryBuilder {
     mask: readonly number[] | Constant<VectorType>,
     options?: Named,
   ): Value<VectorType> {
-    this.flags("shuffleVector", OPCODES.shufflevector, options);
+    const core: Core = this[CORE];
+    core.flags("shuffleVector", OPCODES.shufflevector, options);
     const lanes = (numbers: readonly number[]): Value =>
       vectorType(i32, numbers.length).const(numbers.map((lane) => (lane === -1 ? i32.poison() : lane)));
-    if (!(mask instanceof Value)) this.list("shuffleVector", mask);
-    const picks = mask instanceof Value ? mask : this.locating("shuffleVector", () => lanes(mask));
-    const operands = [this.value("shuffleVector", left), this.value("shuffleVector", right), picks];
-    const type = this.locating("shuffleVector", () => shapedLike(picks.type, scalarOf(left.type)));
-    return this.emit("shuffleVector", Instruction.of(OPCODES.shufflevector, type, operands), options);
+    if (!(mask instanceof Value)) core.list("shuffleVector", mask);
+    const picks = mask instanceof Value ? mask : core.locating("shuffleVector", () => lanes(mask));
+    const operands = [core.value("shuffleVector", left), core.value("shuffleVector", right), picks];
+    const type = core.locating("shuffleVector", () => shapedLike(picks.type, scalarOf(left.type)));
+    return core.emit("shuffleVector", Instruction.of(OPCODES.shufflevector, type, operands), options);
   }
 
   /** A vector of `type` with one value in every lane. */
   splat(type: VectorType, element: Value | Immediate, name?: string): Value<VectorType> {
-    if (this.type("splat", type as Type).kind !== "vector") this.fail("splat", `it needs a vector type, not ${type}`);
-    const value = this.valueAs("splat", element, type.element);
-    this.check("splat", typeFault("the element", value, type.element));
+    const core: Core = this[CORE];
+    if (core.type("splat", type as Type).kind !== "vector") core.fail("splat", `it needs a vector type, not ${type}`);
+    const value = core.valueAs("splat", element, type.element);
+    core.check("splat", typeFault("the element", value, type.element));
     if (value instanceof Constant) return type.const(value);
     const mask = vectorType(i32, type.length, { scalable: type.scalable }).zero();
     return this.shuffleVector(this.insertElement(type.poison(), value, 0), type.poison(), mask, name);

@@ -10,11 +10,12 @@ import {
 } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
 import { binaryFault } from "../ir/typing/computing.ts";
-import { isConstant, shapedLike } from "../ir/typing/operands.ts";
+import { shapedLike } from "../ir/typing/operands.ts";
 import { instructionFault } from "../ir/typing/rules.ts";
-import type { Value, ValueOf } from "../ir/value.ts";
+import { Constant, type Value, type ValueOf } from "../ir/value.ts";
 import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
-import { foldBinary, foldCompare } from "./fold.ts";
+import { CORE, type Core, NEVER } from "./core.ts";
+import { foldBinary, foldCompare, keepsFolded } from "./fold.ts";
 
 /** Integers, or vectors of them. */
 export type Ints = IntegerType | VectorType;
@@ -43,20 +44,20 @@ export function turnedNegative(given: Value | Immediate, constant: Value): boole
 }
 
 /** The builder's arithmetic and comparisons. A right operand may be a plain number; constant integers are folded. */
-export class ArithmeticBuilder extends BuilderBase {
+export abstract class ArithmeticBuilder extends BuilderBase {
   /** Adds integers. The result wraps, unless `nsw` or `nuw` promises that it does not. */
   add<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
-    return this.binary("add", OPCODES.add, left, right, options);
+    return this.#binary("add", OPCODES.add, left, right, options);
   }
 
   /** Subtracts integers. */
   sub<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
-    return this.binary("sub", OPCODES.sub, left, right, options);
+    return this.#binary("sub", OPCODES.sub, left, right, options);
   }
 
   /** Multiplies integers. */
   mul<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
-    return this.binary("mul", OPCODES.mul, left, right, options);
+    return this.#binary("mul", OPCODES.mul, left, right, options);
   }
 
   /** Divides signed integers, rounding towards zero. */
@@ -65,7 +66,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints> | Immediate,
     options?: Named<{ exact?: boolean }>,
   ): Value<T> {
-    return this.binary("sdiv", OPCODES.sdiv, left, right, options);
+    return this.#binary("sdiv", OPCODES.sdiv, left, right, options);
   }
 
   /** Divides unsigned integers. */
@@ -74,22 +75,22 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints> | Immediate,
     options?: Named<{ exact?: boolean }>,
   ): Value<T> {
-    return this.binary("udiv", OPCODES.udiv, left, right, options);
+    return this.#binary("udiv", OPCODES.udiv, left, right, options);
   }
 
   /** The remainder of `sdiv`, which has the sign of `left`. */
   srem<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
-    return this.binary("srem", OPCODES.srem, left, right, options);
+    return this.#binary("srem", OPCODES.srem, left, right, options);
   }
 
   /** The remainder of `udiv`. */
   urem<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
-    return this.binary("urem", OPCODES.urem, left, right, options);
+    return this.#binary("urem", OPCODES.urem, left, right, options);
   }
 
   /** Shifts left. Shifting by the width or more gives poison. */
   shl<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named<WrapFlags>): Value<T> {
-    return this.binary("shl", OPCODES.shl, left, right, options);
+    return this.#binary("shl", OPCODES.shl, left, right, options);
   }
 
   /** Shifts right, filling with zeros. */
@@ -98,7 +99,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints> | Immediate,
     options?: Named<{ exact?: boolean }>,
   ): Value<T> {
-    return this.binary("lshr", OPCODES.lshr, left, right, options);
+    return this.#binary("lshr", OPCODES.lshr, left, right, options);
   }
 
   /** Shifts right, filling with the sign. */
@@ -107,12 +108,12 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints> | Immediate,
     options?: Named<{ exact?: boolean }>,
   ): Value<T> {
-    return this.binary("ashr", OPCODES.ashr, left, right, options);
+    return this.#binary("ashr", OPCODES.ashr, left, right, options);
   }
 
   /** Bitwise and. For `&&`, see `logicalAnd`. */
   and<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
-    return this.binary("and", OPCODES.and, left, right, options);
+    return this.#binary("and", OPCODES.and, left, right, options);
   }
 
   /** Bitwise or. For `||`, see `logicalOr`. */
@@ -121,12 +122,12 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints> | Immediate,
     options?: Named<{ disjoint?: boolean }>,
   ): Value<T> {
-    return this.binary("or", OPCODES.or, left, right, options);
+    return this.#binary("or", OPCODES.or, left, right, options);
   }
 
   /** Bitwise exclusive or. */
   xor<T extends Type>(left: ValueOf<Ints, T>, right: ValueOf<Ints> | Immediate, options?: Named): Value<T> {
-    return this.binary("xor", OPCODES.xor, left, right, options);
+    return this.#binary("xor", OPCODES.xor, left, right, options);
   }
 
   /** Adds floating-point values. */
@@ -135,7 +136,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    return this.binary("fadd", OPCODES.fadd, left, right, options);
+    return this.#binary("fadd", OPCODES.fadd, left, right, options);
   }
 
   /** Subtracts floating-point values. */
@@ -144,7 +145,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    return this.binary("fsub", OPCODES.fsub, left, right, options);
+    return this.#binary("fsub", OPCODES.fsub, left, right, options);
   }
 
   /** Multiplies floating-point values. */
@@ -153,7 +154,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    return this.binary("fmul", OPCODES.fmul, left, right, options);
+    return this.#binary("fmul", OPCODES.fmul, left, right, options);
   }
 
   /** Divides floating-point values. */
@@ -162,7 +163,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    return this.binary("fdiv", OPCODES.fdiv, left, right, options);
+    return this.#binary("fdiv", OPCODES.fdiv, left, right, options);
   }
 
   /** The remainder of a floating-point division, like C's `fmod`. */
@@ -171,28 +172,29 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    return this.binary("frem", OPCODES.frem, left, right, options);
+    return this.#binary("frem", OPCODES.frem, left, right, options);
   }
 
   /** Negates an integer. */
   neg<T extends Type>(value: ValueOf<Ints, T>, options?: Named<WrapFlags>): Value<T> {
-    const zero = this.valueAs("neg", 0, this.value("neg", value).type);
-    return this.binary("neg", OPCODES.sub, zero, value, options);
+    const core: Core = this[CORE];
+    const zero = core.valueAs("neg", 0, core.value("neg", value).type);
+    return this.#binary("neg", OPCODES.sub, zero, value, options);
   }
 
   /** Flips every bit; for an `i1`, this is `!`. */
   not<T extends Type>(value: ValueOf<Ints, T>, options?: Named): Value<T> {
-    return this.binary("not", OPCODES.xor, value, -1, options);
+    return this.#binary("not", OPCODES.xor, value, -1, options);
   }
 
   /** Flips the sign of a floating-point value. */
   fneg<T extends Type>(value: ValueOf<Floats, T>, options?: Named<FastMathFlags>): Value<T> {
-    return this.unary(OPCODES.fneg, value, options);
+    return this.#unary(OPCODES.fneg, value, options);
   }
 
   /** Gives `value`, or some fixed value if it is poison or undef. */
   freeze<T extends Type>(value: Value<T>, options?: Named): Value<T> {
-    return this.unary(OPCODES.freeze, value, options);
+    return this.#unary(OPCODES.freeze, value, options);
   }
 
   /**
@@ -205,7 +207,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Ints | PointerType> | Immediate,
     options?: Named<{ samesign?: boolean }>,
   ): Value<IntegerType> {
-    return this.compare(OPCODES.icmp, INT_PREDICATES, predicate, left, right, options);
+    return this.#compare(OPCODES.icmp, INT_PREDICATES, predicate, left, right, options);
   }
 
   /** Compares floating-point values. C's operators are `oeq`, `une`, `olt`, `ole`, `ogt` and `oge`. */
@@ -215,7 +217,7 @@ export class ArithmeticBuilder extends BuilderBase {
     right: ValueOf<Floats> | number,
     options?: Named<FastMathFlags>,
   ): Value<IntegerType> {
-    return this.compare(OPCODES.fcmp, FLOAT_PREDICATES, predicate, left, right, options);
+    return this.#compare(OPCODES.fcmp, FLOAT_PREDICATES, predicate, left, right, options);
   }
 
   /** Chooses between two values that are both computed already. To compute only one, see `ifValue`. */
@@ -225,55 +227,57 @@ export class ArithmeticBuilder extends BuilderBase {
     ifFalse: Value | Immediate,
     options?: Named<FastMathFlags>,
   ): Value<T> {
-    const { type } = this.value("select", ifTrue);
-    const other = this.valueAs("select", ifFalse, type);
-    const bits = this.flags("select", OPCODES.select, options);
+    const core: Core = this[CORE];
+    const { type } = core.value("select", ifTrue);
+    const other = core.valueAs("select", ifFalse, type);
+    const bits = core.flags("select", OPCODES.select, options);
     const instruction = new Instruction(
       OPCODES.select,
       type,
-      this.value("select", condition),
+      core.value("select", condition),
       ifTrue,
       other,
       null,
       bits,
     );
-    this.check("select", instructionFault(instruction));
+    core.check("select", instructionFault(instruction));
     if (condition instanceof ConstantInt) return condition.raw === 0 ? other : ifTrue;
-    return this.insert("select", instruction, options);
+    return core.insert("select", instruction, options);
   }
 
-  private checkSigned(operation: string, given: Value | Immediate, constant: Value): void {
+  #checkSigned(operation: string, given: Value | Immediate, constant: Value): void {
+    const core: Core = this[CORE];
     if (!turnedNegative(given, constant)) return;
-    this.fail(operation, `${given} is no signed ${constant.type}. Use a wider type, or the unsigned operation`);
+    core.fail(operation, `${given} is no signed ${constant.type}. Use a wider type, or the unsigned operation`);
   }
 
-  private unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {
-    const { type } = this.value(info.name, value);
-    const bits = this.flags(info.name, info, options);
-    return this.emit(info.name, new Instruction(info, type, value, null, null, null, bits), options);
+  #unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {
+    const core: Core = this[CORE];
+    const { type } = core.value(info.name, value);
+    const bits = core.flags(info.name, info, options);
+    return core.emit(info.name, new Instruction(info, type, value, null, null, null, bits), options);
   }
 
-  private binary(
+  #binary(
     operation: string,
     info: OpcodeInfo,
     left: Value,
     right: Value | Immediate,
     options: Named | undefined,
   ): Value {
-    const type = this.typeOf(operation, left);
-    const isImmediate = typeof right !== "object";
-    const second = isImmediate ? this.valueAs(operation, right, type) : right;
-    const isSame = isImmediate || this.typeOf(operation, right) === type;
-    if (info === OPCODES.sdiv || info === OPCODES.srem) this.checkSigned(operation, right, second);
-    const bits = this.flags(operation, info, options);
+    const core: Core = this[CORE];
+    if (left === NEVER) return NEVER;
+    const type = core.typeOf(operation, left);
+    const second = core.valueAs(operation, right, type);
+    if (info === OPCODES.sdiv || info === OPCODES.srem) this.#checkSigned(operation, right, second);
+    const bits = core.flags(operation, info, options);
     const instruction = new Instruction(info, type, left, second, null, null, bits);
-    // Equal scalars of the right kind satisfy the rule, which spares the call.
-    if (!isSame || type.kind !== info.domain) this.check(operation, binaryFault(instruction));
-    const folded = isConstant(left) && isConstant(second) && foldBinary(info.name, left, second, bits);
-    return folded || this.insert(operation, instruction, options);
+    core.check(operation, binaryFault(instruction));
+    const folded = left instanceof Constant && second instanceof Constant && foldBinary(info.name, left, second, bits);
+    return folded && keepsFolded(core, operation, folded) ? folded : core.insert(operation, instruction, options);
   }
 
-  private compare(
+  #compare(
     info: OpcodeInfo,
     predicates: readonly string[],
     predicate: IntPredicate | FloatPredicate,
@@ -281,19 +285,21 @@ export class ArithmeticBuilder extends BuilderBase {
     right: Value | Immediate,
     options: Named | undefined,
   ): Value {
+    const core: Core = this[CORE];
     const operation = info.name;
     if (!predicates.includes(predicate))
-      this.fail(operation, `its first argument must be one of ${predicates.join(", ")}`);
-    const type = this.typeOf(operation, left);
-    const second = this.valueAs(operation, right, type);
-    if (second !== right && predicate[0] === "s") this.checkSigned(operation, right, second);
-    const bits = this.flags(operation, info, options);
+      core.fail(operation, `its first argument must be one of ${predicates.join(", ")}`);
+    if (left === NEVER) return i1.poison();
+    const type = core.typeOf(operation, left);
+    const second = core.valueAs(operation, right, type);
+    if (second !== right && predicate[0] === "s") this.#checkSigned(operation, right, second);
+    const bits = core.flags(operation, info, options);
     const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
-    this.check(operation, binaryFault(instruction));
+    core.check(operation, binaryFault(instruction));
     const folded =
       left instanceof ConstantInt &&
       second instanceof ConstantInt &&
       foldCompare(predicate as IntPredicate, left, second, bits);
-    return folded || this.insert(operation, instruction, options);
+    return folded || core.insert(operation, instruction, options);
   }
 }

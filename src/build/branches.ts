@@ -1,4 +1,4 @@
-import { Block } from "../ir/block.ts";
+import type { Block } from "../ir/block.ts";
 import type { ConstantInt } from "../ir/constants.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
@@ -12,88 +12,104 @@ import {
   voidType,
 } from "../ir/types.ts";
 import { branchFault, phiFault, returnFault } from "../ir/typing/control.ts";
+import { instructionFault } from "../ir/typing/rules.ts";
 import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
-import type { Immediate, Named } from "./builder-base.ts";
+import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
 import { CallBuilder } from "./calls.ts";
-import { optionsOf } from "./memory.ts";
+import { CORE, type Core, NEVER } from "./core.ts";
+import { returnThroughCleanups } from "./scopes/exits.ts";
+import { blockOf, type Destination, insertBranch, jump } from "./scopes/labels.ts";
 
 const NO_ENTRIES: readonly never[] = [];
 
 /** A value that a switch tests for. */
 export type CaseValue = ConstantInt | number | bigint;
 
+export function branchOn(
+  core: Core,
+  operation: string,
+  condition: Value,
+  ifTrue: Destination,
+  ifFalse: Destination,
+): Instruction {
+  const test = condition === NEVER ? i1.poison() : core.value(operation, condition);
+  const then = core.value(operation, blockOf(ifTrue));
+  const otherwise = core.value(operation, blockOf(ifFalse));
+  const branch = new Instruction(OPCODES.br, voidType, test, then, otherwise, null, 0);
+  core.check(operation, branchFault(branch));
+  return insertBranch(core, operation, branch, [ifTrue, ifFalse]);
+}
+
+export function switchOn(
+  core: Core,
+  operation: string,
+  value: Value,
+  otherwise: Destination,
+  cases: readonly (readonly [CaseValue, Destination])[],
+): Instruction {
+  const operands = [core.value(operation, value), core.value(operation, blockOf(otherwise))];
+  const destinations = [otherwise];
+  for (const [test, destination] of core.pairs(operation, cases, "[value, block]")) {
+    operands.push(core.valueAs(operation, test, value.type), core.value(operation, blockOf(destination)));
+    destinations.push(destination);
+  }
+  const branch = Instruction.of(OPCODES.switch, voidType, operands);
+  core.check(operation, instructionFault(branch));
+  return insertBranch(core, operation, branch, destinations);
+}
+
 /** The builder's terminators, phis and exception pads. */
-export class BranchBuilder extends CallBuilder {
-  /** Returns from the function, with a value unless it returns void. */
+export abstract class BranchBuilder extends CallBuilder {
+  /** Returns from the function, with a value unless it returns void. The cleanups of all open scopes run first. */
   ret(value?: Value | Immediate): Instruction<SpecialType> {
+    const core: Core = this[CORE];
+    const { scopes } = core;
+    if (scopes.generator !== undefined) {
+      if (value !== undefined) core.fail("ret", "a generator returns no value. Use yield");
+      return jump(core, "ret", scopes.generator.finish);
+    }
     const { returns } = this.function.functionType;
-    const result =
-      value === undefined
-        ? null
-        : returns === voidType
-          ? this.value("ret", value)
-          : this.valueAs("ret", value, returns);
-    this.check("ret", returnFault(result, returns));
-    return this.insert("ret", new Instruction(OPCODES.ret, voidType, result, null, null, null, 0), undefined);
+    let result: Value | null = null;
+    if (returns === voidType) result = value === undefined || value === NEVER ? null : core.value("ret", value);
+    else if (value !== undefined) result = core.valueAs("ret", value, returns);
+    core.check("ret", returnFault(result, returns));
+    if (scopes.top?.guard !== undefined) return returnThroughCleanups(core, result);
+    return core.insert("ret", new Instruction(OPCODES.ret, voidType, result, null, null, null, 0), undefined);
   }
 
-  /** Jumps to a block. */
-  br(target: Block): Instruction<SpecialType> {
-    const branch = new Instruction(OPCODES.br, voidType, target, null, null, null, 0);
-    if (!(target instanceof Block)) this.checkBranch("br", branch, [target]);
-    return this.insert("br", branch, undefined);
+  /** Jumps to a block or a label. */
+  br(target: Destination): Instruction<SpecialType> {
+    return jump(this[CORE], "br", target);
   }
 
-  /** Jumps to one of two blocks, by an `i1`. */
-  condBr(condition: ValueOf<IntegerType>, ifTrue: Block, ifFalse: Block): Instruction<SpecialType> {
-    return this.branchOn("condBr", condition, ifTrue, ifFalse);
+  /** Jumps to one of two blocks or labels, by an `i1`. */
+  condBr(condition: ValueOf<IntegerType>, ifTrue: Destination, ifFalse: Destination): Instruction<SpecialType> {
+    return branchOn(this[CORE], "condBr", condition, ifTrue, ifFalse);
   }
 
-  /** @internal */
-  protected branchOn(operation: string, condition: Value, ifTrue: Block, ifFalse: Block): Instruction {
-    const branch = new Instruction(OPCODES.br, voidType, condition, ifTrue, ifFalse, null, 0);
-    const isPlain = this.typeOf(operation, condition) === i1 && ifTrue instanceof Block && ifFalse instanceof Block;
-    if (!isPlain) this.checkBranch(operation, branch, [ifTrue, ifFalse]);
-    return this.insert(operation, branch, undefined);
-  }
-
-  private checkBranch(operation: string, branch: Instruction, targets: readonly Value[]): void {
-    for (const target of targets) this.value(operation, target);
-    this.check(operation, branchFault(branch));
-  }
-
-  /** Jumps by an integer. More cases can be given later, with `addCase`. See also `match`. */
+  /** Jumps by an integer, to blocks or labels. More blocks can be given later, with `addCase`. See also `match`. */
   switch(
     value: ValueOf<IntegerType>,
-    otherwise: Block,
-    cases: readonly (readonly [CaseValue, Block])[] = [],
+    otherwise: Destination,
+    cases: readonly (readonly [CaseValue, Destination])[] = [],
   ): Instruction<SpecialType> {
-    return this.switchOn("switch", value, otherwise, cases);
-  }
-
-  /** @internal */
-  protected switchOn(
-    operation: string,
-    value: Value,
-    otherwise: Block,
-    cases: readonly (readonly [CaseValue, Block])[],
-  ): Instruction {
-    const operands = [this.value(operation, value), this.value(operation, otherwise)];
-    for (const [test, block] of this.pairs(operation, cases, "[value, block]")) {
-      operands.push(this.valueAs(operation, test, value.type), this.value(operation, block));
-    }
-    return this.emit(operation, Instruction.of(OPCODES.switch, voidType, operands));
+    return switchOn(this[CORE], "switch", value, otherwise, cases);
   }
 
   /** Jumps to an address from `blockAddress`, which must be that of one of `targets`. */
-  indirectBr(address: ValueOf<PointerType>, targets: readonly Block[]): Instruction<SpecialType> {
-    return this.emitPlain("indirectBr", OPCODES.indirectbr, voidType, [address, ...this.list("indirectBr", targets)]);
+  indirectBr(address: ValueOf<PointerType>, targets: readonly Destination[]): Instruction<SpecialType> {
+    const core: Core = this[CORE];
+    const operands = [address, ...core.list("indirectBr", targets).map(blockOf)];
+    const values = operands.map((operand) => core.value("indirectBr", operand));
+    const branch = Instruction.of(OPCODES.indirectbr, voidType, values);
+    core.check("indirectBr", instructionFault(branch));
+    return insertBranch(core, "indirectBr", branch, targets);
   }
 
   /** Says that control never gets here. */
   unreachable(): Instruction<SpecialType> {
-    return this.emitPlain("unreachable", OPCODES.unreachable, voidType, []);
+    return this.#emitPlain("unreachable", OPCODES.unreachable, voidType, []);
   }
 
   /** A value that depends on the block from which control came. More entries can be given with `addIncoming`. */
@@ -102,24 +118,26 @@ export class BranchBuilder extends CallBuilder {
     incoming: readonly (readonly [Value | Immediate, Block])[] = NO_ENTRIES,
     options?: Named<FastMathFlags>,
   ): Instruction<T> {
-    const bits = this.flags("phi", OPCODES.phi, options);
-    const phi = new Instruction(OPCODES.phi, this.type("phi", type), null, null, null, null, bits);
-    this.checkAtStart("phi");
+    const core: Core = this[CORE];
+    const bits = core.flags("phi", OPCODES.phi, options);
+    const phi = new Instruction(OPCODES.phi, core.type("phi", type), null, null, null, null, bits);
+    this.#checkAtStart("phi");
     if (!Array.isArray(incoming))
-      this.fail("phi", "its second argument is a list of [value, block] pairs, and its name comes third");
+      core.fail("phi", "its second argument is a list of [value, block] pairs, and its name comes third");
     for (let index = 0; index < incoming.length; index++) {
       const entry = incoming[index];
-      if (!Array.isArray(entry)) this.pairs("phi", incoming, "[value, block]");
-      phi.pushPair(this.valueAs("phi", entry[0], type), this.value("phi", entry[1]));
+      if (!Array.isArray(entry)) core.pairs("phi", incoming, "[value, block]");
+      phi.pushPair(core.valueAs("phi", entry[0], type), core.value("phi", entry[1]));
     }
-    this.check("phi", phiFault(phi));
-    return this.insert("phi", phi, options);
+    core.check("phi", phiFault(phi));
+    return core.insert("phi", phi, options);
   }
 
-  private checkAtStart(operation: string): void {
-    const previous = this.before === undefined ? this.block.last : this.before.previous;
+  #checkAtStart(operation: string): void {
+    const core: Core = this[CORE];
+    const previous = core.before === undefined ? this.block.last : core.before.previous;
     if (previous === undefined || previous.info === OPCODES.phi) return;
-    this.fail(operation, `only phis may come before it in its block, but here a ${previous.opcode} does`);
+    core.fail(operation, `only phis may come before it in its block, but here a ${previous.opcode} does`);
   }
 
   /**
@@ -131,11 +149,12 @@ export class BranchBuilder extends CallBuilder {
     type: T,
     options: { clauses?: readonly Constant[]; cleanup?: boolean; name?: string },
   ): Instruction<T> {
-    const bits = this.flags("landingPad", OPCODES.landingpad, options, ["clauses"]);
-    return this.emitPad(
+    const core: Core = this[CORE];
+    const bits = core.flags("landingPad", OPCODES.landingpad, options, ["clauses"]);
+    return this.#emitPad(
       "landingPad",
       OPCODES.landingpad,
-      this.type("landingPad", type),
+      core.type("landingPad", type),
       optionsOf(options).clauses ?? [],
       options,
       bits,
@@ -144,8 +163,8 @@ export class BranchBuilder extends CallBuilder {
 
   /** Goes on unwinding with what a `landingPad` gave. */
   resume(exception: Value): Instruction<SpecialType> {
-    this.checkPersonality("resume");
-    return this.emitPlain("resume", OPCODES.resume, voidType, [exception]);
+    this.#checkPersonality("resume");
+    return this.#emitPlain("resume", OPCODES.resume, voidType, [exception]);
   }
 
   /** Chooses among handlers, in the style of Windows. `parent` is the current `funclet` unless given. */
@@ -153,10 +172,11 @@ export class BranchBuilder extends CallBuilder {
     handlers: readonly Block[],
     options: { unwind?: Block; parent?: Value; name?: string } = {},
   ): Instruction<SpecialType> {
-    this.flags("catchSwitch", OPCODES.catchswitch, options, ["unwind", "parent"]);
+    const core: Core = this[CORE];
+    core.flags("catchSwitch", OPCODES.catchswitch, options, ["unwind", "parent"]);
     const { unwind, parent = this.funclet ?? tokenType.zero() } = options;
-    const operands = [parent, ...(unwind ? [unwind] : []), ...this.list("catchSwitch", handlers)];
-    return this.emitPad(
+    const operands = [parent, ...(unwind ? [unwind] : []), ...core.list("catchSwitch", handlers)];
+    return this.#emitPad(
       "catchSwitch",
       OPCODES.catchswitch,
       tokenType,
@@ -168,11 +188,11 @@ export class BranchBuilder extends CallBuilder {
 
   /** Starts a handler of a `catchSwitch`. Emit its body with {@link withinFunclet}. */
   catchPad(catchSwitch: Value, args: readonly Value[] = [], name?: string): Instruction<SpecialType> {
-    return this.emitPad(
+    return this.#emitPad(
       "catchPad",
       OPCODES.catchpad,
       tokenType,
-      [catchSwitch, ...this.list("catchPad", args)],
+      [catchSwitch, ...this[CORE].list("catchPad", args)],
       name,
       0,
     );
@@ -180,20 +200,21 @@ export class BranchBuilder extends CallBuilder {
 
   /** Starts a cleanup, in the style of Windows. `parent` is the current `funclet` unless given. */
   cleanupPad(args: readonly Value[] = [], options: { parent?: Value; name?: string } = {}): Instruction<SpecialType> {
-    this.flags("cleanupPad", OPCODES.cleanuppad, options, ["parent"]);
-    const operands = [options.parent ?? this.funclet ?? tokenType.zero(), ...this.list("cleanupPad", args)];
-    return this.emitPad("cleanupPad", OPCODES.cleanuppad, tokenType, operands, options, 0);
+    const core: Core = this[CORE];
+    core.flags("cleanupPad", OPCODES.cleanuppad, options, ["parent"]);
+    const operands = [options.parent ?? this.funclet ?? tokenType.zero(), ...core.list("cleanupPad", args)];
+    return this.#emitPad("cleanupPad", OPCODES.cleanuppad, tokenType, operands, options, 0);
   }
 
   /** Ends a handler, and goes on at `target`. */
   catchRet(pad: Value, target: Block): Instruction<SpecialType> {
-    return this.emitPlain("catchRet", OPCODES.catchret, voidType, [pad, target]);
+    return this.#emitPlain("catchRet", OPCODES.catchret, voidType, [pad, target]);
   }
 
   /** Ends a cleanup, and goes on unwinding: to a block, or without one to the caller. */
   cleanupRet(pad: Value, unwind?: Block): Instruction<SpecialType> {
     const operands = unwind ? [pad, unwind] : [pad];
-    return this.emitPlain(
+    return this.#emitPlain(
       "cleanupRet",
       OPCODES.cleanupret,
       voidType,
@@ -205,7 +226,8 @@ export class BranchBuilder extends CallBuilder {
 
   /** Runs `emit` with `pad` as the current `funclet`, so that its calls get their bundle. */
   withinFunclet<R>(pad: Instruction, emit: () => R): R {
-    if (pad?.info?.form !== "pad") this.fail("withinFunclet", "it takes the result of catchPad or cleanupPad");
+    const core: Core = this[CORE];
+    if (pad?.info?.form !== "pad") core.fail("withinFunclet", "it takes the result of catchPad or cleanupPad");
     const outer = this.funclet;
     this.funclet = pad;
     try {
@@ -215,12 +237,13 @@ export class BranchBuilder extends CallBuilder {
     }
   }
 
-  private checkPersonality(operation: string): void {
+  #checkPersonality(operation: string): void {
+    const core: Core = this[CORE];
     if (this.function.personality !== undefined) return;
-    this.fail(operation, 'exception handling needs the function to have a "personality", such as __gxx_personality_v0');
+    core.fail(operation, 'exception handling needs the function to have a "personality", such as __gxx_personality_v0');
   }
 
-  private emitPad(
+  #emitPad(
     operation: string,
     info: OpcodeInfo,
     type: Type,
@@ -228,12 +251,12 @@ export class BranchBuilder extends CallBuilder {
     options: Named | undefined,
     bits: number,
   ): Instruction {
-    this.checkPersonality(operation);
-    this.checkAtStart(operation);
-    return this.emitPlain(operation, info, type, operands, options, bits);
+    this.#checkPersonality(operation);
+    this.#checkAtStart(operation);
+    return this.#emitPlain(operation, info, type, operands, options, bits);
   }
 
-  private emitPlain(
+  #emitPlain(
     operation: string,
     info: OpcodeInfo,
     type: Type,
@@ -241,7 +264,8 @@ export class BranchBuilder extends CallBuilder {
     options?: Named,
     bits = 0,
   ): Instruction {
-    const values = operands.map((operand) => this.value(operation, operand));
-    return this.emit(operation, Instruction.of(info, type, values, null, bits), options);
+    const core: Core = this[CORE];
+    const values = operands.map((operand) => core.value(operation, operand));
+    return core.emit(operation, Instruction.of(info, type, values, null, bits), options);
   }
 }

@@ -1,7 +1,7 @@
 import { describeArgument } from "../ir/arguments.ts";
 import { AttributeList, AttributeSet, type SignatureAttributes } from "../ir/attributes.ts";
 import { Block } from "../ir/block.ts";
-import { type CallSite, NO_BUNDLES, type OperandBundle, plainSite, sharedSite } from "../ir/call-site.ts";
+import { type CallSite, NO_BUNDLES, type OperandBundle, sharedSite } from "../ir/call-site.ts";
 import { type CallingConvention, callingConventionCode } from "../ir/calling-conventions.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
@@ -19,13 +19,14 @@ import {
   type Type,
 } from "../ir/types.ts";
 import { arityFault, callFault } from "../ir/typing/control.ts";
-import { typeOf } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { checkChoice } from "../support/options.ts";
 import { AggregateBuilder } from "./aggregates.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
-import type { Immediate, Named } from "./builder-base.ts";
-import { optionsOf } from "./memory.ts";
+import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
+import { CORE, type Core } from "./core.ts";
+import { blockOf, type Destination, insertBranch } from "./scopes/labels.ts";
+import { insertCall } from "./scopes/unwinding.ts";
 
 /** A function, inline assembly, or any other pointer together with the option `type`. */
 export type Callee<R extends Type = AnyType> = IRFunction<R> | InlineAsm<R> | ValueOf<PointerType>;
@@ -63,6 +64,7 @@ type Size = ValueOf<IntegerType> | number | bigint;
 
 const SITE_KEYS = ["type", "callingConvention", "attributes", "bundles"];
 const CALL_KEYS = [...SITE_KEYS, "tail"];
+const INTRINSIC_KEYS = ["attributes", "bundles", "tail", "returns"];
 
 /** A call and its callee must agree on these, or arguments arrive in the wrong place. */
 const PASSING_ATTRIBUTES = new Set(
@@ -90,12 +92,19 @@ export function passingAttributes(declared: AttributeList): AttributeList {
 }
 
 /** The builder's calls and intrinsics. To call C, which has rules of its own for passing values, see `importC`. */
-export class CallBuilder extends AggregateBuilder {
+export abstract class CallBuilder extends AggregateBuilder {
   /** The `catchpad` or `cleanuppad` that the builder is within. Calls get a `"funclet"` bundle that names it. */
-  funclet: Instruction | undefined = undefined;
+  get funclet(): Instruction | undefined {
+    return this[CORE].funclet;
+  }
+
+  set funclet(pad: Instruction | undefined) {
+    this[CORE].funclet = pad;
+  }
 
   /**
-   * Calls a function. Arguments of fixed parameters may be plain numbers.
+   * Calls a function. Arguments of fixed parameters may be plain numbers. Inside `try`, or after `defer`, a call that
+   * may throw becomes an `invoke`, and the builder goes on in a new block.
    * @example b.call(pointer, [x], { type: functionType(i32, [i32]) })
    */
   call<R extends Type = AnyType>(
@@ -103,25 +112,8 @@ export class CallBuilder extends AggregateBuilder {
     args: Arguments = [],
     options?: Named<CallOptions<R>>,
   ): Instruction<R> {
-    const isPlain = (options === undefined || typeof options === "string") && this.funclet === undefined;
-    const call = isPlain && callee instanceof IRFunction ? this.plainCall(callee, args) : undefined;
-    if (call !== undefined) return this.insert("call", call, options);
-    return this.emitCall("call", OPCODES.call, callee, args, NO_BUNDLES, options, CALL_KEYS);
-  }
-
-  /** Most calls give a function of this module just the arguments that it takes. Others are left to `emitCall`. */
-  private plainCall(callee: IRFunction, args: Arguments): Instruction | undefined {
-    const { params, returns } = callee.valueType;
-    if (callee.module !== this.module || !Array.isArray(args) || args.length !== params.length) return undefined;
-    const operands = new Array<Value>(params.length + 1);
-    operands[0] = callee;
-    for (let index = 0; index < params.length; index++) {
-      const argument = this.valueAs("call", args[index], params[index]);
-      if (typeOf(argument) !== params[index]) return undefined;
-      operands[index + 1] = argument;
-    }
-    const site = plainSite(callee.valueType, callee.callingConvention, passingAttributes(callee.attributes));
-    return Instruction.of(OPCODES.call, returns, operands, site);
+    const call = this.#makeCall("call", OPCODES.call, callee, args, NO_BUNDLES, options, CALL_KEYS);
+    return insertCall(this[CORE], "call", call, options);
   }
 
   /**
@@ -133,15 +125,17 @@ export class CallBuilder extends AggregateBuilder {
     args: Arguments,
     options: CallSiteOptions<R> & { unwind: Block; normal?: Block; name?: string },
   ): Instruction<R> {
+    const core: Core = this[CORE];
     if (!(options?.unwind instanceof Block))
-      this.fail("invoke", 'it needs the option "unwind": the block that handles exceptions');
-    if (this.before !== undefined && options.normal === undefined) {
-      this.fail("invoke", "it ends a block, so split the block with splitBefore first");
+      core.fail("invoke", 'it needs the option "unwind": the block that handles exceptions');
+    if (core.before !== undefined && options.normal === undefined) {
+      core.fail("invoke", "it ends a block, so split the block with splitBefore first");
     }
     const normal = options.normal ?? new Block(this.function, "invoke.cont");
     const keys = [...SITE_KEYS, "normal", "unwind"];
-    const invoke = this.emitCall("invoke", OPCODES.invoke, callee, args, [normal, options.unwind], options, keys);
-    if (options.normal === undefined) this.enter(normal);
+    const invoke = this.#makeCall("invoke", OPCODES.invoke, callee, args, [normal, options.unwind], options, keys);
+    core.insert("invoke", invoke, options);
+    if (options.normal === undefined) core.enter(normal);
     return invoke;
   }
 
@@ -149,21 +143,18 @@ export class CallBuilder extends AggregateBuilder {
   callbr<R extends Type = AnyType>(
     callee: Callee<R>,
     args: Arguments,
-    options: CallSiteOptions<R> & { normal: Block; indirect: readonly Block[]; name?: string },
+    options: CallSiteOptions<R> & { normal: Destination; indirect: readonly Destination[]; name?: string },
   ): Instruction<R> {
-    const blocks = [options?.normal, ...(options?.indirect ?? [])];
-    return this.emitCall("callbr", OPCODES.callbr, callee, args, blocks, options, [...SITE_KEYS, "normal", "indirect"]);
-  }
-
-  /** @internal Places a new block after the current one, and goes on there. */
-  protected enter(block: Block): void {
-    this.function.placeBlock(block, this.block.next);
-    this.positionAtEnd(block);
+    const core: Core = this[CORE];
+    const destinations = [options?.normal, ...(options?.indirect ?? [])];
+    const keys = [...SITE_KEYS, "normal", "indirect"];
+    const call = this.#makeCall("callbr", OPCODES.callbr, callee, args, destinations.map(blockOf), options, keys);
+    return insertBranch(core, "callbr", call, destinations, options);
   }
 
   /**
    * Calls a target-independent intrinsic, which is declared on first use with its overload worked out. `returns` is
-   * needed where the arguments do not settle the result.
+   * needed where the arguments do not determine the result.
    * @example b.intrinsic("ctlz", [x, false])
    */
   intrinsic<R extends Type = AnyType>(
@@ -171,31 +162,32 @@ export class CallBuilder extends AggregateBuilder {
     args: readonly (Value | boolean)[] = [],
     options?: Named<Omit<CallOptions, "type" | "callingConvention"> & { returns?: R }>,
   ): Instruction<R> {
-    if (typeof name !== "string") this.fail("intrinsic", `it needs a name, but was given ${describeArgument(name)}`);
-    const values = this.list("intrinsic", args).map((given) => (typeof given === "boolean" ? i1.const(given) : given));
-    return this.callIntrinsic("intrinsic", name, values, options);
+    const core: Core = this[CORE];
+    if (typeof name !== "string") core.fail("intrinsic", `it needs a name, but was given ${describeArgument(name)}`);
+    const values = core.list("intrinsic", args).map((given) => (typeof given === "boolean" ? i1.const(given) : given));
+    return this.#callIntrinsic("intrinsic", name, values, options);
   }
 
-  private callIntrinsic(
+  #callIntrinsic(
     operation: string,
     name: string,
     args: readonly Value[],
     options?: Named<CallOptions & { returns?: Type }>,
   ): Instruction {
-    const types = args.map((argument) => this.value(operation, argument).type);
-    const callee = this.locating(operation, () =>
+    const core: Core = this[CORE];
+    const types = args.map((argument) => core.value(operation, argument).type);
+    const callee = core.locating(operation, () =>
       this.module.declareIntrinsic(name, types, optionsOf(options).returns),
     );
     for (const [index, set] of callee.attributes.params.entries()) {
       if (!set.has("immarg") || args[index].kind === "int" || args[index].kind === "float") continue;
-      this.fail(operation, `argument ${index + 1} of ${callee.name} must be a literal constant`);
+      core.fail(operation, `argument ${index + 1} of ${callee.name} must be a literal constant`);
     }
-    return this.emitCall(operation, OPCODES.call, callee, args, NO_BUNDLES, options, [
-      "attributes",
-      "bundles",
-      "tail",
-      "returns",
-    ]);
+    // LLVM splits only a function with this attribute into a coroutine, and its back ends crash on any other.
+    if (callee.name.startsWith("llvm.coro.id"))
+      this.function.attributes = this.function.attributes.with({ function: { presplitcoroutine: true } });
+    const call = this.#makeCall(operation, OPCODES.call, callee, args, NO_BUNDLES, options, INTRINSIC_KEYS);
+    return insertCall(core, operation, call, options);
   }
 
   /** Copies `size` bytes between places that are the same or do not overlap. */
@@ -205,7 +197,7 @@ export class CallBuilder extends AggregateBuilder {
     size: Size,
     options?: TransferOptions,
   ): Instruction<SpecialType> {
-    return this.transfer("memcpy", destination, source, size, options);
+    return this.#transfer("memcpy", destination, source, size, options);
   }
 
   /** Copies `size` bytes between places that may overlap. */
@@ -215,7 +207,7 @@ export class CallBuilder extends AggregateBuilder {
     size: Size,
     options?: TransferOptions,
   ): Instruction<SpecialType> {
-    return this.transfer("memmove", destination, source, size, options);
+    return this.#transfer("memmove", destination, source, size, options);
   }
 
   /** Fills `size` bytes with one `i8`. */
@@ -225,33 +217,36 @@ export class CallBuilder extends AggregateBuilder {
     size: Size,
     options?: Omit<TransferOptions, "sourceAlign">,
   ): Instruction<SpecialType> {
-    return this.transfer("memset", destination, this.valueAs("memset", byte, i8), size, options);
+    return this.#transfer("memset", destination, this[CORE].valueAs("memset", byte, i8), size, options);
   }
 
-  private transfer(
+  #transfer(
     operation: string,
     destination: Value,
     source: Value,
     size: Size,
     options: TransferOptions = {},
   ): Instruction {
+    const core: Core = this[CORE];
     const hasSource = operation !== "memset";
-    this.flags(operation, OPCODES.store, options, hasSource ? ["align", "sourceAlign"] : ["align"]);
+    core.flags(operation, OPCODES.store, options, hasSource ? ["align", "sourceAlign"] : ["align"]);
     const { align, sourceAlign = hasSource ? align : undefined, volatile = false } = options;
-    if (!(size instanceof Value) && size < 0) this.fail(operation, `the size cannot be ${size}`);
-    const length = this.valueAs(operation, size, this.module.dataLayout.indexType());
+    if (!(size instanceof Value) && size < 0) core.fail(operation, `the size cannot be ${size}`);
+    const length = core.valueAs(operation, size, this.module.dataLayout.indexType());
     const attributes = { params: [{ align }, { align: sourceAlign }] };
-    return this.callIntrinsic(operation, operation, [destination, source, length, i1.const(volatile)], { attributes });
+    return this.#callIntrinsic(operation, operation, [destination, source, length, i1.const(volatile)], { attributes });
   }
 
   /** The `va_arg` instruction. Few back ends follow C's rules with it: prefer the `vaArg` of `irsmith/c`. */
   vaArg<T extends Type>(list: ValueOf<PointerType>, type: T, name?: string): Instruction<T> {
-    if (this.value("vaArg", list).type.kind !== "pointer")
-      this.fail("vaArg", `the list must be a pointer, but is ${list.type}`);
-    return this.emit("vaArg", Instruction.of(OPCODES.va_arg, this.type("vaArg", type), [list]), name);
+    const core: Core = this[CORE];
+    if (core.value("vaArg", list).type.kind !== "pointer")
+      core.fail("vaArg", `the list must be a pointer, but is ${list.type}`);
+    return core.emit("vaArg", Instruction.of(OPCODES.va_arg, core.type("vaArg", type), [list]), name);
   }
 
-  private emitCall(
+  /** A checked call that is in no block yet. */
+  #makeCall(
     operation: string,
     info: OpcodeInfo,
     callee: Value,
@@ -260,55 +255,58 @@ export class CallBuilder extends AggregateBuilder {
     options: Named<CallOptions> | undefined,
     keys: readonly string[],
   ): Instruction {
-    const bits = this.flags(operation, info, options, keys);
+    const core: Core = this[CORE];
+    const bits = core.flags(operation, info, options, keys);
     const given = optionsOf(options);
-    if (typeof callee === "string") this.fail(operation, "it takes a function, not its name. Use module.getFunction");
-    const type = this.signatureOf(operation, this.value(operation, callee), given.type);
-    if (given.bundles !== undefined) this.checkBundles(operation, given.bundles);
-    const bundles = this.bundlesOf(callee, given.bundles ?? NO_BUNDLES);
-    const site = this.siteOf(operation, callee, type, this.list(operation, args).length, bundles, given);
+    if (typeof callee === "string") core.fail(operation, "it takes a function, not its name. Use module.getFunction");
+    const type = this.#signatureOf(operation, core.value(operation, callee), given.type);
+    if (given.bundles !== undefined) this.#checkBundles(operation, given.bundles);
+    const bundles = this.#bundlesOf(callee, given.bundles ?? NO_BUNDLES);
+    const site = this.#siteOf(operation, callee, type, core.list(operation, args).length, bundles, given);
     const arity = arityFault(type, args.length);
-    if (arity !== undefined) this.failCall(operation, callee, arity);
+    if (arity !== undefined) this.#failCall(operation, callee, arity);
 
     const operands = [callee];
     for (let index = 0; index < args.length; index++) {
       const isFixed = index < type.params.length;
       operands.push(
-        isFixed ? this.valueAs(operation, args[index], type.params[index]) : this.value(operation, args[index]),
+        isFixed ? core.valueAs(operation, args[index], type.params[index]) : core.value(operation, args[index]),
       );
     }
-    for (const bundle of bundles) for (const operand of bundle.operands) operands.push(this.value(operation, operand));
-    for (const block of destinations) operands.push(this.value(operation, block));
+    for (const bundle of bundles) for (const operand of bundle.operands) operands.push(core.value(operation, operand));
+    for (const block of destinations) operands.push(core.value(operation, block));
     const call = Instruction.of(info, type.returns, operands, site, bits);
     const fault = callFault(call);
-    if (fault !== undefined) this.failCall(operation, callee, fault);
-    return this.insert(operation, call, options);
+    if (fault !== undefined) this.#failCall(operation, callee, fault);
+    return call;
   }
 
-  private failCall(operation: string, callee: Value, fault: string): never {
-    return this.fail(operation, callee instanceof GlobalValue ? `for @${spellName(callee.name)}, ${fault}` : fault);
+  #failCall(operation: string, callee: Value, fault: string): never {
+    return this[CORE].fail(
+      operation,
+      callee instanceof GlobalValue ? `for @${spellName(callee.name)}, ${fault}` : fault,
+    );
   }
 
-  private signatureOf(operation: string, callee: Value, given: FunctionType | undefined): FunctionType {
-    if (callee instanceof GlobalValue && callee.module !== this.module) {
-      this.failCall(operation, callee, "the function is in another module. Declare it in this one");
-    }
+  #signatureOf(operation: string, callee: Value, given: FunctionType | undefined): FunctionType {
+    const core: Core = this[CORE];
     const type: Type | undefined =
       given ?? (callee instanceof InlineAsm ? callee.functionType : (callee as GlobalValue).valueType);
     if (type?.kind === "function") return type;
     if (callee.type.kind !== "pointer")
-      this.fail(operation, `the callee must be a function or a pointer, but is ${callee.type}`);
-    return this.fail(operation, 'a pointer does not say what it points to. Give the option "type", from functionType');
+      core.fail(operation, `the callee must be a function or a pointer, but is ${callee.type}`);
+    return core.fail(operation, 'a pointer does not say what it points to. Give the option "type", from functionType');
   }
 
-  private checkBundles(operation: string, bundles: readonly OperandBundle[]): void {
-    for (const bundle of this.list(operation, bundles)) {
+  #checkBundles(operation: string, bundles: readonly OperandBundle[]): void {
+    const core: Core = this[CORE];
+    for (const bundle of core.list(operation, bundles)) {
       if (typeof bundle?.tag === "string" && Array.isArray(bundle.operands)) continue;
-      this.fail(operation, `a bundle is { tag, operands }, but one is ${describeArgument(bundle)} that lacks either`);
+      core.fail(operation, `a bundle is { tag, operands }, but one is ${describeArgument(bundle)} that lacks either`);
     }
   }
 
-  private bundlesOf(callee: Value, given: readonly OperandBundle[]): readonly OperandBundle[] {
+  #bundlesOf(callee: Value, given: readonly OperandBundle[]): readonly OperandBundle[] {
     if (this.funclet === undefined || given.some(({ tag }) => tag === "funclet")) return given;
     // Intrinsics that stay intrinsics need none. Those of Objective-C become calls.
     const isInline =
@@ -318,7 +316,7 @@ export class CallBuilder extends AggregateBuilder {
     return isInline ? given : [...given, { tag: "funclet", operands: [this.funclet] }];
   }
 
-  private siteOf(
+  #siteOf(
     operation: string,
     callee: Value,
     functionType: FunctionType,
@@ -326,11 +324,12 @@ export class CallBuilder extends AggregateBuilder {
     bundles: readonly OperandBundle[],
     given: CallOptions,
   ): CallSite {
+    const core: Core = this[CORE];
     const known = callee instanceof IRFunction ? callee : undefined;
     const { tail, callingConvention = known?.callingConvention ?? "ccc" } = given;
     let attributes = known?.functionType === functionType ? passingAttributes(known.attributes) : AttributeList.empty;
     if (tail !== undefined || given.callingConvention !== undefined || given.attributes !== undefined) {
-      this.locating(operation, () => {
+      core.locating(operation, () => {
         if (tail !== undefined) checkChoice("tail marker", tail, TAIL_KINDS);
         callingConventionCode(callingConvention);
         attributes = attributes.with(given.attributes);
@@ -338,10 +337,10 @@ export class CallBuilder extends AggregateBuilder {
       // With `type` the caller says that it knows better than the declaration.
       if (known !== undefined && given.type === undefined && callingConvention !== known.callingConvention) {
         const fault = `the convention is ${known.callingConvention}, so a ${callingConvention} call is undefined`;
-        this.failCall(operation, known, `${fault}. Give the function the convention, and its calls follow`);
+        this.#failCall(operation, known, `${fault}. Give the function the convention, and its calls follow`);
       }
       if (attributes.params.length > argumentCount)
-        this.fail(operation, "there are attributes for more arguments than it has");
+        core.fail(operation, "there are attributes for more arguments than it has");
     }
     const counts =
       bundles.length === 0 ? NO_BUNDLES : bundles.map(({ tag, operands }) => ({ tag, count: operands.length }));

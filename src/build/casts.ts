@@ -2,8 +2,7 @@ import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
 import { castFault } from "../ir/typing/computing.ts";
-import { isConstant } from "../ir/typing/operands.ts";
-import type { Value, ValueOf } from "../ir/value.ts";
+import { Constant, type Value, type ValueOf } from "../ir/value.ts";
 import {
   ArithmeticBuilder,
   type FastMathFlags,
@@ -13,7 +12,8 @@ import {
   type WrapFlags,
 } from "./arithmetic.ts";
 import type { Named } from "./builder-base.ts";
-import { foldCast } from "./fold.ts";
+import { CORE, type Core, NEVER } from "./core.ts";
+import { foldCast, keepsFolded } from "./fold.ts";
 
 /** The casts that do nothing to a value that has the wanted type, with the kind of type that they work on. */
 const RESIZING: Partial<Record<Opcode, Type["kind"]>> = {
@@ -31,99 +31,104 @@ function isNarrower(to: Type, from: Type): boolean {
 }
 
 /** The builder's casts. Constants are folded, and a value that has the wanted type already is given back. */
-export class CastBuilder extends ArithmeticBuilder {
+export abstract class CastBuilder extends ArithmeticBuilder {
   /** Keeps the low bits of an integer. */
   trunc<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named<WrapFlags>): Value<T> {
-    return this.cast("trunc", OPCODES.trunc, value, to, options);
+    return this.#cast("trunc", OPCODES.trunc, value, to, options);
   }
 
   /** Widens an integer with zeros. */
   zext<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named<{ nneg?: boolean }>): Value<T> {
-    return this.cast("zext", OPCODES.zext, value, to, options);
+    return this.#cast("zext", OPCODES.zext, value, to, options);
   }
 
   /** Widens an integer with its sign. */
   sext<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named): Value<T> {
-    return this.cast("sext", OPCODES.sext, value, to, options);
+    return this.#cast("sext", OPCODES.sext, value, to, options);
   }
 
   /** Rounds to a narrower floating-point type. */
   fptrunc<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named<FastMathFlags>): Value<T> {
-    return this.cast("fptrunc", OPCODES.fptrunc, value, to, options);
+    return this.#cast("fptrunc", OPCODES.fptrunc, value, to, options);
   }
 
   /** Widens a floating-point value. */
   fpext<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named<FastMathFlags>): Value<T> {
-    return this.cast("fpext", OPCODES.fpext, value, to, options);
+    return this.#cast("fpext", OPCODES.fpext, value, to, options);
   }
 
   /** Rounds towards zero to a signed integer. A value out of range gives poison. */
   fptosi<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named): Value<T> {
-    return this.cast("fptosi", OPCODES.fptosi, value, to, options);
+    return this.#cast("fptosi", OPCODES.fptosi, value, to, options);
   }
 
   /** Rounds towards zero to an unsigned integer. A value out of range gives poison. */
   fptoui<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named): Value<T> {
-    return this.cast("fptoui", OPCODES.fptoui, value, to, options);
+    return this.#cast("fptoui", OPCODES.fptoui, value, to, options);
   }
 
   /** Converts a signed integer to floating point. */
   sitofp<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named): Value<T> {
-    return this.cast("sitofp", OPCODES.sitofp, value, to, options);
+    return this.#cast("sitofp", OPCODES.sitofp, value, to, options);
   }
 
   /** Converts an unsigned integer to floating point. */
   uitofp<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named<{ nneg?: boolean }>): Value<T> {
-    return this.cast("uitofp", OPCODES.uitofp, value, to, options);
+    return this.#cast("uitofp", OPCODES.uitofp, value, to, options);
   }
 
   /** Gives the bits of a pointer. */
   ptrtoint<T extends Type>(value: ValueOf<Pointers>, to: T, options?: Named): Value<T> {
-    return this.cast("ptrtoint", OPCODES.ptrtoint, value, to, options);
+    return this.#cast("ptrtoint", OPCODES.ptrtoint, value, to, options);
   }
 
   /** Gives the address of a pointer, without capturing its provenance. */
   ptrtoaddr<T extends Type>(value: ValueOf<Pointers>, to: T, options?: Named): Value<T> {
-    return this.cast("ptrtoaddr", OPCODES.ptrtoaddr, value, to, options);
+    return this.#cast("ptrtoaddr", OPCODES.ptrtoaddr, value, to, options);
   }
 
   /** Makes a pointer from an integer. */
   inttoptr<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named): Value<T> {
-    return this.cast("inttoptr", OPCODES.inttoptr, value, to, options);
+    return this.#cast("inttoptr", OPCODES.inttoptr, value, to, options);
   }
 
   /** Reads the same bits as another type. */
   bitcast<T extends Type>(value: Value, to: T, options?: Named): Value<T> {
-    return this.cast("bitcast", OPCODES.bitcast, value, to, options);
+    return this.#cast("bitcast", OPCODES.bitcast, value, to, options);
   }
 
   /** Moves a pointer to another address space. */
   addrspacecast<T extends Type>(value: ValueOf<Pointers>, to: T, options?: Named): Value<T> {
-    return this.cast("addrspacecast", OPCODES.addrspacecast, value, to, options);
+    return this.#cast("addrspacecast", OPCODES.addrspacecast, value, to, options);
   }
 
   /** Brings an integer to any width, with `trunc`, `sext`, `zext` or nothing. `signed` says how it is read. */
   intCast<T extends Type>(value: ValueOf<Ints>, to: T, options: { signed: boolean; name?: string }): Value<T> {
+    const core: Core = this[CORE];
     if (typeof options?.signed !== "boolean")
-      this.fail("intCast", "say how the value is read: { signed: true } or false");
-    this.flags("intCast", OPCODES.sext, options, ["signed"]);
-    const narrows = isNarrower(this.type("intCast", to), this.value("intCast", value).type);
+      core.fail("intCast", "say how the value is read: { signed: true } or false");
+    core.flags("intCast", OPCODES.sext, options, ["signed"]);
+    const narrows = isNarrower(core.type("intCast", to), core.value("intCast", value).type);
     const info = narrows ? OPCODES.trunc : options.signed ? OPCODES.sext : OPCODES.zext;
-    return this.cast("intCast", info, value, to, options.name);
+    return this.#cast("intCast", info, value, to, options.name);
   }
 
   /** Brings a floating-point value to any width, with `fptrunc`, `fpext` or nothing. */
   floatCast<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named<FastMathFlags>): Value<T> {
-    const narrows = isNarrower(this.type("floatCast", to), this.value("floatCast", value).type);
-    return this.cast("floatCast", narrows ? OPCODES.fptrunc : OPCODES.fpext, value, to, options);
+    const core: Core = this[CORE];
+    const narrows = isNarrower(core.type("floatCast", to), core.value("floatCast", value).type);
+    return this.#cast("floatCast", narrows ? OPCODES.fptrunc : OPCODES.fpext, value, to, options);
   }
 
-  private cast(operation: string, info: OpcodeInfo, value: Value, to: Type, options: Named | undefined): Value {
-    const from = this.typeOf(operation, value);
-    const bits = this.flags(operation, info, options);
+  #cast(operation: string, info: OpcodeInfo, value: Value, to: Type, options: Named | undefined): Value {
+    const core: Core = this[CORE];
+    if (value === NEVER) return core.valueAs(operation, value, core.type(operation, to));
+    const from = core.typeOf(operation, value);
+    const bits = core.flags(operation, info, options);
     if (from === to && (info === OPCODES.bitcast || RESIZING[info.name] === scalarOf(to).kind)) return value;
-    this.check(operation, castFault(info.name, from, this.type(operation, to)));
-    const folded = isConstant(value) && foldCast(info.name, value, to, bits);
-    return folded || this.insert(operation, new Instruction(info, to, value, null, null, null, bits), options);
+    core.check(operation, castFault(info.name, from, core.type(operation, to)));
+    const folded = value instanceof Constant && foldCast(info.name, value, to, bits);
+    if (folded && keepsFolded(core, operation, folded)) return folded;
+    return core.insert(operation, new Instruction(info, to, value, null, null, null, bits), options);
   }
 }

@@ -1,36 +1,42 @@
-import { AttributeList, AttributeSet } from "../ir/attributes.ts";
+import type { AttributeList } from "../ir/attributes.ts";
 import type { Block } from "../ir/block.ts";
 import type { Argument, IRFunction } from "../ir/function.ts";
+import { GlobalObject } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { spellName } from "../ir/spelling.ts";
 import { voidType } from "../ir/types.ts";
 import { usesOf } from "../ir/uses.ts";
 import { UsageError } from "../support/errors.ts";
-import type { Target } from "../target/target.ts";
 import { Builder } from "./builder.ts";
 import { passingAttributes } from "./calls.ts";
-import type { FunctionOptions } from "./declarations.ts";
+import { coreOf } from "./core.ts";
+import { applyFunctionOptions, type FunctionOptions } from "./declarations.ts";
+import { addDefaultAttributes } from "./defaults.ts";
+import { asBodyOf } from "./home.ts";
 import type { Module } from "./module.ts";
+import type { ScopeStack } from "./scopes/stack.ts";
 
 /** Emits a function's code. What it returns is ignored: end the function with `b.ret`. */
 export type Body = (b: Builder, ...params: Argument[]) => unknown;
 
-const targetAttributeLists = new WeakMap<Target, AttributeList>();
+/** What to do once a function that is being defined is complete. */
+const completionSteps = new WeakMap<IRFunction, (() => void)[]>();
 
-/** Gives a definition the attributes that make the back end honour the target's CPU, features and float ABI. */
-export function addTargetAttributes(fn: IRFunction): void {
-  const { target } = fn.module;
-  if (target === undefined) return;
-  let list = targetAttributeLists.get(target);
-  if (list === undefined) {
-    list = new AttributeList(AttributeSet.from(target.functionAttributes), AttributeSet.empty, []);
-    targetAttributeLists.set(target, list);
-  }
-  fn.attributes = list.with(fn.attributes);
+/** Runs `step` when the `define` that is building a function has emitted all its code. False if none is building it. */
+export function whenDefined(fn: IRFunction, step: () => void): boolean {
+  return completionSteps.get(fn)?.push(step) !== undefined;
 }
 
+export { addDefaultAttributes as addTargetAttributes };
+
 /** Ends the block in which a body left its builder, if that can be done without a guess. */
-export function finish(b: Builder, entry: Block): void {
+function finish(b: Builder, entry: Block, scopes: ScopeStack): void {
+  const [unplaced] = scopes.awaitedLabels ?? [];
+  if (unplaced !== undefined) {
+    throw new UsageError(
+      `define: @${spellName(entry.function.name)} jumps to the label "${unplaced.block.name}", which has no place. Give it one with b.place.`,
+    );
+  }
   const { block } = b;
   if (block.terminator !== undefined || block.function !== entry.function) return;
   const { returns } = block.function.functionType;
@@ -45,7 +51,7 @@ export function finish(b: Builder, entry: Block): void {
 }
 
 /** Refuses a definition that passes values otherwise than the calls made so far do. LLVM takes that as undefined. */
-export function checkEarlierCalls(fn: IRFunction, { callingConvention, attributes }: FunctionOptions): void {
+function checkEarlierCalls(fn: IRFunction, { callingConvention, attributes }: FunctionOptions): void {
   if (callingConvention === undefined && attributes === undefined) return;
   const passing = (list: AttributeList): string => {
     const { result, params } = passingAttributes(list);
@@ -64,20 +70,56 @@ export function checkEarlierCalls(fn: IRFunction, { callingConvention, attribute
   }
 }
 
-/** Gives a declared function the code that `body` emits. */
-export function fillFunction(module: Module, fn: IRFunction, body: Body): IRFunction {
+/** Returns a function that puts a declaration back as it is now. */
+function snapshot(fn: IRFunction): () => void {
+  const { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, section, comdat, align } = fn;
+  const { callingConvention, attributes, personality, gc, attachments } = fn;
+  const names = fn.params.map((param) => param.name);
+  const comdatCount = fn.module.comdats.size;
+  return () => {
+    if (fn.comdat !== undefined && fn.comdat === [...fn.module.comdats.values()][comdatCount]) dropComdat(fn);
+    Object.assign(fn, { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, section, comdat, align });
+    Object.assign(fn, { callingConvention, attributes, personality, gc, attachments });
+    for (const param of fn.params) param.name = names[param.index];
+  };
+}
+
+/** Removes the comdat that a failed definition made, unless a global that its body made has joined it. */
+function dropComdat(fn: IRFunction): void {
+  const { module, comdat } = fn;
+  const isShared = module.globals.some(
+    (other) => other !== fn && other instanceof GlobalObject && other.comdat === comdat,
+  );
+  if (comdat !== undefined && !isShared) module.comdats.delete(comdat.name);
+}
+
+/** Gives a declared function some options, and the code that `body` emits. If that fails, it is left as it was. */
+export function fillFunction(module: Module, fn: IRFunction, body: Body, options?: FunctionOptions): IRFunction {
   if (!module.owns(fn)) throw new UsageError(`define: @${spellName(fn.name)} is not in this module.`);
   if (!fn.isDeclaration) throw new UsageError(`define: @${spellName(fn.name)} has a body already.`);
-  addTargetAttributes(fn);
-  const b = new Builder(module);
-  const entry = fn.addBlock("entry");
-  b.positionAtEnd(entry);
+  const restore = snapshot(fn);
+  const steps: (() => void)[] = [];
+  completionSteps.set(fn, steps);
   try {
-    b.refuseAsync(body(b, ...fn.params));
-    finish(b, entry);
+    if (options !== undefined) {
+      checkEarlierCalls(fn, options);
+      applyFunctionOptions(fn, options);
+    }
+    const b = new Builder(module);
+    const entry = fn.addBlock("entry");
+    b.positionAtEnd(entry);
+    const { scopes } = coreOf(b);
+    asBodyOf(fn, () => {
+      scopes.region(() => body(b, ...fn.params));
+      finish(b, entry, scopes);
+      for (const step of steps) step();
+    });
   } catch (error) {
     fn.deleteBody();
+    restore();
     throw error;
+  } finally {
+    completionSteps.delete(fn);
   }
   return fn;
 }

@@ -2,11 +2,12 @@
 // overflow under `nsw`, is left as an instruction: folding it would hide the mistake.
 
 import { ConstantExpression, EXPRESSION_OPCODES, type ExpressionOpcode } from "../ir/constant-expression.ts";
-import { ConstantFloat, ConstantInt, wrappedInt } from "../ir/constants.ts";
+import { CompoundConstant, ConstantFloat, ConstantInt, wrappedInt } from "../ir/constants.ts";
 import { FLAG_BITS, type IntPredicate, type Opcode } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type Type } from "../ir/types.ts";
-import type { Constant } from "../ir/value.ts";
+import type { Constant, Value } from "../ir/value.ts";
 import { convertFloatBits, decodeFloat, encodeFloat, exactInteger } from "../support/floats.ts";
+import type { Core } from "./core.ts";
 
 type Arithmetic = (a: bigint, b: bigint) => bigint;
 
@@ -40,6 +41,36 @@ const FOLDINGS: Partial<Record<Opcode, Folding>> = {
 
 const fitsSigned = (value: bigint, { bits }: IntegerType): boolean => BigInt.asIntN(bits, value) === value;
 const fitsUnsigned = (value: bigint, { bits }: IntegerType): boolean => BigInt.asUintN(bits, value) === value;
+
+// A constant is written out in full wherever it is used, so a chain of folds would make the text grow quadratically,
+// or exponentially. These limits count the constants in one tree.
+
+/** In a function, a larger expression becomes an instruction, which later ones refer to by name. */
+const MAX_EXPRESSION_PARTS = 32;
+/** The limit for an element of an aggregate, and for an expression that a builder with no position computes. */
+const MAX_CONSTANT_PARTS = 1024;
+
+/** What is left of `budget` after one is taken for each constant in a tree. It stops once that is negative. */
+function spend(budget: number, constant: Value): number {
+  let left = budget - 1;
+  if (!(constant instanceof CompoundConstant)) return left;
+  for (let index = 0; index < constant.operands.length && left >= 0; index++)
+    left = spend(left, constant.operands[index]);
+  return left;
+}
+
+/** Whether the result of a fold is small enough to use in place of an instruction. */
+export function keepsFolded(core: Core, operation: string, folded: Constant): boolean {
+  if (core.current !== undefined) return spend(MAX_EXPRESSION_PARTS, folded) >= 0;
+  if (spend(MAX_CONSTANT_PARTS, folded) >= 0) return true;
+  const fix = "Add up the offsets in JavaScript, and apply them in one step";
+  return core.fail(operation, `a constant expression can have at most ${MAX_CONSTANT_PARTS} parts. ${fix}`);
+}
+
+/** Whether a constant is small enough to become an element of a folded aggregate. An initialiser's may be any size. */
+export function nestsInAggregate(core: Core, element: Constant): boolean {
+  return core.current === undefined || spend(MAX_CONSTANT_PARTS, element) >= 0;
+}
 
 /** A constant expression, where LLVM has one for the opcode and an operand is known only to the linker. */
 function expressionOf(opcode: Opcode, type: Type, operands: Constant[], bits: number): Constant | undefined {

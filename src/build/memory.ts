@@ -13,19 +13,19 @@ import {
   i32,
   type PointerType,
   pointerType,
-  ptr,
   type SpecialType,
   type StructType,
   type Type,
   voidType,
 } from "../ir/types.ts";
-import { gepFault, gepReach, gepType, isPlainGep } from "../ir/typing/memory.ts";
-import { isConstant } from "../ir/typing/operands.ts";
+import { gepFault, gepReach, gepType, loadFault, storeFault } from "../ir/typing/memory.ts";
 import { instructionFault } from "../ir/typing/rules.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Ints, Pointers } from "./arithmetic.ts";
-import type { Immediate, Named } from "./builder-base.ts";
+import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
 import { CastBuilder } from "./casts.ts";
+import { CORE, type Core } from "./core.ts";
+import { keepsFolded } from "./fold.ts";
 
 /** Options of `alloca`. */
 export interface AllocaOptions {
@@ -68,85 +68,82 @@ export interface GepFlags {
 const ALLOCA_KEYS = ["count", "align", "dynamic", "addressSpace"];
 const ACCESS_KEYS = ["align", "ordering", "syncScope"];
 const FAILURE_ORDERINGS: Partial<Record<Ordering, Ordering>> = { release: "monotonic", acq_rel: "acquire" };
-const NO_OPTIONS = {};
-
-/** The options of a method that also takes a bare name. */
-export function optionsOf<Options extends object>(options: Named<Options> | undefined): Partial<Options> {
-  return typeof options === "object" ? options : NO_OPTIONS;
-}
 
 /** A new alloca follows the others, for the reader's sake. Their order means nothing, so it is not worth a long walk. */
 const MAX_ALLOCAS_PASSED = 256;
 
 /** The builder's memory operations. */
-export class MemoryBuilder extends CastBuilder {
-  private lastAlloca: Instruction | undefined = undefined;
-
+export abstract class MemoryBuilder extends CastBuilder {
   /** Makes room on the stack. It goes in the entry block, so that it happens once and LLVM can turn it into registers. */
   alloca(type: Type, options?: Named<AllocaOptions>): Instruction<PointerType> {
+    const core: Core = this[CORE];
     const { dataLayout } = this.module;
-    const bits = this.flags("alloca", OPCODES.alloca, options, ALLOCA_KEYS);
+    const bits = core.flags("alloca", OPCODES.alloca, options, ALLOCA_KEYS);
     const { count = 1, align, dynamic, inalloca, addressSpace = dataLayout.allocaAddressSpace } = optionsOf(options);
-    if (typeof count === "number" && count < 0) this.fail("alloca", `the count cannot be ${count}`);
-    const size = this.valueAs("alloca", count, i32);
+    if (typeof count === "number" && count < 0) core.fail("alloca", `the count cannot be ${count}`);
+    const size = core.valueAs("alloca", count, i32);
     const alloca = new Instruction(
       OPCODES.alloca,
       pointerType(addressSpace),
       size,
       null,
       null,
-      this.type("alloca", type),
+      core.type("alloca", type),
       bits,
     );
-    this.check("alloca", instructionFault(alloca));
-    alloca.bits |= this.alignment("alloca", align ?? dataLayout.preferredAlignOf(type));
-    if (dynamic || inalloca || !(size instanceof Constant) || this.current === undefined)
-      return this.insert("alloca", alloca, options);
-    if (options !== undefined) this.name("alloca", alloca, options);
-    this.insertInEntry(alloca);
+    core.check("alloca", instructionFault(alloca));
+    alloca.bits |= this.#alignment("alloca", align ?? dataLayout.preferredAlignOf(type));
+    if (dynamic || inalloca || !(size instanceof Constant) || core.current === undefined)
+      return core.insert("alloca", alloca, options);
+    if (options !== undefined) core.name("alloca", alloca, options);
+    this.#insertInEntry(alloca);
     return alloca;
   }
 
-  private insertInEntry(alloca: Instruction): void {
+  #insertInEntry(alloca: Instruction): void {
+    const core: Core = this[CORE];
     const entry = this.function.entry ?? this.block;
-    const stop = this.before;
-    let next = this.lastAlloca?.block === entry && stop?.block !== entry ? this.lastAlloca.next : entry.first;
+    const stop = core.before;
+    let next = core.lastAlloca?.block === entry && stop?.block !== entry ? core.lastAlloca.next : entry.first;
     for (let passed = 0; passed < MAX_ALLOCAS_PASSED; passed++) {
       if (next === stop || next?.info !== OPCODES.alloca || !(next.first instanceof Constant)) break;
       next = next.next;
     }
     entry.insert(alloca, next);
-    this.lastAlloca = alloca;
+    core.lastAlloca = alloca;
   }
 
   /** Reads a value of `type` from memory. */
   load<T extends Type>(type: T, pointer: ValueOf<PointerType>, options?: Named<AccessOptions>): Instruction<T> {
-    const bits = this.plainAccessBits("load", this.type("load", type), pointer, options);
-    const load = new Instruction(OPCODES.load, type, pointer, null, null, null, bits);
-    if (bits === 0) this.settleAccess(load, type, options);
-    return this.insert("load", load, options);
+    const core: Core = this[CORE];
+    const load = new Instruction(
+      OPCODES.load,
+      core.type("load", type),
+      core.value("load", pointer),
+      null,
+      null,
+      null,
+      0,
+    );
+    this.#applyLoadOrStoreOptions(load, options);
+    core.check("load", loadFault(load));
+    this.#alignAccess(load, type, options);
+    return core.insert("load", load, options);
   }
 
   /** Writes a value to memory. */
   store(value: Value, pointer: ValueOf<PointerType>, options?: AccessOptions): Instruction<SpecialType> {
-    const type = this.typeOf("store", value);
-    const bits = this.plainAccessBits("store", type, pointer, options);
-    const store = new Instruction(OPCODES.store, voidType, value, pointer, null, null, bits);
-    if (bits === 0) this.settleAccess(store, type, options);
-    return this.insert("store", store, undefined);
+    const core: Core = this[CORE];
+    const type = core.typeOf("store", value);
+    const store = new Instruction(OPCODES.store, voidType, value, core.value("store", pointer), null, null, 0);
+    this.#applyLoadOrStoreOptions(store, options);
+    core.check("store", storeFault(store));
+    this.#alignAccess(store, type, options);
+    return core.insert("store", store, undefined);
   }
 
-  /** The bits of an access that the rules are known to allow: with no options, of a type aligned before. Or else 0. */
-  private plainAccessBits(operation: string, type: Type, pointer: Value, options: Named | undefined): number {
-    const isPlain = this.typeOf(operation, pointer) === ptr && (options === undefined || typeof options === "string");
-    return isPlain && type.alignedBy === this.module.dataLayout ? alignBits(type.alignment) : 0;
-  }
-
-  /** Applies the options of a load or store, checks it and aligns it. */
-  private settleAccess(access: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {
-    if (options !== undefined && typeof options !== "string") this.applyAccessOptions(access, options, ACCESS_KEYS);
-    this.check(access.opcode, instructionFault(access));
-    this.alignAccess(access, type, options);
+  #applyLoadOrStoreOptions(access: Instruction, options: Named<AccessOptions> | undefined): void {
+    if (options !== undefined && typeof options !== "string") this.#applyAccessOptions(access, options, ACCESS_KEYS);
   }
 
   /**
@@ -160,20 +157,21 @@ export class MemoryBuilder extends CastBuilder {
     indices: readonly (ValueOf<Ints> | number | bigint)[],
     options?: Named<GepFlags>,
   ): Value<T> {
-    return this.address("gep", type, pointer, indices, options);
+    return this.#address("gep", type, pointer, indices, options);
   }
 
   /** The address of a field of the struct at `pointer`. */
   structGep(type: StructType, pointer: ValueOf<PointerType>, field: number, name?: string): Value<PointerType> {
-    if (this.type("structGep", type as Type).kind !== "struct") {
-      this.fail(
+    const core: Core = this[CORE];
+    if (core.type("structGep", type as Type).kind !== "struct") {
+      core.fail(
         "structGep",
         `it needs the struct's type, but was given ${type}. A pointer's type does not say what it points to`,
       );
     }
     if (typeof field === "string" || field < 0)
-      this.fail("structGep", `fields are numbered from 0, so there is no field ${field}`);
-    return this.address("structGep", type, pointer, [i32.const(0), field], { name, inbounds: true, nuw: true });
+      core.fail("structGep", `fields are numbered from 0, so there is no field ${field}`);
+    return this.#address("structGep", type, pointer, [i32.const(0), field], { name, inbounds: true, nuw: true });
   }
 
   /** The address some bytes past `pointer`. */
@@ -182,43 +180,41 @@ export class MemoryBuilder extends CastBuilder {
     offset: ValueOf<Ints> | number | bigint,
     options?: Named<GepFlags>,
   ): Value<T> {
-    return this.address("ptrAdd", i8, pointer, [offset], options);
+    return this.#address("ptrAdd", i8, pointer, [offset], options);
   }
 
-  private address(
+  #address(
     operation: string,
     type: Type,
     pointer: Value,
     given: readonly (Value | Immediate)[],
     options: Named<GepFlags> | undefined,
   ): Value {
+    const core: Core = this[CORE];
     const info = OPCODES.getelementptr;
-    const bits = this.flags(operation, info, options);
-    this.type(operation, type);
-    this.value(operation, pointer);
-    if (!Array.isArray(given)) this.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
-    const index = given.length === 1 ? given[0] : undefined;
-    if (index instanceof Value && !isConstant(pointer) && isPlainGep(type, pointer, index)) {
-      return this.insert(operation, new Instruction(info, ptr, pointer, index, null, type, bits), options);
-    }
-    const indices = this.indexValues(operation, type, pointer, given);
-    this.check(operation, gepFault(type, pointer, indices));
+    const bits = core.flags(operation, info, options);
+    core.type(operation, type);
+    core.value(operation, pointer);
+    if (!Array.isArray(given)) core.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
+    const indices = this.#indexValues(operation, type, pointer, given);
+    core.check(operation, gepFault(type, pointer, indices));
 
     const result = gepType(pointer, indices);
     const operands = [pointer, ...indices];
-    if (operands.every(isConstant) && !this.isThreadLocal(pointer)) {
-      return new ConstantExpression("getelementptr", result, operands, bits, type);
+    if (operands.every((operand) => operand instanceof Constant) && !this.#isThreadLocal(pointer)) {
+      const folded = new ConstantExpression("getelementptr", result, operands, bits, type);
+      if (keepsFolded(core, operation, folded)) return folded;
     }
-    return this.insert(operation, Instruction.of(info, result, operands, type, bits), options);
+    return core.insert(operation, Instruction.of(info, result, operands, type, bits), options);
   }
 
   /** The address of a thread's variable is no constant to the linker. */
-  private isThreadLocal(pointer: Value): boolean {
+  #isThreadLocal(pointer: Value): boolean {
     return (pointer as GlobalVariable).threadLocal !== undefined;
   }
 
   /** Numbers become `i32` where they pick a field, as LLVM demands, and the target's index type elsewhere. */
-  private indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): Value[] {
+  #indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): Value[] {
     const indices: Value[] = [];
     for (const index of given) {
       if (index instanceof Value) {
@@ -228,22 +224,23 @@ export class MemoryBuilder extends CastBuilder {
       const reach = indices.length > 0 && gepReach(type, indices);
       const isField = typeof reach === "object" && reach.kind === "struct";
       const indexType = isField ? i32 : this.module.dataLayout.indexType(pointer.type.addressSpace);
-      indices.push(this.valueAs(operation, index, indexType));
+      indices.push(this[CORE].valueAs(operation, index, indexType));
     }
     return indices;
   }
 
   /** The address of a constant, NUL-terminated copy of some text. Equal texts share one. */
   cString(text: string | Uint8Array): GlobalVariable {
-    return this.locating("cString", () => this.module.cString(text));
+    return this[CORE].locating("cString", () => this.module.cString(text));
   }
 
   /** Orders the memory accesses on either side of it. */
   fence(ordering: Ordering = "seq_cst", options: { syncScope?: string } = {}): Instruction<SpecialType> {
+    const core: Core = this[CORE];
     const fence = new Instruction(OPCODES.fence, voidType, null, null, null, null, 0);
-    this.flags("fence", OPCODES.fence, options, ["syncScope"]);
-    this.applyAccessOptions(fence, { ...options, ordering }, ACCESS_KEYS);
-    return this.emit("fence", fence);
+    core.flags("fence", OPCODES.fence, options, ["syncScope"]);
+    this.#applyAccessOptions(fence, { ...options, ordering }, ACCESS_KEYS);
+    return core.emit("fence", fence);
   }
 
   /** Atomically stores `replacement` if memory holds `expected`. Gives `{ what it held, whether it stored }`. */
@@ -253,15 +250,16 @@ export class MemoryBuilder extends CastBuilder {
     replacement: Value | Immediate,
     options?: Named<AccessOptions & { weak?: boolean; failureOrdering?: Ordering }>,
   ): Instruction<StructType> {
-    const { type } = this.value("cmpxchg", expected);
+    const core: Core = this[CORE];
+    const { type } = core.value("cmpxchg", expected);
     const { ordering = "seq_cst" } = optionsOf(options);
     const { failureOrdering = FAILURE_ORDERINGS[ordering] ?? ordering } = optionsOf(options);
-    const operands = [this.value("cmpxchg", pointer), expected, this.valueAs("cmpxchg", replacement, type)];
-    const instruction = this.locating("cmpxchg", () => {
+    const operands = [core.value("cmpxchg", pointer), expected, core.valueAs("cmpxchg", replacement, type)];
+    const instruction = core.locating("cmpxchg", () => {
       const bits = orderingBits(failureOrdering, FAILURE_ORDERING_SHIFT);
       return Instruction.of(OPCODES.cmpxchg, structType([type, i1]), operands, null, bits);
     });
-    return this.emitAtomic(instruction, type, options, [...ACCESS_KEYS, "failureOrdering"]);
+    return this.#emitAtomic(instruction, type, options, [...ACCESS_KEYS, "failureOrdering"]);
   }
 
   /**
@@ -274,56 +272,59 @@ export class MemoryBuilder extends CastBuilder {
     value: Value<T>,
     options?: Named<AccessOptions>,
   ): Instruction<T> {
+    const core: Core = this[CORE];
     if (!Object.hasOwn(ATOMIC_OPERATIONS, operation)) {
-      this.fail("atomicrmw", `its first argument must be one of ${Object.keys(ATOMIC_OPERATIONS).join(", ")}`);
+      core.fail("atomicrmw", `its first argument must be one of ${Object.keys(ATOMIC_OPERATIONS).join(", ")}`);
     }
-    const { type } = this.value("atomicrmw", value);
+    const { type } = core.value("atomicrmw", value);
     const instruction = new Instruction(
       OPCODES.atomicrmw,
       type,
-      this.value("atomicrmw", pointer),
+      core.value("atomicrmw", pointer),
       value,
       null,
       operation,
       0,
     );
-    return this.emitAtomic(instruction, type, options, ACCESS_KEYS);
+    return this.#emitAtomic(instruction, type, options, ACCESS_KEYS);
   }
 
-  private emitAtomic(
+  #emitAtomic(
     instruction: Instruction,
     type: Type,
     options: Named<AccessOptions> | undefined,
     keys: readonly string[],
   ): Instruction {
+    const core: Core = this[CORE];
     const given = optionsOf(options);
-    this.applyAccessOptions(instruction, { ...given, ordering: given.ordering ?? "seq_cst" }, keys);
-    this.check(instruction.opcode, instructionFault(instruction));
-    this.alignAccess(instruction, type, options);
-    return this.insert(instruction.opcode, instruction, options);
+    this.#applyAccessOptions(instruction, { ...given, ordering: given.ordering ?? "seq_cst" }, keys);
+    core.check(instruction.opcode, instructionFault(instruction));
+    this.#alignAccess(instruction, type, options);
+    return core.insert(instruction.opcode, instruction, options);
   }
 
-  private applyAccessOptions(instruction: Instruction, options: AccessOptions, keys: readonly string[]): void {
+  #applyAccessOptions(instruction: Instruction, options: AccessOptions, keys: readonly string[]): void {
+    const core: Core = this[CORE];
     const info: OpcodeInfo = instruction.info;
-    instruction.bits |= this.flags(info.name, info, options, keys);
+    instruction.bits |= core.flags(info.name, info, options, keys);
     const { ordering, syncScope } = options;
-    if (ordering !== undefined) instruction.bits |= this.locating(info.name, () => orderingBits(ordering));
+    if (ordering !== undefined) instruction.bits |= core.locating(info.name, () => orderingBits(ordering));
     if (syncScope === undefined) return;
-    if (typeof syncScope !== "string") this.fail(info.name, 'a syncScope is a string, such as "singlethread"');
-    if (ordering === undefined) this.fail(info.name, "a syncScope needs an ordering");
+    if (typeof syncScope !== "string") core.fail(info.name, 'a syncScope is a string, such as "singlethread"');
+    if (ordering === undefined) core.fail(info.name, "a syncScope needs an ordering");
     instruction.syncScope = syncScope;
   }
 
-  private alignAccess(instruction: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {
+  #alignAccess(instruction: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {
     const { dataLayout } = this.module;
     if (typeof options === "object" && options.align !== undefined)
-      instruction.bits |= this.alignment(instruction.opcode, options.align);
+      instruction.bits |= this.#alignment(instruction.opcode, options.align);
     else instruction.bits |= alignBits(instruction.ordering ? dataLayout.storeSizeOf(type) : dataLayout.alignOf(type));
   }
 
-  private alignment(operation: string, align: number): number {
+  #alignment(operation: string, align: number): number {
     const isCommon = align > 0 && align === (align & -align);
-    if (!isCommon) this.locating(operation, () => checkAlignment(align));
+    if (!isCommon) this[CORE].locating(operation, () => checkAlignment(align));
     return alignBits(align);
   }
 }

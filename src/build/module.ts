@@ -1,22 +1,21 @@
 import { describeArgument, refuseArgument } from "../ir/arguments.ts";
-import { arrayType } from "../ir/compound-types.ts";
-import { ConstantData } from "../ir/constants.ts";
 import { DataLayout } from "../ir/data-layout.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
 import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
-import { type ArrayType, type FunctionType, i8, type Type } from "../ir/types.ts";
+import { sameNameHint } from "../ir/type-spelling.ts";
+import { type FunctionType, i8, type Type } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { type AnyType, Constant } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
-import { concatBytes, decodeText, encodeText } from "../support/text.ts";
+import { decodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { collectText, type PrintOptions, printModule } from "../text/print/print.ts";
+import { addToList, type ConstructorOptions } from "./constructors.ts";
 import {
-  applyFunctionOptions,
   applySymbolOptions,
   type FunctionOptions,
   functionOptions,
@@ -26,7 +25,8 @@ import {
   type SymbolOptions,
   type VariableOptions,
 } from "./declarations.ts";
-import { type Body, checkEarlierCalls, fillFunction } from "./definition.ts";
+import { type Body, fillFunction } from "./definition.ts";
+import { stringConstant } from "./strings.ts";
 
 /** Options of a new module. */
 export interface ModuleOptions {
@@ -34,20 +34,6 @@ export interface ModuleOptions {
   target?: string | Target;
   /** The file that it was compiled from; the module's name unless given. */
   sourceFilename?: string;
-}
-
-/**
- * Text or bytes as a constant array of `i8`. Text becomes UTF-8, and a NUL is added unless `terminate` is false.
- * @example stringConstant("é") // [3 x i8] c"\C3\A9\00"
- */
-export function stringConstant(text: string | Uint8Array, options: { terminate?: boolean } = {}): Constant<ArrayType> {
-  checkOptions("stringConstant", options, ["terminate"]);
-  if (typeof text !== "string" && !(text instanceof Uint8Array)) {
-    throw new UsageError(`A string constant is made from a string or a Uint8Array, not ${describeArgument(text)}.`);
-  }
-  const terminator = new Uint8Array(options.terminate === false ? 0 : 1);
-  const bytes = concatBytes([typeof text === "string" ? encodeText(text) : text, terminator]);
-  return new ConstantData(arrayType(i8, bytes.length), bytes) as Constant;
 }
 
 /**
@@ -89,7 +75,7 @@ export class Module extends IRModule {
   /**
    * Defines a function: `body` gets a builder at the entry block, and the parameters. It fills a declaration of the
    * same name and type, if there is one. A void function gets its last `ret` by itself. If `body` throws, the module is
-   * left without the definition.
+   * left without the definition, and an earlier declaration stays as it was.
    * @example module.define("max", { returns: i32, params: [i32, i32] }, (b, x, y) => b.ret(b.intrinsic("smax", [x, y])));
    */
   define<R extends Type = AnyType>(
@@ -108,12 +94,8 @@ export class Module extends IRModule {
     const options = functionOptions(signature as FunctionOptions | FunctionType);
     const isNew = this.getFunction(subject) === undefined;
     const fn = this.getOrDeclare(subject, options);
-    if (!isNew && fn.isDeclaration) {
-      checkEarlierCalls(fn, options);
-      applyFunctionOptions(fn, options);
-    }
     try {
-      return fillFunction(this, fn, emit);
+      return fillFunction(this, fn, emit, isNew ? undefined : options);
     } catch (error) {
       if (isNew && !hasUses(fn)) this.disown(fn);
       throw error;
@@ -129,7 +111,7 @@ export class Module extends IRModule {
     const known = this.getFunction(name) ?? this.adopt(wanted);
     if (known.functionType === wanted.functionType) return known;
     throw new UsageError(
-      `@${spellName(name)} is needed as ${wanted.functionType}, but the module has it as ${known.functionType}.`,
+      `@${spellName(name)} is needed as ${wanted.functionType}, but the module has it as ${known.functionType}${sameNameHint(known.functionType, wanted.functionType)}.`,
     );
   }
 
@@ -170,6 +152,16 @@ export class Module extends IRModule {
       this.strings.set(key, string);
     }
     return string;
+  }
+
+  /** Has a function with no parameters run before `main`, or when its shared library is loaded. */
+  addConstructor(fn: IRFunction, options: ConstructorOptions = {}): void {
+    addToList(this, "addConstructor", fn, options);
+  }
+
+  /** Has a function with no parameters run when the program exits, or when its shared library is unloaded. */
+  addDestructor(fn: IRFunction, options: ConstructorOptions = {}): void {
+    addToList(this, "addDestructor", fn, options);
   }
 
   /** Adds another name for an address. `type` is that of what lies there; a global's own unless given. */

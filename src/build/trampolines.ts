@@ -6,6 +6,7 @@ import { i8, type PointerType, ptr } from "../ir/types.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
 import type { Architecture } from "../target/target.ts";
 import { BranchBuilder } from "./branches.ts";
+import { CORE, type Core } from "./core.ts";
 
 interface Room {
   readonly size: number;
@@ -27,14 +28,14 @@ const ROOMS: Partial<Record<Architecture, Room>> = {
 const ROOM_FOR_ANY: Room = { size: 48, align: 16 };
 
 /** The builder's nested functions. */
-export class TrampolineBuilder extends BranchBuilder {
+export abstract class TrampolineBuilder extends BranchBuilder {
   /**
    * A plain function pointer that calls `nested` with `frame` as its `nest` argument. It is valid until the current
    * function returns, and needs an executable stack unless `foldTrampolines` removes it.
    * @example b.call(b.trampoline(addToTotal, total.address), [x], { type: functionType(voidType, [i32]) });
    */
   trampoline(nested: IRFunction, frame: ValueOf<PointerType>, name?: string): Instruction<PointerType> {
-    this.checkNested(nested, this.value("trampoline", frame));
+    this.#checkNested(nested, this[CORE].value("trampoline", frame));
     const arch = this.module.target?.arch;
     const { size, align } = (arch && ROOMS[arch]) ?? ROOM_FOR_ANY;
     // A frame that is computed in a loop differs each time round, and earlier pointers have to keep theirs.
@@ -44,13 +45,14 @@ export class TrampolineBuilder extends BranchBuilder {
     return this.intrinsic("adjust.trampoline", [code], name);
   }
 
-  private checkNested(nested: IRFunction, frame: Value): void {
+  #checkNested(nested: IRFunction, frame: Value): void {
+    const core: Core = this[CORE];
     if (!(nested instanceof IRFunction) || nested.module !== this.module)
-      this.fail("trampoline", "its first argument must be a function of this module");
+      core.fail("trampoline", "its first argument must be a function of this module");
     if (!nested.params.some((param) => param.attributes.has("nest"))) {
       const mend = "Mark the one for the frame, as in attributes: { params: [{ nest: true }] }";
-      this.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${mend}`);
+      core.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${mend}`);
     }
-    if (frame.type !== ptr) this.fail("trampoline", `the frame must be a ptr, but is ${frame.type}`);
+    if (frame.type !== ptr) core.fail("trampoline", `the frame must be a ptr, but is ${frame.type}`);
   }
 }

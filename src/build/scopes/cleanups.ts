@@ -1,0 +1,24 @@
+import type { Core } from "../core.ts";
+import { canUnwind, Handler } from "./unwinding.ts";
+
+export const CLEANUP_TIMES = ["always", "exit", "unwind"] as const;
+/** When a cleanup runs: on every way out, on every way but an exception, or only for an exception. */
+export type CleanupTime = (typeof CLEANUP_TIMES)[number];
+
+export function inScope<R>(core: Core, body: () => R): R {
+  return core.structured(() => {
+    const { scopes } = core;
+    return scopes.region(() => {
+      scopes.open("scope");
+      return body();
+    });
+  });
+}
+
+export function pushCleanup(core: Core, emit: () => unknown, on: CleanupTime): void {
+  const { scopes, location } = core;
+  const outerHandler = scopes.top?.handler;
+  const level = scopes.open("cleanup");
+  if (on !== "unwind") level.onExit = () => scopes.emitCleanup(emit, location, outerHandler);
+  if (on !== "exit" && canUnwind(core)) level.handler = new Handler(core, { kind: "cleanup", emit }, outerHandler);
+}

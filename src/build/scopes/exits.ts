@@ -1,0 +1,143 @@
+// Routes the jumps that leave a level through one shared copy of its exit code. A phi at the start of that copy says
+// which label control is heading for, and a switch at its end goes on to that label or to the next level's copy. A
+// switch lists only the labels that lie before the next copy, so the code grows with exits plus cleanups.
+
+import type { Block } from "../../ir/block.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { OPCODES } from "../../ir/opcodes.ts";
+import { i32, voidType } from "../../ir/types.ts";
+import type { Value } from "../../ir/value.ts";
+import type { Core } from "../core.ts";
+import { jump, Label } from "./labels.ts";
+import type { Level, ScopeStack } from "./stack.ts";
+
+/** A branch that still goes straight to its label. */
+export interface Jump {
+  readonly branch: Instruction;
+  readonly label: Label;
+  /** The method that made it, for messages. */
+  readonly operation: string;
+}
+
+/** The last block of a level's exit code. */
+export interface Relay {
+  readonly block: Block;
+  readonly labels: readonly Label[];
+  /** The id of the label that control is heading for. */
+  readonly selector: Value;
+}
+
+/** Where each `ret` that has cleanups to run ends up. */
+export interface ReturnPoint {
+  readonly label: Label;
+  readonly slot: Instruction | undefined;
+}
+
+export function returnThroughCleanups(core: Core, result: Value | null): Instruction {
+  const { scopes, builder: b } = core;
+  if (scopes.returnPoint === undefined) {
+    const label = new Label(core, "return");
+    const slot = result === null ? undefined : b.alloca(result.type, "retval");
+    // It counts as placed before any level was opened, and so lies outside them all.
+    label.placedAt = -1;
+    core.outOfLine(label.block, () => {
+      const value = slot === undefined ? null : b.load(slot.elementType, slot);
+      core.insert("ret", new Instruction(OPCODES.ret, voidType, value, null, null, null, 0), undefined);
+    });
+    scopes.returnPoint = { label, slot };
+  }
+  const { label, slot } = scopes.returnPoint;
+  if (result !== null && slot !== undefined && !core.isTerminated) b.store(result, slot);
+  return jump(core, "ret", label);
+}
+
+/** Deals with the jumps of a level that has just closed. */
+export function routeExits(scopes: ScopeStack, level: Level): void {
+  const { core } = scopes;
+  const { outer, onExit } = level;
+  const leaves = (label: Label): boolean => label.placedAt < level.openedAt;
+  const jumps = level.jumps.filter(({ label }) => leaves(label));
+  const relays = level.relays.filter(({ labels }) => labels.some(leaves));
+  if (jumps.length === 0 && relays.length === 0) return;
+  if (level.kind === "sealed") {
+    core.fail("defer", "its code cannot be left by ret, break, continue, goto or yield, since it runs on the way out");
+  }
+
+  const routed: Jump[] = [];
+  for (const exit of jumps) {
+    // The target of an `indirectbr` is an address, so nothing can come between. Missing a lifetime's end is harmless.
+    const isFixed = exit.branch.info === OPCODES.indirectbr;
+    if (isFixed && level.guard === level) core.fail(exit.operation, "it cannot leave a scope that has cleanups");
+    if (onExit === undefined || isFixed) outer?.jumps.push(exit);
+    else routed.push(exit);
+  }
+  if (onExit === undefined) for (const relay of relays) outer?.relays.push(relay);
+  else if (routed.length > 0 || relays.length > 0) emitSharedExit(scopes, level, routed, relays, leaves);
+}
+
+function emitSharedExit(
+  { core }: ScopeStack,
+  level: Level,
+  jumps: readonly Jump[],
+  relays: readonly Relay[],
+  leaves: (label: Label) => boolean,
+): void {
+  const shared = core.newBlock("cleanup");
+  const labels = new Set<Label>();
+  const incoming: [Value, Block][] = [];
+  const sources = reroute(jumps, shared);
+  for (const [index, { label }] of jumps.entries()) {
+    labels.add(label);
+    incoming.push([i32.const(label.id), sources[index]]);
+  }
+  for (const relay of relays) {
+    for (const label of relay.labels) if (leaves(label)) labels.add(label);
+    relay.block.last?.detach();
+    const staying = relay.labels.filter((label) => !leaves(label));
+    endRelay(relay, staying, shared);
+    incoming.push([relay.selector, relay.block]);
+  }
+
+  core.outOfLine(shared, () => {
+    const [first, ...others] = labels;
+    const selector = others.length === 0 ? i32.const(first.id) : core.builder.phi(i32, incoming, "cleanup.dest");
+    level.onExit?.();
+    if (core.isTerminated) return;
+    const relay = { block: core.block, labels: [...labels], selector };
+    endRelay(relay, others, first.block);
+    level.outer?.relays.push(relay);
+  });
+}
+
+/** Sends jumps to `shared`, and gives the block from which each now comes. */
+function reroute(jumps: readonly Jump[], shared: Block): Block[] {
+  // A branch with several labels needs a block for each, since a phi has one value for each predecessor.
+  const detours = new Map<Instruction, Map<Value, Block>>();
+  const sources = jumps.map(({ branch, label }) => {
+    const source = branch.block as Block;
+    if (branch.operandCount === 1) {
+      branch.setOperand(0, shared);
+      return source;
+    }
+    const detour = source.function.addBlock("cleanup.edge");
+    detour.append(new Instruction(OPCODES.br, voidType, shared, null, null, null, 0));
+    detours.set(branch, (detours.get(branch) ?? new Map()).set(label.block, detour));
+    return detour;
+  });
+  for (const [branch, replacements] of detours) {
+    for (const [index, operand] of branch.operands.entries()) {
+      const detour = replacements.get(operand);
+      if (detour !== undefined) branch.setOperand(index, detour);
+    }
+  }
+  return sources;
+}
+
+function endRelay({ block, selector }: Relay, cases: readonly Label[], otherwise: Block): void {
+  const pairs = cases.flatMap((label) => [i32.const(label.id), label.block]);
+  block.append(
+    pairs.length === 0
+      ? Instruction.of(OPCODES.br, voidType, [otherwise])
+      : Instruction.of(OPCODES.switch, voidType, [selector, otherwise, ...pairs]),
+  );
+}
