@@ -65,6 +65,7 @@ export abstract class BranchBuilder extends CallBuilder {
   ret(value?: Value | Immediate): Instruction<SpecialType> {
     const core: Core = this[CORE];
     const { scopes } = core;
+    scopes.onReturn?.();
     if (scopes.generator !== undefined) {
       if (value !== undefined) core.fail("ret", "a generator returns no value. Use yield");
       return jump(core, "ret", scopes.generator.finish);

@@ -65,6 +65,8 @@ export class ScopeStack {
   loop: OpenLoop | undefined = undefined;
   generator: Generator | undefined = undefined;
   returnPoint: ReturnPoint | undefined = undefined;
+  /** Called at each `ret`, so that a C definition can refuse one that bypasses its convention. */
+  onReturn: (() => void) | undefined = undefined;
   /** Shared by all the cleanups that run while a landing pad unwinds. */
   terminateHandler: Handler | undefined = undefined;
   /** How many exception pads have been made. */
