@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { readCoverage, type SourceCoverage } from "../passes/gcov/coverage.ts";
-import { withExtension } from "../passes/gcov/paths.ts";
+import { addUpCoverage, type CoverageInput } from "../passes/gcov/coverage.ts";
+import { normalPath, withExtension } from "../passes/gcov/paths.ts";
 import { type CoverageReportOptions, formatCoverage } from "../passes/gcov/report.ts";
 import { fileError } from "../run/system-error.ts";
 import { SourceError } from "../support/errors.ts";
@@ -31,22 +31,27 @@ function findNotes(path: string): string[] {
   return files.map((file) => resolve(withExtension(file, "gcno")));
 }
 
-function readSource(path: string): string | undefined {
+function readSource(path: string, format: Format): string | undefined {
   try {
     if (statSync(path).isFile()) return decodeText(readFileSync(path));
   } catch {
     // The counts are worth showing without it.
   }
-  reportWarning(`The source file ${JSON.stringify(path)} cannot be read.`);
+  if (format !== "lcov") reportWarning(`The source file ${JSON.stringify(path)} cannot be read.`);
   return undefined;
 }
 
-export function printCoverage(sources: readonly SourceCoverage[], format: Format): void {
-  const shown = sources.map((source) => {
+/** Symbolic links give a file further paths. */
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : normalPath(path);
+}
+
+export function printCoverage(inputs: readonly CoverageInput[], format: Format): void {
+  const shown = addUpCoverage(inputs, realPath).map((source) => {
     const path = relative(".", source.path);
     return format === "lcov" || path.startsWith("..") ? source : { ...source, path };
   });
-  print(encodeText(formatCoverage(shown, { format, readSource })));
+  print(encodeText(formatCoverage(shown, { format, readSource: (path) => readSource(path, format) })));
 }
 
 export function covCommand(paths: string[], options: { format: Format }): void {
@@ -56,5 +61,5 @@ export function covCommand(paths: string[], options: { format: Format }): void {
     reportWarning(`There is no ${dataPath}, so its code counts as never run.`);
     return { notes };
   });
-  printCoverage(readCoverage(inputs), options.format);
+  printCoverage(inputs, options.format);
 }

@@ -43,7 +43,10 @@ function instrumentedPaths(options: CoverageOptions): string[] {
 
 describe("the pass", () => {
   test("names its files after the main source file", () => {
-    expect(instrumentCoverage(twoFiles())).toMatchObject({ notesPath: "main.gcno", dataPath: "main.gcda" });
+    expect(instrumentCoverage(twoFiles(), { directory: "/project/src" })).toMatchObject({
+      notesPath: "/project/src/main.gcno",
+      dataPath: "/project/src/main.gcda",
+    });
     expect(instrumentCoverage(twoFiles(), { directory: "/build", notesPath: "out/a.gcno" })).toMatchObject({
       notesPath: "/build/out/a.gcno",
       dataPath: "/build/out/a.gcda",

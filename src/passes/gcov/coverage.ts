@@ -1,7 +1,7 @@
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { ARC_FAKE, type CoverageFormat, ENTRY_BLOCK, type FunctionNotes, type SourceLine } from "./format.ts";
-import { baseName, isAbsolute, joinPath } from "./paths.ts";
+import { folderOf, isAbsolute, joinPath, normalPath } from "./paths.ts";
 import { type CoverageFile, readCounts, readNotes } from "./read-files.ts";
 import { countLine, solveArcs, total } from "./solve.ts";
 
@@ -50,6 +50,7 @@ interface LineTally {
 }
 
 interface SourceTally {
+  readonly path: string;
   readonly lines: Map<number, LineTally>;
   readonly functions: Map<string, { name: string; line: number; count: number }>;
 }
@@ -99,7 +100,7 @@ function measureFunction(fn: FunctionNotes, counters: readonly number[], format:
 
 function checkInput(input: CoverageInput): void {
   checkOptions("An input of readCoverage", input, ["notes", "data"]);
-  if (input?.notes?.bytes instanceof Uint8Array && (input.data === undefined || input.data.bytes instanceof Uint8Array))
+  if (ArrayBuffer.isView(input?.notes?.bytes) && (input.data === undefined || ArrayBuffer.isView(input.data.bytes)))
     return;
   throw new UsageError("readCoverage takes a list of { notes, data }, each of which is { name, bytes }.");
 }
@@ -112,18 +113,26 @@ function checkInput(input: CoverageInput): void {
  * const sources = readCoverage([{ notes: read("main.gcno"), data: read("main.gcda") }]);
  */
 export function readCoverage(inputs: readonly CoverageInput[]): SourceCoverage[] {
+  return addUpCoverage(inputs, normalPath);
+}
+
+/** `identify` gives the same text for all the paths that lead to one file. */
+export function addUpCoverage(inputs: readonly CoverageInput[], identify: (path: string) => string): SourceCoverage[] {
   const sources = new Map<string, SourceTally>();
+  const identities = new Map<string, string>();
   for (const input of [inputs].flat()) {
     checkInput(input);
     const { name } = input.notes;
     const notes = readNotes(input.notes);
     const counters = input.data && readCounts(input.data, notes, name);
     // LLVM's notes name no directory, and lie in the one where it ran.
-    const directory = isAbsolute(notes.directory)
-      ? notes.directory
-      : name.slice(0, name.length - baseName(name).length);
-    const sourceOf = (file: string): SourceTally =>
-      entryOf(sources, joinPath(directory, file), () => ({ lines: new Map(), functions: new Map() }));
+    const directory = isAbsolute(notes.directory) ? notes.directory : folderOf(name);
+    const sourceOf = (file: string): SourceTally => {
+      const path = joinPath(directory, file);
+      const identity = entryOf(identities, path, () => identify(path));
+      const shown = () => (identify(normalPath(path)) === identity ? normalPath(path) : identity);
+      return entryOf(sources, identity, () => ({ path: shown(), lines: new Map(), functions: new Map() }));
+    };
 
     for (const fn of notes.functions) {
       // As gcov does; llvm-cov shows the lines of such functions.
@@ -140,10 +149,10 @@ export function readCoverage(inputs: readonly CoverageInput[]): SourceCoverage[]
       }
     }
   }
-  return [...sources.keys()].sort().map((path) => summarise(path, sources.get(path) as SourceTally));
+  return Array.from(sources.values(), summarise).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function summarise(path: string, { lines, functions }: SourceTally): SourceCoverage {
+function summarise({ path, lines, functions }: SourceTally): SourceCoverage {
   const byLine = (a: { line: number }, b: { line: number }): number => a.line - b.line;
   const counted = Array.from(lines, ([line, { count, branches }]) => ({
     line,

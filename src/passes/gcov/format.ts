@@ -6,8 +6,22 @@ export type CoverageFormat = "llvm" | "gcc";
 export const NOTES_MAGIC = 0x67636e6f; // "gcno"
 export const DATA_MAGIC = 0x67636461; // "gcda"
 
-/** "B11*" and "B22*". */
-export const VERSIONS: Record<CoverageFormat, number> = { llvm: 0x4231312a, gcc: 0x4232322a };
+/** The version of GCC that LLVM's files claim. */
+export const LLVM_VERSION = "11.1";
+export const DEFAULT_GCC_VERSION = "12.2";
+export const OLDEST_GCC = 9;
+
+/** The word for a version such as "12.2", which is "B22*": the major version's tens as a letter, then two digits. */
+export function versionWord(version: string): number {
+  const [major, minor = 1] = version.split(".").map(Number);
+  const characters = [65 + Math.floor(major / 10), 48 + (major % 10), 48 + minor, "*".charCodeAt(0)];
+  return characters.reduce((word, character) => word * 256 + character);
+}
+
+/** GCC 12 added a word to the header, and began to count lengths in bytes. */
+export function formatOf(version: number): CoverageFormat {
+  return version < versionWord("12.0") ? "llvm" : "gcc";
+}
 
 /** How many bytes one unit of a record's or a string's length stands for. */
 export const LENGTH_UNITS: Record<CoverageFormat, number> = { llvm: 4, gcc: 1 };
@@ -56,6 +70,7 @@ export interface FunctionNotes {
 
 export interface Notes {
   readonly format: CoverageFormat;
+  readonly version: number;
   /** Ties a data file to its notes. */
   readonly stamp: number;
   /** Where relative source paths start. */

@@ -10,6 +10,7 @@ import type { Spread } from "./graph.ts";
 /** Keeps the notes linear in size. Further lines that a block shares with a neighbour count each time they start. */
 const MOST_SHARED_LINES = 32;
 const LONGEST_LOOP = 8;
+const LONGEST_SEARCH = 64;
 
 type LinesOf = (block: FlowBlock) => ReadonlySet<SourceLine>;
 
@@ -40,6 +41,16 @@ function loopsWithin(line: SourceLine, head: FlowBlock, latch: FlowBlock, linesO
   return true;
 }
 
+/** Whether every way to `block` is known to pass through `line`. */
+function hasSurelyRun(line: SourceLine, block: FlowBlock, linesOf: LinesOf): boolean {
+  const withoutLine = new Set([block]);
+  for (const { predecessors } of withoutLine) {
+    if (predecessors.length === 0 || predecessors.length + withoutLine.size > LONGEST_SEARCH) return false;
+    for (const predecessor of predecessors) if (!linesOf(predecessor).has(line)) withoutLine.add(predecessor);
+  }
+  return true;
+}
+
 export function spreadForLlvm(block: FlowBlock, linesOf: LinesOf): Spread {
   const { segments } = block;
   const all = segments.flatMap(({ lines }) => lines);
@@ -56,6 +67,9 @@ export function spreadForLlvm(block: FlowBlock, linesOf: LinesOf): Spread {
     linesOf,
     (line, predecessor) => repeated.has(line) || !loopsWithin(line, block, predecessor, linesOf),
   );
+  // Listed ahead of a call that may not return, a line that has never run would get a count.
+  const atStart = new Set(segments[0].lines);
+  for (const line of fromStart) if (!atStart.has(line) && !hasSurelyRun(line, block, linesOf)) fromStart.delete(line);
   const toEnd = sharedLines(block, block.successors, linesOf);
   if (branches) toEnd.add(lastLine);
   const starts = segments.map(({ lines }, index) =>

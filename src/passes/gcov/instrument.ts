@@ -9,10 +9,20 @@ import { encodeText } from "../../support/text.ts";
 import { findLeavingCalls } from "./calls.ts";
 import { COUNTERS_NAME, Counters } from "./counters.ts";
 import { buildFlow, isArtificial } from "./flow.ts";
-import type { CoverageFormat, FunctionNotes, SourceLine } from "./format.ts";
+import {
+  type CoverageFormat,
+  DEFAULT_GCC_VERSION,
+  type FunctionNotes,
+  formatOf,
+  LLVM_VERSION,
+  OLDEST_GCC,
+  type SourceLine,
+  versionWord,
+} from "./format.ts";
 import { buildGraph, type Graph } from "./graph.ts";
 import { type FileFilter, LineTable } from "./lines.ts";
-import { baseName, joinPath, withExtension } from "./paths.ts";
+import { defaultNotesPath, mainUnitOf, recordedPaths } from "./notes-path.ts";
+import { joinPath, withExtension } from "./paths.ts";
 import { guardProcessCalls } from "./runtime.ts";
 import { addEmbeddedRuntime } from "./runtime-embedded.ts";
 import { addLinkedRuntime } from "./runtime-linked.ts";
@@ -20,14 +30,16 @@ import { checksumOf, writeNotes } from "./write-notes.ts";
 
 /** Options of `instrumentCoverage`. */
 export interface CoverageOptions {
-  /** `"llvm"`, the default, is for `llvm-cov gcov`. `"gcc"` is that of GCC 12, for `gcov`, `gcovr` and `lcov`. */
+  /** `"llvm"`, the default, is for `llvm-cov gcov`. `"gcc"` is for `gcov`, `gcovr` and `lcov`. */
   format?: CoverageFormat;
+  /** For GCC's format, the version that `gcov --version` prints, such as `"15.2"`. The default is `"12.2"`. */
+  gcovVersion?: string;
   /**
    * `"linked"` uses the runtime that `clang --coverage` links, and is the default for LLVM's format. `"embedded"`
    * puts one in the module, which also works on WebAssembly and is the only one for GCC's format.
    */
   runtime?: "linked" | "embedded";
-  /** Count with atomic operations, so that threads lose no counts. */
+  /** Count with atomic operations, so that threads lose no counts. On by default if the module starts threads. */
   atomic?: boolean;
   /** Count only in source files whose full path matches one of these. */
   include?: readonly RegExp[];
@@ -35,7 +47,7 @@ export interface CoverageOptions {
   exclude?: readonly RegExp[];
   /** The directory that relative paths start from, such as `process.cwd()`. Without one they stay relative. */
   directory?: string;
-  /** The path of the .gcno file; unless given, the main source file's name with that extension. */
+  /** The path of the .gcno file; unless given, it is named after the main source file. */
   notesPath?: string;
 }
 
@@ -49,27 +61,34 @@ export interface CoverageNotes {
   readonly dataPath: string;
 }
 
-const OPTION_KEYS = ["format", "runtime", "atomic", "include", "exclude", "directory", "notesPath"];
+const OPTION_KEYS = ["format", "gcovVersion", "runtime", "atomic", "include", "exclude", "directory", "notesPath"];
+/** POSIX, C11, Windows, OpenMP, and the `std::thread` of libstdc++. */
+const THREAD_STARTERS =
+  /^(pthread_create|thrd_create|CreateThread|_beginthread(ex)?|__kmpc_fork_call|_ZNSt6thread15_M_start.*)$/;
 const OPT_OUT_ATTRIBUTES = ["noprofile", "skipprofile", "naked"];
 
 function fileFilter({ include = [], exclude = [] }: CoverageOptions): FileFilter {
   for (const patterns of [include, exclude]) {
-    if (Array.isArray(patterns) && patterns.every((pattern) => pattern instanceof RegExp)) continue;
+    if (Array.isArray(patterns) && patterns.every((pattern) => typeof pattern?.exec === "function")) continue;
     throw new UsageError('The options "include" and "exclude" take arrays of regular expressions.');
   }
   const matches = (patterns: readonly RegExp[], path: string) => patterns.some((pattern) => path.search(pattern) >= 0);
   return (path) => (include.length === 0 || matches(include, path)) && !matches(exclude, path);
 }
 
-/** The paths of the notes and the data: as given, as Clang has recorded them in `!llvm.gcov`, or by the unit's name. */
-function choosePaths(module: Module, unit: MetadataNode, given: string | undefined): [string, string] {
-  if (given !== undefined) return [given, withExtension(given, "gcda")];
-  const recorded = module.namedMetadata.get("llvm.gcov")?.find(({ fields }) => fields.at(-1) === unit);
-  const [first, second] = recorded?.fields ?? [];
-  if (typeof first === "string" && typeof second === "string") return [first, second];
-  const source =
-    typeof first === "string" ? first : baseName(String((unit.get("file") as MetadataNode).get("filename")));
-  return [withExtension(source, "gcno"), withExtension(source, "gcda")];
+function versionOf({ format, gcovVersion }: CoverageOptions): number {
+  if (gcovVersion === undefined) return versionWord(format === "gcc" ? DEFAULT_GCC_VERSION : LLVM_VERSION);
+  if (format !== "gcc") throw new UsageError("A version of gcov can be chosen only for GCC's format.");
+  if (/^\d\d?(\.\d(\.\d+)?)?$/.test(gcovVersion) && Number.parseInt(gcovVersion, 10) >= OLDEST_GCC) {
+    return versionWord(String(gcovVersion));
+  }
+  throw new UsageError(
+    `The version of gcov must be ${OLDEST_GCC} or later, as in "15.2", not ${describeArgument(gcovVersion)}.`,
+  );
+}
+
+function startsThreads(module: Module): boolean {
+  return module.functions.some(({ name }) => THREAD_STARTERS.test(name));
 }
 
 function hasSourceLines(fn: IRFunction): boolean {
@@ -133,7 +152,7 @@ export function instrumentCoverage(module: Module, options: CoverageOptions = {}
     format = "llvm",
     runtime = format === "gcc" ? "embedded" : "linked",
     directory = "",
-    atomic = false,
+    atomic = startsThreads(module),
   } = options;
   checkChoice("coverage format", format, ["llvm", "gcc"]);
   if (checkChoice("coverage runtime", runtime, ["linked", "embedded"]) === "linked" && format === "gcc") {
@@ -142,7 +161,8 @@ export function instrumentCoverage(module: Module, options: CoverageOptions = {}
   if (module.getGlobal(COUNTERS_NAME) ?? module.getGlobal("__llvm_gcov_ctr")) {
     throw new UsageError(`The module "${module.name}" is instrumented for coverage already.`);
   }
-  const unit = module.namedMetadata.get("llvm.dbg.cu")?.find((candidate) => !candidate.get("dwoId"));
+  const version = versionOf(options);
+  const unit = mainUnitOf(module);
   const described = module.functions.filter(hasSourceLines);
   if (unit === undefined || (described.length === 0 && module.functions.some((fn) => !fn.isDeclaration))) {
     throw new UsageError(
@@ -157,9 +177,14 @@ export function instrumentCoverage(module: Module, options: CoverageOptions = {}
   const mayLeave = findLeavingCalls(module);
   const graphs = chosen.map((fn) => buildGraph(buildFlow(fn, table, mayLeave), format));
   const functions = chosen.map((fn, index) => describeFunction(fn, index, graphs[index], table));
-  const { bytes, stamp } = writeNotes({ format, directory, functions });
-  const notes = { format, stamp, directory, functions };
-  const [notesPath, dataPath] = choosePaths(module, unit, options.notesPath).map((path) => joinPath(directory, path));
+  const content = { format: formatOf(version), version, directory, functions };
+  const { bytes, stamp } = writeNotes(content);
+  const notes = { ...content, stamp };
+  const named = options.notesPath ?? defaultNotesPath(table.fileOf(unit), directory);
+  const recorded = options.notesPath === undefined ? recordedPaths(module, unit) : undefined;
+  const [notesPath, dataPath] = (recorded ?? [named, withExtension(named, "gcda")]).map((path) =>
+    joinPath(directory, path),
+  );
 
   const counters = new Counters(
     module,

@@ -3,7 +3,7 @@
 import type { Instruction } from "../../ir/instruction.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import type { CoverageFormat, SourceLine } from "./format.ts";
-import { joinPath } from "./paths.ts";
+import { joinPath, normalPath } from "./paths.ts";
 
 /** Chooses source files by their full paths. */
 export type FileFilter = (path: string) => boolean;
@@ -11,6 +11,7 @@ export type FileFilter = (path: string) => boolean;
 interface File {
   /** As the notes name it. */
   readonly name: string;
+  readonly path: string;
   readonly isWanted: boolean;
   readonly lines: Map<number, SourceLine>;
 }
@@ -20,7 +21,7 @@ export class LineTable {
   private readonly directory: string;
   private readonly filter: FileFilter;
   private readonly filesByNode = new Map<MetadataNode | null, File>();
-  private readonly filesByName = new Map<string, File>();
+  private readonly filesByPath = new Map<string, File>();
 
   constructor(format: CoverageFormat, directory: string, filter: FileFilter) {
     this.format = format;
@@ -34,9 +35,9 @@ export class LineTable {
     if (file === undefined) {
       const [given, folder] = ["filename", "directory"].map((field) => String(node?.get(field) ?? ""));
       const name = folder === this.directory ? given : joinPath(folder, given);
-      const isWanted = name !== "" && this.filter(joinPath(this.directory, name));
-      file = this.filesByName.get(name) ?? { name, isWanted, lines: new Map() };
-      this.filesByName.set(name, file);
+      const path = normalPath(joinPath(this.directory, name));
+      file = this.filesByPath.get(path) ?? { name, path, isWanted: name !== "" && this.filter(path), lines: new Map() };
+      this.filesByPath.set(path, file);
       this.filesByNode.set(node, file);
     }
     return file;

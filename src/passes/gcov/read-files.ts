@@ -7,10 +7,12 @@ import {
   type CoverageFormat,
   DATA_MAGIC,
   type FunctionNotes,
+  formatOf,
   isCounted,
   LENGTH_UNITS,
   NOTES_MAGIC,
   type Notes,
+  OLDEST_GCC,
   type SourceLine,
   TAG_ARCS,
   TAG_BLOCKS,
@@ -27,11 +29,9 @@ export interface CoverageFile {
   readonly bytes: Uint8Array;
 }
 
-const OLDEST_GCC = 9;
-const FIRST_GCC_WITH_BYTE_LENGTHS = 12;
-
 class RecordReader {
   readonly format: CoverageFormat;
+  readonly version: number;
   readonly stamp: number;
   /** Whether the records ended with the mark for it, and not just with the file. */
   hasEndMark = false;
@@ -57,7 +57,8 @@ class RecordReader {
         `the version ${JSON.stringify(spelled)} is not supported: only GCC ${OLDEST_GCC}'s and later ones are`,
         4,
       );
-    this.format = major < FIRST_GCC_WITH_BYTE_LENGTHS ? "llvm" : "gcc";
+    this.version = version;
+    this.format = formatOf(version);
     this.stamp = this.word();
     if (this.format === "gcc") this.word();
   }
@@ -163,7 +164,7 @@ export function readNotes(file: CoverageFile): Notes {
   // LLVM names no directory, and ends its notes with a mark. GCC has no such mark.
   const lacksMark = input.format === "llvm" && directory === "." && !input.hasEndMark;
   if (lacksMark || functions.some(({ blocks, arcs }) => blocks.length < 2 || arcs.length === 0)) input.cutOff();
-  return { format: input.format, stamp: input.stamp, directory, functions };
+  return { format: input.format, version: input.version, stamp: input.stamp, directory, functions };
 }
 
 /** The counters of each function that has any. */

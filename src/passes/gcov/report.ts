@@ -1,12 +1,13 @@
 import { refuseArgument } from "../../ir/arguments.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import type { LineCoverage, SourceCoverage } from "./coverage.ts";
+import { withoutExcluded } from "./exclusions.ts";
 
 /** Options of `formatCoverage`. */
 export interface CoverageReportOptions {
   /** `"text"`, the default, is annotated source in the style of gcov, with totals. `"lcov"` is a tracefile. */
   format?: "text" | "lcov";
-  /** Gives the text of a source file. Without it, only the lines that have code are listed, by number. */
+  /** Gives the text of a source file, to list it and to honour its `LCOV_EXCL` comments. */
   readSource?: (path: string) => string | undefined;
 }
 
@@ -44,9 +45,13 @@ function printable(name: string): string {
   return name.replace(/\p{Cc}/gu, "?");
 }
 
+function linesOf(text = ""): string[] {
+  const lines = text.replace(/^\uFEFF/, "").split(/\r?\n/);
+  return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
+}
+
 function annotate(source: SourceCoverage, text: string | undefined): string {
-  const sourceLines = text?.replace(/^\uFEFF/, "").split(/\r?\n/) ?? [];
-  if (sourceLines.at(-1) === "") sourceLines.pop();
+  const sourceLines = linesOf(text);
   const lines = new Map(source.lines.map((line) => [line.line, line]));
   const headings = new Map<number, string>();
   for (const { name, line, count } of source.functions) {
@@ -100,9 +105,12 @@ export function formatCoverage(sources: readonly SourceCoverage[], options: Cove
   checkOptions("formatCoverage", options, ["format", "readSource"]);
   if (!Array.isArray(sources)) refuseArgument("formatCoverage", "the array that readCoverage gives", sources);
   const { format = "text", readSource } = options;
-  if (checkChoice("report format", format, ["text", "lcov"]) === "lcov") return sources.map(tracefile).join("");
-  const listings = sources.map((source) => annotate(source, readSource?.(source.path)));
-  const summaries = sources.map((source) => totals(printable(source.path), [source]));
-  if (sources.length !== 1) summaries.push(totals("Total", sources));
+  checkChoice("report format", format, ["text", "lcov"]);
+  const texts = sources.map(({ path }) => readSource?.(path));
+  const kept = sources.map((source, index) => withoutExcluded(source, linesOf(texts[index])));
+  if (format === "lcov") return kept.map(tracefile).join("");
+  const listings = kept.map((source, index) => annotate(source, texts[index]));
+  const summaries = kept.map((source) => totals(printable(source.path), [source]));
+  if (kept.length !== 1) summaries.push(totals("Total", kept));
   return [...listings, summaries.join("")].join("\n");
 }

@@ -8,16 +8,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalObject } from "../../ir/globals.ts";
 import { i1, i32, i64, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import {
-  DATA_MAGIC,
-  isCounted,
-  LENGTH_UNITS,
-  type Notes,
-  TAG_COUNTERS,
-  TAG_FUNCTION,
-  TAG_SUMMARY,
-  VERSIONS,
-} from "./format.ts";
+import { DATA_MAGIC, isCounted, LENGTH_UNITS, type Notes, TAG_COUNTERS, TAG_FUNCTION, TAG_SUMMARY } from "./format.ts";
 import { addToList, callC, claimSymbol, defineHelper, defineState, defineTable, type Recording } from "./runtime.ts";
 
 /** The magic number, the version and the stamp. */
@@ -36,9 +27,9 @@ interface DataImage {
   readonly runs: number;
 }
 
-function emptyDataFile({ format, stamp, functions }: Notes): DataImage {
+function emptyDataFile({ format, version, stamp, functions }: Notes): DataImage {
   const lengthOf = (wordCount: number): number => (wordCount * 4) / LENGTH_UNITS[format];
-  const words = [DATA_MAGIC, VERSIONS[format], stamp, ...(format === "gcc" ? [0] : [])];
+  const words = [DATA_MAGIC, version, stamp, ...(format === "gcc" ? [0] : [])];
   const addSummary = (): number => words.push(TAG_SUMMARY, lengthOf(2), 0, 0) - 2;
   const counters: number[] = [];
   let runs = format === "gcc" ? addSummary() : 0;

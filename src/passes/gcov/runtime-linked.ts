@@ -2,7 +2,7 @@
 
 import { arrayType } from "../../ir/compound-types.ts";
 import { i32, i64, voidType } from "../../ir/types.ts";
-import { isCounted, VERSIONS } from "./format.ts";
+import { isCounted } from "./format.ts";
 import { addToList, callC, defineHelper, defineState, defineTable, type Recording } from "./runtime.ts";
 
 const COLUMNS = 5;
@@ -21,7 +21,7 @@ export function addLinkedRuntime({ module, notes, counters, dataPath }: Recordin
 
   const write = defineHelper(module, "write", (b) => {
     b.forRange(0, i32.const(counters.count), (index) => b.store(counters.take(b, index), b.gep(i64, copy, [index])));
-    callC(b, "llvm_gcda_start_file", voidType, [b.cString(dataPath), i32.const(VERSIONS.llvm), i32.const(notes.stamp)]);
+    callC(b, "llvm_gcda_start_file", voidType, [b.cString(dataPath), i32.const(notes.version), i32.const(notes.stamp)]);
     b.forRange(0, i32.const(rows.length), (row) => {
       const [ident, checksum, graphChecksum, count, first] = Array.from({ length: COLUMNS }, (_, column) =>
         b.load(i32, b.gep(rowType, table, [row, column])),

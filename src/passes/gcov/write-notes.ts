@@ -10,7 +10,6 @@ import {
   TAG_BLOCKS,
   TAG_FUNCTION,
   TAG_LINES,
-  VERSIONS,
 } from "./format.ts";
 
 const STAMP_OFFSET = 8;
@@ -102,12 +101,12 @@ function writeFunction(out: RecordWriter, fn: FunctionNotes): void {
 }
 
 /** The bytes of a .gcno file. Its stamp is their checksum, so that the same code always gets the same one. */
-export function writeNotes({ format, directory, functions }: Omit<Notes, "stamp">): {
+export function writeNotes({ format, version, directory, functions }: Omit<Notes, "stamp">): {
   bytes: Uint8Array;
   stamp: number;
 } {
   const out = new RecordWriter(format);
-  out.words(NOTES_MAGIC, VERSIONS[format], 0);
+  out.words(NOTES_MAGIC, version, 0);
   if (format === "gcc") out.words(0);
   out.string(directory || ".");
   // Says that gcov should not mark lines of which only some nodes ran: several nodes stand for one block here.
