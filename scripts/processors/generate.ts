@@ -14,6 +14,8 @@ const FAMILIES = {
   systemz: "s390x",
   wasm: "wasm32",
   bpf: "bpfel",
+  loongarch: "loongarch64",
+  nvptx: "nvptx64",
 };
 const LINE_WIDTH = 112;
 

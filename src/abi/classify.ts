@@ -3,9 +3,10 @@ import { measure } from "../c/layout.ts";
 import { parameterType, type ResolvedType, resolveType, STANDARD_INTEGERS } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import { type CFunctionType, type CType, isRecord } from "../c/types.ts";
-import { UnsupportedError, UsageError } from "../support/errors.ts";
+import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
-import { type Architecture, getTarget, type Target } from "../target/target.ts";
+import type { AbiVariant } from "../target/abi.ts";
+import { getTarget, type Target } from "../target/target.ts";
 import { callingConventionOf } from "./conventions.ts";
 import { dataLayoutOf } from "./ir-types.ts";
 import type { Classification, Passing } from "./passing.ts";
@@ -15,6 +16,7 @@ import { classifyAArch64 } from "./targets/aarch64.ts";
 import { classifyArm } from "./targets/arm.ts";
 import { classifyBpf } from "./targets/bpf.ts";
 import { classifyI386 } from "./targets/i386.ts";
+import { classifyNvptx } from "./targets/nvptx.ts";
 import { classifyPowerPC64 } from "./targets/powerpc64.ts";
 import { classifyRiscv } from "./targets/riscv.ts";
 import { classifyS390x } from "./targets/s390x.ts";
@@ -35,26 +37,31 @@ export interface ClassifyOptions {
 
 const NO_OPTIONS: ClassifyOptions = {};
 
-const CLASSIFIERS: Record<Architecture, Classifier | undefined> = {
-  x86_64: (call) => (usesWin64(call) ? classifyWin64(call) : classifySysV64(call)),
-  i686: classifyI386,
-  aarch64: classifyAArch64,
-  aarch64_be: classifyAArch64,
+const classifyX86_64: Classifier = (call) => (usesWin64(call) ? classifyWin64(call) : classifySysV64(call));
+
+const CLASSIFIERS: Record<AbiVariant, Classifier> = {
+  "sysv-x86-64": classifyX86_64,
+  win64: classifyX86_64,
+  "sysv-i386": classifyI386,
+  win32: classifyI386,
+  aapcs64: classifyAArch64,
+  "apple-arm64": classifyAArch64,
+  "windows-arm64": classifyAArch64,
   arm64ec: classifyAArch64,
-  armv7: classifyArm,
-  riscv64: classifyRiscv,
-  riscv32: classifyRiscv,
-  powerpc64le: classifyPowerPC64,
+  aapcs: classifyArm,
+  riscv: classifyRiscv,
+  loongarch: classifyRiscv,
+  elfv2: classifyPowerPC64,
   s390x: classifyS390x,
-  wasm32: classifyWasm,
-  bpfel: classifyBpf,
-  spir64: undefined,
-  spirv64: undefined,
+  wasm: classifyWasm,
+  bpf: classifyBpf,
+  nvptx: classifyNvptx,
+  spir: ({ target }) => target.refuseC(),
 };
 
 /** Whether a call follows Microsoft's rules for a 64-bit processor, by default or through `ms_abi`. */
 export function usesWin64({ target, convention }: Pick<Call, "target" | "convention">): boolean {
-  return convention === "win64cc" || (target.os === "windows" && convention !== "x86_64_sysvcc");
+  return convention === "win64cc" || (target.abi.isWindows && convention !== "x86_64_sysvcc");
 }
 
 /**
@@ -72,8 +79,7 @@ export function classify(
 ): Classification {
   const machine = getTarget(target);
   checkRequest(type, options);
-  const classifier = CLASSIFIERS[machine.arch];
-  if (!classifier) throw new UnsupportedError(`${machine.name} serves only the OpenCL builtins, and cannot call C.`);
+  if (!machine.supportsC) machine.refuseC();
 
   const args: ResolvedType[] = [];
   for (const param of type.params) {
@@ -97,7 +103,7 @@ export function classify(
     variadic: type.noPrototype ? !isUnprototypedCall && declaredCount === 0 : type.variadic,
     isNonCopyable: nonCopyableTest(options.nonCopyable),
   };
-  const classified = classifier(call);
+  const classified = CLASSIFIERS[machine.abi.variant](call);
   const hiddenCount = declaredCount - type.params.length;
   return {
     type,
@@ -166,7 +172,7 @@ function attachObjectSizes(type: CFunctionType, flat: readonly Passing[]): Passi
  * out (System V AMD64 ABI, 3.2.3).
  */
 function mustCountVectorRegisters({ target, convention }: Call, args: readonly Passing[]): boolean {
-  if (target.arch !== "x86_64" || target.os === "windows" || convention !== "ccc") return false;
+  if (target.abi.variant !== "sysv-x86-64" || convention !== "ccc") return false;
   const layout = dataLayoutOf(target);
   return !args.some((arg) => arg.kind === "direct" && arg.irType.kind === "vector" && layout.sizeOf(arg.irType) > 16);
 }

@@ -6,6 +6,7 @@ import { spell } from "../c/spell.ts";
 import type { CCallingConvention, CFunctionType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
+import type { AbiVariant } from "../target/abi.ts";
 import type { Target } from "../target/target.ts";
 
 type Conventions = Partial<Record<CCallingConvention, CallingConvention>>;
@@ -16,23 +17,35 @@ const I386: Conventions = {
   thiscall: "x86_thiscallcc",
   vectorcall: "x86_vectorcallcc",
 };
-const X86_64_WINDOWS: Conventions = { vectorcall: "x86_vectorcallcc", sysv_abi: "x86_64_sysvcc" };
-const X86_64_UNIX: Conventions = { vectorcall: "x86_vectorcallcc", ms_abi: "win64cc" };
-const AARCH64_UNIX: Conventions = { ms_abi: "win64cc" };
 
-function conventionsOf({ arch, os }: Target): Conventions {
-  if (arch === "i686") return I386;
-  if (arch === "x86_64") return os === "windows" ? X86_64_WINDOWS : X86_64_UNIX;
-  return arch.startsWith("aarch64") && os !== "windows" ? AARCH64_UNIX : {};
-}
+/** The attributes that have an effect. One that names a target's own convention has none. */
+const CONVENTIONS: Record<AbiVariant, Conventions> = {
+  "sysv-x86-64": { vectorcall: "x86_vectorcallcc", ms_abi: "win64cc" },
+  win64: { vectorcall: "x86_vectorcallcc", sysv_abi: "x86_64_sysvcc" },
+  "sysv-i386": I386,
+  win32: I386,
+  aapcs64: { ms_abi: "win64cc" },
+  "apple-arm64": { ms_abi: "win64cc" },
+  "windows-arm64": {},
+  arm64ec: {},
+  aapcs: {},
+  riscv: {},
+  loongarch: {},
+  elfv2: {},
+  s390x: {},
+  wasm: {},
+  bpf: {},
+  nvptx: {},
+  spir: {},
+};
 
 /** LLVM's convention for a signature. Like Clang, a target ignores the attributes of other processors. */
 export function callingConventionOf(type: CFunctionType, target: Target): CallingConvention {
   const written = type.callingConvention;
-  if (written === "vectorcall" && target.arch === "arm64ec") {
+  if (written === "vectorcall" && target.abi.variant === "arm64ec") {
     throw new UnsupportedError(`'${spell(type)}' uses vectorcall, which LLVM does not support on ${target.name}.`);
   }
-  const convention = (written && conventionsOf(target)[written]) ?? "ccc";
+  const convention = (written && CONVENTIONS[target.abi.variant][written]) ?? "ccc";
   if (!type.variadic) return convention;
   // The callee pops the arguments in these conventions, which it cannot do without knowing how many there are.
   if (convention === "x86_stdcallcc" || convention === "x86_fastcallcc") return "ccc";
@@ -54,7 +67,7 @@ const VERBATIM = "\x01";
 
 /** The IR name of a C function: its own, or on Windows one that is decorated with the size of its parameters. */
 export function symbolName(name: string, type: CFunctionType, target: Target): string {
-  const decoration = target.os === "windows" && DECORATIONS[callingConventionOf(type, target)];
+  const decoration = target.abi.decoratesNames && DECORATIONS[callingConventionOf(type, target)];
   if (!decoration) return name;
   let bytes = 0;
   for (const param of type.noPrototype ? [] : type.params) {
@@ -64,8 +77,8 @@ export function symbolName(name: string, type: CFunctionType, target: Target): s
 }
 
 /** Whether the assembler's name for a C symbol starts with an underscore. */
-export function addsUnderscore({ os, arch }: Target): boolean {
-  return os === "macos" || (os === "windows" && arch === "i686");
+export function addsUnderscore(target: Target): boolean {
+  return target.platform.symbolPrefix === "_";
 }
 
 /** The IR name of a function or variable with an `asm("label")`, which must not get the target's underscore. */

@@ -16,8 +16,6 @@ interface TargetTypes {
   readonly records: WeakMap<CRecordDefinition, StructType>;
 }
 
-const HOLDS_FP16_AS_INTEGER: readonly Target["arch"][] = ["powerpc64le", "wasm32", "bpfel"];
-
 const targetTypes = new WeakMap<Target, TargetTypes>();
 
 function typesOf(target: Target): TargetTypes {
@@ -47,7 +45,7 @@ export function memoryType(written: CType, target: Target): Type {
     case "pointer":
       return ptr;
     case "float":
-      if (type.name === "__fp16" && HOLDS_FP16_AS_INTEGER.includes(target.arch)) return intType(16);
+      if (type.name === "__fp16" && target.abi.holdsFp16AsInteger) return intType(16);
       return floatTypes[floatFormat(type, target)];
     case "complex": {
       const part = valueType(type.element, target);

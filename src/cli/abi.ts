@@ -115,7 +115,7 @@ function chooseTargets({ target: names, emit, cpu, features, floatAbi }: AbiOpti
     const target = checkUsage(() =>
       getTarget(name, { cpu, features: features?.flatMap((list) => list.split(",")), floatAbi }),
     );
-    if (target.arch.startsWith("spir")) throw new CommandLineError(`${target.name} cannot call C.`);
+    if (!target.supportsC) target.refuseC();
     return target;
   });
 }

@@ -1,5 +1,6 @@
 import { type SourcePosition, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
+import { markClass } from "../support/package-copy.ts";
 import { findTarget, type Target } from "../target/target.ts";
 import { checkName, refuseArgument } from "./arguments.ts";
 import { ConstantInt } from "./constants.ts";
@@ -38,14 +39,14 @@ const FLAGS = "llvm.module.flags";
 
 /** What a module holds. `Module` adds the means to fill and print one; every module is a `Module`. */
 export class IRModule {
+  static {
+    markClass(IRModule, "a module");
+  }
+
   /** Its name, which is printed as a comment. */
   name: string;
   /** The file that it was compiled from. */
   sourceFilename: string | undefined = undefined;
-  /** Its target triple, or "" for none. */
-  triple = "";
-  /** The sizes and alignments of its target. */
-  dataLayout: DataLayout = new DataLayout();
   /** Assembly code outside any function. Each line ends in a newline. */
   assembly = "";
   /** Its named metadata, such as `llvm.ident`. */
@@ -61,6 +62,9 @@ export class IRModule {
   /** @internal Where its parts stand in the text that it was parsed from, if that was recorded. */
   positions: { positionOf(part: object): SourcePosition | undefined } | undefined = undefined;
 
+  private currentTriple = "";
+  private layout = new DataLayout();
+  private isLayoutStated = false;
   private readonly symbols = new Map<string, GlobalValue>();
   private readonly members: Record<GlobalValue["kind"], Set<GlobalValue>> = {
     variable: new Set(),
@@ -75,7 +79,42 @@ export class IRModule {
     this.name = name;
   }
 
-  /** Its target, if it has a triple that irsmith supports. */
+  /** Its target triple, or "" for none. Setting it also sets `dataLayout`, unless that is not the old triple's own. */
+  get triple(): string {
+    return this.currentTriple;
+  }
+
+  set triple(triple: string) {
+    if (typeof triple !== "string") refuseArgument("triple", "a string", triple);
+    const followsTriple = !this.isLayoutStated || String(this.layout) === this.target?.dataLayout;
+    this.currentTriple = triple;
+    if (followsTriple) this.implyLayout();
+  }
+
+  /** The sizes and alignments of its target. Unless it is set, it is the one that the triple implies. */
+  get dataLayout(): DataLayout {
+    return this.layout;
+  }
+
+  set dataLayout(layout: DataLayout) {
+    if (!(layout instanceof DataLayout)) refuseArgument("dataLayout", "a DataLayout", layout);
+    this.isLayoutStated = String(layout) !== "";
+    if (this.isLayoutStated) this.layout = layout;
+    else this.implyLayout();
+  }
+
+  /** @internal The layout string that its text has, which is "" while the triple only implies one. */
+  get statedLayout(): string {
+    return this.isLayoutStated ? String(this.layout) : "";
+  }
+
+  private implyLayout(): void {
+    const text = this.target?.dataLayout ?? "";
+    if (text !== String(this.layout)) this.layout = new DataLayout(text);
+    this.isLayoutStated &&= text !== "";
+  }
+
+  /** Its target, if LLVM has a back end for its triple. */
   get target(): Target | undefined {
     if (this.triple === "") return undefined;
     return this.chosenTarget?.triple === this.triple ? this.chosenTarget : findTarget(this.triple);

@@ -34,6 +34,19 @@ export interface DataModel {
   readonly wcharType: StandardInteger;
   /** The type of `wint_t`. */
   readonly wintType: StandardInteger;
+  /** The type of `int_fast8_t`, which each C library chooses for itself. */
+  readonly fast8Type: "signed char" | "int";
+  /** The type of `int_fast16_t`. */
+  readonly fast16Type: "short" | "int" | "long";
+  /** The type of `int_fast32_t`. */
+  readonly fast32Type: "int" | "long";
+  /** Whether `max_align_t` is a `long double`, or a struct of a `long long` and a `long double`. */
+  readonly maxAlignType: "long double" | "struct";
+  /**
+   * The dialect of C. "mingw" adds Microsoft's keywords, such as `__declspec`. "msvc" also adds its other extensions,
+   * and makes every enum an `int`.
+   */
+  readonly dialect: "gnu" | "mingw" | "msvc";
   /**
    * What `va_list` is: `char *`; `void *`; an array of one record (x86-64 System V, s390x); a record of five members
    * (AAPCS64); or a record of one pointer (AAPCS).
@@ -83,7 +96,12 @@ export const LP64: DataModel = {
   int64Type: "long",
   intmaxType: "long",
   wcharType: "int",
-  wintType: "unsigned int",
+  wintType: "int",
+  fast8Type: "signed char",
+  fast16Type: "short",
+  fast32Type: "int",
+  maxAlignType: "struct",
+  dialect: "gnu",
   vaList: "void-pointer",
   recordLayout: "sysv",
   unnamedBitFieldsAlign: false,

@@ -21,7 +21,10 @@ function implications(family: ProcessorFamily | undefined, kind: "features" | "c
   return table;
 }
 
-/** Refuses a CPU or feature that LLVM would ignore with a warning, leaving the convention other than was meant. */
+/**
+ * Refuses a CPU or feature that LLVM would ignore with a warning, leaving the convention other than was meant. Where
+ * there is no list, any name passes.
+ */
 export function checkProcessorName(
   target: string,
   family: ProcessorFamily | undefined,
@@ -29,9 +32,9 @@ export function checkProcessorName(
   name: string,
 ): void {
   const known = implications(family, kind);
-  if (known.has(name)) return;
+  if (family === undefined ? /^\w[\w.+-]*$/.test(name) : known.has(name)) return;
   const listing = `"llc -mtriple=${target} -mattr=help" lists them.`;
-  const hint = didYouMean(name, known.keys()) || (family ? ` ${listing}` : " It has none.");
+  const hint = didYouMean(name, known.keys()) || ` ${listing}`;
   throw new UsageError(`"${name}" is not a ${kind === "cpus" ? "CPU" : "CPU feature"} of ${target}.${hint}`);
 }
 

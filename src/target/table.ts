@@ -1,320 +1,352 @@
-import type { DataModel } from "./data-model.ts";
-import type { ProcessorFamily } from "./features.ts";
+// The targets that can call C, each as a bare `clang-22 --target=NAME` has it. A row inherits from another by `derive`.
+import { type Abi, abi } from "./abi.ts";
+import { ARCHITECTURES } from "./architectures.ts";
+import { type DataModel, LP64 } from "./data-model.ts";
+import type { FloatAbi } from "./float-abi.ts";
 
-/** A target's instruction set. */
-export type Architecture =
-  | "x86_64"
-  | "i686"
-  | "aarch64"
-  | "aarch64_be"
-  | "arm64ec"
-  | "armv7"
-  | "riscv64"
-  | "riscv32"
-  | "powerpc64le"
-  | "s390x"
-  | "wasm32"
-  | "bpfel"
-  | "spir64"
-  | "spirv64";
+/** The options that a data model can depend on. */
+export interface Processor {
+  readonly floatAbi: FloatAbi;
+  hasFeature(name: string): boolean;
+}
 
-/** A target's operating system; "none" is bare metal. */
-export type OperatingSystem = "linux" | "macos" | "windows" | "wasi" | "none";
-
-/** A target's C library or tool chain, where its operating system has several. */
-export type Environment = "gnu" | "musl" | "msvc" | "none";
-
-/**
- * Which floating-point values travel in floating-point registers: all ("hard"), only `float` ("single", on RISC-V), or
- * none ("soft"). On 32-bit Arm, "softfp" passes them as "soft" does, but still computes with the FPU.
- */
-export type FloatAbi = "hard" | "single" | "softfp" | "soft";
-
-/** What one target is before options apply. */
+/** What one target is before options apply. Its triple gives it its data layout and its platform. */
 export interface TargetRow {
-  readonly arch: Architecture;
-  readonly os: OperatingSystem;
-  readonly environment: Environment;
+  /** As Clang writes it in IR. */
   readonly triple: string;
-  readonly dataLayout: string;
+  readonly abi: Abi;
+  readonly model: DataModel;
+  /** The parts of the data model that depend on options. */
+  readonly modelFor?: (processor: Processor) => Partial<DataModel>;
   readonly cpu?: string;
   /** The features that Clang adds to the default CPU. */
   readonly features?: readonly string[];
-  /** How the data model differs from LP64. */
-  readonly model: Partial<DataModel>;
+  /** The features that must be on or off for the back end to follow the convention. */
+  readonly needs?: readonly string[];
+  /** The default float ABI. Without one it is the best that the features allow. */
+  readonly floatAbi?: FloatAbi;
+  /** The float ABI of the triple that ends in "eabi" where this one ends in "eabihf". */
+  readonly eabiFloatAbi?: FloatAbi;
 }
 
-export const FAMILIES: Record<Architecture, ProcessorFamily | undefined> = {
-  x86_64: "x86",
-  i686: "x86",
-  aarch64: "aarch64",
-  aarch64_be: "aarch64",
-  arm64ec: "aarch64",
-  armv7: "arm",
-  riscv64: "riscv",
-  riscv32: "riscv",
-  powerpc64le: "powerpc",
-  s390x: "systemz",
-  wasm32: "wasm",
-  bpfel: "bpf",
-  spir64: undefined,
-  spirv64: undefined,
-};
-
 type Model = Partial<DataModel>;
+type Changes = Partial<Omit<TargetRow, "abi" | "model">> & { readonly abi?: Partial<Abi>; readonly model?: Model };
 
-export const LONG_DOUBLE_IS_DOUBLE: Model = { longDoubleFormat: "double", longDoubleSize: 8, longDoubleAlign: 8 };
+/** A row like `base`, but for each set of changes in turn. */
+function derive(base: TargetRow, triple: string, ...changes: Changes[]): TargetRow {
+  let row = { ...base, triple };
+  for (const change of changes) {
+    row = { ...row, ...change, abi: { ...row.abi, ...change.abi }, model: { ...row.model, ...change.model } };
+  }
+  return row;
+}
+
+/** The size of the widest vector register of an x86-64 target. */
+export function widestX86Vector(processor: Processor): number {
+  if (processor.hasFeature("avx512f")) return 64;
+  return processor.hasFeature("avx") ? 32 : 16;
+}
+
+const LONG_DOUBLE_IS_DOUBLE: Model = { longDoubleFormat: "double", longDoubleSize: 8, longDoubleAlign: 8 };
+const LONG_LONG_IS_WIDEST: Model = { int64Type: "long long", intmaxType: "long long" };
+const NO_HALVES: Model = { hasFloat16: false, hasBFloat16: false };
+const X87: Model = { longDoubleFormat: "x86_fp80", maxBitIntBits: 2 ** 23 };
 const ILP32: Model = {
+  ...LONG_LONG_IS_WIDEST,
   pointerSize: 4,
   longSize: 4,
   sizeType: "unsigned int",
   ptrdiffType: "int",
-  int64Type: "long long",
-  intmaxType: "long long",
   maxAtomicPromoteSize: 8,
   hasInt128: false,
 };
-const WINDOWS: Model = {
-  longSize: 4,
-  sizeType: "unsigned long long",
-  ptrdiffType: "long long",
-  int64Type: "long long",
-  intmaxType: "long long",
-  wcharType: "unsigned short",
-  wintType: "unsigned short",
-  vaList: "char-pointer",
-  maxVectorAlign: 8192,
+
+// Each processor with no operating system. The others are stated as differences from these.
+
+const X86_64: TargetRow = {
+  triple: "x86_64-unknown-none-elf",
+  abi: abi("sysv-x86-64"),
+  model: { ...LP64, ...X87, vaList: "x86-64" },
+  cpu: "x86-64",
+  needs: ["+64bit", "+sse2"],
 };
-const MSVC: Model = { ...WINDOWS, ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft" };
-const APPLE: Model = { int64Type: "long long", wintType: "int", maxVectorAlign: 16 };
-const X86: Model = { longDoubleFormat: "x86_fp80", maxBitIntBits: 2 ** 23 };
-const AARCH64: Model = { maxVectorAlign: 16, maxBitIntAlign: 16, unnamedBitFieldsAlign: true };
-const AARCH64_LINUX: Model = { ...AARCH64, charIsSigned: false, wcharType: "unsigned int", vaList: "aarch64" };
-const SPIR: Model = {
-  ...LONG_DOUBLE_IS_DOUBLE,
-  int64Type: "long long",
-  intmaxType: "long long",
-  wintType: "int",
-  biggestAlign: 8,
-  maxAtomicPromoteSize: 0,
-  hasInt128: false,
-};
-
-const LINUX = { os: "linux", environment: "gnu" } as const;
-const MACOS = { os: "macos", environment: "none" } as const;
-const WINDOWS_MSVC = { os: "windows", environment: "msvc" } as const;
-const BARE = { os: "none", environment: "none" } as const;
-
-const MIXED_POINTERS = "p270:32:32-p271:32:32-p272:64:64";
-const X86_64_LAYOUT = `${MIXED_POINTERS}-i64:64-i128:128-f80:128-n8:16:32:64-S128`;
-const AARCH64_LAYOUT = "i64:64-i128:128-n32:64-S128-Fn32";
-const AARCH64_ELF_LAYOUT = `m:e-${MIXED_POINTERS}-i8:8:32-i16:16:32-${AARCH64_LAYOUT}`;
-const AARCH64_COFF_LAYOUT = `e-m:w-${MIXED_POINTERS}-p:64:64-i32:32-${AARCH64_LAYOUT}`;
-const SPIR_LAYOUT = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
-const ARMV8 = { cpu: "generic", features: ["+fp-armv8", "+neon", "+v8a"] };
-
-/** Each target, by name, as a bare `clang-22 --target=NAME` has it. */
-export const TARGETS: Record<string, TargetRow> = {
-  "x86_64-linux-gnu": {
-    arch: "x86_64",
-    ...LINUX,
-    triple: "x86_64-unknown-linux-gnu",
-    dataLayout: `e-m:e-${X86_64_LAYOUT}`,
-    cpu: "x86-64",
-    model: { ...X86, vaList: "x86-64", hasFloat128: true },
+const I686: TargetRow = {
+  triple: "i686-unknown-none-elf",
+  abi: abi("sysv-i386"),
+  model: {
+    ...LP64,
+    ...X87,
+    ...ILP32,
+    longLongAlign: 4,
+    doubleAlign: 4,
+    longDoubleSize: 12,
+    longDoubleAlign: 4,
+    maxBitIntAlign: 4,
+    vaList: "char-pointer",
   },
-  "x86_64-apple-macosx": {
-    arch: "x86_64",
-    ...MACOS,
-    triple: "x86_64-apple-macosx10.4.0",
-    dataLayout: `e-m:o-${X86_64_LAYOUT}`,
+  modelFor: (processor) => (processor.hasFeature("sse2") ? {} : NO_HALVES),
+  cpu: "i686",
+};
+const AARCH64: TargetRow = {
+  triple: "aarch64-unknown-none-elf",
+  abi: abi("aapcs64"),
+  model: {
+    ...LP64,
+    charIsSigned: false,
+    wcharType: "unsigned int",
+    vaList: "aarch64",
+    unnamedBitFieldsAlign: true,
+    maxVectorAlign: 16,
+    maxBitIntAlign: 16,
+  },
+  cpu: "generic",
+  features: ["+fp-armv8", "+neon", "+v8a"],
+};
+const ARMV7: TargetRow = {
+  triple: "armv7-unknown-none-eabihf",
+  abi: abi("aapcs"),
+  model: {
+    ...LP64,
+    ...ILP32,
+    ...LONG_DOUBLE_IS_DOUBLE,
+    charIsSigned: false,
+    wcharType: "unsigned int",
+    vaList: "arm",
+    unnamedBitFieldsAlign: true,
+    defaultAttributeAlign: 8,
+    biggestAlign: 8,
+    maxVectorAlign: 8,
+  },
+  modelFor: (processor) => ({ hasBFloat16: processor.hasFeature("fpregs") }),
+  cpu: "generic",
+  features: ["+armv7-a", "+dsp", "+vfp3d16", "-d32", "-neon"],
+  floatAbi: "hard",
+  eabiFloatAbi: "soft",
+};
+const RISCV64: TargetRow = {
+  triple: "riscv64-unknown-none-elf",
+  abi: abi("riscv"),
+  model: { ...LP64, charIsSigned: false, wintType: "unsigned int" },
+  cpu: "generic-rv64",
+  features: ["+64bit", "+a", "+c", "+m", "+relax"],
+  needs: ["+64bit", "-e"],
+};
+const LOONGARCH64: TargetRow = {
+  triple: "loongarch64-unknown-none-elf",
+  abi: abi("loongarch"),
+  model: { ...LP64, maxAtomicPromoteSize: 8, maxBitIntAlign: 16 },
+  cpu: "loongarch64",
+  features: ["+64bit", "+d", "+f", "+lsx", "+relax", "+ual"],
+  needs: ["+64bit"],
+};
+const POWERPC64LE: TargetRow = {
+  triple: "powerpc64le-unknown-none-elf",
+  abi: abi("elfv2", { holdsFp16AsInteger: true }),
+  model: {
+    ...LP64,
+    ...NO_HALVES,
+    longDoubleFormat: "ppc_fp128",
+    charIsSigned: false,
+    vaList: "char-pointer",
+    hasIbm128: true,
+  },
+  modelFor: (processor) => ({ hasFloat128: processor.hasFeature("float128") }),
+  cpu: "ppc64le",
+  floatAbi: "hard",
+};
+const S390X: TargetRow = {
+  triple: "s390x-unknown-none-elf",
+  abi: abi("s390x"),
+  model: {
+    ...LP64,
+    longDoubleAlign: 8,
+    int128Align: 8,
+    charIsSigned: false,
+    vaList: "s390x",
+    defaultAttributeAlign: 8,
+    biggestAlign: 8,
+    hasBFloat16: false,
+  },
+  modelFor: (processor) => (processor.hasFeature("vector") ? { maxVectorAlign: 8 } : {}),
+  cpu: "z196",
+  floatAbi: "hard",
+};
+const WASM64: TargetRow = {
+  triple: "wasm64-unknown-unknown",
+  abi: abi("wasm", { hasGcc: false, holdsFp16AsInteger: true }),
+  model: { ...LP64, ...LONG_LONG_IS_WIDEST, ...NO_HALVES, maxAtomicPromoteSize: 8, hasFloat128: true },
+  cpu: "generic",
+};
+const WASM32 = derive(WASM64, "wasm32-unknown-unknown", { model: { pointerSize: 4, longSize: 4 } });
+const GPU: Model = { ...LONG_DOUBLE_IS_DOUBLE, ...LONG_LONG_IS_WIDEST, biggestAlign: 8, maxAtomicPromoteSize: 0 };
+const SPIR64: TargetRow = { triple: "spir64", abi: abi("spir"), model: { ...LP64, ...GPU, hasInt128: false } };
+
+// What each operating system changes.
+
+const FLOAT128: Changes = { model: { hasFloat128: true } };
+const LINUX: Changes = {
+  abi: { int128VectorsInMemory: true },
+  model: { wintType: "unsigned int", fast16Type: "long", fast32Type: "long" },
+};
+const LINUX_32: Changes = { ...LINUX, model: { ...LINUX.model, fast16Type: "int", fast32Type: "int" } };
+const MUSL: Changes = { model: { fast16Type: "int", fast32Type: "int" } };
+const FREEBSD: Changes = { abi: { loneLongVectorIsInteger: true }, model: { fast8Type: "int", fast16Type: "int" } };
+const APPLE: Changes = {
+  abi: { hasGcc: false, loneLongVectorIsInteger: true, loneX87UpInMemory: false },
+  model: { int64Type: "long long", maxAlignType: "long double" },
+};
+const WINDOWS: Changes = {
+  abi: { isWindows: true, decoratesNames: true },
+  model: {
+    ...LONG_LONG_IS_WIDEST,
+    longSize: 4,
+    longLongAlign: 8,
+    doubleAlign: 8,
+    charIsSigned: true,
+    wcharType: "unsigned short",
+    wintType: "unsigned short",
+    vaList: "char-pointer",
+  },
+};
+const MSVC: Changes = {
+  abi: { usesMicrosoftCxx: true, hasGcc: false },
+  model: {
+    ...LONG_DOUBLE_IS_DOUBLE,
+    recordLayout: "microsoft",
+    dialect: "msvc",
+    fast16Type: "int",
+    maxAlignType: "long double",
+  },
+};
+const MINGW: Changes = { model: { recordLayout: "ms-struct", dialect: "mingw" } };
+const LLP64: Model = { sizeType: "unsigned long long", ptrdiffType: "long long" };
+const COFF_X86: Model = { maxVectorAlign: 8192, maxBitIntAlign: 8 };
+
+const WINDOWS_X64 = derive(X86_64, "", WINDOWS, { abi: { variant: "win64" }, model: { ...LLP64, ...COFF_X86 } });
+const WINDOWS_X86 = derive(I686, "", WINDOWS, { abi: { returnsSmallRecords: true }, model: COFF_X86 });
+const WINDOWS_ARM64 = derive(AARCH64, "", WINDOWS, {
+  abi: { variant: "windows-arm64", hasGcc: false },
+  model: { ...LLP64, ...LONG_DOUBLE_IS_DOUBLE },
+});
+const APPLE_ARM64 = derive(AARCH64, "", APPLE, {
+  abi: { variant: "apple-arm64" },
+  model: {
+    ...LONG_DOUBLE_IS_DOUBLE,
+    charIsSigned: true,
+    wcharType: "int",
+    vaList: "char-pointer",
+    unnamedBitFieldsAlign: false,
+    biggestAlign: 8,
+  },
+  features: [],
+});
+const CORTEX_M = derive(ARMV7, "", { model: { maxAtomicPromoteSize: 4 }, floatAbi: "soft" });
+
+/** The targets that `targetNames` lists. */
+export const TARGETS: Readonly<Record<string, TargetRow>> = {
+  "x86_64-linux-gnu": derive(X86_64, "x86_64-unknown-linux-gnu", LINUX, FLOAT128),
+  "x86_64-apple-macosx": derive(X86_64, "x86_64-apple-macosx10.4.0", APPLE, {
     cpu: "core2",
-    model: { ...X86, ...APPLE, vaList: "x86-64" },
-  },
-  "x86_64-pc-windows-msvc": {
-    arch: "x86_64",
-    ...WINDOWS_MSVC,
-    triple: "x86_64-pc-windows-msvc19.33.0",
-    dataLayout: `e-m:w-${X86_64_LAYOUT}`,
-    cpu: "x86-64",
-    model: { ...X86, ...MSVC },
-  },
-  "x86_64-w64-windows-gnu": {
-    arch: "x86_64",
-    os: "windows",
-    environment: "gnu",
-    triple: "x86_64-w64-windows-gnu",
-    dataLayout: `e-m:w-${X86_64_LAYOUT}`,
-    cpu: "x86-64",
-    model: { ...X86, ...WINDOWS, recordLayout: "ms-struct", hasFloat128: true },
-  },
-  "i686-linux-gnu": {
-    arch: "i686",
-    ...LINUX,
-    triple: "i686-unknown-linux-gnu",
-    dataLayout: `e-m:e-p:32:32-${MIXED_POINTERS}-i128:128-f64:32:64-f80:32-n8:16:32-S128`,
-    cpu: "i686",
-    model: {
-      ...X86,
-      ...ILP32,
-      longLongAlign: 4,
-      doubleAlign: 4,
-      longDoubleSize: 12,
-      longDoubleAlign: 4,
-      maxBitIntAlign: 4,
-      vaList: "char-pointer",
-      hasFloat128: true,
-    },
-  },
-  "i686-pc-windows-msvc": {
-    arch: "i686",
-    ...WINDOWS_MSVC,
-    triple: "i686-pc-windows-msvc19.33.0",
-    dataLayout: `e-m:x-p:32:32-${MIXED_POINTERS}-i64:64-i128:128-f80:128-n8:16:32-a:0:32-S32`,
-    cpu: "i686",
-    model: { ...X86, ...MSVC, ...ILP32 },
-  },
-  "aarch64-linux-gnu": {
-    arch: "aarch64",
-    ...LINUX,
-    triple: "aarch64-unknown-linux-gnu",
-    dataLayout: `e-${AARCH64_ELF_LAYOUT}`,
-    ...ARMV8,
-    model: AARCH64_LINUX,
-  },
-  "aarch64_be-linux-gnu": {
-    arch: "aarch64_be",
-    ...LINUX,
-    triple: "aarch64_be-unknown-linux-gnu",
-    dataLayout: `E-${AARCH64_ELF_LAYOUT}`,
-    ...ARMV8,
-    model: AARCH64_LINUX,
-  },
-  "arm64-apple-macosx": {
-    arch: "aarch64",
-    ...MACOS,
-    triple: "arm64-apple-macosx10.4.0",
-    dataLayout: `e-m:o-${MIXED_POINTERS}-${AARCH64_LAYOUT}`,
-    cpu: "apple-m1",
-    model: { ...APPLE, ...LONG_DOUBLE_IS_DOUBLE, vaList: "char-pointer", biggestAlign: 8, maxBitIntAlign: 16 },
-  },
-  "aarch64-pc-windows-msvc": {
-    arch: "aarch64",
-    ...WINDOWS_MSVC,
-    triple: "aarch64-pc-windows-msvc19.33.0",
-    dataLayout: AARCH64_COFF_LAYOUT,
-    ...ARMV8,
-    model: { ...MSVC, ...AARCH64 },
-  },
-  "arm64ec-pc-windows-msvc": {
-    arch: "arm64ec",
-    ...WINDOWS_MSVC,
-    triple: "arm64ec-pc-windows-msvc19.33.0",
-    dataLayout: AARCH64_COFF_LAYOUT,
-    ...ARMV8,
-    model: { ...MSVC, ...AARCH64 },
-  },
-  "armv7-linux-gnueabihf": {
-    arch: "armv7",
-    ...LINUX,
-    triple: "armv7-unknown-linux-gnueabihf",
-    dataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-    cpu: "generic",
-    features: ["+armv7-a", "+dsp", "+vfp3d16", "-d32", "-neon"],
-    model: {
-      ...ILP32,
-      ...LONG_DOUBLE_IS_DOUBLE,
-      charIsSigned: false,
-      wcharType: "unsigned int",
-      vaList: "arm",
-      unnamedBitFieldsAlign: true,
-      defaultAttributeAlign: 8,
-      biggestAlign: 8,
-      maxVectorAlign: 8,
-    },
-  },
-  "riscv64-linux-gnu": {
-    arch: "riscv64",
-    ...LINUX,
-    triple: "riscv64-unknown-linux-gnu",
-    dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-    cpu: "generic-rv64",
+    modelFor: (processor) => ({ maxVectorAlign: widestX86Vector(processor) }),
+  }),
+  "x86_64-pc-windows-msvc": derive(WINDOWS_X64, "x86_64-pc-windows-msvc19.33.0", MSVC),
+  "x86_64-w64-windows-gnu": derive(WINDOWS_X64, "x86_64-w64-windows-gnu", MINGW, FLOAT128),
+  "i686-linux-gnu": derive(I686, "i686-unknown-linux-gnu", LINUX_32, FLOAT128),
+  "i686-pc-windows-msvc": derive(WINDOWS_X86, "i686-pc-windows-msvc19.33.0", MSVC, { abi: { variant: "win32" } }),
+  "aarch64-linux-gnu": derive(AARCH64, "aarch64-unknown-linux-gnu", LINUX),
+  "aarch64_be-linux-gnu": derive(AARCH64, "aarch64_be-unknown-linux-gnu", LINUX),
+  "arm64-apple-macosx": derive(APPLE_ARM64, "arm64-apple-macosx10.4.0", { cpu: "apple-m1" }),
+  "aarch64-pc-windows-msvc": derive(WINDOWS_ARM64, "aarch64-pc-windows-msvc19.33.0", MSVC),
+  "arm64ec-pc-windows-msvc": derive(WINDOWS_ARM64, "arm64ec-pc-windows-msvc19.33.0", MSVC, {
+    abi: { variant: "arm64ec" },
+  }),
+  "armv7-linux-gnueabihf": derive(ARMV7, "armv7-unknown-linux-gnueabihf", LINUX_32),
+  "riscv64-linux-gnu": derive(RISCV64, "riscv64-unknown-linux-gnu", LINUX, {
     features: ["+64bit", "+a", "+c", "+d", "+f", "+m", "+relax"],
-    model: { charIsSigned: false },
-  },
-  "riscv32-unknown-elf": {
-    arch: "riscv32",
-    ...BARE,
-    triple: "riscv32-unknown-unknown-elf",
-    dataLayout: "e-m:e-p:32:32-i64:64-n32-S128",
+  }),
+  "riscv32-unknown-elf": derive(RISCV64, "riscv32-unknown-unknown-elf", {
+    model: { ...ILP32, maxAtomicPromoteSize: 16 },
     cpu: "generic-rv32",
     features: ["+32bit", "+a", "+c", "+m", "+relax"],
-    model: { ...ILP32, charIsSigned: false, maxAtomicPromoteSize: 16 },
-  },
-  "powerpc64le-linux-gnu": {
-    arch: "powerpc64le",
-    ...LINUX,
-    triple: "powerpc64le-unknown-linux-gnu",
-    dataLayout: "e-m:e-Fn32-i64:64-i128:128-n32:64-S128-v256:256:256-v512:512:512",
-    cpu: "ppc64le",
-    model: {
-      longDoubleFormat: "ppc_fp128",
-      charIsSigned: false,
-      vaList: "char-pointer",
-      hasFloat16: false,
-      hasBFloat16: false,
-      hasIbm128: true,
-    },
-  },
-  "s390x-linux-gnu": {
-    arch: "s390x",
-    ...LINUX,
-    triple: "s390x-unknown-linux-gnu",
-    dataLayout: "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
-    cpu: "z196",
-    model: {
-      longDoubleAlign: 8,
-      int128Align: 8,
-      charIsSigned: false,
-      vaList: "s390x",
-      defaultAttributeAlign: 8,
-      biggestAlign: 8,
-      hasBFloat16: false,
-    },
-  },
-  "wasm32-wasip1": {
-    arch: "wasm32",
-    os: "wasi",
-    environment: "none",
-    triple: "wasm32-unknown-wasip1",
-    dataLayout: "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20",
-    cpu: "generic",
-    model: {
-      ...ILP32,
-      sizeType: "unsigned long",
-      ptrdiffType: "long",
-      wintType: "int",
-      hasInt128: true,
-      hasFloat16: false,
-      hasBFloat16: false,
-      hasFloat128: true,
-    },
-  },
+    needs: ["-64bit", "-e"],
+  }),
+  "powerpc64le-linux-gnu": derive(POWERPC64LE, "powerpc64le-unknown-linux-gnu", LINUX),
+  "s390x-linux-gnu": derive(S390X, "s390x-unknown-linux-gnu", LINUX),
+  "wasm32-wasip1": derive(WASM32, "wasm32-unknown-wasip1"),
   bpfel: {
-    arch: "bpfel",
-    ...BARE,
     triple: "bpfel",
-    dataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+    abi: abi("bpf", { hasGcc: false, holdsFp16AsInteger: true }),
     model: {
+      ...LP64,
       ...LONG_DOUBLE_IS_DOUBLE,
-      wintType: "int",
+      ...NO_HALVES,
       biggestAlign: 8,
       maxAtomicPromoteSize: 8,
       maxBitIntBits: 0,
-      hasFloat16: false,
-      hasBFloat16: false,
     },
   },
-  spir64: { arch: "spir64", ...BARE, triple: "spir64", dataLayout: `${SPIR_LAYOUT}-G1`, model: SPIR },
-  spirv64: { arch: "spirv64", ...BARE, triple: "spirv64", dataLayout: `${SPIR_LAYOUT}-n8:16:32:64-G1`, model: SPIR },
+  "aarch64-linux-android": derive(AARCH64, "aarch64-unknown-linux-android", LINUX, {
+    features: ["+fix-cortex-a53-835769", "+fp-armv8", "+neon", "+v8a"],
+  }),
+  "x86_64-linux-android": derive(X86_64, "x86_64-unknown-linux-android", LINUX, FLOAT128, {
+    model: { longDoubleFormat: "fp128" },
+    features: ["+cx16", "+popcnt", "+sse4.2", "+crc32"],
+  }),
+  "armv7a-linux-androideabi": derive(ARMV7, "armv7-unknown-linux-android", LINUX_32, {
+    model: { defaultAttributeAlign: 16, maxVectorAlign: LP64.maxVectorAlign },
+    features: ["+armv7-a", "+dsp", "+neon"],
+    floatAbi: "soft",
+  }),
+  "arm64-apple-ios": derive(APPLE_ARM64, "arm64-apple-ios7.0.0", { cpu: "apple-a7" }),
+  "x86_64-unknown-freebsd": derive(X86_64, "x86_64-unknown-freebsd", FREEBSD, FLOAT128),
+  "aarch64-unknown-freebsd": derive(AARCH64, "aarch64-unknown-freebsd", FREEBSD),
+  "thumbv6m-none-eabi": derive(CORTEX_M, "thumbv6m-unknown-none-eabi", {
+    cpu: "cortex-m0",
+    features: ["+strict-align", "+thumb-mode"],
+  }),
+  "thumbv7m-none-eabi": derive(CORTEX_M, "thumbv7m-unknown-none-eabi", { cpu: "cortex-m3", features: ["+thumb-mode"] }),
+  "thumbv7em-none-eabihf": derive(CORTEX_M, "thumbv7em-unknown-none-eabihf", {
+    cpu: "cortex-m4",
+    features: ["+thumb-mode"],
+    floatAbi: "hard",
+  }),
+  "aarch64-none-elf": AARCH64,
+  "x86_64-none-elf": X86_64,
+  "riscv64-none-elf": RISCV64,
+  "wasm32-unknown-unknown": WASM32,
+  "wasm32-unknown-emscripten": derive(WASM32, "wasm32-unknown-emscripten", {
+    model: { longDoubleAlign: 8, fast16Type: "int" },
+  }),
+  "wasm64-unknown-unknown": WASM64,
+  "i686-w64-windows-gnu": derive(WINDOWS_X86, "i686-w64-windows-gnu", MINGW, FLOAT128),
+  "aarch64-w64-windows-gnu": derive(WINDOWS_ARM64, "aarch64-w64-windows-gnu", MINGW),
+  "x86_64-unknown-uefi": derive(WINDOWS_X64, "x86_64-unknown-uefi", {
+    abi: { usesMicrosoftCxx: true, hasGcc: false },
+    model: { ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft" },
+  }),
+  "loongarch64-linux-gnu": derive(LOONGARCH64, "loongarch64-unknown-linux-gnu", LINUX),
+  "nvptx64-nvidia-cuda": {
+    triple: "nvptx64-nvidia-cuda",
+    abi: abi("nvptx", { hasGcc: false }),
+    model: { ...LP64, ...GPU, vaList: "char-pointer" },
+  },
+  spir64: SPIR64,
+  spirv64: derive(SPIR64, "spirv64"),
 };
+
+/** Each Linux target with musl in place of glibc. */
+function muslRows(): [string, TargetRow][] {
+  return Object.entries(TARGETS)
+    .filter(([name]) => name.includes("-linux-gnu"))
+    .map(([name, row]) => {
+      const model = row.model.longDoubleFormat === "ppc_fp128" ? LONG_DOUBLE_IS_DOUBLE : {};
+      return [name.replace("gnu", "musl"), derive(row, row.triple.replace("gnu", "musl"), MUSL, { model })];
+    });
+}
+
+/** Every row by name: the listed ones, and close variants of them. */
+export function allRows(): [string, TargetRow][] {
+  return [...Object.entries(TARGETS), ...muslRows(), ["wasm32-wasip2", derive(WASM32, "wasm32-unknown-wasip2")]];
+}
+
+export const FAMILIES = Object.fromEntries(Object.entries(ARCHITECTURES).map(([name, { family }]) => [name, family]));

@@ -1,21 +1,22 @@
-import { UsageError } from "../support/errors.ts";
+import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { type DataModel, LP64 } from "./data-model.ts";
-import { checkProcessorName, resolveFeatures } from "./features.ts";
-import {
-  type Architecture,
-  type Environment,
-  FAMILIES,
-  type FloatAbi,
-  LONG_DOUBLE_IS_DOUBLE,
-  type OperatingSystem,
-  TARGETS,
-} from "./table.ts";
-import { type ParsedTriple, parseTriple } from "./triple.ts";
+import type { Abi } from "./abi.ts";
+import { ARCHITECTURES, type Architecture, type TrampolineRoom } from "./architectures.ts";
+import type { DataModel } from "./data-model.ts";
+import { checkProcessorName, type ProcessorFamily, resolveFeatures } from "./features.ts";
+import { FLOAT_ABIS, type FloatAbi, type FloatAbiRow } from "./float-abi.ts";
+import { layoutString } from "./layouts.ts";
+import { type Match, matchTriple } from "./lookup.ts";
+import { type Platform, platformOf } from "./platforms.ts";
+import { TARGETS, type TargetRow } from "./table.ts";
+import { COMMON_PARTS, type Environment, type ObjectFormat, type OperatingSystem, unknownParts } from "./triple.ts";
 
+export type { Architecture } from "./architectures.ts";
 export type { DataModel } from "./data-model.ts";
-export type { Architecture, Environment, FloatAbi, OperatingSystem } from "./table.ts";
+export type { FloatAbi } from "./float-abi.ts";
+export { widestX86Vector } from "./table.ts";
+export type { Environment, OperatingSystem } from "./triple.ts";
 
 /** What a triple leaves open. Each option can change how C functions are called. */
 export interface TargetOptions {
@@ -37,31 +38,12 @@ export interface TargetModuleFlag {
   readonly value: string | number;
 }
 
-/** The names of the supported targets. The last two serve only the OpenCL builtins, and cannot call C. */
+/** The names of the targets that can call C, and then `spir64` and `spirv64`, which serve the OpenCL builtins. */
 export const targetNames: readonly string[] = Object.freeze(Object.keys(TARGETS));
-
-const OBJECT_FORMATS = { linux: "elf", none: "elf", macos: "macho", windows: "coff", wasi: "wasm" } as const;
-
-const FLOAT_ABIS: Partial<Record<Architecture, readonly FloatAbi[]>> = {
-  armv7: ["hard", "softfp", "soft"],
-  riscv64: ["hard", "single", "soft"],
-  riscv32: ["hard", "single", "soft"],
-  powerpc64le: ["hard", "soft"],
-  s390x: ["hard", "soft"],
-};
-
-/** The letter that ends the name of a RISC-V ABI is also the extension that it needs. */
-const RISCV_FLOAT_EXTENSION: Record<FloatAbi, string> = { hard: "d", single: "f", softfp: "", soft: "" };
-
-const SOFT_FLOAT_FEATURES: Partial<Record<Architecture, readonly string[]>> = {
-  armv7: ["+soft-float", "-fpregs"],
-  powerpc64le: ["-hard-float"],
-  s390x: ["+soft-float", "-vector"],
-};
 
 /** A machine to compile for, with its CPU, features and float ABI. It never changes; `getTarget` makes one. */
 export class Target {
-  /** One of `targetNames`, or such a name with "musl" in place of "gnu". */
+  /** One of `targetNames` or a close variant, such as one with "musl" in place of "gnu"; otherwise the triple. */
   readonly name: string;
   /** The triple as Clang writes it in IR. */
   readonly triple: string;
@@ -71,61 +53,106 @@ export class Target {
   readonly arch: Architecture;
   /** The operating system. */
   readonly os: OperatingSystem;
+  /** The version in the triple, such as `[14, 0, 0]` for macOS 14 or `[21]` for Android's API level 21; else empty. */
+  readonly osVersion: readonly number[];
   /** The C library or tool chain. */
   readonly environment: Environment;
   /** The format of object files. */
-  readonly objectFormat: "elf" | "macho" | "coff" | "wasm" | "spirv";
+  readonly objectFormat: ObjectFormat;
   /** The width of a pointer. */
-  readonly pointerBits: 32 | 64;
+  readonly pointerBits: 16 | 32 | 64;
   /** Whether the most significant byte comes first in memory. */
   readonly bigEndian: boolean;
+  /** Whether irsmith knows its C types and calling convention. Any target can be built for. */
+  readonly supportsC: boolean;
   /** LLVM's name for the CPU, where the target has one. */
   readonly cpu: string | undefined;
   /** The changes to the CPU's own features, in order, each with its sign. `hasFeature` gives their effect. */
   readonly features: readonly string[];
   /** Which floating-point values travel in floating-point registers. */
   readonly floatAbi: FloatAbi;
-  /** How C's types are sized and laid out. */
-  readonly dataModel: DataModel;
   /** The string attributes that make the back end honour the CPU, features and float ABI in a function. */
   readonly functionAttributes: Readonly<Record<string, string>>;
   /** The module flags that do the same for a module. */
   readonly moduleFlags: readonly TargetModuleFlag[];
+  /** @internal The arguments that give Clang the float ABI. */
+  readonly floatAbiFlags: readonly string[];
+  /** @internal The architectures that share its back end. */
+  readonly family: ProcessorFamily | undefined;
+  /** @internal */
+  readonly platform: Platform;
+  /** @internal */
+  readonly trampoline: TrampolineRoom | undefined;
 
-  readonly #parsed: ParsedTriple;
+  readonly #match: Match;
   readonly #options: TargetOptions;
+  readonly #dataModel: DataModel | undefined;
   #enabled: ReadonlySet<string> | undefined;
 
   /** @internal */
-  constructor(parsed: ParsedTriple, options: TargetOptions) {
-    const { row } = parsed;
-    this.#parsed = parsed;
+  constructor(match: Match, options: TargetOptions) {
+    const { row, parts } = match;
+    this.#match = match;
     this.#options = options;
-    this.name = parsed.name;
-    this.dataLayout = row.dataLayout;
-    this.arch = row.arch;
-    this.os = row.os;
-    this.environment = parsed.environment;
-    this.objectFormat = row.arch.startsWith("spir") ? "spirv" : OBJECT_FORMATS[row.os];
-    this.pointerBits = row.model.pointerSize === 4 ? 32 : 64;
-    this.bigEndian = row.dataLayout.startsWith("E");
-    this.cpu = options.cpu ?? row.cpu;
+    this.name = match.name;
+    this.dataLayout = layoutString(parts);
+    this.arch = parts.arch;
+    this.family = ARCHITECTURES[parts.arch].family;
+    this.trampoline = ARCHITECTURES[parts.arch].trampoline;
+    this.os = parts.os;
+    this.osVersion = Object.freeze(parts.version);
+    this.environment = parts.environment;
+    this.objectFormat = parts.objectFormat;
+    this.platform = Object.freeze(platformOf(parts));
+    this.pointerBits = Number(/-p:(\d+)/.exec(this.dataLayout)?.[1] ?? 64) as 16 | 32 | 64;
+    this.bigEndian = this.dataLayout.startsWith("E");
+    this.supportsC = row !== undefined && row.abi.variant !== "spir";
+
+    const chosenAbi = options.floatAbi ?? row?.floatAbi;
+    this.cpu = options.cpu ?? row?.cpu;
     this.features = Object.freeze([
-      ...(this.cpu === row.cpu ? (row.features ?? []) : []),
-      ...floatAbiFeatures(row.arch, options.floatAbi),
+      ...(this.cpu === row?.cpu ? (row?.features ?? []) : []),
+      ...((chosenAbi && this.#floatAbis[chosenAbi]?.features) ?? []),
       ...(options.features ?? []),
     ]);
-    this.floatAbi = options.floatAbi ?? defaultFloatAbi(this);
-    this.triple = this.floatAbi === "hard" ? parsed.triple : parsed.triple.replace(/eabihf$/, "eabi");
-    this.dataModel = Object.freeze({ ...LP64, ...row.model, ...modelChanges(this) });
-    this.functionAttributes = Object.freeze(functionAttributes(this));
-    this.moduleFlags = Object.freeze(moduleFlags(this));
+    this.floatAbi = chosenAbi ?? this.#bestFloatAbi();
+    this.triple = row ? match.triple.replace(/eabi(hf)?$/, this.floatAbi === "hard" ? "eabihf" : "eabi") : match.triple;
+    this.#dataModel = row && Object.freeze({ ...row.model, ...row.modelFor?.(this) });
+
+    const { isEmulated, suffix, clangFlag } = this.#floatAbis[this.floatAbi] ?? {};
+    const abiName = suffix === undefined ? undefined : (this.pointerBits === 64 ? "lp64" : "ilp32") + suffix;
+    this.moduleFlags = Object.freeze(abiName ? [{ behavior: 1, key: "target-abi", value: abiName }] : []);
+    this.floatAbiFlags = Object.freeze(abiName ? [`-mabi=${abiName}`] : clangFlag ? [clangFlag] : []);
+    this.functionAttributes = Object.freeze({
+      ...(this.cpu !== undefined && { "target-cpu": this.cpu }),
+      ...(this.features.length > 0 && { "target-features": this.features.join(",") }),
+      ...(isEmulated && { "use-soft-float": "true" }),
+    });
     Object.freeze(this);
+  }
+
+  /** How C's types are sized and laid out. It throws for a target whose C types irsmith does not know. */
+  get dataModel(): DataModel {
+    return this.#dataModel ?? this.refuseC();
+  }
+
+  /** @internal */
+  get abi(): Abi {
+    return this.#match.row?.abi ?? this.refuseC();
+  }
+
+  /** @internal */
+  refuseC(): never {
+    if (this.#match.row) throw new UnsupportedError(`${this.name} serves only the OpenCL builtins, and cannot call C.`);
+    throw new UnsupportedError(
+      `irsmith does not know the C types and calling convention of ${this.name}, so it cannot import or call C there. ` +
+        "It can still build modules for it. targetNames lists the targets that can call C.",
+    );
   }
 
   /** Whether a feature is in effect: named in the options, part of the CPU, or implied by another feature. */
   hasFeature(name: string): boolean {
-    this.#enabled ??= resolveFeatures(FAMILIES[this.arch], this.cpu, this.features);
+    this.#enabled ??= resolveFeatures(this.family, this.cpu, this.features);
     return this.#enabled.has(name);
   }
 
@@ -143,105 +170,80 @@ export class Target {
     }
     if (cpu === undefined && features.length === 0 && floatAbi === undefined) return this;
 
-    const family = FAMILIES[this.arch];
     const signed = features.map((feature) => (/^[+-]/.test(feature) ? feature : `+${feature}`));
-    if (cpu !== undefined) checkProcessorName(this.name, family, "cpus", cpu);
-    for (const feature of signed) checkProcessorName(this.name, family, "features", feature.slice(1));
-    if (floatAbi !== undefined) checkChoice(`float ABI of ${this.name}`, floatAbi, FLOAT_ABIS[this.arch] ?? ["hard"]);
-    const target = new Target(this.#parsed, {
+    if (cpu !== undefined) checkProcessorName(this.name, this.family, "cpus", cpu);
+    for (const feature of signed) checkProcessorName(this.name, this.family, "features", feature.slice(1));
+    if (floatAbi !== undefined) checkChoice(`float ABI of ${this.name}`, floatAbi, this.#floatAbiChoices);
+    const target = new Target(this.#match, {
       cpu: cpu ?? this.#options.cpu,
       features: [...(this.#options.features ?? []), ...signed],
       floatAbi: floatAbi ?? this.#options.floatAbi,
     });
-    checkConsistent(target);
+    if (this.#match.row) target.#checkConsistent(this.#match.row);
     return target;
   }
-}
 
-const isRiscv = (arch: Architecture) => FAMILIES[arch] === "riscv";
-
-function floatAbiFeatures(arch: Architecture, floatAbi: FloatAbi | undefined): readonly string[] {
-  if (floatAbi === undefined) return [];
-  if (floatAbi === "soft") return SOFT_FLOAT_FEATURES[arch] ?? [];
-  return isRiscv(arch) ? [`+${RISCV_FLOAT_EXTENSION[floatAbi]}`] : [];
-}
-
-function defaultFloatAbi(target: Target): FloatAbi {
-  if (!isRiscv(target.arch) || target.hasFeature("d")) return "hard";
-  return target.hasFeature("f") ? "single" : "soft";
-}
-
-/** The size of the widest vector register of an x86-64 target. */
-export function widestX86Vector(target: Target): number {
-  if (target.hasFeature("avx512f")) return 64;
-  return target.hasFeature("avx") ? 32 : 16;
-}
-
-/** The parts of the data model that depend on features or on the C library. */
-function modelChanges(target: Target): Partial<DataModel> {
-  if (target.arch === "i686") return { hasFloat16: target.hasFeature("sse2"), hasBFloat16: target.hasFeature("sse2") };
-  if (target.arch === "x86_64" && target.os === "macos") return { maxVectorAlign: widestX86Vector(target) };
-  if (target.arch === "armv7") return { hasBFloat16: target.floatAbi !== "soft" };
-  if (target.arch === "s390x" && target.hasFeature("vector")) return { maxVectorAlign: 8 };
-  if (target.arch === "powerpc64le") {
-    return { hasFloat128: target.hasFeature("float128"), ...(target.environment === "musl" && LONG_DOUBLE_IS_DOUBLE) };
+  /** A target with no row keeps the float ABI that its triple gives it, so nothing has to be said of it. */
+  get #floatAbis(): Partial<Record<FloatAbi, FloatAbiRow>> {
+    return this.#match.row && this.family ? FLOAT_ABIS[this.family] : {};
   }
-  return {};
-}
 
-function functionAttributes(target: Target): Record<string, string> {
-  const attributes: Record<string, string> = {};
-  if (target.cpu !== undefined) attributes["target-cpu"] = target.cpu;
-  if (target.features.length > 0) attributes["target-features"] = target.features.join(",");
-  if (target.floatAbi === "soft" && !isRiscv(target.arch)) attributes["use-soft-float"] = "true";
-  return attributes;
-}
+  /** Only "eabihf" in its triple makes Arm's back end pass floats in their own registers. */
+  get #floatAbiChoices(): FloatAbi[] {
+    const choices = Object.keys(this.#floatAbis) as FloatAbi[];
+    if (choices.length === 0) return [this.floatAbi];
+    return this.family === "arm" && !this.triple.includes("eabi") ? choices.filter((abi) => abi !== "hard") : choices;
+  }
 
-function moduleFlags(target: Target): TargetModuleFlag[] {
-  if (!isRiscv(target.arch)) return [];
-  const abi = (target.pointerBits === 64 ? "lp64" : "ilp32") + RISCV_FLOAT_EXTENSION[target.floatAbi];
-  return [{ behavior: 1, key: "target-abi", value: abi }];
-}
+  #bestFloatAbi(): FloatAbi {
+    const rows = Object.entries(this.#floatAbis) as [FloatAbi, FloatAbiRow][];
+    if (rows.length > 1)
+      return rows.find(([, { needs = [] }]) => needs.every((need) => this.#meets(need)))?.[0] ?? "soft";
+    const isSoft = /eabi(t64)?$|sf$/.test(this.#match.parts.environmentName);
+    return isSoft ? "soft" : "hard";
+  }
 
-/** Refuses a CPU or features under which the back end would not follow the convention that we lower to. */
-function checkConsistent(target: Target): void {
-  const { arch, floatAbi } = target;
-  const hard = floatAbi === "hard";
-  const rules: [applies: boolean, feature: string, wanted: boolean][] = [
-    [arch === "x86_64" || arch === "riscv64", "64bit", true],
-    [arch === "x86_64", "sse2", true],
-    [arch === "riscv32", "64bit", false],
-    [isRiscv(arch), "e", false],
-    [isRiscv(arch) && floatAbi !== "soft", RISCV_FLOAT_EXTENSION[floatAbi], true],
-    [FAMILIES[arch] === "aarch64", "fp-armv8", true],
-    [arch === "armv7" && hard, "fpregs", true],
-    [arch === "powerpc64le", "hard-float", hard],
-    [floatAbi !== "soft", "soft-float", false],
-  ];
-  for (const [applies, feature, wanted] of rules) {
-    if (!applies || target.hasFeature(feature) === wanted) continue;
-    const abi = FLOAT_ABIS[arch] ? ` with the "${floatAbi}" float ABI` : "";
+  #meets(need: string): boolean {
+    return this.hasFeature(need.slice(1)) === need.startsWith("+");
+  }
+
+  /** Refuses a CPU or features under which the back end would not follow the convention that we lower to. */
+  #checkConsistent(row: TargetRow): void {
+    const needs = [...(row.needs ?? []), ...(this.#floatAbis[this.floatAbi]?.needs ?? [])];
+    const unmet = needs.find((need) => !this.#meets(need));
+    if (unmet === undefined) return;
+    const isWanted = unmet.startsWith("+");
+    const abi = this.#floatAbiChoices.length > 1 ? ` with the "${this.floatAbi}" float ABI` : "";
     throw new UsageError(
-      `${target.name}${abi} ${wanted ? "needs" : "cannot have"} the feature "${feature}", ` +
-        `which this CPU and these features turn ${wanted ? "off" : "on"}.`,
+      `${this.name}${abi} ${isWanted ? "needs" : "cannot have"} the feature "${unmet.slice(1)}", ` +
+        `which this CPU and these features turn ${isWanted ? "off" : "on"}.`,
     );
   }
 }
 
+/** By what a spelling means, so that all spellings of a target give one object, and by the spelling itself. */
 const defaults = new Map<string, Target>();
 
-/** The target that a triple names, with default options, or `undefined` if irsmith does not support it. */
+/** The target that a triple names, with default options, or `undefined` if LLVM has no back end for it. */
 export function findTarget(triple: string): Target | undefined {
   if (typeof triple !== "string") throw new UsageError("findTarget takes a triple, as a string.");
-  const parsed = parseTriple(triple);
-  if (!parsed) return undefined;
-  const key = `${parsed.triple} ${parsed.floatAbi}`;
-  let target = defaults.get(key);
-  if (!target) {
-    target = new Target(parsed, { floatAbi: parsed.floatAbi });
-    defaults.set(key, target);
-  }
+  const known = defaults.get(triple);
+  const match = known ? undefined : matchTriple(triple);
+  if (!match) return known;
+  const { floatAbi, features = [] } = match;
+  const key = `${match.triple} ${floatAbi} ${features}`;
+  const target = defaults.get(key) ?? new Target(match, { floatAbi, features });
+  defaults.set(key, target).set(triple, target);
   return target;
+}
+
+/** LLVM takes a system that it does not know for bare metal, which would hide a typing error. */
+function checkSpelling(triple: string): void {
+  const parts = matchTriple(triple)?.parts;
+  for (const part of parts ? unknownParts(parts) : []) {
+    const hint = didYouMean(part, COMMON_PARTS);
+    if (hint) throw new UsageError(`The triple "${triple}" has an unknown part, "${part}".${hint}`);
+  }
 }
 
 /**
@@ -254,8 +256,9 @@ export function findTarget(triple: string): Target | undefined {
 export function getTarget(spec: string | Target, options?: TargetOptions): Target {
   const target = typeof spec === "string" ? findTarget(spec) : spec;
   if (!(target instanceof Target)) {
-    const hint = didYouMean(String(spec), targetNames);
-    throw new UsageError(`"${spec}" is not a supported target.${hint} The targets are: ${targetNames.join(", ")}.`);
+    const hint = didYouMean(String(spec), targetNames) || ' Give a triple such as "x86_64-linux-gnu".';
+    throw new UsageError(`"${spec}" is not a supported target: LLVM has no back end for it.${hint}`);
   }
+  if (typeof spec === "string" && !target.supportsC) checkSpelling(spec);
   return options === undefined ? target : target.withOptions(options);
 }

@@ -1,87 +1,164 @@
-import {
-  type Architecture,
-  type Environment,
-  type FloatAbi,
-  type OperatingSystem,
-  TARGETS,
-  type TargetRow,
-} from "./table.ts";
+// Takes a triple apart. As in LLVM, the parts after the architecture may be left out.
+import { type Architecture, findArchitecture } from "./architectures.ts";
 
-/** A triple that names a supported target. */
-export interface ParsedTriple {
-  /** The target's name, which differs from its row's for musl. */
-  readonly name: string;
-  readonly row: TargetRow;
+/** A target's operating system. "none" is bare metal, and "other" is one for which irsmith has no C convention. */
+export type OperatingSystem =
+  "linux" | "macos" | "ios" | "windows" | "freebsd" | "wasi" | "emscripten" | "uefi" | "cuda" | "none" | "other";
+
+/** A target's C library or tool chain, where its operating system has several. */
+export type Environment = "gnu" | "musl" | "android" | "msvc" | "simulator" | "none" | "other";
+
+/** The format of a target's object files. */
+export type ObjectFormat = "elf" | "macho" | "coff" | "wasm" | "spirv" | "xcoff" | "goff";
+
+export interface Triple {
+  readonly arch: Architecture;
+  readonly os: OperatingSystem;
   readonly environment: Environment;
-  /** The triple as Clang writes it in IR. */
-  readonly triple: string;
-  /** The float ABI, where the spelling names one that is not the target's default. */
-  readonly floatAbi?: FloatAbi;
+  readonly objectFormat: ObjectFormat;
+  /** The parts as they were written, without their versions, or "" for one that was left out. */
+  readonly archName: string;
+  readonly vendor: string;
+  readonly osName: string;
+  readonly environmentName: string;
+  readonly formatName: string;
+  /** The version of the system; for Android its API level, and for MSVC the compiler's. Darwin's is that of macOS. */
+  readonly version: readonly number[];
+  /** The whole triple in LLVM's order: architecture, vendor, system, environment. */
+  readonly normalized: string;
 }
 
-const ARCHITECTURES: readonly [RegExp, Architecture][] = [
-  [/^(x86_64|amd64)$/, "x86_64"],
-  [/^i[3-6]86$/, "i686"],
-  [/^(aarch64|arm64)$/, "aarch64"],
-  [/^aarch64_be$/, "aarch64_be"],
-  [/^arm64ec$/, "arm64ec"],
-  [/^arm(v7[al]?|v7hl)?$/, "armv7"],
-  [/^riscv64(gc)?$/, "riscv64"],
-  [/^riscv32(imac)?$/, "riscv32"],
-  [/^(powerpc|ppc)64le$/, "powerpc64le"],
-  [/^(s390x|systemz)$/, "s390x"],
-  [/^wasm32$/, "wasm32"],
-  [/^bpf(el)?$/, "bpfel"],
-  [/^spir64$/, "spir64"],
-  [/^spirv64$/, "spirv64"],
+const SYSTEMS: Readonly<Record<string, OperatingSystem>> = {
+  linux: "linux",
+  macos: "macos",
+  macosx: "macos",
+  darwin: "macos",
+  ios: "ios",
+  windows: "windows",
+  win32: "windows",
+  mingw32: "windows",
+  cygwin: "windows",
+  freebsd: "freebsd",
+  wasi: "wasi",
+  wasip1: "wasi",
+  wasip2: "wasi",
+  wasip3: "wasi",
+  emscripten: "emscripten",
+  uefi: "uefi",
+  cuda: "cuda",
+  none: "none",
+  unknown: "none",
+  "": "none",
+};
+
+/** The other systems that LLVM knows, which must not be taken for a vendor. */
+const OTHER_SYSTEM =
+  /^(aix|amdhsa|amdpal|bridgeos|dragonfly|driverkit|elfiamcu|fuchsia|haiku|hermit|hurd|kfreebsd|liteos|lv2|managarm|mesa3d|netbsd|nvcl|openbsd|ps[45]|rtems|serenity|solaris|tvos|visionos|vulkan|watchos|xros|zos)/;
+const APPLE_SYSTEM = /^(darwin|macosx?|ios|tvos|watchos|visionos|xros|bridgeos|driverkit)$/;
+const ENVIRONMENT = /^(gnu|musl|android|eabi|msvc|itanium|cygnus|simulator|macabi|ohos)/;
+const FORMAT = /^(elf|macho|coff|xcoff|goff|wasm)$/;
+
+const ENVIRONMENTS: readonly (readonly [RegExp, Environment])[] = [
+  [/^gnu(eabi(hf)?)?$/, "gnu"],
+  [/^musl(eabi(hf)?)?$/, "musl"],
+  [/^android(eabi)?$/, "android"],
+  [/^msvc$/, "msvc"],
+  [/^simulator$/, "simulator"],
+  [/^(eabi(hf)?|none|unknown|)$/, "none"],
 ];
 
-const VENDOR = /^(unknown|pc|apple|w64|ibm|none|redhat|suse|alpine|amazon)(-|$)/;
+/** The systems whose name also says the environment. */
+const WINDOWS_SPELLINGS: Readonly<Record<string, string>> = { mingw32: "gnu", cygwin: "cygnus" };
 
-/** What may follow the architecture and the vendor. The first group, if any, is a version. */
-const SYSTEMS: readonly [RegExp, OperatingSystem, Environment][] = [
-  [/^linux(?:-gnu(?:eabi(?:hf)?)?)?$/, "linux", "gnu"],
-  [/^linux-musl(?:eabi(?:hf)?)?$/, "linux", "musl"],
-  [/^(?:macosx?|darwin)(\d+(?:\.\d+){0,2})?$/, "macos", "none"],
-  [/^(?:windows|win32)(?:-msvc(\d+(?:\.\d+){0,2})?)?$/, "windows", "msvc"],
-  [/^(?:windows-gnu|mingw32)$/, "windows", "gnu"],
-  [/^wasi(?:p1)?$/, "wasi", "none"],
-  [/^(?:(?:unknown|none)(?:-elf)?|elf|)$/, "none", "none"],
+const VERSIONED = /^(darwin|macosx?|ios|tvos|watchos|xros|freebsd|android(?:eabi)?|msvc)(\d+(?:\.\d+){0,2})$/;
+
+function splitVersion(part: string): [name: string, version: number[]] {
+  const match = VERSIONED.exec(part);
+  return match ? [match[1], match[2].split(".").map(Number)] : [part, []];
+}
+
+function isSystem(part: string): boolean {
+  return Object.hasOwn(SYSTEMS, splitVersion(part)[0]) || OTHER_SYSTEM.test(part);
+}
+
+/** Darwin 8 to 19 are macOS 10.4 to 10.15, 20 to 24 are macOS 11 to 15, 25 is macOS 26, and from 27 on they agree. */
+function macosOfDarwin(major: number): number[] {
+  if (major < 20) return [10, Math.max(major - 4, 4)];
+  return [major < 25 ? major - 9 : Math.max(major, major === 25 ? 26 : 27)];
+}
+
+function defaultFormat(arch: Architecture, os: OperatingSystem, osName: string): ObjectFormat {
+  if (arch.startsWith("spir")) return "spirv";
+  if (arch.startsWith("wasm")) return "wasm";
+  if (APPLE_SYSTEM.test(osName)) return "macho";
+  if (os === "windows" || os === "uefi") return arch.startsWith("mips") && arch !== "mipsel" ? "elf" : "coff";
+  if (osName.startsWith("aix")) return "xcoff";
+  return osName === "zos" ? "goff" : "elf";
+}
+
+/** Sorts the parts after the architecture into their places. */
+function placeParts(parts: string[]): [vendor: string, os: string, environment: string, format: string] | undefined {
+  const format = parts.length > 0 && FORMAT.test(parts[parts.length - 1]) ? (parts.pop() as string) : "";
+  const [first = "", second = ""] = parts;
+  // "none" is the system in arm-none-eabi, but the vendor in arm-none-linux-gnueabi.
+  const isVendor = first === "none" ? second !== "" && isSystem(second) : first === "unknown" || !isSystem(first);
+  const vendor = (isVendor && !ENVIRONMENT.test(first)) || first === "" ? (parts.shift() ?? "") : "";
+  const os = ENVIRONMENT.test(parts[0] ?? "") ? "" : (parts.shift() ?? "");
+  return parts.length > 1 ? undefined : [vendor, os, parts[0] ?? "", format];
+}
+
+/** Reads a triple, or gives `undefined` if LLVM has no back end for it. */
+export function parseTriple(spelling: string): Triple | undefined {
+  if (!/^[\w.-]{1,200}$/.test(spelling)) return undefined;
+  const [archName, ...rest] = spelling.split("-");
+  const arch = findArchitecture(archName);
+  const placed = placeParts(rest);
+  if (!arch || !placed) return undefined;
+
+  const [vendor, osPart, writtenEnvironment, formatName] = placed;
+  const [osName, osVersion] = splitVersion(osPart);
+  const os = Object.hasOwn(SYSTEMS, osName) ? SYSTEMS[osName] : "other";
+  const isWindows = os === "windows";
+  const implied = isWindows ? (WINDOWS_SPELLINGS[osName] ?? (formatName === "" ? "msvc" : "")) : "";
+  const environmentPart = writtenEnvironment || implied;
+  const [environmentName, environmentVersion] = splitVersion(environmentPart);
+  const named = ENVIRONMENTS.find(([pattern]) => pattern.test(environmentName))?.[1] ?? "other";
+  const version = osName === "darwin" && osVersion.length > 0 ? macosOfDarwin(osVersion[0]) : osVersion;
+
+  const middle = [vendor || "unknown", isWindows ? "windows" : osPart || "unknown"];
+  const ending = [environmentPart, formatName].filter((part) => part !== "");
+  return {
+    arch,
+    os,
+    environment: os === "linux" && environmentName === "" ? "gnu" : named,
+    objectFormat: (formatName || defaultFormat(arch, os, osName)) as ObjectFormat,
+    archName,
+    vendor,
+    osName,
+    environmentName,
+    formatName,
+    version: version.length > 0 ? version : environmentVersion,
+    normalized: spelling === archName ? archName : [archName, ...middle, ...ending].join("-"),
+  };
+}
+
+/** Whether a triple is for one of Apple's systems. */
+export function isApple({ osName }: Triple): boolean {
+  return APPLE_SYSTEM.test(osName);
+}
+
+/** The names of systems and environments, for telling a slip of the pen from one that irsmith has not heard of. */
+export const COMMON_PARTS: readonly string[] = [
+  ...["linux", "macosx", "darwin", "windows", "mingw32", "freebsd", "wasip1", "emscripten"],
+  ...["gnu", "gnueabi", "gnueabihf", "musl", "android", "msvc", "eabi", "eabihf"],
 ];
 
-/** Darwin 8 to 19 are macOS 10.4 to 10.15, Darwin 20 to 24 are macOS 11 to 15, and Darwin 25 is macOS 26. */
-function macosOfDarwin(version: string): string {
-  const major = Number.parseInt(version, 10);
-  if (major < 20) return `10.${Math.max(major - 4, 4)}`;
-  return String(major < 25 ? major - 9 : major + 1);
-}
-
-function withVersion(triple: string, version: string): string {
-  return triple.replace(/[\d.]+$/, [...version.split("."), "0", "0"].slice(0, 3).join("."));
-}
-
-/** Reads the common spellings of a supported target's triple. */
-export function parseTriple(spelling: string): ParsedTriple | undefined {
-  const [first, ...rest] = spelling.split("-");
-  const arch = ARCHITECTURES.find(([pattern]) => pattern.test(first))?.[1];
-  const system = rest.join("-").replace(VENDOR, "");
-  const matched = SYSTEMS.find(([pattern]) => pattern.test(system));
-  if (!arch || !matched) return undefined;
-  if ((arch === "armv7") !== system.includes("eabi")) return undefined;
-  // With no version, Arm means Armv7 only beside "eabihf".
-  if (first === "arm" && system.endsWith("eabi")) return undefined;
-
-  const [pattern, os, environment] = matched;
-  const rowEnvironment = environment === "musl" ? "gnu" : environment;
-  const found = Object.entries(TARGETS).find(
-    ([, row]) => row.arch === arch && row.os === os && row.environment === rowEnvironment,
+/** The parts of a triple that LLVM would not know. A vendor counts only where it may be meant as the system. */
+export function unknownParts({ vendor, osName, environment, environmentName }: Triple): string[] {
+  const isKnownEnvironment = environment !== "other" || KNOWN_ENVIRONMENT.test(environmentName);
+  return [osName === "" ? vendor : isSystem(osName) ? "" : osName, isKnownEnvironment ? "" : environmentName].filter(
+    (part) => part !== "",
   );
-  if (!found) return undefined;
-
-  const [name, row] = found;
-  const withLibrary = (text: string) => (environment === "musl" ? text.replace("gnu", "musl") : text);
-  const version = pattern.exec(system)?.[1];
-  const release = version !== undefined && system.startsWith("darwin") ? macosOfDarwin(version) : version;
-  const triple = release === undefined ? withLibrary(row.triple) : withVersion(row.triple, release);
-  return { name: withLibrary(name), row, environment, triple, floatAbi: system.endsWith("eabi") ? "soft" : undefined };
 }
+
+const KNOWN_ENVIRONMENT = /^(gnu|musl)(abi(n32|64)|x32|_ilp32|f32|f64|sf|spe|llvm|(eabi(hf)?)?t64)$/;

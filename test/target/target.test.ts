@@ -5,6 +5,8 @@ describe("spellings", () => {
   test.each([
     ["x86_64-unknown-linux-gnu", "x86_64-linux-gnu"],
     ["x86_64-pc-linux-gnu", "x86_64-linux-gnu"],
+    ["x86_64-conda-linux-gnu", "x86_64-linux-gnu"],
+    ["aarch64-none-linux-gnu", "aarch64-linux-gnu"],
     ["x86_64-alpine-linux-musl", "x86_64-linux-musl"],
     ["aarch64-apple-darwin", "arm64-apple-macosx"],
     ["x86_64-w64-mingw32", "x86_64-w64-windows-gnu"],
@@ -24,13 +26,35 @@ describe("spellings", () => {
     for (const name of targetNames) expect(findTarget(getTarget(name).triple)).toBe(getTarget(name));
   });
 
-  test.each(["", "x86_64", "x86_64-linux-gnux32", "arm-linux-gnu", "aarch64-linux-android", "arm64-apple-ios"])(
-    "refuses %j with the list",
-    (spelling) => {
-      expect(findTarget(spelling)).toBeUndefined();
-      expect(() => getTarget(spelling)).toThrow(/The targets are: x86_64-linux-gnu, .*bpfel/);
-    },
-  );
+  test.each(["", "z80-none-elf", "x86_64-pc-linux-gnu-more-parts", "x86_64 -v"])("refuses %j", (spelling) => {
+    expect(findTarget(spelling)).toBeUndefined();
+    expect(() => getTarget(spelling)).toThrow("LLVM has no back end for it");
+  });
+
+  test("a misspelt system is not taken for bare metal", () => {
+    expect(() => getTarget("x86_64-linxu-gnu")).toThrow('Did you mean "linux"?');
+  });
+
+  test.each([
+    ["arm64-apple-macosx12", "arm64-apple-macosx12.0.0"],
+    ["arm64-apple-darwin24.1.0", "arm64-apple-macosx15.0.0"],
+    ["arm64-apple-darwin25", "arm64-apple-macosx26.0.0"],
+    ["arm64-apple-darwin27", "arm64-apple-macosx27.0.0"],
+    ["aarch64-linux-android24", "aarch64-unknown-linux-android24"],
+  ])("%s keeps its version", (spelling, triple) => {
+    expect(getTarget(spelling).triple).toBe(triple);
+  });
+
+  test("RISC-V's extensions in a triple become features", () => {
+    expect(getTarget("riscv32imc-unknown-none-elf").hasFeature("a")).toBe(false);
+    expect(getTarget("riscv64gc-unknown-none-elf").floatAbi).toBe("hard");
+  });
+
+  test.each(["mips-linux-gnu", "x86_64-linux-gnux32", "x86_64-unknown-netbsd", "avr"])("%s has no C", (spelling) => {
+    const target = getTarget(spelling);
+    expect(target.supportsC).toBe(false);
+    expect(() => target.dataModel).toThrow(`calling convention of ${target.name}`);
+  });
 });
 
 describe("options", () => {

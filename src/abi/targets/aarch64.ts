@@ -33,14 +33,13 @@ export const AARCH64_HOMOGENEOUS: HomogeneousRules = {
 
 export function classifyAArch64(call: Call): Classified {
   const { target, variadic } = call;
-  const isWindows = target.os === "windows";
-  const followsX64 = variadic && target.arch === "arm64ec";
-  const avoidsFloatRegisters = variadic && (isWindows || call.convention === "win64cc");
+  const followsX64 = variadic && target.abi.variant === "arm64ec";
+  const avoidsFloatRegisters = variadic && (target.abi.isWindows || call.convention === "win64cc");
   const args = classifyArguments(call, (value) =>
     followsX64 ? classifyWin64Value(value) : argument(value, avoidsFloatRegisters),
   );
   // Microsoft passes the address of such a result in x0, not x8, and `inreg` tells the back end so.
-  if (isWindows && call.isNonCopyable(call.result)) {
+  if (target.abi.usesMicrosoftCxx && call.isNonCopyable(call.result)) {
     return { result: new Subject(call.result, target, "result").nonCopyable(true), args };
   }
   return { result: classifyResult(call, result), args };
@@ -66,7 +65,7 @@ function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
   const size = sizeOf(type, target);
   if (size === 0 || isEmptyRecord(type)) return value.ignore("empty record");
 
-  const isStandard = target.os === "linux";
+  const isStandard = target.abi.variant === "aapcs64";
   const isPairAligned = (isStandard ? unadjustedAlign(type, target) : value.align) >= 16;
   const uniform = !avoidsFloatRegisters && homogeneous(type, target, AARCH64_HOMOGENEOUS);
   if (uniform) {
@@ -82,7 +81,8 @@ function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
 
 function scalar(value: Subject): Passing {
   const isNarrow = isNarrowInteger(value.type, value.target, 32);
-  return isNarrow && value.target.os !== "macos" ? value.direct("narrow integers are not extended") : value.scalar();
+  const isExtended = value.target.abi.variant === "apple-arm64";
+  return isNarrow && !isExtended ? value.direct("narrow integers are not extended") : value.scalar();
 }
 
 /** Whether a vector is one that the back end cannot pass as it is. */

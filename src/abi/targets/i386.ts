@@ -29,7 +29,7 @@ const knownResults = new RecordMemo<boolean>();
 
 /** The convention's traits, and the registers that are left. */
 interface State {
-  readonly isWindows: boolean;
+  readonly isMsvc: boolean;
   readonly isVectorcall: boolean;
   /** fastcall or vectorcall: only integers and pointers of one word go in the integer registers. */
   readonly isFast: boolean;
@@ -56,19 +56,19 @@ export function classifyI386(call: Call): Classified {
   const args = values.map((value, index): Passing => {
     if (!call.isNonCopyable(value.type)) return early[index] ?? argument(value, state, index < call.fixedCount);
     const hasAlignedAttribute = isRecord(value.type) && value.type.definition.align !== undefined;
-    if (!state.isWindows || hasAlignedAttribute) return value.nonCopyable(takeRegisters(state, 1));
+    if (!state.isMsvc || hasAlignedAttribute) return value.nonCopyable(takeRegisters(state, 1));
     return { kind: "inalloca", type: value.declared, field: 0, offset: 0, indirect: false, reason: NON_COPYABLE };
   });
   return args.some((arg) => arg.kind === "inalloca") ? moveToFrame(call, result, args) : { result, args };
 }
 
 function initialState({ target, convention, regparm }: Call): State {
-  const isWindows = target.os === "windows";
+  const isMsvc = target.abi.variant === "win32";
   const isVectorcall = convention === "x86_vectorcallcc";
   const isFast = isVectorcall || convention === "x86_fastcallcc";
   const plainVectors = isFast || regparm === undefined ? 3 : 0;
   const vector = isVectorcall ? VECTORCALL_REGISTERS : plainVectors;
-  return { isWindows, isVectorcall, isFast, integer: isFast ? 2 : (regparm ?? 0), vector };
+  return { isMsvc, isVectorcall, isFast, integer: isFast ? 2 : (regparm ?? 0), vector };
 }
 
 /** Takes integer registers. A value that does not fit uses up the rest. */
@@ -90,14 +90,19 @@ function classifyReturned(value: Subject, state: State): Passing {
   if (isBitIntOver(type, 64)) return value.indirect("wider than 64 bits");
   if (!isAggregate(type)) return value.scalar();
   if (hasFlexibleArray(type)) return value.indirect("has a flexible array member");
-  if (!state.isWindows && type.kind !== "complex") return value.indirect("records return in memory");
+  if (!target.abi.returnsSmallRecords && type.kind !== "complex") return value.indirect("records return in memory");
   if (isEmptyRecord(type)) return value.ignore("empty record");
   if (type.kind === "complex" && valueType(type.element, target) === half) {
     return value.coerce(vectorType(half, 2), "complex half returns as a vector");
   }
   if (!fitsResultRegisters(type, target)) return value.indirect("it or a member is not of 1, 2, 4 or 8 bytes");
-  const isPointer = singleElement(type, target)?.kind === "pointer";
-  return value.coerce(isPointer ? ptr : intType(sizeOf(type, target) * 8), "aggregate of 1, 2, 4 or 8 bytes");
+  const element = singleElement(type, target);
+  if (element?.kind === "float" && !state.isMsvc)
+    return value.coerce(valueType(element, target), "holds a single float");
+  return value.coerce(
+    element?.kind === "pointer" ? ptr : intType(sizeOf(type, target) * 8),
+    "aggregate of 1, 2, 4 or 8 bytes",
+  );
 }
 
 function fitsResultRegisters(written: CType, target: Target): boolean {
@@ -125,7 +130,7 @@ function argument(value: Subject, state: State, isFixed: boolean): Passing {
   if (isAggregate(type)) return aggregate(value, state, isFixed);
 
   const size = sizeOf(type, target);
-  if (type.kind === "vector" && state.isWindows) {
+  if (type.kind === "vector" && state.isMsvc) {
     if (size > 64) return byAddress(value, state, "vector larger than 64 bytes");
     if (state.vector === 0) return byAddress(value, state, "no vector register is left");
     state.vector--;
@@ -144,14 +149,14 @@ function aggregate(value: Subject, state: State, isFixed: boolean): Passing {
   const { type, target } = value;
   const size = sizeOf(type, target);
   if (hasFlexibleArray(type)) return onStack(value, "has a flexible array member");
-  if (size === 0 || (!state.isWindows && isEmptyRecord(type))) return value.ignore("empty record");
+  if (size === 0 || (!state.isMsvc && isEmptyRecord(type))) return value.ignore("empty record");
 
-  const tookRegisters = !state.isWindows && takeRegistersFor(value, state);
+  const tookRegisters = !state.isMsvc && takeRegistersFor(value, state);
   if (tookRegisters && !state.isFast) {
     const words = structType(new Array(Math.ceil(size / SLOT)).fill(i32));
     return value.coerce(words, "fits the regparm registers", { inreg: true });
   }
-  if (state.isWindows && isFixed && isOveraligned(value)) return byAddress(value, state, "aligned to over 4 bytes");
+  if (state.isMsvc && isFixed && isOveraligned(value)) return byAddress(value, state, "aligned to over 4 bytes");
 
   const parts = size <= 16 ? stackSlots(type, target) : undefined;
   if (!parts) return onStack(value, "aggregate");

@@ -18,7 +18,7 @@ const knownClasses = new RecordMemo<Classes>();
 
 /** GCC keeps wide vectors of `__int128` in memory, and Clang follows it on Linux. */
 export function isInt128Vector(type: CType, target: Target): boolean {
-  if (type.kind !== "vector" || target.os !== "linux") return false;
+  if (type.kind !== "vector" || !target.abi.int128VectorsInMemory) return false;
   return type.element.kind === "integer" && type.element.rank === "__int128";
 }
 
@@ -69,9 +69,9 @@ function spanning(first: number, last: number, kind: EightbyteClass): Classes {
 function vectorClasses(type: CVectorType, size: number, offset: number, named: boolean, target: Target): Classes {
   if (size <= 4) return spanning(offset, offset + size - 1, "INTEGER");
   if (size === 8) {
-    // For the sake of older compilers, a lone double goes in memory, and on macOS a lone long is an integer.
+    // For the sake of older compilers, a lone double goes in memory, and on some systems a lone long is an integer.
     if (type.length === 1 && type.element.kind === "float") return MEMORY;
-    return spanning(offset, offset + 7, type.length === 1 && target.os === "macos" ? "INTEGER" : "SSE");
+    return spanning(offset, offset + 7, type.length === 1 && target.abi.loneLongVectorIsInteger ? "INTEGER" : "SSE");
   }
   if (size === 16) return VECTOR;
   return named && size <= widestX86Vector(target) && !isInt128Vector(type, target) ? VECTOR : MEMORY;
@@ -126,7 +126,7 @@ function merge(a: EightbyteClass, b: EightbyteClass): EightbyteClass {
 function cleanUp(classes: Classes, size: number, target: Target): Classes {
   const [low, high] = classes;
   if (low === "MEMORY" || high === "MEMORY") return MEMORY;
-  if (high === "X87UP" && low !== "X87" && target.os !== "macos") return MEMORY;
+  if (high === "X87UP" && low !== "X87" && target.abi.loneX87UpInMemory) return MEMORY;
   if (size > 16 && (low !== "SSE" || high !== "SSEUP")) return MEMORY;
   return high === "SSEUP" && low !== "SSE" ? [low, "SSE"] : classes;
 }

@@ -14,7 +14,8 @@ import {
 import { c } from "../../c/constructors.ts";
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { type CField, type CFunctionType, type CRecordType, type CType, isInteger, isRecord } from "../../c/types.ts";
-import type { Architecture, Target } from "../../target/target.ts";
+import type { AbiVariant } from "../../target/abi.ts";
+import type { Target } from "../../target/target.ts";
 
 /** A warning about a function. */
 export interface Difference {
@@ -35,16 +36,25 @@ interface Rule extends Difference {
   readonly field?: (field: CField, target: Target) => boolean;
 }
 
-const FAMILIES: Partial<Record<Architecture, Family>> = {
-  x86_64: "sysv64",
-  i686: "i386",
-  aarch64: "aarch64",
-  aarch64_be: "aarch64",
-  armv7: "arm",
-  riscv64: "riscv",
-  riscv32: "riscv",
-  powerpc64le: "powerpc",
+/** `undefined` where no differences have been looked for. */
+const FAMILIES: Record<AbiVariant, Family | undefined> = {
+  "sysv-x86-64": "sysv64",
+  win64: "win64",
+  "sysv-i386": "i386",
+  win32: undefined,
+  aapcs64: "aarch64",
+  "apple-arm64": undefined,
+  "windows-arm64": undefined,
+  arm64ec: undefined,
+  aapcs: "arm",
+  riscv: "riscv",
+  loongarch: "riscv",
+  elfv2: "powerpc",
   s390x: "s390x",
+  wasm: undefined,
+  bpf: undefined,
+  nvptx: undefined,
+  spir: undefined,
 };
 
 /** The largest value that may travel in registers, or be split into scalars. */
@@ -165,10 +175,10 @@ export function knownDifferences(signature: CFunctionType, target: Target): Diff
 }
 
 /** The convention that GCC would follow, on the systems for which code is commonly built with GCC. */
-function familyOf({ callingConvention }: CFunctionType, { arch, os, environment }: Target): Family | undefined {
-  if (os === "macos" || environment === "msvc") return undefined;
-  const isWin64 = callingConvention === "ms_abi" || (os === "windows" && callingConvention !== "sysv_abi");
-  return arch === "x86_64" && isWin64 ? "win64" : FAMILIES[arch];
+function familyOf({ callingConvention }: CFunctionType, { abi }: Target): Family | undefined {
+  const family = abi.hasGcc ? FAMILIES[abi.variant] : undefined;
+  if (family === "sysv64" && callingConvention === "ms_abi") return "win64";
+  return family === "win64" && callingConvention === "sysv_abi" ? "sysv64" : family;
 }
 
 function isOddFastcall({ callingConvention, params }: CFunctionType, target: Target): boolean {

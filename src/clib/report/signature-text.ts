@@ -129,11 +129,11 @@ export class DeclarationWriter {
     if (this.declarations.has(symbol)) return;
 
     let line = weak ? "declare extern_weak " : "declare ";
-    if (dllimport && target.os === "windows") line += "dllimport ";
+    if (dllimport && target.platform.hasDllStorage) line += "dllimport ";
     line += this.writer.signature(symbol, classification);
     if (type.noreturn) line += " noreturn";
     if (type.returnsTwice) line += " returns_twice";
-    if (target.arch === "wasm32") line += wasmAttributes(declaration);
+    if (target.family === "wasm") line += wasmAttributes(declaration);
     this.declarations.set(symbol, line);
   }
 

@@ -3,7 +3,7 @@ import type { Builder } from "../../../build/builder.ts";
 import { naturalAlignOf, sizeOf } from "../../../c/layout.ts";
 import { ptr } from "../../../ir/types.ts";
 import type { Value } from "../../../ir/value.ts";
-import type { Architecture } from "../../../target/target.ts";
+import type { AbiVariant } from "../../../target/abi.ts";
 import type { Passing } from "../../passing.ts";
 import { isAggregate, unadjustedAlign } from "../../shapes.ts";
 import { slotAlign } from "../../targets/powerpc64.ts";
@@ -29,7 +29,7 @@ const fetchI386: Fetcher = (b, list, passing) => {
   const { type } = passing;
   const align = naturalAlignOf(type, target);
   const isWide = (type.kind === "vector" || type.kind === "float") && align >= 16 && align <= 64;
-  return nextInSlots(b, list, passing, isWide && target.os !== "windows" ? align : undefined);
+  return nextInSlots(b, list, passing, isWide && !target.abi.isWindows ? align : undefined);
 };
 
 /** AAPCS, 6.5: nothing is aligned to more than a double word. */
@@ -68,26 +68,33 @@ const fetchBpf: Fetcher = (b, list, { type }) => {
   return { address: b.vaArg(list.address, ptr), align: naturalAlignOf(type, targetOf(b)) };
 };
 
-const FETCHERS: Partial<Record<Architecture, Fetcher>> = {
-  x86_64: fetchSysV64,
-  i686: fetchI386,
-  aarch64: fetchAapcs64,
-  aarch64_be: fetchAapcs64,
-  armv7: fetchArm,
-  riscv64: fetchRiscv,
-  riscv32: fetchRiscv,
-  powerpc64le: fetchPowerPC64,
+/** The back end packs the arguments, each at its own alignment. */
+const fetchNvptx: Fetcher = (b, list, { type }) =>
+  takeSlots(b, list, sizeOf(type, targetOf(b)), 1, naturalAlignOf(type, targetOf(b)));
+
+const FETCHERS: Record<AbiVariant, Fetcher> = {
+  "sysv-x86-64": fetchSysV64,
+  win64: fetchWin64,
+  "sysv-i386": fetchI386,
+  win32: fetchI386,
+  aapcs64: fetchAapcs64,
+  "apple-arm64": fetchApple,
+  "windows-arm64": fetchMicrosoft,
+  arm64ec: fetchWin64,
+  aapcs: fetchArm,
+  riscv: fetchRiscv,
+  loongarch: fetchRiscv,
+  elfv2: fetchPowerPC64,
   s390x: fetchS390x,
-  wasm32: fetchWasm,
-  bpfel: fetchBpf,
+  wasm: fetchWasm,
+  bpf: fetchBpf,
+  nvptx: fetchNvptx,
+  spir: (b) => targetOf(b).refuseC(),
 };
 
 /** `isMsAbi` says that the list is that of an `ms_abi` function on a system other than Windows. */
 export function fetchArgument(b: Builder, list: Place, passing: Passing, isMsAbi: boolean): Place | Value {
-  const { arch, os } = targetOf(b);
-  if ((isMsAbi || os === "windows") && arch !== "i686") {
-    return arch.startsWith("aarch64") ? fetchMicrosoft(b, list, passing) : fetchWin64(b, list, passing);
-  }
-  const fetch = arch === "aarch64" && os === "macos" ? fetchApple : (FETCHERS[arch] as Fetcher);
-  return fetch(b, list, passing);
+  const { abi, family } = targetOf(b);
+  const microsoft = family === "aarch64" ? "windows-arm64" : "win64";
+  return FETCHERS[isMsAbi ? microsoft : abi.variant](b, list, passing);
 }

@@ -5,39 +5,44 @@ import { dataLayoutOf } from "../../../abi/ir-types.ts";
 import type { Classification } from "../../../abi/passing.ts";
 import { RISCV_FLOAT_SIZES } from "../../../abi/targets/riscv.ts";
 import { double, float, ppc_fp128, type Type } from "../../../ir/types.ts";
+import type { AbiVariant } from "../../../target/abi.ts";
 import type { Target } from "../../../target/target.ts";
 import { aarch64Allocator, armAllocator } from "./arm.ts";
 import { type Allocator, Bank, bitsOf, eachLeaf, isIntegral, isPlainVector, leaves, type Places } from "./bank.ts";
 import { i386Allocator, sysV64Allocator, win64Allocator } from "./x86.ts";
 
+type Model = (target: Target, classification: Classification) => Allocator | undefined;
+
+const x86_64: Model = (target, { callingConvention: convention }) =>
+  usesWin64({ target, convention }) ? win64Allocator(target) : sysV64Allocator(target);
+const i386: Model = (_, { callingConvention, variadic }) => i386Allocator(callingConvention, variadic);
+const aarch64: Model = (target, { callingConvention: convention, variadic }) =>
+  variadic && usesWin64({ target, convention }) ? undefined : aarch64Allocator(target);
+
+const MODELS: Record<AbiVariant, Model> = {
+  "sysv-x86-64": x86_64,
+  win64: x86_64,
+  "sysv-i386": i386,
+  win32: i386,
+  aapcs64: aarch64,
+  "apple-arm64": aarch64,
+  "windows-arm64": aarch64,
+  arm64ec: aarch64,
+  aapcs: (target, { variadic }) => armAllocator(target, target.floatAbi === "hard" && !variadic),
+  riscv: riscvAllocator,
+  loongarch: riscvAllocator,
+  elfv2: (target) => (target.floatAbi === "hard" ? powerPCAllocator(target) : undefined),
+  s390x: s390xAllocator,
+  wasm: wasmAllocator,
+  bpf: bpfAllocator,
+  nvptx: nvptxAllocator,
+  spir: () => undefined,
+};
+
 /** Gives `undefined` for a convention that has no model. */
 export function allocatorFor(classification: Classification, target: Target): Allocator | undefined {
-  const { callingConvention: convention, variadic } = classification;
-  if (convention === "x86_vectorcallcc") return undefined;
-  const isMicrosoft = usesWin64({ target, convention });
-  switch (target.arch) {
-    case "x86_64":
-      return isMicrosoft ? win64Allocator(target) : sysV64Allocator(target);
-    case "i686":
-      return i386Allocator(convention, variadic);
-    case "aarch64":
-    case "aarch64_be":
-    case "arm64ec":
-      return isMicrosoft && variadic ? undefined : aarch64Allocator(target);
-    case "armv7":
-      return armAllocator(target, target.floatAbi === "hard" && !variadic);
-    case "riscv32":
-    case "riscv64":
-      return riscvAllocator(target);
-    case "powerpc64le":
-      return target.floatAbi === "hard" ? powerPCAllocator(target) : undefined;
-    case "s390x":
-      return s390xAllocator(target);
-    case "bpfel":
-      return bpfAllocator();
-    default:
-      return wasmAllocator();
-  }
+  if (classification.callingConvention === "x86_vectorcallcc") return undefined;
+  return MODELS[target.abi.variant](target, classification);
 }
 
 function riscvAllocator(target: Target): Allocator {
@@ -123,4 +128,10 @@ function wasmAllocator(): Allocator {
       return [`${attributes.byval ? "address in " : ""}parameter ${next++}`];
     },
   };
+}
+
+/** PTX has no registers for calls: each value is a variable in the parameter space. */
+function nvptxAllocator(): Allocator {
+  let next = 0;
+  return { result: () => ["the result"], argument: () => [`parameter ${next++}`] };
 }

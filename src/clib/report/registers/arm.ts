@@ -13,7 +13,7 @@ export function aarch64Allocator(target: Target): Allocator {
     }
     if (!parts.every(isIntegral)) return undefined;
     if (bitsOf(type) <= 64) return integers.takeAll(parts.length);
-    if (target.os !== "macos") integers.skipToEven();
+    if (target.abi.variant !== "apple-arm64") integers.skipToEven();
     return integers.takeAll(2);
   };
   const banks = () => [Bank.numbered("x", 0, 7), Bank.numbered("v", 0, 7)] as const;

@@ -17,7 +17,7 @@ function result64(type: Type, target: Target): Places {
   const [integers, vectors, x87] = [new Bank(["rax", "rdx"]), Bank.numbered("xmm", 0, 3), Bank.numbered("st", 0, 1)];
   return eachLeaf(type, (leaf) => {
     if (isIntegral(leaf)) return integers.take(Math.ceil(bitsOf(leaf) / 64));
-    if (leaf === x86_fp80) return target.os === "windows" ? undefined : x87.take();
+    if (leaf === x86_fp80) return target.abi.isWindows ? undefined : x87.take();
     return inVectorRegister(leaf, vectors, target);
   });
 }
