@@ -1,10 +1,10 @@
 // What each target makes of a calling convention attribute, and the symbol names that follow from it.
 import { sizeOf } from "../c/layout.ts";
-import { alignTo } from "../c/placement.ts";
 import { parameterType } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import type { CCallingConvention, CFunctionType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
+import { alignTo } from "../support/alignment.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import type { AbiVariant } from "../target/abi.ts";
 import type { Target } from "../target/target.ts";

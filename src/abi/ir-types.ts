@@ -1,12 +1,12 @@
 // The IR types that stand for C types. They are Clang's, member for member: the x86-64 convention reads a record's
 // IR type to choose what it travels as, so another choice of padding or bit-field storage would change prototypes.
 import { type CFieldLayout, type CRecordLayout, recordLayout, sizeOf } from "../c/layout.ts";
-import { alignTo } from "../c/placement.ts";
 import { floatFormat, integerBits, resolveType } from "../c/resolve.ts";
 import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger } from "../c/types.ts";
 import { arrayType, namedStruct, structType, vectorType } from "../ir/compound-types.ts";
 import { DataLayout } from "../ir/data-layout.ts";
 import { floatTypes, i8, intType, ptr, type StructType, type Type, voidType } from "../ir/types.ts";
+import { alignTo } from "../support/alignment.ts";
 import type { Target } from "../target/target.ts";
 import type { PassingPart } from "./passing.ts";
 import { isUnnamedBitField, recordTest } from "./shapes.ts";

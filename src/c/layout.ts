@@ -1,8 +1,10 @@
 // The size, alignment and member offsets of C types on a target.
+
+import { alignTo } from "../support/alignment.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { checkCType } from "./constructors.ts";
-import { alignTo, bitsOf, type Member } from "./placement.ts";
+import { bitsOf, type Member } from "./placement.ts";
 import { placeMicrosoft } from "./placement-microsoft.ts";
 import { placeSystemV } from "./placement-sysv.ts";
 import { integerBits, resolveType, unavailable } from "./resolve.ts";

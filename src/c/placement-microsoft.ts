@@ -1,7 +1,9 @@
 // Record layout as Microsoft's compiler does it ("x64 ABI conventions: type and storage layout"). Unlike System V,
 // packing never lowers an alignment that was asked for, and a bit-field always takes a whole unit of its type.
+
+import { alignTo } from "../support/alignment.ts";
 import type { DataModel } from "../target/data-model.ts";
-import { alignTo, bitsOf, type Member, type Placement } from "./placement.ts";
+import { bitsOf, type Member, type Placement } from "./placement.ts";
 import type { CRecordType } from "./types.ts";
 
 const EMPTY_SIZE = 32;

@@ -1,6 +1,8 @@
 // Record layout by the System V rules (AMD64 ABI 3.1.2, AAPCS64 10.1.8), with GCC's `ms_struct` variant of them.
+
+import { alignTo } from "../support/alignment.ts";
 import type { DataModel } from "../target/data-model.ts";
-import { alignTo, bitsOf, type Member, type Placement } from "./placement.ts";
+import { bitsOf, type Member, type Placement } from "./placement.ts";
 import type { CRecordType } from "./types.ts";
 
 export function placeSystemV(record: CRecordType, members: readonly Member[], model: DataModel): Placement {

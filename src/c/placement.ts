@@ -25,11 +25,6 @@ export interface Placement {
   readonly requiredAlign: number;
 }
 
-/** Rounds `value` up to a multiple of `align`. */
-export function alignTo(value: number, align: number): number {
-  return Math.ceil(value / align) * align;
-}
-
 /** An optional number of bytes as bits, with 0 for none. */
 export function bitsOf(bytes: number | undefined): number {
   return (bytes ?? 0) * 8;

@@ -1,3 +1,4 @@
+import { alignTo } from "../support/alignment.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkType, type IntegerType, intType, type StructType, type Type } from "./types.ts";
 
@@ -30,7 +31,6 @@ const SPEC = {
 };
 const MAX_FIELD = 2 ** 24 - 1;
 
-const alignTo = (size: number, align: number): number => Math.ceil(size / align) * align;
 const powerOfTwoAbove = (size: number): number => 2 ** Math.ceil(Math.log2(Math.max(size, 1)));
 
 /** Whether values of a type have a size, and so can be in memory. A scalable size counts. */
@@ -158,7 +158,7 @@ export class DataLayout {
   }
 
   private refuse(spec: string, reason: string): never {
-    throw new UsageError(`The data layout has a fault at "${spec}": ${reason}.`);
+    throw new UsageError(`The data layout has an error at "${spec}": ${reason}.`);
   }
 
   /** The layout string. */

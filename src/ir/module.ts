@@ -62,8 +62,13 @@ export class IRModule {
   /** @internal Where its parts stand in the text that it was parsed from, if that was recorded. */
   positions: { positionOf(part: object): SourcePosition | undefined } | undefined = undefined;
 
+  /**
+   * @internal The layout for the library's own checks and default alignments, which hold under any target. Unlike
+   * `dataLayout`, it does not note what it is asked.
+   */
+  workingLayout = new DataLayout();
+
   private currentTriple = "";
-  private layout = new DataLayout();
   private isLayoutStated = false;
   private readonly symbols = new Map<string, GlobalValue>();
   private readonly members: Record<GlobalValue["kind"], Set<GlobalValue>> = {
@@ -86,31 +91,31 @@ export class IRModule {
 
   set triple(triple: string) {
     if (typeof triple !== "string") refuseArgument("triple", "a string", triple);
-    const followsTriple = !this.isLayoutStated || String(this.layout) === this.target?.dataLayout;
+    const followsTriple = !this.isLayoutStated || String(this.workingLayout) === this.target?.dataLayout;
     this.currentTriple = triple;
     if (followsTriple) this.implyLayout();
   }
 
   /** The sizes and alignments of its target. Unless it is set, it is the one that the triple implies. */
   get dataLayout(): DataLayout {
-    return this.layout;
+    return this.workingLayout;
   }
 
   set dataLayout(layout: DataLayout) {
     if (!(layout instanceof DataLayout)) refuseArgument("dataLayout", "a DataLayout", layout);
     this.isLayoutStated = String(layout) !== "";
-    if (this.isLayoutStated) this.layout = layout;
+    if (this.isLayoutStated) this.workingLayout = layout;
     else this.implyLayout();
   }
 
   /** @internal The layout string that its text has, which is "" while the triple only implies one. */
   get statedLayout(): string {
-    return this.isLayoutStated ? String(this.layout) : "";
+    return this.isLayoutStated ? String(this.workingLayout) : "";
   }
 
   private implyLayout(): void {
     const text = this.target?.dataLayout ?? "";
-    if (text !== String(this.layout)) this.layout = new DataLayout(text);
+    if (text !== String(this.workingLayout)) this.workingLayout = new DataLayout(text);
     this.isLayoutStated &&= text !== "";
   }
 

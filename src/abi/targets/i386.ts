@@ -1,11 +1,11 @@
 // System V ABI, Intel386 supplement, 2.2.3 "Parameter Passing and Returning Values"; Microsoft's "Argument Passing and
 // Naming Conventions"; and GCC's regparm attribute.
 import { recordLayout, sizeOf } from "../../c/layout.ts";
-import { alignTo } from "../../c/placement.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
 import { arrayType, structType, vectorType } from "../../ir/compound-types.ts";
 import { half, i8, i32, i64, intType, ptr, type Type } from "../../ir/types.ts";
+import { alignTo } from "../../support/alignment.ts";
 import type { Target } from "../../target/target.ts";
 import { memoryType, valueType } from "../ir-types.ts";
 import type { Passing, PassingPart } from "../passing.ts";

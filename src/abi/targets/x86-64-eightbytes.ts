@@ -1,12 +1,12 @@
 // The IR type that carries an eightbyte. The ABI fixes only the register; these are the types that Clang chooses, from
 // the object's own IR type where it can.
 import { recordLayout, sizeOf } from "../../c/layout.ts";
-import { alignTo } from "../../c/placement.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { type CType, isRecord } from "../../c/types.ts";
 import { structType, vectorType } from "../../ir/compound-types.ts";
 import type { DataLayout } from "../../ir/data-layout.ts";
 import { double, float, fp128, half, i64, intType, type Type } from "../../ir/types.ts";
+import { alignTo } from "../../support/alignment.ts";
 import type { Target } from "../../target/target.ts";
 import { dataLayoutOf, valueType } from "../ir-types.ts";
 import { singleElement } from "../shapes.ts";

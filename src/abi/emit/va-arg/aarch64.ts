@@ -1,8 +1,8 @@
 // AAPCS64, appendix "Variable argument lists", and Apple's "Writing ARM64 code for Apple platforms".
 import type { Builder } from "../../../build/builder.ts";
-import { alignTo } from "../../../c/placement.ts";
 import { i32, i128, ptr, type Type } from "../../../ir/types.ts";
 import type { Value } from "../../../ir/value.ts";
+import { alignTo } from "../../../support/alignment.ts";
 import type { Passing } from "../../passing.ts";
 import { isAggregate } from "../../shapes.ts";
 import { isIllegalVector } from "../../targets/aarch64.ts";

@@ -1,10 +1,10 @@
 // Arguments that lie one after another in memory, which is the whole of most targets' `va_arg`.
 import type { Builder } from "../../../build/builder.ts";
 import { sizeOf } from "../../../c/layout.ts";
-import { alignTo } from "../../../c/placement.ts";
 import type { CType } from "../../../c/types.ts";
 import { ptr } from "../../../ir/types.ts";
 import type { Value } from "../../../ir/value.ts";
+import { alignTo } from "../../../support/alignment.ts";
 import { valueType } from "../../ir-types.ts";
 import type { Passing } from "../../passing.ts";
 import { load, type Place, store, targetOf } from "../memory.ts";
