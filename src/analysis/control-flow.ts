@@ -1,8 +1,6 @@
 import { Block } from "../ir/block.ts";
 import type { IRFunction } from "../ir/function.ts";
-
-/** Stands for no block, or no edge. */
-export const NONE = -1;
+import { NONE, Numbering } from "./numbering.ts";
 
 export type Indices = Int32Array;
 export const NO_INDICES: Indices = new Int32Array(0);
@@ -23,7 +21,8 @@ export function withRoom(array: Indices, length: number): Indices {
 export class ControlFlowGraph {
   /** The number of blocks. The arrays may be longer than what is in use. */
   size = 0;
-  readonly blocks: Block[] = [];
+  private readonly numbering = new Numbering("block");
+  readonly blocks: readonly Block[] = this.numbering.items;
   /** The edges that leave block `b` are those from `firstOutgoing[b]` up to `firstOutgoing[b + 1]`. */
   firstOutgoing = NO_INDICES;
   /** The edges that enter a block form a list, which `nextIncoming` continues until NONE. */
@@ -43,17 +42,14 @@ export class ControlFlowGraph {
   parents = NO_INDICES;
   private postorder = NO_INDICES;
   private nextEdges = NO_INDICES;
-  private indices: Map<Block, number> | undefined = undefined;
 
   load(owner: IRFunction): this {
-    let size = 0;
-    for (let block = owner.entry; block !== undefined; block = block.next) {
-      block.slot = size;
-      this.blocks[size++] = block;
-    }
+    const { numbering } = this;
+    numbering.clear();
+    for (let block = owner.entry; block !== undefined; block = block.next) numbering.add(block);
+    const size = numbering.count;
     this.size = size;
     this.edgeCount = 0;
-    this.indices = undefined;
     if (this.firstOutgoing.length <= size) this.makeRoom(size + 1);
     for (let index = 0; index < size; index++) this.firstIncoming[index] = NONE;
     for (let source = 0; source < size; source++) this.addEdges(source);
@@ -128,14 +124,7 @@ export class ControlFlowGraph {
 
   /** A block's number, or NONE if it is not in the function. */
   indexOf(block: Block): number {
-    const { slot } = block;
-    return slot >= 0 && slot < this.size && this.blocks[slot] === block ? slot : this.lookUp(block);
-  }
-
-  /** Printing the function puts other numbers in the slots. */
-  private lookUp(block: Block): number {
-    this.indices ??= new Map(this.blocks.slice(0, this.size).map((member, index) => [member, index]));
-    return this.indices.get(block) ?? NONE;
+    return this.numbering.indexOf(block);
   }
 
   /** A block's rank, or NONE if it cannot be reached. */

@@ -1,5 +1,6 @@
 import type { Block } from "../ir/block.ts";
-import { type ControlFlowGraph, NO_INDICES, NONE, withRoom } from "./control-flow.ts";
+import { type ControlFlowGraph, NO_INDICES, withRoom } from "./control-flow.ts";
+import { NONE } from "./numbering.ts";
 
 const ARRAYS = [
   "dominators",

@@ -1,34 +1,36 @@
-import type { Block } from "../ir/block.ts";
-import type { Argument, IRFunction } from "../ir/function.ts";
+import type { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
-import type { Instruction } from "../ir/instruction.ts";
+import type { IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
 import { voidType } from "../ir/types.ts";
+import { type Local, LocalNames } from "./local-names.ts";
 
-export type Local = Argument | Block | Instruction;
-
-/** Spells values as text does, such as `%sum`, `%3` or `@main`. Unlike the printer it changes nothing in the module. */
+/** Spells values for messages as the module's text does, such as `%sum`, `%3` or `@main`. */
 export class Labels {
-  private readonly numbers = new Map<Local | GlobalValue, number>();
-  private readonly numbered = new Set<object>();
+  private readonly globalNumbers = new Map<IRModule, Map<GlobalValue, number>>();
+  private readonly functions = new Map<IRFunction, LocalNames<string>>();
 
   ofGlobal(global: GlobalValue): string {
     if (global.name !== "") return `@${spellName(global.name)}`;
-    if (!this.numbered.has(global.module)) this.number(global.module, global.module.globals);
-    return `@${this.numbers.get(global) ?? "<unnamed>"}`;
+    let numbers = this.globalNumbers.get(global.module);
+    if (numbers === undefined) {
+      const unnamed = global.module.globals.filter(({ name }) => name === "");
+      numbers = new Map(unnamed.map((member, number) => [member, number]));
+      this.globalNumbers.set(global.module, numbers);
+    }
+    return `@${numbers.get(global) ?? "<unnamed>"}`;
   }
 
   ofLocal(value: Local): string {
-    if (value.name !== "") return `%${spellName(value.name)}`;
     const owner = value.kind === "instruction" ? value.block?.function : value.function;
-    if (owner !== undefined && !this.numbered.has(owner)) this.number(owner, localsOf(owner));
-    return `%${this.numbers.get(value) ?? "<unnamed>"}`;
+    const label = owner && this.namesIn(owner).of(value);
+    return `%${label ?? (value.name === "" ? "<unnamed>" : spellName(value.name))}`;
   }
 
-  private number(owner: object, values: readonly (Local | GlobalValue)[]): void {
-    this.numbered.add(owner);
-    let next = 0;
-    for (const value of values) if (value.name === "") this.numbers.set(value, next++);
+  private namesIn(owner: IRFunction): LocalNames<string> {
+    const names = this.functions.get(owner) ?? new LocalNames(spellName).load(owner);
+    this.functions.set(owner, names);
+    return names;
   }
 }
 

@@ -40,6 +40,12 @@ export function refuseArgument(operation: string, wanted: string, argument: unkn
   throw new UsageError(`${operation} takes ${wanted}, not ${describeArgument(argument)}.`);
 }
 
+/** Any string can name an argument, a block or an instruction, since the writers repair what LLVM would refuse. */
+export function checkedLocalName(name: string): string {
+  if (typeof name === "string") return name;
+  throw new UsageError(`A name must be a string, not ${describeArgument(name)}.`);
+}
+
 /** Refuses what LLVM cannot take as the name of a global, a struct, a comdat or the like. */
 export function checkName(what: string, name: string): void {
   if (typeof name !== "string") throw new UsageError(`${what} must be a string, not ${describeArgument(name)}.`);

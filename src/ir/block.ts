@@ -1,5 +1,5 @@
 import { UsageError } from "../support/errors.ts";
-import { refuseArgument } from "./arguments.ts";
+import { checkedLocalName, refuseArgument } from "./arguments.ts";
 import type { IRFunction } from "./function.ts";
 import { Instruction } from "./instruction.ts";
 import type { DebugRecord } from "./metadata.ts";
@@ -10,22 +10,22 @@ import { spellName } from "./spelling.ts";
 import { labelType, type SpecialType, voidType } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteRecord, usesOf } from "./uses.ts";
 import { Value } from "./value.ts";
+import { writable } from "./writable.ts";
 
 /** A basic block: instructions that run in order, and end in one terminator. */
 export class Block extends Value<SpecialType> {
-  declare type: SpecialType;
-  /** Its label, or "" to be numbered. Names are made unique when the function is written out. */
-  name: string;
+  declare readonly type: SpecialType;
+  private localName: string;
   /** The function that it belongs to. */
-  function: IRFunction;
+  readonly function: IRFunction;
   /** The block before it in the function. */
-  previous: Block | undefined;
+  readonly previous: Block | undefined;
   /** The block after it in the function. */
-  next: Block | undefined;
+  readonly next: Block | undefined;
   /** Its first instruction. */
-  first: Instruction | undefined;
+  readonly first: Instruction | undefined;
   /** Its last instruction. */
-  last: Instruction | undefined;
+  readonly last: Instruction | undefined;
   /** @internal Debug records at its end, which the next instruction to be appended takes. */
   trailingRecords: RecordList | null;
 
@@ -34,7 +34,7 @@ export class Block extends Value<SpecialType> {
     super();
     this.type = labelType;
     this.slot = -1;
-    this.name = name;
+    this.localName = name;
     this.function = owner;
     this.previous = undefined;
     this.next = undefined;
@@ -45,6 +45,16 @@ export class Block extends Value<SpecialType> {
 
   get kind(): "block" {
     return "block";
+  }
+
+  /** Its label, or "" to be numbered. Blocks may share one: the output adds a suffix to each repeat. */
+  get name(): string {
+    return this.localName;
+  }
+
+  set name(name: string) {
+    this.function.checkNotReleased();
+    this.localName = checkedLocalName(name);
   }
 
   /** A copy of the list of its instructions, so that a pass may edit the block while it walks. */
@@ -83,14 +93,19 @@ export class Block extends Value<SpecialType> {
     return this.previous !== undefined || this.function.firstBlock === this;
   }
 
+  /** Makes two instructions neighbours. Undefined stands for the block's start or end. */
+  private join(earlier: Instruction | undefined, later: Instruction | undefined): void {
+    if (earlier === undefined) writable<Block>(this).first = later;
+    else writable(earlier).next = later;
+    if (later === undefined) writable<Block>(this).last = earlier;
+    else writable(later).previous = earlier;
+  }
+
   /** @internal Adds at the end an instruction that is in no block. */
   append(instruction: Instruction): void {
-    const last = this.last;
-    instruction.block = this;
-    instruction.previous = last;
-    if (last === undefined) this.first = instruction;
-    else last.next = instruction;
-    this.last = instruction;
+    writable(instruction).block = this;
+    this.join(this.last, instruction);
+    writable<Block>(this).last = instruction;
     if (this.function.localUses !== null) noteOperands(instruction);
     if (this.trailingRecords !== null) {
       this.prependRecords(this.trailingRecords, instruction);
@@ -124,13 +139,9 @@ export class Block extends Value<SpecialType> {
       this.append(instruction);
       return;
     }
-    const previous = before.previous;
-    instruction.block = this;
-    instruction.previous = previous;
-    instruction.next = before;
-    before.previous = instruction;
-    if (previous === undefined) this.first = instruction;
-    else previous.next = instruction;
+    writable(instruction).block = this;
+    this.join(before.previous, instruction);
+    this.join(instruction, before);
     if (this.function.localUses !== null) noteOperands(instruction);
   }
 
@@ -138,11 +149,9 @@ export class Block extends Value<SpecialType> {
   unlink(instruction: Instruction): void {
     this.function.checkNotReleased();
     const { previous, next, extras } = instruction;
-    if (previous === undefined) this.first = next;
-    else previous.next = next;
-    if (next === undefined) this.last = previous;
-    else next.previous = previous;
-    instruction.block = instruction.previous = instruction.next = undefined;
+    this.join(previous, next);
+    const links = writable(instruction);
+    links.block = links.previous = links.next = undefined;
 
     if (extras === null || !hasRecords(extras.debugRecords)) return;
     this.prependRecords(extras.debugRecords, next);
@@ -174,15 +183,13 @@ export class Block extends Value<SpecialType> {
     }
     const tail = new Block(this.function, name);
     this.function.placeBlock(tail, this.next);
-    tail.first = instruction;
-    tail.last = this.last;
+    const { last } = this;
+    this.join(instruction.previous, undefined);
+    tail.join(undefined, instruction);
+    tail.join(last, undefined);
     tail.trailingRecords = this.trailingRecords;
     this.trailingRecords = null;
-    this.last = instruction.previous;
-    instruction.previous = undefined;
-    if (this.last === undefined) this.first = undefined;
-    else this.last.next = undefined;
-    for (let moved = tail.first as Instruction | undefined; moved; moved = moved.next) moved.block = tail;
+    for (let moved = tail.first; moved; moved = moved.next) writable(moved).block = tail;
 
     for (const { user, index } of usesOf(this)) {
       if (user instanceof Instruction && user.info === OPCODES.phi) user.setOperand(index, tail);
@@ -213,8 +220,8 @@ export class Block extends Value<SpecialType> {
     }
     for (const [phi, places] of phis) removeEntries(phi, places);
     for (const instruction of instructions) forgetInMetadata(instruction);
-    for (const instruction of instructions) instruction.block = undefined;
-    this.first = this.last = undefined;
+    for (const instruction of instructions) writable(instruction).block = undefined;
+    this.join(undefined, undefined);
     this.function.unlinkBlock(this);
   }
 

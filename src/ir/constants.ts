@@ -17,7 +17,7 @@ const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
 
 /** An integer constant. Two of equal value need not be the same object, so compare `signed`. */
 export class ConstantInt extends Constant<IntegerType> {
-  declare type: IntegerType;
+  declare readonly type: IntegerType;
   /** @internal The signed value: a number wherever that is exact, so that `===` compares two. */
   readonly raw: number | bigint;
 
@@ -48,11 +48,9 @@ export class ConstantInt extends Constant<IntegerType> {
 
 /** A floating-point constant. */
 export class ConstantFloat extends Constant<FloatType> {
-  declare type: FloatType;
+  declare readonly type: FloatType;
   /** The exact bit pattern, as a `bitcast` to an integer gives it. */
   readonly bits: bigint;
-  /** @internal The printer's cache of its spelling. */
-  text: string | null = null;
 
   /** @internal */
   constructor(type: FloatType, bits: bigint) {
@@ -74,7 +72,7 @@ export class ConstantFloat extends Constant<FloatType> {
 
 /** `undef`, `poison`, or the zero of a type that is no number: `null`, `zeroinitializer` or `none`. */
 export class ConstantMarker<T extends Type = AnyType> extends Constant<T> {
-  declare type: T;
+  declare readonly type: T;
   private readonly marker: "zero" | "undef" | "poison";
 
   /** @internal */
@@ -95,7 +93,7 @@ export class ConstantMarker<T extends Type = AnyType> extends Constant<T> {
 
 /** An array or vector of plain numbers, such as a string, kept as bytes. */
 export class ConstantData extends Constant<ArrayType | VectorType> {
-  declare type: ArrayType | VectorType;
+  declare readonly type: ArrayType | VectorType;
   /** The elements, each little-endian whatever the target. */
   readonly bytes: Uint8Array;
 
@@ -128,7 +126,7 @@ export class ConstantData extends Constant<ArrayType | VectorType> {
 
 /** A constant made of others. Replacing a global's uses edits it in place. */
 export abstract class CompoundConstant<T extends Type = AnyType> extends Constant<T> implements User {
-  declare type: T;
+  declare readonly type: T;
   /** The constants that it is made of. That of a `blockaddress` also has a block. */
   readonly operands: readonly Value[];
 

@@ -30,6 +30,8 @@ export interface Correspondence {
   global(global: GlobalValue): Value | undefined;
   /** What to use in place of the copy of a compound constant. */
   constant?(copy: CompoundConstant): Value;
+  /** What to copy in place of the fields of a distinct node. */
+  fields?(original: MetadataNode): MetadataField[];
 }
 
 const GLOBAL_CLASSES = { variable: GlobalVariable, alias: GlobalAlias, ifunc: GlobalIFunc };
@@ -220,7 +222,8 @@ export class Copier {
     if (!(original instanceof MetadataNode)) return original;
     let copy = this.nodes.get(original);
     if (copy === undefined) {
-      copy = new MetadataNode(original.schema, original.fields, original.distinct);
+      const fields = (original.distinct && this.find.fields?.(original)) || original.fields;
+      copy = new MetadataNode(original.schema, fields, original.distinct);
       this.nodes.set(original, copy);
       this.unfinished.push(copy);
     }

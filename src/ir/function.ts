@@ -1,22 +1,23 @@
 import { UsageError } from "../support/errors.ts";
-import { describeArgument } from "./arguments.ts";
+import { checkedLocalName, describeArgument } from "./arguments.ts";
 import { AttributeList, type AttributeSet, type SignatureAttributes } from "./attributes.ts";
 import { Block } from "./block.ts";
 import type { CallingConvention } from "./calling-conventions.ts";
 import { GlobalObject } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
+import type { MetadataNode } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
 import { pooledName } from "./name-pool.ts";
 import { spellName } from "./spelling.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { noteOperands, UseIndex } from "./uses.ts";
 import { type AnyType, type Constant, type User, Value } from "./value.ts";
+import { writable } from "./writable.ts";
 
 /** A parameter, as the function's body sees it. */
 export class Argument<T extends Type = AnyType> extends Value<T> {
-  declare type: T;
-  /** Its name, or "" to be numbered. */
-  name: string;
+  declare readonly type: T;
+  private localName: string;
   /** The function that it belongs to. */
   readonly function: IRFunction;
   /** Its place among the parameters. */
@@ -27,13 +28,23 @@ export class Argument<T extends Type = AnyType> extends Value<T> {
     super();
     this.type = type;
     this.slot = -1;
-    this.name = "";
+    this.localName = "";
     this.function = owner;
     this.index = index;
   }
 
   get kind(): "argument" {
     return "argument";
+  }
+
+  /** Its name, or "" to be numbered. */
+  get name(): string {
+    return this.localName;
+  }
+
+  set name(name: string) {
+    this.function.checkNotReleased();
+    this.localName = checkedLocalName(name);
   }
 
   /** Its attributes, which are part of the function's. */
@@ -165,11 +176,22 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
 
   /** Makes it a declaration again, less its debug info. Its linkage, comdat and personality stay, for a new body. */
   deleteBody(): void {
-    for (const instruction of this.instructions) instruction.block = undefined;
+    for (const instruction of this.instructions) writable(instruction).block = undefined;
     // A block that kept its neighbours would still count as placed, and a blockaddress of it as valid.
     for (const block of this.blocks) this.unlinkBlock(block);
     if (this.getMetadata("dbg")?.distinct) this.setMetadata("dbg", undefined);
     this.localUses &&= new UseIndex();
+  }
+
+  /** @internal */
+  override setOperand(index: number, value: Value | undefined): void {
+    this.checkNotReleased();
+    super.setOperand(index, value);
+  }
+
+  override setMetadata(kind: string, node: MetadataNode | undefined): void {
+    this.checkNotReleased();
+    super.setMetadata(kind, node);
   }
 
   /** @internal Lets go of a body that a stream has written. */
@@ -183,7 +205,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   takeBody(other: IRFunction): void {
     for (const block of other.blocks) {
       other.unlinkBlock(block);
-      block.function = this;
+      writable(block).function = this;
       this.placeBlock(block, undefined);
     }
     if (this.localUses !== null) for (const instruction of this.instructions) noteOperands(instruction);
@@ -195,24 +217,24 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     if (before !== undefined && before.function !== this)
       throw new UsageError("A block cannot move to another function.");
     if (block.isPlaced) this.unlinkBlock(block);
-    const previous = before === undefined ? this.lastBlock : before.previous;
-    block.previous = previous;
-    block.next = before;
-    if (previous === undefined) this.firstBlock = block;
-    else previous.next = block;
-    if (before === undefined) this.lastBlock = block;
-    else before.previous = block;
+    this.join(before === undefined ? this.lastBlock : before.previous, block);
+    this.join(block, before);
   }
 
   /** @internal */
   unlinkBlock(block: Block): void {
     if (!block.isPlaced) return;
-    const { previous, next } = block;
-    if (previous === undefined) this.firstBlock = next;
-    else previous.next = next;
-    if (next === undefined) this.lastBlock = previous;
-    else next.previous = previous;
-    block.previous = block.next = undefined;
+    this.join(block.previous, block.next);
+    const links = writable(block);
+    links.previous = links.next = undefined;
+  }
+
+  /** Makes two blocks neighbours. Undefined stands for the function's start or end. */
+  private join(earlier: Block | undefined, later: Block | undefined): void {
+    if (earlier === undefined) this.firstBlock = later;
+    else writable(earlier).next = later;
+    if (later === undefined) this.lastBlock = earlier;
+    else writable(later).previous = earlier;
   }
 
   /** @internal */

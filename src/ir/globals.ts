@@ -7,6 +7,7 @@ import { spellName } from "./spelling.ts";
 import { type PointerType, pointerType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteUse } from "./uses.ts";
 import { Constant, type User, type Value } from "./value.ts";
+import { writable } from "./writable.ts";
 
 export const LINKAGES = [
   "external",
@@ -69,7 +70,7 @@ export interface Comdat {
 
 /** A function, variable, alias or ifunc. As a value it is the address. */
 export abstract class GlobalValue extends Constant<PointerType> implements User {
-  declare type: PointerType;
+  declare readonly type: PointerType;
   /** The module that it belongs to. */
   module: IRModule;
   /** The type of what is at the address. */
@@ -92,7 +93,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   attachments: readonly Attachment[] = NONE;
   /** @internal See `ValueMetadata`. */
   metadataUsers: ValueMetadata[] | null = null;
-  /** @internal Whether a stream has written its name, in text that no edit can reach. */
+  /** @internal Whether a stream has written a use of it, in text that no edit can reach. */
   isStreamed = false;
   /** @internal */
   symbol: string;
@@ -163,6 +164,11 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
     checkUnused(this, (user) => user === this || this.contains(user));
     forgetInMetadata(this);
     this.module.disown(this);
+  }
+
+  /** @internal Changes `valueType`. The caller must see to the initialiser, the parameters and the users. */
+  retype(valueType: Type): void {
+    writable<GlobalValue>(this).valueType = valueType;
   }
 
   /** @internal */

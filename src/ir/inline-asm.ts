@@ -17,7 +17,7 @@ export interface InlineAsmOptions {
 
 /** Assembly code, to be the callee of a call. */
 export class InlineAsm<R extends Type = AnyType> extends Value<PointerType> {
-  declare type: PointerType;
+  declare readonly type: PointerType;
   /** Its signature. */
   readonly functionType: FunctionType<R>;
   /** The code. */

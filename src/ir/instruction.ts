@@ -1,6 +1,7 @@
+import { writable } from "./writable.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
-import { describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
+import { checkedLocalName, describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
 import type { Block } from "./block.ts";
 import type { CallSite, OperandBundle } from "./call-site.ts";
@@ -14,7 +15,7 @@ import {
   ORDERING_MASK,
   ORDERING_SHIFT,
 } from "./instruction-bits.ts";
-import { type Attachment, type DebugRecord, instructionMetadata, MetadataNode, withAttachment } from "./metadata.ts";
+import { type Attachment, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
   bitsOfFlag,
@@ -62,8 +63,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   // Every instruction has these fields and no others: with one shape and inline operands, a module takes a third less
   // memory and builds far sooner than with a class for each opcode and an array of operands.
   declare type: T;
-  /** Its name, or "" to be numbered. Names are made unique when the function is written out. */
-  name: string;
+  private localName: string;
   /** @internal */
   variant: Variant;
   /** @internal */
@@ -73,11 +73,11 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal The third operand if it is the last, or else an array of the third and those after it. */
   rest: Value | Value[] | null;
   /** The block that it is in. */
-  block: Block | undefined;
+  readonly block: Block | undefined;
   /** The instruction before it in its block. */
-  previous: Instruction | undefined;
+  readonly previous: Instruction | undefined;
   /** The instruction after it in its block. */
-  next: Instruction | undefined;
+  readonly next: Instruction | undefined;
   /** @internal Its location if it has nothing else, so that one field serves both. */
   notes: MetadataNode | Extras | null;
 
@@ -94,7 +94,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     super();
     this.type = type;
     this.slot = -1;
-    this.name = "";
+    this.localName = "";
     this.variant = variantOf(info, bits, detail);
     this.first = first;
     this.second = second;
@@ -128,6 +128,16 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   get kind(): "instruction" {
     return "instruction";
+  }
+
+  /** Its name, or "" to be numbered. Values may share one: the output adds a suffix to each repeat. */
+  get name(): string {
+    return this.localName;
+  }
+
+  set name(name: string) {
+    this.checkEditable();
+    this.localName = checkedLocalName(name);
   }
 
   /** @internal */
@@ -221,6 +231,11 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     noteUse(this, this.operandCount - 1, second);
   }
 
+  /** @internal Changes the type of its result. Checks nothing. */
+  retype(type: T): void {
+    writable<Instruction<T>>(this).type = type;
+  }
+
   /** @internal Replaces all operands. Checks nothing. */
   resetOperands(operands: readonly Value[]): void {
     const { first, second, rest } = Instruction.of(this.info, this.type, operands);
@@ -284,6 +299,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   }
 
   set syncScope(scope: string | undefined) {
+    this.checkEditable();
     this.ownExtras().syncScope = scope || undefined;
   }
 
@@ -447,7 +463,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     if (location !== undefined && !(location instanceof MetadataNode)) {
       throw new UsageError(`A location must be a DILocation node, not ${describeArgument(location)}.`);
     }
-    if (location !== undefined) instructionMetadata.mayExist = true;
+    this.checkEditable();
     const { extras } = this;
     if (extras === null) this.notes = location ?? null;
     else extras.location = location;
@@ -468,7 +484,6 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     }
     const { attachments, debugRecords, syncScope } = extras;
     this.notes = { location, attachments, debugRecords, syncScope };
-    instructionMetadata.mayExist = true;
   }
 
   /** Its attached nodes, apart from {@link location}. */
@@ -497,6 +512,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   }
 
   set debugRecords(records: readonly DebugRecord[]) {
+    this.checkEditable();
     this.ownExtras().debugRecords = records;
     noteOperands(this);
   }

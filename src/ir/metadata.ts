@@ -31,10 +31,8 @@ export class MetadataNode {
   distinct: boolean;
   /** The elements of a tuple, or the fields of a debug-info node in the order in which LLVM prints them. */
   fields: MetadataField[];
-  /** @internal Scratch space, like `Value.slot`. It is valid while `stamp` is that of the walk that set it. */
+  /** @internal Belongs to analysis/numbering.ts. */
   slot: number;
-  /** @internal See `newStamp`. */
-  stamp: number;
 
   /** @internal The array is kept, not copied. */
   constructor(schema: NodeSchema | null, fields: MetadataField[], distinct: boolean) {
@@ -42,7 +40,6 @@ export class MetadataNode {
     this.distinct = distinct;
     this.fields = fields;
     this.slot = -1;
-    this.stamp = 0;
   }
 
   /** `"tuple"`, or the name of the debug-info node, such as `"DILocation"`. */
@@ -78,16 +75,6 @@ export class MetadataNode {
   }
 }
 
-let lastStamp = 0;
-
-/** A number that no node bears yet. A walk marks the nodes that it has seen with it, which is faster than a Set. */
-export function newStamp(): number {
-  return ++lastStamp;
-}
-
-/** Whether any instruction of this program may have been given metadata. Until then, no writer need search for it. */
-export const instructionMetadata = { mayExist: false };
-
 /** A value that metadata refers to. It follows the value when that is replaced, and is no use that keeps it alive. */
 export class ValueMetadata {
   /** The value. It becomes poison if the value is erased. */
@@ -119,7 +106,7 @@ export class ValueMetadata {
 
 /** Metadata as the argument of an intrinsic. */
 export class MetadataValue extends Value<SpecialType> {
-  declare type: SpecialType;
+  declare readonly type: SpecialType;
   /** The metadata. */
   metadata: Metadata;
 
@@ -129,7 +116,6 @@ export class MetadataValue extends Value<SpecialType> {
     this.type = metadataType;
     this.slot = -1;
     this.metadata = metadata;
-    instructionMetadata.mayExist = true;
   }
 
   get kind(): "metadata" {

@@ -7,13 +7,12 @@ import type { GlobalValue } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
 import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
-import { countNamedStructs, type StructType, type Type, TypeBase } from "./types.ts";
+import { type StructType, type Type, TypeBase } from "./types.ts";
 import type { Value } from "./value.ts";
 
 /** Finds the named structs that parts of a module use, each once, in the order of first use. */
 export class StructFinder {
   private found: StructType[] = [];
-  private foundCount = 0;
   private readonly seen = new WeakSet<Type | AttributeList | CompoundConstant>();
 
   /** The structs found since the last call. */
@@ -33,10 +32,7 @@ export class StructFinder {
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if (!next.mentionsNamedStruct || this.seen.has(next)) continue;
       this.seen.add(next);
-      if (next.kind === "struct" && next.name !== undefined) {
-        this.found.push(next);
-        this.foundCount++;
-      }
+      if (next.kind === "struct" && next.name !== undefined) this.found.push(next);
       for (let index = next.parts.length - 1; index >= 0; index--) pending.push(next.parts[index]);
     }
   }
@@ -64,8 +60,6 @@ export class StructFinder {
   }
 
   addBody(owner: IRFunction): void {
-    // A program that makes one module mostly has no struct left to find, which spares a walk of all its code.
-    if (this.foundCount === countNamedStructs()) return;
     for (let block = owner.firstBlock; block !== undefined; block = block.next) {
       for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
         this.addInstruction(instruction);

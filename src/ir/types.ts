@@ -1,4 +1,3 @@
-import type { Literal } from "../support/byte-writer.ts";
 import { UsageError } from "../support/errors.ts";
 import type { FloatFormat } from "../support/floats.ts";
 import { checkOptions } from "../support/options.ts";
@@ -31,12 +30,6 @@ const MAX_ADDRESS_SPACE = 2 ** 24 - 1;
 const NO_PARTS: readonly Type[] = [];
 
 let nextTypeId = 0;
-let namedStructsMade = 0;
-
-/** How many named structs this program has made. A search that has found so many can stop. */
-export function countNamedStructs(): number {
-  return namedStructsMade;
-}
 
 /** What all types share. */
 export abstract class TypeBase {
@@ -50,8 +43,6 @@ export abstract class TypeBase {
   parts: readonly Type[];
   /** @internal Whether its spelling holds a named struct, and so depends on the module that is printed. */
   mentionsNamedStruct: boolean;
-  /** @internal The printer's cache of its spelling. */
-  literal: Literal | null = null;
   /** @internal The layout that last aligned it, and its answer: see `DataLayout.alignOf`. */
   alignedBy: DataLayout | null = null;
   /** @internal */
@@ -241,9 +232,7 @@ export class StructType extends TypeBase {
     this.name = name;
     this.isPacked = packed;
     this.hasBody = fields !== undefined;
-    if (name === undefined) return;
-    this.mentionsNamedStruct = true;
-    namedStructsMade++;
+    if (name !== undefined) this.mentionsNamedStruct = true;
   }
 
   /** The types of the fields. */

@@ -116,11 +116,11 @@ function localIndex(value: Instruction | Argument | Block): UseIndex {
   return owner.localUses ?? indexFunction(owner);
 }
 
-/** The indexes that can hold uses of a value. A block's address is a constant, so its uses are the module's. */
 function checkValue(value: Value): void {
   if (!(value instanceof Value)) throw new UsageError(`Only a value has uses, and ${describeArgument(value)} is none.`);
 }
 
+/** The indexes that can hold uses of a value. A block's address is a constant, so its uses are the module's. */
 function indexesOf(value: Usable): UseIndex[] {
   checkValue(value);
   if (isGlobal(value)) return [moduleIndex(value.module)];
@@ -157,11 +157,13 @@ function mayRevive(use: Use): boolean {
 
 /** Whether anything uses a value. Debug info does not count. */
 export function hasUses(value: Usable): boolean {
-  return indexesOf(value).some((index) => hasLiveUse(index, value));
+  return indexesOf(value).some((index) => hasLiveUse(index, value)) || (isGlobal(value) && value.isStreamed);
 }
 
-/** Every use of a value. Debug info does not count. */
+/** Every use of a value. Debug info does not count. It is refused once a stream has written one of them. */
 export function usesOf(value: Usable): Use[] {
+  checkValue(value);
+  if (isGlobal(value)) value.checkNotStreamed("list or update the uses of");
   return indexesOf(value).flatMap((index) => {
     const seen = new Map<User, Set<number>>();
     const isFirst = ({ user, index: at }: Use): boolean => {

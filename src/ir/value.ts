@@ -39,7 +39,7 @@ export abstract class Value<T extends Type = AnyType> {
   // Subclasses set the fields, so that making an instruction runs a single constructor.
   /** The value's type. */
   declare readonly type: T;
-  /** @internal Scratch space for whichever printer, writer or analysis is numbering values just now. */
+  /** @internal Belongs to analysis/numbering.ts. */
   declare slot: number;
 
   /** Which class of value this is. */

@@ -1,4 +1,3 @@
-import type { Literal } from "../support/byte-writer.ts";
 import type { Detail } from "./instruction.ts";
 import { OPCODES, type OpcodeInfo } from "./opcodes.ts";
 
@@ -8,8 +7,6 @@ export class Variant {
   /** Flags, alignment and orderings. */
   readonly bits: number;
   readonly detail: Detail;
-  /** The printer's cache of how its opcode, flags and predicate are spelled. */
-  head: Literal | null = null;
 
   constructor(info: OpcodeInfo, bits: number, detail: Detail) {
     this.info = info;

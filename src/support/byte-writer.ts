@@ -1,6 +1,6 @@
 import { encodeText } from "./text.ts";
 
-/** Receives output piece by piece. The bytes are valid only during the call, since the buffer is reused. */
+/** Receives output piece by piece. It may keep the bytes, unless the writer was given `reuseBuffer`. */
 export type ByteSink = (bytes: Uint8Array) => void;
 
 const BUFFER_SIZE = 1 << 16;
@@ -11,15 +11,8 @@ export const SHORT_TEXT = 64;
 const SLACK = 8 * SHORT_TEXT;
 const HEX_DIGITS = "0123456789ABCDEF";
 
-const DIGIT = 1;
-const LETTER = 2;
-const NAME_CHARACTERS = new Uint8Array(0x80).fill(DIGIT, 0x30, 0x3a).fill(LETTER, 0x41, 0x5b).fill(LETTER, 0x61, 0x7b);
-for (const mark of "-._") NAME_CHARACTERS[mark.charCodeAt(0)] = LETTER;
-
-/** Whether a character can stand at `index` in a name that has no quotes. */
-export function isNameCharacter(code: number, index: number): boolean {
-  return code < 0x80 && NAME_CHARACTERS[code] >= (index === 0 ? LETTER : DIGIT);
-}
+const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
+const encoder = new TextEncoder();
 
 /** Whether a name can follow `%` or `@` without quotes. One that starts with a digit would read as a number. */
 export function isPlainName(name: string): boolean {
@@ -89,19 +82,12 @@ function putManyDigits(view: DataView, start: number, value: number): number {
   return at + 3;
 }
 
-/** Gives -1 for a name that is long or needs quotes. It copies as it checks, since nearly every name is plain. */
-function putPlainName(view: DataView, at: number, name: string): number {
-  const { length } = name;
-  if (length === 0 || length > SHORT_TEXT) return -1;
-  for (let index = 0; index < length; index++) {
-    const code = name.charCodeAt(index);
-    if (!isNameCharacter(code, index)) return -1;
-    view.setUint8(at + index, code);
-  }
-  return at + length;
+/** A sink that gives `sink` a copy of each piece, to keep. */
+export function copyingSink(sink: ByteSink): ByteSink {
+  return (bytes) => sink(bytes.slice());
 }
 
-/** Writes text as bytes into one reused buffer, and hands it to a sink whenever it fills. */
+/** Writes text as bytes into one buffer, and hands that to a sink whenever it fills. It then reuses the buffer. */
 export class ByteWriter {
   private readonly buffer = new Uint8Array(BUFFER_SIZE + SLACK);
   readonly view = new DataView(this.buffer.buffer);
@@ -147,20 +133,24 @@ export class ByteWriter {
 
   /** Writes text that is known to be ASCII. */
   ascii(text: string): void {
-    for (let start = 0; start < text.length; start += SHORT_TEXT) {
-      const { buffer } = this;
-      const end = Math.min(text.length, start + SHORT_TEXT);
-      let at = this.reserve();
-      for (let index = start; index < end; index++) buffer[at++] = text.charCodeAt(index);
+    const { buffer } = this;
+    const { length } = text;
+    let at = this.reserve();
+    if (length <= SHORT_TEXT) {
+      for (let index = 0; index < length; index++) buffer[at++] = text.charCodeAt(index);
       this.position = at;
+      return;
+    }
+    for (let start = 0; start < length; at = this.reserve()) {
+      const { written } = encoder.encodeInto(text.slice(start), buffer.subarray(at, BUFFER_SIZE + SHORT_TEXT));
+      this.position = at + written;
+      start += written;
     }
   }
 
   /** Writes a name as it follows `%` or `@`: bare if LLVM would read it back as that name, and otherwise quoted. */
   name(text: string): void {
-    const end = putPlainName(this.view, this.reserve(), text);
-    if (end >= 0) this.position = end;
-    else if (isPlainName(text)) this.ascii(text);
+    if (isPlainName(text)) this.ascii(text);
     else this.quoted(text);
   }
 
@@ -178,14 +168,8 @@ export class ByteWriter {
   /** Writes text between double quotes, with LLVM's `\XX` escapes. */
   quoted(text: string): void {
     this.byte(0x22);
-    for (let index = 0; index < text.length; index++) {
-      const code = text.charCodeAt(index);
-      if (code >= 0x80) {
-        this.escapedBytes(encodeText(text.slice(index)));
-        break;
-      }
-      this.escapedByte(code);
-    }
+    if (NEEDS_ESCAPE.test(text)) this.escapedBytes(encodeText(text));
+    else this.ascii(text);
     this.byte(0x22);
   }
 

@@ -1,7 +1,8 @@
 // Walks a function's body once, checking what only the whole of it shows: terminators, operands and dominance.
 
-import { ControlFlowGraph, NONE } from "../analysis/control-flow.ts";
+import { ControlFlowGraph } from "../analysis/control-flow.ts";
 import { DominatorTree } from "../analysis/dominators.ts";
+import { NONE, Numbering } from "../analysis/numbering.ts";
 import { Block } from "../ir/block.ts";
 import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
 import { Argument, type IRFunction } from "../ir/function.ts";
@@ -20,7 +21,6 @@ import { ownFault, swiftErrorFault } from "./instructions.ts";
 import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
 import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
-import { PlainInstructions } from "./plain.ts";
 import { bundleOf, isIntrinsic } from "./values.ts";
 
 /** The forms whose rules depend on where they stand, other than terminators. */
@@ -34,7 +34,8 @@ export class BodyChecker {
   private readonly dominators = new DominatorTree(this.graph);
   private readonly phis: PhiChecker;
   private readonly debugInfo: DebugInfoChecker;
-  private readonly plain: PlainInstructions;
+  /** The instructions of the current block that the walk has passed. */
+  private readonly passed = new Numbering("instruction");
   /** For each invoke whose result is used, whether its normal destination can be entered only after it returns. */
   private readonly invokes = new Map<Instruction, boolean>();
 
@@ -45,7 +46,6 @@ export class BodyChecker {
 
   constructor(checker: Checker) {
     this.checker = checker;
-    this.plain = new PlainInstructions(checker.module, this.graph, this.dominators);
     this.phis = new PhiChecker(checker, this.graph);
     this.debugInfo = new DebugInfoChecker(checker);
   }
@@ -57,7 +57,6 @@ export class BodyChecker {
     this.hasExceptionHandling = false;
     graph.load(owner);
     this.dominators.update();
-    this.plain.enter(owner);
     this.debugInfo.enter(owner);
 
     if (graph.firstIncoming[0] !== NONE) {
@@ -65,17 +64,17 @@ export class BodyChecker {
         checker.error(from.last, "nothing may branch to the entry block; start the loop in a block of its own");
       }
     }
-    for (let index = 0; index < graph.size; index++) this.checkBlock(graph.blocks[index], index);
+    for (let index = 0; index < graph.size; index++) this.checkBlock(graph.blocks[index]);
     if (this.hasExceptionHandling) checkExceptionHandling(checker, owner, graph);
     if (intrinsicCalls.length > 0) checkIntrinsicsTogether(checker, owner, intrinsicCalls.splice(0));
   }
 
-  private checkBlock(block: Block, index: number): void {
-    const { checker, plain } = this;
-    plain.enterBlock(index);
+  private checkBlock(block: Block): void {
+    const { checker, passed } = this;
+    passed.clear();
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
-      if (!plain.accepts(instruction, block)) this.checkInstruction(instruction, block);
-      plain.markPassed(instruction);
+      this.checkInstruction(instruction, block);
+      passed.add(instruction);
       if (instruction.notes !== null) this.checkNotes(instruction);
     }
     if (block.terminator === undefined) {
@@ -85,11 +84,9 @@ export class BodyChecker {
   }
 
   private checkInstruction(instruction: Instruction, block: Block): void {
-    const { checker, plain } = this;
-    const isPhi = instruction.info === OPCODES.phi;
+    const { checker } = this;
     for (let index = 0, count = instruction.operandCount; index < count; index++) {
-      const operand = instruction.operandAt(index) as Value;
-      if (isPhi || plain.typeAt(operand, block) === null) this.checkOperand(instruction, index, operand);
+      this.checkOperand(instruction, index, instruction.operandAt(index) as Value);
     }
     checker.error(instruction, ownFault(checker, instruction));
     if (IS_PLACED[instruction.info.index]) this.checkControl(instruction, block);
@@ -132,7 +129,7 @@ export class BodyChecker {
 
   private checkOperand(user: Instruction, index: number, value: Value): void {
     if (value instanceof Instruction) {
-      const isEarlier = value.block === user.block && this.plain.wasPassed(value) && user.info !== OPCODES.phi;
+      const isEarlier = value.block === user.block && this.passed.indexOf(value) !== NONE && user.info !== OPCODES.phi;
       if (!isEarlier) this.checkDefinition(user, index, value);
       if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorFault(user, index));
     } else if (value instanceof Block) {

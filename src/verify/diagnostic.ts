@@ -2,9 +2,9 @@ import { Block } from "../ir/block.ts";
 import { IRFunction } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
-import { settleLocalNames } from "../ir/local-names.ts";
 import { formatAt, IrsmithError, type SourcePosition } from "../support/errors.ts";
-import { formatSettled } from "../text/print/print.ts";
+import { formatWith } from "../text/print/print.ts";
+import { newTextNames, type TextNames } from "../text/print/printer.ts";
 import type { Checker, Finding } from "./checker.ts";
 
 /** A fault that {@link verify} found. `String(diagnostic)` says where and why, fit to show to a user. */
@@ -29,22 +29,14 @@ export interface Diagnostic {
 
 const MAX_INSTRUCTION_TEXT = 200;
 
-function excerpt(instruction: Instruction): string {
-  const text = formatSettled(instruction);
+function excerpt(names: TextNames, instruction: Instruction): string {
+  const text = formatWith(names, instruction);
   return `\n  ${text.length > MAX_INSTRUCTION_TEXT ? `${text.slice(0, MAX_INSTRUCTION_TEXT)}…` : text}`;
-}
-
-/** Gives unique names to the values of each function that has a fault. Says whether there is such a function. */
-export function settleNamesAtFault({ findings }: Checker): boolean {
-  const blocks = findings.map(({ subject }) => (subject instanceof Instruction ? subject.block : subject));
-  const owners = new Set(blocks.flatMap((block) => (block instanceof Block ? [block.function] : [])));
-  for (const owner of owners) settleLocalNames(owner);
-  return owners.size > 0;
 }
 
 /** Gives each finding its place, and its text while the module is still as it was found. */
 export function toDiagnostics(checker: Checker): Diagnostic[] {
-  let settled: IRFunction | undefined;
+  const names = newTextNames();
   return checker.findings.map(({ severity, subject, message }: Finding): Diagnostic => {
     const instruction = subject instanceof Instruction ? subject : undefined;
     const block = subject instanceof Block ? subject : instruction?.block;
@@ -58,11 +50,7 @@ export function toDiagnostics(checker: Checker): Diagnostic[] {
     const reason = global ? `in ${place.filter(Boolean).join(", ")}: ${message}` : message;
 
     let text = formatAt(position ?? { file: checker.module.name }, severity, reason);
-    if (position === undefined && instruction !== undefined && owner !== undefined) {
-      if (settled !== owner) settleLocalNames(owner);
-      settled = owner;
-      text += excerpt(instruction);
-    }
+    if (position === undefined && instruction !== undefined && owner !== undefined) text += excerpt(names, instruction);
     return { severity, message, global, function: owner, block, instruction, position, toString: () => text };
   });
 }

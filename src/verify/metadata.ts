@@ -2,11 +2,12 @@
 // then refuses the module only for what is still there. So a fault in a node is an error if something other than debug
 // info reaches the node, and a warning otherwise.
 
+import { NONE, Numbering } from "../analysis/numbering.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { Block } from "../ir/block.ts";
 import { Argument } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
-import { forEachHeldValue, type Metadata, type MetadataNode, newStamp, ValueMetadata } from "../ir/metadata.ts";
+import { forEachHeldValue, type Metadata, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
 import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
@@ -41,7 +42,7 @@ interface Reach {
 class MetadataWalk {
   private readonly checker: Checker;
   private readonly isWholeModule: boolean;
-  private readonly stamp = newStamp();
+  private readonly seen = new Numbering("node");
   /** The compile units found, each with how it was reached. */
   readonly units = new Map<MetadataNode, Reach>();
 
@@ -51,11 +52,11 @@ class MetadataWalk {
   }
 
   visitAll(roots: readonly MetadataNode[], reach: Reach): void {
-    const { stamp } = this;
+    const { seen } = this;
     const pending: MetadataNode[] = [];
     for (const root of roots) {
-      if (root.stamp === stamp) continue;
-      root.stamp = stamp;
+      if (seen.indexOf(root) !== NONE) continue;
+      seen.add(root);
       for (let node: MetadataNode | undefined = root; node !== undefined; node = pending.pop()) {
         this.visit(node, reach, pending);
       }
@@ -63,7 +64,7 @@ class MetadataWalk {
   }
 
   private visit(node: MetadataNode, reach: Reach, pending: MetadataNode[]): void {
-    const { checker, stamp } = this;
+    const { checker, seen } = this;
     if (node.schema !== null) {
       if (reach === UNVERSIONED) return;
       // Types and units are shared, so following them from each function in turn would take quadratic time.
@@ -85,8 +86,8 @@ class MetadataWalk {
       if (!reach.allowsLocations && field.kind === "DILocation") {
         checker[reach.severity](node, "a DILocation can stand only in !dbg and !llvm.loop");
       }
-      if (field.stamp === stamp) continue;
-      field.stamp = stamp;
+      if (seen.indexOf(field) !== NONE) continue;
+      seen.add(field);
       pending.push(field);
     }
   }

@@ -1,4 +1,5 @@
-import { type ControlFlowGraph, NO_INDICES, NONE, withRoom } from "../analysis/control-flow.ts";
+import { type ControlFlowGraph, NO_INDICES, withRoom } from "../analysis/control-flow.ts";
+import { NONE } from "../analysis/numbering.ts";
 import type { Block } from "../ir/block.ts";
 import { mayBeSameValue } from "../ir/equality.ts";
 import type { Instruction } from "../ir/instruction.ts";

@@ -1,11 +1,10 @@
 import { describeArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
-import { forEachFunction } from "../ir/prefetch.ts";
 import { UsageError } from "../support/errors.ts";
 import { BodyChecker } from "./body.ts";
 import { Checker } from "./checker.ts";
-import { type Diagnostic, settleNamesAtFault, toDiagnostics, VerifyError } from "./diagnostic.ts";
+import { type Diagnostic, toDiagnostics, VerifyError } from "./diagnostic.ts";
 import { checkDeoptimizers, checkFunction } from "./functions.ts";
 import { checkAliases, checkComdats, checkIFunc, checkVariable } from "./globals.ts";
 import { checkFunctionMetadata, checkModuleMetadata } from "./metadata.ts";
@@ -17,7 +16,7 @@ function checkModule(checker: Checker): void {
   checkAliases(checker, module.aliases);
   for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
   const bodies = new BodyChecker(checker);
-  forEachFunction(module.functions, (subject) => checkFunction(checker, subject, bodies));
+  for (const subject of module.functions) checkFunction(checker, subject, bodies);
   checkDeoptimizers(checker);
   checkComdats(checker);
   checkNamedMetadata(checker);
@@ -45,10 +44,7 @@ export function verify(subject: IRModule | IRFunction): Diagnostic[] {
   if (!(subject instanceof IRModule || subject instanceof IRFunction)) {
     throw new UsageError(`verify takes a module or a function, not ${describeArgument(subject)}.`);
   }
-  const first = check(subject);
-  // Values may share a name until they are printed, and a message has to tell them apart.
-  const checker = settleNamesAtFault(first) ? check(subject) : first;
-  return toDiagnostics(checker);
+  return toDiagnostics(check(subject));
 }
 
 /**

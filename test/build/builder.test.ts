@@ -36,8 +36,8 @@ describe("names", () => {
 
   test("repeats get a suffix that no other value has", () => {
     const fn = define({ params: { x: i32 } }, (b, x) => ["x", "x", "x.1", "entry"].map((name) => b.add(x, 1, name)));
-    formatValue(fn);
-    expect(fn.instructions.map(({ name }) => name)).toEqual(["x.2", "x.3", "x.1", "entry.1", ""]);
+    expect(formatValue(fn).match(/%\S+(?= =)/g)).toEqual(["%x.2", "%x.3", "%x.1", "%entry.1"]);
+    expect(fn.instructions.map(({ name }) => name)).toEqual(["x", "x", "x.1", "entry", ""]);
   });
 
   test("two structs of one name stay two", () => {

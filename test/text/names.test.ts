@@ -41,10 +41,10 @@ test("any names come back from text and bitcode, made unique but with their stem
   const property = fc.property(fc.array(fc.constantFrom(...NAMES), { maxLength: 200, size: "max" }), (names) => {
     const module = moduleWith(names);
     const given = namesOf(module);
-    const [text, bitcode] = [parseModule(String(module)), parseModule(writeBitcode(moduleWith(names)))];
-    expect(namesOf(text)).toEqual(namesOf(module));
-    expect(namesOf(bitcode)).toEqual(namesOf(module));
-    expect(namesOf(module).filter((name, at) => name !== given[at] && !name.startsWith(`${given[at]}.`))).toEqual([]);
+    const [text, bitcode] = [parseModule(String(module)), parseModule(writeBitcode(module))];
+    expect(namesOf(module)).toEqual(given);
+    expect(namesOf(bitcode)).toEqual(namesOf(text));
+    expect(namesOf(text).filter((name, at) => name !== given[at] && !name.startsWith(`${given[at]}.`))).toEqual([]);
     const additions = text.functions[1].instructions.filter(({ opcode }) => opcode === "add");
     expect(additions.slice(1).every((addition, at) => addition.operand(0) === additions[at])).toBe(true);
   });

@@ -83,6 +83,8 @@ export class FunctionWriter extends InstructionWriter {
   /** The values, and then the lists of values, that the function uses as metadata; each with its number. */
   private readonly heldValues = new Map<Value, number>();
   private readonly valueLists = new Map<Metadata, number>();
+  /** How many results the survey has passed. */
+  private surveyedResults = 0;
   private lastLocation: readonly MetadataField[] = NO_FIELDS;
 
   constructor(out: RecordWriter, tables: Tables, constants: ConstantWriter) {
@@ -94,24 +96,25 @@ export class FunctionWriter extends InstructionWriter {
   write(owner: IRFunction, addressUsers: Iterable<IRFunction> | undefined): void {
     const { out } = this;
     const { values } = this.tables;
-    const moduleCount = values.values.length;
+    const moduleCount = values.count;
     this.locals.enter(owner);
+    this.surveyedResults = 0;
     for (const param of owner.params) values.add(param);
-    const firstConstant = values.values.length;
+    const firstConstant = values.count;
     for (let block = owner.firstBlock; block !== undefined; block = block.next) this.survey(block);
 
     out.enterBlock(BLOCK.function, 5);
     out.push(this.locals.blockCount);
     out.emit(FUNCTION.blockCount);
-    if (values.values.length > firstConstant) this.constants.write(firstConstant);
-    this.nextId = this.locals.firstResult = values.values.length;
+    if (values.count > firstConstant) this.constants.write(firstConstant);
+    this.nextId = this.locals.firstResult = values.count;
     this.writeLocalMetadata();
     const hasAttachments = this.writeBlocks(owner);
     if (addressUsers !== undefined) {
       for (const user of addressUsers) out.push(values.id(user));
       out.emit(FUNCTION.blockAddressUsers);
     }
-    this.locals.writeNames(out);
+    this.locals.writeNames(out, moduleCount);
     if (hasAttachments || owner.attachments.length > 0) this.writeAttachments(owner);
     out.exitBlock();
 
@@ -121,9 +124,8 @@ export class FunctionWriter extends InstructionWriter {
     this.lastLocation = NO_FIELDS;
   }
 
-  /** Numbers a block, its results and its constants. */
+  /** Checks a block, and numbers its constants. */
   private survey(block: Block): void {
-    this.locals.addBlock(block);
     if (block.terminator === undefined) {
       throw new UsageError(`writeBitcode: a block has no terminator (${block.describePlace()}).`);
     }
@@ -136,7 +138,8 @@ export class FunctionWriter extends InstructionWriter {
       if (first !== null && !(first instanceof Instruction)) this.addOperand(first);
       if (second !== null && info.form !== "br" && !(second instanceof Instruction)) this.addOperand(second);
       if (rest !== null && info.form !== "br") this.addLaterOperands(instruction);
-      if (instruction.type !== voidType) this.locals.addResult(instruction);
+      // In bitcode, records follow their instruction.
+      if (instruction.type !== voidType) this.surveyedResults++;
       if (instruction.notes !== null) for (const record of instruction.debugRecords) this.addRecord(record);
     }
   }
@@ -156,7 +159,8 @@ export class FunctionWriter extends InstructionWriter {
 
   private addRecord({ kind, operands }: DebugRecord): void {
     const value = kind === "value" && operands[0] instanceof ValueMetadata ? operands[0].value : undefined;
-    const isPlain = value !== undefined && (!(value instanceof Instruction) || this.locals.hasResult(value));
+    const isPlain =
+      value !== undefined && (!(value instanceof Instruction) || this.locals.resultIndex(value) < this.surveyedResults);
     if (isPlain) this.tables.values.addConstant(value);
     for (let index = isPlain ? 1 : 0; index < operands.length; index++) this.addMetadata(operands[index]);
   }

@@ -14,7 +14,7 @@ import { UsageError } from "../../support/errors.ts";
 import { encodeText } from "../../support/text.ts";
 import { LINKAGE, MODULE } from "../codes.ts";
 import { CHOICE_COLUMNS, GLOBAL_LAYOUTS, type GlobalColumn, OPERAND_COLUMNS } from "../global-layouts.ts";
-import { byteLength, Numbering } from "./numbering.ts";
+import { byteLength, IdTable } from "./id-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
 
@@ -22,9 +22,9 @@ import type { Tables } from "./tables.ts";
 export class GlobalWriter {
   private readonly out: RecordWriter;
   private readonly tables: Tables;
-  private readonly sections = new Numbering<string>();
-  private readonly collectors = new Numbering<string>();
-  private readonly comdats = new Numbering<Comdat>();
+  private readonly sections = new IdTable<string>();
+  private readonly collectors = new IdTable<string>();
+  private readonly comdats = new IdTable<Comdat>();
   private readonly offsets = new Map<string, number>();
   private stringTableSize = 0;
 

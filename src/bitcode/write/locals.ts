@@ -1,70 +1,86 @@
-import { Block } from "../../ir/block.ts";
-import type { Argument, IRFunction } from "../../ir/function.ts";
-import { Instruction } from "../../ir/instruction.ts";
-import { LocalNames } from "../../ir/local-names.ts";
-import { SHORT_NAME_BYTES } from "../../ir/short-names.ts";
-import { IN_NAMES } from "../abbreviations.ts";
+import { type Label, LocalNames } from "../../analysis/local-names.ts";
+import { NONE } from "../../analysis/numbering.ts";
+import type { Block } from "../../ir/block.ts";
+import type { IRFunction } from "../../ir/function.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import { encodeText } from "../../support/text.ts";
+import { type Abbreviation, IN_NAMES } from "../abbreviations.ts";
 import { BLOCK } from "../codes.ts";
 import type { RecordWriter } from "./record-writer.ts";
 
-type Local = Argument | Block | Instruction;
-
-/**
- * Numbers the blocks and results of one function after another, and writes their names. A slot is current if the list
- * has that value there. The lists keep their room from one function to the next, so each has a count.
- */
+/** Numbers the blocks and results of one function after another, and writes their names. */
 export class LocalTable {
-  readonly blocks: Block[] = [];
-  blockCount = 0;
-  /** The number of the first result. The slots of results count from there. */
+  /** The number of the first result. The parameters and the function's constants come before it. */
   firstResult = 0;
-  private readonly results: Instruction[] = [];
-  private resultCount = 0;
-  private readonly names = new LocalNames();
-  /** The value that has each entry among the names. */
-  private readonly named: Local[] = [];
+  private readonly names = new LocalNames(encodeText);
+  private isInNames = false;
 
-  /** Starts on a function. Its values are then added in the order of its text. */
   enter(owner: IRFunction): void {
-    this.blockCount = this.resultCount = 0;
-    this.names.settle(owner);
-    for (const param of owner.params) if (param.slot < 0) this.named[~param.slot] = param;
+    this.names.load(owner);
   }
 
-  addBlock(block: Block): void {
-    if (block.slot < 0) this.named[~block.slot] = block;
-    block.slot = this.blockCount++;
-    this.blocks[block.slot] = block;
+  get owner(): IRFunction {
+    return this.names.owner as IRFunction;
   }
 
-  addResult(instruction: Instruction): void {
-    if (instruction.slot < 0) this.named[~instruction.slot] = instruction;
-    instruction.slot = this.resultCount++;
-    this.results[instruction.slot] = instruction;
+  get blockCount(): number {
+    return this.names.blocks.count;
+  }
+
+  get blocks(): readonly Block[] {
+    return this.names.blocks.items;
   }
 
   hasBlock(block: Block): boolean {
-    return block.slot >>> 0 < this.blockCount && this.blocks[block.slot] === block;
+    return this.blockId(block) !== NONE;
   }
 
   hasResult(instruction: Instruction): boolean {
-    return instruction.slot >>> 0 < this.resultCount && this.results[instruction.slot] === instruction;
+    return this.resultIndex(instruction) !== NONE;
   }
 
-  writeNames(out: RecordWriter): void {
-    const { count, bytes, lengths } = this.names.short;
-    if (count === 0) return;
-    out.enterBlock(BLOCK.names, 3);
-    for (let entry = 0; entry < count; entry++) {
-      const value = this.named[entry];
-      const isBlock = value instanceof Block;
-      const id = isBlock || !(value instanceof Instruction) ? value.slot : this.firstResult + value.slot;
-      const asWord = isBlock ? IN_NAMES.wordBlock : IN_NAMES.wordValue;
-      if (out.tryEmitWord(asWord, id, bytes, entry * SHORT_NAME_BYTES, lengths[entry])) continue;
-      out.push(id);
-      out.pushText(value.name);
-      out.emitAs(asWord, isBlock ? IN_NAMES.block : IN_NAMES.value);
+  /** A block's number, or NONE if it is not in the function. */
+  blockId(block: Block): number {
+    return this.names.blocks.indexOf(block);
+  }
+
+  /** An instruction's place among those of the function that give a value, or NONE. */
+  resultIndex(instruction: Instruction): number {
+    return this.names.results.indexOf(instruction);
+  }
+
+  /** An instruction's number as a value, or NONE. */
+  resultId(instruction: Instruction): number {
+    const index = this.resultIndex(instruction);
+    return index === NONE ? NONE : this.firstResult + index;
+  }
+
+  writeNames(out: RecordWriter, firstParam: number): void {
+    const { paramLabels, blockLabels, resultLabels, blocks, results } = this.names;
+    this.writeLabels(out, paramLabels, this.owner.params.length, firstParam, IN_NAMES.wordValue, IN_NAMES.value);
+    this.writeLabels(out, blockLabels, blocks.count, 0, IN_NAMES.wordBlock, IN_NAMES.block);
+    this.writeLabels(out, resultLabels, results.count, this.firstResult, IN_NAMES.wordValue, IN_NAMES.value);
+    if (this.isInNames) out.exitBlock();
+    this.isInNames = false;
+  }
+
+  private writeLabels(
+    out: RecordWriter,
+    labels: readonly Label<Uint8Array>[],
+    count: number,
+    firstId: number,
+    asWord: Abbreviation,
+    asBytes: Abbreviation,
+  ): void {
+    for (let index = 0; index < count; index++) {
+      const name = labels[index];
+      if (typeof name === "number") continue;
+      if (!this.isInNames) out.enterBlock(BLOCK.names, 3);
+      this.isInNames = true;
+      if (out.tryEmitWord(asWord, firstId + index, name)) continue;
+      out.push(firstId + index);
+      out.pushBytes(name);
+      out.emitAs(asWord, asBytes);
     }
-    out.exitBlock();
   }
 }

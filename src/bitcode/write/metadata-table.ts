@@ -1,10 +1,11 @@
+import { NONE, Numbering } from "../../analysis/numbering.ts";
 import { debugNodes, type NodeSchema } from "../../ir/debug-nodes.ts";
-import { type Metadata, type MetadataField, MetadataNode, newStamp, ValueMetadata } from "../../ir/metadata.ts";
+import { type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { i64 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { type NodeLayout, nodeLayouts } from "../node-layouts.ts";
-import { Numbering } from "./numbering.ts";
+import { IdTable } from "./id-table.ts";
 import type { ValueTable } from "./values.ts";
 
 /** Whether metadata is written with the function that uses it: a value, or a list of values. */
@@ -21,13 +22,15 @@ export function isInteger(field: MetadataField): field is number | bigint {
  * other nodes, each after its operands. All is added before any number is asked for.
  */
 export class MetadataTable {
-  readonly strings = new Numbering<string>();
+  readonly strings = new IdTable<string>();
   /** The numbers of the values that are used as metadata. */
-  readonly constants = new Numbering<number>();
+  readonly constants = new IdTable<number>();
   readonly distinct: MetadataNode[] = [];
   readonly uniqued: MetadataNode[] = [];
   private readonly values: ValueTable;
-  private readonly stamp = newStamp();
+  /** Every node that was met, and for each its place in `distinct` or `uniqued`. */
+  private readonly nodes = new Numbering("node");
+  private readonly places: number[] = [];
   private readonly integers = new Map<number | bigint, Value>();
   /** Text spells an expression out at each use, so a module has many that are equal. */
   private readonly expressions = new Map<string, number>();
@@ -64,9 +67,8 @@ export class MetadataTable {
   private meet(field: MetadataField): boolean {
     if (typeof field === "string") this.strings.id(field);
     else if (field instanceof MetadataNode) {
-      if (field.stamp === this.stamp) return false;
-      field.stamp = this.stamp;
-      if (field.distinct) field.slot = this.distinct.push(field) - 1;
+      if (this.nodes.indexOf(field) !== NONE) return false;
+      this.places[this.nodes.add(field)] = field.distinct ? this.distinct.push(field) - 1 : NONE;
       return true;
     } else if (field instanceof ValueMetadata) this.addConstant(field.value);
     return false;
@@ -101,13 +103,15 @@ export class MetadataTable {
       if (hasComputedSize(node, layout)) for (const index of layout.sizes) this.addInteger(fields[index] || null);
     }
     if (node.distinct) return;
-    if (schema === debugNodes.DIExpression) {
-      const key = fields.join();
-      node.slot = this.expressions.get(key) ?? -1;
-      if (node.slot >= 0) return;
-      this.expressions.set(key, this.uniqued.length);
-    }
-    node.slot = this.uniqued.push(node) - 1;
+    const place = schema === debugNodes.DIExpression ? this.placeExpression(node) : this.uniqued.push(node) - 1;
+    this.places[this.nodes.indexOf(node)] = place;
+  }
+
+  private placeExpression(node: MetadataNode): number {
+    const key = node.fields.join();
+    const place = this.expressions.get(key) ?? this.uniqued.push(node) - 1;
+    this.expressions.set(key, place);
+    return place;
   }
 
   private addInteger(field: MetadataField): void {
@@ -127,7 +131,8 @@ export class MetadataTable {
     if (typeof field === "string") return this.strings.id(field);
     const firstConstant = this.strings.items.length;
     if (field instanceof MetadataNode) {
-      return firstConstant + this.constants.items.length + (field.distinct ? 0 : this.distinct.length) + field.slot;
+      const place = this.places[this.nodes.indexOf(field)];
+      return firstConstant + this.constants.items.length + (field.distinct ? 0 : this.distinct.length) + place;
     }
     const value = field instanceof ValueMetadata ? field.value : this.integers.get(field as number);
     if (value === undefined) throw new UsageError(`writeBitcode: a node holds ${field} where metadata belongs.`);

@@ -4,8 +4,8 @@ import { concatBytes, encodeText } from "../../support/text.ts";
 import { IN_METADATA } from "../abbreviations.ts";
 import { METADATA } from "../codes.ts";
 import { type NodeLayout, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
+import { byteLength } from "./id-table.ts";
 import { hasComputedSize, type MetadataTable } from "./metadata-table.ts";
-import { byteLength } from "./numbering.ts";
 import type { RecordWriter } from "./record-writer.ts";
 
 /** Writes all strings as one record: their lengths as a bit stream, and then their bytes. */

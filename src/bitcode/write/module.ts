@@ -3,9 +3,7 @@ import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
-import { instructionMetadata } from "../../ir/metadata.ts";
 import { IRModule } from "../../ir/module.ts";
-import { forEachFunction } from "../../ir/prefetch.ts";
 import { UsageError } from "../../support/errors.ts";
 import { concatBytes } from "../../support/text.ts";
 import { IN_STRING_TABLE, SHARED_ABBREVIATIONS } from "../abbreviations.ts";
@@ -94,7 +92,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
     addAttachments(tables, global.attachments);
   }
   for (const owner of definitions) owner.checkNotReleased();
-  if (instructionMetadata.mayExist) forEachFunction(definitions, (owner) => addBodyMetadata(tables, owner));
+  for (const owner of definitions) addBodyMetadata(tables, owner);
   for (const nodes of module.namedMetadata.values()) for (const node of nodes) tables.metadata.add(node);
 
   const layout = String(module.dataLayout);
@@ -110,7 +108,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   writeMetadata(out, tables, globals);
   const functions = new FunctionWriter(out, tables, constants);
   const addressUsers = findBlockAddressUsers(definitions);
-  forEachFunction(definitions, (owner) => functions.write(owner, addressUsers.get(owner)));
+  for (const owner of definitions) functions.write(owner, addressUsers.get(owner));
   return globalWriter.stringTable;
 }
 
@@ -120,7 +118,7 @@ function writeMetadata(out: RecordWriter, tables: Tables, globals: readonly Glob
   out.enterBlock(BLOCK.metadata, 3);
   writeStrings(out, metadata.strings.items);
   for (const id of metadata.constants.items) {
-    out.push(tables.types.id(tables.values.values[id].type));
+    out.push(tables.types.id(tables.values.at(id).type));
     out.push(id);
     out.emit(METADATA.value);
   }
@@ -133,7 +131,7 @@ function writeMetadata(out: RecordWriter, tables: Tables, globals: readonly Glob
   }
   for (const global of globals) {
     if (global.attachments.length === 0 || (global.kind === "function" && !global.isDeclaration)) continue;
-    out.push(global.slot);
+    out.push(tables.values.id(global));
     pushAttachments(out, tables, global.attachments);
     out.emit(METADATA.globalAttachment);
   }

@@ -241,16 +241,18 @@ export class RecordWriter extends BitWriter {
     return true;
   }
 
-  /** Writes a record of a number and a few bytes, if there are any and all are in the abbreviation's alphabet. */
-  tryEmitWord(abbreviation: Abbreviation, id: number, bytes: Uint8Array, start: number, length: number): boolean {
-    let codes = length - 1;
-    for (let at = start; at < start + length; at++) codes |= CHAR6_CODES[bytes[at]];
+  /** Writes a record of a number and a few bytes, if all are in the abbreviation's alphabet. */
+  tryEmitWord(abbreviation: Abbreviation, id: number, bytes: Uint8Array): boolean {
+    const { length } = bytes;
+    // The length must fit in one chunk of 6 bits.
+    let codes = 31 - length;
+    for (let at = 0; at < length; at++) codes |= CHAR6_CODES[bytes[at]];
     if (codes < 0) return false;
     this.fixed(abbreviation.id, this.idWidth);
     this.vbr(id, abbreviation.scalars[0].size);
     let word = length;
     let width = 6;
-    for (let at = start; at < start + length; at++, width += 6) {
+    for (let at = 0; at < length; at++, width += 6) {
       if (width === 30) {
         this.fixed(word, width);
         word = width = 0;

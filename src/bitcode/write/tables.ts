@@ -1,8 +1,8 @@
 import type { IRModule } from "../../ir/module.ts";
 import { FIXED_SYNC_SCOPES } from "../codes.ts";
 import { AttributeTable } from "./attributes.ts";
+import { IdTable } from "./id-table.ts";
 import { MetadataTable } from "./metadata-table.ts";
-import { Numbering } from "./numbering.ts";
 import { TypeTable } from "./types.ts";
 import { ValueTable } from "./values.ts";
 
@@ -13,9 +13,9 @@ export class Tables {
   readonly attributes = new AttributeTable(this.types);
   readonly values = new ValueTable();
   readonly metadata = new MetadataTable(this.values);
-  readonly attachmentKinds = new Numbering<string>();
-  readonly bundleTags = new Numbering<string>();
-  readonly syncScopes = new Numbering<string>(FIXED_SYNC_SCOPES);
+  readonly attachmentKinds = new IdTable<string>();
+  readonly bundleTags = new IdTable<string>();
+  readonly syncScopes = new IdTable<string>(FIXED_SYNC_SCOPES);
 
   constructor(module: IRModule) {
     this.module = module;

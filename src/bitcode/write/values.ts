@@ -1,3 +1,4 @@
+import { NONE, Numbering } from "../../analysis/numbering.ts";
 import { vectorType } from "../../ir/compound-types.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import {
@@ -43,19 +44,28 @@ function spelledOut(value: CompoundConstant): CompoundConstant {
   return new ConstantExpression("shufflevector", type, [firstLane, type.poison(), mask]);
 }
 
-/**
- * Numbers values: the globals, the module's constants, and then one function's parameters and constants.
- * A value's number is its `slot`, which is current if the list has that value there.
- */
+/** Numbers values: the globals, the module's constants, and then one function's parameters and constants. */
 export class ValueTable {
-  readonly values: Value[] = [];
-  // Equal constants need not be the same object. The first is listed, and the others only share its slot.
+  private readonly numbering = new Numbering("operand");
+  // Equal constants need not be the same object. The first is listed, and the others share its number.
   private readonly idsByKey = new Map<string, number>();
   private readonly keys: string[] = [];
   private readonly sharers = new Map<Value, Value>();
 
-  add(value: Value): void {
-    value.slot = this.values.push(value) - 1;
+  get count(): number {
+    return this.numbering.count;
+  }
+
+  get values(): readonly Value[] {
+    return this.numbering.items;
+  }
+
+  at(id: number): Value {
+    return this.numbering.items[id];
+  }
+
+  add(value: Value): number {
+    return this.numbering.add(value);
   }
 
   /** The number of a value that has one. */
@@ -71,10 +81,9 @@ export class ValueTable {
   }
 
   private find(value: Value): number {
-    const { values } = this;
-    const { slot } = value;
-    if (slot < 0 || slot >= values.length) return -1;
-    return values[slot] === value || (this.sharers.size > 0 && values[slot] === this.sharers.get(value)) ? slot : -1;
+    const id = this.numbering.indexOf(value);
+    const listed = id === NONE ? this.sharers.get(value) : undefined;
+    return listed === undefined ? id : this.numbering.indexOf(listed);
   }
 
   /** Numbers a constant, after those that it is made of, unless it has a number. Other values are left alone. */
@@ -92,9 +101,8 @@ export class ValueTable {
 
   /** As `addConstant`, for the commonest kind. */
   addInteger(value: ConstantInt): void {
-    const { values } = this;
-    if (value.slot >>> 0 < values.length && values[value.slot] === value) return;
-    if (typeof value.raw === "number") value.slot = values.push(value) - 1;
+    if (this.numbering.indexOf(value) !== NONE) return;
+    if (typeof value.raw === "number") this.add(value);
     else this.share(value, value, `${value.raw}`);
   }
 
@@ -123,21 +131,20 @@ export class ValueTable {
     const fullKey = key === undefined ? undefined : `${value.type.id} ${key}`;
     let id = fullKey === undefined ? undefined : this.idsByKey.get(fullKey);
     if (id === undefined) {
-      this.add(listed);
-      id = listed.slot;
+      id = this.add(listed);
       if (fullKey !== undefined) {
         this.idsByKey.set(fullKey, id);
         this.keys.push(fullKey);
       }
     }
-    value.slot = id;
-    if (this.values[id] !== value) this.sharers.set(value, this.values[id]);
+    if (this.at(id) !== value) this.sharers.set(value, this.at(id));
   }
 
   /** Forgets the values from number `count` on. */
   truncate(count: number): void {
     const { keys, idsByKey } = this;
-    this.values.length = count;
+    this.numbering.truncate(count);
+    this.numbering.items.length = count;
     while (keys.length > 0 && (idsByKey.get(keys[keys.length - 1]) as number) >= count) {
       idsByKey.delete(keys.pop() as string);
     }

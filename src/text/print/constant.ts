@@ -1,9 +1,7 @@
 import type { Block } from "../../ir/block.ts";
 import type { ConstantExpression } from "../../ir/constant-expression.ts";
 import type { CompoundConstant, ConstantData, ConstantFloat } from "../../ir/constants.ts";
-import type { IRFunction } from "../../ir/function.ts";
 import type { InlineAsm } from "../../ir/inline-asm.ts";
-import { settleLocalNames } from "../../ir/local-names.ts";
 import type { MetadataValue } from "../../ir/metadata.ts";
 import { flagsOf, OPCODES } from "../../ir/opcodes.ts";
 import { i8, type Type } from "../../ir/types.ts";
@@ -15,12 +13,9 @@ import type { Printer } from "./printer.ts";
 export function printConstant(printer: Printer, value: Value): void {
   const out = printer.out;
   switch (value.kind) {
-    case "float": {
-      const constant = value as ConstantFloat;
-      constant.text ??= spellFloat(constant);
-      out.ascii(constant.text);
+    case "float":
+      out.ascii(floatSpelling(value as ConstantFloat));
       break;
-    }
     case "zero":
       out.ascii(value.type.kind === "pointer" ? "null" : value.type.kind === "token" ? "none" : "zeroinitializer");
       break;
@@ -104,18 +99,19 @@ function integerReader({ type, bytes }: ConstantData): ((index: number) => numbe
   return readers[type.element.bits];
 }
 
-const settled = new WeakMap<Printer, Set<IRFunction>>();
+/** Finding a float's digits is slow, and code uses the same few constants again and again. */
+const floatSpellings = new WeakMap<ConstantFloat, string>();
+
+function floatSpelling(constant: ConstantFloat): string {
+  const text = floatSpellings.get(constant) ?? spellFloat(constant);
+  floatSpellings.set(constant, text);
+  return text;
+}
 
 function printBlockAddress(printer: Printer, owner: Value, block: Block): void {
-  const functions = settled.get(printer) ?? new Set();
-  settled.set(printer, functions);
-  if (!functions.has(block.function) && !block.function.released) settleLocalNames(block.function);
-  functions.add(block.function);
   printer.out.ascii("blockaddress(");
   printer.operand(owner);
-  printer.out.ascii(", ");
-  printer.localName(block.name, block.slot);
-  printer.out.ascii(")");
+  printer.out.ascii(`, ${printer.blockAddresses.labelOf(block)})`);
 }
 
 function printExpression(printer: Printer, expression: ConstantExpression): void {

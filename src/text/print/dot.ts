@@ -4,7 +4,6 @@ import { describeArgument } from "../../ir/arguments.ts";
 import type { Block } from "../../ir/block.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { settleLocalNames } from "../../ir/local-names.ts";
 import { FLAG_BITS } from "../../ir/opcodes.ts";
 import { UsageError } from "../../support/errors.ts";
 import { printInstruction } from "./instruction.ts";
@@ -55,7 +54,7 @@ function printBlocks(owner: IRFunction, blocks: readonly Block[]): string[][] {
   const separator = 0;
   const text = collectText((sink) => {
     const printer = new Printer(sink, owner.module);
-    printer.function = owner;
+    printer.locals.load(owner);
     for (const block of blocks) {
       for (const instruction of block.instructions) {
         printInstruction(printer, instruction);
@@ -87,7 +86,6 @@ export function controlFlowDot(owner: IRFunction): string {
     });
   });
 
-  settleLocalNames(owner);
   const bodies = printBlocks(owner, graph.blocks);
   const nodes = graph.blocks.map((block, index) => {
     const label = leftAligned([`${labels.ofLocal(block).slice(1)}:`, ...bodies[index]]);

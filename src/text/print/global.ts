@@ -13,7 +13,6 @@ import { flattenRecords } from "../../ir/record-list.ts";
 import type { Value } from "../../ir/value.ts";
 import { Literal } from "../../support/byte-writer.ts";
 import { printDebugRecords, putInstruction } from "./instruction.ts";
-import { putLocal } from "./operand.ts";
 import { COMMA, NEWLINE, type Printer, SPACE } from "./printer.ts";
 
 const LABEL_END = new Literal(":\n");
@@ -31,7 +30,7 @@ function printLinkage({ out }: Printer, global: GlobalValue): void {
 function printHeading(printer: Printer, global: GlobalValue): void {
   const { out } = printer;
   const { threadLocal, unnamedAddr } = global;
-  printer.global(global);
+  printer.globalName(global);
   out.ascii(global.isDeclaration && global.linkage === "external" ? " = external " : " = ");
   printLinkage(printer, global);
   if (threadLocal !== undefined)
@@ -101,7 +100,7 @@ function printParameters(printer: Printer, fn: IRFunction): void {
     if (!fn.isDeclaration) {
       out.byte(SPACE);
       printer.attributes(attributes);
-      out.position = putLocal(printer, out.reserve(), param, param.slot);
+      printer.operand(param);
     } else if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
   }
   if (fn.functionType.variadic) out.ascii(fn.params.length > 0 ? ", ..." : "...");
@@ -116,7 +115,7 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   printer.attributes(fn.attributes.result);
   printer.type(fn.functionType.returns);
   out.byte(SPACE);
-  printer.global(fn);
+  printer.globalName(fn);
   printParameters(printer, fn);
   if (fn.unnamedAddr !== undefined) out.ascii(` ${fn.unnamedAddr}`);
   if (addressSpace !== 0 || fn.module.dataLayout.programAddressSpace !== 0) out.ascii(` addrspace(${addressSpace})`);
@@ -134,18 +133,13 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   }
 }
 
-function printLabel(printer: Printer, { name, slot }: Block): void {
-  const { out } = printer;
-  const length = slot < 0 ? printer.localNames.put(printer.view, out.reserve(), slot) : 0;
-  if (length > 0) out.position += length;
-  else if (slot < 0) out.name(name);
-  else out.digits(slot);
-  out.literal(LABEL_END);
-}
-
 export function printBlock(printer: Printer, block: Block): void {
   const { out, view } = printer;
-  if (block.slot < 0 || block.previous !== undefined) printLabel(printer, block);
+  const label = printer.locals.ofBlock(block) ?? 0;
+  if (typeof label !== "number" || block.previous !== undefined) {
+    printer.label(label);
+    out.literal(LABEL_END);
+  }
   for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
     if (instruction.notes !== null) printDebugRecords(printer, instruction.debugRecords);
     const end = putInstruction(printer, out.reserve(), instruction);
@@ -166,8 +160,7 @@ export function printFunction(printer: Printer, fn: IRFunction): void {
     out.byte(NEWLINE);
     return;
   }
-  printer.localNames.settle(fn);
-  printer.function = fn;
+  printer.locals.load(fn);
   out.ascii("define ");
   printSignature(printer, fn);
   printer.attachments(fn.attachments, " ");
@@ -177,5 +170,5 @@ export function printFunction(printer: Printer, fn: IRFunction): void {
     printBlock(printer, block);
   }
   out.ascii("}\n");
-  printer.function = undefined;
+  printer.locals.unload();
 }

@@ -8,11 +8,10 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { ALIGN_MASK, ALIGN_SHIFT, ORDERING_MASK } from "../../ir/instruction-bits.ts";
 import type { DebugRecord } from "../../ir/metadata.ts";
 import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
-import { typeOf } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
 import { Literal, putLiteral } from "../../support/byte-writer.ts";
 import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
-import { putLocal, putOperands, putType } from "./operand.ts";
+import { putOperands, putType, putValue } from "./operand.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
 import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./rare.ts";
 
@@ -20,7 +19,6 @@ import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } fro
 const INDENT = 0x2020;
 const EQUALS = 0x203d20;
 const DBG = new Literal(", !dbg ");
-const NO_SLOT = -1;
 const OPEN = 0x28;
 const CLOSE = 0x29;
 
@@ -35,10 +33,10 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
   view.setInt16(start, INDENT, true);
   let at = start + 2;
   if (type !== voidType) {
-    at = putLocal(printer, at, instruction, instruction.block === undefined ? NO_SLOT : instruction.slot) + 3;
+    at = putValue(printer, at, instruction, printer.locals.ofResult(instruction)) + 3;
     view.setInt32(at - 3, EQUALS, true);
   }
-  at = putLiteral(view, at, variant.head ?? findHead(variant));
+  at = putLiteral(view, at, findHead(variant));
 
   const layout = LAYOUTS[info.index];
   if (layout === undefined || first === null || (bits & ORDERING_MASK) !== 0) {
@@ -98,7 +96,7 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
   for (let index = 0; index < argumentCount; index++) {
     const argument = call.operandAt(index + 1) as Value;
     if (index > 0) at = putLiteral(view, out.reserveAt(at), COMMA);
-    at = putType(printer, at, typeOf(argument)) + 1;
+    at = putType(printer, at, argument.type) + 1;
     if (index < attributes.params.length) {
       out.position = at;
       printer.attributes(attributes.params[index]);
@@ -107,7 +105,8 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
     at = putOperands(printer, at, BARE, argument, null, null);
   }
   out.position = at;
-  if (tail === "musttail" && printer.function?.functionType.variadic) out.ascii(argumentCount > 0 ? ", ..." : "...");
+  if (tail === "musttail" && printer.locals.owner?.functionType.variadic)
+    out.ascii(argumentCount > 0 ? ", ..." : "...");
   out.byte(CLOSE);
   printer.attributeGroup(attributes.function);
   if (bundles.length > 0) printBundles(printer, call);

@@ -3,7 +3,7 @@
 
 import type { CallSite } from "../../ir/call-site.ts";
 import { FLAG_MASK, ORDERING_MASK } from "../../ir/instruction-bits.ts";
-import { type Form, flagsOf, OPCODES } from "../../ir/opcodes.ts";
+import { type Form, flagsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Variant } from "../../ir/variant.ts";
 import { Literal } from "../../support/byte-writer.ts";
 
@@ -73,24 +73,30 @@ export const LAYOUTS: readonly (Layout | undefined)[] = Object.values(OPCODES).m
   FORM_LAYOUTS.get(form),
 );
 
-/** By the word that goes with the opcode, and then by opcode and flags. */
+/** By opcode, for an instruction with no flag, predicate or marker. */
+const PLAIN_HEADS = Object.values(OPCODES).map((info) => spellHead(info, [info.name]));
+/** The others: by the word that goes with the opcode, and then by flags and opcode. */
 const heads = new Map<string | undefined, Map<number, Literal>>();
 
+function spellHead({ form }: OpcodeInfo, words: readonly (string | false | undefined)[]): Literal {
+  return new Literal(words.filter(Boolean).join(" ") + (form === "fence" || form === "unreachable" ? "" : " "));
+}
+
 /** The opcode and the words that stand with it, and a space if an operand follows. */
-export function findHead(variant: Variant): Literal {
-  const { info, bits, detail } = variant;
+export function findHead({ info, bits, detail }: Variant): Literal {
   const tail = info.form === "call" ? (detail as CallSite).tail : undefined;
   const predicate = info.form === "compare" ? (detail as string) : undefined;
+  const word = tail ?? predicate;
+  if (word === undefined && (bits & (FLAG_MASK | ORDERING_MASK)) === 0) return PLAIN_HEADS[info.index];
+
   const isAtomic = (bits & ORDERING_MASK) !== 0 && (info.form === "load" || info.form === "store");
-  const key = ((bits & FLAG_MASK) << 8) | (info.index << 1) | (isAtomic ? 1 : 0);
-  const known = heads.get(tail ?? predicate) ?? new Map<number, Literal>();
+  const key = ((bits & FLAG_MASK) * PLAIN_HEADS.length + info.index) * 2 + (isAtomic ? 1 : 0);
+  const known = heads.get(word) ?? new Map<number, Literal>();
   let head = known.get(key);
   if (head === undefined) {
     const flags = info.form === "landingpad" ? [] : flagsOf(info, bits);
-    const words = [tail, info.name, isAtomic && "atomic", ...flags, predicate].filter(Boolean);
-    head = new Literal(words.join(" ") + (info.form === "fence" || info.form === "unreachable" ? "" : " "));
-    heads.set(tail ?? predicate, known.set(key, head));
+    head = spellHead(info, [tail, info.name, isAtomic && "atomic", ...flags, predicate]);
+    heads.set(word, known.set(key, head));
   }
-  variant.head = head;
   return head;
 }

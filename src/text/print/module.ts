@@ -1,11 +1,16 @@
-import { refuseArgument } from "../../ir/arguments.ts";
-import type { IRFunction } from "../../ir/function.ts";
-import { GlobalObject } from "../../ir/globals.ts";
+import { IRFunction } from "../../ir/function.ts";
+import {
+  type GlobalAlias,
+  type GlobalIFunc,
+  GlobalObject,
+  type GlobalValue,
+  GlobalVariable,
+} from "../../ir/globals.ts";
 import { type MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
-import { IRModule } from "../../ir/module.ts";
+import type { IRModule } from "../../ir/module.ts";
 import { StructFinder } from "../../ir/named-structs.ts";
-import { forEachFunction } from "../../ir/prefetch.ts";
 import { spellStructBody } from "../../ir/type-spelling.ts";
+import type { StructType } from "../../ir/types.ts";
 import { type ByteSink, Literal } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
 import { printFunction, printIndirectSymbol, printVariable } from "./global.ts";
@@ -19,45 +24,51 @@ export class ModulePrinter {
   readonly structs = new StructFinder();
   private readonly module: IRModule;
 
-  constructor(module: IRModule, sink: ByteSink, isStream: boolean) {
-    const operation = isStream ? "ModuleStream" : "printModule";
-    if (!(module instanceof IRModule)) refuseArgument(operation, "a module", module);
-    if (typeof sink !== "function") refuseArgument(operation, "a function that gets the bytes", sink);
+  /** The sink gets the printer's own buffer, and must not keep it. */
+  constructor(module: IRModule, sink: ByteSink) {
     this.module = module;
-    this.printer = new Printer(sink, module, isStream);
+    this.printer = new Printer(sink, module);
   }
 
   /** Writes a whole module in LLVM's order, with LLVM's numbers. */
   printWhole(): void {
     for (const fn of this.module.functions) fn.checkNotReleased();
     this.printHeader();
-    this.printRest([]);
-  }
-
-  /** Writes all but the header and the released functions. `waitingNodes` have numbers but are not yet written. */
-  printRest(waitingNodes: MetadataNode[]): void {
-    const { module, printer, structs } = this;
-    const functions = module.functions.filter((fn) => !fn.released);
-    printer.nodes.unwritten = waitingNodes;
-    for (const type of module.structTypes) structs.addType(type);
-    for (const global of [...module.variables, ...module.aliases, ...module.ifuncs, ...functions]) {
-      if (global.name === "") printer.numberGlobal(global);
-      structs.addGlobal(global);
-      if (global.kind === "function") structs.addBody(global);
-    }
-    this.printAssembly();
-    this.printNewStructs();
-    this.printComdats();
-    this.printData();
-    this.numberBeforeBodies(functions);
-    forEachFunction(functions, (fn) => this.printFunction(fn));
+    this.printGlobals(this.module.globals);
     this.printFooter();
   }
 
-  private numberBeforeBodies(functions: readonly IRFunction[]): void {
+  /** Writes globals in the order given, after the assembly, structs and comdats. */
+  printGlobals(globals: readonly GlobalValue[]): void {
+    const { module, printer, structs } = this;
+    for (const type of module.structTypes) structs.addType(type);
+    for (const global of globals) {
+      if (global.name === "") printer.numberGlobal(global);
+      structs.addGlobal(global);
+      if (global instanceof IRFunction) structs.addBody(global);
+    }
+    this.printAssembly();
+    this.printStructs(structs.take());
+    this.printComdats();
+
+    const firstFunction = globals.find((global) => global instanceof IRFunction);
+    let previous: GlobalValue | undefined;
+    for (const global of globals) {
+      if (global === firstFunction) this.numberBeforeBodies(globals);
+      if (global instanceof IRFunction) this.printFunction(global);
+      else this.printData(global, global.kind !== previous?.kind);
+      previous = global;
+    }
+  }
+
+  private numberBeforeBodies(globals: readonly GlobalValue[]): void {
     const { printer } = this;
     for (const nodes of this.module.namedMetadata.values()) for (const node of nodes) printer.nodes.numberOf(node);
-    for (const { attributes } of functions) if (!attributes.function.isEmpty) printer.numberGroup(attributes.function);
+    for (const global of globals) {
+      if (global instanceof IRFunction && !global.attributes.function.isEmpty) {
+        printer.numberGroup(global.attributes.function);
+      }
+    }
   }
 
   printHeader(): void {
@@ -90,10 +101,9 @@ export class ModulePrinter {
     this.printSection(lines, (line) => this.printQuotedLine("module asm ", line));
   }
 
-  /** Defines the structs found since the last call. LLVM wants each defined before an instruction needs its size. */
-  printNewStructs(): void {
+  /** Defines structs. LLVM wants each defined before an instruction needs its size. */
+  printStructs(found: readonly StructType[]): void {
     const { printer } = this;
-    const found = this.structs.take();
     if (found.length === 0) return;
     const ordered = [...found.filter(({ name }) => name === ""), ...found.filter(({ name }) => name !== "")];
     for (const type of ordered) printer.structName(type);
@@ -115,12 +125,12 @@ export class ModulePrinter {
     }
   }
 
-  /** Writes the variables, aliases and ifuncs. */
-  private printData(): void {
-    const { module, printer } = this;
-    this.printSection(module.variables, (variable) => printVariable(printer, variable));
-    this.printSection(module.aliases, (alias) => printIndirectSymbol(printer, alias));
-    this.printSection(module.ifuncs, (ifunc) => printIndirectSymbol(printer, ifunc));
+  /** Writes a variable, alias or ifunc. */
+  private printData(global: GlobalValue, startsParagraph: boolean): void {
+    const { printer } = this;
+    if (startsParagraph) printer.out.byte(NEWLINE);
+    if (global instanceof GlobalVariable) printVariable(printer, global);
+    else printIndirectSymbol(printer, global as GlobalAlias | GlobalIFunc);
   }
 
   printFunction(fn: IRFunction): void {
@@ -129,8 +139,8 @@ export class ModulePrinter {
     printFunction(this.printer, fn);
   }
 
-  /** Writes the attribute groups and the metadata, and flushes. */
-  private printFooter(): void {
+  /** Writes the attribute groups and the metadata, and flushes. `waiting` are nodes of a stream's earlier batches. */
+  printFooter(waiting: readonly MetadataNode[] = []): void {
     const { printer } = this;
     const { out } = printer;
     this.printSection([...printer.attributeGroups], ([text, number]) =>
@@ -144,30 +154,22 @@ export class ModulePrinter {
       }
       out.ascii("}\n");
     });
-    this.printNodes(() => true);
+    const { batch } = printer.nodes;
+    if (waiting.length + batch.count > 0) out.byte(NEWLINE);
+    for (const node of waiting) this.printNode(node);
+    // A node that changed since it was numbered can bring up more, which the loop then reaches too.
+    for (let index = 0; index < batch.count; index++) this.printNode(batch.items[index]);
     out.flush();
   }
 
-  /** Defines the numbered nodes that are ready. Gives the others, which are then the caller's to put back. */
-  printNodes(isReady: (node: MetadataNode) => boolean): MetadataNode[] {
+  /** Defines a node that has a number. */
+  printNode(node: MetadataNode): void {
     const { printer } = this;
-    const { out, nodes } = printer;
-    const waiting: MetadataNode[] = [];
-    if (nodes.unwritten.length > 0) out.byte(NEWLINE);
-    // A node that changed since it was numbered can bring up more, which the loop then reaches too.
-    for (const node of nodes.unwritten) {
-      if (!isReady(node)) {
-        waiting.push(node);
-        continue;
-      }
-      this.printStructsOf(node);
-      printer.metadata(node);
-      out.literal(EQUALS);
-      printer.node(node);
-      out.byte(NEWLINE);
-    }
-    nodes.unwritten = [];
-    return waiting;
+    this.printStructsOf(node);
+    printer.metadata(node);
+    printer.out.literal(EQUALS);
+    printer.node(node);
+    printer.out.byte(NEWLINE);
   }
 
   /** A struct that only metadata uses is defined late, which spares a walk of all nodes before the first line. */
@@ -176,7 +178,7 @@ export class ModulePrinter {
       const field = fields[index];
       if (!(field instanceof ValueMetadata) || field.value.kind === "int") continue;
       this.structs.addValue(field.value);
-      this.printNewStructs();
+      this.printStructs(this.structs.take());
     }
   }
 }

@@ -1,5 +1,6 @@
+import { NONE, Numbering } from "../../analysis/numbering.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
-import { MetadataNode, newStamp } from "../../ir/metadata.ts";
+import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 
 /** Whether LLVM writes a node in full wherever it is used, so that it has no number. */
 export function isInlineNode(node: MetadataNode): boolean {
@@ -17,56 +18,52 @@ function mayBeRepeated({ schema, distinct }: MetadataNode): boolean {
 
 /** Numbers metadata nodes as LLVM does: each before the nodes that it holds, in the order of first use. */
 export class NodeNumbers {
-  /** The nodes that have numbers and are not yet written. */
-  unwritten: MetadataNode[] = [];
-  private count = 0;
-  private readonly stamp = newStamp();
+  /** The nodes that were numbered since the last `endBatch`. A whole module is one batch. */
+  readonly batch = new Numbering("node");
+  /** The number of the batch's first node. */
+  private base = 0;
+  /** The nodes of earlier batches. It is weak, so that those of a released function are freed. */
+  private earlier: WeakMap<MetadataNode, number> | undefined = undefined;
   private readonly stack: MetadataNode[] = [];
-  private readonly lasting: WeakMap<MetadataNode, number> | undefined;
-
-  /** `mustLast` is for a stream, between whose writes other code walks the same nodes and uses their scratch space. */
-  constructor(mustLast: boolean) {
-    this.lasting = mustLast ? new WeakMap() : undefined;
-  }
 
   numberOf(node: MetadataNode): number {
-    if (node.stamp === this.stamp) return node.slot;
-    if (this.find(node) < 0) this.numberFrom(node);
-    return this.find(node);
+    const number = this.find(node);
+    return number === NONE ? this.numberFrom(node) : number;
   }
 
-  /** The map that holds a node's number; none if the node's own scratch space does. */
-  private mapFor(node: MetadataNode): WeakMap<MetadataNode, number> | undefined {
-    return this.lasting === undefined || mayBeRepeated(node) ? undefined : this.lasting;
+  /** For a stream: ends the batch of one function, and keeps only the numbers that may be needed again. */
+  endBatch(): void {
+    const { batch } = this;
+    this.earlier ??= new WeakMap();
+    for (let index = 0; index < batch.count; index++) {
+      if (!mayBeRepeated(batch.items[index])) this.earlier.set(batch.items[index], this.base + index);
+    }
+    this.base += batch.count;
+    batch.clear();
   }
 
   private find(node: MetadataNode): number {
-    const map = this.mapFor(node);
-    if (map !== undefined) return map.get(node) ?? -1;
-    return node.stamp === this.stamp ? node.slot : -1;
+    const index = this.batch.indexOf(node);
+    return index === NONE ? (this.earlier?.get(node) ?? NONE) : this.base + index;
   }
 
-  private numberFrom(root: MetadataNode): void {
-    const stack = this.stack;
+  private numberFrom(root: MetadataNode): number {
+    const { stack } = this;
+    const number = this.base + this.batch.count;
     for (let node: MetadataNode | undefined = root; node !== undefined; node = stack.pop()) {
-      if (this.find(node) >= 0 || isInlineNode(node)) continue;
-      const map = this.mapFor(node);
-      if (map === undefined) {
-        node.stamp = this.stamp;
-        node.slot = this.count++;
-      } else map.set(node, this.count++);
-      this.unwritten.push(node);
-
+      if (this.find(node) !== NONE || isInlineNode(node)) continue;
+      this.batch.add(node);
       const { fields, schema } = node;
-      for (let index = fields.length - 1, named = schema?.fields.length ?? 0; index >= named; index--) {
-        this.push(fields[index]);
-      }
+      // What is pushed last is numbered first: the named fields in LLVM's order, and then the rest.
+      const named = schema === null ? 0 : schema.fields.length;
+      for (let index = fields.length - 1; index >= named; index--) this.push(fields[index]);
       if (schema === null) continue;
       for (let at = schema.operandOrder.length - 1; at >= 0; at--) this.push(fields[schema.operandOrder[at]]);
     }
+    return number;
   }
 
-  private push(field: unknown): void {
-    if (field instanceof MetadataNode && field.stamp !== this.stamp) this.stack.push(field);
+  private push(field: MetadataField): void {
+    if (field instanceof MetadataNode) this.stack.push(field);
   }
 }

@@ -2,13 +2,13 @@
 // they leave to the printer's methods, and then make room afresh. Each class of value has its own branch, so that V8
 // sees one shape at each property access.
 
+import type { Label } from "../../analysis/local-names.ts";
 import { Block } from "../../ir/block.ts";
 import { ConstantInt } from "../../ir/constants.ts";
-import { Argument } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { i1, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { putDigits, putLiteral } from "../../support/byte-writer.ts";
+import { type Literal, putDigits, putLiteral, SHORT_TEXT } from "../../support/byte-writer.ts";
 import type { Step } from "./line-layouts.ts";
 import type { Printer } from "./printer.ts";
 
@@ -16,11 +16,11 @@ export const PERCENT = 0x25;
 
 /** Like `putLiteral`, it leaves a space at the position that it gives. */
 export function putType(printer: Printer, at: number, type: Type): number {
-  const { literal } = type;
-  return literal === null ? putAnyType(printer, at, type) : putLiteral(printer.view, at, literal);
+  const literal = printer.typeLiteral(type);
+  return literal.length > SHORT_TEXT ? putLongType(printer, at, type) : putLiteral(printer.view, at, literal);
 }
 
-function putAnyType(printer: Printer, start: number, type: Type): number {
+function putLongType(printer: Printer, start: number, type: Type): number {
   const { out } = printer;
   out.position = start;
   printer.type(type);
@@ -41,7 +41,7 @@ export function putOperands(
   second: Value | null,
   rest: Instruction["rest"],
 ): number {
-  const { view } = printer;
+  const { view, locals } = printer;
   const count = second === null ? 1 : rest === null ? 2 : Array.isArray(rest) ? 2 + rest.length : 3;
   let at = start;
   for (let index = 0, step = firstStep; index < count; index++, step = step.next) {
@@ -54,38 +54,33 @@ export function putOperands(
     at += step.lead.length;
 
     let type: Type;
-    let slot = 0;
-    let isLocal = false;
+    let label: Label<Literal> | undefined;
     let number: number | bigint = -1;
     if (value instanceof Instruction) {
-      ({ type, slot } = value);
-      isLocal = value.block !== undefined && value.block.function === printer.function;
+      type = value.type;
+      label = locals.ofResult(value);
     } else if (value instanceof Block) {
-      ({ type, slot } = value);
-      isLocal = value.function === printer.function && value.isPlaced;
+      type = value.type;
+      label = locals.ofBlock(value);
     } else if (value instanceof ConstantInt) {
       type = value.type;
       if (type !== i1) number = value.raw;
-    } else if (value instanceof Argument) {
-      ({ type, slot } = value);
-      isLocal = value.function === printer.function;
     } else type = value.type;
 
     if (step.isTyped) at = putType(printer, at, type) + 1;
-    if (isLocal) at = putLocal(printer, at, value, slot);
-    else if (typeof number === "number" && number >= 0 && number <= 0x7fffffff) at = putDigits(view, at, number | 0);
-    else at = putAnyOperand(printer, at, value);
+    if (typeof number === "number" && number >= 0 && number <= 0x7fffffff) at = putDigits(view, at, number | 0);
+    else at = putValue(printer, at, value, label);
   }
   return at;
 }
 
-/** Puts a value of the current function. */
-export function putLocal(printer: Printer, at: number, value: Value, slot: number): number {
+/** Puts any operand. It is quick for a local value whose label is given. */
+export function putValue(printer: Printer, at: number, value: Value, label: Label<Literal> | undefined): number {
+  if (label === undefined) return putAnyOperand(printer, at, value);
   const { view } = printer;
   view.setUint8(at, PERCENT);
-  if (slot >= 0) return putDigits(view, at + 1, slot);
-  const length = printer.localNames.put(view, at + 1, slot);
-  return length > 0 ? at + 1 + length : putAnyOperand(printer, at, value);
+  if (typeof label === "number") return putDigits(view, at + 1, label);
+  return label.length > SHORT_TEXT ? putAnyOperand(printer, at, value) : putLiteral(view, at + 1, label);
 }
 
 function putAnyOperand(printer: Printer, at: number, value: Value): number {

@@ -3,19 +3,18 @@ import { Block } from "../../ir/block.ts";
 import { Argument, IRFunction } from "../../ir/function.ts";
 import { GlobalAlias, GlobalIFunc, GlobalVariable } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { settleLocalNames } from "../../ir/local-names.ts";
 import { MetadataNode } from "../../ir/metadata.ts";
-import type { IRModule } from "../../ir/module.ts";
+import { IRModule } from "../../ir/module.ts";
 import { Value } from "../../ir/value.ts";
 import { checkVersion, NEWEST_LLVM } from "../../ir/versions.ts";
-import type { ByteSink } from "../../support/byte-writer.ts";
+import { type ByteSink, copyingSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { downgradeModule } from "../../versions/downgrade/index.ts";
 import { printBlock, printFunction, printIndirectSymbol, printVariable } from "./global.ts";
 import { printInstruction } from "./instruction.ts";
 import { ModulePrinter } from "./module.ts";
-import { Printer } from "./printer.ts";
+import { newTextNames, Printer, type TextNames } from "./printer.ts";
 
 /** V8's limit on the length of a string, rounded down. */
 const MAX_STRING_LENGTH = 2 ** 29 - 2 ** 10;
@@ -29,14 +28,31 @@ export interface PrintOptions {
   llvm?: number;
 }
 
+/** How text is handed to a sink. */
+export interface SinkOptions {
+  /**
+   * Give the sink the printer's own buffer, which is overwritten when the sink returns. It saves a copy, for a sink that
+   * is done with the bytes by then, such as one that calls `writeFileSync`. Off unless given.
+   */
+  reuseBuffer?: boolean;
+}
+
+/** Checks the arguments of a function that writes a module to a sink, and gives the sink for the printer. */
+export function checkedSink(operation: string, module: IRModule, sink: ByteSink, options: SinkOptions): ByteSink {
+  if (!(module instanceof IRModule)) refuseArgument(operation, "a module", module);
+  if (typeof sink !== "function") refuseArgument(operation, "a function that gets the bytes", sink);
+  return options.reuseBuffer ? sink : copyingSink(sink);
+}
+
 /**
  * Writes a module as LLVM's text, piece by piece. This is faster than `toString`, and has no limit of size.
- * @example printModule(module, (bytes) => writeSync(fd, bytes));
+ * @example printModule(module, (bytes) => writeFileSync(fd, bytes));
  */
-export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions = {}): void {
-  checkOptions("Printing", options, ["llvm"]);
+export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions & SinkOptions = {}): void {
+  checkOptions("Printing", options, ["llvm", "reuseBuffer"]);
+  const write = checkedSink("printModule", module, sink, options);
   const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
-  new ModulePrinter(llvm < NEWEST_LLVM ? downgradeModule(module, llvm) : module, sink, false).printWhole();
+  new ModulePrinter(llvm < NEWEST_LLVM ? downgradeModule(module, llvm) : module, write).printWhole();
 }
 
 /** Gathers what `print` writes as a string. */
@@ -58,12 +74,13 @@ function ownerOf(subject: Value | MetadataNode): IRFunction | undefined {
   return subject instanceof Block || subject instanceof Argument ? subject.function : undefined;
 }
 
-/** As `formatValue`, for many values of one function whose names are settled already. */
-export function formatSettled(subject: Value | MetadataNode): string {
+/** As `formatValue`. Passing the same `names` for many values of one unchanged function labels its values only once. */
+export function formatWith(names: TextNames, subject: Value | MetadataNode): string {
   const owner = ownerOf(subject);
+  if (owner === undefined) names.unload();
+  else if (owner !== names.owner) names.load(owner);
   const text = collectText((sink) => {
-    const printer = new Printer(sink, owner?.module);
-    printer.function = owner;
+    const printer = new Printer(sink, owner?.module, names);
     if (subject instanceof MetadataNode) printer.node(subject);
     else if (subject instanceof Instruction) printInstruction(printer, subject);
     else if (subject instanceof Block) printBlock(printer, subject);
@@ -84,7 +101,5 @@ export function formatValue(subject: Value | MetadataNode): string {
   if (!(subject instanceof Value || subject instanceof MetadataNode)) {
     refuseArgument("formatValue", "a value or a node (a module or a type has toString)", subject);
   }
-  const owner = ownerOf(subject);
-  if (owner !== undefined) settleLocalNames(owner);
-  return formatSettled(subject);
+  return formatWith(newTextNames(), subject);
 }

@@ -1,10 +1,10 @@
+import { type Label, LocalNames } from "../../analysis/local-names.ts";
 import { type AttributeSet, spellAttribute } from "../../ir/attributes.ts";
 import { Block } from "../../ir/block.ts";
 import { ConstantInt } from "../../ir/constants.ts";
-import { Argument, type IRFunction } from "../../ir/function.ts";
+import { Argument } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { LocalNames } from "../../ir/local-names.ts";
 import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { StructNames } from "../../ir/named-structs.ts";
@@ -12,8 +12,9 @@ import { spellName } from "../../ir/spelling.ts";
 import { spellType } from "../../ir/type-spelling.ts";
 import { i1, type StructType, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { type ByteSink, ByteWriter, Literal, SHORT_TEXT } from "../../support/byte-writer.ts";
+import { type ByteSink, ByteWriter, Literal } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
+import { BlockAddresses } from "./block-addresses.ts";
 import { printConstant } from "./constant.ts";
 import { printNodeBody } from "./node.ts";
 import { isInlineNode, NodeNumbers } from "./node-numbers.ts";
@@ -25,38 +26,48 @@ export const NEWLINE = 0x0a;
 const AT = 0x40;
 const BANG = 0x21;
 const NULL = new Literal("null");
+const BAD_REFERENCE = new Literal("<badref>");
 const DISTINCT = new Literal("distinct ");
 
-/** Writes types, operands and references, and keeps the numbers and names that one piece of text shares. */
+/** The names of a function's values, as text spells them after the `%`. */
+export type TextNames = LocalNames<Literal>;
+
+export function newTextNames(): TextNames {
+  return new LocalNames((name) => new Literal(spellName(name)));
+}
+
+/** Writes types, operands and references, and keeps the numbers and spellings that one piece of text shares. */
 export class Printer {
   readonly out: ByteWriter;
   /** That of `out`, for the `put` functions. */
   readonly view: DataView;
+  /** Undefined for a fragment, in which a global of any module can be named. */
   readonly module: IRModule | undefined;
-  readonly nodes: NodeNumbers;
-  /** The function whose locals are numbered just now. */
-  function: IRFunction | undefined = undefined;
-  readonly localNames = new LocalNames();
+  readonly nodes = new NodeNumbers();
+  /** Those of the function that is being printed. */
+  readonly locals: TextNames;
   /** The text of each attribute group, with its number. */
   readonly attributeGroups = new Map<string, number>();
+  /** The unnamed globals that have numbers. */
+  readonly globalNumbers = new Map<GlobalValue, number>();
+  readonly blockAddresses = new BlockAddresses();
+  /** Hears of each use of a global. */
+  onGlobalUse: ((global: GlobalValue) => void) | undefined = undefined;
 
-  private readonly isStream: boolean;
   private readonly structNames = new Map<StructType, string>();
   private readonly takenStructNames = new StructNames();
   private unnamedStructs = 0;
   private readonly typeLiterals = new Map<Type, Literal>();
-  private readonly globalNumbers = new Map<GlobalValue, number>();
   private readonly groupNumbers = new WeakMap<AttributeSet, number>();
   private readonly attributeLiterals = new WeakMap<AttributeSet, Literal>();
   private readonly kindLiterals = new Map<string, Literal>();
 
-  /** A printer for a stream keeps its numbers safe from code that runs between two functions. */
-  constructor(sink: ByteSink, module: IRModule | undefined, isStream = false) {
+  /** The sink gets the writer's own buffer, and must not keep it. */
+  constructor(sink: ByteSink, module: IRModule | undefined, locals = newTextNames()) {
     this.out = new ByteWriter(sink);
     this.view = this.out.view;
     this.module = module;
-    this.isStream = isStream;
-    this.nodes = new NodeNumbers(isStream);
+    this.locals = locals;
   }
 
   /** The spelling of a named struct, unique in this text. Unnamed ones are numbered in the order of asking. */
@@ -76,15 +87,14 @@ export class Printer {
   readonly spell = (type: Type): string => spellType(type, this.structName);
 
   type(type: Type): void {
-    this.out.literal(type.literal ?? this.literalOf(type));
+    this.out.literal(this.typeLiteral(type));
   }
 
-  private literalOf(type: Type): Literal {
+  typeLiteral(type: Type): Literal {
     let literal = this.typeLiterals.get(type);
     if (literal === undefined) {
       literal = new Literal(this.spell(type));
-      if (type.mentionsNamedStruct || literal.length > SHORT_TEXT) this.typeLiterals.set(type, literal);
-      else type.literal = literal;
+      this.typeLiterals.set(type, literal);
     }
     return literal;
   }
@@ -110,40 +120,37 @@ export class Printer {
     }
   }
 
-  /** Writes any operand. Those of instructions go through print-operand.ts, which is faster for the common ones. */
+  /**
+   * Writes any operand. A value that was erased, or that belongs elsewhere, is written as `<badref>`. LLVM refuses that,
+   * where its name or number could be taken for another value's.
+   */
   operand(value: Value): void {
-    if (value instanceof GlobalValue) this.global(value);
-    else if (value instanceof ConstantInt) {
-      if (value.type === i1) this.out.ascii(value.raw === 0 ? "false" : "true");
-      else this.out.integer(value.raw);
-    } else if (value instanceof Instruction) this.local(value, value.block?.function);
-    else if (value instanceof Block) this.local(value, value.isPlaced ? value.function : undefined);
-    else if (value instanceof Argument) this.local(value, value.function);
-    else printConstant(this, value);
+    const { out } = this;
+    if (value instanceof Instruction || value instanceof Argument || value instanceof Block) {
+      const label = this.locals.of(value);
+      if (label === undefined) out.literal(BAD_REFERENCE);
+      else {
+        out.byte(PERCENT);
+        this.label(label);
+      }
+    } else if (value instanceof GlobalValue) {
+      if (this.module?.owns(value) === false) out.literal(BAD_REFERENCE);
+      this.onGlobalUse?.(value);
+      this.globalName(value);
+    } else if (!(value instanceof ConstantInt)) printConstant(this, value);
+    else if (value.type === i1) out.ascii(value.raw === 0 ? "false" : "true");
+    else out.integer(value.raw);
   }
 
-  /** A value from elsewhere is written so that LLVM refuses it, since its name or number could be another's here. */
-  private local(value: Instruction | Block | Argument, owner: IRFunction | undefined): void {
-    if (owner !== this.function || owner === undefined) this.out.ascii("<badref>");
-    else this.localName(value.name, value.slot);
+  label(label: Label<Literal>): void {
+    if (typeof label === "number") this.out.digits(label);
+    else this.out.literal(label);
   }
 
-  localName(name: string, slot: number): void {
-    this.out.byte(PERCENT);
-    if (slot >= 0) this.out.digits(slot);
-    else this.out.name(name);
-  }
-
-  global(value: GlobalValue): void {
-    if (value.module !== this.module && this.module !== undefined) this.out.ascii("<badref>");
-    if (this.isStream) {
-      // LLVM wants numbered globals defined in order, and a stream mentions them in any.
-      if (value.symbol === "") value.name = value.module.uniqueName(".unnamed");
-      value.isStreamed = true;
-    }
+  globalName(global: GlobalValue): void {
     this.out.byte(AT);
-    if (value.symbol !== "") this.out.name(value.symbol);
-    else this.out.digits(this.numberGlobal(value));
+    if (global.symbol !== "") this.out.name(global.symbol);
+    else this.out.digits(this.numberGlobal(global));
   }
 
   /** Unnamed globals are numbered in the order of asking. */
