@@ -39,8 +39,8 @@ const REFUSALS = {
   failed: "An earlier write to this stream failed, so its text is incomplete.",
 };
 
-function headerOf({ triple, dataLayout, sourceFilename }: Module): Record<string, string | undefined> {
-  return { target: triple, "data layout": String(dataLayout), sourceFilename };
+function headerOf({ triple, statedLayout, sourceFilename }: Module): Record<string, string | undefined> {
+  return { target: triple, "data layout": statedLayout, sourceFilename };
 }
 
 /**

@@ -53,7 +53,7 @@ function valueFault(checker: Checker, { name, value }: Attribute, type: Type): F
   if (COPIED_IN_MEMORY.includes(name)) {
     const copied = value as Type;
     if (!isSized(copied)) return `${name} names ${copied}, which has no size`;
-    const isHuge = !isScalable(copied) && checker.module.dataLayout.sizeInBits(copied) >= MAX_COPY_BITS;
+    const isHuge = !isScalable(copied) && checker.module.workingLayout.sizeInBits(copied) >= MAX_COPY_BITS;
     return isHuge
       ? `${name} names a type of 4 GiB or more`
       : name === "byval" && storageFault(checker, copied, "stack");

@@ -67,7 +67,8 @@ function conventionFault(checker: Checker, { callingConvention, functionType, at
   }
   if (!runsOnGpu) return undefined;
   for (const [index, param] of params.entries()) {
-    const isOnStack = param.kind === "pointer" && param.addressSpace === checker.module.dataLayout.allocaAddressSpace;
+    const isOnStack =
+      param.kind === "pointer" && param.addressSpace === checker.module.workingLayout.allocaAddressSpace;
     const inMemory = ["byval", "preallocated", "inalloca", ...(isOnStack ? ["byref"] : [])];
     const refused = ["sret", ...(callingConvention === "spir_kernel" ? [] : inMemory)];
     const found = refused.find((name) => attributes.param(index).has(name));

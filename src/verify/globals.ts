@@ -93,7 +93,7 @@ function attachmentFault(checker: Checker, global: GlobalObject, kind: string, n
     return global.isDeclaration ? "a declaration cannot have !implicit.ref" : companionFault(global, kind, node);
   }
   if (kind !== "absolute_symbol") return undefined;
-  const bits = checker.module.dataLayout.pointerBits(global.type.addressSpace);
+  const bits = checker.module.workingLayout.pointerBits(global.type.addressSpace);
   const fault = rangeFault(node, intType(bits), true);
   return fault && `!absolute_symbol ${fault}`;
 }
@@ -117,7 +117,7 @@ function commonFault({ initializer, constant, comdat }: GlobalVariable): Fault {
 }
 
 function constructorListFault(checker: Checker, element: Type): Fault {
-  const code = pointerType(checker.module.dataLayout.programAddressSpace);
+  const code = pointerType(checker.module.workingLayout.programAddressSpace);
   const [priority, target, data] = element.parts;
   const fits = element.kind === "struct" && element.fields.length === 3;
   const isValid = fits && priority === i32 && target === code && data.kind === "pointer";
@@ -230,7 +230,7 @@ function resolverFault({ resolver, type }: GlobalIFunc): Fault {
 /** COFF keys a comdat by a symbol, which a private global does not have. */
 export function checkComdats(checker: Checker): void {
   const { module } = checker;
-  if (!/-(windows|win32|mingw|cygwin|uefi|coff)/.test(module.triple) || /-(elf|macho)$/.test(module.triple)) return;
+  if (module.target?.objectFormat !== "coff") return;
   for (const name of module.comdats.keys()) {
     const key = module.getGlobal(name);
     checker.error(key, key?.linkage === "private" && "on COFF, the global that names a comdat cannot be private");

@@ -45,7 +45,7 @@ function atomicPointerFault(checker: Checker, access: Instruction): Fault {
   const type: Type =
     access.info === OPCODES.load ? access.type : access.operand(access.info === OPCODES.store ? 0 : 1).type;
   if (scalarOf(type).kind !== "pointer") return undefined;
-  const bits = checker.module.dataLayout.sizeInBits(type);
+  const bits = checker.module.workingLayout.sizeInBits(type);
   return (
     (bits < 8 || !isPowerOfTwo(bits)) && `an atomic access must be a power of two of whole bytes, not ${bits} bits`
   );
@@ -55,7 +55,7 @@ function atomicPointerFault(checker: Checker, access: Instruction): Fault {
 export function addressWidthFault(checker: Checker, pointers: Type, integers: Type): Fault {
   const pointer = scalarOf(pointers);
   if (pointer.kind !== "pointer") return undefined;
-  const wanted = checker.module.dataLayout.indexType(pointer.addressSpace);
+  const wanted = checker.module.workingLayout.indexType(pointer.addressSpace);
   return (
     scalarOf(integers) !== wanted &&
     `the integer must be as wide as the index of ${pointer}: ${wanted}, not ${integers}`

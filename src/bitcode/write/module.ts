@@ -95,7 +95,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   for (const owner of definitions) addBodyMetadata(tables, owner);
   for (const nodes of module.namedMetadata.values()) for (const node of nodes) tables.metadata.add(node);
 
-  const layout = String(module.dataLayout);
+  const layout = module.statedLayout;
   if (module.triple !== "") writeText(out, MODULE.triple, module.triple);
   if (layout !== "") writeText(out, MODULE.dataLayout, layout);
   if (module.assembly !== "") writeText(out, MODULE.assembly, module.assembly);

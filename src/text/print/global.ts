@@ -118,7 +118,7 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   printer.globalName(fn);
   printParameters(printer, fn);
   if (fn.unnamedAddr !== undefined) out.ascii(` ${fn.unnamedAddr}`);
-  if (addressSpace !== 0 || fn.module.dataLayout.programAddressSpace !== 0) out.ascii(` addrspace(${addressSpace})`);
+  if (addressSpace !== 0 || fn.module.workingLayout.programAddressSpace !== 0) out.ascii(` addrspace(${addressSpace})`);
   printer.attributeGroup(fn.attributes.function);
   printQuotedProperty(printer, " section ", fn.section);
   printQuotedProperty(printer, " partition ", fn.partition);

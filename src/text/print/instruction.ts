@@ -87,7 +87,7 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
   if (callingConvention !== "ccc") out.ascii(`${formatCallingConvention(callingConvention)} `);
   printer.attributes(attributes.result);
   const { addressSpace } = callee.type;
-  if (addressSpace || printer.module?.dataLayout.programAddressSpace) out.ascii(`addrspace(${addressSpace}) `);
+  if (addressSpace || printer.module?.workingLayout.programAddressSpace) out.ascii(`addrspace(${addressSpace}) `);
   out.position = putType(printer, out.reserve(), functionType.variadic ? functionType : functionType.returns) + 1;
   printer.operand(callee);
 

@@ -78,7 +78,7 @@ export class ModulePrinter {
     out.escapedBytes(encodeText(module.name));
     out.ascii("'\n");
     if (module.sourceFilename !== undefined) this.printQuotedLine("source_filename = ", module.sourceFilename);
-    if (String(module.dataLayout) !== "") this.printQuotedLine("target datalayout = ", String(module.dataLayout));
+    if (module.statedLayout !== "") this.printQuotedLine("target datalayout = ", module.statedLayout);
     if (module.triple !== "") this.printQuotedLine("target triple = ", module.triple);
   }
 

@@ -185,13 +185,13 @@ export const RUNTIME_RULES: RuleTable = [
   [
     /^thread\.pointer$/,
     ({ checker, call }) =>
-      call.type.addressSpace !== checker.module.dataLayout.globalsAddressSpace &&
+      call.type.addressSpace !== checker.module.workingLayout.globalsAddressSpace &&
       "it gives a pointer to where globals are",
   ],
   [
     /^get\.dynamic\.area\.offset$/,
     ({ checker: { module }, call: { type } }) =>
-      type.bits !== module.dataLayout.pointerBits(module.dataLayout.allocaAddressSpace) &&
+      type.bits !== module.workingLayout.pointerBits(module.workingLayout.allocaAddressSpace) &&
       "the result must be as wide as a pointer",
   ],
   [/^va_start$/, ({ caller }) => !caller.functionType.variadic && "it can be called only in a variadic function"],
