@@ -1,4 +1,3 @@
-import { writable } from "./writable.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
 import { checkedLocalName, describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
@@ -38,6 +37,7 @@ import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
 import { type Variant, variantOf } from "./variant.ts";
+import { writable } from "./writable.ts";
 
 /** See the table in opcodes.ts for which an instruction has. */
 export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | CallSite | readonly number[] | null;
