@@ -42,6 +42,7 @@ const CONVENTIONS: Record<AbiVariant, Conventions> = {
 /** LLVM's convention for a signature. Like Clang, a target ignores the attributes of other processors. */
 export function callingConventionOf(type: CFunctionType, target: Target): CallingConvention {
   const written = type.callingConvention;
+  if (written === "vectorcall" && target.abi.ignoresVectorcall) return "ccc";
   if (written === "vectorcall" && target.abi.variant === "arm64ec") {
     throw new UnsupportedError(`'${spell(type)}' uses vectorcall, which LLVM does not support on ${target.name}.`);
   }

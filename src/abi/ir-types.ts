@@ -1,6 +1,6 @@
 // The IR types that stand for C types. They are Clang's, member for member: the x86-64 convention reads a record's
 // IR type to choose what it travels as, so another choice of padding or bit-field storage would change prototypes.
-import { type CFieldLayout, type CRecordLayout, recordLayout, sizeOf } from "../c/layout.ts";
+import { type CRecordLayout, recordLayout, sizeOf } from "../c/layout.ts";
 import { floatFormat, integerBits, resolveType } from "../c/resolve.ts";
 import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger } from "../c/types.ts";
 import { arrayType, namedStruct, structType, vectorType } from "../ir/compound-types.ts";
@@ -135,14 +135,15 @@ function unionStorage(record: CRecordType, { fields, size }: CRecordLayout, targ
   return best && layout.sizeOf(best) <= size ? [{ irType: best, offset: 0 }] : [];
 }
 
-function structStorage(record: CRecordType, { fields, size }: CRecordLayout, target: Target): PassingPart[] {
+function structStorage(record: CRecordType, layout: CRecordLayout, target: Target): PassingPart[] {
+  const { fields } = layout;
   const isMicrosoft = hasMicrosoftBitFields(record, target);
   const storage: PassingPart[] = [];
   let unitEnd = 0;
   for (let index = 0; index < fields.length; ) {
     const field = fields[index];
     if (field.bits && !isMicrosoft) {
-      const unit = bitFieldUnit(fields, index, size, target);
+      const unit = bitFieldUnit(layout, index, target);
       storage.push({ irType: unit.irType, offset: field.offset });
       index = unit.next;
       continue;
@@ -159,7 +160,7 @@ function structStorage(record: CRecordType, { fields, size }: CRecordLayout, tar
  * The storage for the System V bit-fields from `first` on. Fields that share a byte must share a unit; more join while
  * the unit is an integer that fits a register and ends before the next member.
  */
-function bitFieldUnit(fields: readonly CFieldLayout[], first: number, recordSize: number, target: Target) {
+function bitFieldUnit({ fields, size: recordSize, align }: CRecordLayout, first: number, target: Target) {
   const start = fields[first].offset;
   let best: { irType: Type; next: number } | undefined;
   let next = first;
@@ -169,11 +170,15 @@ function bitFieldUnit(fields: readonly CFieldLayout[], first: number, recordSize
     const last = fields[next - 1];
     const size = Math.ceil((last.offsetBits + last.sizeBits) / 8) - start;
     if (best && size > target.dataModel.pointerSize) break;
+    const unit = intType(size * 8);
+    const [rounded, unitAlign] = [dataLayoutOf(target).sizeOf(unit), dataLayoutOf(target).alignOf(unit)];
+    if (target.abi.alignsBitFieldUnits && (unitAlign > align || start % unitAlign !== 0)) {
+      return best ?? { irType: rounded === size ? unit : bytesType(size), next };
+    }
 
     let following = next;
     while (following < fields.length && takesNoStorage(fields[following])) following++;
     const limit = fields[following]?.offset ?? recordSize;
-    const rounded = dataLayoutOf(target).sizeOf(intType(size * 8));
     if (start + rounded <= limit) best = { irType: intType(rounded * 8), next };
     best ??= { irType: bytesType(size), next };
   } while (fields[next]?.bits);

@@ -201,6 +201,7 @@ function alignment(written: CType, target: Target, withTypedefs: boolean): numbe
       return Math.min(powerOfTwoCeiling(available(type, target).bits / 8), model.maxBitIntAlign);
     case "float":
       if (type.name === "long double") return model.longDoubleAlign;
+      if (available(type, target).name === "__float128") return model.float128Align;
       return type.name === "double" ? model.doubleAlign : measure(type, target);
     case "complex":
     case "array":

@@ -18,6 +18,8 @@ export interface DataModel {
   readonly longDoubleSize: number;
   /** The alignment of `long double`. */
   readonly longDoubleAlign: number;
+  /** The alignment of `__float128`. */
+  readonly float128Align: number;
   /** The alignment of `__int128`. */
   readonly int128Align: number;
   /** Whether plain `char` is signed. */
@@ -89,6 +91,7 @@ export const LP64: DataModel = {
   longDoubleFormat: "fp128",
   longDoubleSize: 16,
   longDoubleAlign: 16,
+  float128Align: 16,
   int128Align: 16,
   charIsSigned: true,
   sizeType: "unsigned long",

@@ -117,7 +117,7 @@ const ARMV7: TargetRow = {
     biggestAlign: 8,
     maxVectorAlign: 8,
   },
-  modelFor: (processor) => ({ hasBFloat16: processor.hasFeature("fpregs") }),
+  modelFor: (processor) => ({ hasBFloat16: processor.floatAbi !== "soft" && processor.hasFeature("fpregs") }),
   cpu: "generic",
   features: ["+armv7-a", "+dsp", "+vfp3d16", "-d32", "-neon"],
   floatAbi: "hard",
@@ -286,6 +286,7 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
     },
   },
   "aarch64-linux-android": derive(AARCH64, "aarch64-unknown-linux-android", LINUX, {
+    abi: { tinyVectorIsI16: true },
     features: ["+fix-cortex-a53-835769", "+fp-armv8", "+neon", "+v8a"],
   }),
   "x86_64-linux-android": derive(X86_64, "x86_64-unknown-linux-android", LINUX, FLOAT128, {
@@ -293,6 +294,7 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
     features: ["+cx16", "+popcnt", "+sse4.2", "+crc32"],
   }),
   "armv7a-linux-androideabi": derive(ARMV7, "armv7-unknown-linux-android", LINUX_32, {
+    abi: { passesOddVectors: true },
     model: { defaultAttributeAlign: 16, maxVectorAlign: LP64.maxVectorAlign },
     features: ["+armv7-a", "+dsp", "+neon"],
     floatAbi: "soft",
@@ -315,19 +317,19 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
   "riscv64-none-elf": RISCV64,
   "wasm32-unknown-unknown": WASM32,
   "wasm32-unknown-emscripten": derive(WASM32, "wasm32-unknown-emscripten", {
-    model: { longDoubleAlign: 8, fast16Type: "int" },
+    model: { longDoubleAlign: 8, float128Align: 8, fast16Type: "int" },
   }),
   "wasm64-unknown-unknown": WASM64,
   "i686-w64-windows-gnu": derive(WINDOWS_X86, "i686-w64-windows-gnu", MINGW, FLOAT128),
   "aarch64-w64-windows-gnu": derive(WINDOWS_ARM64, "aarch64-w64-windows-gnu", MINGW),
   "x86_64-unknown-uefi": derive(WINDOWS_X64, "x86_64-unknown-uefi", {
-    abi: { usesMicrosoftCxx: true, hasGcc: false },
+    abi: { ignoresVectorcall: true, usesMicrosoftCxx: true, hasGcc: false },
     model: { ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft" },
   }),
   "loongarch64-linux-gnu": derive(LOONGARCH64, "loongarch64-unknown-linux-gnu", LINUX),
   "nvptx64-nvidia-cuda": {
     triple: "nvptx64-nvidia-cuda",
-    abi: abi("nvptx", { hasGcc: false }),
+    abi: abi("nvptx", { hasGcc: false, alignsBitFieldUnits: true }),
     model: { ...LP64, ...GPU, vaList: "char-pointer" },
   },
   spir64: SPIR64,

@@ -15,6 +15,7 @@ import { tool } from "./tools.ts";
 /** Target options, and the flags that mean the same to Clang. */
 export type Variant = readonly [options: TargetOptions, ...flags: string[]];
 
+/** By the name of a target, or else by its architecture. */
 const VARIANTS: Record<string, Variant[]> = {
   x86_64: [
     [{ features: ["+avx"] }, "-mavx"],
@@ -29,6 +30,20 @@ const VARIANTS: Record<string, Variant[]> = {
     [{ floatAbi: "softfp" }, "-mfloat-abi=softfp"],
     [{ floatAbi: "soft" }, "-mfloat-abi=soft"],
     [{ cpu: "cortex-a55", features: ["+fullfp16"] }, "-mcpu=cortex-a55+fp16"],
+  ],
+  "armv7a-linux-androideabi": [[{ floatAbi: "softfp" }, "-mfloat-abi=softfp", "-mfpu=neon"]],
+  thumbv7em: [
+    [{ floatAbi: "softfp" }, "-mfloat-abi=softfp"],
+    [{ floatAbi: "soft" }, "-mfloat-abi=soft"],
+    [{ cpu: "cortex-m7" }, "-mcpu=cortex-m7"],
+  ],
+  loongarch64: [
+    [{ floatAbi: "single" }, "-mabi=lp64f"],
+    [{ floatAbi: "soft" }, "-mabi=lp64s"],
+  ],
+  "riscv64-none-elf": [
+    [{ floatAbi: "hard" }, "-march=rv64imafdc", "-mabi=lp64d"],
+    [{ features: ["+f"] }, "-march=rv64imafc"],
   ],
   riscv64: [
     [{ floatAbi: "single" }, "-mabi=lp64f"],
@@ -50,7 +65,7 @@ const VARIANTS: Record<string, Variant[]> = {
 
 /** The bare target, and then each choice of options that changes its convention. */
 export function variantsOf(name: string): Variant[] {
-  return [[{}], ...(VARIANTS[getTarget(name).arch] ?? [])];
+  return [[{}], ...(VARIANTS[name] ?? VARIANTS[getTarget(name).arch] ?? [])];
 }
 
 const TOKEN = /[%@]?"[^"]*"|[%@]?[\w.$-]+|\S/g;
@@ -260,7 +275,7 @@ export function differences(source: string, samples: readonly Sample[], target: 
       const actual = ourSignature(sample, target, keyword === "call");
       if (actual === expected || invalid.has(sample.asmLabel ?? sample.name)) return [];
       // On Arm, Clang leaves sret off the declaration of a function with no prototype that returns floats.
-      const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.arch === "armv7";
+      const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.family === "arm";
       if (mayLackSret && actual.replace(/ align\(\d+\) sret\(\d+\)/, "") === expected) return [];
       const extra = sample.options.variadicArguments?.map((item) => spell(item)).join(", ");
       const heading = `${keyword} ${spell(sample.type, sample.name)}${extra ? ` with ${extra}` : ""}`;

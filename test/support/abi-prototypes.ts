@@ -108,7 +108,7 @@ export class PrototypeGenerator extends TypeGenerator {
   private passed(): CType {
     if (this.pool.length > 0 && this.chance(60)) return this.pick(this.pool);
     const type = !this.isCpp && this.chance(5) ? this.rarity() : this.value();
-    if (type === HALF && !/^(arm|aarch64)/.test(this.target.arch)) return c.float;
+    if (type === HALF && this.target.family !== "arm" && this.target.family !== "aarch64") return c.float;
     if (this.isCpp && isRecord(type) && this.chance(25)) {
       const { tag } = type.definition;
       const start = this.source.lastIndexOf(`${tag} { `) + `${tag} { `.length;
@@ -144,8 +144,8 @@ export class PrototypeGenerator extends TypeGenerator {
     const isAllowed = !["float", "vector", "complex", "atomic"].includes(first.kind);
     // Here Clang marks the union itself as extended, in IR that LLVM refuses.
     const { arch } = this.target;
-    const isBroken =
-      arch === "bpfel" ? isNarrowInteger(first, this.target, 32) : arch === "arm64ec" && first.kind === "bool";
+    const brokenBelow = arch === "bpfel" ? 32 : arch === "loongarch64" ? 64 : 0;
+    const isBroken = isNarrowInteger(first, this.target, brokenBelow) || (arch === "arm64ec" && first.kind === "bool");
     if (!isAllowed || isBroken) return first;
     const fits = (other: CType) =>
       sizeOf(other, this.target) === sizeOf(first, this.target) &&

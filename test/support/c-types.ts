@@ -7,7 +7,7 @@ import { type CField, type CRecordType, type CType, isInteger, isRecord } from "
 import { getTarget, type Target, targetNames } from "../../src/target/target.ts";
 
 /** The 18 targets that can call C. */
-export const C_TARGETS = targetNames.filter((name) => !name.startsWith("spir"));
+export const C_TARGETS = targetNames.filter((name) => getTarget(name).supportsC);
 
 /** What a generator can be told to leave out. */
 export type TypeFeature =
@@ -167,7 +167,7 @@ export class TypeGenerator {
       fields.push({ name: this.name("m"), type: c.array(uniform ?? this.scalar()) });
     }
     // Clang refuses ms_struct around a 12-byte long double, and both attributes under Microsoft's own rules.
-    const mayChooseRules = this.target.arch !== "i686" && this.target.environment !== "msvc";
+    const mayChooseRules = this.target.arch !== "i686" && this.target.dataModel.recordLayout !== "microsoft";
     const options: CRecordOptions = {
       packed: this.chance(10, "packed"),
       align: this.chance(7, "aligned") ? 2 ** this.below(7) : undefined,

@@ -3,7 +3,7 @@
 import { alignOf, sizeOf } from "../../c/layout.ts";
 import type { CType, CVectorType } from "../../c/types.ts";
 import { arrayType, vectorType } from "../../ir/compound-types.ts";
-import { i32, intType } from "../../ir/types.ts";
+import { i16, i32, intType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyArguments, classifyResult, type Subject } from "../rules.ts";
@@ -101,7 +101,9 @@ function lacksElement(type: CVectorType, target: Target): boolean {
 /** Whether a vector is one that the back end cannot pass as it is. */
 export function isIllegalVector(type: CType, target: Target): boolean {
   if (type.kind !== "vector") return false;
-  return lacksElement(type, target) || !isPowerOfTwo(type.length) || sizeOf(type, target) <= 4;
+  if (lacksElement(type, target)) return true;
+  if (target.abi.passesOddVectors) return !isPowerOfTwo(type.length) && type.length !== 3;
+  return !isPowerOfTwo(type.length) || sizeOf(type, target) <= 4;
 }
 
 /** Whether `type` is a vector of 8 or 16 bytes, which both Arm standards keep in one register. */
@@ -113,5 +115,7 @@ export function isShortVector(type: CType, target: Target): boolean {
 export function coerceVector(value: Subject): Passing {
   const size = sizeOf(value.type, value.target);
   if (size > 16) return value.indirect("vector larger than 16 bytes");
-  return value.coerce(size <= 4 ? i32 : vectorType(i32, size / 4), "vector with no register form");
+  const reason = "vector with no register form";
+  if (size <= 2 && value.target.abi.tinyVectorIsI16) return value.coerce(i16, reason);
+  return value.coerce(size <= 4 ? i32 : vectorType(i32, size / 4), reason);
 }

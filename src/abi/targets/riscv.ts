@@ -1,4 +1,5 @@
 // RISC-V ABIs Specification, 2.1 "Integer Calling Convention" and 2.2 "Hardware Floating-point Calling Convention".
+// The "Procedure Call Standard for the LoongArch Architecture" has the same rules, but for the few noted here.
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { integerBits, resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
@@ -126,7 +127,8 @@ function asIntegers(value: Subject): Passing {
     if (bits === 64 && isInteger(type) && integerBits(type, target) === 32) {
       return value.extend("32-bit integers are sign-extended, even unsigned ones", { signed: true });
     }
-    return type.kind === "bitint" ? value.extend("_BitInt is extended") : value.scalar(bits);
+    const isExtended = type.kind === "bitint" && target.abi.variant === "riscv";
+    return isExtended ? value.extend("_BitInt is extended") : value.scalar(bits);
   }
   if (sizeBits > 2 * bits) return value.indirect("larger than two words");
   if (sizeBits <= bits) return value.coerce(intType(bits), "fits one word");
