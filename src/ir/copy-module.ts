@@ -10,8 +10,9 @@ interface CopyHooks extends Pick<Correspondence, "constant"> {
 
 /** Copies all of a module into an empty one. Gives the copy's metadata nodes. */
 export function copyModule(module: IRModule, clone: IRModule, hooks: CopyHooks = {}): Iterable<MetadataNode> {
-  const { sourceFilename, triple, dataLayout, assembly, chosenTarget } = module;
-  Object.assign(clone, { sourceFilename, triple, dataLayout, assembly, chosenTarget });
+  clone.sourceFilename = module.sourceFilename;
+  clone.assembly = module.assembly;
+  clone.copyTargetOf(module);
   for (const struct of module.structTypes) clone.structTypes.push(struct);
   for (const { name, selection } of module.comdats.values()) clone.comdat(name, selection);
 

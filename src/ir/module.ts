@@ -16,10 +16,12 @@ import {
   type GlobalVariable,
 } from "./globals.ts";
 import { type Metadata, MetadataNode, metadataTuple, ValueMetadata } from "./metadata.ts";
+import { ProvisionalLayout } from "./provisional-layout.ts";
 import { spellName } from "./spelling.ts";
 import { i32, type StructType } from "./types.ts";
 import { noteGlobal, type UseIndex } from "./uses.ts";
 import type { Constant } from "./value.ts";
+import { writable } from "./writable.ts";
 
 /** In the order of LLVM's numbers, which start at 1. */
 export const FLAG_BEHAVIORS = [
@@ -35,6 +37,7 @@ export const FLAG_BEHAVIORS = [
 /** What linking does when two modules give a module flag different values. */
 export type FlagBehavior = (typeof FLAG_BEHAVIORS)[number];
 
+const NOTES_ANSWERS: boolean = false;
 const FLAGS = "llvm.module.flags";
 
 /** What a module holds. `Module` adds the means to fill and print one; every module is a `Module`. */
@@ -68,8 +71,13 @@ export class IRModule {
    */
   workingLayout = new DataLayout();
 
+  /** @internal The layouts that have answered for this module, or for one copied or linked into it, unvouched. */
+  readonly provisionalLayouts: ProvisionalLayout[] = [];
+
   private currentTriple = "";
   private isLayoutStated = false;
+  /** What `dataLayout` gives, once it has been asked for. */
+  private reportedLayout: DataLayout | undefined = undefined;
   private readonly symbols = new Map<string, GlobalValue>();
   private readonly members: Record<GlobalValue["kind"], Set<GlobalValue>> = {
     variable: new Set(),
@@ -93,24 +101,54 @@ export class IRModule {
     if (typeof triple !== "string") refuseArgument("triple", "a string", triple);
     const followsTriple = !this.isLayoutStated || String(this.workingLayout) === this.target?.dataLayout;
     this.currentTriple = triple;
+    this.reportedLayout = undefined;
     if (followsTriple) this.implyLayout();
   }
 
-  /** The sizes and alignments of its target. Unless it is set, it is the one that the triple implies. */
+  /**
+   * The sizes and alignments of its target. Unless it is set, it is the one that the triple implies. With no target it
+   * answers as 64-bit machines do, and the module is refused where an answer that it gave does not hold.
+   */
   get dataLayout(): DataLayout {
-    return this.workingLayout;
+    if (this.reportedLayout !== undefined) return this.reportedLayout;
+    const text = String(this.workingLayout);
+    if (text === this.target?.dataLayout || !NOTES_ANSWERS) this.reportedLayout = this.workingLayout;
+    else {
+      const provisional = new ProvisionalLayout(text);
+      this.provisionalLayouts.push(provisional);
+      this.reportedLayout = provisional;
+    }
+    return this.reportedLayout;
   }
 
   set dataLayout(layout: DataLayout) {
     if (!(layout instanceof DataLayout)) refuseArgument("dataLayout", "a DataLayout", layout);
     this.isLayoutStated = String(layout) !== "";
-    if (this.isLayoutStated) this.workingLayout = layout;
-    else this.implyLayout();
+    this.reportedLayout = undefined;
+    if (!this.isLayoutStated) this.implyLayout();
+    else this.workingLayout = layout instanceof ProvisionalLayout ? layout.source : layout;
   }
 
   /** @internal The layout string that its text has, which is "" while the triple only implies one. */
   get statedLayout(): string {
     return this.isLayoutStated ? String(this.workingLayout) : "";
+  }
+
+  /** @internal Makes this module's target and layout those of one that it is a copy of. */
+  copyTargetOf(original: IRModule): void {
+    this.chosenTarget = original.chosenTarget;
+    this.currentTriple = original.currentTriple;
+    this.workingLayout = original.workingLayout;
+    this.isLayoutStated = original.isLayoutStated;
+    this.reportedLayout = undefined;
+    this.inheritAnswersOf(original);
+  }
+
+  /** @internal Takes on what another module's layout has answered, as when its code is linked into this one. */
+  inheritAnswersOf(other: IRModule): void {
+    for (const layout of other.provisionalLayouts) {
+      if (!this.provisionalLayouts.includes(layout)) this.provisionalLayouts.push(layout);
+    }
   }
 
   private implyLayout(): void {
@@ -217,7 +255,7 @@ export class IRModule {
   adopt<T extends GlobalValue>(global: T): T {
     const members = this.members[global.kind];
     if (!members.delete(global) && global.symbol !== "") this.claim(global, global.symbol);
-    global.module = this;
+    writable(global).module = this;
     members.add(global);
     if (this.globalUses !== null) noteGlobal(global);
     return global;

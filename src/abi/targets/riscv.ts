@@ -124,11 +124,11 @@ function asIntegers(value: Subject): Passing {
   if (sizeBits === 0 && isEmptyRecord(type)) return value.ignore("empty record");
   if (!isAggregate(type) && type.kind !== "vector") {
     if (isBitIntOver(type, 2 * bits)) return value.indirect("larger than two words");
-    if (bits === 64 && isInteger(type) && integerBits(type, target) === 32) {
+    const isLoongArch = target.abi.variant === "loongarch";
+    if (bits === 64 && isInteger(type) && (isLoongArch ? sizeBits : integerBits(type, target)) === 32) {
       return value.extend("32-bit integers are sign-extended, even unsigned ones", { signed: true });
     }
-    const isExtended = type.kind === "bitint" && target.abi.variant === "riscv";
-    return isExtended ? value.extend("_BitInt is extended") : value.scalar(bits);
+    return type.kind === "bitint" && !isLoongArch ? value.extend("_BitInt is extended") : value.scalar(bits);
   }
   if (sizeBits > 2 * bits) return value.indirect("larger than two words");
   if (sizeBits <= bits) return value.coerce(intType(bits), "fits one word");
