@@ -1,10 +1,11 @@
 // Merges module flags by their behaviours (LangRef, "Module Flags Metadata").
 
 import { ConstantInt } from "../ir/constants.ts";
+import { isSameMetadata } from "../ir/equality.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import { clash, contrast, type Sides, spellConstant } from "./errors.ts";
-import { isSameMetadata, MetadataSet } from "./same-metadata.ts";
+import { MetadataSet } from "./same-metadata.ts";
 
 export const FLAGS = "llvm.module.flags";
 

@@ -1,6 +1,7 @@
 // Decides, before anything is changed, which module's definition of each name and comdat wins.
 
 import { ConstantExpression } from "../ir/constant-expression.ts";
+import { isSameValue } from "../ir/equality.ts";
 import {
   type Comdat,
   type ComdatSelection,
@@ -120,11 +121,12 @@ export function chooseComdat(
   if (selection === "samesize" && first.size !== second.size)
     refuse("must have one size, but has", `${first.size} bytes`, `${second.size} bytes`);
   if (selection === "exactmatch") {
-    const [ourValue, theirValue] = [first, second].map(
-      ({ leader }) => leader.initializer && spellConstant(leader.initializer),
-    );
-    if (ourValue !== theirValue)
-      refuse("must match exactly, but holds", ourValue?.slice(0, 200), theirValue?.slice(0, 200));
+    const [ourValue, theirValue] = [first.leader.initializer, second.leader.initializer];
+    const isSame = ourValue && theirValue ? isSameValue(ourValue, theirValue) : ourValue === theirValue;
+    if (!isSame) {
+      const [ourText, theirText] = [ourValue, theirValue].map((value) => value && spellConstant(value).slice(0, 200));
+      refuse("must match exactly, but holds", ourText, theirText);
+    }
   }
   const isLarger = selection === "largest" && second.size > first.size;
   return isLarger ? { selection: theirs, keep: "source" } : { selection: ours, keep: "destination" };

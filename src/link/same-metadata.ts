@@ -1,26 +1,9 @@
 // Equal metadata need not be one object here, so a link compares it by content.
 
 import { ConstantInt } from "../ir/constants.ts";
+import { isSameMetadata } from "../ir/equality.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { spellConstant } from "./errors.ts";
-
-/** Whether two pieces of metadata, from any modules, are one to LLVM. */
-export function isSameMetadata(first: MetadataField, second: MetadataField): boolean {
-  const compared = new Map<MetadataNode, MetadataNode>();
-  const pairs = [[first, second]];
-  for (const [a, b] of pairs) {
-    if (a === b) continue;
-    if (a instanceof ValueMetadata && b instanceof ValueMetadata) {
-      if (spellConstant(a.value) !== spellConstant(b.value)) return false;
-    } else if (a instanceof MetadataNode && b instanceof MetadataNode) {
-      if (a.distinct || b.distinct || a.schema !== b.schema || a.fields.length !== b.fields.length) return false;
-      if (compared.get(a) === b) continue;
-      compared.set(a, b);
-      for (const [index, field] of a.fields.entries()) pairs.push([field, b.fields[index]]);
-    } else return false;
-  }
-  return true;
-}
 
 /** How many levels of nodes an outline tells of. Nodes can form cycles, so it must stop. */
 const OUTLINE_DEPTH = 2;

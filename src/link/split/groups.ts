@@ -1,0 +1,176 @@
+// Determines which definitions have to be in one object file.
+import { IRFunction } from "../../ir/function.ts";
+import { GlobalObject, type GlobalValue, GlobalVariable } from "../../ir/globals.ts";
+import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import type { IRModule } from "../../ir/module.ts";
+import { References } from "./references.ts";
+
+/** Each unit gets the part of these lists that names its own definitions. */
+export const USED_LISTS = ["llvm.used", "llvm.compiler.used"];
+const STACK_MAP_INTRINSIC = /^llvm\.experimental\.(stackmap|patchpoint)/;
+
+/** Definitions that cannot be separated. */
+export interface Group {
+  readonly members: GlobalValue[];
+  /** What they refer to, directly or through repeated functions. */
+  readonly references: Set<GlobalValue>;
+  size: number;
+}
+
+export interface Grouping {
+  /** What belongs to the module as a whole, such as its assembly and constructors. It goes in the first unit. */
+  readonly root: Group;
+  /** The group of each definition that is not repeated, in the module's order. */
+  readonly groupOf: ReadonlyMap<GlobalValue, Group>;
+  /** Definitions that are there to be inlined. Every unit that uses one gets a copy. */
+  readonly repeated: ReadonlySet<GlobalValue>;
+  /** Symbols that can be neither renamed nor reached from another object file. Their users are in their group. */
+  readonly pinned: ReadonlySet<GlobalValue>;
+}
+
+/** Stands for the module's own group in a partition. */
+const ROOT = Symbol("root");
+type Key = GlobalValue | typeof ROOT;
+
+/** Disjoint sets, by union and find. */
+class Partition {
+  private readonly parents = new Map<Key, Key>();
+
+  find(key: Key): Key {
+    let leader: Key = key;
+    for (let parent = this.parents.get(leader); parent; parent = this.parents.get(leader)) leader = parent;
+    for (let member: Key = key; member !== leader; ) {
+      const parent = this.parents.get(member) as Key;
+      this.parents.set(member, leader);
+      member = parent;
+    }
+    return leader;
+  }
+
+  join(first: Key, second: Key): void {
+    const [kept, merged] = [this.find(first), this.find(second)];
+    if (kept !== merged) this.parents.set(merged, kept);
+  }
+}
+
+const comdatOf = (global: GlobalValue) => (global instanceof GlobalObject ? global.comdat : undefined);
+
+function findRepeated(references: ReadonlyMap<GlobalValue, References>): Set<GlobalValue> {
+  const addressed = new Set([...references.values()].flatMap((found) => found.addressed));
+  const comdatSizes = new Map<object | undefined, number>();
+  for (const global of references.keys()) {
+    comdatSizes.set(comdatOf(global), (comdatSizes.get(comdatOf(global)) ?? 0) + 1);
+  }
+  // Such a function may compile only once it is inlined, as when it passes an argument to assembly as an immediate.
+  const isOnlyInlined = (global: GlobalValue) =>
+    global instanceof IRFunction &&
+    global.attributes.function.has("alwaysinline") &&
+    (global.isLocal || global.linkage === "linkonce_odr") &&
+    !addressed.has(global) &&
+    (global.comdat === undefined || comdatSizes.get(global.comdat) === 1);
+  return new Set(
+    [...references.keys()].filter((global) => global.linkage === "available_externally" || isOnlyInlined(global)),
+  );
+}
+
+/** Whether the order of a definition among its kind, or their being in one table, is visible to the program. */
+function belongsToRoot(global: GlobalValue, { globals, assembly }: References): boolean {
+  // One piece of assembly may use the labels and macros of another.
+  if (global.linkage === "appending" || assembly.length > 0) return true;
+  if (global instanceof GlobalVariable) return global.section !== undefined && global.comdat === undefined;
+  // Each object file gets a stack map of its own, and a collector reads only one.
+  if (global instanceof IRFunction && global.gc !== undefined && global.gc !== "shadow-stack") return true;
+  for (const { name } of globals) if (STACK_MAP_INTRINSIC.test(name)) return true;
+  return false;
+}
+
+/** The globals that assembly may define or refer to by name, and that are therefore not visible to other units. */
+function namedInAssembly(module: IRModule, references: Iterable<References>): GlobalValue[] {
+  const texts = new Set([module.assembly, ...[...references].flatMap(({ assembly }) => assembly)]);
+  const words = new Set([...texts].flatMap((text) => text.match(/[A-Za-z_.][\w.$]*/g) ?? []));
+  // Some systems put a prefix before a symbol's name.
+  const names = [...words].flatMap((word) => [word, word.replace(/^(_|\.L|L_)/, ""), `\x01${word}`]);
+  return names.flatMap((name) => module.getGlobal(name) ?? []).filter((each) => each.isLocal || each.isDeclaration);
+}
+
+/** The subprogram in whose body a `static` variable is declared. A debugger looks for it in that compile unit. */
+function enclosingSubprogram(variable: GlobalValue): MetadataField {
+  let scope: MetadataField = variable.kind === "variable" ? (variable.getMetadata("dbg")?.get("var") ?? null) : null;
+  while (scope instanceof MetadataNode && /^DI(GlobalVariable|LexicalBlock)/.test(scope.kind))
+    scope = scope.get("scope");
+  return scope;
+}
+
+/** The keys of `llvm.global_ctors` and `llvm.global_dtors`: LLVM drops an entry whose key is only declared. */
+function structorKeys(list: GlobalValue, { globals }: References): GlobalValue[] {
+  return /^llvm\.global_[cd]tors$/.test(list.name) ? [...globals].filter(comdatOf) : [];
+}
+
+export function groupDefinitions(module: IRModule): Grouping {
+  const references = new Map<GlobalValue, References>();
+  for (const global of module.globals) if (!global.isDeclaration) references.set(global, new References(global));
+  const repeated = findRepeated(references);
+  const definitions = [...references.keys()].filter((each) => !repeated.has(each) && !USED_LISTS.includes(each.name));
+
+  const partition = new Partition();
+  const pinned = new Set(namedInAssembly(module, references.values()));
+  for (const global of pinned) partition.join(ROOT, global);
+  const firstInComdat = new Map<object, GlobalValue>();
+  const bySubprogram = new Map<MetadataField | undefined, GlobalValue>();
+  for (const global of definitions) {
+    if (global.kind === "function") bySubprogram.set(global.getMetadata("dbg"), global);
+    const comdat = comdatOf(global);
+    if (comdat === undefined) continue;
+    if (!firstInComdat.has(comdat)) firstInComdat.set(comdat, global);
+    partition.join(firstInComdat.get(comdat) as GlobalValue, global);
+    // The linker may take this comdat from another object file, where a new name for its member would not exist.
+    if (global.isLocal) pinned.add(global);
+  }
+
+  /** A definition and the repeated ones that come with it. */
+  const partsOf = (global: GlobalValue): Set<GlobalValue> => {
+    const parts = new Set([global]);
+    if (repeated.size === 0) return parts;
+    for (const part of parts) {
+      for (const used of (references.get(part) as References).globals) if (repeated.has(used)) parts.add(used);
+    }
+    return parts;
+  };
+
+  for (const global of definitions) {
+    for (const part of partsOf(global)) {
+      const found = references.get(part) as References;
+      if (belongsToRoot(part, found)) partition.join(ROOT, global);
+      if (pinned.size > 0) for (const used of found.globals) if (pinned.has(used)) partition.join(used, global);
+      for (const used of [...found.tied, ...structorKeys(part, found)]) {
+        if (!used.isDeclaration) partition.join(used, global);
+      }
+    }
+    const associated = global.getMetadata("associated")?.fields[0];
+    const owner = bySubprogram.get(enclosingSubprogram(global));
+    if (owner !== undefined) partition.join(owner, global);
+    if (associated instanceof ValueMetadata && references.has(associated.value as GlobalValue)) {
+      partition.join(associated.value as GlobalValue, global);
+    }
+  }
+
+  const groups = new Map<Key, Group>();
+  const groupFor = (key: Key): Group => {
+    const leader = partition.find(key);
+    const group = groups.get(leader) ?? { members: [], references: new Set(), size: 0 };
+    groups.set(leader, group);
+    return group;
+  };
+  const groupOf = new Map<GlobalValue, Group>();
+  for (const global of definitions) {
+    const group = groupFor(global);
+    groupOf.set(global, group);
+    group.members.push(global);
+    for (const part of partsOf(global)) {
+      const { size, globals } = references.get(part) as References;
+      group.size += size;
+      for (const used of globals) group.references.add(used);
+    }
+  }
+  return { root: groupFor(ROOT), groupOf, repeated, pinned };
+}

@@ -1,0 +1,72 @@
+// What each definition of a module refers to, found in one pass over it.
+import { ConstantExpression } from "../../ir/constant-expression.ts";
+import { CompoundConstant, ConstantData } from "../../ir/constants.ts";
+import { IRFunction } from "../../ir/function.ts";
+import { GlobalValue } from "../../ir/globals.ts";
+import { InlineAsm } from "../../ir/inline-asm.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import { Constant, type Value } from "../../ir/value.ts";
+
+/** Data compiles far faster than code: this many bytes count as one instruction. */
+const BYTES_PER_INSTRUCTION = 256;
+/** Intrinsics that reach into the frame of the function that they are given. */
+const FRAME_INTRINSICS = ["llvm.localrecover", "llvm.eh.recoverfp"];
+
+export class References {
+  /** The work of compiling the definition, in instructions. */
+  size = 1;
+  /** Every global that it names. */
+  readonly globals = new Set<GlobalValue>();
+  /** Those that it does more with than call. */
+  readonly addressed: GlobalValue[] = [];
+  /** Those that it names in a way that no relocation can express, so that they must be in its object file. */
+  readonly tied: GlobalValue[] = [];
+  /** The text of its inline assembly. */
+  readonly assembly: string[] = [];
+  /** Constants may share their parts, so each is visited once. */
+  private seen: Map<Value, boolean> | undefined;
+
+  constructor(definition: GlobalValue) {
+    const isIndirect = definition.kind === "alias" || definition.kind === "ifunc";
+    for (const operand of definition.held) if (operand !== undefined) this.addValue(operand, isIndirect);
+    if (definition instanceof IRFunction) {
+      for (let block = definition.entry; block; block = block.next) {
+        for (let instruction = block.first; instruction; instruction = instruction.next)
+          this.addInstruction(instruction);
+      }
+    }
+    this.seen = undefined;
+  }
+
+  private addInstruction(instruction: Instruction): void {
+    this.size++;
+    const { first, second, rest } = instruction;
+    let ties = false;
+    if (instruction.isCall && first instanceof GlobalValue) {
+      this.globals.add(first);
+      ties = FRAME_INTRINSICS.includes(first.name);
+    } else if (first instanceof InlineAsm) {
+      if (first.code !== "") this.assembly.push(first.code);
+    } else if (first instanceof Constant) this.addValue(first, false);
+    if (second instanceof Constant) this.addValue(second, ties);
+    if (Array.isArray(rest)) for (const operand of rest) this.addValue(operand, ties);
+    else if (rest instanceof Constant) this.addValue(rest, ties);
+  }
+
+  private addValue(value: Value, ties: boolean): void {
+    if (value instanceof GlobalValue) {
+      this.globals.add(value);
+      this.addressed.push(value);
+      if (ties) this.tied.push(value);
+    } else if (value instanceof CompoundConstant) {
+      this.seen ??= new Map();
+      const tiedBefore = this.seen.get(value);
+      if (tiedBefore === true || tiedBefore === ties) return;
+      this.seen.set(value, ties);
+      this.size++;
+      const opcode = value instanceof ConstantExpression ? value.opcode : undefined;
+      for (const operand of value.operands)
+        this.addValue(operand, ties || opcode === "blockaddress" || opcode === "sub");
+    } else if (value instanceof ConstantData) this.size += Math.floor(value.bytes.length / BYTES_PER_INSTRUCTION);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Module } from "../../build/module.ts";
+import { describeArgument } from "../../ir/arguments.ts";
+import type { GlobalValue } from "../../ir/globals.ts";
+import { IRModule } from "../../ir/module.ts";
+import { UsageError } from "../../support/errors.ts";
+import { checkOptions } from "../../support/options.ts";
+import { cloneModule } from "../clone.ts";
+import { describedVariables } from "./compile-units.ts";
+import { cutIntoUnits, sizeOf } from "./cuts.ts";
+import { type Group, groupDefinitions } from "./groups.ts";
+import { identityOf, needsSharedName, sharedNames } from "./shared-names.ts";
+import { copyUnit, type Split } from "./unit.ts";
+
+/** Options of {@link splitModule}. */
+export interface SplitOptions {
+  /** About how many instructions a unit should have. The default is 16,384. */
+  readonly unitSize?: number;
+  /**
+   * Any text that differs between the modules of one program. It keeps their internal symbols apart. The default comes
+   * from the module's name and one of the symbols that it exports.
+   */
+  readonly id?: string;
+}
+
+/** A part of a module that can be compiled by itself. */
+export interface ModuleUnit {
+  /** About how many instructions it has. */
+  readonly size: number;
+  /** Copies the unit into a new module. The module that was split must not have been edited since. */
+  toModule(): Module;
+}
+
+const DEFAULT_UNIT_SIZE = 16_384;
+/** Cuts that are at least this far apart, as a part of the wanted size, give units of that size on average. */
+const LEAST_SHARE = 0.75;
+
+/** The definitions that a unit other than their own may refer to. */
+function findShared(unitOf: ReadonlyMap<GlobalValue, number>, units: readonly Group[][]): Set<GlobalValue> {
+  const shared = new Set<GlobalValue>();
+  for (const [index, groups] of units.entries()) {
+    for (const { members, references } of groups) {
+      for (const used of references) if ((unitOf.get(used) ?? index) !== index) shared.add(used);
+      // Metadata is not searched, so what it mentions counts as used everywhere.
+      for (const member of members) if (member.metadataUsers !== null) shared.add(member);
+    }
+  }
+  return shared;
+}
+
+/**
+ * Divides a module into units that compile independently, and link into the program that the whole module gives. The
+ * same module always gives the same units, and an edit changes few of them. The module is only read.
+ * @example const texts = splitModule(module, { unitSize: 10_000 }).map((unit) => unit.toModule().toString());
+ */
+export function splitModule(module: IRModule, options: SplitOptions = {}): ModuleUnit[] {
+  if (!(module instanceof IRModule)) {
+    throw new UsageError(`splitModule takes a module, not ${describeArgument(module)}.`);
+  }
+  checkOptions("splitModule", options, ["unitSize", "id"]);
+  const { unitSize = DEFAULT_UNIT_SIZE, id } = options;
+  if (typeof unitSize !== "number" || !(unitSize >= 1)) {
+    throw new UsageError(`The option "unitSize" takes a number of instructions, 1 or more, not ${String(unitSize)}.`);
+  }
+  if (id !== undefined && typeof id !== "string") throw new UsageError('The option "id" takes a string.');
+
+  const grouping = groupDefinitions(module);
+  const units = cutIntoUnits(module, grouping, unitSize * LEAST_SHARE);
+  if (units.length === 1) return [{ size: sizeOf(units[0]), toModule: () => cloneModule(module) }];
+
+  const unitOf = new Map<GlobalValue, number>();
+  for (const [index, groups] of units.entries()) {
+    for (const { members } of groups) for (const member of members) unitOf.set(member, index);
+  }
+  const definitions = [...grouping.groupOf.keys()];
+  const members = units.map((): GlobalValue[] => []);
+  for (const global of definitions) members[unitOf.get(global) as number].push(global);
+
+  const shared = findShared(unitOf, units);
+  const renamed = definitions.filter((each) => shared.has(each) && needsSharedName(each) && !grouping.pinned.has(each));
+  const split: Split = {
+    module,
+    repeated: grouping.repeated,
+    shared,
+    names: sharedNames(module, renamed, id ?? identityOf(module)),
+    described: describedVariables(module.variables),
+  };
+  return units.map((groups, index) => ({
+    size: sizeOf(groups),
+    toModule: () => copyUnit(split, members[index], index === 0),
+  }));
+}

@@ -1,0 +1,105 @@
+import { type Module, parseModule, verify } from "irsmith";
+import { expect, test } from "vitest";
+import { splitModule } from "../../src/link/split/split.ts";
+
+const unitsOf = (module: Module, unitSize = 1, id?: string) =>
+  splitModule(module, { unitSize, id }).map((unit) => unit.toModule());
+const definers = (units: Module[], name: string) =>
+  units.filter((unit) => unit.getGlobal(name)?.isDeclaration === false);
+
+/** Functions that each print a string of their own and call the one before. */
+function chain(names: string[], edited?: string): Module {
+  const parts = names.map(
+    (name, index) => `
+      @.str.${index} = private unnamed_addr constant [${name.length}  x i8] c"${name}"
+      define internal i32 @${name}(i32 %x) {
+        call i32 @puts(ptr @.str.${index})
+        %y = ${index === 0 ? "add i32 %x, 0" : `call i32 @${names[index - 1]}(i32 %x)`}
+        %z = add i32 %y, ${name === edited ? 2 : 1}
+        ret i32 %z
+      }`,
+  );
+  return parseModule(`declare i32 @puts(ptr)\n${parts.join("")}\n@main = alias i32 (i32), ptr @${names.at(-1)}`);
+}
+const NAMES = Array.from({ length: 200 }, (_, index) => `f${index}`);
+
+test("units are valid and of about the size asked for, and the module is only read", () => {
+  const module = chain(NAMES);
+  const before = module.toString();
+  const units = splitModule(module, { unitSize: 100 });
+  expect(units.length).toBeGreaterThan(8);
+  for (const unit of units) {
+    expect(unit.size).toSatisfy((size) => size >= 75 && size <= 160);
+    expect(verify(unit.toModule())).toEqual([]);
+  }
+  expect(module.toString()).toBe(before);
+  expect(unitsOf(parseModule(before), 100).map(String)).toEqual(unitsOf(module, 100).map(String));
+});
+
+test("changing a function changes one unit, and adding one changes few", () => {
+  const old = new Set(unitsOf(chain(NAMES), 100).map(String));
+  const changed = (module: Module) => unitsOf(module, 100).filter((unit) => !old.has(String(unit))).length;
+  for (const index of [3, 77, 191]) {
+    expect(changed(chain(NAMES, `f${index}`))).toBe(1);
+    expect(changed(chain(NAMES.toSpliced(index, 0, "added")))).toBeLessThanOrEqual(4);
+  }
+});
+
+test("an internal symbol that two units need is hidden, under a name that no other module has", () => {
+  const exported = (id: string) =>
+    unitsOf(chain(NAMES.slice(0, 4)), 1, id)
+      .flatMap((unit) => unit.functions)
+      .filter((func) => !func.isDeclaration && !func.isLocal);
+  expect(exported("a").map(({ visibility }) => visibility)).toEqual(["hidden", "hidden", "hidden"]);
+  expect(new Set([...exported("a"), ...exported("b")].map(({ name }) => name)).size).toBe(6);
+});
+
+test("what a linker needs in one object file stays together", () => {
+  const units = unitsOf(
+    parseModule(`
+      module asm "local_label: call from_asm"
+      $pair = comdat largest
+      @pair = linkonce_odr global i32 0, comdat
+      @first = internal global i32 1, section "table"
+      @second = internal global i32 2, section "table"
+      @labels = constant ptr blockaddress(@jumps, %there)
+      @other = alias void (), ptr @aliased
+      declare void @local_label()
+      define void @a() { load i32, ptr @first
+        load ptr, ptr @labels
+        call void @inlined()
+        call void @dropped()
+        ret void }
+      define linkonce_odr void @member() comdat($pair) { ret void }
+      define internal void @from_asm() { ret void }
+      define void @aliased() { ret void }
+      define void @jumps() { br label %there
+        there: ret void }
+      define internal void @inlined() alwaysinline { ret void }
+      define linkonce_odr void @dropped() { ret void }
+      define void @to_asm() { call void @local_label()
+        ret void }
+      define void @b() { load i32, ptr @second
+        load i32, ptr @pair
+        call void @inlined()
+        ret void }`),
+  );
+  for (const unit of units) expect(verify(unit)).toEqual([]);
+  const together = [
+    ["pair", "member"],
+    ["first", "second", "from_asm", "to_asm"],
+    ["labels", "jumps"],
+    ["other", "aliased"],
+  ];
+  for (const names of together) expect(new Set(names.flatMap((name) => definers(units, name))).size).toBe(1);
+  expect(definers(units, "from_asm")[0].assembly).toContain("local_label");
+  expect(definers(units, "pair")[0].comdats.get("pair")?.selection).toBe("largest");
+  expect(definers(units, "inlined").length).toBe(2);
+  expect(definers(units, "dropped")[0].getFunction("dropped")?.linkage).toBe("weak_odr");
+});
+
+test("a small module stays whole, and bad options are refused", () => {
+  const module = chain(NAMES.slice(0, 5));
+  expect(splitModule(module).map((unit) => String(unit.toModule()))).toEqual([String(module)]);
+  expect(() => splitModule(module, { unitSize: 0 })).toThrow("1 or more");
+});
