@@ -176,7 +176,7 @@ export class Merger {
       this.replacements.push([ours, target]);
     }
     if (!isReusable) this.makeRoom(target, theirs.isLocal);
-    target.valueType = type;
+    target.retype(type);
     copier.copyProperties(theirs, target);
     Object.assign(target, this.settled.get(theirs));
     this.unfilled.push([theirs, destination.adopt(target)]);

@@ -31,7 +31,7 @@ export function checkTargets(sides: Sides): void {
     throw clash(sides, `the ${what} is ${contrast(sides, `"${ours}"`, `"${theirs}"`)}. ${mend}`);
   };
   compare("triple", destination.triple, source.triple, platformOf);
-  compare("dataLayout", String(destination.dataLayout), String(source.dataLayout), placementOf);
+  compare("dataLayout", destination.statedLayout, source.statedLayout, placementOf);
 }
 
 function systemVersion(triple: string): string {
@@ -46,5 +46,6 @@ export function mergeTargets({ destination, source }: Sides): void {
   // A target that was chosen with a CPU and features holds only while the triple stays.
   if (destination.triple === "" || (isLater && destination.chosenTarget === undefined))
     destination.triple = source.triple;
-  if (String(destination.dataLayout) === "") destination.dataLayout = source.dataLayout;
+  if (destination.statedLayout === "" && source.statedLayout !== "") destination.dataLayout = source.dataLayout;
+  destination.inheritAnswersOf(source);
 }

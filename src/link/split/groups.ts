@@ -29,7 +29,7 @@ export interface Grouping {
 }
 
 /** Stands for the module's own group in a partition. */
-const ROOT = Symbol("root");
+const ROOT = "root";
 type Key = GlobalValue | typeof ROOT;
 
 /** Disjoint sets, by union and find. */

@@ -1,5 +1,6 @@
 import type { Module } from "../../build/module.ts";
 import { describeArgument } from "../../ir/arguments.ts";
+import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -26,6 +27,8 @@ export interface SplitOptions {
 export interface ModuleUnit {
   /** About how many instructions it has. */
   readonly size: number;
+  /** The functions that it defines, as they are in the module that was split. */
+  readonly functions: readonly IRFunction[];
   /** Copies the unit into a new module. The module that was split must not have been edited since. */
   toModule(): Module;
 }
@@ -47,6 +50,11 @@ function findShared(unitOf: ReadonlyMap<GlobalValue, number>, units: readonly Gr
   return shared;
 }
 
+function repeatedIn(groups: readonly Group[], repeated: ReadonlySet<GlobalValue>): Set<GlobalValue> {
+  if (repeated.size === 0) return new Set();
+  return new Set(groups.flatMap(({ references }) => [...references].filter((used) => repeated.has(used))));
+}
+
 /**
  * Divides a module into units that compile independently, and link into the program that the whole module gives. The
  * same module always gives the same units, and an edit changes few of them. The module is only read.
@@ -65,7 +73,10 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
 
   const grouping = groupDefinitions(module);
   const units = cutIntoUnits(module, grouping, unitSize * LEAST_SHARE);
-  if (units.length === 1) return [{ size: sizeOf(units[0]), toModule: () => cloneModule(module) }];
+  if (units.length === 1) {
+    const functions = module.functions.filter((func) => !func.isDeclaration);
+    return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module) }];
+  }
 
   const unitOf = new Map<GlobalValue, number>();
   for (const [index, groups] of units.entries()) {
@@ -86,6 +97,9 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   };
   return units.map((groups, index) => ({
     size: sizeOf(groups),
+    functions: [...members[index], ...repeatedIn(groups, grouping.repeated)].filter(
+      (each) => each instanceof IRFunction,
+    ),
     toModule: () => copyUnit(split, members[index], index === 0),
   }));
 }

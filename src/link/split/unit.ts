@@ -58,9 +58,8 @@ class UnitCopier {
   copy(): Module {
     const { unit, copier } = this;
     const { module } = this.split;
-    const { sourceFilename, triple, chosenTarget } = module;
-    Object.assign(unit, { sourceFilename, triple, chosenTarget });
-    if (module.statedLayout !== "") unit.dataLayout = module.dataLayout;
+    unit.sourceFilename = module.sourceFilename;
+    unit.copyTargetOf(module);
     if (this.isFirst) unit.assembly = module.assembly;
     for (const member of this.members) this.copyWhole(member);
     for (const name of USED_LISTS) this.copyUsedList(module.getVariable(name));
