@@ -7,6 +7,7 @@ export type { Immediate, Named, Position } from "./build/builder-base.ts";
 export type { Callee, CallOptions, CallSiteOptions, TransferOptions } from "./build/calls.ts";
 export type { ConstructorOptions } from "./build/constructors.ts";
 export type { Loop, MatchArm, RangeOptions } from "./build/control-flow.ts";
+export type { DebugNodeField } from "./build/debug/custom.ts";
 export {
   type DebugFunction,
   type DebugFunctionOptions,
@@ -17,9 +18,11 @@ export {
   type DebugVariable,
 } from "./build/debug/debug-info.ts";
 export type { DebugField, DebugFields, DebugLayoutOptions, DebugRecordOptions } from "./build/debug/fields.ts";
+export type { DebugTemplateParams } from "./build/debug/templates.ts";
 export type { DebugType } from "./build/debug/type.ts";
 export type { DebugEncoding, DebugEnumerators, DebugQualifier } from "./build/debug/types.ts";
-export type { DebugDeclaration, DebugInfoOptions } from "./build/debug/unit.ts";
+export type { DebugDeclaration, DebugInfoOptions, DebugScope } from "./build/debug/unit.ts";
+export type { DebugVariants } from "./build/debug/variants.ts";
 export type { FunctionOptions, ObjectOptions, SymbolOptions, VariableOptions } from "./build/declarations.ts";
 export type { Body } from "./build/definition.ts";
 export type { GeneratorOptions } from "./build/generators.ts";
@@ -60,6 +63,7 @@ export {
   ConstantSplat,
 } from "./ir/constants.ts";
 export { DataLayout } from "./ir/data-layout.ts";
+export type { DebugNodeKind } from "./ir/debug-nodes.ts";
 export { Argument, IRFunction } from "./ir/function.ts";
 export {
   type CodeModel,
@@ -147,6 +151,6 @@ export type {
 } from "./target/target.ts";
 export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
 export { controlFlowDot } from "./text/print/dot.ts";
-export { formatValue, type PrintOptions, printModule } from "./text/print/print.ts";
+export { formatValue, type PrintOptions, printModule, type SinkOptions } from "./text/print/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
 export { assertValid, verify } from "./verify/verify.ts";

@@ -232,7 +232,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     core.flags(operation, OPCODES.store, options, hasSource ? ["align", "sourceAlign"] : ["align"]);
     const { align, sourceAlign = hasSource ? align : undefined, volatile = false } = options;
     if (!(size instanceof Value) && size < 0) core.fail(operation, `the size cannot be ${size}`);
-    const length = core.valueAs(operation, size, this.module.dataLayout.indexType());
+    const length = core.valueAs(operation, size, this.module.workingLayout.indexType());
     const attributes = { params: [{ align }, { align: sourceAlign }] };
     return this.#callIntrinsic(operation, operation, [destination, source, length, i1.const(volatile)], { attributes });
   }

@@ -134,7 +134,8 @@ function applyObjectOptions(global: GlobalObject, options: ObjectOptions): void 
   global.comdat = typeof comdat === "string" ? global.module.comdat(comdat) : (comdat ?? global.comdat);
 }
 
-function signatureOf(options: FunctionOptions): FunctionType {
+export function signatureOf(options: FunctionOptions): FunctionType {
+  checkOptions("A function", options, FUNCTION_KEYS);
   const { type, returns = voidType, params = [], variadic = false } = options;
   if (typeof params !== "object" || params === null || params instanceof TypeBase) {
     throw new UsageError(
@@ -158,9 +159,9 @@ export function functionOptions(signature: FunctionOptions | FunctionType): Func
 /** Makes a function that is not yet in the module's lists. */
 export function makeFunction(module: IRModule, name: string, signature: FunctionOptions | FunctionType): IRFunction {
   const options = functionOptions(signature);
-  checkOptions("A function", options, FUNCTION_KEYS);
-  const addressSpace = options.addressSpace ?? module.dataLayout.programAddressSpace;
-  const fn = new IRFunction(module, name, signatureOf(options), addressSpace);
+  const type = signatureOf(options);
+  const addressSpace = options.addressSpace ?? module.workingLayout.programAddressSpace;
+  const fn = new IRFunction(module, name, type, addressSpace);
   applyFunctionOptions(fn, options);
   return fn;
 }
@@ -196,7 +197,7 @@ export function makeVariable(module: IRModule, name: string, type: Type, options
   checkOptions("A global variable", options, VARIABLE_KEYS);
   const isOpaqueDeclaration = type.kind === "struct" && options.initializer === undefined;
   if (!isSized(type) && !isOpaqueDeclaration) throw new UsageError(`A global variable cannot have type ${type}.`);
-  const { threadLocal = false, addressSpace = module.dataLayout.globalsAddressSpace } = options;
+  const { threadLocal = false, addressSpace = module.workingLayout.globalsAddressSpace } = options;
   const variable = new GlobalVariable(module, name, type, addressSpace);
   applyObjectOptions(variable, options);
   variable.initializer = options.initializer;

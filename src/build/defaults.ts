@@ -1,17 +1,55 @@
+// The attributes that Clang gives every function it defines, where the platform depends on them.
+
 import { AttributeList, AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
+import type { IRModule } from "../ir/module.ts";
 import type { Target } from "../target/target.ts";
 
-const defaults = new WeakMap<Target, AttributeList>();
+const listsByTarget = new WeakMap<Target, AttributeList>();
+/** Functions that a builder started while their module had no target. */
+const awaitingTarget = new WeakSet<IRFunction>();
 
-/** Gives a definition the attributes that its target needs. Those that it has already win. */
+function defaultsOf(target: Target): AttributeList {
+  let list = listsByTarget.get(target);
+  if (list === undefined) {
+    const { unwindTables, framePointer } = target.platform;
+    const attributes = AttributeSet.from({
+      ...target.functionAttributes,
+      ...(unwindTables !== "none" && { uwtable: unwindTables === "async" || unwindTables }),
+      ...(framePointer !== "none" && { "frame-pointer": framePointer }),
+    });
+    list = new AttributeList(attributes, AttributeSet.empty, []);
+    listsByTarget.set(target, list);
+  }
+  return list;
+}
+
+/** Gives a definition its target's CPU, features, unwind tables and frame pointer. Attributes that it has win. */
 export function addDefaultAttributes(fn: IRFunction): void {
   const { target } = fn.module;
-  if (target === undefined) return;
-  let list = defaults.get(target);
-  if (list === undefined) {
-    list = new AttributeList(AttributeSet.from(target.functionAttributes), AttributeSet.empty, []);
-    defaults.set(target, list);
+  if (target === undefined) awaitingTarget.add(fn);
+  else fn.attributes = defaultsOf(target).with(fn.attributes);
+}
+
+function functionsAwaitingTarget(module: IRModule): IRFunction[] {
+  return module.functions.filter((fn) => awaitingTarget.has(fn) && fn.firstBlock !== undefined);
+}
+
+/** Gives the defaults to the functions that were built before a module got its target. */
+export function addMissingDefaults(module: IRModule): void {
+  for (const fn of functionsAwaitingTarget(module)) {
+    awaitingTarget.delete(fn);
+    addDefaultAttributes(fn);
   }
-  fn.attributes = list.with(fn.attributes);
+}
+
+/** Runs `write` while the functions that were built with no target have the defaults of the one they will run on. */
+export function withDefaultsOf<R>(target: Target, module: IRModule, write: () => R): R {
+  const saved = functionsAwaitingTarget(module).map((fn) => ({ fn, attributes: fn.attributes }));
+  for (const { fn, attributes } of saved) fn.attributes = defaultsOf(target).with(attributes);
+  try {
+    return write();
+  } finally {
+    for (const { fn, attributes } of saved) fn.attributes = attributes;
+  }
 }

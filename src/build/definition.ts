@@ -1,7 +1,6 @@
 import type { AttributeList } from "../ir/attributes.ts";
 import type { Block } from "../ir/block.ts";
 import type { Argument, IRFunction } from "../ir/function.ts";
-import { GlobalObject } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { spellName } from "../ir/spelling.ts";
 import { voidType } from "../ir/types.ts";
@@ -75,22 +74,11 @@ function snapshot(fn: IRFunction): () => void {
   const { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, section, comdat, align } = fn;
   const { callingConvention, attributes, personality, gc, attachments } = fn;
   const names = fn.params.map((param) => param.name);
-  const comdatCount = fn.module.comdats.size;
   return () => {
-    if (fn.comdat !== undefined && fn.comdat === [...fn.module.comdats.values()][comdatCount]) dropComdat(fn);
     Object.assign(fn, { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, section, comdat, align });
     Object.assign(fn, { callingConvention, attributes, personality, gc, attachments });
     for (const param of fn.params) param.name = names[param.index];
   };
-}
-
-/** Removes the comdat that a failed definition made, unless a global that its body made has joined it. */
-function dropComdat(fn: IRFunction): void {
-  const { module, comdat } = fn;
-  const isShared = module.globals.some(
-    (other) => other !== fn && other instanceof GlobalObject && other.comdat === comdat,
-  );
-  if (comdat !== undefined && !isShared) module.comdats.delete(comdat.name);
 }
 
 /** Gives a declared function some options, and the code that `body` emits. If that fails, it is left as it was. */

@@ -77,7 +77,7 @@ export abstract class MemoryBuilder extends CastBuilder {
   /** Makes room on the stack. It goes in the entry block, so that it happens once and LLVM can turn it into registers. */
   alloca(type: Type, options?: Named<AllocaOptions>): Instruction<PointerType> {
     const core: Core = this[CORE];
-    const { dataLayout } = this.module;
+    const dataLayout = this.module.workingLayout;
     const bits = core.flags("alloca", OPCODES.alloca, options, ALLOCA_KEYS);
     const { count = 1, align, dynamic, inalloca, addressSpace = dataLayout.allocaAddressSpace } = optionsOf(options);
     if (typeof count === "number" && count < 0) core.fail("alloca", `the count cannot be ${count}`);
@@ -223,7 +223,7 @@ export abstract class MemoryBuilder extends CastBuilder {
       }
       const reach = indices.length > 0 && gepReach(type, indices);
       const isField = typeof reach === "object" && reach.kind === "struct";
-      const indexType = isField ? i32 : this.module.dataLayout.indexType(pointer.type.addressSpace);
+      const indexType = isField ? i32 : this.module.workingLayout.indexType(pointer.type.addressSpace);
       indices.push(this[CORE].valueAs(operation, index, indexType));
     }
     return indices;
@@ -316,7 +316,7 @@ export abstract class MemoryBuilder extends CastBuilder {
   }
 
   #alignAccess(instruction: Instruction, type: Type, options: Named<AccessOptions> | undefined): void {
-    const { dataLayout } = this.module;
+    const dataLayout = this.module.workingLayout;
     if (typeof options === "object" && options.align !== undefined)
       instruction.bits |= this.#alignment(instruction.opcode, options.align);
     else instruction.bits |= alignBits(instruction.ordering ? dataLayout.storeSizeOf(type) : dataLayout.alignOf(type));

@@ -1,7 +1,7 @@
 import { describeArgument, refuseArgument } from "../ir/arguments.ts";
 import { DataLayout } from "../ir/data-layout.ts";
 import { IRFunction } from "../ir/function.ts";
-import { GlobalAlias, GlobalIFunc, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
+import { GlobalAlias, GlobalIFunc, GlobalObject, GlobalValue, type GlobalVariable } from "../ir/globals.ts";
 import { resolveIntrinsic } from "../ir/intrinsics/index.ts";
 import { FLAG_BEHAVIORS, IRModule } from "../ir/module.ts";
 import { spellName } from "../ir/spelling.ts";
@@ -23,8 +23,10 @@ import {
   makeVariable,
   SYMBOL_KEYS,
   type SymbolOptions,
+  signatureOf,
   type VariableOptions,
 } from "./declarations.ts";
+import { addMissingDefaults } from "./defaults.ts";
 import { type Body, fillFunction } from "./definition.ts";
 import { stringConstant } from "./strings.ts";
 
@@ -43,8 +45,8 @@ export interface ModuleOptions {
  * module.define("twice", { returns: i32, params: { n: i32 } }, (b, n) => b.ret(b.mul(n, 2)));
  */
 export class Module extends IRModule {
-  private readonly strings = new Map<string, GlobalVariable>();
-  private readonly intrinsics = new Map<string, IRFunction>();
+  readonly #strings = new Map<string, GlobalVariable>();
+  readonly #intrinsics = new Map<string, IRFunction>();
 
   constructor(name = "module", options: ModuleOptions = {}) {
     super(name);
@@ -55,13 +57,17 @@ export class Module extends IRModule {
     if (options.target !== undefined) this.setTarget(options.target);
   }
 
-  /** Sets its triple, data layout and the module flags that a target needs. What is built already stays as it is. */
+  /**
+   * Sets its triple, data layout and the module flags that a target needs. Functions that were built with no target
+   * get the attributes that it needs, and otherwise what is built stays as it is.
+   */
   setTarget(spec: string | Target): void {
     const target = getTarget(spec);
     this.chosenTarget = target;
     this.triple = target.triple;
     this.dataLayout = new DataLayout(target.dataLayout);
     for (const { key, value, behavior } of target.moduleFlags) this.setFlag(key, value, FLAG_BEHAVIORS[behavior - 1]);
+    addMissingDefaults(this);
   }
 
   /**
@@ -93,11 +99,16 @@ export class Module extends IRModule {
     if (subject instanceof IRFunction) return fillFunction(this, subject, emit);
     const options = functionOptions(signature as FunctionOptions | FunctionType);
     const isNew = this.getFunction(subject) === undefined;
+    const newComdat =
+      typeof options.comdat === "string" && !this.comdats.has(options.comdat) ? options.comdat : undefined;
     const fn = this.getOrDeclare(subject, options);
     try {
       return fillFunction(this, fn, emit, isNew ? undefined : options);
     } catch (error) {
       if (isNew && !hasUses(fn)) this.disown(fn);
+      const joins = (global: GlobalValue): boolean =>
+        global instanceof GlobalObject && global.comdat?.name === newComdat;
+      if (newComdat !== undefined && !this.globals.some(joins)) this.comdats.delete(newComdat);
       throw error;
     }
   }
@@ -107,22 +118,23 @@ export class Module extends IRModule {
     name: string,
     signature: FunctionOptions<R> | FunctionType<R> = {},
   ): IRFunction<R> {
-    const wanted = makeFunction(this, name, signature);
-    const known = this.getFunction(name) ?? this.adopt(wanted);
-    if (known.functionType === wanted.functionType) return known;
+    const known = this.getFunction(name);
+    if (known === undefined) return this.declare(name, signature);
+    const wanted = signatureOf(functionOptions(signature));
+    if (known.functionType === wanted) return known;
     throw new UsageError(
-      `@${spellName(name)} is needed as ${wanted.functionType}, but the module has it as ${known.functionType}${sameNameHint(known.functionType, wanted.functionType)}.`,
+      `@${spellName(name)} is needed as ${wanted}, but the module has it as ${known.functionType}${sameNameHint(known.functionType, wanted)}.`,
     );
   }
 
   /** The overload of a target-independent intrinsic that takes these arguments, declared on first use. */
   declareIntrinsic(name: string, argumentTypes: readonly Type[], returns?: Type): IRFunction {
     const key = `${name} ${returns?.id} ${argumentTypes.map((type) => type.id).join()}`;
-    let intrinsic = this.intrinsics.get(key);
+    let intrinsic = this.#intrinsics.get(key);
     if (intrinsic === undefined || !this.owns(intrinsic)) {
       const { name: symbol, type, attributes } = resolveIntrinsic(name, argumentTypes, returns);
       intrinsic = this.getOrDeclare(symbol, { type, attributes });
-      this.intrinsics.set(key, intrinsic);
+      this.#intrinsics.set(key, intrinsic);
     }
     return intrinsic;
   }
@@ -138,7 +150,7 @@ export class Module extends IRModule {
   /** The address of a constant, NUL-terminated copy of some text. Equal texts share one. */
   cString(text: string | Uint8Array): GlobalVariable {
     const key = text instanceof Uint8Array ? decodeText(text) : text;
-    let string = this.strings.get(key);
+    let string = this.#strings.get(key);
     if (string === undefined || !this.owns(string)) {
       const initializer = stringConstant(text);
       const options = {
@@ -149,7 +161,7 @@ export class Module extends IRModule {
         align: 1,
       } as const;
       string = this.variable(this.uniqueName(".str"), initializer.type, options);
-      this.strings.set(key, string);
+      this.#strings.set(key, string);
     }
     return string;
   }

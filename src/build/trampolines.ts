@@ -4,28 +4,11 @@ import { Instruction } from "../ir/instruction.ts";
 import { spellName } from "../ir/spelling.ts";
 import { i8, type PointerType, ptr } from "../ir/types.ts";
 import type { Value, ValueOf } from "../ir/value.ts";
-import type { Architecture } from "../target/target.ts";
 import { BranchBuilder } from "./branches.ts";
 import { CORE, type Core } from "./core.ts";
 
-interface Room {
-  readonly size: number;
-  readonly align: number;
-}
-
-/** What `llvm.init.trampoline` writes. The other back ends cannot make a trampoline, so theirs must be folded. */
-const ROOMS: Partial<Record<Architecture, Room>> = {
-  x86_64: { size: 23, align: 16 },
-  i686: { size: 10, align: 4 },
-  // LLVM 22 writes 32 bytes. Older versions leave it to compiler-rt, which writes 36.
-  aarch64: { size: 36, align: 8 },
-  aarch64_be: { size: 36, align: 8 },
-  arm64ec: { size: 36, align: 8 },
-  // 32 bytes, or 40 with a landing pad for branch protection.
-  riscv64: { size: 40, align: 8 },
-  powerpc64le: { size: 48, align: 8 },
-};
-const ROOM_FOR_ANY: Room = { size: 48, align: 16 };
+/** For a module with no target, or a back end that cannot make a trampoline, whose trampolines must be folded. */
+const ROOM_FOR_ANY = { size: 48, align: 16 };
 
 /** The builder's nested functions. */
 export abstract class TrampolineBuilder extends BranchBuilder {
@@ -36,8 +19,7 @@ export abstract class TrampolineBuilder extends BranchBuilder {
    */
   trampoline(nested: IRFunction, frame: ValueOf<PointerType>, name?: string): Instruction<PointerType> {
     this.#checkNested(nested, this[CORE].value("trampoline", frame));
-    const arch = this.module.target?.arch;
-    const { size, align } = (arch && ROOMS[arch]) ?? ROOM_FOR_ANY;
+    const { size, align } = this.module.target?.trampoline ?? ROOM_FOR_ANY;
     // A frame that is computed in a loop differs each time round, and earlier pointers have to keep theirs.
     const dynamic = frame instanceof Instruction && frame.block !== this.function.entry;
     const code = this.alloca(arrayType(i8, size), { align, dynamic, name: "trampoline" });

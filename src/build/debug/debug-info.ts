@@ -1,7 +1,7 @@
 import { describeArgument } from "../../ir/arguments.ts";
 import { isScalable, isSized } from "../../ir/data-layout.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
-import { subprogramFlags } from "../../ir/dwarf.ts";
+import { dwarfLanguages, subprogramFlags } from "../../ir/dwarf.ts";
 import { Argument } from "../../ir/function.ts";
 import { GlobalVariable } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
@@ -13,10 +13,12 @@ import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Builder } from "../builder.ts";
-import { checkColumn, checkLine, checkName, codeOf, debugFlag, debugNode, locationNode } from "./nodes.ts";
+import { refuseAsync } from "../core.ts";
+import { checkColumn, checkLine, checkName, codeOf, debugFlag, debugNode, locationNode, tupleOf } from "./nodes.ts";
+import { type DebugTemplateParams, templateParamsOf } from "./templates.ts";
 import { checkDebugType, type DebugType, listOf } from "./type.ts";
-import { DECLARATION_KEYS, DebugTypes } from "./types.ts";
-import type { DebugDeclaration } from "./unit.ts";
+import { DebugTypes } from "./types.ts";
+import { addToList, DECLARATION_KEYS, type DebugDeclaration, declaredAt, scopeNode } from "./unit.ts";
 
 /** A place in the source program. Other properties are ignored, so that a token or a syntax node may serve. */
 export interface DebugPosition {
@@ -48,6 +50,10 @@ export interface DebugFunctionOptions extends DebugDeclaration {
   variadic?: boolean;
   /** Says that the compiler made it up. Coverage reports leave it out. */
   artificial?: boolean;
+  /** For a method, whose `scope` is a struct: says that it has no object. Otherwise its first parameter is the object. */
+  static?: boolean;
+  /** The arguments of a generic function. */
+  templateParams?: DebugTemplateParams;
 }
 
 /** A function of the source program. */
@@ -69,7 +75,16 @@ export interface DebugVariable {
   readonly type: DebugType;
 }
 
-const FUNCTION_KEYS = [...DECLARATION_KEYS, "name", "returns", "params", "variadic", "artificial"];
+const FUNCTION_KEYS = [
+  ...DECLARATION_KEYS,
+  "name",
+  "returns",
+  "params",
+  "variadic",
+  "artificial",
+  "static",
+  "templateParams",
+];
 const { scope: SCOPE, inlinedAt: INLINED_AT } = debugNodes.DILocation.indexOf;
 
 function parentOf(scope: MetadataNode): MetadataNode {
@@ -86,6 +101,34 @@ function outermost(location: MetadataNode): MetadataNode {
   let outer = location;
   while (outer.fields[INLINED_AT] !== null) outer = outer.fields[INLINED_AT] as MetadataNode;
   return outer;
+}
+
+function languageOf(unit: MetadataNode): string {
+  return dwarfLanguages.name(Number(unit.get("language")))?.slice(dwarfLanguages.prefix.length) ?? "";
+}
+
+/**
+ * gdb lists a function or variable under its linkage name, if it has one, and no longer under its name in the source.
+ * The exceptions are Rust, and a C++ symbol that it can demangle. The symbol table has the symbol in any case.
+ */
+function linkageNameOf(unit: MetadataNode, name: string, symbol: string): string | undefined {
+  if (name === symbol) return undefined;
+  const language = languageOf(unit);
+  const isUnderstood = language === "Rust" || (language.includes("C_plus_plus") && /^(_Z|\?)/.test(symbol));
+  return isUnderstood ? symbol : undefined;
+}
+
+function objectFlags(): number {
+  return debugFlag("Artificial") | debugFlag("ObjectPointer");
+}
+
+/** The type of a method's first parameter, marked as the object. */
+function objectPointer({ node }: DebugType): MetadataNode {
+  const isPointer = node.kind === "DIDerivedType" && node.get("size") !== 0;
+  if (!isPointer) return node;
+  const copy = new MetadataNode(node.schema, [...node.fields], false);
+  copy.set("flags", objectFlags());
+  return copy;
 }
 
 function emptyExpression(): MetadataNode {
@@ -115,14 +158,16 @@ function allocatedType(address: Value): Type | undefined {
  */
 export class DebugInfo extends DebugTypes {
   /** Weak, so that a function that a stream has written can go. */
-  private readonly functions = new WeakMap<MetadataNode, DebugFunction>();
+  readonly #functions = new WeakMap<MetadataNode, DebugFunction>();
+  /** Null until first needed. */
+  #crateNode: MetadataNode | undefined | null = null;
 
   /** Describes the function that a builder is in, and puts the builder at its first line. Call it before any code. */
   function(b: Builder, options: DebugFunctionOptions = {}): DebugFunction {
-    const fn = this.checkBuilder("function", b).function;
+    const fn = this.#checkBuilder("function", b).function;
     if (fn.getMetadata("dbg") !== undefined) throw new UsageError(`@${spellName(fn.name)} has debug info already.`);
     const { name = fn.name } = options;
-    const described = this.describeFunction(name, name === fn.name ? undefined : fn.name, fn.isLocal, options);
+    const described = this.#describeFunction(name, linkageNameOf(this.unit, name, fn.name), fn.isLocal, options);
     fn.setMetadata("dbg", described.node);
     b.location = locationNode(options.line ?? 0, 0, described.node, null);
     return described;
@@ -130,10 +175,10 @@ export class DebugInfo extends DebugTypes {
 
   /** Describes a function that has no code of its own, because you emit its body at each call: see {@link inlined}. */
   inlineFunction(name: string, options: Omit<DebugFunctionOptions, "name"> = {}): DebugFunction {
-    return this.describeFunction(name, undefined, true, options);
+    return this.#describeFunction(name, undefined, true, options);
   }
 
-  private describeFunction(
+  #describeFunction(
     name: string,
     linkageName: string | undefined,
     isLocal: boolean,
@@ -142,22 +187,47 @@ export class DebugInfo extends DebugTypes {
     checkOptions("A function's debug info", options, FUNCTION_KEYS);
     const { returns, variadic, artificial = false } = options;
     const params = listOf("parameter", options.params ?? []);
-    const type = this.functionType(
-      returns,
-      params.map((param) => param.type),
-      { variadic },
-    ).node;
-    let spFlags = codeOf(subprogramFlags, "Definition");
+    const types = params.map((param) => param.type);
+    let type = this.functionType(returns, types, { variadic }).node;
+    const { file, line, scope = file } = declaredAt(this, options);
+    const isMethod = (scope as MetadataNode).kind === "DICompositeType";
+    if (options.static !== undefined && !isMethod)
+      throw new UsageError(`"static" is for a method, whose "scope" is a struct.`);
+    const hasObject = isMethod && !options.static && params.length > 0;
+    if (hasObject) {
+      const signature = (type.get("types") as MetadataNode).fields;
+      type = debugNode("DISubroutineType", { types: tupleOf(signature.with(1, objectPointer(types[0]))) });
+    }
+    const optimized = this.unit.get("isOptimized") ? codeOf(subprogramFlags, "Optimized") : 0;
+    let spFlags = codeOf(subprogramFlags, "Definition") | optimized;
     if (isLocal) spFlags |= codeOf(subprogramFlags, "LocalToUnit");
-    if (this.unit.get("isOptimized")) spFlags |= codeOf(subprogramFlags, "Optimized");
-    const flags = debugFlag("Prototyped") | debugFlag("Artificial", artificial);
-    const { file, line } = this.declaredAt(options);
+    const flags =
+      debugFlag("Prototyped") | debugFlag("Artificial", artificial) | debugFlag("StaticMember", isMethod && !hasObject);
     checkName("a function", name);
+    const templateParams = templateParamsOf(options.templateParams);
     const { unit } = this;
-    const fields = { name, linkageName, scope: file, file, line, scopeLine: line, type, flags, spFlags, unit };
+    const fields = {
+      name,
+      linkageName,
+      scope,
+      file,
+      line,
+      scopeLine: line,
+      type,
+      flags,
+      spFlags,
+      unit,
+      templateParams,
+    };
     const node = debugNode("DISubprogram", fields, true);
+    if (isMethod) {
+      // A method is declared in its struct, and its definition refers to that.
+      const declaration = debugNode("DISubprogram", { ...fields, spFlags: optimized, unit: undefined });
+      addToList(scope as MetadataNode, "elements", declaration);
+      node.set("declaration", declaration);
+    }
     const described = { node, params };
-    this.functions.set(node, described);
+    this.#functions.set(node, described);
     return described;
   }
 
@@ -169,20 +239,20 @@ export class DebugInfo extends DebugTypes {
   /** Sets the place from an object with a `line`, and perhaps a `column` and a `file`. */
   at(b: Builder, position: DebugPosition): void;
   at(b: Builder, place: number | DebugPosition, column?: number): void {
-    const { fields } = this.locationOf("at", b);
+    const { fields } = this.#locationOf("at", b);
     const position = typeof place === "object" ? place : { line: place, column };
     let scope = fields[SCOPE] as MetadataNode;
     if (scope.schema === debugNodes.DILexicalBlockFile) scope = parentOf(scope);
     const file = position.file === undefined ? undefined : this.file(position.file);
     if (file !== undefined && file !== scope.get("file")) scope = debugNode("DILexicalBlockFile", { scope, file });
-    b.location = this.locate(position, scope, fields[INLINED_AT]);
+    b.location = this.#locate(position, scope, fields[INLINED_AT]);
   }
 
   /** Runs `emit` in a new lexical block, whose variables are not seen outside it. */
   block<R>(b: Builder, position: DebugPosition, emit: () => R): R {
-    const { fields } = this.locationOf("block", b);
+    const { fields } = this.#locationOf("block", b);
     const scope = fields[SCOPE] as MetadataNode;
-    const start = this.locate(position, scope, fields[INLINED_AT]);
+    const start = this.#locate(position, scope, fields[INLINED_AT]);
     const file = position.file === undefined ? scope.get("file") : this.file(position.file);
     const block = debugNode(
       "DILexicalBlock",
@@ -195,11 +265,11 @@ export class DebugInfo extends DebugTypes {
 
   /** Runs `emit` as the body of a function that is inlined at the builder's location. A debugger shows it as a call. */
   inlined<R>(b: Builder, callee: DebugFunction, emit: () => R): R {
-    const { fields } = this.locationOf("inlined", b);
+    const { fields } = this.#locationOf("inlined", b);
     if (callee?.node?.kind !== "DISubprogram") {
       throw new UsageError(`inlined takes the result of function or inlineFunction, not ${describeArgument(callee)}.`);
     }
-    this.functions.set(callee.node, callee);
+    this.#functions.set(callee.node, callee);
     // Distinct, so that two calls from one place remain two.
     const call = new MetadataNode(debugNodes.DILocation, [...fields], true);
     return within(b, locationNode(callee.node.get("line") as number, 0, callee.node, call), emit);
@@ -207,9 +277,9 @@ export class DebugInfo extends DebugTypes {
 
   /** Says where a parameter of the current function, or of the current inlined one, is kept. */
   parameter(b: Builder, name: string, storage: DebugStorage): DebugVariable {
-    const location = this.locationOf("parameter", b);
+    const location = this.#locationOf("parameter", b);
     const scope = subprogramOf(location);
-    const params = this.functions.get(scope)?.params ?? [];
+    const params = this.#functions.get(scope)?.params ?? [];
     const index = params.findIndex((param) => param.name === name);
     if (index < 0) {
       const hint =
@@ -220,9 +290,12 @@ export class DebugInfo extends DebugTypes {
       throw new UsageError(`The debug info of ${scope.get("name")} has no parameter "${name}".${hint}`);
     }
     const { type } = params[index];
-    const fields = { name, arg: index + 1, scope, file: scope.get("file"), line: scope.get("line"), type: type.node };
+    const isMethod = scope.get("declaration") !== null;
+    const isObject = isMethod && index === 0 && !(Number(scope.get("flags")) & debugFlag("StaticMember"));
+    const [file, line, flags] = [scope.get("file"), scope.get("line"), isObject ? objectFlags() : 0];
+    const fields = { name, arg: index + 1, scope, file, line, type: type.node, flags };
     const variable = { node: debugNode("DILocalVariable", fields), type };
-    this.setStorage(b, variable, storage);
+    this.#setStorage(b, variable, storage);
     if ("address" in storage) moveIntoPrologue(b);
     return variable;
   }
@@ -232,25 +305,33 @@ export class DebugInfo extends DebugTypes {
    * @example debug.local(b, "total", int, b.variable(i32.const(0)));
    */
   local(b: Builder, name: string, type: DebugType, storage: DebugStorage): DebugVariable {
-    const location = this.locationOf("local", b);
+    const location = this.#locationOf("local", b);
     const scope = parentOf(location);
     checkName("a variable", name);
     checkDebugType(`The type of "${name}"`, type);
     const fields = { name, scope, file: scope.get("file"), line: location.get("line"), type: type.node };
     const variable = { node: debugNode("DILocalVariable", fields), type };
-    this.setStorage(b, variable, storage);
+    this.#setStorage(b, variable, storage);
     return variable;
+  }
+
+  /** Says that a label of the source program stands at the builder's position. */
+  label(b: Builder, name: string): void {
+    const location = this.#locationOf("label", b);
+    const scope = parentOf(location);
+    const fields = { scope, name: checkName("a label", name), file: scope.get("file"), line: location.get("line") };
+    addRecord(b, { kind: "label", operands: [debugNode("DILabel", fields), location] });
   }
 
   /** Says that a variable which was declared with a `value` has another from here on. */
   setValue(b: Builder, variable: DebugVariable, value: Value): void {
-    if (subprogramOf(variable.node) !== subprogramOf(this.locationOf("setValue", b))) {
+    if (subprogramOf(variable.node) !== subprogramOf(this.#locationOf("setValue", b))) {
       throw new UsageError(`setValue: "${variable.node.get("name")}" is a variable of another function.`);
     }
-    this.setStorage(b, variable, { value });
+    this.#setStorage(b, variable, { value });
   }
 
-  /** Describes a global variable. Its name in the source is its symbol unless given. */
+  /** Describes a global variable, or with a function as `scope` a static local. Its name in the source is its symbol unless given. */
   global(variable: GlobalVariable, type: DebugType, options: DebugDeclaration & { name?: string } = {}): void {
     if (!(variable instanceof GlobalVariable) || variable.module !== this.module) {
       throw new UsageError(`global describes a variable of this module, not ${describeArgument(variable)}.`);
@@ -258,22 +339,32 @@ export class DebugInfo extends DebugTypes {
     checkOptions("A global's debug info", options, [...DECLARATION_KEYS, "name"]);
     const { name = variable.name } = options;
     if (checkName("a global", name) === "") throw new UsageError('A global with no symbol needs a "name".');
-    this.checkSize(name, checkDebugType(`The type of "${name}"`, type), variable.valueType);
-    const names = { name, linkageName: name === variable.name ? undefined : variable.name };
+    this.#checkSize(name, checkDebugType(`The type of "${name}"`, type), variable.valueType);
+    const names = { name, linkageName: linkageNameOf(this.unit, name, variable.name) };
     const fields = {
       ...names,
-      ...this.declaredAt(options),
-      scope: this.unit,
+      ...declaredAt(this, options),
+      scope: scopeNode(options.scope) ?? this.#crate() ?? this.unit,
       type: type.node,
       isLocal: variable.isLocal,
     };
     const described = debugNode("DIGlobalVariable", fields, true);
     const node = debugNode("DIGlobalVariableExpression", { var: described, expr: emptyExpression() });
     variable.attachments = [...variable.attachments, { kind: "dbg", node }];
-    this.addToUnit("globals", node);
+    addToList(this.unit, "globals", node);
   }
 
-  private setStorage(b: Builder, { node, type }: DebugVariable, storage: DebugStorage): void {
+  /** In Rust, gdb finds no global that is outside every namespace, so they go in one named after the main file. */
+  #crate(): MetadataNode | undefined {
+    if (this.#crateNode === null) {
+      const stem = /([^/\\.]+)[^/\\]*$/.exec(String(this.file().get("filename")))?.[1] ?? "crate";
+      const name = stem.replace(/\W|^(?=\d)/g, "_");
+      this.#crateNode = languageOf(this.unit) === "Rust" ? this.namespace(name).node : undefined;
+    }
+    return this.#crateNode;
+  }
+
+  #setStorage(b: Builder, { node, type }: DebugVariable, storage: DebugStorage): void {
     const name = String(node.get("name"));
     const isAddress = storage instanceof Object && "address" in storage;
     const held = isAddress ? storage.address : storage instanceof Value ? undefined : storage?.value;
@@ -282,28 +373,28 @@ export class DebugInfo extends DebugTypes {
         `Say where "${name}" is kept: in a variable from b.variable, { address: pointer } or { value }.`,
       );
     }
-    this.checkSize(name, type, isAddress ? allocatedType(held) : held.type);
-    const operands = [new ValueMetadata(held), node, emptyExpression(), this.locationOf("local", b)];
+    this.#checkSize(name, type, isAddress ? allocatedType(held) : held.type);
+    const operands = [new ValueMetadata(held), node, emptyExpression(), this.#locationOf("local", b)];
     addRecord(b, { kind: isAddress ? "declare" : "value", operands });
   }
 
   /** A debugger would show what lies beyond the variable, or only a part of it. */
-  private checkSize(name: string, type: DebugType, holder: Type | undefined): void {
+  #checkSize(name: string, type: DebugType, holder: Type | undefined): void {
     if (holder === undefined || !isSized(holder) || isScalable(holder) || !type.size) return;
-    const size = this.module.dataLayout.sizeOf(holder);
+    const size = this.module.workingLayout.sizeOf(holder);
     const isScalar = holder.kind !== "struct" && holder.kind !== "array";
     if (isScalar ? size === type.size : size >= type.size) return;
     throw new UsageError(`"${name}" is kept in ${holder}, of ${size} bytes, but its debug type has ${type.size}.`);
   }
 
-  private locate(position: DebugPosition, scope: MetadataNode, inlinedAt: MetadataField): MetadataNode {
+  #locate(position: DebugPosition, scope: MetadataNode, inlinedAt: MetadataField): MetadataNode {
     if (position?.line === undefined) throw new UsageError("A place in the source needs a line, as in { line: 12 }.");
     return locationNode(checkLine(position.line), checkColumn(position.column), scope, inlinedAt);
   }
 
   /** The builder's location; the function's first line if the builder has none, or has one from another function. */
-  private locationOf(operation: string, b: Builder): MetadataNode {
-    const { function: fn, location } = this.checkBuilder(operation, b);
+  #locationOf(operation: string, b: Builder): MetadataNode {
+    const { function: fn, location } = this.#checkBuilder(operation, b);
     const subprogram = fn.getMetadata("dbg");
     if (subprogram === undefined) {
       throw new UsageError(`${operation}: @${spellName(fn.name)} has no debug info. Call debug.function(b, …) first.`);
@@ -312,7 +403,7 @@ export class DebugInfo extends DebugTypes {
     return locationNode(subprogram.get("line") as number, 0, subprogram, null);
   }
 
-  private checkBuilder(operation: string, b: Builder): Builder {
+  #checkBuilder(operation: string, b: Builder): Builder {
     if (b?.module === this.module && "position" in b) return b;
     throw new UsageError(
       `${operation}: the first argument must be a builder of this module, not ${describeArgument(b)}.`,
@@ -325,7 +416,7 @@ function within<R>(b: Builder, location: MetadataNode, emit: () => R): R {
   b.location = location;
   try {
     const result = emit();
-    b.refuseAsync(result);
+    refuseAsync(b, result);
     return result;
   } finally {
     b.location = outer;

@@ -2,9 +2,11 @@
 
 import type { DataLayout } from "../../ir/data-layout.ts";
 import type { StructType } from "../../ir/types.ts";
+import { alignTo } from "../../support/alignment.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { checkCount } from "./nodes.ts";
+import type { DebugTemplateParams } from "./templates.ts";
 import { type DebugType, requireSize } from "./type.ts";
 import type { DebugDeclaration } from "./unit.ts";
 
@@ -38,7 +40,10 @@ export interface DebugLayoutOptions {
 }
 
 /** Options of a struct or union. */
-export interface DebugRecordOptions extends DebugDeclaration, DebugLayoutOptions {}
+export interface DebugRecordOptions extends DebugDeclaration, DebugLayoutOptions {
+  /** The arguments of a generic type. */
+  templateParams?: DebugTemplateParams;
+}
 
 export interface Placement {
   readonly fields: readonly { field: DebugField; offsetBits: number; sizeBits: number }[];
@@ -48,8 +53,6 @@ export interface Placement {
 
 export const LAYOUT_KEYS = ["layout", "size", "align"];
 const FIELD_KEYS = ["name", "type", "offset", "offsetBits", "bits", "line"];
-
-const roundUp = (value: number, unit: number): number => Math.ceil(value / unit) * unit;
 
 function checkLayout(layout: StructType, count: number): void {
   if (layout?.kind === "struct" && layout.fields?.length === count) return;
@@ -73,7 +76,7 @@ export function placeFields(
     if (bits !== undefined && given === undefined && !isUnion) {
       throw new UsageError(`The bit-field "${name}" needs "offsetBits", since languages place bit-fields differently.`);
     }
-    const offsetBits = checkCount(`The offset of "${name}"`, given ?? (isUnion ? 0 : roundUp(nextBit, type.align * 8)));
+    const offsetBits = checkCount(`The offset of "${name}"`, given ?? (isUnion ? 0 : alignTo(nextBit, type.align * 8)));
     const sizeBits = checkCount(`The width of "${name}"`, bits ?? typeBits, typeBits);
     nextBit = offsetBits + sizeBits;
     endBit = Math.max(endBit, nextBit);
@@ -82,7 +85,7 @@ export function placeFields(
   });
 
   align = Math.max(1, checkCount("An alignment", options.align ?? (layout ? dataLayout.alignOf(layout) : align)));
-  const size = checkCount("A size", options.size ?? (layout ? dataLayout.sizeOf(layout) : roundUp(endBit / 8, align)));
+  const size = checkCount("A size", options.size ?? (layout ? dataLayout.sizeOf(layout) : alignTo(endBit / 8, align)));
   if (size * 8 < endBit)
     throw new UsageError(`The fields take ${Math.ceil(endBit / 8)} bytes, but the size is ${size}.`);
   return { fields: placed, size, align };

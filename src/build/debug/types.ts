@@ -1,9 +1,12 @@
 import { describeArgument } from "../../ir/arguments.ts";
+import { vectorType } from "../../ir/compound-types.ts";
 import { dwarfEncodings, dwarfTags } from "../../ir/dwarf.ts";
-import { type MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
-import { checkType, i32, i64, ptr, type Type } from "../../ir/types.ts";
+import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { checkType, i32, i64, intType, ptr, type Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
+import type { FloatFormat } from "../../support/floats.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
+import { TaggedUnion } from "../tagged-union.ts";
 import {
   type DebugFields,
   type DebugLayoutOptions,
@@ -12,8 +15,10 @@ import {
   placeFields,
 } from "./fields.ts";
 import { checkCount, checkLine, checkName, codeOf, debugFlag, debugNode, type NodeFields, tupleOf } from "./nodes.ts";
+import { type DebugTemplateParams, templateParamsOf } from "./templates.ts";
 import { checkDebugType, DebugType, type Extent, listOf, nodeOrVoid, requireSize } from "./type.ts";
-import { type DebugDeclaration, DebugUnit } from "./unit.ts";
+import { addToList, DECLARATION_KEYS, type DebugDeclaration, DebugUnit, declaredAt } from "./unit.ts";
+import { type DebugVariants, overlappingMembers, variantPart } from "./variants.ts";
 
 const ENCODINGS = [
   "signed",
@@ -37,7 +42,21 @@ export type DebugQualifier = (typeof QUALIFIERS)[number];
 export type DebugEnumerators =
   Readonly<Record<string, number | bigint>> | ReadonlyMap<string, number | bigint> | readonly string[];
 
-export const DECLARATION_KEYS = ["file", "line"];
+const TYPE_KINDS = [
+  "DIBasicType",
+  "DIDerivedType",
+  "DICompositeType",
+  "DISubroutineType",
+  "DIStringType",
+  "DISubrangeType",
+  "DIFixedPointType",
+];
+/** gdb takes a float's format from its size, and from these names where two formats have one size. */
+const FLOAT_NAMES: Partial<Record<FloatFormat, readonly string[]>> = {
+  fp128: ["_Float128", "__float128"],
+  bfloat: ["__bf16"],
+  ppc_fp128: ["__ibm128"],
+};
 const UNKNOWN_LENGTH = -1;
 
 function defaultEncoding(type: Type): DebugEncoding {
@@ -45,6 +64,27 @@ function defaultEncoding(type: Type): DebugEncoding {
   if (type.kind === "float") return "float";
   if (type.kind === "pointer") return "address";
   throw new UsageError(`basicType describes numbers, not ${type}. Use structType or arrayType, or give an encoding.`);
+}
+
+/** The names by which a debugger knows a float's format, or that of a complex number's parts, if it needs one. */
+function namesForFormat(type: Type, encoding: DebugEncoding): readonly string[] | undefined {
+  if (encoding === "float") return type.kind === "float" ? FLOAT_NAMES[type.format] : undefined;
+  const part = encoding === "complex_float" ? type.parts[0] : undefined;
+  return part && namesForFormat(part, "float")?.map((name) => `complex ${name}`);
+}
+
+function fieldOf(node: MetadataNode, name: string): MetadataField | undefined {
+  return node.schema?.indexOf[name] === undefined ? undefined : node.get(name);
+}
+
+/** A typedef or a qualified type has no size of its own. */
+function sizeOfNode(type: MetadataNode): number | undefined {
+  for (let node: unknown = type; node instanceof MetadataNode; node = fieldOf(node, "baseType")) {
+    const bits = fieldOf(node, "size");
+    if (typeof bits !== "number" || Number(fieldOf(node, "flags") ?? 0) & debugFlag("FwdDecl")) return undefined;
+    if (bits > 0 || node.kind !== "DIDerivedType") return Math.ceil(bits / 8);
+  }
+  return undefined;
 }
 
 /** Nodes hold an integer as a number where that is exact. */
@@ -71,10 +111,10 @@ interface Signatures {
 }
 
 /** The part of `DebugInfo` that describes types. */
-export class DebugTypes extends DebugUnit {
+export abstract class DebugTypes extends DebugUnit {
   // A code generator asks for these again and again, and a stream would keep every copy until its end.
-  private readonly pointers = new Map<DebugType | undefined, DebugType>();
-  private readonly signatures: Signatures = { longer: new Map() };
+  readonly #pointers = new Map<DebugType | undefined, DebugType>();
+  readonly #signatures: Signatures = { longer: new Map() };
 
   /**
    * A number, character or truth value that is held in an IR type. Integers are signed unless `encoding` says otherwise.
@@ -84,20 +124,59 @@ export class DebugTypes extends DebugUnit {
     checkType("The second argument of basicType", type);
     checkOptions("basicType", options, ["encoding"]);
     const encoding = checkChoice("encoding", options.encoding ?? defaultEncoding(type), ENCODINGS);
-    const { size, align } = this.extentOf(type);
+    const { size, align } = this.#extentOf(type);
     const hasPadding = type.kind === "integer" && type.bits > 1 && type.bits < size * 8;
-    const fields = { name: checkName("a type", name), size: size * 8, dataSize: hasPadding ? type.bits : 0, encoding };
-    return new DebugType(debugNode("DIBasicType", fields), { size, align });
+    const known = namesForFormat(type, encoding);
+    const ownName =
+      known === undefined || known.includes(checkName("a type", name)) ? checkName("a type", name) : known[0];
+    const fields = { name: ownName, size: size * 8, dataSize: hasPadding ? type.bits : 0, encoding };
+    const basic = new DebugType(debugNode("DIBasicType", fields), { size, align });
+    return ownName === name ? basic : this.typedef(name, basic);
+  }
+
+  /**
+   * Uses a node as a type: one from `node`, or from a parsed module. Its size is that of the node unless given.
+   * @example debug.type(debug.node("DIStringType", { name: "text", size: 80 }))
+   */
+  type(node: MetadataNode, options: { size?: number; align?: number } = {}): DebugType {
+    checkOptions("type", options, ["size", "align"]);
+    if (!(node instanceof MetadataNode) || !TYPE_KINDS.includes(node.kind)) {
+      const given = node instanceof MetadataNode ? `a ${node.kind}` : describeArgument(node);
+      throw new UsageError(`type takes a node that describes a type, not ${given}.`);
+    }
+    const size = options.size === undefined ? sizeOfNode(node) : checkCount("A size", options.size);
+    const align = options.align === undefined ? this.#alignOfNode(node) : checkCount("An alignment", options.align);
+    return new DebugType(node, { size, align: Math.max(1, align) });
+  }
+
+  /** A node seldom states its alignment, so it is worked out as C would. */
+  #alignOfNode(node: MetadataNode): number {
+    const stated = Number(fieldOf(node, "align") ?? 0) / 8;
+    if (stated > 0) return stated;
+    const base = fieldOf(node, "baseType");
+    const isMember = node.kind === "DIDerivedType" && node.get("tag") === codeOf(dwarfTags, "member");
+    const isLikeBase = node.kind === "DICompositeType" || isMember || fieldOf(node, "size") === 0;
+    if (base instanceof MetadataNode && isLikeBase) return this.#alignOfNode(base);
+    const elements = fieldOf(node, "elements");
+    if (elements instanceof MetadataNode) {
+      const isField = (element: MetadataField): element is MetadataNode =>
+        element instanceof MetadataNode &&
+        ["DIDerivedType", "DICompositeType"].includes(element.kind) &&
+        !(Number(element.get("flags")) & debugFlag("StaticMember"));
+      return elements.fields.filter(isField).reduce((most, field) => Math.max(most, this.#alignOfNode(field)), 1);
+    }
+    const size = node.kind === "DIStringType" ? 1 : sizeOfNode(node) || 1;
+    return Math.min(size & -size, this.module.workingLayout.alignOf(intType(Math.min(size, 16) * 8)));
   }
 
   /** A pointer to a type, or without one to void. */
   pointerType(pointee?: DebugType): DebugType {
-    let pointer = this.pointers.get(pointee);
+    let pointer = this.#pointers.get(pointee);
     if (pointer === undefined) {
-      const extent = this.extentOf(ptr);
+      const extent = this.#extentOf(ptr);
       const fields = { tag: "pointer_type", baseType: nodeOrVoid("A pointee", pointee), size: extent.size * 8 };
       pointer = new DebugType(debugNode("DIDerivedType", fields), extent);
-      this.pointers.set(pointee, pointer);
+      this.#pointers.set(pointee, pointer);
     }
     return pointer;
   }
@@ -116,6 +195,41 @@ export class DebugTypes extends DebugUnit {
     return new DebugType(debugNode("DICompositeType", fields), { size, align: element.align });
   }
 
+  /** A SIMD vector, laid out as an IR vector is. */
+  vectorType(element: DebugType, length: number): DebugType {
+    const bits = requireSize("A vector's element type", element) * 8;
+    const extent = this.#extentOf(vectorType(intType(bits), checkCount("A vector's length", length)));
+    const elements = tupleOf([debugNode("DISubrange", { count: length })]);
+    const fields = { baseType: element.node, size: extent.size * 8, flags: debugFlag("Vector"), elements };
+    return new DebugType(debugNode("DICompositeType", { tag: "array_type", ...fields }), extent);
+  }
+
+  /**
+   * A tagged union, of which a debugger shows only the variant that it holds. For one that refers to itself, give a
+   * function that takes the type.
+   * @example debug.taggedUnionType("Option", option, { Some: [int] })
+   */
+  taggedUnionType(
+    name: string,
+    union: TaggedUnion,
+    variants: DebugVariants | ((self: DebugType) => DebugVariants),
+    options: DebugDeclaration & { templateParams?: DebugTemplateParams } = {},
+  ): DebugType {
+    checkOptions("taggedUnionType", options, [...DECLARATION_KEYS, "templateParams"]);
+    if (!(union instanceof TaggedUnion))
+      throw new UsageError(`taggedUnionType describes a TaggedUnion, not ${describeArgument(union)}.`);
+    const dataLayout = this.module.workingLayout;
+    const type = this.structType(name, [], { ...options, ...this.#extentOf(union.type) });
+    const fields = typeof variants === "function" ? variants(type) : variants;
+    const tag = this.basicType(`u${union.tagType.bits}`, union.tagType, { encoding: "unsigned" });
+    const elements =
+      this.module.getFlag("CodeView") === undefined
+        ? [variantPart(type.node, union, fields, tag, dataLayout)]
+        : overlappingMembers(type.node, union, fields, tag, dataLayout);
+    for (const element of elements) addToList(type.node, "elements", element);
+    return type;
+  }
+
   /**
    * A struct. For one that refers to itself, give a function that takes the struct; or give no fields now, and call
    * {@link setFields} later. One that never gets fields is opaque.
@@ -126,7 +240,7 @@ export class DebugTypes extends DebugUnit {
     fields?: DebugFields | ((self: DebugType) => DebugFields),
     options: DebugRecordOptions = {},
   ): DebugType {
-    return this.recordType("structure_type", name, fields, options);
+    return this.#recordType("structure_type", name, fields, options);
   }
 
   /** A union, described as a struct is. */
@@ -135,19 +249,20 @@ export class DebugTypes extends DebugUnit {
     fields?: DebugFields | ((self: DebugType) => DebugFields),
     options: DebugRecordOptions = {},
   ): DebugType {
-    return this.recordType("union_type", name, fields, options);
+    return this.#recordType("union_type", name, fields, options);
   }
 
-  private recordType(
+  #recordType(
     tag: string,
     name: string,
     fields: DebugFields | ((self: DebugType) => DebugFields) | undefined,
     options: DebugRecordOptions,
   ): DebugType {
-    checkOptions("A struct or union", options, [...DECLARATION_KEYS, ...LAYOUT_KEYS]);
-    const { file, line, ...layout } = options;
+    checkOptions("A struct or union", options, [...DECLARATION_KEYS, ...LAYOUT_KEYS, "templateParams"]);
+    const { file, line, scope, templateParams, ...layout } = options;
     const header = { tag, name: checkName("a struct or union", name), flags: debugFlag("FwdDecl") };
-    const node = debugNode("DICompositeType", { ...header, ...this.declaredAt(options) }, true);
+    const node = debugNode("DICompositeType", { ...header, ...declaredAt(this, options) }, true);
+    node.set("templateParams", templateParamsOf(templateParams) ?? null);
     const type = new DebugType(node, { size: undefined, align: 1 });
     if (fields !== undefined) this.setFields(type, typeof fields === "function" ? fields(type) : fields, layout);
     else if (Object.keys(layout).length > 0) throw new UsageError(`Give the layout of "${name}" with its fields.`);
@@ -162,7 +277,7 @@ export class DebugTypes extends DebugUnit {
       throw new UsageError("setFields completes a struct or union that has no fields yet, and this is none.");
     }
     const isUnion = node.get("tag") === codeOf(dwarfTags, "union_type");
-    const placement = placeFields(isUnion, listOf("field", fields), options, this.module.dataLayout);
+    const placement = placeFields(isUnion, listOf("field", fields), options, this.module.workingLayout);
     const members = placement.fields.map(({ field, offsetBits, sizeBits }) => {
       const { name = "", type, bits, line } = field;
       const member = { tag: "member", name: checkName("a field", name), scope: node, baseType: type.node };
@@ -175,7 +290,8 @@ export class DebugTypes extends DebugUnit {
     });
     node.set("flags", 0);
     node.set("size", placement.size * 8);
-    node.set("elements", tupleOf(members));
+    const methods = (node.get("elements") as MetadataNode | null)?.fields ?? [];
+    node.set("elements", tupleOf([...members, ...methods]));
     extent.size = placement.size;
     extent.align = placement.align;
   }
@@ -201,17 +317,17 @@ export class DebugTypes extends DebugUnit {
       }
       return debugNode("DIEnumerator", { name: checkName("a constant", constant), value: exact(value), isUnsigned });
     });
-    const header = { tag: "enumeration_type", name: checkName("an enum", name), ...this.declaredAt(options) };
+    const header = { tag: "enumeration_type", name: checkName("an enum", name), ...declaredAt(this, options) };
     const body = { baseType: type.node, size: size * 8, elements: tupleOf(elements) };
     const node = debugNode("DICompositeType", { ...header, ...body });
-    this.addToUnit("enums", node);
+    addToList(this.unit, "enums", node);
     return new DebugType(node, { size, align: type.align });
   }
 
   /** Another name for a type, or without one for void. */
   typedef(name: string, type: DebugType | undefined, options: DebugDeclaration = {}): DebugType {
     checkOptions("typedef", options, DECLARATION_KEYS);
-    return derivedType(type, { tag: "typedef", name: checkName("a typedef", name), ...this.declaredAt(options) });
+    return derivedType(type, { tag: "typedef", name: checkName("a typedef", name), ...declaredAt(this, options) });
   }
 
   /** A type with a qualifier such as `const`. No type means void. */
@@ -231,7 +347,7 @@ export class DebugTypes extends DebugUnit {
       ...params.map((type) => checkDebugType("A parameter's type", type).node),
     ];
     if (options.variadic) types.push(null);
-    let known = this.signatures;
+    let known = this.#signatures;
     for (const key of [returns, ...params, ...(options.variadic ? (["..."] as const) : [])]) {
       const longer = known.longer.get(key) ?? { longer: new Map() };
       known.longer.set(key, longer);
@@ -244,8 +360,8 @@ export class DebugTypes extends DebugUnit {
     return known.type;
   }
 
-  private extentOf(type: Type): { size: number; align: number } {
-    const { dataLayout } = this.module;
+  #extentOf(type: Type): { size: number; align: number } {
+    const dataLayout = this.module.workingLayout;
     return { size: dataLayout.sizeOf(type), align: dataLayout.alignOf(type) };
   }
 }

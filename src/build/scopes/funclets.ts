@@ -24,7 +24,7 @@ const catchAll = (): Value[] => [ptr.null(), i32.const(64), ptr.null()];
 const IS_SIMPLE_TYPE = 1;
 
 function is64Bit(module: Module): boolean {
-  return module.dataLayout.sizeOf(ptr) === 8;
+  return module.workingLayout.sizeOf(ptr) === 8;
 }
 
 function external(module: Module, name: string): GlobalValue {
@@ -68,7 +68,7 @@ function typeDescriptor(module: Module): GlobalValue {
 /** Tells the runtime that the thrown object is a `void *`: a list of one type that can catch it. */
 function throwInfo(module: Module): GlobalValue {
   const name = pointerName(module);
-  const size = module.dataLayout.sizeOf(ptr);
+  const size = module.workingLayout.sizeOf(ptr);
   const none = reference(module, null);
   const [zero, one] = [i32.const(0), i32.const(1)];
   const noAdjustment = [zero, i32.const(-1), zero];

@@ -10,6 +10,7 @@ import { OPCODES } from "../../ir/opcodes.ts";
 import { i32 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UnsupportedError } from "../../support/errors.ts";
+import type { Platform } from "../../target/platforms.ts";
 import type { Named } from "../builder-base.ts";
 import type { Core } from "../core.ts";
 import { closeFuncletHandler, throwWithFunclets } from "./funclets.ts";
@@ -71,18 +72,20 @@ const THROWING_INTRINSICS = /^llvm\.(coro\.(resume|destroy|await\.suspend)|exper
 /** A module with no target gets the Itanium C++ ABI's, whose symbols fail to link where it does not hold. */
 const ITANIUM = { exceptions: "landing-pads", personality: "__gxx_personality_v0" } as const;
 
-function platformOf(core: Core): { readonly exceptions: string; readonly personality: string | undefined } {
-  const { target } = core.builder.module;
-  if (target === undefined) return ITANIUM;
-  if (target.environment === "msvc") return { exceptions: "funclets", personality: "__CxxFrameHandler3" };
-  return target.os === "wasi" ? { exceptions: "none", personality: undefined } : ITANIUM;
+function platformOf(core: Core): Pick<Platform, "exceptions" | "personality"> {
+  return core.builder.module.target?.platform ?? ITANIUM;
 }
 
+const MODELS: Record<Platform["exceptions"], Model | undefined> = {
+  "landing-pads": { closeHandler: closeLandingPadHandler, throw: throwWithLandingPads },
+  funclets: { closeHandler: closeFuncletHandler, throw: throwWithFunclets },
+  // WASI's C library comes with no exception runtime.
+  wasm: undefined,
+  none: undefined,
+};
+
 function modelOf(core: Core): Model | undefined {
-  const { exceptions } = platformOf(core);
-  if (exceptions === "funclets") return { closeHandler: closeFuncletHandler, throw: throwWithFunclets };
-  if (exceptions === "landing-pads") return { closeHandler: closeLandingPadHandler, throw: throwWithLandingPads };
-  return undefined;
+  return MODELS[platformOf(core).exceptions];
 }
 
 /** Whether exceptions exist on the target. Where they do not, cleanups need no unwinding code. */
@@ -100,7 +103,7 @@ export function checkExceptions(core: Core, operation: string): void {
   }
   const { personality } = core.block.function;
   const wanted = platformOf(core).personality;
-  if (operation === "try" && personality !== undefined && personality !== core.builder.module.getGlobal(wanted ?? ""))
+  if (operation === "try" && personality !== undefined && personality !== core.builder.module.getGlobal(wanted))
     core.fail(operation, `it needs the personality ${wanted}, but the function has another`);
 }
 
@@ -121,7 +124,7 @@ export function padOf(scopes: ScopeStack, handler: Handler): Block {
   if (handler.pad !== undefined) return handler.pad;
   const { core, function: fn } = scopes;
   if (fn.personality === undefined) {
-    const name = platformOf(core).personality as string;
+    const name = platformOf(core).personality;
     fn.personality = fn.module.getFunction(name) ?? core.builder.module.declare(name, { returns: i32, variadic: true });
   }
   scopes.padCount++;
