@@ -262,12 +262,10 @@ test("a failed define leaves an earlier declaration as it was", () => {
 });
 
 describe("folding never makes the text grow faster than the program", () => {
-  const structs = [i64];
   const steps = {
     gep: (b, value) => b.gep(i8, value, [1]),
     doubling: (b, value) => b.inttoptr(b.add(b.ptrtoint(value, i64), b.ptrtoint(value, i64)), ptr),
-    aggregate: (b, value, index) =>
-      b.aggregate((structs[index + 1] ??= namedStruct(`s${index}`, [value.type, value.type])), [value, value]),
+    aggregate: (b, value, index) => b.aggregate(namedStruct(`s${index}`, [value.type, value.type]), [value, value]),
   };
 
   test.each([
