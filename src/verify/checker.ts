@@ -19,12 +19,16 @@ export interface Finding {
   readonly severity: "error" | "warning";
   readonly subject: Subject;
   readonly message: string;
+  /** For a warning: LLVM reads the module, but would crash while compiling it. */
+  readonly stopsCompilation?: true;
 }
 
 /** The state of one run of the verifier. */
 export class Checker {
   readonly module: IRModule;
   readonly findings: Finding[] = [];
+  /** Whether LLVM would drop the module's debug info for what has been found. */
+  dropsDebugInfo = false;
   readonly labels = new Labels();
   readonly scopes = new Scopes();
 
@@ -56,7 +60,14 @@ export class Checker {
 
   /** Reports a fault for which LLVM drops the debug info, if there is one. */
   warn(subject: Subject, fault: Fault): void {
-    if (fault) this.findings.push({ severity: "warning", subject, message: fault });
+    if (!fault) return;
+    this.findings.push({ severity: "warning", subject, message: fault });
+    this.dropsDebugInfo = true;
+  }
+
+  /** Reports IR that LLVM's own verifier accepts, but that its passes cannot compile. */
+  cannotCompile(subject: Subject, message: string): void {
+    this.findings.push({ severity: "warning", subject, message, stopsCompilation: true });
   }
 
   /** How a message refers to a value. */

@@ -35,9 +35,9 @@ function excerpt(names: TextNames, instruction: Instruction): string {
 }
 
 /** Gives each finding its place, and its text while the module is still as it was found. */
-export function toDiagnostics(checker: Checker): Diagnostic[] {
+export function toDiagnostics(checker: Checker, findings: readonly Finding[] = checker.findings): Diagnostic[] {
   const names = newTextNames();
-  return checker.findings.map(({ severity, subject, message }: Finding): Diagnostic => {
+  return findings.map(({ severity, subject, message }: Finding): Diagnostic => {
     const instruction = subject instanceof Instruction ? subject : undefined;
     const block = subject instanceof Block ? subject : instruction?.block;
     const global = subject instanceof GlobalValue ? subject : block?.function;

@@ -136,9 +136,8 @@ export function checkModuleMetadata(checker: Checker): void {
     );
   }
 
-  const isDropped = checker.findings.some(({ severity }) => severity === "warning");
   for (const [unit, reach] of walk.units) {
-    const isOrphan = reach !== DEBUG && (isDropped || !listed.has(unit));
+    const isOrphan = reach !== DEBUG && (checker.dropsDebugInfo || !listed.has(unit));
     checker.error(
       unit,
       isOrphan && "the unit outlives !llvm.dbg.cu, since metadata that is not debug info refers to it",

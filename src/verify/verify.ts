@@ -3,7 +3,7 @@ import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
 import { UsageError } from "../support/errors.ts";
 import { BodyChecker } from "./body.ts";
-import { Checker } from "./checker.ts";
+import { Checker, type Finding } from "./checker.ts";
 import { type Diagnostic, toDiagnostics, VerifyError } from "./diagnostic.ts";
 import { checkDeoptimizers, checkFunction } from "./functions.ts";
 import { checkAliases, checkComdats, checkIFunc, checkVariable } from "./globals.ts";
@@ -24,6 +24,9 @@ function checkModule(checker: Checker): void {
 }
 
 function check(subject: IRModule | IRFunction): Checker {
+  if (!(subject instanceof IRModule || subject instanceof IRFunction)) {
+    throw new UsageError(`verify takes a module or a function, not ${describeArgument(subject)}.`);
+  }
   const checker = new Checker(subject instanceof IRModule ? subject : subject.module);
   if (subject instanceof IRModule) checkModule(checker);
   else {
@@ -41,9 +44,6 @@ function check(subject: IRModule | IRFunction): Checker {
  * for (const diagnostic of verify(module)) console.error(String(diagnostic));
  */
 export function verify(subject: IRModule | IRFunction): Diagnostic[] {
-  if (!(subject instanceof IRModule || subject instanceof IRFunction)) {
-    throw new UsageError(`verify takes a module or a function, not ${describeArgument(subject)}.`);
-  }
   return toDiagnostics(check(subject));
 }
 
@@ -52,7 +52,19 @@ export function verify(subject: IRModule | IRFunction): Diagnostic[] {
  * @example assertValid(module);
  */
 export function assertValid(subject: IRModule | IRFunction): Diagnostic[] {
-  const diagnostics = verify(subject);
+  return refuseErrors(verify(subject));
+}
+
+/** As {@link assertValid}, for a module that is about to be compiled: what would crash LLVM's passes is an error too. */
+export function assertCompilable(module: IRModule): Diagnostic[] {
+  const checker = check(module);
+  const findings = checker.findings.map(
+    (finding): Finding => (finding.stopsCompilation ? { ...finding, severity: "error" } : finding),
+  );
+  return refuseErrors(toDiagnostics(checker, findings));
+}
+
+function refuseErrors(diagnostics: Diagnostic[]): Diagnostic[] {
   if (diagnostics.some(({ severity }) => severity === "error")) throw new VerifyError(diagnostics);
   return diagnostics;
 }

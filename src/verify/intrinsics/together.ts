@@ -1,13 +1,14 @@
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import type { Checker } from "../checker.ts";
-import { bundleOf, callHas, callsIntrinsic } from "../values.ts";
+import { bundleOf, callHas, callsIntrinsic, isZero } from "../values.ts";
 
 /** The rules that span all of a function's calls of intrinsics. */
 export function checkIntrinsicsTogether(checker: Checker, owner: IRFunction, calls: readonly Instruction[]): void {
   const callsOf = (name: string): Instruction[] => calls.filter((call) => callsIntrinsic(call, name));
   for (const call of callsOf("localescape").slice(1))
     checker.error(call, "a function can call llvm.localescape only once");
+  checkCoroutine(checker, owner, calls);
 
   const tokens = new Set(callsOf("experimental.convergence"));
   if (tokens.size === 0) return;
@@ -15,4 +16,15 @@ export function checkIntrinsicsTogether(checker: Checker, owner: IRFunction, cal
     if (!at.isCall || tokens.has(at) || !callHas(at, "convergent") || bundleOf(at, "convergencectrl")) continue;
     checker.error(at, 'in a function with convergence tokens, each convergent call needs a "convergencectrl" bundle');
   }
+}
+
+/** LLVM splits only the functions that are marked, and its back ends crash on the intrinsics of any other coroutine. */
+function checkCoroutine(checker: Checker, owner: IRFunction, calls: readonly Instruction[]): void {
+  if (owner.attributes.function.has("presplitcoroutine")) return;
+  // The last argument is null until the coroutine has been split.
+  const id = calls.find(
+    (call) => (call.callee as IRFunction).name === "llvm.coro.id" && call.args.slice(3).every(isZero),
+  );
+  if (id === undefined || !calls.some((call) => callsIntrinsic(call, "coro.begin"))) return;
+  checker.cannotCompile(id, "a coroutine needs the function attribute presplitcoroutine, or LLVM crashes on it");
 }
