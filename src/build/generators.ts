@@ -49,7 +49,7 @@ export function emitGenerator(core: Core, type: Type, body: () => unknown, optio
   if (scopes.top !== undefined || scopes.depth > 1 || scopes.generator !== undefined || core.before !== undefined)
     core.fail("generator", "it must come at the top level of a function's body, before any defer, and only once");
 
-  const promise = b.alloca(type, { name: "yielded", align: b.module.workingLayout.alignOf(type) });
+  const promise = b.alloca(type, { name: "yielded", align: b.module.dataLayout.alignOf(type) });
   const id = b.intrinsic("coro.id", [i32.const(0), promise, ptr.null(), ptr.null()]);
   const memory = b.ifValue(
     b.intrinsic("coro.alloc", [id]),
@@ -86,7 +86,7 @@ export function emitGenerator(core: Core, type: Type, body: () => unknown, optio
 
 /** A frame may need more alignment than an allocator gives. It is aligned by hand, with the allocation's start before it. */
 function allocateFrame(b: Builder, { allocate }: GeneratorOptions): Value {
-  const returns = b.module.workingLayout.indexType();
+  const returns = b.module.dataLayout.indexType();
   const align = b.intrinsic("coro.align", [], { returns });
   const size = b.add(b.intrinsic("coro.size", [], { returns }), align);
   const memory = allocate?.(size) ?? callRuntime(b, "malloc", [size], { returns: ptr, attributes: NOUNWIND });
@@ -153,7 +153,7 @@ export function advance(core: Core, operation: string, given: Value): Value {
 export function yieldedValue(core: Core, operation: string, handle: Value, type: Type): Value {
   const { builder: b } = core;
   core.check(operation, unsizedFault("what it yields", core.type(operation, type)));
-  const align = i32.const(b.module.workingLayout.alignOf(type));
+  const align = i32.const(b.module.dataLayout.alignOf(type));
   return b.load(type, b.intrinsic("coro.promise", [checkHandle(core, operation, handle), align, false]));
 }
 

@@ -381,7 +381,7 @@ export class DebugInfo extends DebugTypes {
   /** A debugger would show what lies beyond the variable, or only a part of it. */
   #checkSize(name: string, type: DebugType, holder: Type | undefined): void {
     if (holder === undefined || !isSized(holder) || isScalable(holder) || !type.size) return;
-    const size = this.module.workingLayout.sizeOf(holder);
+    const size = this.module.dataLayout.sizeOf(holder);
     const isScalar = holder.kind !== "struct" && holder.kind !== "array";
     if (isScalar ? size === type.size : size >= type.size) return;
     throw new UsageError(`"${name}" is kept in ${holder}, of ${size} bytes, but its debug type has ${type.size}.`);

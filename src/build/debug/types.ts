@@ -166,7 +166,7 @@ export abstract class DebugTypes extends DebugUnit {
       return elements.fields.filter(isField).reduce((most, field) => Math.max(most, this.#alignOfNode(field)), 1);
     }
     const size = node.kind === "DIStringType" ? 1 : sizeOfNode(node) || 1;
-    return Math.min(size & -size, this.module.workingLayout.alignOf(intType(Math.min(size, 16) * 8)));
+    return Math.min(size & -size, this.module.dataLayout.alignOf(intType(Math.min(size, 16) * 8)));
   }
 
   /** A pointer to a type, or without one to void. */
@@ -218,7 +218,7 @@ export abstract class DebugTypes extends DebugUnit {
     checkOptions("taggedUnionType", options, [...DECLARATION_KEYS, "templateParams"]);
     if (!(union instanceof TaggedUnion))
       throw new UsageError(`taggedUnionType describes a TaggedUnion, not ${describeArgument(union)}.`);
-    const dataLayout = this.module.workingLayout;
+    const { dataLayout } = this.module;
     const type = this.structType(name, [], { ...options, ...this.#extentOf(union.type) });
     const fields = typeof variants === "function" ? variants(type) : variants;
     const tag = this.basicType(`u${union.tagType.bits}`, union.tagType, { encoding: "unsigned" });
@@ -277,7 +277,7 @@ export abstract class DebugTypes extends DebugUnit {
       throw new UsageError("setFields completes a struct or union that has no fields yet, and this is none.");
     }
     const isUnion = node.get("tag") === codeOf(dwarfTags, "union_type");
-    const placement = placeFields(isUnion, listOf("field", fields), options, this.module.workingLayout);
+    const placement = placeFields(isUnion, listOf("field", fields), options, this.module.dataLayout);
     const members = placement.fields.map(({ field, offsetBits, sizeBits }) => {
       const { name = "", type, bits, line } = field;
       const member = { tag: "member", name: checkName("a field", name), scope: node, baseType: type.node };
@@ -361,7 +361,7 @@ export abstract class DebugTypes extends DebugUnit {
   }
 
   #extentOf(type: Type): { size: number; align: number } {
-    const dataLayout = this.module.workingLayout;
+    const { dataLayout } = this.module;
     return { size: dataLayout.sizeOf(type), align: dataLayout.alignOf(type) };
   }
 }
