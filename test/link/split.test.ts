@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type Module, parseModule, verify } from "irsmith";
 import { expect, test } from "vitest";
 import { splitModule } from "../../src/link/split/split.ts";
@@ -43,6 +44,59 @@ test("changing a function changes one unit, and adding one changes few", () => {
     expect(changed(chain(NAMES, `f${index}`))).toBe(1);
     expect(changed(chain(NAMES.toSpliced(index, 0, "added")))).toBeLessThanOrEqual(4);
   }
+});
+
+test("a unit's digest changes exactly when its text does", () => {
+  const digestOf = (unit) => {
+    const hash = createHash("sha1");
+    unit.digest((bytes) => hash.update(bytes));
+    return hash.digest("hex");
+  };
+  const text = `
+    %inner = type { i8 }
+    %outer = type { %inner }
+    $c = comdat any
+    @g = internal global %outer zeroinitializer, align 4, !dbg !4
+    @s = private constant [1 x i8] c"a"
+    define internal i32 @a() #0 { load i8, ptr @s, !note !7
+      ret i32 1 }
+    define linkonce_odr void @c() comdat { store i8 1, ptr @g
+      ret void }
+    define i32 @main() { call void @c()
+      %n = call i32 @a()
+      store i8 2, ptr @g
+      ret i32 %n }
+    attributes #0 = { nounwind }
+    !llvm.dbg.cu = !{!0}
+    !llvm.module.flags = !{!3}
+    !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug, globals: !2)
+    !1 = !DIFile(filename: "a.c", directory: "/")
+    !2 = !{!4}
+    !3 = !{i32 2, !"Debug Info Version", i32 3}
+    !4 = !DIGlobalVariableExpression(var: !5, expr: !DIExpression())
+    !5 = distinct !DIGlobalVariable(name: "g", scope: !0, line: 5, type: !6, isLocal: true, isDefinition: true)
+    !6 = !DIBasicType(name: "byte", size: 8)
+    !7 = !{!"first"}`;
+  const edits = [
+    ["", ""],
+    ["{ i8 }", "{ i16 }"],
+    ["comdat any", "comdat largest"],
+    ["align 4", "align 8"],
+    ['c"a"', 'c"b"'],
+    ["@s", "@t"],
+    ["nounwind", "cold"],
+    ["ret i32 1", "ret i32 2"],
+    ["call void @c()", ""],
+    ["store i8 2, ptr @g", ""],
+    ["line: 5", "line: 6"],
+    ["a.c", "b.c"],
+    ["first", "second"],
+  ];
+  const units = edits.flatMap(([from, to]) => {
+    return splitModule(parseModule(text.replaceAll(from, to)), { unitSize: 2 });
+  });
+  const [texts, digests] = [units.map((unit) => String(unit.toModule())), units.map(digestOf)];
+  expect(digests.map((digest) => digests.indexOf(digest))).toEqual(texts.map((each) => texts.indexOf(each)));
 });
 
 test("an internal symbol that two units need is hidden, under a name that no other module has", () => {

@@ -3,14 +3,18 @@ import { describeArgument } from "../../ir/arguments.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
+import type { ByteSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
+import { printModule } from "../../text/print/print.ts";
 import { cloneModule } from "../clone.ts";
 import { describedVariables } from "./compile-units.ts";
 import { cutIntoUnits, sizeOf } from "./cuts.ts";
+import { writeDigest } from "./digest.ts";
 import { type Group, groupDefinitions } from "./groups.ts";
+import { type Split, UnitPlan } from "./plan.ts";
 import { identityOf, needsSharedName, sharedNames } from "./shared-names.ts";
-import { copyUnit, type Split } from "./unit.ts";
+import { UnitCopier } from "./unit.ts";
 
 /** Options of {@link splitModule}. */
 export interface SplitOptions {
@@ -31,6 +35,8 @@ export interface ModuleUnit {
   readonly functions: readonly IRFunction[];
   /** Copies the unit into a new module. The module that was split must not have been edited since. */
   toModule(): Module;
+  /** @internal Writes bytes that determine the text of `toModule()`, with no copy. The sink must not keep them. */
+  digest(sink: ByteSink): void;
 }
 
 const DEFAULT_UNIT_SIZE = 16_384;
@@ -75,7 +81,8 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   const units = cutIntoUnits(module, grouping, unitSize * LEAST_SHARE);
   if (units.length === 1) {
     const functions = module.functions.filter((func) => !func.isDeclaration);
-    return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module) }];
+    const digest = (sink: ByteSink) => printModule(module, sink, { reuseBuffer: true });
+    return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module), digest }];
   }
 
   const unitOf = new Map<GlobalValue, number>();
@@ -91,15 +98,18 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   const split: Split = {
     module,
     repeated: grouping.repeated,
+    pinned: grouping.pinned,
     shared,
     names: sharedNames(module, renamed, id ?? identityOf(module)),
     described: describedVariables(module.variables),
   };
-  return units.map((groups, index) => ({
-    size: sizeOf(groups),
-    functions: [...members[index], ...repeatedIn(groups, grouping.repeated)].filter(
-      (each) => each instanceof IRFunction,
-    ),
-    toModule: () => copyUnit(split, members[index], index === 0),
-  }));
+  return units.map((groups, index) => {
+    const plan = new UnitPlan(split, members[index], index === 0);
+    return {
+      size: sizeOf(groups),
+      functions: [...plan.members, ...repeatedIn(groups, split.repeated)].filter((each) => each instanceof IRFunction),
+      toModule: () => new UnitCopier(plan).copy(),
+      digest: (sink) => writeDigest(plan, sink),
+    };
+  });
 }
