@@ -3,6 +3,7 @@ import { describeArgument } from "../../ir/arguments.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { spellName } from "../../ir/spelling.ts";
+import { checksumOf } from "../../support/checksum.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import { encodeText } from "../../support/text.ts";
@@ -26,7 +27,7 @@ import { joinPath, withExtension } from "./paths.ts";
 import { guardProcessCalls } from "./runtime.ts";
 import { addEmbeddedRuntime } from "./runtime-embedded.ts";
 import { addLinkedRuntime } from "./runtime-linked.ts";
-import { checksumOf, writeNotes } from "./write-notes.ts";
+import { writeNotes } from "./write-notes.ts";
 
 /** Options of `instrumentCoverage`. */
 export interface CoverageOptions {

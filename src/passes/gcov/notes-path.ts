@@ -2,9 +2,8 @@
 
 import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { encodeText } from "../../support/text.ts";
+import { checksumDigits } from "../../support/checksum.ts";
 import { baseName, joinPath, normalPath, withExtension } from "./paths.ts";
-import { checksumOf } from "./write-notes.ts";
 
 export function mainUnitOf(module: IRModule): MetadataNode | undefined {
   return module.namedMetadata.get("llvm.dbg.cu")?.find((unit) => !unit.get("dwoId"));
@@ -29,6 +28,5 @@ export function defaultNotesPath(source: { name: string; path: string }, directo
     if (!owners.has(plain)) owners.set(plain, source.path);
     if (owners.get(plain) === source.path) return baseName(plain);
   }
-  const checksum = checksumOf(encodeText(normalPath(source.name)));
-  return withExtension(name, `${checksum.toString(16).padStart(8, "0")}.gcno`);
+  return withExtension(name, `${checksumDigits(normalPath(source.name))}.gcno`);
 }

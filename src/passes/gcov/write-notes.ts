@@ -1,3 +1,4 @@
+import { checksumOf } from "../../support/checksum.ts";
 import { encodeText } from "../../support/text.ts";
 import {
   type Arc,
@@ -117,11 +118,4 @@ export function writeNotes({ format, version, directory, functions }: Omit<Notes
   const stamp = checksumOf(bytes);
   new DataView(bytes.buffer).setUint32(STAMP_OFFSET, stamp, true);
   return { bytes, stamp };
-}
-
-/** FNV-1a. */
-export function checksumOf(bytes: Uint8Array): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < bytes.length; index++) hash = Math.imul(hash ^ bytes[index], 0x01000193);
-  return hash >>> 0;
 }

@@ -62,7 +62,10 @@ test.each([HOST, "i686-pc-windows-msvc", "armv7-linux-gnueabihf"])(
     tool("clang-22", [`--target=${target}`, "-w", "-ffreestanding", "-fsyntax-only", "-x", "c", "-"], {
       input: header,
     });
-    const read = parseC(header.replace(/^#ifdef __cplusplus\n.*\n|^#(?!pragma).*/gm, ""), { target });
+    const read = parseC(
+      tool("clang-22", [`--target=${target}`, "-ffreestanding", "-E", "-xc", "-"], { input: header }).stdout,
+      { target },
+    );
     const places = (type: Parameters<typeof layoutOf>[0]) => {
       const { align, fields } = layoutOf(type, target);
       return [align, ...fields.map(({ name, offsetBits, sizeBits }) => `${name} ${offsetBits} ${sizeBits}`)];
