@@ -1,6 +1,6 @@
 // Writes the C header for a module's functions.
 
-import { addsUnderscore, symbolName } from "../../abi/conventions.ts";
+import { symbolName } from "../../abi/conventions.ts";
 import { type CSignature, cSignatureOf } from "../../abi/emit/recorded.ts";
 import type { CHeader } from "../../c/header.ts";
 import { spell } from "../../c/spell.ts";
@@ -101,14 +101,14 @@ function prototypeOf({ fn, signature: { type } }: Export, name: string, types: T
   );
   const plain: CFunctionType = { ...types.signature(type), callingConvention: undefined, regparm: undefined };
   const before = attributes.length > 0 ? `__attribute__((${attributes.join(", ")})) ` : "";
-  const imported = fn.dllStorage === "dllexport" && target.os === "windows" ? "__declspec(dllimport) " : "";
+  const imported = fn.dllStorage === "dllexport" && target.platform.hasDllStorage ? "__declspec(dllimport) " : "";
   const label = fn.name === symbolName(name, type, target) ? "" : ` __asm__(${asmLabel(fn.name, target)})`;
   return `${imported}${before}${spell(plain, name)}${label};`;
 }
 
 /** The symbol as the assembler knows it, in a C string. */
 function asmLabel(irName: string, target: Target): string {
-  const symbol = irName.startsWith("\x01") ? irName.slice(1) : (addsUnderscore(target) ? "_" : "") + irName;
+  const symbol = irName.startsWith("\x01") ? irName.slice(1) : target.platform.symbolPrefix + irName;
   const spellByte = (byte: number) => {
     const character = String.fromCharCode(byte);
     return /[\w.$@]/.test(character) ? character : `\\${byte.toString(8).padStart(3, "0")}`;

@@ -119,7 +119,7 @@ function runsOfOneFile(lines: readonly SourceLine[]): SourceLine[][] {
 
 function describeFunction(fn: IRFunction, index: number, { nodes, arcs }: Graph, table: LineTable): FunctionNotes {
   const subprogram = fn.getMetadata("dbg") as MetadataNode;
-  const name = String(subprogram.get("linkageName") ?? subprogram.get("name") ?? spellName(fn.name));
+  const name = String(subprogram.get("linkageName") ?? (fn.name || subprogram.get("name") || spellName(fn.name)));
   const file = table.fileOf(subprogram).name;
   const own = nodes.flat().filter((line) => line.file === file);
   // gcov cannot place a function on line 0.

@@ -14,6 +14,7 @@ import { addToList, callC, claimSymbol, defineHelper, defineState, defineTable, 
 /** The magic number, the version and the stamp. */
 const HEADER_WORDS = 3;
 const LOCK_EX = 2;
+const HAS_FLOCK = ["glibc", "musl", "bionic", "apple", "freebsd"];
 /** The lowest that a program's own destructors may have is 101, so these run after them. */
 const PRIORITY = 100;
 /** The fields of an entry in the program's list of modules. */
@@ -55,7 +56,7 @@ function isNull(b: Builder, pointer: Value): Value {
 function lock(b: Builder, file: Value): void {
   const { module } = b;
   const take = () => callC(b, "flock", i32, [callC(b, "fileno", i32, [file]), i32.const(LOCK_EX)]);
-  if (/linux|apple|bsd/.test(module.triple)) take();
+  if (HAS_FLOCK.includes(module.target?.platform.libc ?? "")) take();
   else if (module.triple === "") {
     claimSymbol(module, "flock");
     const flock =
@@ -138,7 +139,7 @@ function share<Global extends GlobalObject>(global: Global): Global {
   const { module } = global;
   global.linkage = "weak_odr";
   global.visibility = "hidden";
-  if (module.triple.includes("windows")) global.comdat = module.comdat(global.name);
+  if (module.target?.objectFormat === "coff") global.comdat = module.comdat(global.name);
   return global;
 }
 
@@ -147,7 +148,7 @@ function defineShared(module: Module, name: string, returns: Type, body: (b: Bui
   const declared = module.getFunction(name);
   if (declared?.isDeclaration === false) return;
   // A C program may have declared it without a prototype.
-  if (declared !== undefined) declared.valueType = functionType(returns, []);
+  if (declared !== undefined) declared.retype(functionType(returns, []));
   share(module.define(declared ?? module.declare(name, { returns }), body));
 }
 
@@ -181,7 +182,7 @@ export function addEmbeddedRuntime(recording: Recording): void {
   }
 
   // Microsoft's shared C library does not run a program's list of destructors.
-  const usesAtexit = module.triple.includes("windows");
+  const usesAtexit = module.target?.objectFormat === "coff";
   const start = defineHelper(module, "start", (b) => {
     b.store(b.load(ptr, modules), b.structGep(entryType, entry, ENTRY.next));
     b.store(entry, modules);

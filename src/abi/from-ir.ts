@@ -1,0 +1,56 @@
+// The C type that an IR type obviously stands for, as a front end that knows nothing of the convention means it.
+import { c } from "../c/constructors.ts";
+import type { CType } from "../c/types.ts";
+import type { Type } from "../ir/types.ts";
+import type { Target } from "../target/target.ts";
+
+/** IR has no signs, so integers are taken as signed. */
+const INTEGERS: Partial<Record<number, CType>> = {
+  1: c.bool,
+  8: c.signedChar,
+  16: c.short,
+  32: c.int,
+  64: c.longLong,
+  128: c.int128,
+};
+const FLOATS: Partial<Record<string, CType>> = {
+  half: c.float16,
+  bfloat: c.bfloat16,
+  float: c.float,
+  double: c.double,
+  fp128: c.float128,
+};
+
+/** Undefined where C has no such type, as for `i24` or an opaque struct. */
+export function obviousCType(type: Type, target: Target): CType | undefined {
+  switch (type.kind) {
+    case "void":
+      return c.void;
+    case "integer":
+      return INTEGERS[type.bits];
+    case "float":
+      return type.format !== "double" && type.format === target.dataModel.longDoubleFormat
+        ? c.longDouble
+        : FLOATS[type.format];
+    case "pointer":
+      return c.voidPointer;
+    case "array": {
+      const element = obviousCType(type.element, target);
+      return element && c.array(element, type.length);
+    }
+    case "vector": {
+      const element = obviousCType(type.element, target);
+      const isPlain = !type.scalable && (element?.kind === "integer" || element?.kind === "float");
+      return isPlain ? c.vector(element, type.length) : undefined;
+    }
+    case "struct": {
+      if (type.opaque) return undefined;
+      const members = type.fields.map((field) => obviousCType(field, target));
+      if (!members.every((member) => member !== undefined)) return undefined;
+      const fields = members.map((member, index) => ({ name: `f${index}`, type: member }));
+      return c.struct(undefined, fields, { packed: type.packed });
+    }
+    default:
+      return undefined;
+  }
+}
