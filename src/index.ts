@@ -32,6 +32,7 @@ export type { CleanupTime } from "./build/scopes/cleanups.ts";
 export type { Destination, Label } from "./build/scopes/labels.ts";
 export { stringConstant } from "./build/strings.ts";
 export { TaggedUnion, type UnionArms, type UnionVariant } from "./build/tagged-union.ts";
+export { assertValid, verify } from "./interop/verify.ts";
 export { type ParseOptions, parseModule } from "./io/parse.ts";
 export { ModuleStream, type StreamOptions } from "./io/stream.ts";
 export {
@@ -154,4 +155,3 @@ export { findTarget, getTarget, Target, targetNames } from "./target/target.ts";
 export { controlFlowDot } from "./text/print/dot.ts";
 export { formatValue, type PrintOptions, printModule, type SinkOptions } from "./text/print/print.ts";
 export { type Diagnostic, VerifyError } from "./verify/diagnostic.ts";
-export { assertValid, verify } from "./verify/verify.ts";
