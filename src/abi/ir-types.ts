@@ -9,7 +9,7 @@ import { floatTypes, i8, intType, ptr, type StructType, type Type, voidType } fr
 import { alignTo } from "../support/alignment.ts";
 import type { Target } from "../target/target.ts";
 import type { PassingPart } from "./passing.ts";
-import { isUnnamedBitField, recordTest } from "./shapes.ts";
+import { type Homogeneous, isUnnamedBitField, recordTest } from "./shapes.ts";
 
 interface TargetTypes {
   readonly layout: DataLayout;
@@ -70,6 +70,10 @@ export function memoryType(written: CType, target: Target): Type {
     default:
       return intType(sizeOf(type, target) * 8);
   }
+}
+
+export function homogeneousType({ base, count }: Homogeneous, target: Target): Type {
+  return arrayType(valueType(base, target), count);
 }
 
 export function bytesType(count: number): Type {

@@ -5,6 +5,7 @@ import type { CType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
 import type { StructType, Type } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";
+import { losesData } from "./data-bytes.ts";
 import { valueType } from "./ir-types.ts";
 import type { DirectPassing, ExtendPassing, IgnorePassing, IndirectPassing, Passing } from "./passing.ts";
 import { isNarrowInteger, transparentMember } from "./shapes.ts";
@@ -72,6 +73,13 @@ export class Subject {
     return this.coerce(valueType(this.declared, this.target), reason, options);
   }
 
+  /** As its own IR type, unless that would lose bytes of a union: then as `whole`. */
+  directOr(whole: () => Type, reason: string, options?: DirectOptions): DirectPassing {
+    const passing = this.direct(reason, options);
+    if (!losesData(this.declared, passing.irType, this.target)) return passing;
+    return this.coerce(whole(), `${reason}, ${WHOLE_UNION}`, options);
+  }
+
   extend(reason: string, options: { signed?: boolean; inreg?: boolean } = {}): ExtendPassing {
     const { signed = isSigned(this.type, this.target), inreg = false } = options;
     return { kind: "extend", type: this.declared, irType: valueType(this.type, this.target), signed, inreg, reason };
@@ -84,9 +92,7 @@ export class Subject {
   }
 
   indirect(reason: string, options: IndirectOptions = {}): IndirectPassing {
-    const { realign = false, inreg = false, inPlace = false } = options;
-    // Under ms_struct, a bit-field of a wide _BitInt can give its record an alignment such as 24.
-    const align = 2 ** Math.floor(Math.log2(options.align ?? this.align));
+    const { align = this.align, realign = false, inreg = false, inPlace = false } = options;
     const byval = options.byval === true && !this.isResult;
     return { kind: "indirect", type: this.declared, align, byval, realign, inreg, inPlace, reason };
   }
@@ -96,6 +102,9 @@ export class Subject {
     return this.indirect(NON_COPYABLE, { inreg, inPlace: true });
   }
 }
+
+/** The reason for a type other than Clang's, which would leave some of a union's bytes behind. */
+export const WHOLE_UNION = "widened to carry every member of a union";
 
 export const NON_COPYABLE = "cannot be copied bit by bit";
 

@@ -59,14 +59,22 @@ export function sizeOf(type: CType, target: string | Target): number {
   return measure(checkCType("sizeOf", type), getTarget(target));
 }
 
-/** C's `_Alignof`, in bytes. */
+/** C's `_Alignof`, in bytes. It is always a power of two. */
 export function alignOf(type: CType, target: string | Target): number {
-  return alignment(checkCType("alignOf", type), getTarget(target), true);
+  return usable(alignment(checkCType("alignOf", type), getTarget(target), true));
 }
 
 /** The alignment without any that typedefs give to the type or its elements, which is how calls see it. */
 export function naturalAlignOf(type: CType, target: Target): number {
-  return alignment(type, target, false);
+  return usable(alignment(type, target, false));
+}
+
+/**
+ * Under `ms_struct`, a bit-field of a wide `_BitInt` gives its record an alignment such as 24. Clang lays members out by
+ * that number, but aligns objects to the power of two below it.
+ */
+function usable(align: number): number {
+  return 2 ** Math.floor(Math.log2(align));
 }
 
 /**

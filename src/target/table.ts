@@ -324,7 +324,7 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
   "aarch64-w64-windows-gnu": derive(WINDOWS_ARM64, "aarch64-w64-windows-gnu", MINGW),
   "x86_64-unknown-uefi": derive(WINDOWS_X64, "x86_64-unknown-uefi", {
     abi: { ignoresVectorcall: true, usesMicrosoftCxx: true, hasGcc: false },
-    model: { ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft" },
+    model: { ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft", maxVectorAlign: LP64.maxVectorAlign },
   }),
   "loongarch64-linux-gnu": derive(LOONGARCH64, "loongarch64-unknown-linux-gnu", LINUX),
   "nvptx64-nvidia-cuda": {

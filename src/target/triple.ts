@@ -147,18 +147,21 @@ export function isApple({ osName }: Triple): boolean {
   return APPLE_SYSTEM.test(osName);
 }
 
-/** The names of systems and environments, for telling a slip of the pen from one that irsmith has not heard of. */
+/** The names of systems and environments, for telling a typing error from one that irsmith has not heard of. */
 export const COMMON_PARTS: readonly string[] = [
   ...["linux", "macosx", "darwin", "windows", "mingw32", "freebsd", "wasip1", "emscripten"],
   ...["gnu", "gnueabi", "gnueabihf", "musl", "android", "msvc", "eabi", "eabihf"],
 ];
 
+/** The environments that LLVM knows and irsmith has no C convention for. */
+const OTHER_ENVIRONMENT =
+  /^((gnu|musl)(abi(n32|64)|x32|_ilp32|f32|f64|sf|spe|llvm|(eabi(hf)?)?t64)|itanium|cygnus|macabi|ohos)$/;
+
 /** The parts of a triple that LLVM would not know. A vendor counts only where it may be meant as the system. */
 export function unknownParts({ vendor, osName, environment, environmentName }: Triple): string[] {
-  const isKnownEnvironment = environment !== "other" || KNOWN_ENVIRONMENT.test(environmentName);
-  return [osName === "" ? vendor : isSystem(osName) ? "" : osName, isKnownEnvironment ? "" : environmentName].filter(
-    (part) => part !== "",
-  );
+  const parts: string[] = [];
+  if (osName === "") parts.push(vendor);
+  else if (!isSystem(osName)) parts.push(osName);
+  if (environment === "other" && !OTHER_ENVIRONMENT.test(environmentName)) parts.push(environmentName);
+  return parts.filter((part) => part.length > 3);
 }
-
-const KNOWN_ENVIRONMENT = /^(gnu|musl)(abi(n32|64)|x32|_ilp32|f32|f64|sf|spe|llvm|(eabi(hf)?)?t64)$/;

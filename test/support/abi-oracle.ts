@@ -4,6 +4,7 @@ import { classify } from "../../src/abi/classify.ts";
 import { asmLabelName, symbolName } from "../../src/abi/conventions.ts";
 import { dataLayoutOf } from "../../src/abi/ir-types.ts";
 import { type IrSlot, lowerPrototype } from "../../src/abi/prototype.ts";
+import { WHOLE_UNION } from "../../src/abi/rules.ts";
 import { spell } from "../../src/c/spell.ts";
 import { arrayType, structType, vectorType } from "../../src/ir/compound-types.ts";
 import { spellStructBody, spellType } from "../../src/ir/type-spelling.ts";
@@ -244,6 +245,12 @@ export function callsOf(samples: readonly Sample[]): string {
   return lines.join("");
 }
 
+/** Whether we depart from Clang on purpose, because its types lose bytes of a union. */
+function widensUnion({ type, options }: Sample, target: Target): boolean {
+  const { result, args } = classify(type, target, options);
+  return [result, ...args].some(({ reason }) => reason.includes(WHOLE_UNION));
+}
+
 /** Compiles standard input to standard output. */
 export function clangArguments(target: Target, flags: readonly string[]): string[] {
   const common = ["-S", "-w", "-fno-builtin", "-fno-exceptions", "-Dva_list=__builtin_va_list", "-x", "c"];
@@ -274,6 +281,7 @@ export function differences(source: string, samples: readonly Sample[], target: 
       const expected = theirs.get(`${keyword} ${sample.asmLabel ?? sample.name}`);
       const actual = ourSignature(sample, target, keyword === "call");
       if (actual === expected || invalid.has(sample.asmLabel ?? sample.name)) return [];
+      if (widensUnion(sample, target)) return [];
       // On Arm, Clang leaves sret off the declaration of a function with no prototype that returns floats.
       const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.family === "arm";
       if (mayLackSret && actual.replace(/ align\(\d+\) sret\(\d+\)/, "") === expected) return [];

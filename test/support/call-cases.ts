@@ -1,6 +1,7 @@
 // Random calls with known values. Each case has a caller and a callee, both as C source and as built by irsmith, so
 // that either can be paired with the other's.
-import { promote } from "../../src/abi/classify.ts";
+import { classify, promote } from "../../src/abi/classify.ts";
+import { WHOLE_UNION } from "../../src/abi/rules.ts";
 import type { Builder } from "../../src/build/builder.ts";
 import { Module } from "../../src/build/module.ts";
 import { sizeOf } from "../../src/c/layout.ts";
@@ -82,8 +83,9 @@ export class CaseGenerator extends TypeGenerator {
   }
 
   private warnings(type: CFunctionType) {
-    const all = knownDifferences(type, this.target).filter(({ kind }) => kind !== "variadic-float128");
-    return this.options.forGcc ? all : all.filter(({ kind }) => kind === "lost-bytes");
+    if (this.options.forGcc) return knownDifferences(type, this.target);
+    const { result, args } = classify(type, this.target);
+    return [result, ...args].filter(({ reason }) => reason.includes(WHOLE_UNION));
   }
 
   private convention(variadic: boolean): CFunctionOptions {

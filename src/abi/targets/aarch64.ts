@@ -6,7 +6,7 @@ import { type CType, isRecord } from "../../c/types.ts";
 import { arrayType } from "../../ir/compound-types.ts";
 import { i64, i128, intType, ptr } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
-import { valueType } from "../ir-types.ts";
+import { homogeneousType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyArguments, classifyResult, Subject } from "../rules.ts";
 import {
@@ -51,7 +51,8 @@ function result(value: Subject): Passing {
   if (type.kind === "vector" && size > 16) return value.indirect("vector larger than 16 bytes");
   if (!isAggregate(type)) return scalar(value);
   if (size === 0 || isEmptyRecord(type)) return value.ignore("empty record");
-  if (homogeneous(type, target, AARCH64_HOMOGENEOUS)) return value.direct("homogeneous aggregate");
+  const uniform = homogeneous(type, target, AARCH64_HOMOGENEOUS);
+  if (uniform) return value.directOr(() => homogeneousType(uniform, target), "homogeneous aggregate");
   if (size > 16) return value.indirect("larger than 16 bytes");
   const reason = "aggregate of at most 16 bytes";
   if (size <= 8) return value.coerce(target.bigEndian ? i64 : intType(size * 8), reason);
@@ -69,9 +70,8 @@ function argument(value: Subject, avoidsFloatRegisters: boolean): Passing {
   const isPairAligned = (isStandard ? unadjustedAlign(type, target) : value.align) >= 16;
   const uniform = !avoidsFloatRegisters && homogeneous(type, target, AARCH64_HOMOGENEOUS);
   if (uniform) {
-    const irType = arrayType(valueType(uniform.base, target), uniform.count);
     const alignStack = isPairAligned ? 16 : 8;
-    return value.coerce(irType, "homogeneous aggregate", isStandard ? { alignStack } : {});
+    return value.coerce(homogeneousType(uniform, target), "homogeneous aggregate", isStandard ? { alignStack } : {});
   }
   if (size > 16) return value.indirect("larger than 16 bytes");
   if (isPairAligned) return value.coerce(isStandard ? i128 : intType(value.align * 8), "aggregate aligned to 16 bytes");

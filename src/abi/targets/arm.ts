@@ -5,6 +5,7 @@ import type { CType, CVectorType } from "../../c/types.ts";
 import { arrayType, vectorType } from "../../ir/compound-types.ts";
 import { i16, i32, intType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
+import { homogeneousType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyArguments, classifyResult, type Subject } from "../rules.ts";
 import {
@@ -76,7 +77,10 @@ function asHomogeneous(value: Subject): Passing | undefined {
   }
   const natural = unadjustedAlign(type, target);
   const isOveraligned = !value.isResult && natural >= 8 && natural > alignOf(base, target);
-  return value.direct(reason, { flatten: false, alignStack: isOveraligned ? 8 : undefined });
+  return value.directOr(() => homogeneousType(uniform, target), reason, {
+    flatten: false,
+    alignStack: isOveraligned ? 8 : undefined,
+  });
 }
 
 const holdsHalfVector: (type: CType) => boolean = recordTest((fields) =>

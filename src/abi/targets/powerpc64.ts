@@ -5,7 +5,7 @@ import type { CType } from "../../c/types.ts";
 import { arrayType, structType } from "../../ir/compound-types.ts";
 import { i64, intType } from "../../ir/types.ts";
 import type { Target } from "../../target/target.ts";
-import { valueType } from "../ir-types.ts";
+import { homogeneousType, valueType } from "../ir-types.ts";
 import type { Passing } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { type HomogeneousRules, homogeneous, isAggregate, singleElement } from "../shapes.ts";
@@ -62,7 +62,7 @@ function classifyShared(value: Subject, size: number): Passing | undefined {
   if (type.kind === "vector" && size < 16) return value.coerce(intType(size * 8), "vector smaller than 16 bytes");
   if (!isAggregate(type)) return value.scalar(64);
   const uniform = homogeneous(type, target, HOMOGENEOUS);
-  return uniform && value.coerce(arrayType(valueType(uniform.base, target), uniform.count), "homogeneous aggregate");
+  return uniform && value.coerce(homogeneousType(uniform, target), "homogeneous aggregate");
 }
 
 /** The alignment of an argument in the parameter save area (2.2.4.1). */

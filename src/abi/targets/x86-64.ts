@@ -3,10 +3,11 @@ import { sizeOf } from "../../c/layout.ts";
 import type { ResolvedType } from "../../c/resolve.ts";
 import { isRecord } from "../../c/types.ts";
 import { structType } from "../../ir/compound-types.ts";
-import { i128, intType, x86_fp80 } from "../../ir/types.ts";
+import { double, float, i128, intType, x86_fp80 } from "../../ir/types.ts";
 import { type Target, widestX86Vector } from "../../target/target.ts";
+import { losesData } from "../data-bytes.ts";
 import type { Passing } from "../passing.ts";
-import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
+import { type Call, type Classified, classifyResult, Subject, WHOLE_UNION } from "../rules.ts";
 import { hasFlexibleArray, isAggregate, isNarrowInteger } from "../shapes.ts";
 import { type Classes, classesOf, type EightbyteClass, isInt128Vector } from "./x86-64-classes.ts";
 import { eightbytePair, integerEightbyte, sseEightbyte, wholeVector } from "./x86-64-eightbytes.ts";
@@ -115,19 +116,25 @@ function classifyReturned(value: Subject): Passing {
 
 function inRegisters(value: Subject, [low, high]: Classes): Passing {
   const { type, target } = value;
-  const eightbyte = (kind: EightbyteClass, offset: number) =>
-    (kind === "INTEGER" ? integerEightbyte : sseEightbyte)(type, offset, target);
+  let note = "";
+  const eightbyte = (kind: EightbyteClass, offset: number) => {
+    if (kind === "INTEGER") return integerEightbyte(type, offset, target);
+    const irType = sseEightbyte(type, offset, target);
+    if (!losesData(type, irType, target, offset, offset + 8)) return irType;
+    note = `, ${WHOLE_UNION}`;
+    return sizeOf(type, target) - offset > 4 ? double : float;
+  };
 
   if (low === "NO_CLASS") {
     if (high === "NO_CLASS") return value.ignore("holds no data");
-    return value.coerce(eightbyte(high, 8), `padding, then class ${high}`, { offset: 8 });
+    return value.coerce(eightbyte(high, 8), `padding, then class ${high}${note}`, { offset: 8 });
   }
   if (isNarrowInteger(type, target, 32)) return value.scalar();
-  if (high === "NO_CLASS") return value.coerce(eightbyte(low, 0), `class ${low}`);
+  if (high === "NO_CLASS") return value.coerce(eightbyte(low, 0), `class ${low}${note}`);
   const reason = `classes ${low}, ${high}`;
   if (high === "SSEUP") return value.coerce(wholeVector(type, target), reason);
   const first = eightbyte(low, 0);
-  return value.coerce(first === i128 ? first : eightbytePair(first, eightbyte(high, 8), target), reason);
+  return value.coerce(first === i128 ? first : eightbytePair(first, eightbyte(high, 8), target), reason + note);
 }
 
 function onStack(value: Subject, left: Registers, reason: string): Passing {

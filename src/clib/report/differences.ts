@@ -1,8 +1,6 @@
-// The kinds of signature that GCC 12 passes otherwise than Clang 22, or in which Clang loses data. We follow Clang, and
-// warn. A rule may name signatures on which the two happen to agree; `npm run check:gcc` looks for any that it misses.
+// The kinds of signature that GCC 12 passes otherwise than Clang 22. We follow Clang, and warn.
+// A rule may name signatures on which the two happen to agree; `npm run check:gcc` looks for any that it misses.
 
-import { classify } from "../../abi/classify.ts";
-import { dataLayoutOf } from "../../abi/ir-types.ts";
 import {
   baseElement,
   fieldsOf,
@@ -12,7 +10,7 @@ import {
   recordTest,
 } from "../../abi/shapes.ts";
 import { c } from "../../c/constructors.ts";
-import { recordLayout, sizeOf } from "../../c/layout.ts";
+import { sizeOf } from "../../c/layout.ts";
 import { type CField, type CFunctionType, type CRecordType, type CType, isInteger, isRecord } from "../../c/types.ts";
 import type { AbiVariant } from "../../target/abi.ts";
 import type { Target } from "../../target/target.ts";
@@ -148,19 +146,9 @@ const holdsBitField: (type: CType) => boolean = recordTest((fields) =>
 );
 
 const FASTCALL = gcc("fastcall", "the arguments of a fastcall function that follow a long long or a record", {});
-const LOST_BYTES: Difference = {
-  kind: "lost-bytes",
-  message: "Clang loses data: it passes a union as one member, and drops the bytes that only the others use",
-};
-const VARIADIC_FLOAT128: Difference = {
-  kind: "variadic-float128",
-  message: "Clang loses data if a __float128 is among the variadic arguments: va_arg reads it from the wrong place",
-};
 
 /** For each target, the rules that each record or member matches, as a set of bits. */
 const matches = new WeakMap<Target, WeakMap<object, number>>();
-/** Among matches, it marks a type that holds a union. */
-const LOST_BYTES_BIT = 1 << RULES.length;
 
 /** The warnings for a function, whose types must all have a layout. */
 export function knownDifferences(signature: CFunctionType, target: Target): Difference[] {
@@ -168,9 +156,7 @@ export function knownDifferences(signature: CFunctionType, target: Target): Diff
   let bits = valueBits(signature.returns, family, target);
   for (const param of signature.params) bits |= valueBits(param.type, family, target);
   const found: Difference[] = bits === 0 ? [] : RULES.filter((_, index) => bits & (1 << index));
-  if (bits & LOST_BYTES_BIT) found.push(LOST_BYTES);
   if (family === "i386" && isOddFastcall(signature, target)) found.push(FASTCALL);
-  if (family === "i386" && signature.variadic) found.push(VARIADIC_FLOAT128);
   return found.map(({ kind, message }) => ({ kind, message }));
 }
 
@@ -192,7 +178,7 @@ function valueBits(type: CType, family: Family | undefined, target: Target): num
   const bits = matchedBits(type, target);
   if (bits === 0) return 0;
   const isSmall = family !== undefined && sizeOf(type, target) <= REGISTER_LIMITS[family];
-  let applying = bits & LOST_BYTES_BIT && isRecord(type) && losesBytes(type, target) ? LOST_BYTES_BIT : 0;
+  let applying = 0;
   for (let index = 0; family && index < RULES.length; index++) {
     const { on, anySize } = RULES[index];
     if (bits & (1 << index) && (anySize || isSmall) && (!on || on.includes(family))) applying |= 1 << index;
@@ -211,7 +197,7 @@ function matchedBits(type: CType, target: Target): number {
   if (bits !== undefined) return bits;
 
   const fields = fieldsOf(type);
-  bits = type.kind === "union" ? LOST_BYTES_BIT : 0;
+  bits = 0;
   for (let index = 0; index < RULES.length; index++) {
     const rule = RULES[index];
     if (rule.type?.(type, target) || (rule.field && fields.some((field) => rule.field?.(field, target))))
@@ -221,46 +207,4 @@ function matchedBits(type: CType, target: Target): number {
   for (const field of fields) bits |= matchedBits(field.type, target);
   known.set(key, bits);
   return bits;
-}
-
-/** Whether some data of a record that holds a union lies outside the IR values that carry it. */
-function losesBytes(type: CRecordType, target: Target): boolean {
-  const size = sizeOf(type, target);
-  const isX86 = target.arch === "x86_64" || target.arch === "i686";
-  if (size > 16 || !isX86) return false;
-  const [passing] = classify(c.function(c.void, [type]), target).args;
-  const layout = dataLayoutOf(target);
-  let parts = "parts" in passing ? passing.parts : undefined;
-  if (passing.kind === "direct") {
-    const { irType, offset } = passing;
-    if (irType.kind !== "struct") parts = [{ irType, offset }];
-    else parts = irType.parts.map((part, index) => ({ irType: part, offset: offset + layout.offsetOf(irType, index) }));
-  }
-  if (!parts) return false;
-  let carried = 0;
-  for (const part of parts) carried |= byteMask(part.offset, layout.sizeOf(part.irType));
-  return (dataMask(type, target) & ~carried) !== 0;
-}
-
-function byteMask(offset: number, size: number): number {
-  return (2 ** size - 1) << offset;
-}
-
-/** The bytes of a small object that hold data, one to a bit. */
-function dataMask(type: CType, target: Target): number {
-  const size = type.kind === "array" && type.length === undefined ? 0 : sizeOf(type, target);
-  if (size === 0) return 0;
-  let mask = 0;
-  if (type.kind === "array") {
-    const [element, stride] = [dataMask(type.element, target), sizeOf(type.element, target)];
-    for (let offset = 0; offset < size; offset += stride) mask |= element << offset;
-  } else if (isRecord(type)) {
-    for (const { type: member, name, bits, offset, offsetBits } of recordLayout(type, target).fields) {
-      if (bits === undefined) mask |= dataMask(member, target) << offset;
-      else if (name !== undefined) mask |= byteMask(offset, Math.ceil((offsetBits + bits) / 8) - offset);
-    }
-  } else {
-    mask = byteMask(0, size);
-  }
-  return mask;
 }

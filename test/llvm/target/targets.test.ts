@@ -50,7 +50,9 @@ describe.each([...targetNames, ...SPELLINGS])("%s", (name) => {
     // Clang spells the architecture of an Armv8 CPU, and a missing vendor on Windows, otherwise.
     const triple = /target triple = "(.*)"/.exec(stdout)[1].replace(/^armv8[^-]*/, "armv7");
     expect(triple.replace("unknown-windows", "pc-windows")).toBe(target.triple);
-    for (const { key, value } of target.moduleFlags) expect(stdout).toContain(`!"${key}", !"${value}"`);
+    // For LoongArch, Clang tells the back end through an option, which IR cannot carry.
+    const moduleFlags = target.family === "loongarch" ? [] : target.moduleFlags;
+    for (const { key, value } of moduleFlags) expect(stdout).toContain(`!"${key}", !"${value}"`);
 
     if (name.startsWith("spir")) return;
     const { hasInt128, hasFloat16, hasBFloat16, hasFloat128, hasIbm128 } = target.dataModel;
