@@ -77,6 +77,6 @@ export type { CWriteBack, WriteBackOptions } from "./interop/functions/arc.ts";
 export type { CArgument, CCallOptions } from "./interop/functions/call.ts";
 export type { CBody, CDefineOptions } from "./interop/functions/define.ts";
 export type { NullChecks, NullFailure } from "./interop/functions/null-checks.ts";
-export type { CInput, CTypedValue } from "./interop/objects/inputs.ts";
+export type { CInitializer, CInput, CTypedValue } from "./interop/objects/inputs.ts";
 export type { CMember, CValue } from "./interop/objects/object.ts";
 export { CObject } from "./interop/objects/object.ts";

@@ -6,6 +6,7 @@ import { valueType } from "../abi/ir-types.ts";
 import { Builder } from "../build/builder.ts";
 import { applyFunctionOptions } from "../build/declarations.ts";
 import { Module } from "../build/module.ts";
+import { scopeAlloca } from "../build/scopes/lifetimes.ts";
 import { checkCType } from "../c/constructors.ts";
 import type { CHeader } from "../c/header.ts";
 import { alignOf, sizeOf } from "../c/layout.ts";
@@ -20,7 +21,9 @@ import { type CBody, type CDefineOptions, defineFunction, emitReturn } from "../
 import { checkNullChecks, type NullChecks } from "../interop/functions/null-checks.ts";
 import { receivedSizes } from "../interop/functions/object-size.ts";
 import { vaArg, vaCopy, vaEnd, vaStart } from "../interop/functions/variadic.ts";
-import { type CInput, CTypedValue, initialize, isObjectType, toScalar } from "../interop/objects/inputs.ts";
+import { hasCustomCode, hasPart, initialize } from "../interop/objects/initializers.ts";
+import { type CInput, CTypedValue, isObjectType, toScalar } from "../interop/objects/inputs.ts";
+import { withDerivedType, withKnownType } from "../interop/objects/known-types.ts";
 import { CObject, type CValue } from "../interop/objects/object.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import { checkAlignment } from "../ir/attributes.ts";
@@ -43,7 +46,8 @@ export interface ImportCOptions extends Omit<ParseCOptions, "target"> {
   readonly nullChecks?: NullChecks;
 }
 
-const CALL_OPTIONS = ["type", "unwind", "into", "name", "nullChecks", "retainResult"];
+const CALL_OPTIONS = ["type", "unwind", "into", "tail", "name", "nullChecks", "retainResult"];
+const FIRST_VALUE = "alloca: the first value";
 const SYMBOL_OPTIONS = ["linkage", "visibility", "dllStorage", "unnamedAddr", "dsoLocal", "section", "comdat", "align"];
 const DEFINE_OPTIONS = ["type", "attributes", "personality", "nullChecks", "autoreleaseResult", ...SYMBOL_OPTIONS];
 
@@ -69,7 +73,8 @@ export function importC(
       'importC needs a module with a known target, as in new Module("demo", { target: "x86_64-linux-gnu" }).',
     );
   }
-  if (target.arch.startsWith("spir"))
+  if (!target.supportsC) target.refuseC();
+  if (target.abi.variant === "spir")
     throw new UnsupportedError(`${target.name} serves only the OpenCL builtins, and cannot call C.`);
   if (typeof header === "string" || header instanceof Uint8Array) {
     return new CLibrary(module, parseC(header, { target, file: options.file, standard: options.standard }), options);
@@ -146,8 +151,11 @@ export class CLibrary {
       macros.get(name) ?? enumConstants.get(name) ?? this.missing("constant", name, [enumConstants, macros]);
     if (constant.kind === "string") return this.module.cString(constant.value);
     const type = valueType(constant.type, this.target);
-    if (constant.kind === "integer") return (type as IntegerType).const(constant.value);
-    return (type as FloatType).const(constant.literal ?? constant.value);
+    const value =
+      constant.kind === "integer"
+        ? (type as IntegerType).const(constant.value)
+        : (type as FloatType).const(constant.literal ?? constant.value);
+    return withKnownType(value, constant.type, this.target);
   }
 
   /** A function, declared on first use. As a value it is the function's address. */
@@ -206,9 +214,10 @@ export class CLibrary {
       refuse(b, `call: its last argument is options, but is ${describeArgument(options)}`);
     checkOptions("call", options, CALL_OPTIONS);
     checkNullChecks("call", options.nullChecks);
+    if (options.tail !== undefined) checkChoice("tail marker", options.tail, ["tail", "musttail", "notail"]);
     const nullChecks = options.nullChecks ?? this.nullChecks;
     const request = { ...this.resolveCallee(b, callee, options.type), args, options: { ...options, nullChecks } };
-    return emitCall(b, request) as CValue;
+    return this.typed(emitCall(b, request), request.type.returns);
   }
 
   /**
@@ -273,8 +282,14 @@ export class CLibrary {
     checkOptions("alloca", options, ["name"]);
     const own = this.type(type);
     this.sizeOf(own);
-    const object = new CObject(b, own, temporary(b, own, options.name));
-    if (initial !== undefined) initialize(b, object.place, own, initial, "alloca: the first value");
+    const place = temporary(b, own, options.name);
+    const home = scopeAlloca(b, place.address as Instruction);
+    const object = new CObject(b, own, place, undefined, { home });
+    if (initial === undefined) return object;
+    // In a loop, a member may be read through a pointer to this very object, as the last round left it.
+    const mayReadItself = isObjectType(own) && hasPart(initial, (part) => part instanceof CObject);
+    if (mayReadItself && own.kind !== "atomic" && !hasCustomCode(initial)) object.write(initial, FIRST_VALUE);
+    else initialize(b, place, own, initial, FIRST_VALUE);
     return object;
   }
 
@@ -310,7 +325,8 @@ export class CLibrary {
     this.checkBuilder("convert", b);
     const wanted = this.type(type);
     if (isObjectType(wanted)) refuse(b, `convert: '${spell(wanted)}' is not a scalar`);
-    return toScalar(b, value, wanted, "convert: the value");
+    const inputs = [value instanceof CTypedValue ? value.input : value];
+    return withDerivedType(b, toScalar(b, value, wanted, "convert: the value"), wanted, inputs);
   }
 
   /** An argument for an out-parameter: the callee gets a temporary, whose value goes to `variable` after the call. */
@@ -337,7 +353,8 @@ export class CLibrary {
   /** The next argument of a `va_list`. */
   vaArg(b: Builder, list: CObject, type: CType | string): CValue {
     this.checkBuilder("vaArg", b);
-    return vaArg(b, list, this.type(type), this.nonCopyable) as CValue;
+    const own = this.type(type);
+    return this.typed(vaArg(b, list, own, this.nonCopyable), own);
   }
 
   /** A new `va_list` that stands where `list` does. */
@@ -350,6 +367,12 @@ export class CLibrary {
   vaEnd(b: Builder, list: CObject): void {
     this.checkBuilder("vaEnd", b);
     vaEnd(b, list);
+  }
+
+  /** A result, which keeps its C type even if it is an IR value. */
+  private typed(result: Value | CObject, type: CType): CValue {
+    const isScalar = result instanceof Value && type.kind !== "void";
+    return (isScalar ? withKnownType(result, withoutAtomic(type), this.target) : result) as CValue;
   }
 
   private checkBuilder(operation: string, b: Builder): void {

@@ -146,7 +146,7 @@ test("a volatile bit-field is accessed at the width of its type, unless that tak
 
 test("constants have the types that C gives them", () => {
   const lib = library();
-  expect(lib.constant("GREEN")).toBe(i32.const(5));
+  expect(lib.constant("GREEN")).toMatchObject({ type: i32, signed: 5n });
   expect(() => lib.constant("div")).toThrow("It is a function");
 });
 

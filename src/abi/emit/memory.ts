@@ -1,5 +1,6 @@
 // Loads and stores of C objects and their parts. None of them touches a byte outside the object.
 import type { Builder } from "../../build/builder.ts";
+import { coreOf } from "../../build/core.ts";
 import { alignOf, naturalAlignOf, sizeOf } from "../../c/layout.ts";
 import { isSigned } from "../../c/resolve.ts";
 import { type CType, isInteger } from "../../c/types.ts";
@@ -23,8 +24,9 @@ export function targetOf(b: Builder): Target {
 }
 
 /** Throws, naming the function and block that are being built. */
-export function refuse(b: Builder, fault: string): never {
-  throw new UsageError(`${fault}${fault.endsWith("?") ? "" : "."} (${b.block.describePlace()})`);
+export function refuse(b: Builder, problem: string): never {
+  const place = coreOf(b).current ? ` (${b.block.describePlace()})` : "";
+  throw new UsageError(`${problem}${problem.endsWith("?") ? "" : "."}${place}`);
 }
 
 /** The type of an object's value, which is never `_Atomic`. */
@@ -68,6 +70,30 @@ export function load<T extends Type>(b: Builder, type: T, { address, align, vola
 
 export function store(b: Builder, value: Value, { address, align, volatile }: Place): void {
   b.store(value, address, { align, volatile });
+}
+
+/** A larger constant or loaded aggregate is stored whole, to keep the code short. */
+const MAX_FIELDS_STORED = 64;
+
+/**
+ * Stores any value, and an aggregate field by field. LLVM 22 misreads a struct argument that is stored whole on RISC-V
+ * and Arm, and its fast instruction selector gives up on any such store.
+ */
+export function storeValue(b: Builder, value: Value, place: Place): void {
+  const { type } = value;
+  const { dataLayout } = b.module;
+  if (type.kind === "struct") {
+    for (let index = 0; index < type.fields.length; index++) {
+      storeValue(b, b.extractValue(value, index), offsetPlace(b, place, dataLayout.offsetOf(type, index)));
+    }
+  } else if (type.kind === "array" && (type.length <= MAX_FIELDS_STORED || value.kind === "argument")) {
+    for (let index = 0; index < type.length; index++) {
+      storeValue(b, b.extractValue(value, index), offsetPlace(b, place, index * dataLayout.sizeOf(type.element)));
+    }
+  } else {
+    const whole = accessType(b, type);
+    store(b, whole === type ? value : b.zext(value, whole), place);
+  }
 }
 
 /** The integer that fills an object, which for `_Bool` and `_BitInt` is wider than its value. */
@@ -119,13 +145,12 @@ export function loadPart(b: Builder, object: Place, size: number, { irType, offs
 /** The reverse of `loadPart`. What lies past the object's end is dropped. */
 export function storePart(b: Builder, object: Place, size: number, offset: number, part: Value): void {
   const type = accessType(b, part.type);
-  const value = type === part.type ? part : b.zext(part, type);
   const place = offsetPlace(b, object, offset);
   if (offset + b.module.dataLayout.storeSizeOf(type) <= size) {
-    store(b, value, place);
+    storeValue(b, part, place);
     return;
   }
   const copy = scratch(b, type);
-  store(b, value, copy);
+  storeValue(b, part, copy);
   copyBytes(b, place, copy, size - offset);
 }

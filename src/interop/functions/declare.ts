@@ -5,7 +5,7 @@ import { signatures } from "../../abi/emit/recorded.ts";
 import { type Lowered, lower } from "../../abi/emit/signature.ts";
 import { memoryType } from "../../abi/ir-types.ts";
 import { baseElement } from "../../abi/shapes.ts";
-import { addTargetAttributes } from "../../build/definition.ts";
+import { addDefaultAttributes } from "../../build/defaults.ts";
 import type { Module } from "../../build/module.ts";
 import type { CDeclaration, CFunctionDeclaration, CVariableDeclaration } from "../../c/header.ts";
 import { alignOf } from "../../c/layout.ts";
@@ -34,7 +34,7 @@ export function haveSameShape(a: Type, b: Type): boolean {
 function applyLinkage(global: GlobalValue, declaration: Partial<CDeclaration>): void {
   if (declaration.static) global.linkage = "internal";
   else if (declaration.weak) global.linkage = "extern_weak";
-  if (declaration.dllimport && global.module.target?.os === "windows" && !declaration.static)
+  if (declaration.dllimport && global.module.target?.platform.hasDllStorage && !declaration.static)
     global.dllStorage = "dllimport";
 }
 
@@ -48,8 +48,8 @@ function addFunction(module: Module, symbol: string, entry: FunctionEntry, lower
   const { type } = lowered.prototype;
   const fn = module.adopt(new IRFunction(module, symbol, type, module.dataLayout.programAddressSpace));
   applyLinkage(fn, entry);
-  addTargetAttributes(fn);
-  if (module.target?.arch === "wasm32") {
+  addDefaultAttributes(fn);
+  if (module.target?.family === "wasm") {
     const wasm = {
       "wasm-import-module": entry.importModule,
       "wasm-import-name": entry.importName,

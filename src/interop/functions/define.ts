@@ -1,31 +1,34 @@
 // The prologue and the returns of a function that C calls.
 
 import { nonCopyableTest } from "../../abi/classify.ts";
-import { join, type Operand, split, travelsAsItself } from "../../abi/emit/coerce.ts";
-import { copyBytes, load, type Place, refuse, targetOf, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
+import type { Operand } from "../../abi/emit/coerce.ts";
+import { refuse, targetOf, withoutAtomic } from "../../abi/emit/memory.ts";
+import { receiveArgument, resultPlace, returnOperand } from "../../abi/emit/prologue.ts";
 import type { RecordedSignature } from "../../abi/emit/recorded.ts";
 import { type Lowered, lower } from "../../abi/emit/signature.ts";
-import type { InallocaPassing, Passing } from "../../abi/passing.ts";
-import type { IrRange } from "../../abi/prototype.ts";
+import type { Passing } from "../../abi/passing.ts";
 import type { Builder } from "../../build/builder.ts";
+import { coreOf, refuseAsync } from "../../build/core.ts";
 import type { ObjectOptions } from "../../build/declarations.ts";
 import type { Module } from "../../build/module.ts";
-import { naturalAlignOf, sizeOf } from "../../c/layout.ts";
+import { naturalAlignOf } from "../../c/layout.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
 import type { CParameter, CType } from "../../c/types.ts";
 import type { Attributes } from "../../ir/attributes.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { ptr, type StructType } from "../../ir/types.ts";
 import { type Constant, Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { type CInput, convertScalar, initialize, isObjectType, toPlace, toScalar } from "../objects/inputs.ts";
+import { initialize, toPlace } from "../objects/initializers.ts";
+import { type CInput, convertScalar, isObjectType, toScalar } from "../objects/inputs.ts";
+import { withKnownType } from "../objects/known-types.ts";
 import { CObject, type CValue } from "../objects/object.ts";
 import { autorelease } from "./arc.ts";
-import { checkBuiltInPlace, frameField, received } from "./call.ts";
+import { checkBuiltInPlace, received } from "./call.ts";
 import { checkNotNull, type NullChecks } from "./null-checks.ts";
 import { receivedSizes } from "./object-size.ts";
+import { pendingTailCall } from "./tail-calls.ts";
 
 /** Emits the code of a function that C calls. What it returns is ignored: end the function with the library's `ret`. */
 export type CBody = (b: Builder, ...params: CValue[]) => unknown;
@@ -48,8 +51,8 @@ interface Definition {
   readonly signature: RecordedSignature;
   readonly lowered: Lowered;
   readonly options: CDefineOptions;
-  /** The `ret` instructions that `emitReturn` has made. */
-  readonly returns: WeakSet<Instruction>;
+  /** Whether `emitReturn` is making the current `ret`. */
+  isReturning: boolean;
 }
 
 const definitions = new WeakMap<IRFunction, Definition>();
@@ -68,11 +71,12 @@ export function defineFunction(
     );
   }
   return module.define(fn, (b) => {
-    const definition = { signature, lowered: lower(type, targetOf(b), nonCopyable), options, returns: new WeakSet() };
+    const definition = { signature, lowered: lower(type, targetOf(b), nonCopyable), options, isReturning: false };
     definitions.set(fn, definition);
+    coreOf(b).scopes.onReturn = () => checkReturn(b, definition);
     if (type.naked) fn.attributes = fn.attributes.with({ function: { naked: true, noinline: true } });
     const params = type.naked ? [] : prologue(b, definition.lowered);
-    b.refuseAsync(body(b, ...(params as CValue[])));
+    refuseAsync(b, body(b, ...(params as CValue[])));
     finish(b, fn, definition);
   });
 }
@@ -82,17 +86,17 @@ function prologue(b: Builder, lowered: Lowered): (Value | CObject)[] {
   if (prototype.sret !== undefined) b.function.params[prototype.sret].name = "result";
   return classification.type.params.map((param, index) => {
     const [passing, range] = [classification.args[index], prototype.ranges[index]];
-    const value = parameterValue(b, param, passing, receive(b, lowered, passing, range, param.name));
+    const value = parameterValue(b, param, passing, receiveArgument(b, lowered, passing, range, param.name));
     if (passing.objectSize && range.objectSize && value instanceof Value) {
       const name = param.name && `${param.name}.size`;
       const size = received(
         b,
         passing.objectSize.type,
-        receive(b, lowered, passing.objectSize, range.objectSize, name),
+        receiveArgument(b, lowered, passing.objectSize, range.objectSize, name),
       );
       receivedSizes.set(value, { mode: param.passObjectSize ?? 0, size: size as Value });
     }
-    return value;
+    return value instanceof Value ? withKnownType(value, withoutAtomic(param.type), targetOf(b)) : value;
   });
 }
 
@@ -110,40 +114,6 @@ function parameterValue(b: Builder, { type }: CParameter, passing: Passing, oper
   return convertScalar(b, value, withoutAtomic(passing.type), declared) as Value;
 }
 
-function receive(b: Builder, lowered: Lowered, passing: Passing, range: IrRange, name: string | undefined): Operand {
-  const target = targetOf(b);
-  const values = b.function.params.slice(range.first, range.first + range.count);
-  const { type } = passing;
-  const isWhole = passing.kind === "indirect" || ("irType" in passing && travelsAsItself(passing, target));
-  if (name !== undefined) for (const value of values) value.name = isWhole ? name : `${name}.part`;
-  switch (passing.kind) {
-    case "ignore":
-      return temporary(b, type, name);
-    case "inalloca":
-      return placeInFrame(b, lowered, passing, name);
-    case "indirect": {
-      const place = { address: values[0], align: passing.align };
-      if (!passing.realign) return place;
-      const aligned = temporary(b, type, name);
-      copyBytes(b, aligned, place, sizeOf(type, target));
-      return aligned;
-    }
-    default:
-      return join(b, passing, values, name);
-  }
-}
-
-function placeInFrame(
-  b: Builder,
-  { classification, prototype }: Lowered,
-  passing: InallocaPassing,
-  name?: string,
-): Place {
-  const frame = b.function.params[prototype.inalloca as number];
-  const field = frameField(b, classification.inallocaFrame as StructType, frame, passing, name);
-  return passing.indirect ? { address: load(b, ptr, field), align: naturalAlignOf(passing.type, targetOf(b)) } : field;
-}
-
 export function emitReturn(b: Builder, input: CInput | undefined): Instruction {
   const definition = definitions.get(b.function);
   if (!definition) refuse(b, "ret: this function was not defined with a C signature. Use the builder's own ret");
@@ -155,9 +125,16 @@ export function emitReturn(b: Builder, input: CInput | undefined): Instruction {
   if (isVoid !== isNothing) {
     refuse(b, `ret: '${name}' returns '${spell(type.returns)}', so it takes ${isVoid ? "no" : "a"} value`);
   }
-  const instruction = b.ret(isVoid ? undefined : returnedValue(b, definition, input as CInput));
-  definition.returns.add(instruction);
-  return instruction;
+  const tailCall = pendingTailCall(b, input);
+  let value: Value | undefined;
+  if (tailCall) value = tailCall.type.kind === "void" ? undefined : tailCall;
+  else if (!isVoid) value = returnedValue(b, definition, input as CInput);
+  definition.isReturning = true;
+  try {
+    return b.ret(value);
+  } finally {
+    definition.isReturning = false;
+  }
 }
 
 /** Writes a result that goes in memory, and gives the operand of `ret`. */
@@ -172,42 +149,37 @@ function returnedValue(b: Builder, { signature, lowered, options }: Definition, 
     if (options.autoreleaseResult) input = autorelease(b, input);
   }
 
-  if (result.kind === "indirect" || result.kind === "inalloca") {
-    const place =
-      result.kind === "inalloca"
-        ? placeInFrame(b, lowered, result)
-        : { address: b.function.params[0], align: result.align };
-    initialize(b, place, type.returns, input, subject);
-    return result.kind === "inalloca" ? place.address : undefined;
-  }
-  const operand = isObjectType(type.returns) ? toPlace(b, input, type.returns, subject) : (input as Value);
-  if (result.kind === "ignore") return undefined;
-  const parts = split(b, result, operand);
-  return parts.length === 1 ? parts[0] : b.aggregate(lowered.prototype.result.type as StructType, parts);
+  const place = resultPlace(b, lowered);
+  if (place) initialize(b, place, type.returns, input, subject);
+  const operand = place ?? (isObjectType(type.returns) ? toPlace(b, input, type.returns, subject) : (input as Value));
+  return returnOperand(b, lowered, operand);
 }
 
-/** Ends the last block, and makes sure that no path leaves without its result. */
-function finish(b: Builder, fn: IRFunction, { signature, options, returns }: Definition): void {
+/** Ends the last block, unless it would leave without its result. */
+function finish(b: Builder, fn: IRFunction, { signature }: Definition): void {
   const { name, type } = signature;
   const { block } = b;
-  const returning = `'${name}' returns '${spell(type.returns)}'`;
-  if (block.terminator === undefined && block.function === fn) {
-    b.positionAtEnd(block);
-    if (type.naked || type.noreturn) b.unreachable();
-    else if (type.returns.kind === "void") b.ret();
-    else if (b.isReachable) {
-      refuse(b, `define: ${returning}, but its body ends without doing so. End it with the library's ret(b, value)`);
-    } else b.unreachable();
+  if (block.terminator !== undefined || block.function !== fn) return;
+  b.positionAtEnd(block);
+  if (type.naked || type.noreturn) b.unreachable();
+  else if (type.returns.kind === "void") b.ret();
+  else if (!b.isReachable) b.unreachable();
+  else {
+    const problem = `'${name}' returns '${spell(type.returns)}', but its body ends without doing so`;
+    refuse(b, `define: ${problem}. End it with the library's ret(b, value)`);
   }
+}
 
-  // The builder's own `ret` is right for a scalar on some targets only, and checks that by its type. For an object it
-  // would pass unnoticed wherever the result goes in memory.
+/**
+ * The builder's own `ret` is right for a scalar on some targets only, and checks that by its type. For an object it
+ * would pass unnoticed wherever the result goes in memory.
+ */
+function checkReturn(b: Builder, { signature, lowered, options, isReturning }: Definition): void {
+  const { name, type } = signature;
+  if (isReturning || type.returns.kind === "void") return;
   const isChecked = type.returnsNonnull && options.nullChecks !== undefined && options.nullChecks !== "off";
-  const isPlain = !isObjectType(type.returns) && fn.functionType.returns.kind !== "void";
-  if (type.returns.kind === "void" || (isPlain && !isChecked && !options.autoreleaseResult)) return;
-  for (const { terminator } of fn.blocks) {
-    if (terminator?.opcode !== "ret" || returns.has(terminator)) continue;
-    b.positionBefore(terminator);
-    refuse(b, `define: ${returning}, which needs the library's ret(b, value) in place of b.ret`);
-  }
+  const isPlain = !isObjectType(type.returns) && lowered.prototype.type.returns.kind !== "void";
+  if (isPlain && !isChecked && !options.autoreleaseResult) return;
+  const problem = `'${name}' returns '${spell(type.returns)}'`;
+  refuse(b, `define: ${problem}, which needs the library's ret(b, value) in place of b.ret`);
 }

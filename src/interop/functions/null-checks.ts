@@ -1,5 +1,7 @@
 // Run-time checks of `nonnull` arguments and `returns_nonnull` results.
+
 import type { Builder } from "../../build/builder.ts";
+import { refuseAsync } from "../../build/core.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { i8, ptr } from "../../ir/types.ts";
@@ -53,7 +55,7 @@ export function checkNotNull(
     const message = `${what} of ${name ?? "a function called through a pointer"} is null`;
     inHandler.add(b);
     try {
-      b.refuseAsync(checks(b, { function: name, argument, message }));
+      refuseAsync(b, checks(b, { function: name, argument, message }));
     } finally {
       inHandler.delete(b);
     }

@@ -31,7 +31,7 @@ function isForeignList(b: Builder, operation: string, list: CObject): boolean {
   const type = list instanceof CObject ? list.type : undefined;
   const isCharPointer = type?.kind === "pointer" && type.pointee.kind === "integer" && type.pointee.rank === "char";
   // Microsoft's headers spell `va_list` as a plain `char *`.
-  if (isCharPointer && (hasMsAbi(target) || target.os === "windows")) return hasMsAbi(target);
+  if (isCharPointer && (hasMsAbi(target) || target.abi.isWindows)) return hasMsAbi(target);
   const given = type ? `'${spell(type)}'` : describeArgument(list);
   return refuse(b, `${operation}: it needs a va_list, from vaStart, a parameter or object, but was given ${given}`);
 }
@@ -39,7 +39,7 @@ function isForeignList(b: Builder, operation: string, list: CObject): boolean {
 export function vaStart(b: Builder): CObject {
   const { functionType, callingConvention } = b.function;
   if (!functionType.variadic) refuse(b, "vaStart: the function has no '...'");
-  if (callingConvention === "x86_64_sysvcc" && targetOf(b).os === "windows") {
+  if (callingConvention === "x86_64_sysvcc" && targetOf(b).abi.isWindows) {
     refuse(b, "vaStart: Windows has no va_list for a sysv_abi function");
   }
   const type = callingConvention === "win64cc" && hasMsAbi(targetOf(b)) ? MS_VA_LIST : c.va_list;
