@@ -2,7 +2,7 @@
 
 import type { Linkage } from "../ir/globals.ts";
 import type { DebugRecord } from "../ir/metadata.ts";
-import { ATOMIC_OPERATIONS, type AtomicOperation, FLAG_BITS, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
+import { ATOMIC_OPERATIONS, type AtomicOperation, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 
 /** Relative value numbers, and names in a string table. */
 export const MODULE_VERSION = 2;
@@ -140,48 +140,27 @@ export const METADATA = {
   argumentList: 46,
 } as const;
 
+/** The records in a body, apart from those of instruction-layouts.ts. */
 export const FUNCTION = {
   blockCount: 1,
   binary: 2,
   cast: 3,
-  extractelement: 6,
-  insertelement: 7,
-  shufflevector: 8,
   ret: 10,
   br: 11,
-  switch: 12,
   invoke: 13,
-  unreachable: 15,
   phi: 16,
   alloca: 19,
   load: 20,
-  va_arg: 23,
-  extractvalue: 26,
-  insertvalue: 27,
   compare: 28,
-  select: 29,
-  indirectbr: 31,
   sameLocation: 33,
   call: 34,
   location: 35,
-  fence: 36,
-  resume: 39,
   atomicLoad: 41,
   getelementptr: 43,
   store: 44,
   atomicStore: 45,
-  cmpxchg: 46,
-  landingpad: 47,
-  cleanupret: 48,
-  catchret: 49,
-  catchpad: 50,
-  cleanuppad: 51,
-  catchswitch: 52,
   bundle: 55,
-  fneg: 56,
   callbr: 57,
-  freeze: 58,
-  atomicrmw: 59,
   blockAddressUsers: 60,
   /** A `#dbg_value` that holds a value's number in place of metadata. */
   plainDebugValue: 64,
@@ -208,8 +187,8 @@ export const MEMORY_VERSION = 1 << 24;
 /** The bits beside the calling convention of a call or callbr, which starts at bit 1. */
 export const CALL = { tail: 1, musttail: 1 << 14, explicitType: 1 << 15, notail: 1 << 16, fastMath: 1 << 17 } as const;
 export const INVOKE_EXPLICIT_TYPE = 1 << 13;
-/** An alloca's alignment is in bits 0 to 4 and 8 to 10 of the same operand. */
-export const ALLOCA = { inalloca: 1 << 5, explicitType: 1 << 6, swifterror: 1 << 7 } as const;
+/** Set in the operand of an alloca that holds its flags and, in bits 0 to 4 and 8 to 10, its alignment. */
+export const ALLOCA_EXPLICIT_TYPE = 1 << 6;
 /** In an operand bundle, says that metadata follows. */
 export const BUNDLE_METADATA = 0x8000_0000;
 export const FIRST_INT_PREDICATE = 32;
@@ -251,26 +230,22 @@ export function operatorCode({ name, form, domain }: OpcodeInfo): number {
   return (form === "cast" ? CASTS : domain === "float" ? FLOAT_OPERATORS : INTEGER_OPERATORS).indexOf(name);
 }
 
-/** Six of the fast-math flags have the same bits in the model and in bitcode. */
-const SHARED_FAST_MATH = 0x7e;
-const REASSOC = 1 << 7;
-
-/** An instruction's optional flags as its record has them. Apart from fast-math, they go in the opcode's own order. */
-export function encodeFlags({ flags }: OpcodeInfo, bits: number): number {
-  if (flags[0] === "fast") return (bits & SHARED_FAST_MATH) | (bits & FLAG_BITS.reassoc ? REASSOC : 0);
+/** An instruction's flags as its record has them. */
+export function encodeFlags({ flagRows, flagBits }: OpcodeInfo, bits: number): number {
   let code = 0;
-  for (let index = 0; index < flags.length; index++) {
-    if (bits & FLAG_BITS[flags[index] as keyof typeof FLAG_BITS]) code |= 1 << index;
+  for (let index = 0; index < flagRows.length; index++) {
+    const { bitcodeBit } = flagRows[index];
+    if (bitcodeBit !== undefined && (bits & flagBits[index]) === flagBits[index]) code |= 1 << bitcodeBit;
   }
   return code;
 }
 
 /** The reverse of `encodeFlags`. */
-export function decodeFlags({ flags, flagBits }: OpcodeInfo, code: number): number {
-  if (flags[0] === "fast") return (code & SHARED_FAST_MATH) | (code & REASSOC ? FLAG_BITS.reassoc : 0);
+export function decodeFlags({ flagRows, flagBits }: OpcodeInfo, code: number): number {
   let bits = 0;
-  for (let index = 0; index < flags.length; index++) {
-    if (code & (1 << index)) bits |= flagBits[index];
+  for (let index = 0; index < flagRows.length; index++) {
+    const { bitcodeBit } = flagRows[index];
+    if (bitcodeBit !== undefined && code & (1 << bitcodeBit)) bits |= flagBits[index];
   }
   return bits;
 }

@@ -1,6 +1,10 @@
 // Every instruction and instruction flag, described once for the builder, verifier, printer, parser and bitcode.
 
-/** The bits of `Instruction.bits`. Alignment and orderings sit above them: see instruction-bits.ts. */
+/**
+ * Where each flag is in `Instruction.bits`. Bits 0 to 18 are for flags, and alignment and orderings sit above them: see
+ * instruction-bits.ts. Flags that no opcode has together can share a bit, so test one only when the opcode is known.
+ * The fast-math flags and `swifterror` share with none, and can be tested on any instruction.
+ */
 export const FLAG_BITS = {
   reassoc: 1 << 0,
   nnan: 1 << 1,
@@ -9,23 +13,22 @@ export const FLAG_BITS = {
   arcp: 1 << 4,
   contract: 1 << 5,
   afn: 1 << 6,
+  swifterror: 1 << 7,
+  nuw: 1 << 8,
+  nsw: 1 << 9,
+  nusw: 1 << 10,
   /** Implies `nusw`, whose bit is set with it. */
-  inbounds: 1 << 7,
-  nusw: 1 << 8,
-  nuw: 1 << 9,
-  nsw: 1 << 10,
-  exact: 1 << 11,
+  inbounds: 1 << 11,
+  exact: 1 << 12,
   disjoint: 1 << 12,
-  nneg: 1 << 13,
-  samesign: 1 << 14,
-  weak: 1 << 15,
-  volatile: 1 << 16,
-  inalloca: 1 << 17,
-  swifterror: 1 << 18,
-  /** Shares a bit with a flag that no landingpad has, as do those below. */
-  cleanup: 1 << 15,
+  nneg: 1 << 12,
+  samesign: 1 << 12,
+  volatile: 1 << 13,
+  weak: 1 << 14,
+  inalloca: 1 << 14,
+  cleanup: 1 << 14,
   /** The catchswitch or cleanupret unwinds to a block, its operand 1, and not to the caller. */
-  unwinds: 1 << 16,
+  unwinds: 1 << 14,
 } as const;
 
 /** A flag of an instruction, as LLVM spells it. `fast` stands for all seven fast-math flags. */
@@ -73,24 +76,39 @@ export type Form =
   | "catchret"
   | "cleanupret";
 
+/** A flag as one opcode has it. */
+export interface FlagRow {
+  readonly name: Flag;
+  /** Its bit among the flags of the opcode's bitcode record. Undefined if it has an operand to itself there. */
+  readonly bitcodeBit?: number;
+  /** The first version of LLVM that allows it on this opcode, where that is above the oldest. */
+  readonly since?: number;
+}
+
 interface Row {
   readonly form: Form;
   /** The flags that it may have, in LLVM's print order. */
-  readonly flags?: readonly Flag[];
+  readonly flags?: readonly FlagRow[];
   /** What arithmetic and comparisons work on. */
   readonly domain?: "integer" | "float";
   readonly terminator?: true;
-  /** The first version of LLVM that has it, where that is above 16. */
+  /** The first version of LLVM that has it, where that is above the oldest. */
   readonly since?: number;
-  /** The same for its flags, apart from `inbounds`. A program means the same without them. */
-  readonly flagsSince?: number;
 }
 
-const FAST_MATH: readonly Flag[] = ["fast", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
+const flag = (name: Flag, bitcodeBit?: number, since?: number): FlagRow => ({ name, bitcodeBit, since });
+
+/** In bitcode these take the eight bits from `firstBit` on. The lowest is no longer written. */
+function fastMath(since?: number, firstBit = 0): FlagRow[] {
+  const bits = { reassoc: 7, nnan: 1, ninf: 2, nsz: 3, arcp: 4, contract: 5, afn: 6 };
+  const rows = Object.entries(bits).map(([name, bit]) => flag(name as Flag, firstBit + bit, since));
+  return [flag("fast", undefined, since), ...rows];
+}
+
 const INTEGER: Row = { form: "binary", domain: "integer" };
-const WRAPPING: Row = { ...INTEGER, flags: ["nuw", "nsw"] };
-const DIVIDING: Row = { ...INTEGER, flags: ["exact"] };
-const FLOATING: Row = { form: "binary", domain: "float", flags: FAST_MATH };
+const WRAPPING: Row = { ...INTEGER, flags: [flag("nuw", 0), flag("nsw", 1)] };
+const DIVIDING: Row = { ...INTEGER, flags: [flag("exact", 0)] };
+const FLOATING: Row = { form: "binary", domain: "float", flags: fastMath() };
 const CAST: Row = { form: "cast" };
 
 /** The comment on each row gives its operands in order; `detail` is `Instruction.detail`. */
@@ -106,41 +124,41 @@ const ROWS = {
   urem: INTEGER,
   srem: INTEGER,
   and: INTEGER,
-  or: { ...INTEGER, flags: ["disjoint"], flagsSince: 18 },
+  or: { ...INTEGER, flags: [flag("disjoint", 0, 18)] },
   xor: INTEGER,
   fadd: FLOATING,
   fsub: FLOATING,
   fmul: FLOATING,
   fdiv: FLOATING,
   frem: FLOATING,
-  fneg: { form: "unary", domain: "float", flags: FAST_MATH }, // value
+  fneg: { form: "unary", domain: "float", flags: fastMath() }, // value
   freeze: { form: "unary" },
-  trunc: { ...CAST, flags: ["nuw", "nsw"], flagsSince: 19 }, // value
-  zext: { ...CAST, flags: ["nneg"], flagsSince: 18 },
+  trunc: { ...CAST, flags: [flag("nuw", 0, 19), flag("nsw", 1, 19)] }, // value
+  zext: { ...CAST, flags: [flag("nneg", 0, 18)] },
   sext: CAST,
-  fptrunc: { ...CAST, flags: FAST_MATH, flagsSince: 20 },
-  fpext: { ...CAST, flags: FAST_MATH, flagsSince: 20 },
+  fptrunc: { ...CAST, flags: fastMath(20) },
+  fpext: { ...CAST, flags: fastMath(20) },
   fptoui: CAST,
   fptosi: CAST,
-  uitofp: { ...CAST, flags: ["nneg"], flagsSince: 19 },
+  uitofp: { ...CAST, flags: [flag("nneg", 0, 19)] },
   sitofp: CAST,
   ptrtoint: CAST,
   ptrtoaddr: { ...CAST, since: 22 },
   inttoptr: CAST,
   bitcast: CAST,
   addrspacecast: CAST,
-  icmp: { form: "compare", domain: "integer", flags: ["samesign"], flagsSince: 20 }, // left, right; detail: the predicate
-  fcmp: { form: "compare", domain: "float", flags: FAST_MATH },
-  alloca: { form: "alloca", flags: ["inalloca", "swifterror"] }, // count; detail: the allocated type
-  load: { form: "load", flags: ["volatile"] }, // pointer
-  store: { form: "store", flags: ["volatile"] }, // value, pointer
-  getelementptr: { form: "getelementptr", flags: ["inbounds", "nusw", "nuw"], flagsSince: 19 }, // pointer, indices…; detail: the type
+  icmp: { form: "compare", domain: "integer", flags: [flag("samesign", 0, 20)] }, // left, right; detail: the predicate
+  fcmp: { form: "compare", domain: "float", flags: fastMath() },
+  alloca: { form: "alloca", flags: [flag("inalloca", 5), flag("swifterror", 7)] }, // count; detail: the allocated type
+  load: { form: "load", flags: [flag("volatile")] }, // pointer
+  store: { form: "store", flags: [flag("volatile")] }, // value, pointer
+  getelementptr: { form: "getelementptr", flags: [flag("inbounds", 0), flag("nusw", 1, 19), flag("nuw", 2, 19)] }, // pointer, indices…; detail: the type
   fence: { form: "fence" },
-  cmpxchg: { form: "cmpxchg", flags: ["weak", "volatile"] }, // pointer, expected, replacement
-  atomicrmw: { form: "atomicrmw", flags: ["volatile"] }, // pointer, value; detail: the operation
-  phi: { form: "phi", flags: FAST_MATH }, // (value, block)…
-  select: { form: "select", flags: FAST_MATH }, // condition, if true, if false
-  call: { form: "call", flags: FAST_MATH }, // callee, arguments…, bundle operands…; detail: a CallSite
+  cmpxchg: { form: "cmpxchg", flags: [flag("weak"), flag("volatile")] }, // pointer, expected, replacement
+  atomicrmw: { form: "atomicrmw", flags: [flag("volatile")] }, // pointer, value; detail: the operation
+  phi: { form: "phi", flags: fastMath() }, // (value, block)…
+  select: { form: "select", flags: fastMath() }, // condition, if true, if false
+  call: { form: "call", flags: fastMath() }, // callee, arguments…, bundle operands…; detail: a CallSite
   invoke: { form: "call", terminator: true }, // as call, then the normal and the unwind block
   callbr: { form: "call", terminator: true }, // as call, then the fall-through block and the indirect blocks…
   va_arg: { form: "va_arg" }, // list
@@ -155,7 +173,7 @@ const ROWS = {
   indirectbr: { form: "indirectbr", terminator: true }, // address, blocks…
   unreachable: { form: "unreachable", terminator: true },
   resume: { form: "resume", terminator: true }, // exception
-  landingpad: { form: "landingpad", flags: ["cleanup"] }, // clauses…: one of array type is a filter
+  landingpad: { form: "landingpad", flags: [flag("cleanup")] }, // clauses…: one of array type is a filter
   catchswitch: { form: "catchswitch", terminator: true }, // parent pad, unwind block if `unwinds`, handlers…
   catchpad: { form: "pad" }, // catchswitch, arguments…
   cleanuppad: { form: "pad" }, // parent pad, arguments…
@@ -171,19 +189,21 @@ export interface OpcodeInfo {
   /** Its place in `OPCODES`, for tables that are arrays. */
   readonly index: number;
   readonly form: Form;
+  readonly flagRows: readonly FlagRow[];
+  /** The name of each of `flagRows`. */
   readonly flags: readonly Flag[];
   /** The bits that each of `flags` sets. */
   readonly flagBits: readonly number[];
   readonly domain: "integer" | "float" | undefined;
   readonly terminator: boolean;
   readonly since: number | undefined;
-  readonly flagsSince: number | undefined;
 }
 
 function describeOpcode([name, row]: [string, Row], index: number): [string, OpcodeInfo] {
-  const { form, flags = [], domain, terminator = false, since, flagsSince } = row;
+  const { form, flags: flagRows = [], domain, terminator = false, since } = row;
+  const flags = flagRows.map((each) => each.name);
   const flagBits = flags.map(bitsOfFlag);
-  return [name, { name: name as Opcode, index, form, flags, flagBits, domain, terminator, since, flagsSince }];
+  return [name, { name: name as Opcode, index, form, flagRows, flags, flagBits, domain, terminator, since }];
 }
 
 export const OPCODES = Object.fromEntries(Object.entries(ROWS).map(describeOpcode)) as Readonly<
@@ -201,6 +221,18 @@ export function flagsOf(info: OpcodeInfo, bits: number): Flag[] {
     left &= ~wanted;
   }
   return flags;
+}
+
+/** `bits` without the flags that came after a version of LLVM. A program means the same without them. */
+export function flagsAsOf({ flagRows }: OpcodeInfo, bits: number, llvm: number): number {
+  let dropped = 0;
+  let implied = 0;
+  for (const { name, since = llvm } of flagRows) {
+    const own = bitsOfFlag(name);
+    if (since > llvm) dropped |= own;
+    else if ((bits & own) === own) implied |= own;
+  }
+  return (bits & ~dropped) | implied;
 }
 
 /** In the order of their codes in bitcode, which start at 32. */

@@ -38,6 +38,16 @@ export class NestingGauge<T> {
   }
 }
 
+/** A value that is used before its record. */
+export class Awaited extends Placeholder {
+  readonly id: number;
+
+  constructor(type: Type, id: number) {
+    super(type);
+    this.id = id;
+  }
+}
+
 /** What the records read so far have defined, by number. The `next…` methods take a number from the current record. */
 export class ReadContext {
   readonly input: RecordReader;
@@ -86,13 +96,9 @@ export class ReadContext {
     return type.kind === "function" ? type : this.input.fail(`expected a function type, but found ${type}`);
   }
 
-  /** A value that must have a type. If it is not defined yet, a placeholder whose slot is its number. */
+  /** A value that must have a type, or a placeholder if it is not defined yet. */
   valueOrPlaceholder(id: number, type: Type): Value {
-    if (id >= this.values.length) {
-      const placeholder = new Placeholder(this.checkValueType(type));
-      placeholder.slot = id;
-      return placeholder;
-    }
+    if (id >= this.values.length) return new Awaited(this.checkValueType(type), id);
     const value = this.pick(this.values, id, "value");
     return value.type === type
       ? value

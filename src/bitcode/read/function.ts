@@ -5,10 +5,10 @@ import { Instruction } from "../../ir/instruction.ts";
 import { type DebugRecord, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { joinRecords } from "../../ir/record-list.ts";
 import { voidType } from "../../ir/types.ts";
-import { Placeholder, type Value } from "../../ir/value.ts";
+import type { Value } from "../../ir/value.ts";
 import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA, RECORD } from "../codes.ts";
 import { type ConstantReader, requireConstant } from "./constants.ts";
-import type { ReadContext } from "./context.ts";
+import { Awaited, type ReadContext } from "./context.ts";
 import { InstructionReader } from "./instructions.ts";
 import { attachTo, type MetadataReader } from "./metadata.ts";
 import { expandOldConstants, OldConstant } from "./old-constants.ts";
@@ -173,7 +173,7 @@ export class FunctionReader extends InstructionReader {
     const holder = new ValueMetadata(
       value instanceof OldConstant ? requireConstant(this.context, value, "a debug record") : value,
     );
-    if (value instanceof Placeholder) this.metadata.awaitingValues.push(holder);
+    if (value instanceof Awaited) this.metadata.awaitingValues.push(holder);
     return holder;
   }
 
@@ -214,21 +214,20 @@ export class FunctionReader extends InstructionReader {
     for (const user of unresolved) {
       for (let index = 0, count = user.operandCount; index < count; index++) {
         const operand = user.operand(index);
-        if (operand instanceof Placeholder && !(operand instanceof OldConstant))
-          user.setOperand(index, this.definitionOf(operand));
+        if (operand instanceof Awaited) user.setOperand(index, this.definitionOf(operand));
       }
     }
     unresolved.length = 0;
     const { awaitingValues } = this.metadata;
     if (awaitingValues.length === 0) return;
     for (const holder of awaitingValues.splice(0)) {
-      const value = this.definitionOf(holder.value);
+      const value = this.definitionOf(holder.value as Awaited);
       holder.retarget(value instanceof Instruction ? value : requireConstant(this.context, value, "metadata"));
     }
   }
 
-  private definitionOf({ slot, type }: Value): Value {
-    this.context.pick(this.values, slot, "value");
-    return this.context.valueOrPlaceholder(slot, type);
+  private definitionOf({ id, type }: Awaited): Value {
+    this.context.pick(this.values, id, "value");
+    return this.context.valueOrPlaceholder(id, type);
   }
 }

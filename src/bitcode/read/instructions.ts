@@ -1,23 +1,23 @@
 import type { Block } from "../../ir/block.ts";
 import { type CallSite, NO_BUNDLES, type OperandBundle, sharedSite } from "../../ir/call-site.ts";
 import { callingConventionName, MAX_CALLING_CONVENTION } from "../../ir/calling-conventions.ts";
-import { structType } from "../../ir/compound-types.ts";
 import { type Detail, Instruction } from "../../ir/instruction.ts";
-import { ALIGN_SHIFT, FAILURE_ORDERING_SHIFT, ORDERING_SHIFT } from "../../ir/instruction-bits.ts";
+import { ALIGN_SHIFT, ORDERING_SHIFT } from "../../ir/instruction-bits.ts";
 import { MetadataValue } from "../../ir/metadata.ts";
-import { FLAG_BITS, OPCODES, type OpcodeInfo, ORDERINGS } from "../../ir/opcodes.ts";
-import { i1, labelType, metadataType, pointerType, type Type, tokenType, voidType } from "../../ir/types.ts";
-import { aggregateReach } from "../../ir/typing/computing.ts";
+import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
+import { i1, labelType, metadataType, pointerType, type Type, voidType } from "../../ir/types.ts";
 import { gepType } from "../../ir/typing/memory.ts";
-import { shapedLike, typeOf } from "../../ir/typing/operands.ts";
+import { shapedLike } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
-import { ALLOCA, ATOMIC_OPERATORS, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
+import { ALLOCA_EXPLICIT_TYPE, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
+import { type Draft, type FieldSource, nextOrdering } from "../instruction-fields.ts";
+import { LAYOUTS_BY_CODE } from "../instruction-layouts.ts";
 import type { ReadContext } from "./context.ts";
-import { binaryOf, castOf, comparisonOf, laneType, predicateOf, shuffleType } from "./operators.ts";
+import { binaryOf, castOf, comparisonOf, predicateOf } from "./operators.ts";
 import type { RecordReader } from "./record-reader.ts";
 
 /** Makes an instruction of each record. It checks what result types depend on, and leaves the rest to the verifier. */
-export class InstructionReader {
+export class InstructionReader implements FieldSource {
   protected readonly context: ReadContext;
   protected readonly input: RecordReader;
   protected readonly values: Value[];
@@ -53,7 +53,7 @@ export class InstructionReader {
       }
     } else if (code === FUNCTION.binary || code === FUNCTION.compare) {
       first = this.nextTyped();
-      type = typeOf(first);
+      type = first.type;
       second = this.nextValue(type);
       const operator = input.next();
       info = code === FUNCTION.binary ? binaryOf(context, operator, type) : comparisonOf(operator);
@@ -93,138 +93,20 @@ export class InstructionReader {
       case FUNCTION.ret:
         return Instruction.of(OPCODES.ret, voidType, this.input.left > 0 ? [this.nextTyped()] : []);
       default:
-        return this.readRare(code);
+        return this.readByLayout(code);
     }
   }
 
-  private readRare(code: number): Instruction {
-    const { input, context } = this;
-    switch (code) {
-      case FUNCTION.fneg:
-      case FUNCTION.freeze: {
-        const info = code === FUNCTION.fneg ? OPCODES.fneg : OPCODES.freeze;
-        const value = this.nextTyped();
-        if (input.optional() !== 0) input.fail("a unary operator is not one that LLVM 22 has");
-        return Instruction.of(info, value.type, [value], null, this.nextFlags(info));
-      }
-      case FUNCTION.select: {
-        const ifTrue = this.nextTyped();
-        const ifFalse = this.nextValue(ifTrue.type);
-        const operands = [this.nextTyped(), ifTrue, ifFalse];
-        return Instruction.of(OPCODES.select, ifTrue.type, operands, null, this.nextFlags(OPCODES.select));
-      }
-      case FUNCTION.extractelement: {
-        const vector = this.nextTyped();
-        return Instruction.of(OPCODES.extractelement, laneType(context, vector), [vector, this.nextTyped()]);
-      }
-      case FUNCTION.insertelement: {
-        const vector = this.nextTyped();
-        const operands = [vector, this.nextValue(laneType(context, vector)), this.nextTyped()];
-        return Instruction.of(OPCODES.insertelement, vector.type, operands);
-      }
-      case FUNCTION.shufflevector: {
-        const vector = this.nextTyped();
-        const operands = [vector, this.nextValue(vector.type), this.nextTyped()];
-        return Instruction.of(OPCODES.shufflevector, shuffleType(context, vector, operands[2]), operands);
-      }
-      case FUNCTION.extractvalue:
-      case FUNCTION.insertvalue: {
-        const aggregate = this.nextTyped();
-        const element = code === FUNCTION.insertvalue ? this.nextTyped() : undefined;
-        const indices: number[] = [];
-        while (input.left > 0) indices.push(input.next() >>> 0);
-        const reached = aggregateReach(aggregate.type, indices);
-        if (typeof reached === "string") return input.fail(reached);
-        if (element === undefined) return Instruction.of(OPCODES.extractvalue, reached, [aggregate], indices);
-        return Instruction.of(OPCODES.insertvalue, aggregate.type, [aggregate, element], indices);
-      }
-      case FUNCTION.va_arg: {
-        const list = this.nextValue(context.nextType());
-        return Instruction.of(OPCODES.va_arg, context.nextValueType(), [list]);
-      }
-      case FUNCTION.fence:
-        return this.withOrdering(Instruction.of(OPCODES.fence, voidType, []));
-      case FUNCTION.cmpxchg: {
-        const operands = [this.nextTyped(), this.nextTyped()];
-        const { type } = operands[1];
-        operands.push(this.nextValue(type));
-        const exchange = this.withOrdering(
-          Instruction.of(OPCODES.cmpxchg, structType([type, i1]), operands, null, this.nextVolatile()),
-        );
-        exchange.bits |=
-          (this.nextOrdering() << FAILURE_ORDERING_SHIFT) | (input.next() ? FLAG_BITS.weak : 0) | this.nextAlign();
-        return exchange;
-      }
-      case FUNCTION.atomicrmw: {
-        const operands = [this.nextTyped(), this.nextTyped()];
-        const operation = context.pick(ATOMIC_OPERATORS, input.next(), "atomic operation");
-        const update = this.withOrdering(
-          Instruction.of(OPCODES.atomicrmw, operands[1].type, operands, operation, this.nextVolatile()),
-        );
-        update.bits |= this.nextAlign();
-        return update;
-      }
-      default:
-        return this.readControl(code);
-    }
-  }
-
-  private readControl(code: number): Instruction {
-    const { input, context } = this;
-    switch (code) {
-      case FUNCTION.unreachable:
-        return Instruction.of(OPCODES.unreachable, voidType, []);
-      case FUNCTION.switch: {
-        const type = context.nextType();
-        const operands = [this.nextValue(type), this.nextBlock()];
-        while (input.left > 0) {
-          const value = context.valueOrPlaceholder(input.next(), type);
-          if (value.kind !== "int") input.fail("a switch's case is not an integer constant");
-          operands.push(value, this.nextBlock());
-        }
-        return Instruction.of(OPCODES.switch, voidType, operands);
-      }
-      case FUNCTION.indirectbr:
-        return Instruction.of(OPCODES.indirectbr, voidType, [
-          this.nextValue(context.nextType()),
-          ...this.nextBlocks(input.left),
-        ]);
-      case FUNCTION.resume:
-        return Instruction.of(OPCODES.resume, voidType, [this.nextTyped()]);
-      case FUNCTION.landingpad: {
-        const type = context.nextValueType();
-        const bits = input.next() ? FLAG_BITS.cleanup : 0;
-        const clauses = this.nextList(input.next(), () => {
-          const isFilter = input.next() !== 0;
-          const clause = this.nextTyped();
-          return isFilter === (clause.type.kind === "array")
-            ? clause
-            : input.fail("only a filter clause has an array type");
-        });
-        return Instruction.of(OPCODES.landingpad, type, clauses, null, bits);
-      }
-      case FUNCTION.catchpad:
-      case FUNCTION.cleanuppad: {
-        const operands = [this.nextValue(tokenType), ...this.nextList(input.next(), () => this.nextTyped())];
-        return Instruction.of(code === FUNCTION.catchpad ? OPCODES.catchpad : OPCODES.cleanuppad, tokenType, operands);
-      }
-      case FUNCTION.catchswitch: {
-        const parent = this.nextValue(tokenType);
-        const handlers = this.nextBlocks(input.next());
-        const unwind = input.left > 0 ? [this.nextBlock()] : [];
-        const bits = unwind.length > 0 ? FLAG_BITS.unwinds : 0;
-        return Instruction.of(OPCODES.catchswitch, tokenType, [parent, ...unwind, ...handlers], null, bits);
-      }
-      case FUNCTION.catchret:
-        return Instruction.of(OPCODES.catchret, voidType, [this.nextValue(tokenType), this.nextBlock()]);
-      case FUNCTION.cleanupret: {
-        const pad = this.nextValue(tokenType);
-        if (input.left === 0) return Instruction.of(OPCODES.cleanupret, voidType, [pad]);
-        return Instruction.of(OPCODES.cleanupret, voidType, [pad, this.nextBlock()], null, FLAG_BITS.unwinds);
-      }
-      default:
-        return input.fail(`instruction record ${code} is not one that LLVM 16 to 22 write`);
-    }
+  private readByLayout(code: number): Instruction {
+    const { info, fields, result } = LAYOUTS_BY_CODE.get(code) ?? this.fail(`instruction record ${code} is unknown`);
+    const draft: Draft = { info, operands: [], type: voidType, detail: null, bits: 0, syncScope: "" };
+    for (let index = 0; index < fields.length; index++) fields[index].read(this, draft);
+    const type = result?.(draft) ?? voidType;
+    if (typeof type === "string") return this.fail(type);
+    if (result !== undefined) this.context.checkValueType(type);
+    const instruction = Instruction.of(info, type, draft.operands, draft.detail, draft.bits);
+    if (draft.syncScope !== "") instruction.syncScope = draft.syncScope;
+    return instruction;
   }
 
   private readGep(): Instruction {
@@ -233,9 +115,8 @@ export class InstructionReader {
     const elementType = this.context.nextType();
     const pointer = this.nextTyped();
     const index = input.left > 0 ? this.nextTyped() : null;
-    const isSimple = input.left === 0 && (index === null || typeOf(index).kind !== "vector");
-    if (isSimple)
-      return new Instruction(OPCODES.getelementptr, typeOf(pointer), pointer, index, null, elementType, bits);
+    const isSimple = input.left === 0 && (index === null || index.type.kind !== "vector");
+    if (isSimple) return new Instruction(OPCODES.getelementptr, pointer.type, pointer, index, null, elementType, bits);
     const operands = [pointer, index as Value];
     while (input.left > 0) operands.push(this.nextTyped());
     return Instruction.of(OPCODES.getelementptr, gepType(pointer, operands), operands, elementType, bits);
@@ -266,10 +147,9 @@ export class InstructionReader {
     const countType = context.nextType();
     const count = this.valueAt(this.values.length - input.next(), countType);
     const packed = input.next();
-    if ((packed & ALLOCA.explicitType) === 0) input.fail("this alloca is older than those of LLVM 16");
+    if ((packed & ALLOCA_EXPLICIT_TYPE) === 0) input.fail("this alloca is older than those of LLVM 16");
     const align = context.alignmentCode((packed & 31) | (((packed >> 8) & 7) << 5)) << ALIGN_SHIFT;
-    const flags =
-      (packed & ALLOCA.inalloca ? FLAG_BITS.inalloca : 0) | (packed & ALLOCA.swifterror ? FLAG_BITS.swifterror : 0);
+    const flags = decodeFlags(OPCODES.alloca, packed);
     const space = input.left > 0 ? input.next() : context.module.dataLayout.allocaAddressSpace;
     return new Instruction(OPCODES.alloca, pointerType(space), count, null, null, type, align | flags);
   }
@@ -328,46 +208,61 @@ export class InstructionReader {
     return code === 0 ? 0 : decodeFlags(info, code);
   }
 
-  private nextAlign(): number {
+  get left(): number {
+    return this.input.left;
+  }
+
+  next(): number {
+    return this.input.next();
+  }
+
+  fail(reason: string): never {
+    return this.input.fail(reason);
+  }
+
+  nextType(): Type {
+    return this.context.nextType();
+  }
+
+  nextConstant(type: Type): Value {
+    return this.context.valueOrPlaceholder(this.input.next(), type);
+  }
+
+  nextAlignment(): number {
     return this.context.alignmentCode(this.input.next()) << ALIGN_SHIFT;
   }
 
-  private nextVolatile(): number {
-    return this.input.next() === 0 ? 0 : FLAG_BITS.volatile;
+  nextSyncScope(): string {
+    return this.context.pick(this.context.syncScopes, this.input.next(), "synchronisation scope");
   }
 
   private nextAccess(): number {
-    return this.nextAlign() | this.nextVolatile();
-  }
-
-  private nextOrdering(): number {
-    const code = this.input.next();
-    return code >= 1 && code <= ORDERINGS.length ? code : this.input.fail(`there is no ordering number ${code}`);
+    return this.nextAlignment() | (this.input.next() === 0 ? 0 : FLAG_BITS.volatile);
   }
 
   private withOrdering(atomic: Instruction): Instruction {
-    atomic.bits |= this.nextOrdering() << ORDERING_SHIFT;
-    const scope = this.context.pick(this.context.syncScopes, this.input.next(), "synchronisation scope");
+    atomic.bits |= nextOrdering(this, ORDERING_SHIFT);
+    const scope = this.nextSyncScope();
     if (scope !== "") atomic.syncScope = scope;
     return atomic;
   }
 
   /** Takes a value, and its type if it is defined later. */
-  protected nextTyped(): Value {
+  nextTyped(): Value {
     const { values } = this;
     const distance = this.input.next();
     if (distance > 0 && distance <= values.length) return values[values.length - distance];
     return this.valueAt(distance, distance > 0 ? voidType : this.context.nextType());
   }
 
-  private nextValue(type: Type): Value {
+  nextValue(type: Type): Value {
     return this.valueAt(this.input.next(), type);
   }
 
   private valueAt(distance: number, type: Type): Value {
     const { values } = this;
     if (distance <= 0) this.sawPlaceholder = true;
-    else if (distance <= values.length && typeOf(values[values.length - distance]) === type)
+    else if (distance <= values.length && values[values.length - distance].type === type)
       return values[values.length - distance];
     return this.context.valueOrPlaceholder(this.values.length - distance, type);
   }
@@ -378,16 +273,12 @@ export class InstructionReader {
     );
   }
 
-  protected nextBlock(): Block {
+  nextBlock(): Block {
     return this.context.pick(this.blocks, this.input.next(), "block");
   }
 
   private nextBlocks(count: number): Block[] {
-    return this.nextList(count, () => this.nextBlock());
-  }
-
-  private nextList<T>(count: number, next: () => T): T[] {
     if (count >>> 0 > this.input.left) this.input.fail("a record has too few operands");
-    return Array.from({ length: count }, next);
+    return Array.from({ length: count }, () => this.nextBlock());
   }
 }

@@ -2,13 +2,13 @@ import { debugNodes } from "../../ir/debug-nodes.ts";
 import { GlobalObject } from "../../ir/globals.ts";
 import { type Attachment, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { plainInteger } from "../../ir/plain-integer.ts";
-import { Constant, Placeholder } from "../../ir/value.ts";
+import { Constant } from "../../ir/value.ts";
 import { BitReader } from "../../support/bit-reader.ts";
 import { decodeText } from "../../support/text.ts";
 import { METADATA } from "../codes.ts";
 import { type NodeLayout, nodeLayouts, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
 import { requireConstant } from "./constants.ts";
-import type { ReadContext } from "./context.ts";
+import { Awaited, type ReadContext } from "./context.ts";
 import { OldConstant } from "./old-constants.ts";
 import { END_OF_BLOCK, type RecordReader } from "./record-reader.ts";
 
@@ -66,7 +66,7 @@ export class MetadataReader {
         const holder = new ValueMetadata(
           value instanceof OldConstant ? requireConstant(context, value, "metadata") : value,
         );
-        if (value instanceof Placeholder) this.awaitingValues.push(holder);
+        if (value instanceof Awaited) this.awaitingValues.push(holder);
         this.defineLeaf(holder);
         break;
       }

@@ -2,14 +2,7 @@ import type { Block } from "../../ir/block.ts";
 import type { CallSite } from "../../ir/call-site.ts";
 import { callingConventionCode } from "../../ir/calling-conventions.ts";
 import { type Detail, Instruction } from "../../ir/instruction.ts";
-import {
-  ALIGN_MASK,
-  ALIGN_SHIFT,
-  FAILURE_ORDERING_SHIFT,
-  FLAG_MASK,
-  ORDERING_MASK,
-  ORDERING_SHIFT,
-} from "../../ir/instruction-bits.ts";
+import { ALIGN_MASK, ALIGN_SHIFT, FLAG_MASK, ORDERING_MASK } from "../../ir/instruction-bits.ts";
 import { type Metadata, MetadataValue } from "../../ir/metadata.ts";
 import {
   FAST_MATH_BITS,
@@ -28,8 +21,7 @@ import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { type Abbreviation, IN_FUNCTION } from "../abbreviations.ts";
 import {
-  ALLOCA,
-  ATOMIC_OPERATORS,
+  ALLOCA_EXPLICIT_TYPE,
   BUNDLE_METADATA,
   CALL,
   encodeFlags,
@@ -38,6 +30,8 @@ import {
   INVOKE_EXPLICIT_TYPE,
   operatorCode,
 } from "../codes.ts";
+import { type FieldSink, ORDERING, SYNC_SCOPE } from "../instruction-fields.ts";
+import { type InstructionLayout, LAYOUTS_BY_OPCODE } from "../instruction-layouts.ts";
 import { LocalTable } from "./locals.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
@@ -60,7 +54,7 @@ function predicateCode(info: OpcodeInfo, predicate: Detail): number {
 }
 
 /** Writes the record of each instruction of a function whose values and blocks are numbered. */
-export abstract class InstructionWriter {
+export abstract class InstructionWriter implements FieldSink {
   protected readonly out: RecordWriter;
   protected readonly tables: Tables;
   protected readonly locals = new LocalTable();
@@ -172,113 +166,15 @@ export abstract class InstructionWriter {
         if (first !== null) this.pushTyped(first);
         out.emitAs(first === null ? IN_FUNCTION.retVoid : IN_FUNCTION.ret);
         break;
-      case "unreachable":
-        out.emitAs(IN_FUNCTION.unreachable);
-        break;
-      case "extractvalue":
-        this.pushTyped(first);
-        for (const index of instruction.indices) out.push(index);
-        out.emitAs(IN_FUNCTION.extractvalue);
-        break;
       default:
-        this.pushRare(instruction, instruction.operands);
-        if (info === OPCODES.fneg) out.emitAs(IN_FUNCTION.fneg);
-        else out.emit(FUNCTION[info.name as keyof typeof FUNCTION]);
+        this.writeByLayout(instruction);
     }
   }
 
-  /** Pushes the operands of an instruction whose record is named after its opcode. */
-  private pushRare(instruction: Instruction, operands: readonly Value[]): void {
-    const { out } = this;
-    const { info, bits } = instruction;
-    const [first, second, third] = operands;
-    switch (info.name) {
-      case "fneg":
-        this.pushTyped(first);
-        out.push(0);
-        this.pushFlags(instruction);
-        break;
-      case "select":
-        this.pushTyped(second);
-        this.pushValue(third);
-        this.pushTyped(first);
-        this.pushFlags(instruction);
-        break;
-      case "insertelement":
-      case "shufflevector":
-        this.pushTyped(first);
-        this.pushValue(second);
-        this.pushTyped(third);
-        break;
-      case "insertvalue":
-        this.pushAllTyped(instruction, 0);
-        for (const index of instruction.indices) out.push(index);
-        break;
-      case "switch":
-      case "indirectbr":
-        this.pushType(first.type);
-        this.pushValue(first);
-        for (const operand of operands.slice(1)) {
-          if (operand.type === labelType) this.pushBlock(operand);
-          else out.push(this.id(operand));
-        }
-        break;
-      case "va_arg":
-        this.pushType(first.type);
-        this.pushValue(first);
-        this.pushType(instruction.type);
-        break;
-      case "fence":
-        this.pushOrdering(instruction);
-        break;
-      case "cmpxchg":
-        this.pushTyped(first);
-        this.pushTyped(second);
-        this.pushValue(third);
-        out.push(bits & FLAG_BITS.volatile ? 1 : 0);
-        this.pushOrdering(instruction);
-        out.push((bits >> FAILURE_ORDERING_SHIFT) & 7);
-        out.push(bits & FLAG_BITS.weak ? 1 : 0);
-        out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
-        break;
-      case "atomicrmw":
-        this.pushAllTyped(instruction, 0);
-        out.push(ATOMIC_OPERATORS.indexOf(instruction.operation));
-        out.push(bits & FLAG_BITS.volatile ? 1 : 0);
-        this.pushOrdering(instruction);
-        out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
-        break;
-      case "landingpad":
-        this.pushType(instruction.type);
-        out.push(bits & FLAG_BITS.cleanup ? 1 : 0);
-        out.push(operands.length);
-        for (const clause of operands) {
-          out.push(clause.type.kind === "array" ? 1 : 0);
-          this.pushTyped(clause);
-        }
-        break;
-      case "catchpad":
-      case "cleanuppad":
-        this.pushValue(first);
-        out.push(operands.length - 1);
-        this.pushAllTyped(instruction, 1);
-        break;
-      case "catchswitch": {
-        const handlers = operands.slice(bits & FLAG_BITS.unwinds ? 2 : 1);
-        this.pushValue(first);
-        out.push(handlers.length);
-        for (const handler of handlers) this.pushBlock(handler);
-        if (bits & FLAG_BITS.unwinds) this.pushBlock(second);
-        break;
-      }
-      case "catchret":
-      case "cleanupret":
-        this.pushValue(first);
-        if (second !== undefined) this.pushBlock(second);
-        break;
-      default:
-        this.pushAllTyped(instruction, 0);
-    }
+  private writeByLayout(instruction: Instruction): void {
+    const { code, fields } = LAYOUTS_BY_OPCODE[instruction.info.index] as InstructionLayout;
+    for (let index = 0; index < fields.length; index++) fields[index].write(this, instruction);
+    this.out.emit(code);
   }
 
   private writePhi(phi: Instruction): void {
@@ -296,12 +192,10 @@ export abstract class InstructionWriter {
     const { bits } = alloca;
     const count = alloca.operand(0);
     const align = (bits & ALIGN_MASK) >> ALIGN_SHIFT;
-    const flags =
-      (bits & FLAG_BITS.inalloca ? ALLOCA.inalloca : 0) | (bits & FLAG_BITS.swifterror ? ALLOCA.swifterror : 0);
     this.pushType(alloca.detail as Type);
     this.pushType(count.type);
     out.push(this.id(count));
-    out.push((align & 31) | ((align >> 5) << 8) | flags | ALLOCA.explicitType);
+    out.push((align & 31) | ((align >> 5) << 8) | encodeFlags(OPCODES.alloca, bits) | ALLOCA_EXPLICIT_TYPE);
     const { addressSpace } = alloca.type;
     if (addressSpace !== this.tables.module.dataLayout.allocaAddressSpace) out.push(addressSpace);
     out.emitAs(IN_FUNCTION.alloca);
@@ -363,13 +257,21 @@ export abstract class InstructionWriter {
     this.out.push((bits & ALIGN_MASK) >> ALIGN_SHIFT);
     this.out.push(bits & FLAG_BITS.volatile ? 1 : 0);
     if ((bits & ORDERING_MASK) === 0) return false;
-    this.pushOrdering(access);
+    ORDERING.write(this, access);
+    SYNC_SCOPE.write(this, access);
     return true;
   }
 
-  private pushOrdering(atomic: Instruction): void {
-    this.out.push((atomic.bits & ORDERING_MASK) >> ORDERING_SHIFT);
-    this.out.push(this.tables.syncScopes.id(atomic.syncScope ?? ""));
+  push(number: number): void {
+    this.out.push(number);
+  }
+
+  pushConstant(value: Value): void {
+    this.out.push(this.id(value));
+  }
+
+  pushSyncScope(scope: string): void {
+    this.out.push(this.tables.syncScopes.id(scope));
   }
 
   /** Pushes the optional flags, and gives whether there are any. */
@@ -385,12 +287,12 @@ export abstract class InstructionWriter {
     return this.tables.values.id(value);
   }
 
-  private pushValue(value: Value): void {
+  pushValue(value: Value): void {
     this.out.push(this.nextId - this.id(value));
   }
 
   /** Pushes a value, with its type if the reader has not met it yet. */
-  private pushTyped(value: Value): void {
+  pushTyped(value: Value): void {
     const distance = this.nextId - this.id(value);
     this.out.push(distance);
     if (distance <= 0) this.pushType(value.type);
@@ -406,11 +308,11 @@ export abstract class InstructionWriter {
     this.out.push(this.nextId - this.metadataId(metadata));
   }
 
-  private pushType(type: Type): void {
+  pushType(type: Type): void {
     this.out.push(this.tables.types.id(type));
   }
 
-  private pushBlock(value: Value): void {
+  pushBlock(value: Value): void {
     this.out.push(this.blockId(value));
   }
 

@@ -37,13 +37,14 @@ const NO_WORD = new Word("", 0, 0);
 export class Lexer {
   readonly bytes: Uint8Array;
   readonly file: string;
+  /** Where the text starts, after any byte order mark. */
+  readonly origin: number;
   token = "<end>";
   /** The offsets of the token's first byte and of the one after its last. */
   start = 0;
   end = 0;
   word = NO_WORD;
-  /** It starts as no number, so that V8 holds any there. A first large one would otherwise change the class's shape. */
-  number = undefined as unknown as number;
+  number: number;
   /** The value of an integer token that `number` cannot hold exactly, and otherwise null. */
   big: bigint | null = null;
   readonly words: WordTable;
@@ -53,7 +54,8 @@ export class Lexer {
     this.file = file;
     this.number = 0;
     this.words = new WordTable(bytes);
-    if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) this.end = 3;
+    this.origin = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;
+    this.end = this.origin;
   }
 
   fail(reason: string, offset = this.start): never {

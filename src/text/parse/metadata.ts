@@ -7,7 +7,7 @@ import type { Parser } from "./parser.ts";
 import { parseType } from "./type.ts";
 import { parseConstant, parseValue } from "./value.ts";
 
-/** The fields of a node that has been used but not yet defined. Its `slot` says where. */
+/** The fields of a node that has been used but not yet defined. */
 const UNDEFINED: MetadataField[] = [];
 
 function growTo<T>(list: (T | null)[], length: number): (T | null)[] {
@@ -41,18 +41,19 @@ export class NodeTable {
     const known = isDense ? undefined : sparse.get(id);
     if (known !== undefined) return known;
     const node = new MetadataNode(null, UNDEFINED, false);
-    node.slot = p.start;
     if (isDense) growTo(dense, id + 1)[id] = node;
     else sparse.set(id, node);
     return node;
   }
 
   finish(): void {
-    const isUndefined = (node: MetadataNode | null): boolean => node?.fields === UNDEFINED;
-    const missing = this.dense.find(isUndefined) ?? [...this.sparse.values()].find(isUndefined);
-    if (!missing) return;
-    this.p.seek(missing.slot);
-    this.p.fail(`${this.p.tokenText()} is not defined in this module`);
+    const { p, dense, sparse } = this;
+    const isUndefined = (node: MetadataNode | null | undefined): boolean => node?.fields === UNDEFINED;
+    if (!dense.some(isUndefined) && ![...sparse.values()].some(isUndefined)) return;
+    // Searching for the first use now saves recording where every node is used.
+    p.seek(p.origin);
+    while (p.token !== "!0" || !isUndefined(dense[p.number] ?? sparse.get(p.number))) p.next();
+    p.fail(`${p.tokenText()} is not defined in this module`);
   }
 }
 
@@ -64,7 +65,6 @@ export function parseNodeDefinition(p: Parser): void {
   p.expect("=");
   if (p.token === "metadata") p.fail("a node has no type. Write !0 = !{…}, as LLVM has since version 3.6");
   node.distinct = p.accept("distinct");
-  node.slot = -1;
   parseNodeInto(p, node, false);
   p.positions?.record(node, start);
 }

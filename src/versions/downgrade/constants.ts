@@ -1,12 +1,12 @@
 import { vectorType } from "../../ir/compound-types.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { type CompoundConstant, ConstantAggregate, ConstantSplat } from "../../ir/constants.ts";
-import { OPCODES, type Opcode } from "../../ir/opcodes.ts";
+import { flagsAsOf, OPCODES, type Opcode } from "../../ir/opcodes.ts";
 import { i32, i64 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { SINCE } from "../../ir/versions.ts";
 import type { Downgrade } from "./context.ts";
-import { olderFlags, olderOpcode } from "./instructions.ts";
+import { olderOpcode } from "./instructions.ts";
 
 /** Bounds the text that a splat of a few bytes can grow to. */
 const MAX_SPELLED_LANES = 1 << 16;
@@ -27,7 +27,7 @@ export function olderConstant(context: Downgrade, constant: CompoundConstant): V
     olderOpcode(context, info).name as typeof opcode,
     type,
     [...operands],
-    olderFlags(context, info, bits),
+    flagsAsOf(info, bits, context.llvm),
     elementType,
     context.lacks(SINCE.inrangeOffsets) ? undefined : inRange,
   );

@@ -1,16 +1,8 @@
 import { callingConventionSince } from "../../ir/calling-conventions.ts";
 import { isScalable } from "../../ir/data-layout.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { FLAG_MASK } from "../../ir/instruction-bits.ts";
 import { type Attachment, MetadataNode } from "../../ir/metadata.ts";
-import {
-  ATOMIC_OPERATIONS,
-  bitsOfFlag,
-  FAST_MATH_BITS,
-  FLAG_BITS,
-  OPCODES,
-  type OpcodeInfo,
-} from "../../ir/opcodes.ts";
+import { ATOMIC_OPERATIONS, FAST_MATH_BITS, flagsAsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Type } from "../../ir/types.ts";
 import { variantOf } from "../../ir/variant.ts";
 import { ATTACHMENTS_SINCE, BUNDLES_SINCE, SINCE, TARGET_TYPES_SINCE } from "../../ir/versions.ts";
@@ -22,11 +14,6 @@ export function olderOpcode(context: Downgrade, info: OpcodeInfo): OpcodeInfo {
   // It gives the same bits, and only promises the optimiser less.
   if (info === OPCODES.ptrtoaddr) return OPCODES.ptrtoint;
   return context.refuse(`the instruction ${info.name} needs LLVM ${info.since} or later`);
-}
-
-export function olderFlags(context: Downgrade, info: OpcodeInfo, bits: number): number {
-  if (!context.lacks(info.flagsSince)) return bits;
-  return (bits & ~FLAG_MASK) | (bits & FLAG_BITS.inbounds ? bitsOfFlag("inbounds") : 0);
 }
 
 /** Refuses a type that the version does not have. */
@@ -52,7 +39,7 @@ export function downgradeInstruction(context: Downgrade, instruction: Instructio
   const { info, type, extras } = instruction;
   checkType(context, type);
   const olderInfo = info.since === undefined ? info : olderOpcode(context, info);
-  instruction.variant = variantOf(olderInfo, olderFlags(context, info, instruction.bits), instruction.detail);
+  instruction.variant = variantOf(olderInfo, flagsAsOf(info, instruction.bits, context.llvm), instruction.detail);
   if (type.kind === "struct" && context.lacks(SINCE.floatStructHints)) instruction.bits &= ~FAST_MATH_BITS;
   if (extras !== null) extras.attachments = olderAttachments(context, extras.attachments);
   switch (info.form) {
