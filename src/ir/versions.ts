@@ -5,7 +5,9 @@ import { describeArgument } from "./arguments.ts";
 
 /** The oldest LLVM that irsmith prints for. */
 export const OLDEST_LLVM = 16;
-/** The LLVM whose IR irsmith models. Later ones read it too. */
+/** The LLVM that irsmith writes for unless told otherwise, and the oldest that it writes bitcode for. */
+export const DEFAULT_LLVM = 22;
+/** The newest LLVM that irsmith reads and writes for. */
 export const NEWEST_LLVM = 22;
 
 export function checkVersion(llvm: unknown): number {

@@ -5,10 +5,13 @@ const AARCH64 = /^(aarch64|arm64)/;
 const POWERPC = /^(powerpc|ppc)/;
 const WASM = /^wasm/;
 
+/** The first version that aligns `i128` to 16 bytes on every target where the newest does. */
+export const WIDE_INTEGERS_ALIGNED_EVERYWHERE = 20;
+
 /** Entries of data layouts, with the first version that has them. */
 const LAYOUT_ENTRIES: readonly (readonly [triple: RegExp, entry: RegExp, since: number])[] = [
   [X86, /^i128:128$/, 18],
-  [/^(powerpc64|ppc64|wasm|sparc|mips64)/, /^i128:128$/, 20],
+  [/^(powerpc64|ppc64|wasm|sparc|mips64)/, /^i128:128$/, WIDE_INTEGERS_ALIGNED_EVERYWHERE],
   [AARCH64, /^Fn32$/, 19],
   [AARCH64, /^p27[012]:/, 20],
   [POWERPC, /^F[in]\d+$/, 17],

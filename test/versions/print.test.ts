@@ -77,8 +77,7 @@ describe("refusals", () => {
     ],
     ["declare void @f() sanitize_type", 19, "the attribute sanitize_type needs LLVM 20"],
     ['@g = global i8 0, code_model "large"', 17, "code_model needs LLVM 18 or later (in variable @g)"],
-    ["@g = global { i8, i128 } zeroinitializer", 17, "Give the module a target"],
-    ['target triple = "x86_64-unknown-haiku"\n@g = global { i8, i128 } zeroinitializer', 17, "and its data layout"],
+    ["@g = global { i8, i128 } zeroinitializer", 19, "Give the module a target"],
     [`${X86_64}define { i128, i128 } @f(i64, i64, i64, i64, i128) { unreachable }`, 17, "argument 5"],
     [`${X86_64}@g = global [2 x i129] zeroinitializer`, 17, "an array of i129 would have elements of 24 bytes, not 32"],
     [

@@ -150,7 +150,7 @@ export class InstructionReader implements FieldSource {
     if ((packed & ALLOCA_EXPLICIT_TYPE) === 0) input.fail("this alloca is older than those of LLVM 16");
     const align = context.alignmentCode((packed & 31) | (((packed >> 8) & 7) << 5)) << ALIGN_SHIFT;
     const flags = decodeFlags(OPCODES.alloca, packed);
-    const space = input.left > 0 ? input.next() : context.module.dataLayout.allocaAddressSpace;
+    const space = input.left > 0 ? input.next() : context.module.workingLayout.allocaAddressSpace;
     return new Instruction(OPCODES.alloca, pointerType(space), count, null, null, type, align | flags);
   }
 

@@ -2,7 +2,9 @@ import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { SourceError, UsageError } from "../../support/errors.ts";
+import { upgradeDataLayout } from "../../versions/layouts.ts";
 import { upgradeModule } from "../../versions/upgrade/index.ts";
+import { upgradeImplicitSections } from "../../versions/upgrade/sections.ts";
 import { BLOCK, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
 import { MAGIC, WRAPPER_MAGIC, wordAt } from "../magic.ts";
 import { type AttributeGroup, readAttributeGroups, readAttributeLists } from "./attributes.ts";
@@ -27,6 +29,7 @@ export function readBitcode(module: IRModule, bytes: Uint8Array, file: string): 
     const context = new ReadContext(input, module);
     new ModuleReader(context, findModule(input)).read();
     moveLocalImports(module);
+    upgradeImplicitSections(module);
     upgradeModule(module, { tbaaTags: [...context.tbaaTags] });
   } catch (error) {
     // The model refuses what it cannot hold, such as an array of void; here that is the file's fault.
@@ -121,7 +124,7 @@ class ModuleReader {
         module.triple = input.nextText();
         break;
       case MODULE.dataLayout:
-        module.dataLayout = new DataLayout(input.nextText());
+        module.dataLayout = new DataLayout(upgradeDataLayout(module.triple, input.nextText()));
         break;
       case MODULE.assembly:
         module.assembly = input.nextText().replace(/(?<=[^\n])$/, "\n");

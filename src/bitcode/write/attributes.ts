@@ -7,7 +7,7 @@ import {
 } from "../../ir/attributes.ts";
 import type { Type } from "../../ir/types.ts";
 import { ATTRIBUTE_FORM, BLOCK, FUNCTION_PLACE, MEMORY_VERSION, RECORD } from "../codes.ts";
-import { Numbering } from "./numbering.ts";
+import { IdTable } from "./id-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { TypeTable } from "./types.ts";
 
@@ -17,9 +17,9 @@ export class AttributeTable {
   private readonly listIds = new Map<AttributeList, number>();
   private readonly setIds = new Map<AttributeSet, number>();
   // Equal sets and lists need not be the same object, so these number their contents.
-  private readonly setKeys = new Numbering<string>();
-  private readonly groupKeys = new Numbering<string>();
-  private readonly listKeys = new Numbering<string>();
+  private readonly setKeys = new IdTable<string>();
+  private readonly groupKeys = new IdTable<string>();
+  private readonly listKeys = new IdTable<string>();
   private readonly groups: { place: number; set: AttributeSet }[] = [];
   private readonly lists: number[][] = [];
 

@@ -10,7 +10,7 @@ import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { IN_CONSTANTS } from "../abbreviations.ts";
 import { BLOCK, CONSTANT, encodeFlags, operatorCode } from "../codes.ts";
-import { byteLength } from "./numbering.ts";
+import { byteLength } from "./id-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { TypeTable } from "./types.ts";
 import { holdsPlainData, type ValueTable } from "./values.ts";
@@ -34,11 +34,11 @@ export class ConstantWriter {
   /** Writes the values from number `start` on, which are all constants. */
   write(start: number): void {
     const { out } = this;
-    const { values } = this.values;
+    const { values } = this;
     out.enterBlock(BLOCK.constants, 4);
     let current: Type | undefined;
-    for (let id = start; id < values.length; id++) {
-      const value = values[id];
+    for (let id = start; id < values.count; id++) {
+      const value = values.at(id);
       const type: Type = value.type;
       if (type !== current) {
         current = type;

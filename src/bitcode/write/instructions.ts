@@ -1,3 +1,4 @@
+import { NONE } from "../../analysis/numbering.ts";
 import type { Block } from "../../ir/block.ts";
 import type { CallSite } from "../../ir/call-site.ts";
 import { callingConventionCode } from "../../ir/calling-conventions.ts";
@@ -197,7 +198,7 @@ export abstract class InstructionWriter implements FieldSink {
     out.push(this.id(count));
     out.push((align & 31) | ((align >> 5) << 8) | encodeFlags(OPCODES.alloca, bits) | ALLOCA_EXPLICIT_TYPE);
     const { addressSpace } = alloca.type;
-    if (addressSpace !== this.tables.module.dataLayout.allocaAddressSpace) out.push(addressSpace);
+    if (addressSpace !== this.tables.module.workingLayout.allocaAddressSpace) out.push(addressSpace);
     out.emitAs(IN_FUNCTION.alloca);
   }
 
@@ -283,8 +284,8 @@ export abstract class InstructionWriter implements FieldSink {
 
   protected id(value: Value): number {
     // Most operands are instructions, and a property of one known class is far quicker to read than that of any value.
-    if (value instanceof Instruction && this.locals.hasResult(value)) return this.locals.firstResult + value.slot;
-    return this.tables.values.id(value);
+    const id = value instanceof Instruction ? this.locals.resultId(value) : NONE;
+    return id === NONE ? this.tables.values.id(value) : id;
   }
 
   pushValue(value: Value): void {
@@ -317,11 +318,9 @@ export abstract class InstructionWriter implements FieldSink {
   }
 
   private blockId(value: Value): number {
-    const block = value as Block;
-    if (!this.locals.hasBlock(block)) {
-      const user = spellName(this.locals.blocks[0].function.name);
-      throw new UsageError(`writeBitcode: @${user} uses a block that was erased or belongs to another function.`);
-    }
-    return block.slot;
+    const id = this.locals.blockId(value as Block);
+    if (id !== NONE) return id;
+    const user = spellName(this.locals.owner.name);
+    throw new UsageError(`writeBitcode: @${user} uses a block that was erased or belongs to another function.`);
   }
 }

@@ -1,6 +1,7 @@
 import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
+import { upgradeDataLayout } from "../../versions/layouts.ts";
 import { upgradeModule } from "../../versions/upgrade/index.ts";
 import { upgradeSections } from "../../versions/upgrade/sections.ts";
 import { parseAttributeGroup } from "./attributes.ts";
@@ -35,17 +36,19 @@ export function parseText(module: IRModule, bytes: Uint8Array, file: string, pos
 /** Parses the target and the source's name. They come first, since default alignments depend on the target. */
 function parseHeader(p: Parser): void {
   const { module } = p;
-  for (;;) {
-    const isTarget = p.accept("target");
-    if (!isTarget && p.token !== "source_filename") return;
-    const property = p.expectOneOf("a property", isTarget ? ["triple", "datalayout"] : ["source_filename"]);
+  let layout: { text: string; start: number } | undefined;
+  while (p.token === "target" || p.token === "source_filename") {
+    const property = p.expectOneOf("a property", p.accept("target") ? ["triple", "datalayout"] : ["source_filename"]);
     p.expect("=");
     const start = p.start;
     const text = p.takeString();
     if (property === "triple") module.triple = text;
-    else if (property === "datalayout") module.dataLayout = p.checked(start, () => new DataLayout(text));
+    else if (property === "datalayout") layout = { text, start };
     else module.sourceFilename = text;
   }
+  if (layout === undefined) return;
+  const text = upgradeDataLayout(module.triple, layout.text);
+  module.dataLayout = p.checked(layout.start, () => new DataLayout(text));
 }
 
 function parseEntity(p: Parser): void {

@@ -61,7 +61,7 @@ export class Parser extends Lexer {
   }
 
   get layout(): DataLayout {
-    return this.module.dataLayout;
+    return this.module.workingLayout;
   }
 
   /** Fails, saying what should have stood in place of the current token. */

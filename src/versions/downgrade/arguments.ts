@@ -7,6 +7,7 @@ import { IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { fp128, i128, ptr, type Type } from "../../ir/types.ts";
 import { usesOf } from "../../ir/uses.ts";
+import { alignTo } from "../../support/alignment.ts";
 import { PASSING_SINCE } from "../../target/history.ts";
 import type { Downgrade } from "./context.ts";
 
@@ -33,7 +34,6 @@ interface Piece {
 const INTEGER_REGISTERS = 6;
 const VECTOR_REGISTERS = 8;
 const RESULT_REGISTERS = 3;
-const alignTo = (size: number, align: number): number => Math.ceil(size / align) * align;
 const isWide = (type: Type): boolean => type === fp128 || (type.kind === "integer" && type.bits > 64);
 
 function leavesOf(type: Type): Type[] {
@@ -100,11 +100,11 @@ function onX86(
 }
 
 function findDifference(context: Downgrade, signature: Signature): Difference | undefined {
-  const { triple } = context;
+  const { target } = context;
   const { returns, params, convention } = signature;
   if (![returns, ...params].some((type) => leavesOf(type).some(isWide))) return undefined;
   const pieces = piecesOf(context, signature).filter(({ type }) => isSized(type) && !isScalable(type));
-  const isX86 = /^i[3-6]86/.test(triple);
+  const isX86 = target?.arch === "i686";
   // A result that is too large for its registers goes through a hidden pointer, which comes first.
   const integerBits = leavesOf(returns).map((type) =>
     type.kind === "integer" ? type.bits : Number(type.kind === "pointer"),
@@ -113,11 +113,12 @@ function findDifference(context: Downgrade, signature: Signature): Difference | 
   if (words > RESULT_REGISTERS || (isX86 && returns === fp128))
     pieces.unshift({ index: -1, type: ptr, copiedAlign: undefined });
   if (isX86) return onX86(context, pieces, signature);
-  if (!/^(x86_64|amd64|$)/.test(triple)) return undefined;
-  const isWindows = convention === "win64cc" || (/windows|mingw|uefi/.test(triple) && convention !== "x86_64_sysvcc");
+  // A module with no target is most likely compiled for x86-64.
+  if (context.triple !== "" && target?.arch !== "x86_64") return undefined;
+  const isWindows = convention === "win64cc" || (target?.objectFormat === "coff" && convention !== "x86_64_sysvcc");
   if (!isWindows) return onSystemV(context, pieces);
   const quad = pieces.find(({ type, copiedAlign }) => type === fp128 && copiedAlign === undefined);
-  const index = quad?.index ?? (returns === fp128 && !triple.includes("msvc") ? -1 : undefined);
+  const index = quad?.index ?? (returns === fp128 && target?.platform.toolchain !== "msvc" ? -1 : undefined);
   return index === undefined ? undefined : { index, since: PASSING_SINCE.indirectFloat128 };
 }
 
@@ -156,7 +157,7 @@ export function keepArgumentPassing(context: Downgrade): void {
       const { callee, type, attributes, callingConvention, functionType } = instruction;
       const types = instruction.args.map((argument): Type => argument.type);
       check(callee, { returns: type, params: types, attributes, convention: callingConvention });
-      if (context.triple.startsWith("wasm"))
+      if (context.target?.family === "wasm")
         for (const each of types.slice(functionType.params.length)) checkVariadic(context, each);
     }
   }

@@ -1,16 +1,13 @@
-import { AttributeList } from "../../ir/attributes.ts";
-import type { CallSite } from "../../ir/call-site.ts";
 import { DataLayout } from "../../ir/data-layout.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
-import { type Detail, Instruction } from "../../ir/instruction.ts";
+import { Instruction } from "../../ir/instruction.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { OPCODES, type Opcode } from "../../ir/opcodes.ts";
 import { spellName } from "../../ir/spelling.ts";
-import { type FunctionType, i32, pointerType, type Type } from "../../ir/types.ts";
-import type { Value } from "../../ir/value.ts";
+import type { FunctionType } from "../../ir/types.ts";
 import { UnsupportedError } from "../../support/errors.ts";
 import { olderDataLayout } from "../../target/history.ts";
+import { findTarget, type Target } from "../../target/target.ts";
 
 /** The copy of a module that is being edited for an older LLVM, and where in it the work is. */
 export class Downgrade {
@@ -18,7 +15,8 @@ export class Downgrade {
   readonly llvm: number;
   /** What the module is compiled for, or "" if that is unknown. */
   readonly triple: string;
-  /** The layout by which LLVM 22 reads the module. */
+  readonly target: Target | undefined;
+  /** The layout by which the default LLVM reads the module. */
   readonly layout: DataLayout;
   /** The layout by which the older LLVM does. */
   readonly olderLayout: DataLayout;
@@ -29,6 +27,7 @@ export class Downgrade {
     this.module = module;
     this.llvm = llvm;
     this.triple = triple;
+    this.target = triple === "" ? undefined : findTarget(triple);
     this.layout = layout;
     this.olderLayout = new DataLayout(olderDataLayout(triple, String(layout), llvm));
   }
@@ -48,8 +47,8 @@ export class Downgrade {
     if (this.lacks(since)) this.refuse(`${what} needs LLVM ${since} or later`);
   }
 
-  refuse(reason: string, mend = ""): never {
-    const message = `Cannot print for LLVM ${this.llvm}: ${reason} (${this.describePlace()}). ${mend}`;
+  refuse(reason: string, advice = ""): never {
+    const message = `Cannot print for LLVM ${this.llvm}: ${reason} (${this.describePlace()}). ${advice}`;
     throw new UnsupportedError(message.trimEnd());
   }
 
@@ -67,44 +66,6 @@ export class Downgrade {
     if (holder instanceof IRFunction && !holder.isLocal) return holder;
     if (holder?.isLocal) holder.name = module.uniqueName(name);
     else if (holder !== undefined) this.refuse(`it needs the function ${name}, but a ${holder.kind} has that name`);
-    return module.adopt(new IRFunction(module, name, type, module.dataLayout.programAddressSpace));
-  }
-}
-
-/** Adds instructions just before one, with its location. */
-export class Inserter {
-  private readonly anchor: Instruction;
-
-  constructor(anchor: Instruction) {
-    this.anchor = anchor;
-  }
-
-  add(opcode: Opcode, type: Type, operands: readonly Value[], detail: Detail = null, bits = 0): Instruction {
-    const instruction = Instruction.of(OPCODES[opcode], type, operands, detail, bits);
-    instruction.location = this.anchor.location;
-    this.anchor.block?.insert(instruction, this.anchor);
-    return instruction;
-  }
-
-  call(callee: IRFunction, type: FunctionType, args: readonly Value[], attributes = AttributeList.empty): Instruction {
-    const site: CallSite = {
-      functionType: type,
-      argumentCount: args.length,
-      callingConvention: "ccc",
-      attributes,
-      tail: undefined,
-      bundles: [],
-    };
-    return this.add("call", type.returns, [callee, ...args], site);
-  }
-
-  /** Adds an alloca at the start of the function. */
-  alloca(type: Type, align: number): Instruction {
-    const owner = this.anchor.block?.function as IRFunction;
-    const pointer = pointerType(owner.module.dataLayout.allocaAddressSpace);
-    const slot = Instruction.of(OPCODES.alloca, pointer, [i32.const(1)], type);
-    slot.align = align;
-    owner.entry?.insert(slot, owner.entry.first);
-    return slot;
+    return module.adopt(new IRFunction(module, name, type, module.workingLayout.programAddressSpace));
   }
 }

@@ -8,7 +8,8 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { type DebugRecord, type Metadata, MetadataNode, MetadataValue, ValueMetadata } from "../../ir/metadata.ts";
 import { i1, metadataType, voidType } from "../../ir/types.ts";
 import { SINCE } from "../../ir/versions.ts";
-import { type Downgrade, Inserter } from "./context.ts";
+import { Inserter } from "../inserter.ts";
+import type { Downgrade } from "./context.ts";
 
 const EXPRESSION = 2;
 

@@ -6,7 +6,8 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { alignBits } from "../../ir/instruction-bits.ts";
 import { double, float, i1, i32, type Type, x86_fp80 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { type Downgrade, Inserter } from "./context.ts";
+import { Inserter } from "../inserter.ts";
+import type { Downgrade } from "./context.ts";
 
 /** Adds code before a call, and gives the value that stands for its result, if it has one. */
 type Expansion = (context: Downgrade, call: Instruction) => Value | undefined;

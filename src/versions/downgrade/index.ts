@@ -23,12 +23,12 @@ import { Padding } from "./padding.ts";
 /** A module to print for an older LLVM. `toolTriple` stands in for the triple of a module that has none. */
 export function downgradeModule(original: IRModule, llvm: number, toolTriple = ""): IRModule {
   const triple = original.triple || toolTriple;
-  const stated = String(original.dataLayout);
+  const stated = original.statedLayout;
   // LLVM gives a module without a layout that of its target.
   const text = stated || (triple && findTarget(triple)?.dataLayout) || "";
   const module = new IRModule(original.name);
   const context = new Downgrade(module, llvm, triple, new DataLayout(text));
-  if (triple.startsWith("arm64ec")) context.require(PASSING_SINCE.arm64ec, "the target Arm64EC");
+  if (context.target?.arch === "arm64ec") context.require(PASSING_SINCE.arm64ec, "the target Arm64EC");
 
   const padding = Padding.ifNeeded(context);
   const nodes = copyModule(original, module, {

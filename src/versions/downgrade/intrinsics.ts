@@ -177,7 +177,7 @@ function redirect(context: Downgrade, call: Instruction, older: OlderCall): void
   const type = functionType(returns, params, { variadic });
   const attributes = new AttributeList(site.attributes.function, site.attributes.result, older.params);
   const others = call.operands.slice(1 + site.argumentCount);
-  call.type = returns;
+  call.retype(returns);
   call.detail = { ...site, functionType: type, argumentCount: args.length, attributes };
   call.resetOperands([context.declare(name, type), ...args, ...others]);
 }

@@ -18,13 +18,16 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { type ArrayType, i8, i32, intType, type StructType, type Type, TypeBase } from "../../ir/types.ts";
 import { replaceAllUses } from "../../ir/uses.ts";
 import { Constant, type Value } from "../../ir/value.ts";
-import { type Downgrade, Inserter } from "./context.ts";
+import { alignTo } from "../../support/alignment.ts";
+import { WIDE_INTEGERS_ALIGNED_EVERYWHERE } from "../../target/history.ts";
+import { Inserter } from "../inserter.ts";
+import type { Downgrade } from "./context.ts";
 
 /** Bounds the instructions for one load or store of an aggregate. */
 const MAX_CONVERTED_ELEMENTS = 4096;
 const WIDEST_LISTED = intType(256);
-/** A module that names no target is most likely compiled for x86-64, whose layout changed in this version. */
-const UNKNOWN_TARGET = { since: 18, newer: "i64:64-i128:128" };
+/** A module that names no target may be compiled for any of those whose alignment of `i128` has changed. */
+const UNKNOWN_TARGET = { since: WIDE_INTEGERS_ALIGNED_EVERYWHERE, newer: "i64:64-i128:128" };
 
 export class Padding {
   private readonly context: Downgrade;
@@ -84,7 +87,7 @@ export class Padding {
     let end = 0;
     let align = 1;
     const reach = (offset: number, natural: number): void => {
-      if (Math.ceil(end / natural) * natural < offset) fields.push(arrayType(i8, offset - end));
+      if (alignTo(end, natural) < offset) fields.push(arrayType(i8, offset - end));
     };
     // A struct this large cannot be in memory, and has no exact offsets.
     if (newer.sizeInBits(type) > Number.MAX_SAFE_INTEGER) return type;
@@ -101,8 +104,8 @@ export class Padding {
       return type;
     if (!this.context.knowsTarget) {
       this.context.refuse(
-        `the layout of ${type} differs from LLVM 22's on some targets`,
-        "Give the module a target and its data layout.",
+        `the layout of ${type} differs from that of later versions on some targets`,
+        "Give the module a target.",
       );
     }
     const options = { packed: type.packed };
@@ -199,7 +202,7 @@ export class Padding {
       global.align ??= this.lostAlignment(global.valueType);
       global.setOperand(0, global.initializer && this.constant(global.initializer));
     }
-    global.valueType = this.padded(global.valueType);
+    global.retype(this.padded(global.valueType));
   }
 
   padInstruction(instruction: Instruction): void {

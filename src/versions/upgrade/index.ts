@@ -5,7 +5,8 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { type OnReplace, upgradeIntrinsics } from "./intrinsics.ts";
-import { isScalarTag, upgradeModuleFlags, upgradeTbaa } from "./metadata.ts";
+import { upgradeModuleFlags } from "./module-flags.ts";
+import { isScalarTag, upgradeTbaa } from "./tbaa.ts";
 
 interface UpgradeOptions {
   /** Hears of each new thing that stands for an old one. */

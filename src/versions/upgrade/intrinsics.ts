@@ -2,14 +2,15 @@ import { AttributeList, type SignatureAttributes } from "../../ir/attributes.ts"
 import { functionType } from "../../ir/compound-types.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
-import { Instruction } from "../../ir/instruction.ts";
-import { matchIntrinsic, type ResolvedIntrinsic } from "../../ir/intrinsics/index.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import { matchIntrinsic, type ResolvedIntrinsic, resolveIntrinsic } from "../../ir/intrinsics/index.ts";
 import type { DebugRecord } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { OPCODES } from "../../ir/opcodes.ts";
 import type { Type } from "../../ir/types.ts";
 import { replaceAllUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
+import { Inserter } from "../inserter.ts";
 import { isDebugIntrinsic, recordFor, replaceWithRecords } from "./debug-records.ts";
 import {
   alignmentOf,
@@ -18,12 +19,12 @@ import {
   findChange,
   isLifetimeChange,
   needsNewCalls,
-  REMOVED_INTRINSIC,
   type SignatureChange,
   upgradedAttributes,
   withLiteralResult,
   withoutRemoved,
 } from "./old-intrinsics.ts";
+import { findReplacement, type Replacement, type Site } from "./replaced-intrinsics.ts";
 
 export type OnReplace = (made: object, original: object) => void;
 
@@ -113,7 +114,7 @@ function declare(module: IRModule, { name, type, attributes }: Omit<ResolvedIntr
   const holder = module.getGlobal(name);
   if (holder instanceof IRFunction && holder.functionType === type) return holder;
   if (holder !== undefined) holder.name = module.uniqueName(`${name}.renamed`);
-  const fn = module.adopt(new IRFunction(module, name, type, module.dataLayout.programAddressSpace));
+  const fn = module.adopt(new IRFunction(module, name, type, module.workingLayout.programAddressSpace));
   fn.attributes = attributes;
   return fn;
 }
@@ -159,41 +160,67 @@ function upgradeName(fn: IRFunction): void {
 
 function upgradeCalls(old: IRFunction, calls: readonly Instruction[], onReplace: OnReplace): void {
   const { module, name } = old;
+  const replacement = findReplacement(name, old.functionType);
+  if (replacement !== undefined) {
+    if (calls.every((call) => replacement.suits?.(call) ?? true)) replaceCalls(old, replacement, calls, onReplace);
+    return;
+  }
   const change = findChange(name, old.functionType);
   if (change !== undefined) {
     upgradeSignature(old, change, calls, onReplace);
     return;
   }
   module.disown(old);
-  if (name === REMOVED_INTRINSIC) {
-    for (const call of calls) call.detach();
-    return;
-  }
   const callee = declare(module, withLiteralResult(name, old.functionType) as ResolvedIntrinsic);
   onReplace(callee, old);
   for (const call of calls) rebuildResult(call, callee, onReplace);
 }
 
+/** Puts what `build` adds in place of an old call, and what it gives in place of the call's result. */
+function replaceCall(old: Instruction, onReplace: OnReplace, build: (inserter: Inserter) => Value | undefined): void {
+  const inserter = new Inserter(old, (made) => {
+    // Debug records stand before an instruction, so the first new one takes them over.
+    if (old.debugRecords.length > 0) [made.debugRecords, old.debugRecords] = [old.debugRecords, []];
+    onReplace(made, old);
+  });
+  const result = build(inserter);
+  if (result !== undefined) replaceAllUses(old, result);
+  old.detach();
+}
+
+function replaceCalls(
+  old: IRFunction,
+  { replace }: Replacement,
+  calls: readonly Instruction[],
+  onReplace: OnReplace,
+): void {
+  const { module } = old;
+  module.disown(old);
+  // From the last call, as LLVM goes, since that decides the order of the new declarations.
+  for (const call of calls.toReversed()) {
+    replaceCall(call, onReplace, (inserter) => {
+      const callIntrinsic: Site["call"] = (name, returns, args) => {
+        const types = args.map((argument): Type => argument.type);
+        const callee = declare(module, resolveIntrinsic(name, types, returns));
+        onReplace(callee, old);
+        return inserter.call(callee, callee.functionType, args);
+      };
+      return replace({ inserter, call: callIntrinsic }, call);
+    });
+  }
+}
+
 /** Calls `callee` in place of an old call, and copies the fields of its result into the struct that the old one gave. */
 function rebuildResult(old: Instruction, callee: IRFunction, onReplace: OnReplace): void {
-  const add = (instruction: Instruction): Instruction => {
-    instruction.location = old.location;
-    old.block?.insert(instruction, old);
-    onReplace(instruction, old);
-    return instruction;
-  };
-  const type = callee.functionType;
-  const site = { ...old.site, functionType: type, callingConvention: "ccc", tail: undefined, bundles: [] } as const;
-  const call = add(Instruction.of(OPCODES.call, type.returns, [callee, ...old.args], site));
-  call.debugRecords = old.debugRecords;
-  old.extras = null;
-  let result: Value = old.type.poison();
-  for (const [index, field] of type.returns.parts.entries()) {
-    const element = add(Instruction.of(OPCODES.extractvalue, field, [call], [index]));
-    result = add(Instruction.of(OPCODES.insertvalue, old.type, [result, element], [index]));
-  }
-  replaceAllUses(old, result);
-  old.detach();
+  replaceCall(old, onReplace, (inserter) => {
+    const call = inserter.call(callee, callee.functionType, old.args, old.attributes);
+    let result: Value = old.type.poison();
+    for (const [index, field] of call.type.parts.entries()) {
+      const element = inserter.add("extractvalue", field, [call], [index]);
+      result = inserter.add("insertvalue", old.type, [result, element], [index]);
+    }
+    return result;
+  });
 }
 
 function upgradeSignature(
@@ -208,7 +235,7 @@ function upgradeSignature(
   const resolve = (types: readonly Type[]): ResolvedIntrinsic | undefined =>
     matchIntrinsic(name, functionType(returns, types));
   const current = resolve([...withoutRemoved(change, params), ...added.map((value) => value.type)]);
-  const alignments = current && calls.map((call) => alignmentOf(change, call, module.dataLayout));
+  const alignments = current && calls.map((call) => alignmentOf(change, call, module.workingLayout));
   if (current === undefined || alignments === undefined || alignments.includes(undefined)) return;
 
   module.disown(old);

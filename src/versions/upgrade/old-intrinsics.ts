@@ -9,12 +9,13 @@ import { findIntrinsic, matchIntrinsic, type ResolvedIntrinsic } from "../../ir/
 import { type FunctionType, i1, ptr, scalarOf, type Type, tokenType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { isDebugIntrinsic } from "./debug-records.ts";
+import { findReplacement } from "./replaced-intrinsics.ts";
 
 const RENAMES: readonly (readonly [old: RegExp, current: string])[] = [
   [/^llvm\.experimental\.vector\.reduce\.v2\.(fadd|fmul)\..*/, "llvm.vector.reduce.$1"],
   [/^llvm\.experimental\.vector\.reduce\.(add|mul|and|or|xor|[suf]max|[suf]min)\..*/, "llvm.vector.reduce.$1"],
   [
-    /^llvm\.experimental\.vector\.(extract|insert|splice|reverse|interleave2|deinterleave2|partial\.reduce\.add)\..*/,
+    /^llvm\.experimental\.vector\.(extract|insert|reverse|interleave2|deinterleave2|partial\.reduce\.add)\..*/,
     "llvm.vector.$1",
   ],
   [/^llvm\.experimental\.stepvector\..*/, "llvm.stepvector"],
@@ -57,18 +58,18 @@ const CHANGES: readonly SignatureChange[] = [
   { name: /^llvm\.(ptr\.annotation\.|var\.annotation$)/, counts: [4], added: () => [ptr.null()] },
   { name: /^llvm\.mem(cpy|move)\./, counts: [5], removed: 3, aligned: [0, 1], keeps: "attributes" },
   { name: /^llvm\.memset\./, counts: [5], removed: 3, aligned: [0], keeps: "attributes" },
-  { ...MASKED, name: /^llvm\.masked\.load\./, removed: 1, aligned: [0] },
-  { ...MASKED, name: /^llvm\.masked\.store\./, removed: 2, aligned: [1] },
+  { ...MASKED, name: /^llvm\.masked\.load/, removed: 1, aligned: [0] },
+  { ...MASKED, name: /^llvm\.masked\.store/, removed: 2, aligned: [1] },
   {
     ...MASKED,
-    name: /^llvm\.masked\.gather\./,
+    name: /^llvm\.masked\.gather/,
     removed: 1,
     aligned: [0],
     naturalFor: (type) => scalarOf(type.returns),
   },
   {
     ...MASKED,
-    name: /^llvm\.masked\.scatter\./,
+    name: /^llvm\.masked\.scatter/,
     removed: 2,
     aligned: [1],
     naturalFor: (type) => scalarOf(type.params[0]),
@@ -83,9 +84,6 @@ export function isLifetimeChange(change: SignatureChange): boolean {
   return change === LIFETIME;
 }
 
-/** An intrinsic that no longer exists, and whose calls LLVM drops. */
-export const REMOVED_INTRINSIC = "llvm.stackprotectorcheck";
-
 /** The overload for an intrinsic that is declared with a named or packed struct as its result, which was once allowed. */
 export function withLiteralResult(
   name: string,
@@ -98,11 +96,8 @@ export function withLiteralResult(
 
 /** Whether upgrading an intrinsic changes more in its calls than the callee. */
 export function needsNewCalls(name: string, type: FunctionType): boolean {
-  return (
-    isDebugIntrinsic(name) ||
-    name === REMOVED_INTRINSIC ||
-    (findChange(name, type) ?? withLiteralResult(name, type)) !== undefined
-  );
+  const change = findReplacement(name, type) ?? findChange(name, type) ?? withLiteralResult(name, type);
+  return isDebugIntrinsic(name) || change !== undefined;
 }
 
 /** Whether LLVM knows this as an old form of an intrinsic. */

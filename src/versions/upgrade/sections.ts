@@ -10,3 +10,15 @@ export function upgradeSections(module: IRModule): void {
       .join(",");
   }
 }
+
+const IMPLICIT_SECTION = "implicit-section-name";
+
+/** Older Clang put the section from `#pragma clang section` in an attribute, which LLVM only heeds in bitcode. */
+export function upgradeImplicitSections(module: IRModule): void {
+  for (const fn of module.functions) {
+    const section = fn.attributes.function.get(IMPLICIT_SECTION);
+    if (typeof section !== "string") continue;
+    fn.section = section;
+    fn.attributes = fn.attributes.without(IMPLICIT_SECTION);
+  }
+}
