@@ -9,6 +9,7 @@ import type { AbiVariant } from "../target/abi.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { callingConventionOf } from "./conventions.ts";
 import { dataLayoutOf } from "./ir-types.ts";
+import { withLiteralTypes } from "./literal-types.ts";
 import type { Classification, Passing } from "./passing.ts";
 import type { Call, Classifier } from "./rules.ts";
 import { baseElement, isNarrowInteger, recordTest } from "./shapes.ts";
@@ -65,7 +66,8 @@ export function usesWin64({ target, convention }: Pick<Call, "target" | "convent
 }
 
 /**
- * Works out how a C function's result and arguments travel on a target, exactly as Clang does. It needs no module.
+ * Works out how a C function's result and arguments travel on a target, as Clang does. It needs no module, and
+ * its IR types hold no named struct, so their text can be pasted anywhere.
  *
  * @example
  * const pair = c.struct("pair", { x: c.float, y: c.float });
@@ -78,6 +80,11 @@ export function classify(
   options: ClassifyOptions = NO_OPTIONS,
 ): Classification {
   const machine = getTarget(target);
+  return withLiteralTypes(classifyForModule(type, machine, options), machine);
+}
+
+/** `classify`, with records as the named structs that a module holds them in. */
+export function classifyForModule(type: CFunctionType, machine: Target, options = NO_OPTIONS): Classification {
   checkRequest(type, options);
   if (!machine.supportsC) machine.refuseC();
 

@@ -91,7 +91,7 @@ export function lowerPrototype(classification: Classification, target: Target): 
 }
 
 /** The types of the IR arguments that carry a C argument. */
-export function argumentTypes(passing: Passing): readonly Type[] {
+function argumentTypes(passing: Passing): readonly Type[] {
   switch (passing.kind) {
     case "direct":
       return passing.flatten ? passing.irType.parts : [passing.irType];
@@ -108,17 +108,17 @@ export function argumentTypes(passing: Passing): readonly Type[] {
 }
 
 /** The parameter through which an indirect result is written. */
-export function sretSlot(result: IndirectPassing, target: Target): IrSlot {
+function sretSlot(result: IndirectPassing, target: Target): IrSlot {
   const sret = { sret: memoryType(result.type, target), align: result.align };
   return { type: ptr, attributes: withInreg(sret, result.inreg) };
 }
 
-export function resultSlot(result: Passing, target: Target): IrSlot {
+function resultSlot(result: Passing, target: Target): IrSlot {
   if ("irType" in result) return { type: result.irType, attributes: attributesOf(result, target) };
   return { type: result.kind === "inalloca" ? ptr : voidType, attributes: NONE };
 }
 
-export function attributesOf(passing: Passing, target: Target): AbiAttributes {
+function attributesOf(passing: Passing, target: Target): AbiAttributes {
   switch (passing.kind) {
     case "direct":
       if (passing.alignStack !== undefined) return { alignstack: passing.alignStack };

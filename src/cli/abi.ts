@@ -3,17 +3,15 @@ import { Module } from "../build/module.ts";
 import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
 import { type CType, isRecord } from "../c/types.ts";
-import { importC } from "../clib/library.ts";
+import { type CLibrary, importC } from "../clib/library.ts";
 import { type Difference, knownDifferences } from "../clib/report/differences.ts";
 import { reportAbi } from "../clib/report/report.ts";
 import { formatReports } from "../clib/report/report-table.ts";
-import { DeclarationWriter } from "../clib/report/signature-text.ts";
 import { inOneLine, whyUnusable } from "../clib/report/unusable.ts";
 import { addWrapper } from "../clib/wrappers.ts";
 import { hostTarget } from "../run/host-target.ts";
 import { IrsmithError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { encodeText } from "../support/text.ts";
 import { type FloatAbi, getTarget, type Target } from "../target/target.ts";
 import { printModule } from "../text/print/print.ts";
 import { readHeader } from "./abi-header.ts";
@@ -55,20 +53,20 @@ export async function abiCommand(file: string, options: AbiOptions): Promise<voi
   if (only) checkSelected(only, selections, input.name);
 
   if (emit === "table" || emit === "json") printReports(selections, emit);
-  else if (emit === "llvm") printDeclarations(selections[0], input.name);
-  else printWrappers(selections[0], input.name);
+  else printAsModule(selections[0], input.name, emit === "llvm" ? addDeclaration : addWrapper);
 }
 
-function printWrappers({ header, functions, target }: Selection, file: string): void {
+type Adder = (library: CLibrary, declaration: CFunctionDeclaration) => void;
+
+const addDeclaration: Adder = (library, declaration) => {
+  if (declaration.static) throw new IrsmithError("it is static, so there is no symbol to declare");
+  library.function(declaration.name);
+};
+
+function printAsModule({ header, functions, target }: Selection, file: string, add: Adder): void {
   const library = importC(new Module(file, { target }), header);
-  forEachUsable(functions, target, (declaration) => addWrapper(library, declaration));
+  forEachUsable(functions, target, (declaration) => add(library, declaration));
   print((sink) => printModule(library.module, sink));
-}
-
-function printDeclarations({ functions, target }: Selection, file: string): void {
-  const writer = new DeclarationWriter(target);
-  forEachUsable(functions, target, (declaration) => writer.add(declaration));
-  print(encodeText(writer.text(file)));
 }
 
 /** Adds each function to a module, with its warnings. One that cannot be called is left out, with a warning too. */
@@ -93,7 +91,7 @@ function forEachUsable(
 
 function printReports(selections: readonly Selection[], format: "table" | "json"): void {
   const reports = selections.map(({ target, header, functions, records }) => {
-    return reportAbi(functions, records ?? ownRecords(header, functions), target);
+    return reportAbi(functions, records ?? ownRecords(header, functions), target, { structNames: format === "table" });
   });
   print(format === "json" ? `${JSON.stringify({ targets: reports }, undefined, 2)}\n` : formatReports(reports));
   for (const report of reports) {

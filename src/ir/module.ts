@@ -37,7 +37,6 @@ export const FLAG_BEHAVIORS = [
 /** What linking does when two modules give a module flag different values. */
 export type FlagBehavior = (typeof FLAG_BEHAVIORS)[number];
 
-const NOTES_ANSWERS: boolean = false;
 const FLAGS = "llvm.module.flags";
 
 /** What a module holds. `Module` adds the means to fill and print one; every module is a `Module`. */
@@ -112,7 +111,7 @@ export class IRModule {
   get dataLayout(): DataLayout {
     if (this.reportedLayout !== undefined) return this.reportedLayout;
     const text = String(this.workingLayout);
-    if (text === this.target?.dataLayout || !NOTES_ANSWERS) this.reportedLayout = this.workingLayout;
+    if (text === this.target?.dataLayout) this.reportedLayout = this.workingLayout;
     else {
       const provisional = new ProvisionalLayout(text);
       this.provisionalLayouts.push(provisional);

@@ -1,9 +1,10 @@
 // How the functions of a header are called on one target, as data that can be printed as JSON or as a table.
 
-import { classify } from "../../abi/classify.ts";
+import { classifyForModule } from "../../abi/classify.ts";
 import { symbolOf } from "../../abi/conventions.ts";
 import { dataLayoutOf } from "../../abi/ir-types.ts";
 import type { Passing } from "../../abi/passing.ts";
+import { type IrRange, lowerPrototype } from "../../abi/prototype.ts";
 import type { CFunctionDeclaration } from "../../c/header.ts";
 import { alignOf, recordLayout, sizeOf } from "../../c/layout.ts";
 import { spell } from "../../c/spell.ts";
@@ -11,8 +12,8 @@ import { type CRecordDefinition, type CRecordType, type CType, isRecord } from "
 import { IrsmithError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import { type Difference, knownDifferences } from "./differences.ts";
-import { locate } from "./locations.ts";
-import { SignatureWriter } from "./signature-text.ts";
+import { SlotSpeller } from "./ir-text.ts";
+import { type Location, locate } from "./locations.ts";
 import { inOneLine, whyUnusable } from "./unusable.ts";
 
 export interface AbiReport {
@@ -58,6 +59,8 @@ export interface ValueReport {
   /** For a value in pieces or coerced: the byte at which each entry of `ir` starts, or null for mere padding. */
   readonly offsets?: readonly (number | null)[];
   readonly location: string;
+  /** Where its part on the stack starts, in bytes from the stack pointer at the call instruction. */
+  readonly stackOffset?: number;
   readonly reason: string;
 }
 
@@ -83,18 +86,22 @@ export interface FieldReport extends Span {
   readonly bitField: boolean;
 }
 
-/** Reports on some functions, the records that they pass or point to, and any `types` beside. */
+/**
+ * Reports on some functions, the records that they pass or point to, and any `types` beside. Its IR can be pasted into
+ * any module, unless `structNames` asks for `%struct.point` in place of the struct's members.
+ */
 export function reportAbi(
   functions: readonly CFunctionDeclaration[],
   types: readonly CType[],
   target: Target,
+  { structNames = false } = {},
 ): AbiReport {
   const records = new Records(target);
-  const writer = new SignatureWriter(target);
+  const speller = new SlotSpeller(target, structNames);
   const reports = functions.map((declaration): FunctionReport | UnusableReport => {
     const text = spell(declaration.type, declaration.name);
     try {
-      return reportFunction(declaration, text, records, writer, target);
+      return reportFunction(declaration, text, records, speller, target);
     } catch (error) {
       return { name: declaration.name, declaration: text, error: inOneLine(whyUnusable(declaration, error)) };
     }
@@ -108,15 +115,21 @@ function reportFunction(
   declared: CFunctionDeclaration,
   declaration: string,
   records: Records,
-  writer: SignatureWriter,
+  speller: SlotSpeller,
   target: Target,
 ): FunctionReport {
   const { name, type, error } = declared;
   if (error) throw error;
-  const classification = classify(type, target);
+  const classification = classifyForModule(type, target);
   const locations = locate(classification, target);
+  const prototype = lowerPrototype(classification, target);
+  const slots = prototype.params.map((slot) => speller.slot(slot));
+  const carriers = ({ first, count, padding, objectSize }: IrRange): string[] => [
+    ...slots.slice(padding ?? first, first + count),
+    ...(objectSize ? carriers(objectSize) : []),
+  ];
 
-  const value = (written: CType, passing: Passing, ir: string[], location: string) => {
+  const value = (written: CType, passing: Passing, ir: string[], location: Location) => {
     const isVoid = written.kind === "void";
     if (written.kind === "pointer") records.addIfKnown(written.pointee);
     return {
@@ -127,19 +140,25 @@ function reportFunction(
       kind: passing.kind,
       ir,
       offsets: partOffsets(passing, target),
-      location,
+      location: location.text,
+      stackOffset: location.stackOffset,
       reason: passing.reason,
     };
   };
-  const result = value(type.returns, classification.result, writer.returned(classification.result), locations.result);
+  const direct = prototype.result.type.kind === "void" ? [] : [speller.slot(prototype.result)];
+  const returned = prototype.sret === undefined ? direct : [slots[prototype.sret]];
+  const result = value(type.returns, classification.result, returned, locations.result);
   const params = type.params.map((param, index) => {
     const passing = classification.args[index];
-    return { name: param.name, ...value(param.type, passing, writer.addArgument(passing, []), locations.args[index]) };
+    return {
+      name: param.name,
+      ...value(param.type, passing, carriers(prototype.ranges[index]), locations.args[index]),
+    };
   });
 
   const { callingConvention, variadic } = classification;
   const symbol = symbolOf(declared, target);
-  const ir = writer.signature(symbol, classification);
+  const ir = speller.signature(symbol, prototype);
   const warnings = knownDifferences(type, target);
   return { name, declaration, symbol, callingConvention, variadic, ir, result, params, warnings };
 }
@@ -164,7 +183,7 @@ class Records {
     this.target = target;
   }
 
-  /** Adds a type if it is a record that can be laid out. Pointers to other records are no fault. */
+  /** Adds a type if it is a record that can be laid out. Pointers to other records are no error. */
   addIfKnown(type: CType): void {
     try {
       if (isRecord(type) && type.definition.fields) this.add(type);

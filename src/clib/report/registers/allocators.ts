@@ -15,7 +15,7 @@ type Model = (target: Target, classification: Classification) => Allocator | und
 
 const x86_64: Model = (target, { callingConvention: convention }) =>
   usesWin64({ target, convention }) ? win64Allocator(target) : sysV64Allocator(target);
-const i386: Model = (_, { callingConvention, variadic }) => i386Allocator(callingConvention, variadic);
+const i386: Model = (target, { callingConvention, variadic }) => i386Allocator(target, callingConvention, variadic);
 const aarch64: Model = (target, { callingConvention: convention, variadic }) =>
   variadic && usesWin64({ target, convention }) ? undefined : aarch64Allocator(target);
 

@@ -44,7 +44,7 @@ export function win64Allocator(target: Target): Allocator {
     argument({ type }) {
       // Each position has one register of each kind, and uses up both.
       const [[integer], [sse]] = [integers.take(), floats.take()];
-      if (isPlainVector(type, [128])) return [integer === STACK ? "address on the stack" : `address in ${integer}`];
+      if (isPlainVector(type, [128])) return [integer];
       if (bitsOf(type) > 64) return undefined;
       if (isIntegral(type)) return [integer];
       return type.kind === "float" ? [sse] : undefined;
@@ -52,9 +52,11 @@ export function win64Allocator(target: Target): Allocator {
   };
 }
 
-export function i386Allocator(convention: CallingConvention, variadic: boolean): Allocator {
+export function i386Allocator(target: Target, convention: CallingConvention, variadic: boolean): Allocator {
   const isThiscall = convention === "x86_thiscallcc";
   const names = convention === "x86_fastcallcc" ? ["ecx", "edx"] : isThiscall ? ["ecx"] : ["eax", "edx", "ecx"];
+  // Under MinGW's thiscall, the address of a result comes before "this" and takes its register.
+  const isMingw = target.platform.toolchain === "mingw";
   const integers = new Bank(variadic ? [] : names);
   const isX87 = (type: Type) => type === float || type === double || type === x86_fp80;
   return {
@@ -66,7 +68,7 @@ export function i386Allocator(convention: CallingConvention, variadic: boolean):
       if (attributes.inalloca || (isX87(type) && !attributes.inreg)) return [STACK];
       if (attributes.byval) return isThiscall && integers.left > 0 ? undefined : [STACK];
       if (!isIntegral(type)) return undefined;
-      const wantsRegister = isThiscall ? !attributes.sret : attributes.inreg;
+      const wantsRegister = isThiscall ? !attributes.sret || isMingw : attributes.inreg;
       return wantsRegister ? integers.take(Math.ceil(bitsOf(type) / 32)) : [STACK];
     },
   };
