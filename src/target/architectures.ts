@@ -14,6 +14,8 @@ export interface ArchitectureRow {
   readonly family?: ProcessorFamily;
   /** Absent where the back end cannot make a trampoline. */
   readonly trampoline?: TrampolineRoom;
+  /** Whether a 32-bit integer is sign-extended in a register even if it is unsigned. */
+  readonly signExtendsI32?: boolean;
 }
 
 // LLVM 22 writes a trampoline of 32 bytes. Older versions leave it to compiler-rt, which writes 36.
@@ -38,11 +40,16 @@ const ROWS = {
   armeb: { spellings: `(arm|thumb)(eb${ARM_VERSION}|${ARM_VERSION}eb)|xscaleeb`, family: "arm" },
   arm: { spellings: `(arm|thumb)${ARM_VERSION}|xscale`, family: "arm" },
   // A trampoline has 32 bytes, or 40 with a landing pad for branch protection.
-  riscv64: { spellings: `riscv64${RISCV_EXTENSIONS}`, family: "riscv", trampoline: { size: 40, align: 8 } },
+  riscv64: {
+    spellings: `riscv64${RISCV_EXTENSIONS}`,
+    family: "riscv",
+    trampoline: { size: 40, align: 8 },
+    signExtendsI32: true,
+  },
   riscv32: { spellings: `riscv32${RISCV_EXTENSIONS}`, family: "riscv" },
-  riscv64be: { spellings: "riscv64be", family: "riscv" },
+  riscv64be: { spellings: "riscv64be", family: "riscv", signExtendsI32: true },
   riscv32be: { spellings: "riscv32be", family: "riscv" },
-  loongarch64: { spellings: "loongarch64", family: "loongarch" },
+  loongarch64: { spellings: "loongarch64", family: "loongarch", signExtendsI32: true },
   loongarch32: { spellings: "loongarch32", family: "loongarch" },
   powerpc64le: { spellings: "(powerpc|ppc)64le", family: "powerpc", trampoline: { size: 48, align: 8 } },
   powerpc64: { spellings: "(powerpc|ppc)64|ppu", family: "powerpc", trampoline: { size: 48, align: 8 } },
@@ -63,8 +70,8 @@ const ROWS = {
   spirv: { spellings: String.raw`spirv(1\.\d)?` },
   mips: { spellings: "mips(eb|allegrex|isa32r6|r6)?" },
   mipsel: { spellings: "mips(allegrex|isa32r6|r6)?el" },
-  mips64: { spellings: "mips(64(eb|r6)?|n32(r6)?|isa64r6)" },
-  mips64el: { spellings: "mips(64(r6)?|n32(r6)?|isa64r6)el" },
+  mips64: { spellings: "mips(64(eb|r6)?|n32(r6)?|isa64r6)", signExtendsI32: true },
+  mips64el: { spellings: "mips(64(r6)?|n32(r6)?|isa64r6)el", signExtendsI32: true },
   sparc: { spellings: "sparc" },
   sparcel: { spellings: "sparcel" },
   sparcv9: { spellings: "sparcv9|sparc64" },

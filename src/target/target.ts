@@ -83,6 +83,8 @@ export class Target {
   readonly platform: Platform;
   /** @internal */
   readonly trampoline: TrampolineRoom | undefined;
+  /** @internal */
+  readonly signExtendsI32: boolean;
 
   readonly #match: Match;
   readonly #options: TargetOptions;
@@ -99,6 +101,7 @@ export class Target {
     this.arch = parts.arch;
     this.family = ARCHITECTURES[parts.arch].family;
     this.trampoline = ARCHITECTURES[parts.arch].trampoline;
+    this.signExtendsI32 = ARCHITECTURES[parts.arch].signExtendsI32 ?? false;
     this.os = parts.os;
     this.osVersion = Object.freeze(parts.version);
     this.environment = parts.environment;

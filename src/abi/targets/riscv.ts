@@ -125,7 +125,7 @@ function asIntegers(value: Subject): Passing {
   if (!isAggregate(type) && type.kind !== "vector") {
     if (isBitIntOver(type, 2 * bits)) return value.indirect("larger than two words");
     const isLoongArch = target.abi.variant === "loongarch";
-    if (bits === 64 && isInteger(type) && (isLoongArch ? sizeBits : integerBits(type, target)) === 32) {
+    if (target.signExtendsI32 && isInteger(type) && (isLoongArch ? sizeBits : integerBits(type, target)) === 32) {
       return value.extend("32-bit integers are sign-extended, even unsigned ones", { signed: true });
     }
     return type.kind === "bitint" && !isLoongArch ? value.extend("_BitInt is extended") : value.scalar(bits);
