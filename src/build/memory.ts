@@ -5,7 +5,14 @@ import { ConstantExpression } from "../ir/constant-expression.ts";
 import type { GlobalVariable } from "../ir/globals.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { alignBits, FAILURE_ORDERING_SHIFT, orderingBits } from "../ir/instruction-bits.ts";
-import { ATOMIC_OPERATIONS, type AtomicOperation, OPCODES, type OpcodeInfo, type Ordering } from "../ir/opcodes.ts";
+import {
+  ATOMIC_OPERATIONS,
+  type AtomicOperation,
+  bitsOfFlag,
+  OPCODES,
+  type OpcodeInfo,
+  type Ordering,
+} from "../ir/opcodes.ts";
 import {
   type IntegerType,
   i1,
@@ -65,6 +72,8 @@ export interface GepFlags {
   nuw?: boolean;
 }
 
+/** A field lies inside its struct. */
+const FIELD_BITS = bitsOfFlag("inbounds") | bitsOfFlag("nuw");
 const ALLOCA_KEYS = ["count", "align", "dynamic", "addressSpace"];
 const ACCESS_KEYS = ["align", "ordering", "syncScope"];
 const FAILURE_ORDERINGS: Partial<Record<Ordering, Ordering>> = { release: "monotonic", acq_rel: "acquire" };
@@ -171,7 +180,8 @@ export abstract class MemoryBuilder extends CastBuilder {
     }
     if (typeof field === "string" || field < 0)
       core.fail("structGep", `fields are numbered from 0, so there is no field ${field}`);
-    return this.#address("structGep", type, pointer, [i32.const(0), field], { name, inbounds: true, nuw: true });
+    const indices = [core.valueAs("structGep", 0, i32), core.valueAs("structGep", field, i32)];
+    return this.#address("structGep", type, pointer, indices, name, FIELD_BITS);
   }
 
   /** The address some bytes past `pointer`. */
@@ -189,10 +199,11 @@ export abstract class MemoryBuilder extends CastBuilder {
     pointer: Value,
     given: readonly (Value | Immediate)[],
     options: Named<GepFlags> | undefined,
+    impliedBits = 0,
   ): Value {
     const core: Core = this[CORE];
     const info = OPCODES.getelementptr;
-    const bits = core.flags(operation, info, options);
+    const bits = core.flags(operation, info, options) | impliedBits;
     core.type(operation, type);
     core.value(operation, pointer);
     if (!Array.isArray(given)) core.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
@@ -201,7 +212,11 @@ export abstract class MemoryBuilder extends CastBuilder {
 
     const result = gepType(pointer, indices);
     const operands = [pointer, ...indices];
-    if (operands.every((operand) => operand instanceof Constant) && !this.#isThreadLocal(pointer)) {
+    if (
+      pointer instanceof Constant &&
+      indices.every((operand) => operand instanceof Constant) &&
+      !this.#isThreadLocal(pointer)
+    ) {
       const folded = new ConstantExpression("getelementptr", result, operands, bits, type);
       if (keepsFolded(core, operation, folded)) return folded;
     }
@@ -214,7 +229,8 @@ export abstract class MemoryBuilder extends CastBuilder {
   }
 
   /** Numbers become `i32` where they pick a field, as LLVM demands, and the target's index type elsewhere. */
-  #indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): Value[] {
+  #indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): readonly Value[] {
+    if (given.every((index) => index instanceof Value)) return given;
     const indices: Value[] = [];
     for (const index of given) {
       if (index instanceof Value) {

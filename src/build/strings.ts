@@ -16,7 +16,7 @@ export function stringConstant(text: string | Uint8Array, options: { terminate?:
   if (typeof text !== "string" && !(text instanceof Uint8Array)) {
     throw new UsageError(`A string constant is made from a string or a Uint8Array, not ${describeArgument(text)}.`);
   }
-  const terminator = new Uint8Array(options.terminate === false ? 0 : 1);
-  const bytes = concatBytes([typeof text === "string" ? encodeText(text) : text, terminator]);
+  const terminator = options.terminate === false ? "" : "\0";
+  const bytes = typeof text === "string" ? encodeText(text + terminator) : concatBytes([text, encodeText(terminator)]);
   return new ConstantData(arrayType(i8, bytes.length), bytes) as Constant;
 }

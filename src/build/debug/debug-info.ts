@@ -131,10 +131,6 @@ function objectPointer({ node }: DebugType): MetadataNode {
   return copy;
 }
 
-function emptyExpression(): MetadataNode {
-  return new MetadataNode(debugNodes.DIExpression, [], false);
-}
-
 /** The type that an address is known to hold. */
 function allocatedType(address: Value): Type | undefined {
   if (address instanceof GlobalVariable) return address.valueType;
@@ -159,6 +155,7 @@ function allocatedType(address: Value): Type | undefined {
 export class DebugInfo extends DebugTypes {
   /** Weak, so that a function that a stream has written can go. */
   readonly #functions = new WeakMap<MetadataNode, DebugFunction>();
+  readonly #emptyExpression = new MetadataNode(debugNodes.DIExpression, [], false);
   /** Null until first needed. */
   #crateNode: MetadataNode | undefined | null = null;
 
@@ -349,7 +346,7 @@ export class DebugInfo extends DebugTypes {
       isLocal: variable.isLocal,
     };
     const described = debugNode("DIGlobalVariable", fields, true);
-    const node = debugNode("DIGlobalVariableExpression", { var: described, expr: emptyExpression() });
+    const node = debugNode("DIGlobalVariableExpression", { var: described, expr: this.#emptyExpression });
     variable.attachments = [...variable.attachments, { kind: "dbg", node }];
     addToList(this.unit, "globals", node);
   }
@@ -374,7 +371,7 @@ export class DebugInfo extends DebugTypes {
       );
     }
     this.#checkSize(name, type, isAddress ? allocatedType(held) : held.type);
-    const operands = [new ValueMetadata(held), node, emptyExpression(), this.#locationOf("local", b)];
+    const operands = [new ValueMetadata(held), node, this.#emptyExpression, this.#locationOf("local", b)];
     addRecord(b, { kind: isAddress ? "declare" : "value", operands });
   }
 

@@ -1,7 +1,7 @@
 // Makes debug-info nodes from their fields' names, and checks the numbers that users give for them.
 
 import { describeArgument } from "../../ir/arguments.ts";
-import { type DebugNodeKind, debugNodes } from "../../ir/debug-nodes.ts";
+import { type DebugNodeKind, debugNodes, type NodeSchema } from "../../ir/debug-nodes.ts";
 import { debugFlags, type Enumeration } from "../../ir/dwarf.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -25,17 +25,28 @@ export function debugFlag(name: string, isSet = true): number {
   return isSet ? codeOf(debugFlags, name) : 0;
 }
 
+/** The default fields of each kind of node that has been made. */
+const defaults = new Map<NodeSchema, readonly MetadataField[]>();
+
 /**
  * A node whose fields hold their defaults unless given. A named number may be given as its name, without the prefix.
  * Hot callers write `given` as one literal: for `{ ...some, more }`, Node 20 makes a new hidden class each time.
  */
 export function debugNode(kind: DebugNodeKind, given: NodeFields, distinct = false): MetadataNode {
   const schema = debugNodes[kind];
-  const fields = schema.fields.map(({ name, names, default: fallback }) => {
+  if (!defaults.has(schema))
+    defaults.set(
+      schema,
+      schema.fields.map((field) => field.default),
+    );
+  const fields = (defaults.get(schema) as MetadataField[]).slice();
+  for (const name in given) {
     const value = given[name];
-    if (value === undefined || value === "") return fallback;
-    return names !== undefined && typeof value === "string" ? codeOf(names, value) : value;
-  });
+    if (value === undefined || value === "") continue;
+    const index = schema.indexOf[name];
+    const { names } = schema.fields[index];
+    fields[index] = names !== undefined && typeof value === "string" ? codeOf(names, value) : value;
+  }
   return new MetadataNode(schema, fields, distinct);
 }
 

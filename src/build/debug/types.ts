@@ -106,15 +106,29 @@ function isUnsignedType(type: MetadataNode): boolean {
 
 /** A tree of the signatures made so far, with a level for each type in them. */
 interface Signatures {
-  type?: DebugType;
+  type: DebugType | undefined;
   longer: Map<DebugType | undefined | "...", Signatures>;
+}
+
+function branchOf({ longer }: Signatures, key: DebugType | undefined | "..."): Signatures {
+  let branch = longer.get(key);
+  if (branch === undefined) {
+    branch = { type: undefined, longer: new Map() };
+    longer.set(key, branch);
+  }
+  return branch;
+}
+
+function subroutineType(returns: DebugType | undefined, params: readonly DebugType[], variadic = false): DebugType {
+  const types = [nodeOrVoid("A result type", returns), ...params.map(({ node }) => node), ...(variadic ? [null] : [])];
+  return new DebugType(debugNode("DISubroutineType", { types: tupleOf(types) }), { size: undefined, align: 1 });
 }
 
 /** The part of `DebugInfo` that describes types. */
 export abstract class DebugTypes extends DebugUnit {
   // A code generator asks for these again and again, and a stream would keep every copy until its end.
   readonly #pointers = new Map<DebugType | undefined, DebugType>();
-  readonly #signatures: Signatures = { longer: new Map() };
+  readonly #signatures: Signatures = { type: undefined, longer: new Map() };
 
   /**
    * A number, character or truth value that is held in an IR type. Integers are signed unless `encoding` says otherwise.
@@ -342,21 +356,10 @@ export abstract class DebugTypes extends DebugUnit {
     options: { variadic?: boolean } = {},
   ): DebugType {
     checkOptions("functionType", options, ["variadic"]);
-    const types = [
-      nodeOrVoid("A result type", returns),
-      ...params.map((type) => checkDebugType("A parameter's type", type).node),
-    ];
-    if (options.variadic) types.push(null);
-    let known = this.#signatures;
-    for (const key of [returns, ...params, ...(options.variadic ? (["..."] as const) : [])]) {
-      const longer = known.longer.get(key) ?? { longer: new Map() };
-      known.longer.set(key, longer);
-      known = longer;
-    }
-    known.type ??= new DebugType(debugNode("DISubroutineType", { types: tupleOf(types) }), {
-      size: undefined,
-      align: 1,
-    });
+    let known = branchOf(this.#signatures, returns);
+    for (const param of params) known = branchOf(known, checkDebugType("A parameter's type", param));
+    if (options.variadic) known = branchOf(known, "...");
+    known.type ??= subroutineType(returns, params, options.variadic);
     return known.type;
   }
 
