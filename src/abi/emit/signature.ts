@@ -2,7 +2,7 @@
 import type { CFunctionType, CType } from "../../c/types.ts";
 import { AttributeList, AttributeSet } from "../../ir/attributes.ts";
 import type { Target } from "../../target/target.ts";
-import { classify } from "../classify.ts";
+import { classifyForModule } from "../classify.ts";
 import type { Classification } from "../passing.ts";
 import { type AbiAttributes, lowerPrototype, type Prototype } from "../prototype.ts";
 
@@ -49,7 +49,7 @@ function lowerAfresh(
   nonCopyable: readonly CType[],
   variadicArguments: readonly CType[] | undefined,
 ): Lowered {
-  const classification = classify(type, target, { nonCopyable, variadicArguments });
+  const classification = classifyForModule(type, target, { nonCopyable, variadicArguments });
   const prototype = lowerPrototype(classification, target);
   const { noreturn, returnsTwice } = type;
   const own =
