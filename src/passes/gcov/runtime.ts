@@ -36,9 +36,7 @@ export function callC(b: Builder, name: string, returns: Type, args: readonly Va
     args.map((argument) => argument.type),
   );
   // These ABIs want an unsigned int widened by its sign. The signed ones that we pass are never negative.
-  const widened = /^(riscv64|mips64|loongarch64)/.test(module.triple)
-    ? { signext: true as const }
-    : { zeroext: true as const };
+  const widened = module.target?.signExtendsI32 ? { signext: true as const } : { zeroext: true as const };
   const attributes = { params: args.map((argument) => (argument.type === i32 ? widened : {})) };
   claimSymbol(module, name);
   return b.call(module.getGlobal(name) ?? module.declare(name, { type, attributes }), args, { type, attributes });
