@@ -53,7 +53,8 @@ export class CaseGenerator extends TypeGenerator {
     const without: TypeFeature[] = ["atomic"];
     if (options.forGcc) without.push("bitint", "bfloat16", "ms_struct", "odd vector");
     // Elsewhere there is no library with the conversions that 16-bit floats need.
-    if (options.runs && !/^(x86_64|aarch64)/.test(target.arch)) without.push("float16", "bfloat16");
+    const hasConversions = target.family === "aarch64" || (target.arch === "x86_64" && !target.abi.isWindows);
+    if (options.runs && !hasConversions) without.push("float16", "bfloat16");
     super(seed, target, { without });
     this.options = options;
   }
@@ -89,14 +90,16 @@ export class CaseGenerator extends TypeGenerator {
   }
 
   private convention(variadic: boolean): CFunctionOptions {
-    const { arch, os } = this.target;
+    const { arch, abi } = this.target;
     if (!this.chance(35)) return {};
     // Without SSE, vectorcall crashes LLVM's back end.
     const vectorcall =
       this.options.forGcc || variadic || !this.target.hasFeature("sse2") ? [] : ["vectorcall" as const];
-    if (arch === "x86_64" && os !== "windows") return { callingConvention: this.pick(["ms_abi", ...vectorcall]) };
-    if (arch === "aarch64" && os === "linux" && !this.options.forGcc) return { callingConvention: "ms_abi" };
+    if (arch === "x86_64" && !abi.isWindows) return { callingConvention: this.pick(["ms_abi", ...vectorcall]) };
+    if (arch === "aarch64" && abi.variant === "aapcs64" && !this.options.forGcc) return { callingConvention: "ms_abi" };
     if (variadic) return {};
+    // MinGW's GCC 12 crashes on some calls of sysv_abi functions.
+    if (arch === "x86_64" && this.options.forGcc) return {};
     if (arch === "x86_64") return { callingConvention: this.pick(["sysv_abi", ...vectorcall]) };
     if (arch !== "i686") return {};
     if (this.chance(30)) return { regparm: 1 + this.below(3) };

@@ -9,19 +9,20 @@ import { type CType, c, classify, importC, sizeOf, spell } from "../../src/c.ts"
 import { i128 } from "../../src/ir/types.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
 import type { Variant } from "./abi-oracle.ts";
-import { GCC_TARGETS } from "./c-gcc.ts";
 import { C_TARGETS } from "./c-types.ts";
 import { type Case, CaseGenerator, fetchedType, headerOf, lvalues, ourSide, sideInC } from "./call-cases.ts";
-import { tool, tryTool } from "./tools.ts";
+import { MACHINES, PROGRAM, x86Builtins } from "./call-machines.ts";
+import { tool } from "./tools.ts";
 
 /** The targets whose code runs here. */
-export const RUNNING_TARGETS = [...Object.keys(GCC_TARGETS), "wasm32-wasip1", "aarch64_be-linux-gnu"];
+export const RUNNING_TARGETS = Object.keys(MACHINES);
 
-/** The others whose `va_list` is a pointer that plain IR moves. */
+/** Some whose `va_list` is a pointer that plain IR moves. */
 export const POINTER_LIST_TARGETS = [
   ...C_TARGETS.filter((name) => name.includes("windows")),
   "arm64-apple-macosx",
   "riscv32-unknown-elf",
+  "nvptx64-nvidia-cuda",
 ];
 
 export interface Outcome {
@@ -42,39 +43,13 @@ export interface Batch {
   readonly optimize?: boolean;
 }
 
-const WASI = `const wasi = new (require("node:wasi").WASI)({ version: "preview1", args: ["program"] });
-WebAssembly.instantiate(require("node:fs").readFileSync(process.argv[1]), wasi.getImportObject())
-  .then(({ instance }) => wasi.start(instance));`;
-
-/** There is no C library for big-endian AArch64. */
-const FREESTANDING = `
-static long system_call(long number, long a, long b, long c) {
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
-  return x0;
-}
-long read(int file, void *to, unsigned long size) { return system_call(63, file, (long)to, size); }
-long write(int file, const void *from, unsigned long size) { return system_call(64, file, (long)from, size); }
-void *memcpy(void *to, const void *from, unsigned long size) { while (size--) ((char *)to)[size] = ((char *)from)[size]; return to; }
-void *memset(void *to, int byte, unsigned long size) { while (size--) ((char *)to)[size] = byte; return to; }
-int __netf2(long double a, long double b) { return *(__int128 *)&a != *(__int128 *)&b; }
-int main(void);
-void _start(void) { system_call(93, main(), 0, 0); }
-`;
-
 /** The calls of a batch: each case from our side, and then from the other. */
 const callNames = (cases: readonly Case[]) => cases.flatMap((_, n) => [`ours_call${n}`, `peer_call${n}`]);
 
-/** It skips one call for each byte of its input, so that it can be started again after a crash. */
+/** Writes a mark for each call. */
 function driver(names: readonly string[]): string {
-  return `int bad; long read(int, void *, unsigned long), write(int, const void *, unsigned long);
-    ${names.map((name) => `int ${name}(void);`).join(" ")}
-    int (*const calls[])(void) = { ${names.join(", ")}, 0 };
-    int main(void) {
-      char byte;
-      for (int at = 0; calls[at]; at++) if (read(0, &byte, 1) != 1) write(1, calls[at]() ? "x" : ".", 1);
-      return 0;
-    }\n`;
+  const calls = names.map((name) => `int ${name}(void); write(1, ${name}() ? "x" : ".", 1);`);
+  return `int bad; long write(int, const void *, unsigned long);\nint main(void) {\n${calls.join("\n")}\nreturn 0;\n}\n`;
 }
 
 function prepare(
@@ -82,7 +57,9 @@ function prepare(
   forGcc: boolean,
   runs: boolean,
 ) {
-  const target = getTarget(name, options);
+  // Debian's QEMU has no LoongArch vector unit.
+  const lacksVectors = runs && name.startsWith("loongarch");
+  const target = getTarget(name, lacksVectors ? { ...options, features: ["-lsx"] } : options);
   const generator = new CaseGenerator(seed, target, { forGcc, runs });
   const cases = Array.from({ length: count }, () => generator.case());
   const header = headerOf(generator.source, cases);
@@ -90,10 +67,11 @@ function prepare(
     "ours.ll": ourSide(header, cases, target).toString(),
     "control.c": header + sideInC("ours", cases, target),
     "peer.c": header + sideInC("peer", cases, target),
-    "driver.c": driver(callNames(cases)) + (target.arch === "aarch64_be" ? FREESTANDING : ""),
   };
   for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
-  const clang = (...args: string[]) => tool("clang-22", [`--target=${name}`, ...flags, "-w", ...args], { cwd: folder });
+  const extra = lacksVectors ? ["-mno-lsx"] : [];
+  const clang = (...args: string[]) =>
+    tool("clang-22", [`--target=${name}`, ...extra, ...flags, "-w", ...args], { cwd: folder });
   return { target, cases, clang };
 }
 
@@ -113,41 +91,35 @@ function judge(cases: readonly Case[], failedWith: (file: string) => number[]): 
   return { failures, excused: failed.length - failures.length };
 }
 
-function commandFor({ name, arch }: Target, program: string): string[] {
-  if (arch === "wasm32") return [process.execPath, "--no-warnings", "-e", WASI, program];
-  const emulator = arch === "aarch64_be" ? "qemu-aarch64_be" : GCC_TARGETS[name][1];
-  return emulator ? [emulator, program] : [program];
-}
-
 /** Runs calls in both directions and through `va_arg`. */
 export function runCalls(batch: Batch): Outcome {
-  const prefix = GCC_TARGETS[batch.target]?.[0];
+  const { gcc: prefix, runtime = "", link, run } = MACHINES[batch.target];
   const forGcc = prefix !== undefined && !batch.againstClang;
   const { target, cases, clang } = prepare(batch, forGcc, true);
+  const inFolder = ([command, ...args]: string[]) => tool(command, args, { cwd: batch.folder });
   const gcc = (...args: string[]) =>
-    tool(`${prefix}gcc`, ["-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", ...args], { cwd: batch.folder });
-  (forGcc ? gcc : clang)("-c", "peer.c");
+    inFolder([`${prefix}gcc`, "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", ...args]);
+  (forGcc ? gcc : clang)("-c", "peer.c", "-o", "peer.o");
 
+  const runFrom = (first: number) => {
+    writeFileSync(join(batch.folder, "driver.c"), driver(callNames(cases).slice(first)) + runtime);
+    clang("-c", ...(runtime ? ["-ffreestanding"] : []), "driver.c", "-o", "driver.o");
+    const objects = ["driver.o", "ours.o", "peer.o"];
+    const builtins = !forGcc && target.name === "x86_64-linux-gnu" ? [x86Builtins()] : [];
+    if (link) inFolder(link(objects));
+    else gcc("-static", ...objects, ...builtins, "-o", PROGRAM);
+    return run(join(batch.folder, PROGRAM));
+  };
   return judge(cases, (file) => {
     clang("-c", file, batch.optimize ? "-O2" : "-O0", "-o", "ours.o");
-    const inputs = ["driver.c", "ours.o", "peer.o", "-o", "program"];
-    if (prefix !== undefined) gcc("-static", ...inputs, ...(forGcc ? [] : runtimeOf(target)));
-    else if (target.arch === "wasm32") clang("--target=wasm32-wasi", ...inputs);
-    else clang("-nostdlib", "-static", "-ffreestanding", "-fuse-ld=lld", ...inputs);
-
-    const [command, ...args] = commandFor(target, join(batch.folder, "program"));
+    // After a crash, the program is built again to start at the next call.
     let marks = "";
     while (marks.length < cases.length * 2) {
-      const { stdout, status } = tryTool(command, args, { input: marks, cwd: batch.folder });
-      marks += stdout + (status === 0 ? "" : "x");
+      marks += runFrom(marks.length).stdout;
+      if (marks.length < cases.length * 2) marks += "x";
     }
     return [...marks].flatMap((mark, at) => (mark === "." ? [] : [at]));
   });
-}
-
-/** GCC's own library lacks the conversions of `_Float16` and `__bf16` that Clang's code may call. */
-function runtimeOf({ arch }: Target): string[] {
-  return arch === "x86_64" ? [tool("clang-22", ["--rtlib=compiler-rt", "-print-libgcc-file-name"]).stdout.trim()] : [];
 }
 
 /** LLVM inlined everything and found nothing amiss, but could not follow some bytes through the stack. */
@@ -197,8 +169,8 @@ function clangMisreads(type: CType, target: Target): boolean {
   if (target.arch === "riscv32") return isEmptyRecord(type) && passing.kind !== "ignore";
   if (target.arch === "i686") return passing.kind === "indirect" && !passing.byval;
   if (target.arch !== "aarch64") return hasFlexibleArray(type) && sizeOf(type, target) <= 8;
-  if (!("irType" in passing)) return target.os === "windows" && (passing.kind === "ignore" || type.kind === "vector");
-  if (target.os === "windows") return passing.irType === i128;
+  if (!("irType" in passing)) return target.abi.isWindows && (passing.kind === "ignore" || type.kind === "vector");
+  if (target.abi.isWindows) return passing.irType === i128;
   return naturalAlignOf(type, target) > Math.max(8, dataLayoutOf(target).alignOf(passing.irType));
 }
 

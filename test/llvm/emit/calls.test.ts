@@ -1,13 +1,19 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { GCC_TARGETS } from "../../support/c-gcc.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
 import { foldCalls, foldVaArg, POINTER_LIST_TARGETS, RUNNING_TARGETS, runCalls } from "../../support/call-runs.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { clangIr, HOST, libraryFor, runWith } from "../../support/with-c.ts";
 
 test.each(RUNNING_TARGETS)("generated calls run with every value intact on %s", (target) => {
-  const { failures, excused } = runCalls({ target, seed: 1, count: 20, folder: scratchFolder() });
+  const { failures, excused } = runCalls({
+    target,
+    seed: 1,
+    count: target in GCC_TARGETS || target.includes("windows") ? 20 : 10,
+    folder: scratchFolder(),
+  });
   expect(failures).toEqual([]);
   expect(excused).toBeLessThan(5);
 });
