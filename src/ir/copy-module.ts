@@ -12,6 +12,7 @@ interface CopyHooks extends Pick<Correspondence, "constant"> {
 export function copyModule(module: IRModule, clone: IRModule, hooks: CopyHooks = {}): Iterable<MetadataNode> {
   clone.sourceFilename = module.sourceFilename;
   clone.assembly = module.assembly;
+  clone.assemblyTargets = module.assemblyTargets;
   clone.copyTargetOf(module);
   for (const struct of module.structTypes) clone.structTypes.push(struct);
   for (const { name, selection } of module.comdats.values()) clone.comdat(name, selection);

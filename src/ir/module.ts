@@ -51,6 +51,8 @@ export class IRModule {
   sourceFilename: string | undefined = undefined;
   /** Assembly code outside any function. Each line ends in a newline. */
   assembly = "";
+  /** @internal Stretches of `assembly`, in order, that are for a CPU or features of their own. From LLVM 23. */
+  assemblyTargets: readonly { readonly text: string; readonly properties: ReadonlyMap<string, string> }[] = [];
   /** Its named metadata, such as `llvm.ident`. */
   readonly namedMetadata = new Map<string, MetadataNode[]>();
   /** Its comdats, by name. */
