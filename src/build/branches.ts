@@ -165,6 +165,7 @@ export abstract class BranchBuilder extends CallBuilder {
   /** Goes on unwinding with what a `landingPad` gave. */
   resume(exception: Value): Instruction<SpecialType> {
     this.#checkPersonality("resume");
+    this.#checkLeavesFunction("resume");
     return this.#emitPlain("resume", OPCODES.resume, voidType, [exception]);
   }
 
@@ -176,6 +177,7 @@ export abstract class BranchBuilder extends CallBuilder {
     const core: Core = this[CORE];
     core.flags("catchSwitch", OPCODES.catchswitch, options, ["unwind", "parent"]);
     const { unwind, parent = this.funclet ?? tokenType.zero() } = options;
+    if (unwind === undefined) this.#checkLeavesFunction("catchSwitch");
     const operands = [parent, ...(unwind ? [unwind] : []), ...core.list("catchSwitch", handlers)];
     return this.#emitPad(
       "catchSwitch",
@@ -214,6 +216,7 @@ export abstract class BranchBuilder extends CallBuilder {
 
   /** Ends a cleanup, and goes on unwinding: to a block, or without one to the caller. */
   cleanupRet(pad: Value, unwind?: Block): Instruction<SpecialType> {
+    if (unwind === undefined) this.#checkLeavesFunction("cleanupRet");
     const operands = unwind ? [pad, unwind] : [pad];
     return this.#emitPlain(
       "cleanupRet",
@@ -236,6 +239,15 @@ export abstract class BranchBuilder extends CallBuilder {
     } finally {
       this.funclet = outer;
     }
+  }
+
+  #checkLeavesFunction(operation: string): void {
+    const core: Core = this[CORE];
+    if (core.scopes.top?.handler === undefined) return;
+    core.fail(
+      operation,
+      "it would unwind to the caller, past the try or defer around it. Use b.try and b.defer here too",
+    );
   }
 
   #checkPersonality(operation: string): void {

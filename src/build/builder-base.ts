@@ -98,7 +98,7 @@ export abstract class BuilderBase {
     const core: Core = this[CORE];
     if (!(block instanceof Block)) core.fail("positionAtEnd", `it takes a block, not ${describeArgument(block)}`);
     if (block.function.module !== this.module) core.fail("positionAtEnd", "the block is in another module");
-    this[CORE].moveTo(block);
+    this[CORE].moveByHand(block);
   }
 
   /** Goes on just before an instruction. */

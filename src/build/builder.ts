@@ -172,9 +172,4 @@ export class Builder extends ControlFlowBuilder {
   generatorDestroy(handle: ValueOf<PointerType>): void {
     destroy(this[CORE], "generatorDestroy", handle);
   }
-
-  /** @internal */
-  refuseAsync(result: unknown): void {
-    refuseAsync(this, result);
-  }
 }

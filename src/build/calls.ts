@@ -134,7 +134,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     const normal = options.normal ?? new Block(this.function, "invoke.cont");
     const keys = [...SITE_KEYS, "normal", "unwind"];
     const invoke = this.#makeCall("invoke", OPCODES.invoke, callee, args, [normal, options.unwind], options, keys);
-    core.insert("invoke", invoke, options);
+    insertBranch(core, "invoke", invoke, [normal, options.unwind], options);
     if (options.normal === undefined) core.enter(normal);
     return invoke;
   }

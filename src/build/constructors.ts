@@ -2,11 +2,10 @@
 
 import { describeArgument } from "../ir/arguments.ts";
 import { arrayType, functionType, structType } from "../ir/compound-types.ts";
-import { constantElement } from "../ir/constants.ts";
+import { ConstantAggregate } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
 import { spellName } from "../ir/spelling.ts";
 import { type ArrayType, i32, ptr, voidType } from "../ir/types.ts";
-import type { Constant } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import type { Module } from "./module.ts";
@@ -41,10 +40,11 @@ export function addToList(
   // The array's length is part of its type, so each addition makes a new variable.
   const old = module.getVariable(LISTS[operation]);
   const known = old?.initializer;
-  const length = known === undefined ? 0 : (known.type as ArrayType).length;
-  const entries = Array.from({ length }, (_, index) => constantElement(known as Constant, index) as Constant);
   const entry = structType([i32, fn.type, ptr]);
-  const initializer = arrayType(entry, length + 1).const([...entries, entry.const([priority, fn, null])]);
+  if (known !== undefined && (known.type as ArrayType).element !== entry)
+    throw new UsageError(`${operation}: the entries of @${LISTS[operation]} must have the type ${entry}.`);
+  const entries = (known instanceof ConstantAggregate ? known.operands : []).concat(entry.const([priority, fn, null]));
+  const initializer = new ConstantAggregate(arrayType(entry, entries.length), entries);
   old?.erase();
   module.variable(LISTS[operation], initializer.type, { initializer, linkage: "appending" });
 }

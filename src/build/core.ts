@@ -99,6 +99,11 @@ export class Core {
     this.lastScopes?.noteVisit(block);
   }
 
+  moveByHand(block: Block): void {
+    this.moveTo(block);
+    if (this.lastScopes?.function === block.function) this.lastScopes.noteManualMove();
+  }
+
   /** A block that joins the function when the builder enters it, so that blocks stand in the order of the source. */
   newBlock(name: string): Block {
     return new Block(this.block.function, name);

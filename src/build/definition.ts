@@ -10,7 +10,6 @@ import { Builder } from "./builder.ts";
 import { passingAttributes } from "./calls.ts";
 import { coreOf } from "./core.ts";
 import { applyFunctionOptions, type FunctionOptions } from "./declarations.ts";
-import { addDefaultAttributes } from "./defaults.ts";
 import { asBodyOf } from "./home.ts";
 import type { Module } from "./module.ts";
 import type { ScopeStack } from "./scopes/stack.ts";
@@ -25,8 +24,6 @@ const completionSteps = new WeakMap<IRFunction, (() => void)[]>();
 export function whenDefined(fn: IRFunction, step: () => void): boolean {
   return completionSteps.get(fn)?.push(step) !== undefined;
 }
-
-export { addDefaultAttributes as addTargetAttributes };
 
 /** Ends the block in which a body left its builder, if that can be done without a guess. */
 function finish(b: Builder, entry: Block, scopes: ScopeStack): void {

@@ -12,7 +12,7 @@ import { type Arm, emitArm, joinArms } from "./arms.ts";
 import { switchOn } from "./branches.ts";
 import type { Builder } from "./builder.ts";
 import type { Immediate } from "./builder-base.ts";
-import { type Core, coreOf } from "./core.ts";
+import { type Core, coreOf, NEVER } from "./core.ts";
 import type { Module } from "./module.ts";
 
 /** One alternative of a tagged union. */
@@ -149,12 +149,13 @@ export class TaggedUnion<Name extends string = string> {
   #emitArms(
     core: Core,
     operation: string,
-    subject: Value,
+    given: Value,
     arms: UnionArms<Name, unknown>,
     otherwise: (() => unknown) | undefined,
     end: Block,
   ): Arm[] {
     const { builder: b } = core;
+    const subject = given === NEVER ? this.type.poison() : given;
     const names = Object.keys(arms) as Name[];
     for (const name of names) core.callback(operation, arms[name]);
     const variants = names.map((name) => core.locating(operation, () => this.variant(name)));

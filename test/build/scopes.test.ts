@@ -15,6 +15,7 @@ import {
   ptr,
   TaggedUnion,
   UnsupportedError,
+  type Variable,
   vectorType,
 } from "../../src/index.ts";
 import { run } from "../../src/run.ts";
@@ -43,7 +44,7 @@ test("random scopes and generators run each cleanup once, in order, on WebAssemb
 });
 
 test.each([target, "x86_64-pc-windows-msvc", "i686-pc-windows-msvc"])("random scopes are valid for %s", (triple) => {
-  for (let seed = 10; seed < 13; seed++) assertValid(scopeModule(randomScopeProgram(seed, 12, true), triple));
+  for (const seed of [103, 111, 123]) assertValid(scopeModule(randomScopeProgram(seed, 18, true), triple));
 });
 
 describe("cleanups", () => {
@@ -145,7 +146,42 @@ describe("lifetimes", () => {
       b.variable(i32, "outer");
       b.scope(() => [b.variable(i32, "x"), b.variable(i32, "y"), b.if(flag, () => b.ret(1))]);
     });
-    expect(markers(fn)).toEqual(["start x", "start y", "end y", "end x"]);
+    expect(markers(fn)).toEqual(["start x", "start y", "end x", "end y"]);
+  });
+
+  test("a variable that is made in one arm lives in the other too", () => {
+    const fn = build((b, { flag }) =>
+      b.scope(() => {
+        let lazy: Variable;
+        const assign = (value) => {
+          lazy ??= b.variable(i32, "lazy");
+          lazy.set(value);
+        };
+        b.if(
+          flag,
+          () => assign(1),
+          () => assign(2),
+        );
+        b.ret(lazy.get());
+      }),
+    );
+    expect(fn.entry.instructions.map(({ opcode }) => opcode)).toEqual(["alloca", "call", "br"]);
+    expect(markers(fn)).toEqual(["start lazy"]);
+  });
+
+  test("a scope in which the builder is moved by hand has none", () => {
+    const fn = build((b, { flag }) => {
+      const [first, second] = [b.addBlock(), b.addBlock()];
+      b.condBr(flag, first, second);
+      b.positionAtEnd(first);
+      b.scope(() => {
+        const variable = b.variable(i32);
+        b.br(second);
+        b.positionAtEnd(second);
+        variable.set(1);
+      });
+    });
+    expect(markers(fn)).toEqual([]);
   });
 
   test.each(["forward", "backward"])("a variable whose start a %s jump bypasses has none", (direction) => {

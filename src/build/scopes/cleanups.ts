@@ -1,4 +1,5 @@
 import type { Core } from "../core.ts";
+import { Lifetimes } from "./lifetimes.ts";
 import { canUnwind, Handler } from "./unwinding.ts";
 
 export const CLEANUP_TIMES = ["always", "exit", "unwind"] as const;
@@ -9,7 +10,8 @@ export function inScope<R>(core: Core, body: () => R): R {
   return core.structured(() => {
     const { scopes } = core;
     return scopes.region(() => {
-      scopes.open("scope");
+      const level = scopes.open("scope");
+      level.lifetimes = new Lifetimes(core, level);
       return body();
     });
   });

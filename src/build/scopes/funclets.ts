@@ -5,10 +5,10 @@ import type { Block } from "../../ir/block.ts";
 import { structType } from "../../ir/compound-types.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
-import type { Instruction } from "../../ir/instruction.ts";
+import { Instruction } from "../../ir/instruction.ts";
 import { metadataTuple } from "../../ir/metadata.ts";
 import { i8, i32, i64, ptr, tokenType } from "../../ir/types.ts";
-import { replaceAllUses } from "../../ir/uses.ts";
+import { usesOf } from "../../ir/uses.ts";
 import type { Constant, Value } from "../../ir/value.ts";
 import type { Builder } from "../builder.ts";
 import type { Core } from "../core.ts";
@@ -151,8 +151,10 @@ function emitCleanup(scopes: ScopeStack, handler: Handler, emit: () => unknown):
   const { builder: b } = core;
   const padCount = scopes.padCount;
   const pad = b.cleanupPad([], { parent: handler.funclet ?? tokenType.zero() });
-  // The runtime itself ends the program if an exception leaves a cleanup funclet, so its calls need no handler.
-  b.withinFunclet(pad, () => scopes.emitCleanup(emit, handler.location, undefined));
+  b.withinFunclet(pad, () => {
+    const terminate = new Handler(core, { kind: "terminate", isAutomatic: true }, undefined);
+    scopes.emitCleanup(emit, handler.location, terminate);
+  });
   const hasHandlers = scopes.padCount !== padCount;
   if (!core.isTerminated) {
     if (hasHandlers) b.unreachable();
@@ -170,7 +172,8 @@ function emitCleanupAsCatch(scopes: ScopeStack, handler: Handler, emit: () => un
   const { builder: b } = core;
   const [start, body] = [core.newBlock("cleanup.pad"), core.newBlock("cleanup.catch")];
   core.enter(start);
-  replaceAllUses(handler.pad as Block, start);
+  for (const { user, index } of usesOf(handler.pad as Block))
+    if (user instanceof Instruction && user.isTerminator) user.setOperand(index, start);
   const catchSwitch = emitCatchSwitch(scopes, handler, [body]);
   core.enter(body);
   b.withinFunclet(b.catchPad(catchSwitch, catchAll()), () => {

@@ -8,7 +8,7 @@ import { branchFault } from "../../ir/typing/control.ts";
 import type { Named } from "../builder-base.ts";
 import type { Core } from "../core.ts";
 import { checkHome, type Home, homeOf } from "../home.ts";
-import { dropLifetimesSince } from "./lifetimes.ts";
+import { dropLifetimes } from "./lifetimes.ts";
 import type { Level } from "./stack.ts";
 
 /** A place to jump to. Unlike a branch to a plain block, a jump to a label runs the cleanups of the scopes it leaves. */
@@ -85,7 +85,7 @@ function checkJump(core: Core, operation: string, label: Label): void {
     return;
   }
   if (label.level?.guard?.isClosed) core.fail(operation, `a jump to the label "${label.block.name}" ${SKIPS_DEFER}`);
-  for (let scope = label.level?.scope; scope?.isClosed; scope = scope.outer?.scope) dropLifetimesSince(scope, 0);
+  dropLifetimes(label.level, (scope) => scope.isClosed);
 }
 
 /** Says that a label stands at the current level. Its block is the caller's to place. */
@@ -95,10 +95,7 @@ export function bindLabel(core: Core, label: Label): void {
   const { firstJumpAt } = label;
   if (top?.guard !== undefined && top.guard.openedAt > firstJumpAt)
     core.fail("place", `an earlier jump to the label "${label.block.name}" ${SKIPS_DEFER}`);
-  for (let scope = top?.scope; scope !== undefined; scope = scope.outer?.scope) {
-    dropLifetimesSince(scope, firstJumpAt);
-    if (scope.openedAt < firstJumpAt) break;
-  }
+  if (top?.scope !== undefined) dropLifetimes(top, (scope) => scope.openedAt > firstJumpAt);
   label.placedAt = scopes.now();
   label.level = top;
   scopes.awaitedLabels?.delete(label);

@@ -8,7 +8,7 @@ import { type Core, refuseAsync } from "../core.ts";
 import type { Generator } from "../generators.ts";
 import { type Jump, type Relay, type ReturnPoint, routeExits } from "./exits.ts";
 import type { Label } from "./labels.ts";
-import type { ScopedVariable } from "./lifetimes.ts";
+import { dropLifetimes, type Lifetimes } from "./lifetimes.ts";
 import { closeHandler, type Handler } from "./unwinding.ts";
 
 /**
@@ -46,7 +46,8 @@ export class Level {
   readonly relays: Relay[] = [];
   /** The blocks that plain branches go to. They run no cleanup, so they must stay inside. */
   readonly plainTargets: Block[] = [];
-  readonly variables: ScopedVariable[] = [];
+  /** The variables of a `scope` level. */
+  lifetimes: Lifetimes | undefined = undefined;
 
   constructor(kind: LevelKind, outer: Level | undefined, openedAt: number) {
     this.kind = kind;
@@ -127,10 +128,16 @@ export class ScopeStack {
     this.visits.set(block, this.now());
   }
 
+  /** The user has moved the builder by hand. Branches that the stack does not see may lead to the code that follows. */
+  noteManualMove(): void {
+    dropLifetimes(this.top, () => true);
+  }
+
   private close(level: Level): void {
     this.top = level.outer;
     level.isClosed = true;
     for (const target of level.plainTargets) this.checkStaysInside(level, target);
+    level.lifetimes?.start();
     if (!this.core.isTerminated) level.onExit?.();
     routeExits(this, level);
     if (level.kind !== "sealed" && level.handler !== level.outer?.handler) closeHandler(this, level.handler as Handler);

@@ -27,9 +27,14 @@ export interface Catcher {
   readonly foreign: Block | undefined;
 }
 
-/** What a handler does. An exception that leaves a cleanup while another is unwinding meets `terminate`. */
+/**
+ * What a handler does. An exception that leaves a cleanup while another is unwinding meets `terminate`. Where the runtime
+ * sees to that by itself, it is automatic, and calls need no edge to it.
+ */
 export type Action =
-  Catcher | { readonly kind: "cleanup"; readonly emit: () => unknown } | { readonly kind: "terminate" };
+  | Catcher
+  | { readonly kind: "cleanup"; readonly emit: () => unknown }
+  | { readonly kind: "terminate"; readonly isAutomatic?: true };
 
 /** A stop on an exception's way out of a function. Its blocks are made on first need, and filled when it closes. */
 export class Handler {
@@ -138,6 +143,11 @@ function isNounwind(holder: IRFunction | Instruction): boolean {
   return holder.attributes.function.has("nounwind");
 }
 
+function needsEdge(scopes: ScopeStack, { action, catchesOwn, catchesAll }: Handler): boolean {
+  if (action.kind === "terminate") return action.isAutomatic !== true;
+  return catchesOwn || catchesAll || !isNounwind(scopes.function);
+}
+
 function mayThrow(call: Instruction): boolean {
   const { callee } = call;
   if (isNounwind(call)) return false;
@@ -152,8 +162,7 @@ export function insertCall(core: Core, operation: string, call: Instruction, opt
   if (top === undefined) return core.insert(operation, call, options);
   const { scopes } = core;
   const { handler } = top;
-  const isReached = handler !== undefined && (handler.catchesOwn || handler.catchesAll || !isNounwind(scopes.function));
-  const unwinds = isReached && mayThrow(call);
+  const unwinds = handler !== undefined && needsEdge(scopes, handler) && mayThrow(call);
   if (call.tail === "musttail" && (unwinds || top.guard !== undefined))
     core.fail(operation, "a musttail call cannot be made inside try or after defer, since code must run after it");
   if (!unwinds || core.isTerminated) return core.insert(operation, call, options);

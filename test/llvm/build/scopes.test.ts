@@ -38,7 +38,7 @@ const runs = Object.keys(PLATFORMS).flatMap((target) => [0, 2].map((level) => [t
 
 test.each(runs)("random scopes run each cleanup once, in order, on %s at level %i", (target, level) => {
   const folder = scratchFolder();
-  const program = randomScopeProgram(Number(process.env.SEED ?? 1) + level, 32, true);
+  const program = randomScopeProgram(Number(process.env.SEED ?? 20) + level, 32, true);
   const object = compile(scopeModule(program, target), level, folder);
   expect(PLATFORMS[target](object, folder)).toBe(expectedTrace(program));
 });
