@@ -39,7 +39,10 @@ export class Lifetimes {
     const { core, anchor } = this;
     if (this.addresses.length === 0) return;
     const block = anchor === undefined ? this.startBlock : anchor.block;
-    if (block === undefined) return this.drop();
+    if (block === undefined) {
+      this.drop();
+      return;
+    }
     // The allocas themselves may have been added after the anchor.
     let next = anchor === undefined ? block.first : anchor.next;
     while (next?.opcode === "phi" || next?.opcode === "alloca") next = next.next;
