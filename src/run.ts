@@ -1,10 +1,11 @@
-export type { BuildOptions, BuildProgress } from "./run/compile.ts";
-export type { Emit, Engine, Level } from "./run/compiler.ts";
+export type { BuildCommand } from "./run/build/commands.ts";
+export type { BuildInput, BuildOptions, BuildProgress, ToolOptions } from "./run/build/options.ts";
+export type { Emit, Engine, Level, Sanitizer } from "./run/compiler.ts";
 export { run } from "./run/engines.ts";
 export { CrashError, ToolError } from "./run/errors.ts";
 export type { Jit, JitFunctions } from "./run/jit/jit.ts";
 export type { JitOptions } from "./run/jit/load.ts";
-export { build, defaultTarget, jit, optimize } from "./run/node.ts";
+export { build, buildCommands, defaultTarget, jit, optimize } from "./run/node.ts";
 export type { OptimizeOptions } from "./run/optimize.ts";
 export type { PreprocessOptions } from "./run/preprocess.ts";
 export { preprocess } from "./run/preprocess.ts";

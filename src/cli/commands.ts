@@ -1,6 +1,7 @@
 // The commands and their options.
 import { type Command, Option } from "commander";
-import { EMITS, ENGINES, LEVELS } from "../run/compiler.ts";
+import { DEFAULT_LLVM, NEWEST_LLVM, OLDEST_LLVM } from "../ir/versions.ts";
+import { EMITS, ENGINES, LEVELS, SANITIZERS } from "../run/compiler.ts";
 import { abiCommand } from "./abi.ts";
 import { buildCommand } from "./build.ts";
 import { cfgCommand } from "./cfg.ts";
@@ -23,30 +24,43 @@ export function repeated(flags: string, description: string): Option {
   return new Option(flags, description).argParser((value: string, earlier: string[] = []) => [...earlier, value]);
 }
 
-const level = () => choice("-O, --level <level>", "how hard to optimise (default: 0)", LEVELS);
-const libraries = () => repeated("-l, --library <lib>", "link with a library, by name or path");
+/** Adds the options that `run` and `build` share. */
+function withToolOptions(command: Command): Command {
+  return command
+    .addOption(choice("-O, --level <level>", "how hard to optimise (default: 0)", LEVELS))
+    .addOption(repeated("-l, --library <lib>", "link with a library, by name or path"))
+    .addOption(repeated("-L, --library-dir <dir>", "search this folder for libraries"))
+    .addOption(repeated("--framework <name>", "link with one of Apple's frameworks"))
+    .addOption(repeated("--compile-arg <arg>", "pass an argument to Clang as it compiles"))
+    .addOption(repeated("--link-arg <arg>", "pass an argument to Clang as it links"))
+    .addOption(choice("--sanitize <kind>", "instrument every function", SANITIZERS));
+}
 
 export function addCommands(program: Command): void {
-  program
-    .command("run")
+  withToolOptions(program.command("run"))
     .description("run a module's main, and exit with its status")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .argument("[args...]", "the program's arguments, after --")
     .addOption(choice("--engine <engine>", "what runs it (default: clang if there is one, else wasm)", ENGINES))
-    .addOption(level())
-    .addOption(libraries())
     .option("--coverage", "afterwards, print how often each source line ran")
     .action(runCommand);
-  program
-    .command("build")
+  withToolOptions(program.command("build"))
     .description("compile modules and link them")
-    .argument("<file...>", "IR text or bitcode, or - for standard input")
+    .argument("<file...>", "IR text or bitcode (- for standard input), C sources, objects and libraries")
     .requiredOption("-o, --output <out>", "the file to write, or - for standard output")
     .addOption(choice("--emit <kind>", "what to make (default: by the extension of <out>, else exe)", EMITS))
     .option("--target <triple>", "the target of modules that name none (default: this machine)")
-    .addOption(level())
     .option("--cpu <name>", "the CPU, such as x86-64-v3 or native")
-    .addOption(libraries())
+    .option("--lto", "optimise across the modules when linking")
+    .option("--sysroot <dir>", "the folder with the target's headers and libraries")
+    .option("--linker <linker>", "the linker, by name (lld, mold) or path")
+    .option("-T, --linker-script <file>", "link with this script")
+    .option("--freestanding", "link no C library or start-up code")
+    .option("--unit-size <count>", "about how many instructions go in each unit of a large module")
+    .option(
+      "--print-commands <dir>",
+      "write the tools' inputs to this folder, and print the commands instead of running them",
+    )
     .action(buildCommand);
   program
     .command("abi")
@@ -67,12 +81,15 @@ export function addCommands(program: Command): void {
     .description("read a module and print it, or convert it between text and bitcode, without verifying it")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
-    .option("--llvm <version>", "print for this version of LLVM, from 16 to 22 (default: 22)")
+    .option(
+      "--llvm <version>",
+      `print for this version of LLVM, from ${OLDEST_LLVM} to ${NEWEST_LLVM} (default: ${DEFAULT_LLVM})`,
+    )
     .action(fmtCommand);
 
   program
     .command("verify")
-    .description("check IR as LLVM does, and report every fault")
+    .description("check IR as LLVM does, and report every error")
     .argument("<files...>", "IR text or bitcode, or - for standard input")
     .action(verifyCommand);
   program

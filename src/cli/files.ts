@@ -1,12 +1,15 @@
 // Input and output for every command. It is synchronous, so a printer can stream through one reused buffer.
 import { readFileSync, readSync } from "node:fs";
 import type { Content } from "../run/compiler.ts";
-import { whenReady, writeContent, writeWholeFile } from "../run/output-file.ts";
+import { checkOutput, whenReady, writeContent, writeWholeFile } from "../run/output-file.ts";
 import { errorCode, fileError } from "../run/system-error.ts";
 
-const STDIN = 0;
+export const STDIN = 0;
 const STDOUT = 1;
 const CHUNK_SIZE = 1 << 16;
+
+/** The paths and descriptors that this command has read. */
+const inputsRead: (string | number)[] = [];
 
 export interface Input {
   /** The name to show in messages: the path, or `<stdin>`. */
@@ -17,6 +20,7 @@ export interface Input {
 /** Reads FILE, or standard input for `-`. */
 export function readInput(file: string): Input {
   const name = file === "-" ? "<stdin>" : file;
+  inputsRead.push(file === "-" ? STDIN : file);
   try {
     const buffer = file === "-" ? readStandardInput() : readFileSync(file);
     return { name, bytes: new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.length) };
@@ -35,10 +39,26 @@ function readStandardInput(): Buffer {
   }
 }
 
+/** Refuses an OUT that cannot be written, or that is one of the files read so far, apart from `replaceable` ones. */
+export function checkOut(out: string, replaceable: (input: string | number) => boolean = () => false): void {
+  checkOutput(
+    out,
+    inputsRead.filter((input) => !replaceable(input)),
+  );
+}
+
 /** Writes OUT whole or not at all. With no OUT, or with `-`, the content goes to standard output. */
-export function writeOutput(out: string | undefined, content: Content): void {
-  if (out === undefined || out === "-") print(content);
-  else writeWholeFile(out, content);
+export function writeOutput(
+  out: string | undefined,
+  content: Content,
+  replaceable?: (input: string | number) => boolean,
+): void {
+  if (out === undefined || out === "-") {
+    print(content);
+    return;
+  }
+  checkOut(out, replaceable);
+  writeWholeFile(out, content);
 }
 
 /** Writes to standard output, adding no newline. Ends the process quietly once a reader such as `head` has left. */

@@ -1,6 +1,6 @@
-import { writeWholeFile } from "../run/output-file.ts";
 import { checkChoice } from "../support/options.ts";
 import { assertValid } from "../verify/verify.ts";
+import { writeOutput } from "./files.ts";
 import { loadModule, saveModule } from "./modules.ts";
 import { PASSES, type PassOptions } from "./pass-table.ts";
 import { CommandLineError, checkUsage } from "./report.ts";
@@ -19,6 +19,6 @@ export function optCommand(file: string, options: Options): void {
   const module = loadModule(file);
   assertValid(module);
   const sideFiles = names.map((name) => PASSES[name](module, options));
-  for (const side of sideFiles) if (side !== undefined) writeWholeFile(side.path, side.bytes);
+  for (const side of sideFiles) if (side !== undefined) writeOutput(side.path, side.bytes);
   saveModule(module, options.output);
 }

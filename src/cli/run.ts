@@ -1,15 +1,14 @@
 import type { Module } from "../build/module.ts";
-import type { Engine, Level } from "../run/compiler.ts";
+import type { Engine } from "../run/compiler.ts";
 import { run } from "../run/engines.ts";
 import { CrashError } from "../run/errors.ts";
 import { runWithCoverage } from "./gcov.ts";
 import { loadModule } from "./modules.ts";
 import { reportError } from "./report.ts";
+import { type ToolFlags, toolOptions } from "./tool-flags.ts";
 
-interface Options {
+interface Options extends ToolFlags {
   readonly engine?: Engine;
-  readonly level?: Level;
-  readonly library?: string[];
   readonly coverage?: boolean;
 }
 
@@ -20,9 +19,8 @@ export async function runCommand(file: string, args: string[], options: Options)
 }
 
 async function runModule(module: Module, args: string[], options: Options): Promise<void> {
-  const { engine, level, library: libraries } = options;
   try {
-    process.exitCode = (await run(module, { engine, level, libraries, args })).status;
+    process.exitCode = (await run(module, { ...toolOptions(options), engine: options.engine, args })).status;
   } catch (error) {
     if (!(error instanceof CrashError)) throw error;
     // Like any program in a pipeline, it ends in silence when its reader has left.

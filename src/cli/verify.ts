@@ -1,5 +1,5 @@
+import { verify } from "../interop/verify.ts";
 import { parseModule } from "../io/parse.ts";
-import { verify } from "../verify/verify.ts";
 import { readInput } from "./files.ts";
 import { BAD_INPUT, reportError } from "./report.ts";
 

@@ -3,16 +3,19 @@ import type { Module } from "../build/module.ts";
 import { UnsupportedError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { getTarget, type Target } from "../target/target.ts";
+import { type BuildOptions, checkBuildOptions } from "./build/options.ts";
+import { planBuild } from "./build/plan.ts";
 import { checkRunsOn } from "./checks.ts";
-import { BUILD_OPTIONS, type BuildOptions, compile, planBuild } from "./compile.ts";
+import { compile } from "./compile.ts";
 import type { Engine } from "./compiler.ts";
 import type { Host } from "./host.ts";
 import type { Jit, JitFunctions } from "./jit/jit.ts";
 import { type JitOptions, jitOn } from "./jit/load.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
-import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
+import { checkEngineOptions, checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
 import { isWasm } from "./triples.ts";
 import { BundledCompiler } from "./wasm/bundled-compiler.ts";
+import { streams } from "./wasm/console-streams.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 import { inThisThread } from "./wasm/in-this-thread.ts";
 import { runHere } from "./wasm/run-here.ts";
@@ -23,24 +26,6 @@ function refuse(what: string): never {
   throw new UnsupportedError(`${what} is not available in a browser, which has only the wasm engine and no files.`);
 }
 
-/** A stream that goes to the console a line at a time. */
-function consoleStream(method: "log" | "error") {
-  const decoder = new TextDecoder();
-  let pending = "";
-  return {
-    write(bytes: Uint8Array) {
-      const lines = (pending + decoder.decode(bytes, { stream: true })).split("\n");
-      pending = lines.pop() ?? "";
-      for (const line of lines) console[method]("%s", line);
-    },
-    flush() {
-      if (pending !== "") console[method]("%s", pending);
-      pending = "";
-    },
-  };
-}
-
-const streams = { 1: consoleStream("log"), 2: consoleStream("error") };
 const compiler = new BundledCompiler(inThisThread(() => import("@yowasp/clang")));
 
 const browserHost: Host = {
@@ -65,11 +50,9 @@ export async function run(module: Module, options: RunOptions = {}): Promise<Run
   checkRun(module, options);
   checkRunsOn(module, defaultTarget({ engine: options.engine }).triple, "wasm");
   for (const name of ["cwd", "env"] as const) if (options[name] !== undefined) refuse(`The option "${name}"`);
-  const program = await compile(
-    browserHost,
-    [module],
-    executablePlan(browserHost.toolchain(undefined, "link"), options),
-  );
+  checkEngineOptions("wasm", options);
+  const toolchain = browserHost.toolchain(undefined, "link");
+  const { bytes: program } = await compile(executablePlan(browserHost, toolchain, module, options));
   options.signal?.throwIfAborted();
   const ending = await runHere(program, { ...options, write: options.capture ? undefined : browserHost.write });
   for (const stream of Object.values(streams)) stream.flush();
@@ -77,9 +60,12 @@ export async function run(module: Module, options: RunOptions = {}): Promise<Run
 }
 
 export async function build(modules: Module | readonly Module[], options: BuildOptions = {}): Promise<Uint8Array> {
-  checkOptions("build", options, BUILD_OPTIONS);
-  const list = [modules].flat();
-  return compile(browserHost, list, planBuild(browserHost, list, options));
+  checkBuildOptions("build", options);
+  return (await compile(planBuild(browserHost, [modules].flat(), options))).bytes;
+}
+
+export function buildCommands(): never {
+  return refuse("buildCommands");
 }
 
 export function optimize(module: Module, options: OptimizeOptions = {}): Promise<Module> {

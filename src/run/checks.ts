@@ -1,4 +1,5 @@
 // What is checked before LLVM sees a module, because LLVM would crash on it or say something obscure.
+import { checkStatepoints } from "../build/garbage-collection.ts";
 import { Module } from "../build/module.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import type { IRFunction } from "../ir/function.ts";
@@ -6,7 +7,8 @@ import { i32, ptr } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
-import { assertValid } from "../verify/verify.ts";
+import { getTarget, type Target } from "../target/target.ts";
+import { assertCompilable } from "../verify/verify.ts";
 import { LEVELS, type Level } from "./compiler.ts";
 import { sameTarget } from "./triples.ts";
 
@@ -14,10 +16,14 @@ import { sameTarget } from "./triples.ts";
 const MAIN_NAMES = ["main", "__main_argc_argv", "__main_void"];
 const MAIN_PARAMS = [i32, ptr, ptr];
 
-export function checkModule(operation: string, module: Module): void {
+export function checkIsModule(operation: string, module: Module): void {
   if (!(module instanceof Module))
     throw new UsageError(`${operation} takes a Module, not ${describeArgument(module)}.`);
-  assertValid(module);
+}
+
+export function checkModule(operation: string, module: Module): void {
+  checkIsModule(operation, module);
+  assertCompilable(module);
 }
 
 export function checkLevel(level: Level): Level {
@@ -49,11 +55,53 @@ export function checkMain(main: IRFunction | undefined): asserts main {
 
 /** Refuses a module that was lowered for a machine other than the one that is to run it. */
 export function checkRunsOn(module: Module, triple: string, engine: string): void {
-  if (module.triple === "" || sameTarget(module.triple, triple)) return;
-  throw new UsageError(
-    `The module is for ${module.triple}, but the ${engine} engine runs ${triple}. ` +
-      `Make the module for that target, or use build to compile it for its own.`,
-  );
+  if (module.triple !== "" && !sameTarget(module.triple, triple)) {
+    throw new UsageError(
+      `The module is for ${module.triple}, but the ${engine} engine runs ${triple}. ` +
+        `Make the module for that target, or use build to compile it for its own.`,
+    );
+  }
+  const target = getTarget(triple);
+  const unwinding = target.family === "wasm" ? functionThatUnwinds(module) : undefined;
+  if (unwinding) {
+    throw new UnsupportedError(
+      `"${unwinding.name}" handles exceptions, which the wasm engine cannot do: its C library has no unwinder.`,
+    );
+  }
+  checkCompilesFor(module, target);
+}
+
+/** Refuses what a target's back end would crash on, or would drop without a word. */
+export function checkCompilesFor(module: Module, target: Target): void {
+  checkStatepoints(module);
+  if (target.family !== "wasm") return;
+  refuseTrampolines(module, "on WebAssembly");
+  refuseNest(module);
+  checkWasmExceptions(module, target);
+}
+
+function unwinds(fn: IRFunction): boolean {
+  return fn.personality !== undefined && fn.blocks.some((block) => block.terminator?.opcode === "invoke");
+}
+
+/** A function that catches exceptions or cleans up after them. */
+export function functionThatUnwinds(module: Module): IRFunction | undefined {
+  return module.functions.find(unwinds);
+}
+
+/** Unless it has WebAssembly's own exceptions, the back end turns each `invoke` into a plain call. */
+function checkWasmExceptions(module: Module, target: Target): void {
+  const { personality } = target.platform;
+  for (const fn of module.functions.filter(unwinds)) {
+    const features = String(fn.attributes.function.get("target-features"));
+    const hasFeature = target.hasFeature("exception-handling") || features.includes("+exception-handling");
+    const hasLandingPad = fn.blocks.some((block) => block.firstNonPhi?.opcode === "landingpad");
+    if (hasFeature && !hasLandingPad && fn.personality === module.getGlobal(personality)) continue;
+    throw new UnsupportedError(
+      `"${fn.name}" handles exceptions. On WebAssembly that needs the feature "+exception-handling", the personality ` +
+        `${personality}, and catchswitch or cleanuppad in place of landingpad. From Clang, use -fwasm-exceptions.`,
+    );
+  }
 }
 
 export function usesTrampolines(module: Module): boolean {
@@ -71,7 +119,7 @@ export function refuseTrampolines(module: Module, place: string): void {
 }
 
 /** WebAssembly's back end has no register for a `nest` argument. */
-export function refuseNest(module: Module): void {
+function refuseNest(module: Module): void {
   const hasNest = (fn: IRFunction): boolean => fn.attributes.params.some((set) => set.has("nest"));
   const nested = module.functions.find((fn) => hasNest(fn) && (!fn.isDeclaration || hasUses(fn)));
   if (nested === undefined) return;

@@ -2,13 +2,17 @@
 import type { Module } from "../build/module.ts";
 import { isLoweredForArm64EC } from "../passes/arm64ec/lowered.ts";
 import { UsageError } from "../support/errors.ts";
-import type { Target } from "../target/target.ts";
+import { getTarget, type Target } from "../target/target.ts";
+import { functionThatUnwinds } from "./checks.ts";
 import type { Level } from "./compiler.ts";
 import type { Toolchain } from "./host.ts";
-import { isWasm } from "./triples.ts";
 
 /** Clang names the CPU with `-march` for these, and with `-mcpu` for the rest. */
-const TAKES_MARCH = /^(x86_64|amd64|i[3-6]86|s390x)/;
+const TAKES_MARCH: readonly Target["family"][] = ["x86", "systemz", "loongarch", "nvptx"];
+/** What a bare triple means to Clang, and no linker of today accepts. */
+const UNNAMED_MACOS = "10.4";
+/** The first macOS for both Intel and Apple silicon. */
+const FALLBACK_MACOS = "11.0";
 
 export interface CodeOptions {
   readonly level: Level;
@@ -22,13 +26,36 @@ export function checkCpu(cpu: string | undefined): string | undefined {
   throw new UsageError(`"${cpu}" is not the name of a CPU. Give one such as "x86-64-v3", or "native".`);
 }
 
+/** The flags that choose a Mac's processor, and the oldest macOS that the code is to run on. */
+function macosFlags({ triple, compiler, hostTarget }: Toolchain, { osVersion }: Target): string[] {
+  const [processor] = triple.split("-");
+  const isNamed = osVersion.length > 0 && osVersion.slice(0, 2).join(".") !== UNNAMED_MACOS;
+  if (hostTarget?.os !== "macos") {
+    return [`--target=${processor}-apple-macosx${isNamed ? osVersion.join(".") : FALLBACK_MACOS}`];
+  }
+  // Homebrew's Clang finds the SDK only under its own spelling of the system. With no version, Clang takes the Mac's.
+  const flags = [`--target=${compiler.triple.replace(/^[^-]+/, processor)}`];
+  return isNamed ? [...flags, `-mmacosx-version-min=${osVersion.join(".")}`] : flags;
+}
+
 /** The flags that choose the target and its float ABI, which compiling and linking both need. */
-export function targetFlags({ triple, isNative }: Toolchain, module: Module, given: Target | undefined): string[] {
-  const target = module.target ?? given;
-  const flags = isNative ? [] : [`--target=${triple}`];
-  if (target?.arch === "armv7") flags.push(`-mfloat-abi=${target.floatAbi}`);
-  const abi = module.getFlag("target-abi") ?? target?.moduleFlags.find(({ key }) => key === "target-abi")?.value;
-  return typeof abi === "string" ? [...flags, `-mabi=${abi}`] : flags;
+export function targetFlags(toolchain: Toolchain, module: Module | undefined, given: Target | undefined): string[] {
+  const { triple, isNative } = toolchain;
+  const chosen = module?.target ?? given;
+  const target = getTarget(triple);
+  // Clang's own spelling of this machine is the one under which it finds its libraries.
+  const isDefault = isNative && triple === toolchain.compiler.triple;
+  if (target.os === "macos" && !isDefault) return macosFlags(toolchain, target);
+  const abi = module?.getFlag("target-abi");
+  const abiFlags = typeof abi === "string" ? [`-mabi=${abi}`] : (chosen?.floatAbiFlags ?? []);
+  return [...(isNative ? [] : [`--target=${triple}`]), ...abiFlags];
+}
+
+/** The flags for the CPU that the user asked for, or else for that of the `chosen` target, and for its features. */
+export function cpuFlags({ family }: Target, cpu: string | undefined, chosen?: Target): string[] {
+  const features = (chosen?.features ?? []).flatMap((feature) => ["-Xclang", "-target-feature", "-Xclang", feature]);
+  if (cpu !== undefined) return [`${TAKES_MARCH.includes(family) ? "-march" : "-mcpu"}=${cpu}`, ...features];
+  return chosen?.cpu === undefined ? features : ["-Xclang", "-target-cpu", "-Xclang", chosen.cpu, ...features];
 }
 
 export function usesSetjmp(module: Module): boolean {
@@ -42,16 +69,24 @@ function sharedCpu(module: Module): string | undefined {
   return typeof cpu === "string" && others.length === 0 ? checkCpu(cpu) : undefined;
 }
 
-export function compileFlags(module: Module, toolchain: Toolchain, options: CodeOptions): string[] {
-  const { triple } = toolchain;
-  const target = module.target ?? options.target;
-  const flags = [...targetFlags(toolchain, module, target), `-O${options.level}`, "-Wno-override-module"];
-  const cpu = options.cpu ?? (triple.startsWith("bpf") ? sharedCpu(module) : undefined);
-  if (cpu !== undefined) flags.push(`${TAKES_MARCH.test(triple) ? "-march" : "-mcpu"}=${cpu}`);
-  else if (target?.cpu !== undefined) flags.push("-Xclang", "-target-cpu", "-Xclang", target.cpu);
-  for (const feature of target?.features ?? []) flags.push("-Xclang", "-target-feature", "-Xclang", feature);
-  if (triple.startsWith("arm64ec") && isLoweredForArm64EC(module))
-    flags.push("-mllvm", "-arm64ec-generate-thunks=false");
-  if (isWasm(triple) && usesSetjmp(module)) flags.push("-mllvm", "-wasm-enable-sjlj");
-  return flags;
+/** What a back end has to be told about a module. */
+function backEndFlags(module: Module, target: Target): string[] {
+  if (target.arch === "arm64ec" && isLoweredForArm64EC(module)) return ["-mllvm", "-arm64ec-generate-thunks=false"];
+  if (target.family !== "wasm") return [];
+  const flags = usesSetjmp(module) ? ["-mllvm", "-wasm-enable-sjlj"] : [];
+  return functionThatUnwinds(module) ? [...flags, "-fwasm-exceptions"] : flags;
+}
+
+/** `module` is undefined for a file of IR that has not been parsed. */
+export function compileFlags(module: Module | undefined, toolchain: Toolchain, options: CodeOptions): string[] {
+  const target = getTarget(toolchain.triple);
+  const chosen = module?.target ?? options.target;
+  const cpu = options.cpu ?? (module && target.family === "bpf" ? sharedCpu(module) : undefined);
+  return [
+    ...targetFlags(toolchain, module, chosen),
+    `-O${options.level}`,
+    "-Wno-override-module",
+    ...cpuFlags(target, cpu, chosen),
+    ...(module ? backEndFlags(module, target) : []),
+  ];
 }

@@ -14,14 +14,74 @@ export interface Job {
   readonly signal?: AbortSignal;
 }
 
-/** The system's Clang, or the WebAssembly build. Neither leaves a file behind. */
+/** A tool that comes with Clang. "ar" is LLVM's or the system's, whichever there is. */
+export type Companion = "llvm-ar" | "ar" | "dsymutil";
+
+/** One run of a tool in a build. An argument that equals the name of any of its files stands for that file. */
+export interface Step extends Omit<Job, "signal"> {
+  /** Clang, unless given. Only Clang gets `-o` added. */
+  readonly tool?: Companion;
+  /** What to show while it runs, such as "linking". */
+  readonly progress: string;
+  /** The outputs of earlier steps that it reads. */
+  readonly needs?: readonly string[];
+  /** Files that it may write beside its output, such as an import library. */
+  readonly sideOutputs?: readonly string[];
+  /** Names for files that it makes and the user does not want. */
+  readonly scratch?: readonly string[];
+  /** Whether it reads nothing but its inputs, so that its output can be cached. */
+  readonly isSelfContained?: boolean;
+  /** Bytes that determine its inputs and are cheaper to make, so that a cached step never makes the inputs. */
+  readonly digest?: Content;
+  /** The linker's flag that, with a folder appended, makes it keep and reuse ThinLTO's objects. */
+  readonly ltoCacheFlag?: string;
+}
+
+/** All the steps of a build. */
+export interface Recipe {
+  /** Steps that need no other, and so can run at once. */
+  readonly compiles: readonly Step[];
+  /** Steps that follow those, in order. */
+  readonly joins: readonly Step[];
+  /** The name of the result, which lies in a folder with nothing but the files that belong beside it. */
+  readonly output: string;
+}
+
+/** What a build made. */
+export interface Product {
+  readonly bytes: Uint8Array;
+  /** The files that belong beside it, such as a .pdb, by their paths from its folder. */
+  readonly sideFiles: ReadonlyMap<string, Uint8Array>;
+}
+
+/** Who hears of a build, and can stop it. */
+export interface Observer {
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: { step: string; done: number; total: number }) => void;
+  readonly onWarning?: (text: string) => void;
+}
+
+/** What is installed along with a Clang. */
+export interface Installation {
+  /** The path of Clang, or of one of its companions. Throws a ToolError if that is missing. */
+  pathOf(tool: Companion | undefined): string;
+  /** Whether Clang will find an lld of this name that can read its bitcode. */
+  hasLld(name: string): boolean;
+  /** The path of libgcc or compiler-rt's builtins for the target that `flags` choose, if that is installed. */
+  helperLibrary(flags: readonly string[]): string | undefined;
+}
+
+/** The system's Clang, or the WebAssembly build. Neither leaves a file behind, and both read all inputs at once. */
 export interface Compiler {
   /** The major version of its LLVM. */
   readonly llvm: number;
-  /** How many jobs are worth running at once. */
-  readonly parallelism: number;
+  /** The triple that it compiles for by default. */
+  readonly triple: string;
+  /** Absent for the WebAssembly build, which sees no files. */
+  readonly installation?: Installation;
   /** Gives the output file's bytes, or throws a ToolError. */
   invoke(job: Job): Promise<Uint8Array>;
+  build(recipe: Recipe, observer: Observer): Promise<Product>;
 }
 
 export const LEVELS = ["0", "1", "2", "3", "s", "z"] as const;
@@ -31,7 +91,7 @@ export type Level = 0 | 1 | 2 | 3 | "s" | "z";
 
 /** Whether a library is given as a file, and not by the name that follows `-l`. */
 export function isLibraryPath(library: string): boolean {
-  return /[\\/]|\.(a|o|obj|lib|dll|dylib|so(\.[\d.]+)?)$/.test(library);
+  return /[\\/]|\.(a|o|obj|lib|dll|dylib|so(\.[\d.]+)?)$/i.test(library);
 }
 
 export const ENGINES = ["clang", "jit", "wasm"] as const;
@@ -39,7 +99,12 @@ export const ENGINES = ["clang", "jit", "wasm"] as const;
 /** A way to run a module: the system's Clang, the system's libLLVM, or the WebAssembly build of Clang. */
 export type Engine = (typeof ENGINES)[number];
 
-export const EMITS = ["exe", "shared", "obj", "asm"] as const;
+export const EMITS = ["exe", "shared", "archive", "obj", "asm", "llvm", "bitcode"] as const;
 
-/** What `build` makes: an executable, a shared library, an object file or assembly. */
+/** What `build` makes: an executable, a shared library, a static archive, an object file, assembly, IR text or bitcode. */
 export type Emit = (typeof EMITS)[number];
+
+export const SANITIZERS = ["address", "thread"] as const;
+
+/** AddressSanitizer, which finds bad memory accesses, or ThreadSanitizer, which finds data races. */
+export type Sanitizer = (typeof SANITIZERS)[number];

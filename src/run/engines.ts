@@ -1,9 +1,11 @@
 // Runs a module's `main` in a process of its own, on each engine.
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import type { Module } from "../build/module.ts";
 import { UsageError } from "../support/errors.ts";
-import { checkRunsOn, refuseTrampolines } from "./checks.ts";
+import { writeProduct } from "./build/write-product.ts";
+import { checkCLibraryCalls } from "./c-library-calls.ts";
+import { checkModule, checkRunsOn, refuseTrampolines } from "./checks.ts";
 import { childCommand } from "./children/command.ts";
 import type { JitMainRequest } from "./children/jit-main.ts";
 import type { ChildName } from "./children/sources.ts";
@@ -16,7 +18,7 @@ import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { writeInPlace } from "./output-file.ts";
 import { runProcess } from "./process.ts";
-import { checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
+import { checkEngineOptions, checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
 import { toolInput } from "./tool-input.ts";
 import { isWasm } from "./triples.ts";
 import { NO_BUNDLED_CLANG } from "./wasm/bundled-compiler.ts";
@@ -37,18 +39,25 @@ function runChild(name: ChildName, args: readonly string[], options: RunOptions,
   return runProcess(process.execPath, [...command.args, ...args], { ...options, env });
 }
 
+/** Windows has no search path in the program, and looks for DLLs on the PATH. */
+function environmentFor({ env, libraries = [], libraryDirs = [] }: RunOptions): RunOptions["env"] {
+  const folders = [...libraries.filter(isLibraryPath).map(dirname), ...libraryDirs].map((folder) => resolve(folder));
+  if (process.platform !== "win32" || folders.length === 0) return env;
+  return { ...env, PATH: [...folders, env?.PATH ?? process.env.PATH].join(delimiter) };
+}
+
 async function runWithClang(module: Module, options: RunOptions, folder: string): Promise<Ending> {
   const { clang } = findClang();
   if (!clang) {
-    const mend = module.triple === "" ? "" : " A module made for defaultTarget() runs without one, on WebAssembly.";
-    throw new ToolError(noClang() + mend);
+    const advice = module.triple === "" ? "" : " A module made for defaultTarget() runs without one, on WebAssembly.";
+    throw new ToolError(noClang() + advice);
   }
   checkRunsOn(module, clang.triple, "clang");
   if (process.platform !== "linux") refuseTrampolines(module, "on this system");
   const program = join(folder, process.platform === "win32" ? "main.exe" : "main");
-  const plan = executablePlan(nodeHost.toolchain(undefined, "link"), options);
-  writeInPlace(program, await compile(nodeHost, [module], plan), 0o700);
-  return runProcess(program, options.args ?? [], options);
+  const plan = executablePlan(nodeHost, nodeHost.toolchain(module.triple || undefined, "link"), module, options);
+  writeProduct(program, await compile({ ...plan, name: basename(program) }), { executable: true });
+  return runProcess(program, options.args ?? [], { ...options, env: environmentFor(options) });
 }
 
 async function runOnWasm(module: Module, options: RunOptions, folder: string): Promise<Ending> {
@@ -57,17 +66,19 @@ async function runOnWasm(module: Module, options: RunOptions, folder: string): P
   const toolchain = isInstalled("@yowasp/clang")
     ? { compiler: nodeHost.bundledCompiler(), triple: WASM_TARGET, isNative: false }
     : nodeHost.toolchain(WASM_TARGET, "link");
-  const plan = { ...executablePlan(toolchain, options), startUp: ENTER_CURRENT_FOLDER };
+  const plan = { ...executablePlan(nodeHost, toolchain, module, options), startUp: ENTER_CURRENT_FOLDER };
   const [program, trapFile] = [join(folder, "main.wasm"), join(folder, "trap")];
-  writeInPlace(program, await compile(nodeHost, [module], plan));
+  writeInPlace(program, (await compile(plan)).bytes);
   const ending = await runChild("wasi-main", [program, trapFile, ...(options.args ?? [])], options, folder);
   return existsSync(trapFile) ? trapped(readFileSync(trapFile, "utf8"), ending) : ending;
 }
 
 async function runOnJit(module: Module, options: RunOptions, folder: string): Promise<Ending> {
+  checkModule("run", module);
   const { target, llvm } = nodeHost.nativeMachine();
   checkRunsOn(module, target.triple, "jit");
   refuseTrampolines(module, "in the JIT");
+  checkCLibraryCalls([module], target.triple, options);
   const request: JitMainRequest = {
     moduleFile: join(folder, "module.ll"),
     outcomeFile: join(folder, "outcome"),
@@ -79,7 +90,7 @@ async function runOnJit(module: Module, options: RunOptions, folder: string): Pr
     args: options.args ?? [],
   };
   const requestFile = join(folder, "request.json");
-  writeInPlace(request.moduleFile, toolInput(module, llvm, target.triple));
+  writeInPlace(request.moduleFile, toolInput(module, llvm, target.triple, { level: options.level }));
   writeInPlace(requestFile, JSON.stringify(request));
   const ending = await runChild("jit-main", [requestFile], options, folder);
   if (!existsSync(request.outcomeFile)) {
@@ -117,5 +128,6 @@ export async function run(module: Module, options: RunOptions = {}): Promise<Run
     throw new UsageError(`The option "cwd" is "${options.cwd}", which is not a folder.`);
   }
   const engine = options.engine ?? defaultEngine(module);
+  checkEngineOptions(engine, options);
   return resultOf(engine, await withTemporaryFolder((folder) => RUNNERS[engine](module, options, folder)));
 }

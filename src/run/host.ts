@@ -1,3 +1,4 @@
+import type { Target } from "../target/target.ts";
 import type { Compiler } from "./compiler.ts";
 import type { Machine } from "./jit/machine.ts";
 import type { WasiOptions } from "./wasm/minimal-wasi.ts";
@@ -8,10 +9,22 @@ export interface Toolchain {
   readonly triple: string;
   /** Whether that is the compiler's own default, and so this machine. */
   readonly isNative: boolean;
+  /** The target of the machine that an installed compiler runs on. */
+  readonly hostTarget?: Target;
 }
 
 /** How far a toolchain has to get: to optimised IR, to machine code, or to a linked file. */
 export type Stage = "optimize" | "compile" | "link";
+
+/** A file that the user named. */
+export interface UserFile {
+  /** Absolute, so that no tool takes it for an option. */
+  readonly path: string;
+  readonly folder: string;
+  /** Throws if it cannot be read. */
+  check(): void;
+  read(): Uint8Array;
+}
 
 /** What differs between Node and a browser. */
 export interface Host {
@@ -19,8 +32,7 @@ export interface Host {
   toolchain(triple: string | undefined, stage: Stage): Toolchain;
   bundledCompiler(): Compiler;
   nativeMachine(): Machine;
-  /** Finds a library file, for a compiler that can see it or, with `read`, for one that cannot. */
-  locate(path: string): { readonly path: string; readonly folder: string; read(): Uint8Array };
+  locate(path: string): UserFile;
   /** Where the output of WebAssembly in this thread goes. */
   readonly write: WasiOptions["write"];
 }

@@ -1,48 +1,52 @@
-// Clang's arguments for linking.
+// How the user's files are named to Clang: by path, or as inputs for the WebAssembly build, which sees no files.
+import type { Target } from "../target/target.ts";
+import { baseName } from "./build/file-kinds.ts";
 import { type Compiler, type Content, isLibraryPath } from "./compiler.ts";
-import type { Host, Toolchain } from "./host.ts";
-import { isApple, isWasm, isWindows } from "./triples.ts";
-import { BundledCompiler } from "./wasm/bundled-compiler.ts";
-import { LIBC_FLAGS, STACK_FLAGS } from "./wasm/flags.ts";
+import type { Host } from "./host.ts";
 
-/** Passes an argument to the linker whole. `-Wl,` would split it at each comma. */
-const toLinker = (...args: string[]) => args.flatMap((arg) => ["-Xlinker", arg]);
+interface Arguments {
+  readonly args: string[];
+  readonly inputs: Record<string, Content>;
+}
+
+/** Passes arguments to the linker whole. `-Wl,` would split them at each comma. */
+export function toLinker(...args: string[]): string[] {
+  return args.flatMap((arg) => ["-Xlinker", arg]);
+}
 
 /** The arguments and files that link these libraries, each a name as for `-l` or a path. */
-export function libraryArguments(host: Host, compiler: Compiler, libraries: readonly string[]) {
-  const args: string[] = [];
-  const inputs: Record<string, Content> = {};
+export function libraryArguments(
+  host: Host,
+  compiler: Compiler,
+  libraries: readonly string[],
+  target?: Target,
+  prefix = "library",
+): Arguments {
+  const { args, inputs }: Arguments = { args: [], inputs: {} };
   for (const [index, library] of libraries.entries()) {
     if (!isLibraryPath(library)) {
       args.push(`-l${library}`);
-    } else if (compiler instanceof BundledCompiler) {
-      const name = `library-${index}-${library.replace(/.*[\\/]/, "")}`;
+    } else if (compiler.installation === undefined) {
+      const name = `${prefix}-${index}-${baseName(library)}`;
       inputs[name] = host.locate(library).read();
       args.push(name);
     } else {
       const { path, folder } = host.locate(library);
-      args.push(path, ...(/\.(dylib|so[.\d]*)$/.test(path) ? toLinker("-rpath", folder) : []));
+      // Microsoft's linker takes a DLL's import library, and not the DLL.
+      args.push(target?.platform.toolchain === "msvc" ? path.replace(/\.dll$/i, ".lib") : path);
+      if (/\.(dylib|so[.\d]*)$/.test(path)) args.push(...toLinker("-rpath", folder));
     }
   }
   return { args, inputs };
 }
 
-function wasmFlags(isShared: boolean): string[] {
-  // The linker only warns of a call with the wrong signature, which then traps.
-  const common = [...STACK_FLAGS, ...LIBC_FLAGS, "-Wl,--fatal-warnings"];
-  return isShared ? [...common, "-mexec-model=reactor", "-Wl,--export-dynamic,--import-undefined"] : common;
-}
-
-/** The flags that follow the objects and libraries. `sharedName` is the file's name if it is to be a library. */
-export function linkFlags({ triple, isNative }: Toolchain, sharedName: string | undefined): string[] {
-  if (isWasm(triple)) return wasmFlags(sharedName !== undefined);
-  const flags = sharedName === undefined ? [] : ["-shared"];
-  if (isApple(triple) || isWindows(triple)) {
-    if (!isNative) flags.push("-fuse-ld=lld");
-    if (isApple(triple) && sharedName !== undefined) flags.push(...toLinker("-install_name", `@rpath/${sharedName}`));
-    return flags;
-  }
-  if (sharedName !== undefined) flags.push(...toLinker("-soname", sharedName));
-  // `frem` and the maths intrinsics become calls that the module never named.
-  return triple.includes("-linux") ? [...flags, "-lm"] : flags;
+/** The arguments and files that compile a source file. `stem` is a name for it that has its extension. */
+export function sourceArguments(host: Host, compiler: Compiler, file: string, stem: string): Arguments {
+  const source = host.locate(file);
+  if (compiler.installation === undefined) return { args: [stem], inputs: { [stem]: source.read() } };
+  const extension = file.slice(file.lastIndexOf(".") + 1);
+  if (!baseName(file).startsWith("@")) return { args: [source.path], inputs: {} };
+  // Clang hands the bare name on to itself, and then reads it as a file of options. So the main file is an empty one.
+  if (/^(s|asm)$/.test(extension)) return { args: [stem], inputs: { [stem]: source.read() } };
+  return { args: ["-include", source.path, stem], inputs: { [stem]: "" } };
 }

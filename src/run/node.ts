@@ -1,17 +1,22 @@
 // The functions of `irsmith/run` as they are in Node. browser.ts has their counterparts.
+import { resolve } from "node:path";
 import type { Module } from "../build/module.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { findTarget, getTarget, type Target } from "../target/target.ts";
-import { BUILD_OPTIONS, type BuildOptions, compile, planBuild } from "./compile.ts";
-import { ENGINES, type Engine } from "./compiler.ts";
+import { type BuildCommand, commandsOf } from "./build/commands.ts";
+import { type BuildInput, type BuildOptions, checkBuildOptions } from "./build/options.ts";
+import { isLinked, planBuild } from "./build/plan.ts";
+import { writeProduct } from "./build/write-product.ts";
+import { compile } from "./compile.ts";
+import { ENGINES, type Engine, isLibraryPath } from "./compiler.ts";
 import { ToolError } from "./errors.ts";
 import type { Jit, JitFunctions } from "./jit/jit.ts";
 import { type JitOptions, jitOn } from "./jit/load.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
-import { writeWholeFile } from "./output-file.ts";
+import { checkOutput } from "./output-file.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 
 /**
@@ -32,24 +37,60 @@ export function defaultTarget(options: { readonly engine?: Engine } = {}): Targe
   throw clang ? new UnsupportedError(`irsmith cannot call C on ${clang.triple}.`) : new ToolError(noClang());
 }
 
+/** Checks a build's arguments and plans it. Also gives the paths of the files that it reads. */
+function planFor(operation: string, inputs: BuildInput | readonly BuildInput[], options: BuildOptions) {
+  checkBuildOptions(operation, options);
+  const { output, libraries = [], linkerScript = [] } = options;
+  const list = [inputs].flat();
+  const paths = [
+    ...list.filter((input) => typeof input === "string"),
+    ...libraries.filter(isLibraryPath),
+    linkerScript,
+  ].flat();
+  if (output !== undefined) checkOutput(output, paths);
+  return { plan: planBuild(nodeHost, list, options), paths };
+}
+
 /**
- * Verifies and compiles modules, several at a time, and links them. It gives the result's bytes, and writes them to
- * `output` if that is given.
+ * Verifies and compiles modules and files, on all cores, and links them. It returns the bytes of the result, and writes
+ * them to `output` if that is given, with any import library, .pdb or .dSYM beside it.
  *
  * @example
- * await build([main, runtime], { output: "demo", level: 2 });
+ * await build([app, "runtime.c"], { output: "demo", level: 2 });
  * const wasm = await build(module, { target: "wasm32-wasip1" });
  */
-export async function build(modules: Module | readonly Module[], options: BuildOptions = {}): Promise<Uint8Array> {
-  checkOptions("build", options, BUILD_OPTIONS);
-  const { output } = options;
-  if (output !== undefined && typeof output !== "string") throw new UsageError('The option "output" takes a path.');
-  const list = [modules].flat();
-  const plan = planBuild(nodeHost, list, options);
-  const bytes = await compile(nodeHost, list, plan);
-  if (output !== undefined)
-    writeWholeFile(output, bytes, { executable: plan.emit === "exe" || plan.emit === "shared" });
-  return bytes;
+export async function build(
+  inputs: BuildInput | readonly BuildInput[],
+  options: BuildOptions = {},
+): Promise<Uint8Array> {
+  const { plan, paths } = planFor("build", inputs, options);
+  // The current folder may change while the tools run.
+  const folder = process.cwd();
+  const product = await compile(plan);
+  if (plan.output !== undefined) {
+    const output = folder === process.cwd() ? plan.output : resolve(folder, plan.output);
+    writeProduct(output, product, { executable: isLinked(plan.emit), inputs: paths });
+  }
+  return product.bytes;
+}
+
+/**
+ * Gives the commands that `build` would run, for a build system such as Ninja or Bazel to run instead. It writes the IR
+ * that they read into `folder`, where they also put their objects, and leaves a file alone if it has not changed.
+ *
+ * @example
+ * for (const { command, args } of buildCommands(module, "obj", { output: "demo" })) console.log(command, ...args);
+ */
+export function buildCommands(
+  inputs: BuildInput | readonly BuildInput[],
+  folder: string,
+  options: BuildOptions & { readonly output: string },
+): BuildCommand[] {
+  if (typeof folder !== "string" || folder === "" || options?.output === undefined) {
+    throw new UsageError('buildCommands takes the inputs, a folder for its files, and options with an "output".');
+  }
+  const { plan, paths } = planFor("buildCommands", inputs, options);
+  return commandsOf(plan, { folder, output: options.output, userFiles: paths });
 }
 
 /**

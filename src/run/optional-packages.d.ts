@@ -7,6 +7,6 @@ declare module "@yowasp/clang" {
   type Options = { stdout?: Output; stderr?: Output; decodeASCII?: boolean; fetchProgress?: Progress };
   type Command = (args: string[] | null, files: Tree, options: Options) => Promise<Tree | undefined>;
   export const runLLVM: Command;
-  export const commands: { clang: Command };
+  export const commands: { clang: Command; ar: Command };
   export class Exit extends Error {}
 }

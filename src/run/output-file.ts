@@ -40,14 +40,18 @@ export function whenReady(transfer: () => number): number {
   }
 }
 
-/** Writes all of `content` to an open file. */
-export function writeContent(descriptor: number, content: Content): void {
-  const sink = (bytes: Uint8Array) => {
-    let written = 0;
-    while (written < bytes.length) written += whenReady(() => writeSync(descriptor, bytes, written));
-  };
+/** Gives a content's bytes to a sink, which must be done with them when it returns. */
+export function pour(content: Content, sink: (bytes: Uint8Array) => void): void {
   if (typeof content === "function") content(sink);
   else sink(typeof content === "string" ? Buffer.from(content) : content);
+}
+
+/** Writes all of `content` to an open file. */
+export function writeContent(descriptor: number, content: Content): void {
+  pour(content, (bytes) => {
+    let written = 0;
+    while (written < bytes.length) written += whenReady(() => writeSync(descriptor, bytes, written));
+  });
 }
 
 /** Creates or truncates a file and fills it. */

@@ -1,16 +1,18 @@
 // What `run` takes and gives, in Node and in a browser.
 import type { Module } from "../build/module.ts";
-import { UsageError } from "../support/errors.ts";
+import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { decodeText } from "../support/text.ts";
-import { checkLevel, checkMain, checkModule, checkStrings, findMain } from "./checks.ts";
-import type { Plan } from "./compile.ts";
-import { ENGINES, type Engine, type Level } from "./compiler.ts";
+import { checkToolOptions, TOOL_OPTIONS, type ToolOptions } from "./build/options.ts";
+import { type Plan, planBuild } from "./build/plan.ts";
+import { checkIsModule, checkMain, checkStrings, findMain } from "./checks.ts";
+import { ENGINES, type Engine } from "./compiler.ts";
 import { CrashError, type Ending } from "./errors.ts";
-import type { Toolchain } from "./host.ts";
+import type { Host, Toolchain } from "./host.ts";
+import { toLinker } from "./link.ts";
 
 /** The options of `run`. */
-export interface RunOptions {
+export interface RunOptions extends ToolOptions {
   /** By default it is "wasm" for a WebAssembly module, or where there is no Clang, and otherwise "clang". */
   readonly engine?: Engine;
   /** The program's arguments, after its name. */
@@ -23,12 +25,6 @@ export interface RunOptions {
   readonly cwd?: string;
   /** Changes to the environment that it inherits. */
   readonly env?: Readonly<Record<string, string | undefined>>;
-  /** How hard to optimise. The default is 0. */
-  readonly level?: Level;
-  /** What to link with: names as for `-l`, or paths. */
-  readonly libraries?: readonly string[];
-  /** Stops the compiler or the program. `run` then rejects with the signal's reason. */
-  readonly signal?: AbortSignal;
 }
 
 /** How a program ended that did not crash. */
@@ -45,26 +41,42 @@ export interface RunResult {
   readonly stdoutBytes: Uint8Array;
 }
 
-const RUN_OPTIONS = ["engine", "args", "stdin", "capture", "cwd", "env", "level", "libraries", "signal"];
+const RUN_OPTIONS = ["engine", "args", "stdin", "capture", "cwd", "env", ...TOOL_OPTIONS];
+/** The options that only an installed Clang can honour. */
+const CLANG_OPTIONS = ["libraryDirs", "frameworks", "compileArgs", "linkArgs", "sanitize"] as const;
 
 export function checkRun(module: Module, options: RunOptions): void {
   checkOptions("run", options, RUN_OPTIONS);
   if (options.engine !== undefined) checkChoice("engine", options.engine, ENGINES);
-  checkLevel(options.level ?? 0);
+  checkToolOptions(options);
   checkStrings("args", options.args);
-  checkStrings("libraries", options.libraries);
   const { stdin = "" } = options;
-  if (typeof stdin !== "string" && !(stdin instanceof Uint8Array)) {
+  if (typeof stdin !== "string" && !ArrayBuffer.isView(stdin)) {
     throw new UsageError('The option "stdin" takes a string or a Uint8Array.');
   }
-  checkModule("run", module);
+  checkIsModule("run", module);
   checkMain(findMain(module));
   options.signal?.throwIfAborted();
 }
 
+export function checkEngineOptions(engine: Engine, options: RunOptions): void {
+  const name = CLANG_OPTIONS.find((option) => (options[option]?.length ?? 0) > 0);
+  if (name !== undefined && engine !== "clang") {
+    throw new UnsupportedError(`The option "${name}" needs the clang engine, but the engine is ${engine}.`);
+  }
+}
+
 /** The build that makes a program to run. */
-export function executablePlan(toolchain: Toolchain, { level = 0, libraries = [], signal }: RunOptions): Plan {
-  return { toolchain, emit: "exe", name: "main", libraries, level, cpu: undefined, target: undefined, signal };
+export function executablePlan(host: Host, toolchain: Toolchain, module: Module, options: RunOptions): Plan {
+  const { level, libraries, libraryDirs = [], frameworks, compileArgs, sanitize, signal } = options;
+  // The program has to find its shared libraries again when it starts.
+  const searchPaths = toolchain.hostTarget?.platform.hasDllStorage ? [] : libraryDirs;
+  const linkArgs = [
+    ...searchPaths.flatMap((folder) => toLinker("-rpath", host.locate(folder).path)),
+    ...(options.linkArgs ?? []),
+  ];
+  const build = { output: "main", level, libraries, libraryDirs, frameworks, compileArgs, linkArgs, sanitize, signal };
+  return planBuild(host, [module], build, toolchain);
 }
 
 export function resultOf(engine: Engine, ending: Ending): RunResult {

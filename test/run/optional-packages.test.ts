@@ -5,7 +5,7 @@ import { scratchFolder, tryTool } from "../support/tools.ts";
 
 test("without the optional packages, the engines say what to install and the rest works", () => {
   const cwd = scratchFolder();
-  for (const path of ["dist", "package.json", "node_modules/commander"]) {
+  for (const path of ["dist", "package.json", "node_modules/commander", "node_modules/signal-exit"]) {
     cpSync(path, join(cwd, path), { recursive: true, filter: (source) => !source.endsWith("types") });
   }
   writeFileSync(join(cwd, "main.ll"), "define i32 @main() {\n  ret i32 0\n}\n");

@@ -1,8 +1,8 @@
 import { parseModule } from "irsmith";
 import { build, defaultTarget, jit, run } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
-import { parseClangVersion } from "../../src/run/native/find-clang.ts";
-import { inParallel } from "../../src/run/parallel.ts";
+import { Pool } from "../../src/run/native/pool.ts";
+import { parseClangVersion } from "../../src/run/native/probe.ts";
 import { versionInPath } from "../../src/run/places.ts";
 import { bundledCompiler } from "../../src/run/wasm/compiler-process.ts";
 import { describeCalls } from "./jit-suite.ts";
@@ -65,6 +65,8 @@ test("the first failure of parallel work cancels the rest", async () => {
       item === 1 ? reject(new Error("first")) : signal.addEventListener("abort", resolve),
     );
   };
-  await expect(inParallel([0, 1, 2, 3], 2, undefined, work)).rejects.toThrow("first");
+  const pool = new Pool(2);
+  for (const item of [0, 1, 2, 3]) pool.add({ start: (signal) => work(item, signal), looksFinished: () => false });
+  await expect(pool.drain()).rejects.toThrow("first");
   expect(started).toEqual([0, 1]);
 });

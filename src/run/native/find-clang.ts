@@ -1,22 +1,11 @@
 // Finds the newest Clang that is recent enough and can link. IRSMITH_CLANG names one, or is "none".
 
 import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
-import { OLDEST_LLVM } from "../../ir/versions.ts";
-import { makeTemporaryFolder, removeFolder } from "../cleanup.ts";
+import { join, resolve } from "node:path";
+import { NEWEST_LLVM, OLDEST_LLVM } from "../../ir/versions.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
-import { childProcess } from "../process.ts";
-
-export interface Clang {
-  readonly path: string;
-  /** The major version of its LLVM, which for Apple's Clang is not the one that it shows. */
-  readonly llvm: number;
-  /** The first line of `--version`. */
-  readonly banner: string;
-  /** The triple that it compiles for by default. */
-  readonly triple: string;
-}
+import { type Clang, identify, whyCannotLink } from "./probe.ts";
 
 export interface ClangSearch {
   /** The newest that can link. */
@@ -27,50 +16,7 @@ export interface ClangSearch {
   readonly passedOver: readonly string[];
 }
 
-const PROBE_TIMEOUT_MS = 30_000;
 const CLANG_NAME = /^clang(-\d+|-mp-\d+|\d+)?(\.exe)?$/;
-
-/** The LLVM behind each Apple Clang whose number differs. Where a series spans two, this is the older. */
-const APPLE_LLVM: Record<number, number> = { 15: 16, 16: 17, 17: 19 };
-
-/** Reads the output of `clang --version`. */
-export function parseClangVersion(text: string): Omit<Clang, "path"> | undefined {
-  const version = /^(.*?)(?:clang|LLVM) version (\d+).*/m.exec(text);
-  const triple = /^Target: (\S+)/m.exec(text)?.[1];
-  if (!version || !triple) return undefined;
-  const shown = Number(version[2]);
-  const llvm = version[1].startsWith("Apple") ? (APPLE_LLVM[shown] ?? shown) : shown;
-  return { llvm, banner: version[0], triple };
-}
-
-function ask(command: string, args: string[], input = "") {
-  return childProcess().spawnSync(command, args, {
-    input,
-    encoding: "utf8",
-    timeout: PROBE_TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  });
-}
-
-function identify(path: string): Clang | undefined {
-  // Without the developer tools, macOS's /usr/bin/clang opens a dialogue box that offers to install them.
-  const isAppleStub = process.platform === "darwin" && path === "/usr/bin/clang";
-  if (isAppleStub && ask("/usr/bin/xcode-select", ["-p"]).status !== 0) return undefined;
-  const version = parseClangVersion(ask(path, ["--version"]).stdout ?? "");
-  return version && { path, ...version };
-}
-
-/** Why `clang` cannot link a program with these flags, or `undefined` if it can. */
-export function linkFault(clang: Clang, flags: readonly string[] = []): string | undefined {
-  const folder = makeTemporaryFolder();
-  try {
-    const args = [...flags, "-x", "c", "-", "-o", join(folder, "probe")];
-    const { status, stderr, error } = ask(clang.path, args, "int main(void) { return 0; }\n");
-    return status === 0 ? undefined : stderr?.trim().split("\n")[0] || (error?.message ?? `status ${status}`);
-  } finally {
-    removeFolder(folder);
-  }
-}
 
 /** Each distinct Clang on the PATH or in a usual place, with the version that its path shows. */
 function candidates(): { path: string; llvm: number }[] {
@@ -87,13 +33,21 @@ function candidates(): { path: string; llvm: number }[] {
   return [...byRealPath.values()];
 }
 
+/** The one that the user named, or else all that there are, the newest first. */
+function pathsToTry(override: string | undefined): string[] {
+  if (override === "none") return [];
+  // A relative path must not come to mean another file when the current folder changes.
+  if (override) return [/[\\/]/.test(override) ? resolve(override) : override];
+  return candidates()
+    .sort((a, b) => b.llvm - a.llvm)
+    .map(({ path }) => path);
+}
+
 function search(override: string | undefined): ClangSearch {
   if (override === "none") return { clang: undefined, newest: undefined, passedOver: ['IRSMITH_CLANG is "none"'] };
-  const newestFirst = () => candidates().sort((a, b) => b.llvm - a.llvm);
-  const paths = override ? [override] : newestFirst().map(({ path }) => path);
   const passedOver: string[] = [];
   let newest: Clang | undefined;
-  for (const path of paths) {
+  for (const path of pathsToTry(override)) {
     const clang = identify(path);
     if (!clang && override) {
       throw new ToolError(
@@ -105,9 +59,9 @@ function search(override: string | undefined): ClangSearch {
       continue;
     }
     newest ??= clang;
-    const fault = linkFault(clang);
-    if (fault === undefined) return { clang, newest, passedOver };
-    passedOver.push(`${path} cannot link: ${fault}`);
+    const problem = whyCannotLink(clang);
+    if (problem === undefined) return { clang, newest, passedOver };
+    passedOver.push(`${path} cannot link: ${problem}`);
   }
   return { clang: undefined, newest, passedOver };
 }
@@ -121,6 +75,17 @@ export function findClang(): ClangSearch {
   const found = searches.get(key) ?? search(IRSMITH_CLANG);
   searches.set(key, found);
   return found;
+}
+
+/** The newest Clang whose IR irsmith can read back, if there is one. */
+export function findKnownClang(): Clang | undefined {
+  const { newest } = findClang();
+  if (newest === undefined || newest.llvm <= NEWEST_LLVM) return newest;
+  for (const path of pathsToTry(process.env.IRSMITH_CLANG)) {
+    const clang = identify(path);
+    if (clang && clang.llvm >= OLDEST_LLVM && clang.llvm <= NEWEST_LLVM) return clang;
+  }
+  return undefined;
 }
 
 /** Says that there is no Clang, why, and what to install. */

@@ -1,39 +1,226 @@
-import { mkdirSync, readFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
+// Runs an installed Clang and its companions, in a temporary folder.
+import type { Hash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { availableParallelism, cpus } from "node:os";
 import { dirname, join, sep } from "node:path";
 import { decodeText } from "../../support/text.ts";
 import { withTemporaryFolder } from "../cleanup.ts";
-import type { Compiler, Job } from "../compiler.ts";
+import type { Compiler, Content, Observer, Product, Recipe, Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
-import { writeInPlace } from "../output-file.ts";
+import { toLinker } from "../link.ts";
+import { pour, writeInPlace } from "../output-file.ts";
+import { packageOrigin } from "../packages.ts";
 import { runProcess } from "../process.ts";
-import type { Clang } from "./find-clang.ts";
+import { Cache, keyOf, newHash } from "./cache.ts";
+import { commandLine } from "./command-line.ts";
+import { installationOf } from "./installation.ts";
+import { lendLtoObjects } from "./lto-cache.ts";
+import { Pool } from "./pool.ts";
+import { type Clang, clangEnvironment } from "./probe.ts";
+import { stampsOf } from "./remembered.ts";
 
-async function invoke(clang: Clang, job: Job, folder: string): Promise<Uint8Array> {
-  const inputs = join(folder, "in");
-  for (const [name, content] of Object.entries(job.inputs)) {
-    mkdirSync(dirname(join(inputs, name)), { recursive: true });
-    writeInPlace(join(inputs, name), content);
+/** Arguments that make Clang read or write files that the cache does not know of. */
+const TOUCHES_FILES = /^@|[\\/]|profile|plugin|list=|config|coverage|split-dwarf|save-|-trace|record|stack-usage/;
+
+/** One temporary folder, and the runs of tools in it. */
+class Workspace {
+  readonly #clang: Clang;
+  readonly #folder: string;
+
+  constructor(clang: Clang, folder: string) {
+    this.#clang = clang;
+    this.#folder = folder;
   }
-  const output = join(folder, "out", job.output);
-  mkdirSync(dirname(output));
 
-  const args = job.args.map((arg) => (Object.hasOwn(job.inputs, arg) ? join(inputs, arg) : arg));
-  // Clang's own temporary files go to our folder, so that they are removed even when it is killed.
-  const env = { TMPDIR: folder, TMP: folder, TEMP: folder };
-  const options = { capture: true, stopsTree: true, env, signal: job.signal };
-  const ending = await runProcess(clang.path, ["-fno-crash-diagnostics", ...args, "-o", output], options);
-  if (ending.status === 0) return readFileSync(output);
+  readonly pathOf = (name: string): string => join(this.#folder, name);
 
-  const said = (decodeText(ending.stdout) + decodeText(ending.stderr)).replaceAll(inputs + sep, "");
-  throw new ToolError(`${clang.path} could not ${job.action}`, said || `It ended with status ${ending.status}.`);
+  write(name: string, content: Content): void {
+    mkdirSync(dirname(this.pathOf(name)), { recursive: true });
+    writeInPlace(this.pathOf(name), content);
+  }
+
+  writeInputs({ inputs }: Pick<Step, "inputs">): void {
+    for (const [name, content] of Object.entries(inputs)) this.write(name, content);
+  }
+
+  /** Runs a step whose inputs are written, and gives what it printed. */
+  async run(step: Omit<Step, "progress">, signal: AbortSignal | undefined): Promise<string> {
+    const folder = this.#folder;
+    mkdirSync(dirname(this.pathOf(step.output)), { recursive: true });
+    const tool = installationOf(this.#clang).pathOf(step.tool);
+    const args = [...(step.tool === undefined ? ["-fno-crash-diagnostics"] : []), ...commandLine(step, this.pathOf)];
+    // The tool's own temporary files go to our folder, so that they are removed even when it is killed.
+    const env = { TMPDIR: folder, TMP: folder, TEMP: folder };
+    const ending = await runProcess(tool, args, { capture: true, stopsTree: true, env, signal });
+    const said = (decodeText(ending.stdout) + decodeText(ending.stderr)).replaceAll(folder + sep, "");
+    if (ending.status === 0 && existsSync(this.pathOf(step.output))) return said;
+    const outcome = ending.status === 0 ? "It wrote no output." : `It ended with status ${ending.status}.`;
+    throw new ToolError(`${tool} could not ${step.action}`, said || outcome);
+  }
+
+  /** The output of a recipe, and the files that its steps put beside it. */
+  product({ output, joins }: Recipe): Product {
+    const beside = dirname(output);
+    const others = joins
+      .flatMap((step) => [step.output, ...(step.sideOutputs ?? [])])
+      .filter((name) => name !== output);
+    const files = others.filter((name) => existsSync(this.pathOf(name))).flatMap((name) => this.#filesAt(name));
+    const sideFiles = new Map(files.map((name) => [name.slice(beside.length + 1), readFileSync(this.pathOf(name))]));
+    return { bytes: readFileSync(this.pathOf(output)), sideFiles };
+  }
+
+  #filesAt(name: string): string[] {
+    if (!statSync(this.pathOf(name)).isDirectory()) return [name];
+    return readdirSync(this.pathOf(name)).flatMap((inner) => this.#filesAt(`${name}/${inner}`));
+  }
+}
+
+/** One run of a recipe. */
+class Build {
+  readonly #workspace: Workspace;
+  readonly #recipe: Recipe;
+  readonly #observer: Observer;
+  readonly #cache = Cache.open();
+  /** All about the compiler that can change what it makes. */
+  readonly #identity: unknown;
+  readonly #pool = new Pool(availableParallelism());
+  #done = 0;
+
+  constructor(clang: Clang, folder: string, recipe: Recipe, observer: Observer) {
+    this.#workspace = new Workspace(clang, folder);
+    this.#recipe = recipe;
+    this.#observer = observer;
+    const programs = clang.files.filter((file) => file !== clang.folder);
+    this.#identity = [clang.banner, clang.triple, stampsOf(programs), clangEnvironment(["PATH"])];
+  }
+
+  async run(): Promise<Product> {
+    const { signal } = this.#observer;
+    const cancel = () => this.#pool.cancel(signal?.reason);
+    signal?.addEventListener("abort", cancel);
+    try {
+      this.#startCompiles();
+      await this.#pool.drain();
+      for (const step of this.#recipe.joins) await this.#join(step);
+      signal?.throwIfAborted();
+      return this.#workspace.product(this.#recipe);
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+      this.#cache?.trim();
+    }
+  }
+
+  /** Reads every input before anything is awaited. Each is compiled while the later ones are written. */
+  #startCompiles(): void {
+    try {
+      for (const step of this.#recipe.compiles) this.#startCompile(step);
+      for (const step of this.#recipe.joins) this.#workspace.writeInputs(step);
+    } catch (error) {
+      this.#pool.cancel(error);
+    }
+  }
+
+  #startCompile(step: Step): void {
+    const workspace = this.#workspace;
+    const output = workspace.pathOf(step.output);
+    const key = this.#keyOf(step);
+    const cached = key && this.#cache?.get(key);
+    if (cached) {
+      this.#report(step);
+      workspace.write(step.output, cached);
+      this.#done++;
+      return;
+    }
+    if (!key || step.digest) this.#writeInputs(step);
+    this.#pool.add({
+      start: async (signal) => {
+        const said = await this.#run(step, signal);
+        // A cached unit would not repeat its warnings.
+        if (key && said === "") this.#cache?.put(key, readFileSync(output));
+      },
+      // Clang renames its output into place when it is complete.
+      looksFinished: () => existsSync(output),
+    });
+  }
+
+  /** Gives a content to `sink`, and meanwhile keeps the other cores busy. */
+  #pour(content: Content, sink: (bytes: Uint8Array) => void): void {
+    pour(content, (bytes) => {
+      sink(bytes);
+      this.#pool.poll();
+    });
+  }
+
+  #writeInputs({ inputs }: Step, hash?: Hash): void {
+    for (const [name, content] of Object.entries(inputs)) {
+      this.#workspace.write(name, (sink) =>
+        this.#pour(content, (bytes) => {
+          hash?.update(bytes);
+          sink(bytes);
+        }),
+      );
+    }
+  }
+
+  /** The key of a step's output, if that can be cached. For a step with no digest, this writes the inputs too. */
+  #keyOf(step: Step): string | undefined {
+    const args = step.args.filter((arg) => !Object.hasOwn(step.inputs, arg));
+    const namesFile = (arg: string) => TOUCHES_FILES.test(arg) || (!arg.startsWith("-") && existsSync(arg));
+    if (!this.#cache || !step.isSelfContained || args.some(namesFile)) return undefined;
+    const hash = newHash();
+    if (step.digest) this.#pour(step.digest, (bytes) => hash.update(bytes));
+    else this.#writeInputs(step, hash);
+    // Another irsmith may make other inputs from the same digest.
+    const maker = step.digest && stampsOf([packageOrigin()]);
+    const processor = args.some((arg) => arg.endsWith("=native")) ? cpus()[0]?.model : undefined;
+    return keyOf("unit", this.#identity, maker, args, processor, hash.digest("hex"));
+  }
+
+  async #join(step: Step): Promise<void> {
+    const { signal } = this.#observer;
+    if (!this.#cache || step.ltoCacheFlag === undefined) {
+      await this.#run(step, signal);
+      return;
+    }
+    const folder = this.#workspace.pathOf("lto-cache");
+    const program = [step.output, this.#recipe.compiles[0]?.args];
+    const store = lendLtoObjects(this.#cache, folder, {
+      compiler: this.#identity,
+      program,
+      unitCount: step.needs?.length ?? 0,
+    });
+    await this.#run({ ...step, args: [...step.args, ...toLinker(step.ltoCacheFlag + folder)] }, signal);
+    store();
+  }
+
+  #report({ progress }: Step): void {
+    const { compiles, joins } = this.#recipe;
+    this.#observer.onProgress?.({ step: progress, done: this.#done, total: compiles.length + joins.length });
+  }
+
+  async #run(step: Step, signal: AbortSignal | undefined): Promise<string> {
+    this.#report(step);
+    const said = await this.#workspace.run(step, signal);
+    if (said !== "") this.#observer.onWarning?.(said);
+    this.#done++;
+    return said;
+  }
 }
 
 /** An installed Clang. It runs in the current folder, so relative paths mean what the user expects. */
 export function systemCompiler(clang: Clang): Compiler {
   return {
     llvm: clang.llvm,
-    parallelism: availableParallelism(),
-    invoke: (job) => withTemporaryFolder((folder) => invoke(clang, job, folder)),
+    triple: clang.triple,
+    installation: installationOf(clang),
+    invoke: (job) =>
+      withTemporaryFolder(async (folder) => {
+        const workspace = new Workspace(clang, folder);
+        const output = `out/${job.output}`;
+        workspace.writeInputs(job);
+        await workspace.run({ ...job, output }, job.signal);
+        return readFileSync(workspace.pathOf(output));
+      }),
+    build: (recipe, observer) => withTemporaryFolder((folder) => new Build(clang, folder, recipe, observer).run()),
   };
 }

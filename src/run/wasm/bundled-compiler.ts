@@ -1,7 +1,8 @@
 // The WebAssembly build of Clang and LLD, from the optional package @yowasp/clang. This file runs in a browser too.
 import { concatBytes } from "../../support/text.ts";
-import type { Compiler, Content, Job } from "../compiler.ts";
+import type { Compiler, Content, Job, Observer, Product, Recipe, Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
+import { WASM_TARGET } from "./flags.ts";
 
 export const BUNDLED_LLVM = 22;
 export const NO_BUNDLED_CLANG =
@@ -9,6 +10,7 @@ export const NO_BUNDLED_CLANG =
 
 /** A job as plain data that can cross to another process. */
 export interface BundledRequest {
+  readonly tool: "clang" | "ar";
   readonly args: readonly string[];
   readonly files: Readonly<Record<string, Uint8Array>>;
   readonly output: string;
@@ -32,10 +34,14 @@ export function contentBytes(content: Content): Uint8Array {
   return concatBytes(chunks);
 }
 
+function readFiles({ inputs }: Pick<Job, "inputs">): BundledRequest["files"] {
+  return Object.fromEntries(Object.entries(inputs).map(([name, content]) => [name, contentBytes(content)]));
+}
+
 /** Clang for wasm32-wasip1. It sees no file but its inputs, which lie in its root folder, and its own C library. */
 export class BundledCompiler implements Compiler {
   readonly llvm = BUNDLED_LLVM;
-  readonly parallelism = 1;
+  readonly triple = WASM_TARGET;
   readonly #runner: BundledRunner;
 
   constructor(runner: BundledRunner) {
@@ -43,9 +49,32 @@ export class BundledCompiler implements Compiler {
   }
 
   async invoke(job: Job): Promise<Uint8Array> {
-    const files = Object.fromEntries(Object.entries(job.inputs).map(([name, data]) => [name, contentBytes(data)]));
-    const { bytes, messages } = await this.#runner({ args: job.args, files, output: job.output }, job.signal);
-    if (bytes === undefined) throw new ToolError(`The WebAssembly build of Clang could not ${job.action}`, messages);
-    return bytes;
+    return (await this.#run(job, readFiles(job), job.signal)).bytes;
+  }
+
+  async build(recipe: Recipe, { signal, onProgress, onWarning }: Observer): Promise<Product> {
+    const steps = [...recipe.compiles, ...recipe.joins];
+    const inputs = steps.map(readFiles);
+    const outputs: Record<string, Uint8Array> = {};
+    for (const [done, step] of steps.entries()) {
+      onProgress?.({ step: step.progress, done, total: steps.length });
+      const files = { ...inputs[done], ...Object.fromEntries((step.needs ?? []).map((name) => [name, outputs[name]])) };
+      // The user's name for the result may look like an option.
+      const rename = (name: string) => (name === recipe.output ? "result.bin" : name);
+      const renamed = { ...step, args: step.args.map(rename), output: rename(step.output) };
+      const { bytes, messages } = await this.#run(renamed, files, signal);
+      if (messages !== "") onWarning?.(messages);
+      outputs[step.output] = bytes;
+    }
+    return { bytes: outputs[recipe.output], sideFiles: new Map() };
+  }
+
+  async #run(step: Job & Pick<Step, "tool">, files: BundledRequest["files"], signal: AbortSignal | undefined) {
+    const { output, action } = step;
+    const tool = step.tool === undefined ? "clang" : "ar";
+    const args = tool === "clang" ? [...step.args, "-o", output] : step.args;
+    const { bytes, messages } = await this.#runner({ tool, args, files, output }, signal);
+    if (bytes === undefined) throw new ToolError(`The WebAssembly build of Clang could not ${action}`, messages);
+    return { bytes, messages };
   }
 }

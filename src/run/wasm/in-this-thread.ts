@@ -34,7 +34,7 @@ async function serve(tools: Tools, request: BundledRequest): Promise<BundledRepl
   const collect = (bytes: Uint8Array | null) => bytes && said.push(bytes.slice());
   try {
     const options = { stdout: collect, stderr: collect, decodeASCII: false };
-    const files = await tools.commands.clang([...request.args, "-o", request.output], toTree(request.files), options);
+    const files = await tools.commands[request.tool]([...request.args], toTree(request.files), options);
     const bytes = files?.[request.output];
     return { bytes: bytes instanceof Uint8Array ? bytes : undefined, messages: decodeText(concatBytes(said)) };
   } catch (error) {

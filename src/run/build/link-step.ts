@@ -1,0 +1,223 @@
+// The steps that join objects into the output: Clang as the linker's driver, the archiver, and dsymutil.
+import type { Module } from "../../build/module.ts";
+import type { Platform } from "../../target/platforms.ts";
+import { findMain } from "../checks.ts";
+import { cpuFlags, targetFlags } from "../compile-flags.ts";
+import type { Content, Step } from "../compiler.ts";
+import { ToolError } from "../errors.ts";
+import { libraryArguments, toLinker } from "../link.ts";
+import { LIBC_FLAGS, STACK_FLAGS } from "../wasm/flags.ts";
+import { mainAdapter } from "../wasm/start-up.ts";
+import { declaredFunctions, modulesOf } from "./inputs.ts";
+import type { Plan } from "./plan.ts";
+
+/** Part of a link: arguments, and the files beside the output that they cause. */
+interface LinkPart {
+  readonly args: readonly string[];
+  readonly sideOutputs?: readonly string[];
+}
+
+/** How lld is called for each kind of target, and how it is told where to keep ThinLTO's objects. */
+const LLD: Readonly<Record<Platform["toolchain"], { name: string; cacheFlag?: string }>> = {
+  gnu: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
+  bare: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
+  mingw: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
+  wasm: { name: "wasm-ld", cacheFlag: "--thinlto-cache-dir=" },
+  msvc: { name: "lld-link", cacheFlag: "/lldltocache:" },
+  apple: { name: "ld64.lld" },
+};
+
+/** The C libraries that keep the maths apart. `frem` and the maths intrinsics become calls that the module never named. */
+const HAS_LIBM: readonly Platform["libc"][] = ["glibc", "musl", "bionic", "freebsd", "other"];
+const NEEDS_CXX_RUNTIME = /^(__gxx_personality_(v0|seh0)|__cxa_throw)$/;
+/** Microsoft's headers define these inline, so its C library has them only in a library for old code. */
+const INLINE_IN_MSVC = /(printf|scanf)(_[slp])*$/;
+
+/** The name by which steps know the output, or a file beside it. */
+export function productName(name: string): string {
+  return `out/${name}`;
+}
+
+/** Whether the user has named a linker, in whichever way. */
+export function namesLinker({ linker, linkArgs = [] }: Plan): boolean {
+  return linker !== undefined || linkArgs.some((arg) => /^(-fuse-ld|--ld-path)=/.test(arg));
+}
+
+/** Whether there is an lld that can read this Clang's bitcode. */
+export function hasLld({ toolchain, target }: Plan): boolean {
+  return toolchain.compiler.installation?.hasLld(LLD[target.platform.toolchain].name) ?? true;
+}
+
+/** Whether this machine has a linker of its own for the target. Xcode's and Microsoft's serve every processor. */
+function hasOwnLinker({ toolchain, target }: Plan): boolean {
+  const style = target.platform.toolchain;
+  if (style === "apple" || style === "msvc") return toolchain.hostTarget?.platform.toolchain === style;
+  // Clang picks lld by itself for WebAssembly, and a cross toolchain's linker for Linux.
+  return toolchain.isNative || style === "wasm" || (style === "gnu" && target.platform.libc === "glibc");
+}
+
+/** The linker to ask for, or undefined to leave it to Clang. */
+function chooseLinker(plan: Plan, usesLto: boolean): string | undefined {
+  if (namesLinker(plan) || plan.target.family === "wasm") return plan.linker;
+  const isXcode = plan.target.platform.toolchain === "apple" && hasOwnLinker(plan);
+  if (usesLto && !isXcode) {
+    if (hasLld(plan)) return "lld";
+    throw new ToolError(`LTO needs lld ${plan.toolchain.compiler.llvm} or later, and none was found. Install it.`);
+  }
+  const isOwn = hasOwnLinker(plan) && (plan.toolchain.isNative || !plan.freestanding);
+  return isOwn || !hasLld(plan) ? undefined : "lld";
+}
+
+function linkerFlags(plan: Plan, linker: string | undefined): string[] {
+  if (linker === undefined) return [];
+  return [/[\\/]/.test(linker) ? `--ld-path=${plan.host.locate(linker).path}` : `-fuse-ld=${linker}`];
+}
+
+function hasDebugInfo(module: Module): boolean {
+  return (module.namedMetadata.get("llvm.dbg.cu")?.length ?? 0) > 0;
+}
+
+function wantsDebugInfo({ inputs, compileArgs = [] }: Plan): boolean {
+  return modulesOf(inputs).some(hasDebugInfo) || compileArgs.some((arg) => /^-g[1-3]?$/.test(arg));
+}
+
+function withExtension(name: string, extension: string): string {
+  return productName(name.replace(/\.[^.]*$/, "") + extension);
+}
+
+function sharedLibraryPart({ target, name }: Plan): LinkPart {
+  const importLibrary = productName(`${name}.a`);
+  switch (target.platform.toolchain) {
+    case "wasm": {
+      const model = target.platform.libc === "wasi" ? "-mexec-model=reactor" : "-Wl,--no-entry";
+      return { args: [model, "-Wl,--export-dynamic,--import-undefined"] };
+    }
+    case "apple":
+      return { args: ["-shared", ...toLinker("-install_name", `@rpath/${name}`)] };
+    case "msvc":
+      return { args: ["-shared"], sideOutputs: [withExtension(name, ".lib")] };
+    case "mingw":
+      return { args: ["-shared", ...toLinker("--out-implib", importLibrary)], sideOutputs: [importLibrary] };
+    default:
+      // One argument, or a name that starts with "@" would be read as a file of options.
+      return { args: ["-shared", ...toLinker(`-soname=${name}`)] };
+  }
+}
+
+function debugPart(plan: Plan): LinkPart {
+  if (plan.target.platform.debugFormat !== "codeview" || !wantsDebugInfo(plan)) return { args: [] };
+  // The program then looks for its .pdb beside itself, and not in our temporary folder.
+  const args = ["-g", ...toLinker("/pdbaltpath:%_PDB%", "/incremental:no")];
+  return { args, sideOutputs: [withExtension(plan.name, ".pdb")] };
+}
+
+/** The C library's extra parts, and the C++ runtime for code that throws or catches. */
+function runtimeFlags(plan: Plan, targetArgs: readonly string[]): string[] {
+  const { target, toolchain, inputs, libraries = [] } = plan;
+  if (plan.freestanding) {
+    const helpers = toolchain.compiler.installation?.helperLibrary(targetArgs);
+    const isStatic = plan.emit === "exe" && target.objectFormat === "elf";
+    return ["-nostdlib", ...(isStatic ? ["-static"] : []), ...(helpers === undefined ? [] : [helpers])];
+  }
+  const { libc } = target.platform;
+  const declared = inputs.flatMap(declaredFunctions);
+  const declares = (pattern: RegExp) => declared.some((name) => pattern.test(name));
+  if (libc === "wasi") return [...LIBC_FLAGS, ...(declares(/^(setjmp|longjmp)$/) ? ["-lsetjmp"] : [])];
+  if (libc === "msvcrt") return declares(INLINE_IN_MSVC) ? ["-llegacy_stdio_definitions"] : [];
+
+  const flags = HAS_LIBM.includes(libc) ? ["-lm"] : [];
+  const isCxx = declares(NEEDS_CXX_RUNTIME) || inputs.some(({ kind }) => kind === "c++");
+  if (isCxx && !libraries.some((name) => /(^|lib)(std)?c\+\+/.test(name))) flags.push("--driver-mode=g++");
+  const hasTrampolines = declares(/^llvm\.init\.trampoline$/) && target.platform.toolchain === "gnu";
+  return hasTrampolines ? [...flags, "-Wl,-z,execstack"] : flags;
+}
+
+function startUpFiles({ emit, target, inputs, startUp = "", freestanding }: Plan): Record<string, Content> {
+  const startsInWasi = emit === "exe" && target.platform.libc === "wasi" && !freestanding;
+  const main = startsInWasi ? modulesOf(inputs).map(findMain).find(Boolean) : undefined;
+  const text = startUp + (main ? mainAdapter(main) : "");
+  return text === "" ? {} : { "start-up.ll": text };
+}
+
+function commonFlags(plan: Plan): string[] {
+  const flags = targetFlags(plan.toolchain, modulesOf(plan.inputs)[0], plan.chosenTarget);
+  return plan.sysroot === undefined ? flags : [...flags, `--sysroot=${plan.host.locate(plan.sysroot).path}`];
+}
+
+/** What a joining step starts from: its operands in order, the objects that earlier steps make, and any other files. */
+export interface Operands {
+  readonly args: readonly string[];
+  readonly needs: readonly string[];
+  readonly inputs: Readonly<Record<string, Content>>;
+}
+
+/** The part of ThinLTO that runs in the linker. */
+function ltoFlags(plan: Plan): string[] {
+  const flags = ["-flto=thin", `-O${plan.level}`, ...cpuFlags(plan.target, plan.cpu)];
+  // The debug info stays in the objects, which the linker would otherwise keep only in memory.
+  return plan.target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
+}
+
+export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step {
+  const { host, toolchain, target, libraries = [], libraryDirs = [], frameworks = [], linkerScript, sanitize } = plan;
+  const common = commonFlags(plan);
+  const linker = chooseLinker(plan, usesLto);
+  const startUp = startUpFiles(plan);
+  const linked = libraryArguments(host, toolchain.compiler, libraries, target);
+  const parts = [debugPart(plan), ...(plan.emit === "shared" ? [sharedLibraryPart(plan)] : [])];
+  const args = [
+    ...common,
+    ...linkerFlags(plan, linker),
+    ...(usesLto ? ltoFlags(plan) : []),
+    ...(sanitize === undefined ? [] : [`-fsanitize=${sanitize}`]),
+    ...(linkerScript === undefined ? [] : ["-T", host.locate(linkerScript).path]),
+    ...libraryDirs.map((folder) => `-L${host.locate(folder).path}`),
+    "-Wno-override-module",
+    ...operands.args,
+    ...Object.keys(startUp),
+    ...linked.args,
+    ...frameworks.flatMap((framework) => ["-framework", framework]),
+    ...parts.flatMap((part) => part.args),
+    // WebAssembly's linker only warns of a call with the wrong signature, which then traps.
+    ...(target.family === "wasm" ? [...STACK_FLAGS, "-Wl,--fatal-warnings"] : []),
+    ...(plan.linkArgs ?? []),
+    ...runtimeFlags(plan, common),
+  ];
+  const cachesLto = usesLto && linker === "lld";
+  return {
+    action: "link",
+    progress: "linking",
+    args,
+    needs: operands.needs,
+    inputs: { ...operands.inputs, ...startUp, ...linked.inputs },
+    scratch: args.filter((arg) => arg === "lto-objects"),
+    output: productName(plan.name),
+    sideOutputs: parts.flatMap((part) => part.sideOutputs ?? []),
+    ltoCacheFlag: cachesLto ? LLD[target.platform.toolchain].cacheFlag : undefined,
+  };
+}
+
+/** Mach-O leaves debug info in the objects, which are about to be removed. dsymutil gathers it into a bundle. */
+export function debugBundleSteps(plan: Plan): Step[] {
+  if (plan.target.objectFormat !== "macho" || !wantsDebugInfo(plan)) return [];
+  const [program, output] = [productName(plan.name), productName(`${plan.name}.dSYM`)];
+  const args = [program, "-o", output];
+  const action = "gather the debug info";
+  return [{ tool: "dsymutil", action, progress: "gathering debug info", args, needs: [program], inputs: {}, output }];
+}
+
+export function relocatableStep(plan: Plan, operands: Operands): Step {
+  const isOwn = plan.toolchain.isNative || plan.target.family === "wasm" || !hasLld(plan);
+  const linker = linkerFlags(plan, plan.linker ?? (isOwn ? undefined : "lld"));
+  const args = [...commonFlags(plan), "-r", "-nostdlib", ...linker, ...operands.args, ...(plan.linkArgs ?? [])];
+  return { ...operands, action: "link", progress: "linking", args, output: productName(plan.name) };
+}
+
+export function archiveStep(plan: Plan, operands: Operands): Step {
+  const output = productName(plan.name);
+  // Another ar may not know the members' format, and would leave the archive with no index.
+  const tool = plan.toolchain.isNative && !plan.lto ? "ar" : "llvm-ar";
+  // "q" keeps two members of one name, where "r" would replace the first.
+  const args = ["qcs", output, ...operands.args];
+  return { ...operands, tool, action: "make the archive", progress: "archiving", args, output };
+}

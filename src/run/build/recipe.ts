@@ -1,0 +1,148 @@
+// Turns a plan into the runs of tools that carry it out.
+import type { Module } from "../../build/module.ts";
+import { compileFlags, cpuFlags, targetFlags } from "../compile-flags.ts";
+import type { Content, Emit, Recipe, Step } from "../compiler.ts";
+import { libraryArguments, sourceArguments } from "../link.ts";
+import { toolInput, unitInputs } from "../tool-input.ts";
+import { baseName } from "./file-kinds.ts";
+import { type FileInput, type Input, modulesOf } from "./inputs.ts";
+import { archiveStep, debugBundleSteps, linkStep, type Operands, productName, relocatableStep } from "./link-step.ts";
+import { isLinked, type Plan, preparationFor } from "./plan.ts";
+import { unitsOf } from "./units.ts";
+
+/** How Clang is told to stop early. Everything else starts from objects. */
+const STOP_FLAGS: Partial<Record<Emit, readonly string[]>> = {
+  asm: ["-S"],
+  llvm: ["-S", "-emit-llvm", "-fno-discard-value-names"],
+  bitcode: ["-c", "-emit-llvm"],
+};
+
+/** The flags of a step that compiles, apart from those that come from its module. */
+function stepFlags(plan: Plan, usesLto: boolean, module?: Module): string[] {
+  const { emit, target, sanitize, freestanding, sysroot, compileArgs = [] } = plan;
+  // An object may end up in a shared library, so it is position-independent too.
+  const hasSharedLibraries =
+    ["gnu", "apple"].includes(target.platform.toolchain) && (!freestanding || emit === "shared");
+  const isPositionIndependent = emit !== "exe" && hasSharedLibraries && !module?.getFlag("PIE Level");
+  return [
+    ...(isPositionIndependent ? ["-fPIC"] : []),
+    ...(usesLto ? ["-flto=thin"] : []),
+    ...(sanitize === undefined ? [] : [`-fsanitize=${sanitize}`]),
+    ...(sysroot === undefined || module ? [] : [`--sysroot=${plan.host.locate(sysroot).path}`]),
+    ...compileArgs,
+    ...(STOP_FLAGS[emit] ?? ["-c"]),
+  ];
+}
+
+/** A name for an input's files, so that the linker's messages tell which input each symbol is in. */
+function stemOf(index: number, name: string): string {
+  return `${index + 1}-${baseName(name)
+    .replace(/[^\w.]/g, "_")
+    .slice(-60)}`;
+}
+
+function irStep(name: string, stem: string, flags: readonly string[], content: Content): Step {
+  return {
+    action: `compile "${name}"`,
+    progress: `compiling ${name}`,
+    args: [...flags, `${stem}.ll`],
+    inputs: { [`${stem}.ll`]: content },
+    output: `${stem}.o`,
+    isSelfContained: true,
+  };
+}
+
+function moduleSteps(plan: Plan, module: Module, index: number): Step[] {
+  const { toolchain, level, cpu, chosenTarget } = plan;
+  const [{ llvm }, { triple }] = [toolchain.compiler, toolchain];
+  const units = unitsOf(plan, module, index);
+  const usesLto = plan.lto === true || (units !== undefined && String(level) !== "0");
+  const flags = [
+    ...compileFlags(module, toolchain, { level, cpu, target: chosenTarget }),
+    ...stepFlags(plan, usesLto, module),
+  ];
+  const preparation = { ...preparationFor(plan), linkTimeTarget: usesLto ? (module.target ?? plan.target) : undefined };
+  const stem = stemOf(index, module.name);
+  if (units === undefined) return [irStep(module.name, stem, flags, toolInput(module, llvm, triple, preparation))];
+  return unitInputs(module, units, { llvm, triple }, preparation).map(({ content, digest }, number) => ({
+    ...irStep(module.name, `${stem}.${number + 1}`, flags, content),
+    digest,
+  }));
+}
+
+function sourceStep(plan: Plan, { path }: FileInput, index: number): Step {
+  const { host, toolchain, target, chosenTarget, level, cpu, freestanding, lto = false } = plan;
+  const stem = stemOf(index, path);
+  const source = sourceArguments(host, toolchain.compiler, path, stem);
+  const args = [
+    ...targetFlags(toolchain, undefined, chosenTarget),
+    ...cpuFlags(target, cpu, chosenTarget),
+    `-O${level}`,
+    ...(freestanding ? ["-ffreestanding"] : []),
+    ...stepFlags(plan, lto),
+    ...source.args,
+  ];
+  return {
+    action: `compile "${path}"`,
+    progress: `compiling ${path}`,
+    args,
+    inputs: source.inputs,
+    output: `${stem}.o`,
+  };
+}
+
+function compileSteps(plan: Plan, input: Input, index: number): Step[] {
+  const { toolchain, level, cpu, chosenTarget } = plan;
+  if (input.kind === "module") return moduleSteps(plan, input.module, index);
+  if (input.kind === "text") {
+    const flags = [
+      ...compileFlags(undefined, toolchain, { level, cpu, target: chosenTarget }),
+      ...stepFlags(plan, false),
+    ];
+    return [irStep(input.path, stemOf(index, input.path), flags, input.bytes)];
+  }
+  return input.kind === "source" || input.kind === "c++" ? [sourceStep(plan, input, index)] : [];
+}
+
+/** The objects and libraries, in the order of the inputs, on which the linker's choices depend. */
+function operandsOf(plan: Plan, stepsByInput: readonly Step[][]): Operands {
+  const parts = plan.inputs.map((input, index) => {
+    if (input.kind !== "object" && input.kind !== "library") {
+      return { args: stepsByInput[index].map(({ output }) => output), inputs: {} };
+    }
+    return libraryArguments(plan.host, plan.toolchain.compiler, [input.path], plan.target, `input-${index}`);
+  });
+  return {
+    args: parts.flatMap(({ args }) => args),
+    needs: stepsByInput.flat().map(({ output }) => output),
+    inputs: Object.assign({}, ...parts.map(({ inputs }) => inputs)),
+  };
+}
+
+/** One run of Clang for both, where starting it is slow and there is no cache to gain from two. */
+function compileAndLink(plan: Plan, compile: Step): Step {
+  const operands = { args: compile.args.filter((arg) => arg !== "-c"), needs: [], inputs: compile.inputs };
+  const [{ name }] = modulesOf(plan.inputs);
+  const described = { action: `compile and link "${name}"`, progress: `compiling and linking ${name}` };
+  return { ...linkStep(plan, operands, false), ...described };
+}
+
+export function recipeFor(plan: Plan): Recipe {
+  const { emit, inputs } = plan;
+  const output = productName(plan.name);
+  const stepsByInput = inputs.map((input, index) => compileSteps(plan, input, index));
+  const compiles = stepsByInput.flat();
+  const isOneStep = inputs.length === 1 && compiles.length === 1;
+  if (isOneStep && !isLinked(emit) && emit !== "archive")
+    return { compiles: [{ ...compiles[0], output }], joins: [], output };
+  if (isOneStep && isLinked(emit) && inputs[0].kind === "module" && !plan.toolchain.compiler.installation) {
+    return { compiles: [], joins: [compileAndLink(plan, compiles[0])], output };
+  }
+
+  const operands = operandsOf(plan, stepsByInput);
+  if (isLinked(emit)) {
+    const usesLto = plan.lto || compiles.some(({ args }) => args.some((arg) => arg.startsWith("-flto")));
+    return { compiles, joins: [linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)], output };
+  }
+  return { compiles, joins: [(emit === "archive" ? archiveStep : relocatableStep)(plan, operands)], output };
+}
