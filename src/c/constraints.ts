@@ -17,7 +17,7 @@ export function isComplete(type: CType): boolean {
     case "function":
       return false;
     case "array":
-      return type.length !== undefined;
+      return type.length !== undefined || type.variableLength !== undefined;
     case "struct":
     case "union":
       return type.definition.fields !== undefined;

@@ -13,7 +13,7 @@ export function spell(type: CType, name = ""): string {
       const bindsTighter = inner.kind === "array" || inner.kind === "function";
       if (bindsTighter && inner.typedefName === undefined) declarator = `(${declarator})`;
     } else if (inner.kind === "array") {
-      declarator += `[${inner.length ?? ""}]`;
+      declarator += `[${inner.length ?? (inner.variableLength ? "*" : "")}]`;
       inner = inner.element;
     } else if (inner.kind === "function") {
       declarator += `(${parameterList(inner)})${conventionAttributes(inner)}`;

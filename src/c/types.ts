@@ -1,6 +1,7 @@
 // C types as plain data that no target has been applied to. Qualifiers and typedef names are properties of a type, not
 // wrappers around it, so a `switch` on `kind` never has anything to strip. Sizes and offsets are in layout.ts.
 import type { SourceError } from "../support/errors.ts";
+import type { VariableLength } from "./syntax/tree.ts";
 
 /** Any C type. Tell them apart by `kind`. */
 export type CType =
@@ -117,8 +118,10 @@ export interface CArrayType extends CTypeBase {
   readonly kind: "array";
   /** The type of each element. */
   readonly element: CType;
-  /** Absent for `[]`, as in a flexible array member. */
+  /** Absent for `[]`, as in a flexible array member, and for a variable length. */
   readonly length: number | undefined;
+  /** @internal Set for a variable-length array, which only a function's parameters and body can have. */
+  readonly variableLength?: VariableLength;
 }
 
 /** A vector, as `vector_size` or `ext_vector_type` makes it. Its size is rounded up to a power of two. */
@@ -128,6 +131,8 @@ export interface CVectorType extends CTypeBase {
   readonly element: CType;
   /** The number of elements. */
   readonly length: number;
+  /** @internal Whether `ext_vector_type` made it, so that a scalar converts to it by filling every lane. */
+  readonly isExtended?: boolean;
 }
 
 /** `_Atomic(value)`, which may be larger and more aligned than `value`. */

@@ -7,7 +7,7 @@ import { isSigned, unavailable } from "../resolve.ts";
 import { spell } from "../spell.ts";
 import { type CFunctionType, type CType, isInteger } from "../types.ts";
 import type { Attributes, CallAttributes } from "./attributes.ts";
-import { measured } from "./expressions.ts";
+import { measured } from "./constants.ts";
 import { MAX_NESTING, type Parser, unsupportedType } from "./parser.ts";
 
 /** Refuses a type that C does not allow, and turns one that the target lacks into an error for later. */
@@ -34,9 +34,10 @@ export function applyTypeAttributes(p: Parser, written: CType, attributes: Attri
     return unsupportedType("a vector", p.error(`a vector of '${spell(element)}' is not supported`, offset));
   }
   const length = vectorLength ?? (vectorSize ?? 0) / elementSize;
+  const extended = attributes.isExtendedVector && { isExtended: true };
   const qualifiers = { const: element.const, volatile: element.volatile };
   const plain = { ...element, const: undefined, volatile: undefined, typedefAlign: undefined };
-  return formed(p, { kind: "vector", element: plain, length, ...qualifiers }, offset);
+  return formed(p, { kind: "vector", element: plain, length, ...qualifiers, ...extended }, offset);
 }
 
 /** GCC's machine modes ("Machine Modes", in its internals manual). */

@@ -4,14 +4,15 @@ import { decodeText } from "../../support/text.ts";
 import { isAlignment } from "../constraints.ts";
 import { alignOf } from "../layout.ts";
 import { C_CALLING_CONVENTIONS, type CCallingConvention } from "../types.ts";
+import { measured, parseInteger } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
-import { measured, parseInteger, parseString } from "./expressions.ts";
+import { parseString } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 import { startsType } from "./specifiers.ts";
 import { isWord } from "./tokens.ts";
 
 /** The attributes found in one place. */
-export interface Attributes {
+export interface Attributes extends SymbolAttributes {
   /** Where the first of them starts. */
   readonly offset: number;
   align?: number;
@@ -23,6 +24,10 @@ export interface Attributes {
   mode?: string;
   vectorSize?: number;
   vectorLength?: number;
+  isExtendedVector?: boolean;
+  /** The function that is called when a local variable goes out of scope. */
+  cleanup?: string;
+  mustTail?: boolean;
   /** The attributes that belong to a function type, wherever in the declarator that is. */
   call?: CallAttributes;
   passObjectSize?: number;
@@ -34,6 +39,44 @@ export interface Attributes {
   importName?: string;
   /** Why what they apply to cannot be described. */
   error?: SourceError;
+}
+
+/** Those that concern only a function's or a variable's symbol and code. */
+export interface SymbolAttributes {
+  section?: string;
+  visibility?: string;
+  /** The symbol that it is another name for. */
+  alias?: string;
+  /** The function that chooses it when the program is loaded. */
+  resolver?: string;
+  exportName?: string;
+  tlsModel?: string;
+  /** The CPU and features that a function is compiled for, as in "avx2,no-fma". */
+  target?: string;
+  constructorPriority?: number;
+  destructorPriority?: number;
+  used?: boolean;
+  dllexport?: boolean;
+  selectAny?: boolean;
+  common?: boolean;
+  gnuInline?: boolean;
+  alwaysInline?: boolean;
+  noInline?: boolean;
+  cold?: boolean;
+  /** What memory a function may read: none for `const`, and any for `pure`. It writes none. */
+  reads?: "none" | "any";
+  malloc?: boolean;
+  weakImport?: boolean;
+  unavailable?: boolean;
+  availability?: Availability[];
+}
+
+/** One of Apple's `availability` attributes. The versions are as written, such as "10.15". */
+export interface Availability {
+  readonly platform: string;
+  introduced?: string;
+  obsoleted?: string;
+  unavailable?: boolean;
 }
 
 export interface CallAttributes {
@@ -49,13 +92,45 @@ export interface CallAttributes {
   error?: SourceError;
 }
 
+const DEFAULT_PRIORITY = 65535;
+
+/** The attributes whose one argument is a string. */
+const TEXTS = new Map<string, keyof Attributes>([
+  ["import_module", "importModule"],
+  ["import_name", "importName"],
+  ["export_name", "exportName"],
+  ["section", "section"],
+  ["__declspec allocate", "section"],
+  ["visibility", "visibility"],
+  ["alias", "alias"],
+  ["ifunc", "resolver"],
+  ["tls_model", "tlsModel"],
+  ["target", "target"],
+]);
+
 const FLAGS = new Map<string, Partial<Attributes>>([
   ["packed", { packed: true }],
   ["ms_struct", { rules: "ms" }],
   ["gcc_struct", { rules: "gcc" }],
   ["transparent_union", { transparent: true }],
   ["weak", { weak: true }],
-  ["weak_import", { weak: true }],
+  ["weak_import", { weak: true, weakImport: true }],
+  ["unavailable", { unavailable: true }],
+  ["dllexport", { dllexport: true }],
+  ["selectany", { selectAny: true }],
+  ["common", { common: true }],
+  ["used", { used: true }],
+  ["gnu_inline", { gnuInline: true }],
+  ["always_inline", { alwaysInline: true }],
+  ["noinline", { noInline: true }],
+  ["optnone", { noInline: true }],
+  ["cold", { cold: true }],
+  ["const", { reads: "none" }],
+  ["pure", { reads: "any" }],
+  ["malloc", { malloc: true }],
+  ["musttail", { mustTail: true }],
+  ["constructor", { constructorPriority: DEFAULT_PRIORITY }],
+  ["destructor", { destructorPriority: DEFAULT_PRIORITY }],
   ["dllimport", { dllimport: true }],
   ["thread", { threadLocal: true }],
   ["noreturn", { call: { noreturn: true } }],
@@ -141,6 +216,7 @@ export function merge(first: Attributes | undefined, second: Attributes | undefi
   const merged = { ...first, ...second, offset: first.offset };
   if (first.align && second.align) merged.align = Math.max(first.align, second.align);
   if (first.call && second.call) merged.call = mergeCalls(first.call, second.call);
+  if (first.availability && second.availability) merged.availability = [...first.availability, ...second.availability];
   return merged;
 }
 
@@ -198,7 +274,7 @@ function withoutArguments(p: Parser, name: string, offset: number): Attributes |
     return { offset, call: { error: p.error(`the calling convention ${name} is not supported`, offset) } };
   }
   if (!UNSUPPORTED.has(name)) return undefined;
-  const error = p.error(`the attribute ${name} is not supported`, offset);
+  const error = p.unsupported(`the attribute ${name}`, offset);
   if (name === "address_space") p.scope.outOfReach.add(error);
   return { offset, error };
 }
@@ -208,6 +284,8 @@ function withArguments(p: Parser, name: string, offset: number): Attributes | un
     const value = smallInteger(p);
     return value instanceof SourceError ? { offset, error: value } : { offset, ...make(value) };
   };
+  const key = TEXTS.get(name);
+  if (key) return { offset, [key]: decodeText(parseString(p)) };
   switch (name) {
     case "aligned":
       return alignment(p, "align", smallInteger(p), offset);
@@ -216,6 +294,7 @@ function withArguments(p: Parser, name: string, offset: number): Attributes | un
     case "vector_size":
       return numeric((vectorSize) => ({ vectorSize }));
     case "ext_vector_type":
+      return numeric((vectorLength) => ({ vectorLength, isExtendedVector: true }));
     case "neon_vector_type":
     case "neon_polyvector_type":
       return numeric((vectorLength) => ({ vectorLength }));
@@ -227,10 +306,14 @@ function withArguments(p: Parser, name: string, offset: number): Attributes | un
       return numeric((passObjectSize) => ({ passObjectSize, dynamicObjectSize: true }));
     case "mode":
       return { offset, mode: bareName(p.expectName("a machine mode")) };
-    case "import_module":
-      return { offset, importModule: decodeText(parseString(p)) };
-    case "import_name":
-      return { offset, importName: decodeText(parseString(p)) };
+    case "constructor":
+      return numeric((constructorPriority) => ({ constructorPriority }));
+    case "destructor":
+      return numeric((destructorPriority) => ({ destructorPriority }));
+    case "cleanup":
+      return { offset, cleanup: p.expectName("the name of a function") };
+    case "availability":
+      return { offset, availability: [parseAvailability(p)] };
     case "nonnull": {
       const nonnull: number[] = [];
       do {
@@ -242,6 +325,17 @@ function withArguments(p: Parser, name: string, offset: number): Attributes | un
     default:
       return undefined;
   }
+}
+
+function parseAvailability(p: Parser): Availability {
+  const availability: Availability = { platform: p.next().text };
+  while (p.accept(",")) {
+    const { text } = p.next();
+    if (text === "unavailable") availability.unavailable = true;
+    if (p.accept("=") && (text === "introduced" || text === "obsoleted")) availability[text] = p.token.text.replaceAll("_", ".");
+    while (!p.is(",") && !p.is(")")) p.skip();
+  }
+  return availability;
 }
 
 function smallInteger(p: Parser): number | SourceError {

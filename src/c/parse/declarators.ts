@@ -1,8 +1,10 @@
 // Declarators: the pointers, arrays and parameter lists around a name (C23 6.7.7).
 import { SourceError } from "../../support/errors.ts";
+import { convert, quoted, rvalue, sizeType } from "../check/conversions.ts";
 import { c } from "../constructors.ts";
 import { spell } from "../spell.ts";
-import { type CParameter, type CType, decay, isRecord } from "../types.ts";
+import type { VariableLength } from "../syntax/tree.ts";
+import { type CParameter, type CType, decay, isInteger, isRecord } from "../types.ts";
 import { applyCallAttributes, applyTypeAttributes, formed } from "./attributed-types.ts";
 import {
   type Attributes,
@@ -12,7 +14,9 @@ import {
   parseAttributes,
   startsAttributes,
 } from "./attributes.ts";
-import { parseInteger } from "./expressions.ts";
+import type { Parameters } from "./bodies.ts";
+import { integerOf, tolerantly } from "./constants.ts";
+import { parseAssignment } from "./expressions.ts";
 import { MAX_NESTING, type Parser, unsupportedType } from "./parser.ts";
 import {
   applyQualifiers,
@@ -24,11 +28,13 @@ import {
 } from "./specifiers.ts";
 import { recallParameter, rememberParameter } from "./spellings.ts";
 
+type ArrayLength = bigint | VariableLength | SourceError | undefined;
+
 /** One step from the base type towards the declared one. */
 type Step =
   | { readonly kind: "pointer"; readonly qualifiers: Qualifiers | undefined }
-  | { readonly kind: "array"; readonly length: bigint | SourceError | undefined }
-  | { readonly kind: "function"; readonly params: CParameter[]; readonly variadic: boolean; readonly isOld: boolean }
+  | { readonly kind: "array"; readonly length: ArrayLength; readonly qualifiers: Qualifiers | undefined }
+  | ({ readonly kind: "function"; readonly variadic: boolean; readonly isOld: boolean } & Parameters)
   | { readonly kind: "attributes"; readonly attributes: Attributes };
 
 export interface Declarator {
@@ -51,6 +57,12 @@ export function parseDeclarator(p: Parser, isNameRequired: boolean): Declarator 
   readSteps(p, declarator, isNameRequired);
   if (declarator.steps.length > MAX_NESTING) throw p.tooDeep(declarator.offset);
   return declarator;
+}
+
+/** The parameters of the function that a declarator declares, unless its type comes from a typedef. */
+export function parametersOf({ steps }: Declarator): Parameters | undefined {
+  const last = steps.findLast((step) => step.kind !== "attributes");
+  return last?.kind === "function" ? last : undefined;
 }
 
 function readSteps(p: Parser, declarator: Declarator, isNameRequired: boolean): void {
@@ -122,37 +134,63 @@ function isGrouping(p: Parser): boolean {
 
 function parseArraySuffix(p: Parser): Step {
   p.expect("[");
-  while (p.token.kind === "qualifier" || p.is("static")) p.next();
-  let length: bigint | SourceError | undefined;
+  let qualifiers: Qualifiers | undefined;
+  while (p.token.kind === "qualifier" || p.is("static")) {
+    if (!p.accept("static")) qualifiers = parseQualifier(p, qualifiers);
+  }
+  let length: ArrayLength;
   if (p.is("*") && p.peek().text === "]") {
-    length = p.error("an array of variable length has no fixed size");
+    if (p.parameterLists.length === 0) throw p.error("only a parameter can have the length [*]");
+    length = { expression: undefined };
     p.next();
   } else if (!p.is("]")) {
-    length = parseInteger(p);
+    length = tolerantly(p, () => parseLength(p));
   }
   p.expect("]");
-  return { kind: "array", length };
+  return { kind: "array", length, qualifiers };
+}
+
+function parseLength(p: Parser): bigint | VariableLength {
+  const { offset } = p;
+  const value = rvalue(p, parseAssignment(p));
+  if (!isInteger(value.type)) throw p.error(`a length must be an integer, but this is ${quoted(value)}`, offset);
+  const known = integerOf(p, value);
+  if (known !== undefined) return known;
+  if (!p.function && p.parameterLists.length === 0) throw p.error("this is not an integer constant", offset);
+  const length = { expression: convert(p, value, sizeType(p)) };
+  p.lengths.push({ kind: "set length", type: c.void, offset, length });
+  return length;
 }
 
 function parseParameters(p: Parser): Step {
   p.expect("(");
   const params: CParameter[] = [];
-  if (p.accept(")")) return { kind: "function", params, variadic: false, isOld: !p.scope.isC23 };
-  if (p.token.kind === "name" && !p.scope.typeNamed(p.token.text) && !startsType(p)) {
+  if (p.accept(")")) return { kind: "function", params, variadic: false, isOld: !p.scope.isC23, lengths: [] };
+  if (p.token.kind === "name" && !p.typeNamed(p.token.text) && !startsType(p)) {
     const names = p.attempt(() => parseOldParameters(p));
-    if (names) return { kind: "function", params: names, variadic: false, isOld: true };
+    if (names) return { kind: "function", params: names, variadic: false, isOld: true, lengths: [] };
   }
 
   let variadic = false;
+  const mark = p.lengths.length;
   p.parameterLists.push(params);
   do {
     variadic = p.accept("...");
-    if (!variadic) params.push(recallParameter(p) ?? parseParameter(p));
+    if (!variadic) params.push((p.blocks.depth === 0 && recallParameter(p)) || parseParameter(p));
   } while (!variadic && p.accept(","));
   p.parameterLists.pop();
   if (!p.accept(")")) throw p.expected("',' or ')'");
   if (params.length === 1 && params[0].type.kind === "void" && !params[0].name && !variadic) params.pop();
-  return { kind: "function", params, variadic, isOld: false };
+  if (p.isStrict) checkDistinct(p, params);
+  return { kind: "function", params, variadic, isOld: false, lengths: p.takeLengths(mark) };
+}
+
+function checkDistinct(p: Parser, params: readonly CParameter[]): void {
+  const names = new Set<string | undefined>();
+  for (const { name } of params) {
+    if (name !== undefined && names.has(name)) throw p.error(`there are two parameters named '${name}'`);
+    names.add(name);
+  }
 }
 
 /** The names of a K&R definition, which are `int` until declared otherwise. */
@@ -172,7 +210,7 @@ function parseParameter(p: Parser): CParameter {
   if (specifiers.storage && specifiers.storage !== "register")
     throw p.error(`a parameter cannot be ${specifiers.storage}`);
   const param = finishParameter(p, specifiers, parseDeclarator(p, false));
-  rememberParameter(p, param, p.index - start);
+  if (p.blocks.depth === 0) rememberParameter(p, param, p.index - start);
   return param;
 }
 
@@ -180,7 +218,8 @@ function parseParameter(p: Parser): CParameter {
 export function finishParameter(p: Parser, specifiers: Specifiers, declarator: Declarator): CParameter {
   const { name, steps } = declarator;
   // The outermost length of a parameter means nothing, and so need not be constant.
-  if (steps.at(-1)?.kind === "array") steps[steps.length - 1] = { kind: "pointer", qualifiers: undefined };
+  const outermost = steps.at(-1);
+  if (outermost?.kind === "array") steps[steps.length - 1] = { kind: "pointer", qualifiers: outermost.qualifiers };
   const { type, attributes } = declare(p, specifiers, declarator, parseAttributes(p));
   const param = { name, type: decay(type) };
   if (!attributes) return param;
@@ -252,6 +291,9 @@ function applyStep(p: Parser, type: CType, step: Exclude<Step, { kind: "attribut
   if (step.length instanceof SourceError) {
     const element = unsupportedType(spell(type), step.length);
     return { kind: "array", element, length: 1 };
+  }
+  if (typeof step.length === "object") {
+    return checkDepth(p, formed(p, { kind: "array", element: type, length: undefined, variableLength: step.length }, offset), offset);
   }
   const length = step.length === undefined ? undefined : Number(step.length);
   return checkDepth(p, formed(p, { kind: "array", element: type, length }, offset), offset);

@@ -1,172 +1,182 @@
-// Reads expressions for their type and, where they are constant, their value. A header needs no more of them.
-import { IrsmithError, SourceError } from "../../support/errors.ts";
+// The grammar of expressions (C23 6.5). What each operator means for its operands' types is in ../check/.
+import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { c } from "../constructors.ts";
-import { alignOf, recordLayout, sizeOf } from "../layout.ts";
-import { findMember } from "../members.ts";
-import { resolveType, STANDARD_INTEGERS } from "../resolve.ts";
-import { type CType, decay, isInteger, isRecord } from "../types.ts";
-import { binary, commonType, convert, type Operand, truthOf, unary } from "./arithmetic.ts";
-import { parseBuiltin, parseGeneric } from "./builtins.ts";
+import { encodeText } from "../../support/text.ts";
+import { call } from "../check/calls.ts";
+import { cast, concrete, condition, integer, placeholder, rvalue, sizeType } from "../check/conversions.ts";
+import {
+  addressOf,
+  alignOfType,
+  complexPart,
+  declaredAlign,
+  dereference,
+  member,
+  sizeOfType,
+  subscript,
+} from "../check/objects.ts";
+import {
+  arithmetic,
+  assignment,
+  comparison,
+  conditional,
+  increment,
+  logical,
+  unary,
+  update,
+} from "../check/operators.ts";
+import { c, qualify } from "../constructors.ts";
+import { type ArithmeticOperator, type ComparisonOperator, type Expression, hasVariableSize } from "../syntax/tree.ts";
+import type { CType } from "../types.ts";
+import type { Meaning } from "./block-scopes.ts";
+import { variableOf } from "./bodies.ts";
+import { implicitDeclaration, isBuiltinName, parseBuiltin, parseGeneric } from "./builtins.ts";
+import { plainConstant } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
-import { characterLiteral, numberLiteral, stringLiteral } from "./literals.ts";
-import { type Parser, unsupportedType } from "./parser.ts";
+import { VariableDeclaration } from "./entities.ts";
+import { parseInitializer } from "./initializers.ts";
+import { parseCharacter, parseNumber, parseStrings } from "./literals.ts";
+import type { Parser } from "./parser.ts";
 import { startsType, undeclared } from "./specifiers.ts";
+import { parseStatementExpression } from "./statements.ts";
 
 const BINARY_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"];
 const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split(" ").map((text) => [text, index])));
-
-const PREDEFINED_VALUES = new Map<string, Operand>([
-  ["true", { type: c.bool, value: 1n }],
-  ["false", { type: c.bool, value: 0n }],
-  ["nullptr", { type: c.voidPointer, value: 0n }],
-]);
-
-/** Asks about a type's layout. A failure comes back as an error for whatever depends on the answer. */
-export function measured<T>(p: Parser, offset: number, measure: () => T): T | SourceError {
-  try {
-    return measure();
-  } catch (error) {
-    if (!(error instanceof IrsmithError)) throw error;
-    return error instanceof SourceError ? error : p.error(error.message, offset);
-  }
-}
-
-/** An operand about which nothing is known. */
-export function unknown(error: SourceError): Operand {
-  return { type: unsupportedType("typeof(...)", error), error };
-}
-
-/** The operand that `compute` gives, or an unknown one if it needs the size of a type that has none. */
-export function computed(p: Parser, offset: number, compute: () => Operand): Operand {
-  const result = measured(p, offset, compute);
-  return result instanceof SourceError ? unknown(result) : result;
-}
-
-/** An operand of type `size_t`. */
-export function sizeOperand(p: Parser, offset: number, measure: () => number): Operand {
-  const type = STANDARD_INTEGERS[p.target.dataModel.sizeType];
-  const size = measured(p, offset, measure);
-  return size instanceof SourceError ? { type, error: size } : { type, value: BigInt(size) };
-}
-
-/** Reads an integer constant expression, and gives its value or why it has none. */
-export function parseInteger(p: Parser): bigint | SourceError {
-  const { offset } = p;
-  return integerOf(p, parseConditional(p), offset);
-}
-
-export function integerOf(p: Parser, { type, value, error }: Operand, offset: number): bigint | SourceError {
-  if (typeof value === "bigint" && isInteger(type)) return value;
-  return error ?? p.error("this is not an integer constant", offset);
-}
+const LAST_LOGICAL = 1;
+const COMPARISON_LEVELS = [5, 6];
+const UPDATES = new Map("+ - * / % & | ^ << >>".split(" ").map((text) => [`${text}=`, text as ArithmeticOperator]));
+const FUNCTION_NAMES = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
 /** Reads a plain string. */
 export function parseString(p: Parser): Uint8Array {
-  const bytes = p.token.kind === "string" ? parsePrimary(p).bytes : undefined;
+  const bytes = p.token.kind === "string" ? plainConstant(p, parseStrings(p)).bytes : undefined;
   if (!bytes) throw p.expected("a string");
   return bytes;
 }
 
-export function parseExpression(p: Parser): Operand {
-  let operand = parseConditional(p);
-  while (p.accept(",")) operand = { type: decay(parseConditional(p).type) };
-  return operand;
+export function parseExpression(p: Parser): Expression {
+  const first = parseAssignment(p);
+  if (!p.is(",")) return first;
+  const effects = [rvalue(p, first)];
+  while (p.accept(",")) effects.push(rvalue(p, parseAssignment(p)));
+  const value = effects.pop() as Expression;
+  return { kind: "comma", type: value.type, offset: first.offset, effects, value };
 }
 
-export function parseConditional(p: Parser): Operand {
+export function parseAssignment(p: Parser): Expression {
+  const { chain } = p;
+  p.chain = 0;
+  let result = parseConditional(p);
   const { offset } = p;
-  const condition = parseBinary(p, 0);
-  if (!p.accept("?")) return condition;
-  p.enter();
-  const whenTrue = p.is(":") ? condition : parseExpression(p);
-  p.expect(":");
-  const whenFalse = parseConditional(p);
-  p.leave();
-  return computed(p, offset, () => {
-    const pointer = decay(whenFalse.type).kind === "pointer" ? whenFalse : whenTrue;
-    const type = commonType(whenTrue.type, whenFalse.type, p.target) ?? decay(pointer.type);
-    const truth = truthOf(condition);
-    if (truth === undefined) return { type, error: condition.error };
-    return convert(truth ? whenTrue : whenFalse, type, p.target);
-  });
+  const operator = p.token.kind === "punctuator" ? UPDATES.get(p.token.text) : undefined;
+  if (operator || p.is("=")) {
+    p.next();
+    p.enter();
+    const source = parseAssignment(p);
+    p.leave();
+    result = operator ? update(p, operator, result, source, offset) : assignment(p, result, source, offset);
+  }
+  p.chain = Math.max(chain, p.chain);
+  return result;
 }
 
-function parseBinary(p: Parser, leastPrecedence: number): Operand {
+export function parseConditional(p: Parser): Expression {
+  const first = parseBinary(p, 0);
+  return p.is("?") ? parseChoices(p, first) : first;
+}
+
+/** Reads `a ? b : c ? d : e` in a loop, since tables written that way are long. */
+function parseChoices(p: Parser, first: Expression): Expression {
+  const choices: { test: Expression; chosen: Expression | undefined; offset: number }[] = [];
+  let result = first;
+  for (let { offset } = p; p.accept("?"); offset = p.offset) {
+    p.enter();
+    choices.push({ test: result, chosen: p.is(":") ? undefined : parseExpression(p), offset });
+    p.expect(":");
+    result = parseBinary(p, 0);
+    p.leave();
+  }
+  for (const { test, chosen, offset } of choices.reverse()) {
+    result = chosen ? conditional(p, test, chosen, result, offset) : orElse(p, test, result, offset);
+    if (result.kind !== "integer") p.lengthen(offset);
+  }
+  return result;
+}
+
+/** GNU's `a ?: b`, which evaluates `a` once. */
+function orElse(p: Parser, test: Expression, otherwise: Expression, offset: number): Expression {
+  const value = condition(p, test);
+  if (value.kind === "integer") return conditional(p, value, value, otherwise, offset);
+  const shared = placeholder(value.type, offset);
+  const body = conditional(p, shared, shared, otherwise, offset);
+  return { kind: "let", type: body.type, offset, placeholder: shared, value, body };
+}
+
+function parseBinary(p: Parser, leastPrecedence: number): Expression {
   let result = parseUnary(p);
   for (;;) {
-    const { offset } = p;
     const precedence = PRECEDENCE.get(p.token.text);
     if (precedence === undefined || precedence < leastPrecedence) return result;
+    const { offset } = p;
     const operator = p.next().text;
     p.enter();
-    const [left, right] = [result, parseBinary(p, precedence + 1)];
+    const right = rvalue(p, parseBinary(p, precedence + 1));
     p.leave();
-    result = computed(p, offset, () => applyBinary(p, operator, left, right));
+    const left = rvalue(p, result);
+    if (precedence <= LAST_LOGICAL) result = logical(p, operator as "&&" | "||", left, right, offset);
+    else if (COMPARISON_LEVELS.includes(precedence)) result = comparison(p, operator as ComparisonOperator, left, right, offset);
+    else result = arithmetic(p, operator as ArithmeticOperator, left, right, offset);
+    if (result.kind !== "integer") p.lengthen(offset);
   }
 }
 
-function applyBinary(p: Parser, operator: string, left: Operand, right: Operand): Operand {
-  const [first, second] = [asValue(left), asValue(right)];
-  const [pointer, other] = first.type.kind === "pointer" ? [first, second] : [second, first];
-  if (pointer.type.kind !== "pointer" || (operator !== "+" && operator !== "-")) {
-    return binary(operator, first, second, p.target);
-  }
-  const { pointee } = pointer.type;
-  const isDifference = other.type.kind === "pointer";
-  const type = isDifference ? STANDARD_INTEGERS[p.target.dataModel.ptrdiffType] : pointer.type;
-  if (typeof pointer.value !== "bigint" || typeof other.value !== "bigint") return { type };
-  const stride = BigInt(pointee.kind === "void" ? 1 : sizeOf(pointee, p.target));
-  if (isDifference) return { type, value: stride === 0n ? undefined : (pointer.value - other.value) / stride };
-  return { type, value: pointer.value + (operator === "+" ? stride : -stride) * other.value };
-}
-
-/** An array or function as the pointer that it turns into. */
-function asValue(operand: Operand): Operand {
-  const type = decay(operand.type);
-  return type === operand.type ? operand : { type, value: operand.address };
-}
-
-function dereference(p: Parser, operand: Operand, offset: number): Operand {
-  const { type, value, error } = asValue(operand);
-  if (type.kind !== "pointer") return unknown(error ?? p.error("this is not a pointer", offset));
-  return { type: type.pointee, address: typeof value === "bigint" ? value : undefined };
-}
-
-function parseUnary(p: Parser): Operand {
+function parseUnary(p: Parser): Expression {
   p.enter();
   const operand = parsePrefixed(p);
   p.leave();
   return operand;
 }
 
-function parsePrefixed(p: Parser): Operand {
+function parsePrefixed(p: Parser): Expression {
   const { offset } = p;
-  const { text } = p.token;
-  if (text === "+" || text === "-" || text === "~" || text === "!") {
-    p.next();
-    const operand = parseUnary(p);
-    return computed(p, offset, () => unary(text, operand, p.target));
-  }
+  const { kind, text } = p.token;
+  if (kind === "name") return parsePostfix(p, parseName(p));
+  if (kind === "number") return parsePostfix(p, parseNumber(p));
+  if (kind === "string") return parsePostfix(p, parseStrings(p));
+  if (kind === "character") return parsePostfix(p, parseCharacter(p));
+  if (text === "(") return startsType(p, 1) ? parseCast(p) : parsePostfix(p, parseParenthesized(p));
+  if (text === "&&") return parseLabelAddress(p);
+  if (text === "sizeof" || text === "_Alignof" || text === "__alignof__") return parseSizeOrAlignment(p);
+  if (p.accept("_Generic")) return parsePostfix(p, parseGeneric(p));
   if (p.accept("__extension__")) return parseUnary(p);
-  if (p.accept("++") || p.accept("--")) return { type: parseUnary(p).type };
   if (p.accept("*")) return dereference(p, parseUnary(p), offset);
-  if (p.accept("&")) {
-    const { type, address, error } = parseUnary(p);
-    return { type: { kind: "pointer", pointee: type }, value: address, error };
-  }
-  if (["sizeof", "_Alignof", "__alignof__"].includes(text) || (text === "alignof" && !p.scope.kindOf(text))) {
-    return parseSizeOrAlignment(p);
-  }
-  if (text !== "(" || !startsType(p, 1)) return parsePostfix(p, parsePrimary(p));
+  if (p.accept("&")) return addressOf(p, parseUnary(p), offset);
+  if (p.accept("++") || p.accept("--")) return increment(p, text, parseUnary(p), offset, false);
+  if (text === "^") throw p.unsupported("a block literal");
+  if (text !== "+" && text !== "-" && text !== "~" && text !== "!") throw p.expected("an expression");
+  p.next();
+  return unary(p, text, parseUnary(p), offset);
+}
 
-  const type = parseTypeInParentheses(p);
-  if (p.is("{")) {
-    p.skip();
-    return parsePostfix(p, { type });
-  }
-  const operand = asValue(parseUnary(p));
-  return computed(p, offset, () => convert(operand, type, p.target));
+function parseParenthesized(p: Parser): Expression {
+  p.next();
+  const inner = p.is("{") ? parseStatementExpression(p) : parseExpression(p);
+  p.expect(")");
+  return inner;
+}
+
+function parseLabelAddress(p: Parser): Expression {
+  const { offset } = p;
+  if (!p.function) throw p.error("the address of a label can be taken only in its function");
+  p.next();
+  const label = p.function.jumps.read();
+  p.function.jumps.addressed.add(label);
+  return { kind: "label address", type: c.voidPointer, offset, label };
+}
+
+/** An expression that first evaluates the array lengths that have been read since `mark`. */
+export function afterLengths(p: Parser, mark: number, value: Expression): Expression {
+  const effects = p.takeLengths(mark);
+  return effects.length === 0 ? value : { kind: "comma", type: value.type, offset: value.offset, effects, value };
 }
 
 function parseTypeInParentheses(p: Parser): CType {
@@ -176,119 +186,139 @@ function parseTypeInParentheses(p: Parser): CType {
   return type;
 }
 
-function parseSizeOrAlignment(p: Parser): Operand {
+function parseCast(p: Parser): Expression {
+  const { offset } = p;
+  const mark = p.lengths.length;
+  const type = parseTypeInParentheses(p);
+  if (p.is("{")) return parsePostfix(p, parseCompoundLiteral(p, type, mark, offset));
+  return afterLengths(p, mark, cast(p, parseUnary(p), type, offset));
+}
+
+function parseCompoundLiteral(p: Parser, written: CType, mark: number, offset: number): Expression {
+  if (hasVariableSize(written)) throw p.error("a compound literal cannot have a variable length", offset);
+  const { type, initializer } = parseInitializer(p, concrete(written, p.target), !p.function);
+  if (!p.function) {
+    const variable = new VariableDeclaration("", type, p.source, offset);
+    Object.assign(variable, { static: true, isDefined: true, initializer });
+    return { kind: "compound literal", type, offset, variable, initializer };
+  }
+  const variable = { kind: "local", name: "", offset, type } as const;
+  const literal: Expression = { kind: "compound literal", type, offset, variable, initializer };
+  if (p.lengths.length === mark) return literal;
+  return dereference(p, afterLengths(p, mark, addressOf(p, literal, offset)), offset);
+}
+
+function parseSizeOrAlignment(p: Parser): Expression {
   const { offset } = p;
   const { text } = p.next();
-  const isType = p.is("(") && startsType(p, 1);
-  const { type, align }: Operand = isType ? { type: parseTypeInParentheses(p) } : parseUnary(p);
-  if (isType && p.is("{")) p.skip();
-  return sizeOperand(p, offset, () => {
-    // GNU C gives these a size of 1.
-    if (type.kind === "void" || (type.kind === "function" && text === "sizeof")) return 1;
-    if (text === "sizeof") return sizeOf(type, p.target);
-    return align ?? (text === "__alignof__" ? preferredAlign(p, type) : alignOf(type, p.target));
-  });
-}
-
-/** The alignment of a variable, which on 32-bit x86 is higher than a member's for the 8-byte scalars. */
-function preferredAlign(p: Parser, type: CType): number {
-  let scalar = type;
-  while (scalar.typedefAlign === undefined && (scalar.kind === "array" || scalar.kind === "complex")) {
-    scalar = scalar.element;
+  const mark = p.lengths.length;
+  let type = p.is("(") && startsType(p, 1) ? parseTypeInParentheses(p) : undefined;
+  let operand: Expression | undefined;
+  if (!type || p.is("{")) {
+    operand = type ? parsePostfix(p, parseCompoundLiteral(p, type, mark, offset)) : parseUnary(p);
+    type = operand.type;
   }
-  const { kind } = resolveType(scalar, p.target);
-  const isRaised = scalar.typedefAlign === undefined && (kind === "integer" || kind === "float");
-  return Math.max(alignOf(type, p.target), isRaised && sizeOf(scalar, p.target) === 8 ? 8 : 1);
+  if (text === "sizeof" && hasVariableSize(type)) return afterLengths(p, mark, sizeOfType(p, type, operand, offset));
+  p.takeLengths(mark);
+  if (text === "sizeof") return sizeOfType(p, type, operand, offset);
+  const align = (operand && declaredAlign(p, operand)) ?? alignOfType(p, type, text === "__alignof__");
+  return integer(BigInt(align), sizeType(p), offset);
 }
 
-function parsePostfix(p: Parser, primary: Operand): Operand {
-  let operand = primary;
+/** Reads a list in parentheses. */
+export function parseArguments(p: Parser): Expression[] {
+  const args: Expression[] = [];
+  p.expect("(");
+  if (p.accept(")")) return args;
+  do args.push(parseAssignment(p));
+  while (p.accept(","));
+  if (!p.accept(")")) throw p.expected("',' or ')'");
+  return args;
+}
+
+function parsePostfix(p: Parser, primary: Expression): Expression {
+  let result = primary;
   for (;;) {
     const { offset } = p;
-    const base = operand;
-    if (p.accept("[")) {
-      const index = parseExpression(p);
+    const { text } = p.token;
+    if (text === "(") {
+      result = call(p, result, parseArguments(p), offset);
+    } else if (text === "->" || text === ".") {
+      p.next();
+      const object = text === "." ? result : dereference(p, result, offset);
+      const nameOffset = p.offset;
+      result = member(p, object, p.expectName("the name of a member"), nameOffset);
+    } else if (text === "[") {
+      p.next();
+      result = subscript(p, result, parseExpression(p), offset);
       p.expect("]");
-      operand = computed(p, offset, () => dereference(p, applyBinary(p, "+", base, index), offset));
-    } else if (p.is(".") || p.is("->")) {
-      const object = p.next().text === "." ? base : dereference(p, base, offset);
-      const name = p.expectName("the name of a member");
-      operand = computed(p, offset, () => member(p, object, name));
-    } else if (p.is("(")) {
-      p.skip();
-      const callee = dereference(p, base, offset);
-      operand =
-        callee.type.kind === "function"
-          ? { type: callee.type.returns }
-          : unknown(callee.error ?? p.error("this is not a function", offset));
-    } else if (p.accept("++") || p.accept("--")) {
-      operand = { type: base.type };
+    } else if (text === "++" || text === "--") {
+      p.next();
+      result = increment(p, text, result, offset, true);
     } else {
-      return operand;
+      return result;
     }
+    p.lengthen(offset);
   }
 }
 
-function member(p: Parser, object: Operand, name: string): Operand {
-  const { type, offset, align, packed } = findMember(object.type, name, p.target);
-  const record = resolveType(object.type, p.target);
-  const isPacked = packed || (isRecord(record) && record.definition.packed);
-  const limit = isRecord(record) ? recordLayout(record, p.target).align : 1;
-  const wanted = Math.max(align ?? 1, isPacked ? 1 : preferredAlign(p, type));
-  const address = object.address === undefined ? undefined : object.address + BigInt(offset);
-  return { type, address, align: Math.min(wanted, limit, offset & -offset || limit) };
-}
-
-function parsePrimary(p: Parser): Operand {
+function parseName(p: Parser): Expression {
   const { offset } = p;
-  const { kind, text } = p.token;
-  if (kind === "name") return parseName(p);
-  if (kind === "string") {
-    const spellings: string[] = [];
-    while (p.token.kind === "string") spellings.push(p.next().text);
-    return stringLiteral(spellings, p.target);
-  }
-  if (kind === "number" || kind === "character") {
-    p.next();
-    const operand = (kind === "number" ? numberLiteral : characterLiteral)(text, p.target);
-    return (
-      operand ?? unknown(p.error(`this ${kind} is malformed, too large, or of a kind that is not supported`, offset))
-    );
-  }
-  if (p.accept("_Generic")) return parseGeneric(p);
-  if (!p.is("(")) throw p.expected("an expression");
-  if (p.peek().text === "{") {
-    p.skip();
-    return unknown(p.error("a statement expression is not supported", offset));
-  }
+  const name = p.token.text;
+  const found = isBuiltinName(p, name) ? undefined : useName(p, name, offset);
+  if (!found) return parseUndeclaredName(p, name, offset);
   p.next();
-  const operand = parseExpression(p);
-  p.expect(")");
-  return operand;
+  return found;
 }
 
-function parseName(p: Parser): Operand {
-  const name = p.token.text;
-  const operand = lookUp(p, name);
-  const isBuiltin = p.peek().text === "(" && (name === "offsetof" || /^__(builtin|atomic|c11|sync)_/.test(name));
-  if (!operand && !isBuiltin) {
-    if (p.scope.typeNamed(name)) throw p.expected("an expression");
-    const hint = p.scope.isSealed ? "" : didYouMean(name, p.scope.enumConstants.keys());
+/** The names that mean something unless the program declares them. */
+function parseUndeclaredName(p: Parser, name: string, offset: number): Expression {
+  if (p.typeNamed(name)) throw p.expected("an expression");
+  if (name === "alignof") return parseSizeOrAlignment(p);
+  const isCalled = p.peek().text === "(";
+  if (isCalled && (name === "offsetof" || isBuiltinName(p, name))) return parseBuiltin(p);
+  const part = /^__(real|imag)(?:__)?$/.exec(name)?.[1];
+  const known = predefinedValue(p, name, offset) ?? (isCalled && !part ? implicitDeclaration(p, name) : undefined);
+  if (!part && !known) {
+    const { scope, blocks } = p;
+    const inScope = [blocks.names.names(), scope.enumConstants.keys(), scope.variables.keys(), scope.functions.keys()];
+    const hint = scope.isSealed && !p.function ? "" : didYouMean(name, inScope.flatMap((names) => [...names]));
     throw undeclared(p, `'${name}' is not declared.${hint}`);
   }
-  if (!operand) return parseBuiltin(p);
   p.next();
-  return operand;
+  return known ?? complexPart(p, parseUnary(p), part === "imag", offset);
 }
 
-function lookUp(p: Parser, name: string): Operand | undefined {
+function predefinedValue(p: Parser, name: string, offset: number): Expression | undefined {
+  if (name === "true" || name === "false") return integer(BigInt(name === "true"), c.bool, offset);
+  if (name === "nullptr") return { kind: "convert", type: c.voidPointer, offset, operand: integer(0n, c.int, offset) };
+  if (!FUNCTION_NAMES.has(name) || !p.function) return undefined;
+  const units = [...encodeText(p.function.declaration?.name ?? "")];
+  const type = c.array(qualify(c.char, { const: true }), units.length + 1);
+  p.function.name ??= { kind: "string", type, offset, units };
+  return p.function.name;
+}
+
+/** What a name stands for as an expression, if it is declared and is not a type. */
+export function useName(p: Parser, name: string, offset: number): Expression | undefined {
   const { scope } = p;
   const parameter = p.parameterNamed(name);
-  if (parameter) return { type: parameter };
-  const error = scope.unknownConstants.get(name);
-  if (error) return unknown(error);
-  const variable = scope.variables.get(name);
-  if (variable) return { ...scope.initialValues.get(name), type: variable.type, align: variable.align };
-  const declared = scope.functions.get(name);
-  return declared ? { type: declared.type } : (scope.enumConstants.get(name) ?? PREDEFINED_VALUES.get(name));
+  const meaning: Meaning | undefined = parameter
+    ? variableOf(p, parameter, offset)
+    : (p.blocks.names.find(name) ?? scope.functions.get(name) ?? scope.variables.get(name));
+  switch (meaning?.kind) {
+    case "local":
+    case "variable":
+      return { kind: "variable", type: concrete(meaning.type, p.target), offset, variable: meaning };
+    case "function":
+      p.function?.callees.add(meaning.asmLabel ?? name);
+      return { kind: "function", type: meaning.type, offset, declaration: meaning };
+    case "expression":
+      return meaning.value.kind === "integer" ? { ...meaning.value, offset } : meaning.value;
+    case "typedef":
+      return undefined;
+  }
+  const constant = scope.unknownConstants.get(name) ?? scope.enumConstants.get(name);
+  if (constant instanceof SourceError) throw constant;
+  return constant && integer(constant.value, constant.type, offset);
 }

@@ -3,7 +3,6 @@ import type { SourceError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import type { CIntegerConstant } from "../header.ts";
 import type { CEnumType, CRecordDefinition, CRecordType, CType } from "../types.ts";
-import type { Operand } from "./arithmetic.ts";
 import type { Directives } from "./directives.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
 import { predefinedTypes } from "./predefined.ts";
@@ -17,8 +16,12 @@ export class Scope {
   readonly enumConstants = new Map<string, CIntegerConstant>();
   /** The enum constants whose values are unknown. */
   readonly unknownConstants = new Map<string, SourceError>();
-  /** The values of `const` and `constexpr` variables. */
-  readonly initialValues = new Map<string, Operand>();
+  /** The functions and variables that have been declared in a block, which hides them from the rest of the file. */
+  readonly blockExterns = new Map<string, FunctionDeclaration | VariableDeclaration>();
+  /** The library functions that builtins have called. */
+  readonly libraryFunctions = new Map<string, FunctionDeclaration>();
+  /** The text of each `asm` at file scope. */
+  readonly assembly: string[] = [];
   /** How deeply each record holds other types by value. */
   readonly depths = new Map<CRecordDefinition, number>();
   /** The types in another address space, to which not even a pointer can be described. */
@@ -32,6 +35,8 @@ export class Scope {
   readonly predefined: ReadonlyMap<string, CType>;
   /** Set at the end of the header, after which reading a macro or a type name declares nothing. */
   isSealed = false;
+  /** Whether C89's rules apply: a missing type is `int`, a call declares its function, and `inline` is GNU's. */
+  isC89 = false;
 
   readonly target: Target;
   readonly directives: Directives;

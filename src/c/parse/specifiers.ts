@@ -1,11 +1,15 @@
 // The part of a declaration before its declarators: storage class, qualifiers and base type (C23 6.7.1 to 6.7.6).
+import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { rvalue } from "../check/conversions.ts";
 import { c, qualify } from "../constructors.ts";
+import { isVariablyModified } from "../syntax/tree.ts";
 import type { CType } from "../types.ts";
 import { applyTypeAttributes, formed } from "./attributed-types.ts";
 import { type Attributes, merge, parseAlignas, parseAttributes, startsAttributes } from "./attributes.ts";
 import { checkDepth, parseTypeName } from "./declarators.ts";
-import { parseExpression, parseInteger } from "./expressions.ts";
+import { parseInteger, tolerantly } from "./constants.ts";
+import { parseExpression } from "./expressions.ts";
 import { MAX_NESTING, type Parser, unsupportedType } from "./parser.ts";
 import { UNSUPPORTED_TYPE_NAME } from "./predefined.ts";
 import { NeedsPreprocessing, PREPROCESS_HINT } from "./source.ts";
@@ -15,6 +19,10 @@ import { isWord, type Token } from "./tokens.ts";
 export interface Specifiers {
   readonly type: CType;
   readonly storage: string | undefined;
+  readonly isInline: boolean;
+  readonly isConstexpr: boolean;
+  /** Whether the type is that of the initialiser. `type` then holds only the qualifiers. */
+  readonly isInferred: boolean;
   /** Those that are left for each declarator. */
   readonly attributes: Attributes | undefined;
 }
@@ -71,7 +79,7 @@ export function startsType(p: Parser, distance = 0): boolean {
   const token = p.peek(distance);
   const { kind, text } = token;
   if (kind !== "name") return isWord(token) && kind !== "keyword" && kind !== "storage" && kind !== "pragma";
-  if (p.scope.typeNamed(text)) return !p.parameterNamed(text);
+  if (p.typeNamed(text)) return !p.parameterNamed(text);
   return (text === "typeof_unqual" || UNSUPPORTED_TYPE_NAME.test(text)) && !p.scope.kindOf(text);
 }
 
@@ -82,6 +90,9 @@ export function parseSpecifiers(p: Parser): Specifiers {
   let words = "";
   let modifiers = "";
   let storage: string | undefined;
+  let isInline = false;
+  let isConstexpr = false;
+  let isInferred = false;
   let qualifiers: Qualifiers | undefined;
   let attributes: Attributes | undefined;
 
@@ -96,7 +107,10 @@ export function parseSpecifiers(p: Parser): Specifiers {
     } else if (kind === "name") {
       const isTypeAllowed = !hasType && (modifiers === "" || (modifiers === "_Complex" && /^(_Float|__)/.test(text)));
       const type = isTypeAllowed ? typeNamed(p, p.token) : undefined;
-      if (type) {
+      if (text === "__auto_type") {
+        isInferred = true;
+        p.next();
+      } else if (type) {
         named = type;
         p.next();
       } else if (text === "alignas" && p.peek().text === "(") {
@@ -107,7 +121,7 @@ export function parseSpecifiers(p: Parser): Specifiers {
         isWord(p.peek()) &&
         p.peek().kind !== "attribute"
       ) {
-        if (text === "constexpr") [storage, qualifiers] = ["static", { ...qualifiers, const: true }];
+        if (text === "constexpr") isConstexpr = true;
         else attributes = merge(attributes, { offset: p.offset, threadLocal: true });
         p.next();
       } else if (text === "typeof_unqual" && isTypeAllowed) {
@@ -126,7 +140,9 @@ export function parseSpecifiers(p: Parser): Specifiers {
       qualifiers = parseQualifier(p, qualifiers);
     } else if (kind === "storage") {
       if (text === "_Thread_local") attributes = merge(attributes, { offset: p.offset, threadLocal: true });
-      else if (text !== "inline" && text !== "__extension__") storage = text;
+      else if (text === "inline") isInline = true;
+      else if (text === "auto" && isInferring(p)) isInferred = true;
+      else if (text !== "__extension__") storage = onlyStorage(p, storage);
       p.next();
     } else if (startsAttributes(p)) {
       attributes = parseAttributes(p, attributes);
@@ -136,9 +152,12 @@ export function parseSpecifiers(p: Parser): Specifiers {
   }
 
   if (!named && words === "" && modifiers === "") {
-    const isInferred = (storage === "auto" || qualifiers?.const) && p.peek().text === "=";
-    if (!isInferred) throw missingType(p);
-    named = unsupportedType("auto", p.error("a type inferred from an initialiser is not supported", start));
+    if (!isInferred && !isImplicitInt(p, start)) throw missingType(p);
+    named = c.int;
+  }
+  if (isConstexpr) {
+    qualifiers = { ...qualifiers, const: true };
+    if (!p.function) storage ??= "static";
   }
   let type = named && modifiers === "" ? named : basicType(p, named, words, modifiers, start);
   if (attributes && (attributes.vectorSize ?? attributes.vectorLength) !== undefined) {
@@ -146,11 +165,31 @@ export function parseSpecifiers(p: Parser): Specifiers {
     attributes = { ...attributes, mode: undefined, vectorSize: undefined, vectorLength: undefined };
   }
   if (attributes?.error && p.scope.outOfReach.has(attributes.error)) type = applyTypeAttributes(p, type, attributes);
-  return { type: qualifiers ? applyQualifiers(p, type, qualifiers, start) : type, storage, attributes };
+  if (qualifiers) type = applyQualifiers(p, type, qualifiers, start);
+  return { type, storage, isInline, isConstexpr, isInferred, attributes };
+}
+
+function onlyStorage(p: Parser, earlier: string | undefined): string {
+  const { text } = p.token;
+  if (earlier !== undefined && earlier !== text) throw p.error(`a declaration cannot be both ${earlier} and ${text}`);
+  return text;
+}
+
+/** Whether the `auto` under the cursor stands for a type, as in C23's `auto const x = 1`. */
+function isInferring(p: Parser): boolean {
+  let distance = 1;
+  while (p.peek(distance).kind === "qualifier") distance++;
+  return !p.scope.isC89 && p.peek(distance).kind === "name" && p.peek(distance + 1).text === "=";
+}
+
+function isImplicitInt(p: Parser, start: number): boolean {
+  if (!p.scope.isC89) return false;
+  const next = p.peek();
+  return p.token.kind === "name" ? !isWord(next) && (next.text !== "*" || p.offset > start) : p.offset > start || p.is("*");
 }
 
 function typeNamed(p: Parser, { text }: Token): CType | undefined {
-  const type = p.scope.typeNamed(text);
+  const type = p.typeNamed(text);
   if (type) return type.kind === "integer" || type.kind === "float" ? formed(p, type, p.offset) : type;
   if (!UNSUPPORTED_TYPE_NAME.test(text)) return undefined;
   return unsupportedType(text, p.error(`the type ${text} is not supported`));
@@ -187,7 +226,7 @@ function parseTypeOperator(p: Parser): CType {
     const isUnsigned = before === "unsigned" || p.is("unsigned");
     return formed(p, { kind: "bitint", bits: Number(bits), signed: !isUnsigned }, offset);
   }
-  let type = text === "_Atomic" || startsType(p) ? parseTypeName(p) : parseExpression(p).type;
+  let type = text === "_Atomic" || startsType(p) ? parseTypeName(p) : parseTypeofOperand(p);
   // Spelt out in full, signatures that repeat one another by typeof would grow exponentially.
   if (text !== "_Atomic" && type.typedefName === undefined && holdsSignature(type)) {
     type = { ...type, typedefName: p.source.text.slice(offset, p.offset + 1) };
@@ -197,6 +236,17 @@ function parseTypeOperator(p: Parser): CType {
   if (text === "typeof") return type;
   const plain = type.kind === "atomic" ? type.value : type;
   return qualify(plain, { const: undefined, volatile: undefined, restrict: undefined });
+}
+
+function parseTypeofOperand(p: Parser): CType {
+  const operand = tolerantly(p, () => parseExpression(p));
+  if (operand instanceof SourceError) return unsupportedType("typeof(...)", operand);
+  if (operand.kind === "member" && operand.field.bits !== undefined && p.isStrict) {
+    throw p.error("typeof cannot be applied to a bit-field", operand.offset);
+  }
+  // Only then is the operand evaluated (C23 6.7.3.6).
+  if (isVariablyModified(operand.type)) p.lengths.push(rvalue(p, operand));
+  return operand.type;
 }
 
 function holdsSignature(type: CType): boolean {
@@ -236,7 +286,7 @@ export function applyQualifiers(p: Parser, type: CType, qualifiers: Qualifiers, 
 }
 
 function secondType(p: Parser): Error {
-  return p.error(`'${p.token.text}' follows another type. Is a ';' missing before it?`);
+  return p.error(`'${p.token.text}' follows another type. Is a ';' missing before it?`, p.semicolonOffset);
 }
 
 function missingType(p: Parser): Error {
@@ -247,7 +297,7 @@ function missingType(p: Parser): Error {
   if (p.peek().text === "(" && !text.startsWith("__")) return undeclared(p, `expected a type before '${text}'.`);
   const tagged = p.scope.tags.get(text);
   if (tagged) return p.error(`unknown type name '${text}'. Did you mean "${tagged.kind} ${text}"?`);
-  const hint = p.scope.isSealed ? "" : " Declare it first, or include the header that does.";
+  const hint = p.scope.isSealed && !p.function ? "" : " Declare it first, or include the header that does.";
   const known = [...p.scope.typedefs.keys(), ...p.scope.predefined.keys(), ...BASIC_TYPES.keys(), "unsigned", "struct"];
   return undeclared(p, `unknown type name '${text}'.${didYouMean(text, known) || hint}`);
 }
@@ -255,6 +305,6 @@ function missingType(p: Parser): Error {
 /** The error for the unknown name under the cursor, which may be one of the compiler's own macros. */
 export function undeclared(p: Parser, reason: string): Error {
   const { text } = p.token;
-  if (p.source.isPreprocessed || !/^__[A-Z\d_]+__$/.test(text)) return p.error(reason);
+  if (p.source.isPreprocessed || !/^__[A-Z\d_]+__$/.test(text)) return p.malformed(reason);
   return new NeedsPreprocessing(`'${text}' needs a preprocessor. ${PREPROCESS_HINT}`, p.source.position(p.offset));
 }

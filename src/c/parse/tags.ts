@@ -1,18 +1,22 @@
 // Struct, union and enum specifiers (C23 6.7.3.2 to 6.7.3.4).
 import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { integer } from "../check/conversions.ts";
 import { problemWithFields } from "../constraints.ts";
 import { c } from "../constructors.ts";
 import { alignOf, sizeOf } from "../layout.ts";
 import { fits, integerBits, underlyingType, wrap } from "../resolve.ts";
 import { spell } from "../spell.ts";
+import { isVariablyModified } from "../syntax/tree.ts";
 import { type CEnumType, type CField, type CRecordType, type CType, isInteger, isRecord } from "../types.ts";
 import { applyTypeAttributes, formed } from "./attributed-types.ts";
 import { type Attributes, merge, parseAttributes, requestedAlign } from "./attributes.ts";
-import { claimName, skipStaticAssert } from "./declarations.ts";
+import { measured, parseInteger, parseTypedInteger } from "./constants.ts";
+import { skipStaticAssert } from "./declarations.ts";
 import { checkDepth, declare, depthOf, parseDeclarator } from "./declarators.ts";
-import { integerOf, measured, parseConditional, parseInteger } from "./expressions.ts";
-import type { Parser } from "./parser.ts";
+import { claimName } from "./linkage.ts";
+import { declareLocally } from "./locals.ts";
+import { isUnsupported, type Parser } from "./parser.ts";
 import { parseSpecifiers, startsType } from "./specifiers.ts";
 
 type Tagged = CRecordType | CEnumType;
@@ -38,7 +42,7 @@ export function parseTagged(p: Parser, declspecAlign: number | undefined): CType
   const type = isRedefinition ? newTagged(kind, tag) : known;
   if (underlying && type.kind === "enum") fixUnderlyingType(p, type, underlying, offset);
   if (!hasBody) {
-    if (attributes && !isDefined(type) && !p.scope.isSealed) applyTagAttributes(type, attributes);
+    if (attributes && !isDefined(type) && !isSealed(p)) applyTagAttributes(type, attributes);
     return type;
   }
 
@@ -48,7 +52,8 @@ export function parseTagged(p: Parser, declspecAlign: number | undefined): CType
   else parseRecordBody(p, type, attributes);
   p.leave();
   // C23 allows a second definition that says the same as the first.
-  if (isRedefinition && summary(type) !== summary(known)) throw p.error(`'${kind} ${tag}' is defined twice`, offset);
+  const isAllowed = p.scope.isC23 || !p.isStrict;
+  if (isRedefinition && !(isAllowed && summary(type) === summary(known))) throw p.error(`'${kind} ${tag}' is defined twice`, offset);
   return known;
 }
 
@@ -72,18 +77,27 @@ function summary({ definition }: Tagged): string {
   return JSON.stringify([fields, definition.packed, definition.align, definition.pack, definition.rules]);
 }
 
+/** Whether nothing can be declared: the header has ended, and the cursor is in no block of a function. */
+function isSealed(p: Parser): boolean {
+  return p.scope.isSealed && !p.function;
+}
+
 function findTag(p: Parser, kind: Tagged["kind"], tag: string | undefined, hasBody: boolean, offset: number): Tagged {
-  const { tags, isSealed } = p.scope;
-  if (isSealed && hasBody && (tag !== undefined || kind === "enum")) {
+  const { tags } = p.scope;
+  const isInBlock = p.function !== undefined;
+  if (isSealed(p) && hasBody && (tag !== undefined || kind === "enum")) {
     throw p.error(`this ${kind} cannot be defined outside the header`, offset);
   }
   if (tag === undefined) return newTagged(kind, tag);
-  let type = tags.get(tag);
+  // A body, or `struct s;` alone, declares a new type in this block whatever the outer ones have (C23 6.7.3.4).
+  const isOwn = isInBlock && (hasBody || p.is(";"));
+  let type = isOwn ? p.blocks.tags.findInInnermost(tag) : (p.blocks.tags.find(tag) ?? tags.get(tag));
   if (type && type.kind !== kind) throw p.error(`'${tag}' was declared as '${type.kind} ${tag}'`, offset);
   if (!type) {
-    if (isSealed) throw p.error(`the header has no '${kind} ${tag}'.${didYouMean(tag, tags.keys())}`, offset);
+    if (isSealed(p)) throw p.error(`the header has no '${kind} ${tag}'.${didYouMean(tag, tags.keys())}`, offset);
     type = newTagged(kind, tag);
-    tags.set(tag, type);
+    if (isInBlock) p.blocks.tags.declare(tag, type);
+    else tags.set(tag, type);
   }
   return type;
 }
@@ -140,9 +154,11 @@ function parseMembers(p: Parser, record: CRecordType, fields: CField[], offsets:
     const before = parseAttributes(p);
     const width = p.accept(":") ? parseInteger(p) : undefined;
     const { type, attributes } = declare(p, specifiers, declarator, parseAttributes(p, before));
+    if (isVariablyModified(type)) throw p.error("a member cannot have a variable length", declarator.offset);
     let field: CField = { name: declarator.name, type };
     if (width !== undefined) {
       const error = width instanceof SourceError ? width : widthError(p, type, width, declarator.offset);
+      if (error && p.isStrict && !isUnsupported(error)) throw error;
       if (error) Object.assign(record.definition, { error });
       field = { ...field, bits: error ? 1 : Number(width) };
     }
@@ -178,7 +194,7 @@ export function makeTransparent(p: Parser, type: CType): void {
 }
 
 function fixUnderlyingType(p: Parser, type: CEnumType, underlying: CType, offset: number): void {
-  if (p.scope.isSealed) return;
+  if (isSealed(p)) return;
   if (underlying.kind === "unsupported") {
     Object.assign(type.definition, { error: underlying.error });
     return;
@@ -197,15 +213,16 @@ function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefin
   let nextType: CType = c.int;
 
   p.expect("{");
+  if (p.is("}") && p.isStrict) throw p.expected("the name of a constant");
   while (!p.accept("}")) {
     const { offset } = p;
     const name = p.expectName("the name of a constant");
-    if (!isRedefinition) claimName(p, name, undefined, offset);
+    if (!isRedefinition && !p.function) claimName(p, name, undefined, offset);
     parseAttributes(p);
     if (p.accept("=")) {
-      const start = p.offset;
-      const operand = parseConditional(p);
-      [next, nextType] = [integerOf(p, operand, start), operand.type];
+      const given = parseTypedInteger(p);
+      if (given instanceof SourceError) next = given;
+      else [next, nextType] = [given.value, given.type];
     }
     if (next instanceof SourceError) {
       scope.unknownConstants.set(name, next);
@@ -222,7 +239,8 @@ function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefin
         );
       if (!holder || BigInt.asIntN(65, value) !== value) throw p.error(`${value} is too large for an enum`, offset);
       constants.set(name, value);
-      scope.enumConstants.set(name, { kind: "integer", type: holder, value });
+      if (p.function && !isRedefinition) declareLocally(p, name, { kind: "expression", value: integer(value, holder, offset) }, offset);
+      else if (!p.function) scope.enumConstants.set(name, { kind: "integer", type: holder, value });
       [next, nextType] = [value + 1n, holder];
     }
     if (!p.is("}") && !p.accept(",")) throw p.expected("',' or '}'");
@@ -239,6 +257,8 @@ function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefin
   if (fixed || definition.error || [...constants.values()].every((value) => fits(value, c.int, target))) return;
   const holder = underlyingType(type, target);
   for (const [name, value] of constants) {
-    scope.enumConstants.set(name, { kind: "integer", type: holder, value: wrap(value, holder, target) });
+    const constant = integer(wrap(value, holder, target), holder, p.offset);
+    if (p.function) p.blocks.names.declare(name, { kind: "expression", value: constant });
+    else scope.enumConstants.set(name, { kind: "integer", type: holder, value: constant.value });
   }
 }
