@@ -143,7 +143,7 @@ export function underlyingType(type: CEnumType, target: Target): CIntegerType | 
   const { underlying, constants, packed, error } = definition;
   if (error) throw error;
   if (underlying?.kind === "integer" || underlying?.kind === "bool") return underlying;
-  if (target.environment === "msvc") return c.int;
+  if (target.dataModel.dialect === "msvc") return c.int;
   if (!constants) throw new UsageError(`'${spell(type)}' is only declared, so it has no size.`);
 
   let range = enumRanges.get(definition);

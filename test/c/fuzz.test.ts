@@ -72,7 +72,7 @@ test.each([
   ["records", "struct { ".repeat(DEEP)],
   ["typeof", "typeof(".repeat(DEEP)],
   ["expressions", `int x[${"(-".repeat(DEEP)}`],
-  ["conditionals", `int x[${"1 ? 1 : ".repeat(DEEP)}`],
+  ["conditionals", `int x[${"1 ? ".repeat(DEEP)}`],
   ["subscripts", `int *y, x[${"y[".repeat(DEEP)}`],
   ["alignments", "_Alignas(".repeat(DEEP)],
   ["enum bases", "enum : ".repeat(DEEP)],

@@ -21,7 +21,10 @@ function defineFamily(table: Signatures, prefix: string, types: Record<string, s
   for (const [suffix, type] of Object.entries(types)) {
     for (const [signature, names] of Object.entries(rows)) {
       for (const name of names.split(/\s+/)) {
-        table.set(prefix + (name.includes("#") ? name.replace("#", suffix) : name + suffix), signature.replaceAll("T", type));
+        table.set(
+          prefix + (name.includes("#") ? name.replace("#", suffix) : name + suffix),
+          signature.replaceAll("T", type),
+        );
       }
     }
   }
@@ -172,7 +175,7 @@ function libraryFunctions(): Signatures {
     // The checked forms of _FORTIFY_SOURCE.
     "void*(void*, void*, size_t, size_t)": "__memcpy_chk __memmove_chk __mempcpy_chk",
     "void*(void*, int, size_t, size_t)": "__memset_chk",
-    
+
     "char*(char*, char*, size_t, size_t)": "__strncpy_chk __stpncpy_chk __strncat_chk",
     "size_t(char*, char*, size_t, size_t)": "__strlcpy_chk __strlcat_chk",
     "int(char*, int, size_t, char*, ...)": "__sprintf_chk",

@@ -65,7 +65,8 @@ function typeNamed(p: Parser, word: string, value: CType = c.void): CType {
   if (word.endsWith("*")) return pointerTo(p, typeNamed(p, word.slice(0, -1), value));
   if (word.startsWith("_Complex ")) return c.complex(typeNamed(p, word.slice("_Complex ".length)));
   if (word === "size_t") return sizeType(p);
-  if (word === "ptrdiff_t" || (word === "operand" && value.kind === "pointer")) return STANDARD_INTEGERS[model.ptrdiffType];
+  if (word === "ptrdiff_t" || (word === "operand" && value.kind === "pointer"))
+    return STANDARD_INTEGERS[model.ptrdiffType];
   if (word === "uint64_t") return model.int64Type === "long" ? c.unsignedLong : c.unsignedLongLong;
   return word === "value" || word === "operand" ? value : NAMED_TYPES[word];
 }
@@ -88,6 +89,7 @@ export function checkBuiltinCall(p: Parser, written: string, given: readonly Exp
   const signature = intrinsicSignature(name);
   if (!signature) return libraryCall(p, name.slice("__builtin_".length), given, offset);
 
+  p.function?.foreignCallees.add(name.slice("__builtin_".length));
   const { result, params } = split(signature);
   const required = params.filter((word) => !word.endsWith("?")).length;
   const wanted = Math.max(required, Math.min(given.length, params.length));
@@ -120,7 +122,7 @@ export function checkBuiltinCall(p: Parser, written: string, given: readonly Exp
 
 function libraryCall(p: Parser, name: string, args: readonly Expression[], offset: number): Expression {
   const declaration = libraryFunction(p, name, offset) as FunctionDeclaration;
-  p.function?.callees.add(name);
+  p.function?.foreignCallees.add(name);
   return call(p, { kind: "function", type: declaration.type, offset, declaration }, args, offset);
 }
 
@@ -153,7 +155,13 @@ function c11Atomic(p: Parser, name: string, args: Expression[], type: CType, off
     return cast(p, { kind: "assign", type: operand.type, offset, target: plain, value: operand }, c.void, offset);
   }
   if (operation === "is_lock_free") {
-    return plainBuiltin(p, "__atomic_is_lock_free", [object, convert(p, integer(0n, c.int, offset), c.voidPointer)], type, offset);
+    return plainBuiltin(
+      p,
+      "__atomic_is_lock_free",
+      [object, convert(p, integer(0n, c.int, offset), c.voidPointer)],
+      type,
+      offset,
+    );
   }
   if (operation.startsWith("compare_exchange")) {
     const isWeak = integer(BigInt(operation.endsWith("weak")), c.bool, offset);

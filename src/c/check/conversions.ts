@@ -93,7 +93,8 @@ export function rvalue(p: Parser, e: Expression): Expression {
   if (type.kind === "array") return { kind: "address", type: pointerTo(p, type.element), offset, operand: e };
   if (type.kind === "function") return { kind: "address", type: pointerTo(p, type), offset, operand: e };
   if (!isLvalue(e)) return e;
-  if (type.kind !== "void" && !isComplete(type)) throw p.error(`${quoted(e)} is only declared, so it has no value`, offset);
+  if (type.kind !== "void" && !isComplete(type))
+    throw p.error(`${quoted(e)} is only declared, so it has no value`, offset);
   return { kind: "load", type: valueTypeOf(type), offset, operand: e };
 }
 
@@ -161,7 +162,8 @@ export function commonType(a: CType, b: CType, target: Target): CType {
     const [left, right] = [a, b].map((type) => (type.kind === "complex" ? type.element : type));
     return { kind: "complex", element: commonType(left, right, target) };
   }
-  if (a.kind === "float" && b.kind === "float") return FLOAT_ORDER.indexOf(a.name) < FLOAT_ORDER.indexOf(b.name) ? b : a;
+  if (a.kind === "float" && b.kind === "float")
+    return FLOAT_ORDER.indexOf(a.name) < FLOAT_ORDER.indexOf(b.name) ? b : a;
   if (a.kind === "float") return a;
   if (b.kind === "float") return b;
 

@@ -64,7 +64,13 @@ export function complexPart(p: Parser, object: Expression, isImaginary: boolean,
   if (!isReal(object.type)) throw p.error(`this is ${quoted(object)}, not a number`, offset);
   if (!isImaginary) return object;
   const value = rvalue(p, object);
-  return { kind: "comma", type: value.type, offset, effects: [value], value: convert(p, integer(0n, c.int, offset), value.type) };
+  return {
+    kind: "comma",
+    type: value.type,
+    offset,
+    effects: [value],
+    value: convert(p, integer(0n, c.int, offset), value.type),
+  };
 }
 
 export function member(p: Parser, object: Expression, name: string, offset: number): Member {
@@ -96,7 +102,8 @@ function holdsConst(type: CType): boolean {
 /** Refuses what may not stand on the left of an assignment (C23 6.3.2.1). */
 export function checkModifiable(p: Parser, target: Expression, offset: number): void {
   const { type } = target;
-  if (!isLvalue(target) || type.kind === "function") throw p.error("this is not an object, so it cannot be assigned", offset);
+  if (!isLvalue(target) || type.kind === "function")
+    throw p.error("this is not an object, so it cannot be assigned", offset);
   if (type.kind === "array") throw p.error("an array cannot be assigned", offset);
   if (!isComplete(type)) throw p.error(`${quoted(target)} has no size, so it cannot be assigned`, offset);
   if (!holdsConst(type)) return;

@@ -63,7 +63,8 @@ export function arithmetic(
   if (a.kind === "pointer" || b.kind === "pointer") return pointerArithmetic(p, operator, first, second, offset);
   if (a.kind === "vector" || b.kind === "vector") {
     const [left, right, type] = vectorOperands(p, operator, first, second, offset);
-    if (type.element.kind === "float" && !TAKES_FLOATS.has(operator)) throw mismatch(p, operator, first, second, offset);
+    if (type.element.kind === "float" && !TAKES_FLOATS.has(operator))
+      throw mismatch(p, operator, first, second, offset);
     return { kind: "arithmetic", type, offset, operator, left, right };
   }
   if (!(isInteger(a) && isInteger(b)) && !(TAKES_FLOATS.has(operator) && isArithmetic(a) && isArithmetic(b))) {
@@ -114,7 +115,13 @@ function checkStride(p: Parser, pointee: CType, offset: number): void {
   throw p.error(`arithmetic on a pointer to '${spell(pointee)}' needs its size, but it has none`, offset);
 }
 
-function pointerArithmetic(p: Parser, operator: string, left: Expression, right: Expression, offset: number): Expression {
+function pointerArithmetic(
+  p: Parser,
+  operator: string,
+  left: Expression,
+  right: Expression,
+  offset: number,
+): Expression {
   const ptrdiff = STANDARD_INTEGERS[p.target.dataModel.ptrdiffType];
   const isSwapped = left.type.kind !== "pointer" && operator === "+";
   const pointer = isSwapped ? right : left;
@@ -229,12 +236,20 @@ export function update(
   const oldValue = placeholder(type, offset);
   const operandValue = placeholder(operand.type, offset);
   // The placeholder does not show that the target is a bit-field, which decides how it is promoted.
-  const left = isInteger(type) ? convert(p, oldValue, promotedType(target.type.kind === "atomic" ? oldValue : target, p.target)) : oldValue;
+  const left = isInteger(type)
+    ? convert(p, oldValue, promotedType(target.type.kind === "atomic" ? oldValue : target, p.target))
+    : oldValue;
   const computed = arithmetic(p, operator, left, operand.kind === "integer" ? operand : operandValue, offset);
   const result = assignable(p, computed, type, "the assignment");
   return { kind: "update", type, offset, operator, target, operand, oldValue, operandValue, result, isPostfix };
 }
 
-export function increment(p: Parser, token: string, target: Expression, offset: number, isPostfix: boolean): Expression {
+export function increment(
+  p: Parser,
+  token: string,
+  target: Expression,
+  offset: number,
+  isPostfix: boolean,
+): Expression {
   return update(p, token === "++" ? "+" : "-", target, integer(1n, c.int, offset), offset, isPostfix);
 }

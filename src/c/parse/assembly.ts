@@ -1,6 +1,5 @@
 // GNU's `asm` statement.
 import { decodeText } from "../../support/text.ts";
-import { rvalue } from "../check/conversions.ts";
 import { checkModifiable } from "../check/objects.ts";
 import { type AssemblyOperand, isLvalue, type Label, type Statement } from "../syntax/tree.ts";
 import type { OpenFunction } from "./bodies.ts";
@@ -53,7 +52,6 @@ function parseOperand(p: Parser, isOutput: boolean): AssemblyOperand {
   p.expect(")");
   if (value.type.kind === "void" && !isLvalue(value)) throw p.error("an operand cannot be void", value.offset);
   if (isOutput && value.type.kind !== "array") checkModifiable(p, value, value.offset);
-  // An operand that may be in memory stays an object.
-  const isObject = isOutput || (isLvalue(value) && /^[^rg]*[moVQ][^rg]*$/.test(constraint));
-  return { name, constraint, value: isObject ? value : rvalue(p, value) };
+  // An object is not read here, since its constraint may ask for its address.
+  return { name, constraint, value };
 }

@@ -332,7 +332,8 @@ function parseAvailability(p: Parser): Availability {
   while (p.accept(",")) {
     const { text } = p.next();
     if (text === "unavailable") availability.unavailable = true;
-    if (p.accept("=") && (text === "introduced" || text === "obsoleted")) availability[text] = p.token.text.replaceAll("_", ".");
+    if (p.accept("=") && (text === "introduced" || text === "obsoleted"))
+      availability[text] = p.token.text.replaceAll("_", ".");
     while (!p.is(",") && !p.is(")")) p.skip();
   }
   return availability;

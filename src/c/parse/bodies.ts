@@ -23,7 +23,7 @@ export class OpenFunction {
   /** Absent in the expansion of a macro, which goes into a function that is not written in C. */
   readonly declaration: FunctionDeclaration | undefined;
   readonly jumps: Jumps;
-  readonly callees = new Set<string>();
+  readonly foreignCallees = new Set<string>();
   breakTo: Label | undefined = undefined;
   continueTo: Label | undefined = undefined;
   switch: OpenSwitch | undefined = undefined;
@@ -78,5 +78,12 @@ export function parseBody(p: Parser, declaration: FunctionDeclaration, { params,
   p.expect("}");
   open.jumps.check();
   const { labels, addressed } = open.jumps;
-  return { params: variables, statements, labels, addressedLabels: addressed, callees: open.callees, end };
+  return {
+    params: variables,
+    statements,
+    labels,
+    addressedLabels: addressed,
+    foreignCallees: open.foreignCallees,
+    end,
+  };
 }

@@ -1,8 +1,8 @@
 // `_Generic`, and the builtins that have a syntax of their own or are evaluated as they are read.
 import { decodeFloat, type ExactFloat, encodeFloat } from "../../support/floats.ts";
 import { decodeText, encodeText } from "../../support/text.ts";
-import { checkBuiltinCall, libraryFunction } from "../check/builtins.ts";
 import { hasSignature } from "../check/builtin-signatures.ts";
+import { checkBuiltinCall, libraryFunction } from "../check/builtins.ts";
 import {
   assignable,
   concrete,
@@ -39,9 +39,27 @@ type Reader = (p: Parser, offset: number) => Expression;
 
 const BUILTIN_NAME = /^__(?:builtin|atomic|c11_atomic|sync)_/;
 const FLOAT_CONSTANT = /^__builtin_(inf|huge_val|nans?)(f|l|f16|f128|)$/;
-const FLOAT_TYPES: Record<string, CFloatType> = { "": c.double, f: c.float, l: c.longDouble, f16: c.float16, f128: c.float128 };
+const FLOAT_TYPES: Record<string, CFloatType> = {
+  "": c.double,
+  f: c.float,
+  l: c.longDouble,
+  f16: c.float16,
+  f128: c.float128,
+};
 /** What `__builtin_classify_type` gives, from GCC's typeclass.h. */
-const TYPE_CLASSES = { void: 0, integer: 1, enum: 1, bool: 4, pointer: 5, float: 8, complex: 9, struct: 12, union: 13, bitint: 18, vector: 19 };
+const TYPE_CLASSES = {
+  void: 0,
+  integer: 1,
+  enum: 1,
+  bool: 4,
+  pointer: 5,
+  float: 8,
+  complex: 9,
+  struct: 12,
+  union: 13,
+  bitint: 18,
+  vector: 19,
+};
 
 const READERS = new Map<string, Reader>(
   Object.entries({
@@ -254,7 +272,8 @@ function listBuiltin(name: string, type: CType, args: Expression[], offset: numb
 
 function parseVaStart(p: Parser, offset: number): Expression {
   const declaration = p.function?.declaration;
-  if (declaration && !declaration.type.variadic) throw p.error(`'${declaration.name}' has no '...' to start at`, offset);
+  if (declaration && !declaration.type.variadic)
+    throw p.error(`'${declaration.name}' has no '...' to start at`, offset);
   const list = parseList(p);
   while (p.accept(",")) parseAssignment(p);
   return listBuiltin("va_start", c.void, [list], offset);
@@ -292,8 +311,11 @@ export function parseGeneric(p: Parser): Expression {
     p.expect(":");
     const choice = parseAssignment(p);
     // Headers name types that are distinct in GCC and that irsmith takes as one, such as float and _Float32.
-    const isRepeated = (other: CType) => !other.typedefName?.startsWith("_Float") && !!type && areCompatible(other, type, p.target);
-    if (type ? !type.typedefName?.startsWith("_Float") && type.kind !== "unsupported" && seen.some(isRepeated) : otherwise) {
+    const isRepeated = (other: CType) =>
+      !other.typedefName?.startsWith("_Float") && !!type && areCompatible(other, type, p.target);
+    if (
+      type ? !type.typedefName?.startsWith("_Float") && type.kind !== "unsupported" && seen.some(isRepeated) : otherwise
+    ) {
       throw p.error("this _Generic has that choice already", at);
     }
     if (!type) otherwise = choice;

@@ -93,7 +93,8 @@ export function plainConstant(p: Parser, e: Expression): PlainConstant {
   const read = rvalue(p, e);
   const { type } = read;
   const value = evaluate(read, p.target);
-  if (!isFloatValue(value) || type.kind !== "float") return { type, value: typeof value === "bigint" ? value : undefined };
+  if (!isFloatValue(value) || type.kind !== "float")
+    return { type, value: typeof value === "bigint" ? value : undefined };
   const isWide = ["x86_fp80", "fp128", "ppc_fp128"].includes(floatFormat(type, p.target));
   const decimal = isWide && value.kind === "finite" ? (e.kind === "float" && e.decimal) || toDecimal(value) : undefined;
   return { type, value: floatBitsToNumber(encodeFloat(value, "double"), "double"), decimal };

@@ -109,7 +109,7 @@ function parseDeclaration(p: Parser): void {
 
 export function parseEntry(p: Parser, specifiers: Specifiers): Entry {
   // Microsoft's compiler allows and ignores these, as in `typedef struct s S, __unaligned *PS`.
-  while (p.token.kind === "qualifier" && p.target.environment === "msvc") p.next();
+  while (p.token.kind === "qualifier" && p.target.dataModel.dialect === "msvc") p.next();
   const leading = parseAttributes(p);
   const declarator = parseDeclarator(p, true);
   let trailing = parseAttributes(p, leading);
@@ -127,7 +127,8 @@ export function parseEntry(p: Parser, specifiers: Specifiers): Entry {
   let { type } = declared;
   let inferredFrom: Expression | undefined;
   if (specifiers.isInferred) {
-    if (declarator.steps.length > 0 || !p.accept("=")) throw p.error("'auto' needs a plain name and an initialiser", offset);
+    if (declarator.steps.length > 0 || !p.accept("="))
+      throw p.error("'auto' needs a plain name and an initialiser", offset);
     inferredFrom = rvalue(p, parseAssignment(p));
     type = qualify(inferredFrom.type, { const: type.const, volatile: type.volatile });
   }
@@ -178,7 +179,8 @@ function parseFunction(p: Parser, entry: Entry, written: CFunctionType, mayHaveB
   const declaration = addFunction(p, entry, type);
   if (!p.is("{") || !mayHaveBody || !parameters) return false;
   // GNU C lets a definition replace one that was only for inlining.
-  if (declaration.hasBody && p.isStrict && !mayBeRedefined) throw p.error(`'${entry.name}' is defined twice`, entry.offset);
+  if (declaration.hasBody && p.isStrict && !mayBeRedefined)
+    throw p.error(`'${entry.name}' is defined twice`, entry.offset);
   if (!entry.isInline && mayBeRedefined) declaration.declaredAs.inline = true;
   declaration.hasBody = true;
   declaration.definitionOffset = entry.offset;

@@ -293,7 +293,11 @@ function applyStep(p: Parser, type: CType, step: Exclude<Step, { kind: "attribut
     return { kind: "array", element, length: 1 };
   }
   if (typeof step.length === "object") {
-    return checkDepth(p, formed(p, { kind: "array", element: type, length: undefined, variableLength: step.length }, offset), offset);
+    return checkDepth(
+      p,
+      formed(p, { kind: "array", element: type, length: undefined, variableLength: step.length }, offset),
+      offset,
+    );
   }
   const length = step.length === undefined ? undefined : Number(step.length);
   return checkDepth(p, formed(p, { kind: "array", element: type, length }, offset), offset);

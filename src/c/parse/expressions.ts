@@ -123,7 +123,8 @@ function parseBinary(p: Parser, leastPrecedence: number): Expression {
     p.leave();
     const left = rvalue(p, result);
     if (precedence <= LAST_LOGICAL) result = logical(p, operator as "&&" | "||", left, right, offset);
-    else if (COMPARISON_LEVELS.includes(precedence)) result = comparison(p, operator as ComparisonOperator, left, right, offset);
+    else if (COMPARISON_LEVELS.includes(precedence))
+      result = comparison(p, operator as ComparisonOperator, left, right, offset);
     else result = arithmetic(p, operator as ArithmeticOperator, left, right, offset);
     if (result.kind !== "integer") p.lengthen(offset);
   }
@@ -282,7 +283,13 @@ function parseUndeclaredName(p: Parser, name: string, offset: number): Expressio
   if (!part && !known) {
     const { scope, blocks } = p;
     const inScope = [blocks.names.names(), scope.enumConstants.keys(), scope.variables.keys(), scope.functions.keys()];
-    const hint = scope.isSealed && !p.function ? "" : didYouMean(name, inScope.flatMap((names) => [...names]));
+    const hint =
+      scope.isSealed && !p.function
+        ? ""
+        : didYouMean(
+            name,
+            inScope.flatMap((names) => [...names]),
+          );
     throw undeclared(p, `'${name}' is not declared.${hint}`);
   }
   p.next();
@@ -311,7 +318,7 @@ export function useName(p: Parser, name: string, offset: number): Expression | u
     case "variable":
       return { kind: "variable", type: concrete(meaning.type, p.target), offset, variable: meaning };
     case "function":
-      p.function?.callees.add(meaning.asmLabel ?? name);
+      if (meaning !== p.function?.declaration) p.function?.foreignCallees.add(meaning.asmLabel ?? name);
       return { kind: "function", type: meaning.type, offset, declaration: meaning };
     case "expression":
       return meaning.value.kind === "integer" ? { ...meaning.value, offset } : meaning.value;

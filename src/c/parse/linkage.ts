@@ -92,7 +92,9 @@ function checkOldStyleAgrees(p: Parser, entry: Entry, type: CFunctionType, earli
     const value: Expression = { kind: "placeholder", type: param, offset: entry.offset, isLvalue: false };
     return param.kind === "enum" || promoteArgument(p, value) === value;
   };
-  const agrees = isDefinition ? old.params.length === full.params.length : !full.variadic && full.params.every(isPromoted);
+  const agrees = isDefinition
+    ? old.params.length === full.params.length
+    : !full.variadic && full.params.every(isPromoted);
   if (!agrees) throw conflict(p, entry.name, type, earlier.type, entry.offset);
 }
 

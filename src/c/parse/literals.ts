@@ -84,7 +84,7 @@ function integerLiteral(digits: string, unsigned: boolean, size: string, target:
     return { type, value: wrap(value, type, target) };
   }
   // Microsoft's compiler keeps a hexadecimal LL constant signed, however large.
-  if (target.environment === "msvc" && size === "ll" && !unsigned && fits(value, c.unsignedLongLong, target)) {
+  if (target.dataModel.dialect === "msvc" && size === "ll" && !unsigned && fits(value, c.unsignedLongLong, target)) {
     return { type: c.longLong, value: wrap(value, c.longLong, target) };
   }
   const mayBeUnsigned = unsigned || digits.startsWith("0");

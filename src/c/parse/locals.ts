@@ -41,7 +41,9 @@ export function startsDeclaration(p: Parser): boolean {
   if (kind === "storage" || text === "_Static_assert" || startsType(p)) return true;
   if (kind !== "name") return false;
   // Two names in a row can only be a declaration, whose type is unknown.
-  return (p.peek().kind === "name" || DECLARATION_WORDS.has(text)) && !p.blocks.names.find(text) && !p.scope.kindOf(text);
+  return (
+    (p.peek().kind === "name" || DECLARATION_WORDS.has(text)) && !p.blocks.names.find(text) && !p.scope.kindOf(text)
+  );
 }
 
 /** Gives a name its meaning in the innermost block. */

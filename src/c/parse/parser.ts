@@ -158,7 +158,8 @@ export class Parser {
 
   /** Counts an operator that a loop has read. The tree gets deeper with each, although the parser does not. */
   lengthen(offset: number): void {
-    if (++this.chain > MAX_CHAIN) throw this.malformed(`this expression has more than ${MAX_CHAIN} operators in a row`, offset);
+    if (++this.chain > MAX_CHAIN)
+      throw this.malformed(`this expression has more than ${MAX_CHAIN} operators in a row`, offset);
   }
 
   /** Removes and gives the array lengths that have been read since there were `mark` of them. */
@@ -178,7 +179,10 @@ export class Parser {
       const innermost = open.at(-1);
       if (kind === "end") {
         if (!innermost) throw this.expected("more");
-        throw this.malformed(`this '${this.tokens[innermost.index].text}' is never closed`, this.offsets[innermost.index]);
+        throw this.malformed(
+          `this '${this.tokens[innermost.index].text}' is never closed`,
+          this.offsets[innermost.index],
+        );
       }
       if (text === "(" || text === "[" || text === "{") {
         open.push({ closer: CLOSERS[text], index: this.index });

@@ -7,8 +7,8 @@ import { isVariablyModified } from "../syntax/tree.ts";
 import type { CType } from "../types.ts";
 import { applyTypeAttributes, formed } from "./attributed-types.ts";
 import { type Attributes, merge, parseAlignas, parseAttributes, startsAttributes } from "./attributes.ts";
-import { checkDepth, parseTypeName } from "./declarators.ts";
 import { parseInteger, tolerantly } from "./constants.ts";
+import { checkDepth, parseTypeName } from "./declarators.ts";
 import { parseExpression } from "./expressions.ts";
 import { MAX_NESTING, type Parser, unsupportedType } from "./parser.ts";
 import { UNSUPPORTED_TYPE_NAME } from "./predefined.ts";
@@ -185,7 +185,9 @@ function isInferring(p: Parser): boolean {
 function isImplicitInt(p: Parser, start: number): boolean {
   if (!p.scope.isC89) return false;
   const next = p.peek();
-  return p.token.kind === "name" ? !isWord(next) && (next.text !== "*" || p.offset > start) : p.offset > start || p.is("*");
+  return p.token.kind === "name"
+    ? !isWord(next) && (next.text !== "*" || p.offset > start)
+    : p.offset > start || p.is("*");
 }
 
 function typeNamed(p: Parser, { text }: Token): CType | undefined {

@@ -76,7 +76,8 @@ export function parseStatementExpression(p: Parser): Expression {
   const index = list.findLastIndex((statement) => !isEmpty(statement));
   const last = list[index];
   const value = last?.kind === "expression" ? last.value : undefined;
-  if (!value || value.type.kind === "void") return { kind: "statements", type: c.void, offset, body, result: undefined };
+  if (!value || value.type.kind === "void")
+    return { kind: "statements", type: c.void, offset, body, result: undefined };
   const { type } = value;
   const result: LocalVariable = { kind: "local", name: "", offset, type };
   const part = { start: 0, bits: sizeOf(type, p.target) * 8, isBitField: false, type, value, constant: undefined };
@@ -123,7 +124,8 @@ function parseCase(p: Parser): Label {
   const keyword = p.next().text;
   if (!open) throw p.error(`this '${keyword}' is not in a switch`, offset);
   const label = jumps.unnamed(`switch.${keyword}`);
-  if (label.region !== open.exit.region) throw p.error(`the switch would jump into ${label.region?.description}`, offset);
+  if (label.region !== open.exit.region)
+    throw p.error(`the switch would jump into ${label.region?.description}`, offset);
   if (keyword === "default") {
     if (open.otherwise) throw p.error("this switch has a 'default' already", offset);
     open.otherwise = label;
@@ -242,7 +244,8 @@ function parseFor(p: Parser, open: OpenFunction, offset: number): Statement {
     if (startsDeclaration(p)) {
       parseLocalDeclaration(p, items);
     } else {
-      if (!p.is(";")) items.current.push({ kind: "expression", offset: p.offset, value: rvalue(p, parseExpression(p)) });
+      if (!p.is(";"))
+        items.current.push({ kind: "expression", offset: p.offset, value: rvalue(p, parseExpression(p)) });
       p.endStatement();
     }
     const test = p.is(";") ? undefined : condition(p, parseExpression(p));

@@ -53,7 +53,8 @@ export function parseTagged(p: Parser, declspecAlign: number | undefined): CType
   p.leave();
   // C23 allows a second definition that says the same as the first.
   const isAllowed = p.scope.isC23 || !p.isStrict;
-  if (isRedefinition && !(isAllowed && summary(type) === summary(known))) throw p.error(`'${kind} ${tag}' is defined twice`, offset);
+  if (isRedefinition && !(isAllowed && summary(type) === summary(known)))
+    throw p.error(`'${kind} ${tag}' is defined twice`, offset);
   return known;
 }
 
@@ -142,7 +143,7 @@ function parseMembers(p: Parser, record: CRecordType, fields: CField[], offsets:
     const { type, attributes } = specifiers;
     const isAnonymous = isRecord(type) && type.definition.tag === undefined && type.typedefName === undefined;
     // Microsoft's C also takes a tag or a typedef as an anonymous member.
-    if (isAnonymous || (isRecord(type) && p.target.environment === "msvc")) {
+    if (isAnonymous || (isRecord(type) && p.target.dataModel.dialect === "msvc")) {
       fields.push(withMemberAttributes({ name: undefined, type }, attributes));
       offsets.push(start);
     }
@@ -206,7 +207,7 @@ function fixUnderlyingType(p: Parser, type: CEnumType, underlying: CType, offset
 function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefined, isRedefinition: boolean): void {
   const { scope, target } = p;
   const { definition } = type;
-  const fixedType = definition.underlying ?? (target.environment === "msvc" ? c.int : undefined);
+  const fixedType = definition.underlying ?? (target.dataModel.dialect === "msvc" ? c.int : undefined);
   const fixed = fixedType && isInteger(fixedType) ? fixedType : undefined;
   const constants = new Map<string, bigint>();
   let next: bigint | SourceError = 0n;
@@ -229,7 +230,7 @@ function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefin
       if (!fixed) Object.assign(definition, { error: next });
     } else {
       const value: bigint = fixed ? wrap(next, fixed, target) : next;
-      if (value !== next && definition.underlying && target.environment !== "msvc") {
+      if (value !== next && definition.underlying && target.dataModel.dialect !== "msvc") {
         throw p.error(`${next} does not fit in '${spell(definition.underlying)}'`, offset);
       }
       const holder: CType | undefined =
@@ -239,7 +240,8 @@ function parseEnumBody(p: Parser, type: CEnumType, leading: Attributes | undefin
         );
       if (!holder || BigInt.asIntN(65, value) !== value) throw p.error(`${value} is too large for an enum`, offset);
       constants.set(name, value);
-      if (p.function && !isRedefinition) declareLocally(p, name, { kind: "expression", value: integer(value, holder, offset) }, offset);
+      if (p.function && !isRedefinition)
+        declareLocally(p, name, { kind: "expression", value: integer(value, holder, offset) }, offset);
       else if (!p.function) scope.enumConstants.set(name, { kind: "integer", type: holder, value });
       [next, nextType] = [value + 1n, holder];
     }

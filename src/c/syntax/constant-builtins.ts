@@ -16,7 +16,13 @@ const ON_BITS: Record<string, (digits: string) => number | bigint | undefined> =
   clrsb: (digits) => (/^(0+|1+)/.exec(digits)?.[0].length ?? 1) - 1,
   popcount: (digits) => digits.replaceAll("0", "").length,
   parity: (digits) => digits.replaceAll("0", "").length % 2,
-  bswap: (digits) => BigInt(`0b${digits.match(/.{1,8}/g)?.reverse().join("")}`),
+  bswap: (digits) =>
+    BigInt(
+      `0b${digits
+        .match(/.{1,8}/g)
+        ?.reverse()
+        .join("")}`,
+    ),
   bitreverse: (digits) => BigInt(`0b${[...digits].reverse().join("")}`),
 };
 

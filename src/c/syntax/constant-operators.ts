@@ -61,7 +61,8 @@ export function truthOf(value: Result): boolean | undefined {
   if (typeof value !== "object") return value === undefined ? undefined : value !== 0n;
   if (isFloatValue(value)) return !exact.isZero(value);
   if (isElements(value)) return value.elements.some(truthOf);
-  return isAddress(value) && !("weak" in value.base && value.base.weak) ? true : undefined;
+  if (!isAddress(value) || value.base.kind === "linked") return undefined;
+  return "weak" in value.base && value.base.weak ? undefined : true;
 }
 
 export function fromTruth(truth: boolean | undefined): bigint | undefined {

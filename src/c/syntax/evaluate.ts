@@ -102,6 +102,8 @@ class Evaluator {
         return this.address(e.operand);
       case "label address":
         return { kind: "address", base: e.label, offset: 0n };
+      case "linked":
+        return { kind: "address", base: e.base, offset: 0n };
       case "load":
         return e.operand.type.volatile ? undefined : this.load(e.operand);
       case "convert": {
@@ -232,7 +234,8 @@ class Evaluator {
   private read(parts: Initializer, start: number, type: CType): Result {
     const { target } = this;
     const part: InitializerPart | undefined = parts[firstPartFrom(parts, start + 1) - 1];
-    if (part?.value.kind === "string" && start < part.start + part.bits) return this.character(part.value, (start - part.start) / 8, type);
+    if (part?.value.kind === "string" && start < part.start + part.bits)
+      return this.character(part.value, (start - part.start) / 8, type);
     if (part?.start === start && !part.isBitField && part.type.kind === type.kind) {
       const isSame = part.bits === sizeOf(type, target) * 8 && isSigned(part.type, target) === isSigned(type, target);
       const isSameFormat = type.kind !== "float" || (part.type.kind === "float" && part.type.name === type.name);

@@ -49,7 +49,9 @@ export class PartList {
   }
 
   isWithinWhole(start: number, bits: number): boolean {
-    return start < this.end && this.wholes.some((whole) => whole.start <= start && whole.start + whole.bits >= start + bits);
+    return (
+      start < this.end && this.wholes.some((whole) => whole.start <= start && whole.start + whole.bits >= start + bits)
+    );
   }
 
   /** Notes which member of a union is being initialised, and says whether another was before. */

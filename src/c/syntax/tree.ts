@@ -1,5 +1,6 @@
 // The checked form of C's expressions and statements. Names are resolved, every expression has its type, and every
 // conversion that C makes implicitly is a node, so a code generator needs to know none of C's typing rules.
+import type { Constant } from "../../ir/value.ts";
 import type { ExactFloat } from "../../support/floats.ts";
 import type { CFieldLayout } from "../layout.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "../parse/entities.ts";
@@ -62,6 +63,7 @@ export type Expression =
   /** `&`, and the decay of an array or function. */
   | Typed<"address", { operand: Expression }>
   | Typed<"label address", { label: Label }>
+  | Typed<"linked", { base: LinkedAddress }>
   /** Reads an lvalue. */
   | Typed<"load", { operand: Expression }>
   | Typed<"convert", { operand: Expression }>
@@ -132,8 +134,14 @@ export type ConstantValue = bigint | ExactFloat | Address | LabelDistance | Elem
 
 export interface Address {
   readonly kind: "address";
-  readonly base: Variable | FunctionDeclaration | StringLiteral | Label;
+  readonly base: Variable | FunctionDeclaration | StringLiteral | Label | LinkedAddress;
   readonly offset: bigint;
+}
+
+/** An address that comes from the module and has no name in C, such as a global that is given to a macro. */
+export interface LinkedAddress {
+  readonly kind: "linked";
+  readonly value: Constant;
 }
 
 export interface LabelDistance {
@@ -243,8 +251,8 @@ export interface FunctionBody {
   readonly labels: readonly Label[];
   /** Those whose address is taken, which a computed goto may reach. */
   readonly addressedLabels: ReadonlySet<Label>;
-  /** The symbols of the functions that it names. */
-  readonly callees: ReadonlySet<string>;
+  /** The symbols of the other functions that it names. Through a builtin or an `asm` label, one may be its own. */
+  readonly foreignCallees: ReadonlySet<string>;
   /** Where the closing brace is. */
   readonly end: number;
 }
