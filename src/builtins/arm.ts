@@ -22,10 +22,10 @@ type Int = Value<IntegerType>;
 
 /** Every Arm target, with the features that each instruction set needs. */
 function onArm(arm: readonly string[], aarch64: readonly string[] = []): Availability {
-  return { only: { armv7: arm, aarch64, aarch64_be: aarch64, arm64ec: aarch64 } };
+  return { only: { arm, aarch64 } };
 }
 
-const is32Bit = ({ target }: Site) => target.arch === "armv7";
+const is32Bit = ({ target }: Site) => target.family === "arm";
 const registerOf = (site: Site) => (is32Bit(site) ? i32 : i64);
 
 function call<R extends Type>(site: Site, name: string, returns: R, args: Value[] = [], elementType?: Type): Value<R> {
@@ -134,7 +134,7 @@ const HINT_NUMBERS = { nop: 0, yield: 1, wfe: 2, wfi: 3, sev: 4, sevl: 5 };
 export const ARM = {
   ...rowsFor(["arm_", ""], LOADS, (exclusive: Exclusive) =>
     row({
-      ...onArm(exclusive.order ? ["acquire-release"] : []),
+      ...onArm(exclusive.order ? ["acquire-release"] : ["v6t2"]),
       params: ["object"],
       does: `An exclusive ${exclusive.order ? "load-acquire" : "load"} of a scalar: up to 8 bytes on ARM, and 16 on AArch64.`,
       emit(site, object: BuiltinObject): Value {
@@ -145,7 +145,7 @@ export const ARM = {
   ),
   ...rowsFor(["arm_", ""], STORES, (exclusive: Exclusive) =>
     row({
-      ...onArm(exclusive.order ? ["acquire-release"] : []),
+      ...onArm(exclusive.order ? ["acquire-release"] : ["v6t2"]),
       params: ["value", "object"],
       does: `An exclusive ${exclusive.order ? "store-release" : "store"}. Gives an \`i32\`: 0 if it stored, and 1 if not.`,
       emit(site, value: BuiltinOperand, object: BuiltinObject): Int {
@@ -197,7 +197,7 @@ export const ARM = {
     }),
   ),
   arm_dbg: row({
-    only: { armv7: ["v7"] },
+    only: { arm: ["v7"] },
     params: ["option"],
     does: "A hint to the debug system, from 0 to 15.",
     emit(site, option: BuiltinConstant): void {

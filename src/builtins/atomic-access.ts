@@ -1,15 +1,16 @@
 // What the atomic builtins share: memory orders, and which objects a target can access atomically.
 
-import { emitCall } from "../abi/emit/call.ts";
-import { declareFunction } from "../abi/emit/declare.ts";
-import type { CInput } from "../abi/emit/inputs.ts";
 import { isPowerOfTwo } from "../abi/shapes.ts";
 import type { AccessOptions } from "../build/memory.ts";
 import { c } from "../c/constructors.ts";
 import type { CType } from "../c/types.ts";
+import { emitCall } from "../interop/functions/call.ts";
+import { declareFunction } from "../interop/functions/declare.ts";
+import type { CInput } from "../interop/objects/inputs.ts";
 import type { Ordering } from "../ir/opcodes.ts";
 import { i32 } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";
+import type { ProcessorFamily } from "../target/features.ts";
 import { type Cell, describeCell } from "./cell.ts";
 import { type BuiltinConstant, knownInteger, type Site } from "./site.ts";
 
@@ -46,7 +47,7 @@ export function accessTo(site: Site, cell: Cell, { ordering }: Order, isUpdate =
   if (!fitsInstruction(cell)) {
     site.fail(`${describeCell(cell)} has ${cell.size} bytes, but the size must be 1, 2, 4, 8 or 16`);
   }
-  if (site.target.arch === "bpfel") checkBpfAccess(site, cell, ordering, isUpdate);
+  if (site.target.family === "bpf") checkBpfAccess(site, cell, ordering, isUpdate);
   return { ordering, align: cell.align, volatile: cell.volatile };
 }
 
@@ -62,20 +63,35 @@ function checkBpfAccess(site: Site, { size, align }: Cell, ordering: Ordering, i
   if (size === 4 && !hasWords) site.unsupported('an update of 4 bytes needs the CPU "v3" or later');
 }
 
-/** The size of the largest object that the target accesses atomically without a lock. */
+/** For each family, the size of the largest object that is accessed atomically without a lock. */
+const WIDEST_LOCK_FREE: Record<ProcessorFamily, (site: Site) => number> = {
+  x86(site) {
+    if (site.target.arch === "i686") return site.hasFeature("cx8") ? 8 : 4;
+    return site.hasFeature("cx16") ? 16 : 8;
+  },
+  aarch64: () => 16,
+  arm(site) {
+    if (!site.hasFeature("mclass")) return 8;
+    return site.hasFeature("v7") ? 4 : 0;
+  },
+  powerpc: (site) => (site.hasFeature("quadword-atomics") ? 16 : 8),
+  riscv: (site) => (site.hasFeature("zalrsc") ? site.target.pointerBits / 8 : 0),
+  systemz: () => 16,
+  loongarch: () => 8,
+  wasm: () => 8,
+  bpf: () => 8,
+  nvptx: () => 8,
+};
+
 export function widestLockFree(site: Site): number {
-  const { arch, pointerBits } = site.target;
-  if (arch === "x86_64") return site.hasFeature("cx16") ? 16 : 8;
-  if (arch === "i686") return site.hasFeature("cx8") ? 8 : 4;
-  if (arch === "powerpc64le") return site.hasFeature("quadword-atomics") ? 16 : 8;
-  if (arch === "riscv32" || arch === "riscv64") return site.hasFeature("zalrsc") ? pointerBits / 8 : 0;
-  return ["armv7", "wasm32", "bpfel", "spir64", "spirv64"].includes(arch) ? 8 : 16;
+  const { family } = site.target;
+  return family ? WIDEST_LOCK_FREE[family](site) : 8;
 }
 
 /** Calls libatomic's function of the builtin's own name, which takes a size, pointers and then memory orders. */
 export function callLibrary(site: Site, returns: CType, size: CInput, pointers: CInput[], orders: Order[]): Value {
   const { b, name, target } = site;
-  if (target.arch === "bpfel" || target.objectFormat === "spirv") {
+  if (target.family === "bpf" || target.family === "nvptx" || target.objectFormat === "spirv") {
     site.unsupported(`an object of this size needs libatomic, which ${target.name} does not have`);
   }
   const type = c.function(returns, [c.size_t, ...pointers.map(() => c.voidPointer), ...orders.map(() => c.int)]);

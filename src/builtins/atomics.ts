@@ -115,7 +115,7 @@ function repeat(b: Builder, operation: AtomicOperation, old: Value, operand: Val
 
 function operationOn(site: Site, cell: Cell, { signed, unsigned, float }: Update): AtomicOperation {
   const { kind } = cell.type;
-  if (site.target.arch === "bpfel" && (kind === "float" || signed === "nand" || unsigned)) {
+  if (site.target.family === "bpf" && (kind === "float" || signed === "nand" || unsigned)) {
     site.unsupported("BPF's only atomic updates are add, sub, and, or and xor, on integers");
   }
   if (kind === "float" && float) return float;
@@ -276,7 +276,7 @@ export const ATOMICS = {
   }),
   ...rowsFor(["atomic_", "_fence"], { thread: undefined, signal: "singlethread" }, (syncScope) =>
     row({
-      except: { bpfel: "which has no fences" },
+      except: { bpf: "which has no fences" },
       params: ["order?"],
       does: "Orders accesses against other threads, or against a signal handler.",
       emit(site, order?: MemoryOrder): void {

@@ -1,6 +1,5 @@
 // BPF's "compile once, run everywhere": accesses and queries that the loader mends for the running kernel's types.
 import { alignAfter } from "../abi/emit/memory.ts";
-import { CObject } from "../abi/emit/object.ts";
 import { memoryType } from "../abi/ir-types.ts";
 import { DebugInfo } from "../build/debug/debug-info.ts";
 import type { Module } from "../build/module.ts";
@@ -11,6 +10,7 @@ import { findMember, namedMembers } from "../c/members.ts";
 import { resolveType } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import { type CRecordType, type CType, isInteger, isRecord } from "../c/types.ts";
+import { CObject } from "../interop/objects/object.ts";
 import { arrayType, structType } from "../ir/compound-types.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { type IntegerType, i8, i32, i64, ptr, type StructType, type Type } from "../ir/types.ts";
@@ -30,7 +30,7 @@ const TYPE_QUERIES = ["exists", "size", "matches"] as const;
 const ENUM_QUERIES = ["exists", "value"] as const;
 const ID_QUERIES = ["local", "target"] as const;
 
-const ON_BPF: Availability = { only: { bpfel: [] } };
+const ON_BPF: Availability = { only: { bpf: [] } };
 const listed = (names: readonly string[]) => names.map((name) => `\`"${name}"\``).join(", ");
 
 /** Queries differ only in their metadata, so each gets a number that keeps the optimiser from merging them. */

@@ -1,12 +1,13 @@
 // The objects that builtins read and write, where C passes a pointer whose type says what it points to.
-import { CTypedValue } from "../abi/emit/inputs.ts";
+
 import { type Place, withoutAtomic } from "../abi/emit/memory.ts";
-import { CObject } from "../abi/emit/object.ts";
 import { valueType } from "../abi/ir-types.ts";
 import { alignOf, sizeOf } from "../c/layout.ts";
 import { isSigned } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import type { CType } from "../c/types.ts";
+import { CTypedValue } from "../interop/objects/inputs.ts";
+import { CObject } from "../interop/objects/object.ts";
 import { toConstant } from "../ir/constants.ts";
 import { isSized } from "../ir/data-layout.ts";
 import { Instruction } from "../ir/instruction.ts";
@@ -53,8 +54,8 @@ export function cellOf(site: Site, input: BuiltinObject, what: string, use: Cell
   } else if (input?.type instanceof TypeBase && "address" in input) {
     return irCell(site, input.type, site.pointer(input.address, what));
   }
-  const mend = 'Give a C object, a pointer with its C type as in as("int *", pointer), or { type, address }';
-  return site.fail(`${what} is ${describe(input)}, which does not say what it points to. ${mend}`);
+  const fix = 'Give a C object, a pointer with its C type as in as("int *", pointer), or { type, address }';
+  return site.fail(`${what} is ${describe(input)}, which does not say what it points to. ${fix}`);
 }
 
 function pointeeCell(site: Site, type: CType, address: Value, what: string, use: CellUse): Cell {

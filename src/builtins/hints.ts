@@ -1,6 +1,7 @@
 // What a program tells the optimiser, and what it asks of it.
-import { objectSizeArgument } from "../abi/emit/object-size.ts";
+
 import { c } from "../c/constructors.ts";
+import { objectSizeArgument } from "../interop/functions/object-size.ts";
 import { double, type IntegerType, i1, i32, type PointerType } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { type BuiltinConstant, type BuiltinOperand, describe, type Site } from "./site.ts";

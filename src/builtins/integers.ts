@@ -26,7 +26,7 @@ const toInt = (b: Builder, count: Value): Int => b.intCast(count, i32, { signed:
 
 function countZeros({ b, target }: Site, intrinsic: string, value: Int): Int {
   // As in Clang: where the instruction defines a result for 0, code relies on it, so it is not made poison.
-  const definesZero = /^(arm|aarch64|powerpc|wasm)/.test(target.arch);
+  const definesZero = ["arm", "aarch64", "powerpc", "wasm"].includes(target.family ?? "");
   return b.intrinsic(intrinsic, [value, i1.const(!definesZero)]);
 }
 

@@ -18,7 +18,7 @@ const WIDTHS: Record<"" | "f" | "l", Parameter> = {
   l: { type: c.longDouble },
 };
 
-export const NEEDS_FLOATS: Availability = { except: { bpfel: "which has no floating-point arithmetic" } };
+export const NEEDS_FLOATS: Availability = { except: { bpf: "which has no floating-point arithmetic" } };
 
 /** Operands of one floating type. Where that is left open, a number takes the type of another operand. */
 export function floatOperands(site: Site, parameter: Parameter, inputs: readonly BuiltinOperand[]): Float[] {
@@ -39,7 +39,7 @@ interface Gap {
   /** The builtins that LLVM 22 cannot compile there. */
   readonly names: RegExp;
   isOpen(target: Target, format: FloatType["format"]): boolean;
-  readonly mend?: string;
+  readonly fix?: string;
 }
 
 const USE_POW = "Use pow with a base of 10";
@@ -48,21 +48,25 @@ const GAPS: readonly Gap[] = [
   {
     // The long formats are served by the library's functions for long double, and on Linux those for _Float128.
     names: /./,
-    isOpen: ({ dataModel, os }, format) =>
+    isOpen: ({ dataModel, platform }, format) =>
       ["x86_fp80", "ppc_fp128", "fp128"].includes(format) &&
       format !== dataModel.longDoubleFormat &&
-      !(format === "fp128" && dataModel.hasFloat128 && os === "linux"),
+      !(format === "fp128" && dataModel.hasFloat128 && platform.hasFloat128Maths),
   },
-  { names: /exp10/, isOpen: ({ environment }) => environment === "msvc", mend: USE_POW },
-  { names: /exp10/, isOpen: ({ os }, format) => os === "macos" && format === "x86_fp80", mend: USE_POW },
+  { names: /exp10/, isOpen: ({ platform }) => !platform.hasExp10, fix: USE_POW },
   {
     names: /exp10/,
-    isOpen: ({ triple }) => /macosx10\.[0-8](\.|$)/.test(triple),
-    mend: "Name a version of macOS from 10.9 on, as in arm64-apple-macosx14",
+    isOpen: ({ platform }, format) => platform.libc === "apple" && format === "x86_fp80",
+    fix: USE_POW,
   },
-  { names: /exp10|imum_num/, isOpen: ({ arch }, format) => arch === "wasm32" && format === "fp128" },
-  { names: /./, isOpen: (_, format) => format === "bfloat", mend: USE_FLOAT },
-  { names: /modf/, isOpen: (_, format) => format === "half", mend: USE_FLOAT },
+  {
+    names: /exp10/,
+    isOpen: ({ platform, osVersion: [major, minor = 0] }) => platform.libc === "apple" && major === 10 && minor < 9,
+    fix: "Name a version of macOS from 10.9 on, as in arm64-apple-macosx14",
+  },
+  { names: /exp10|imum_num/, isOpen: ({ family }, format) => family === "wasm" && format === "fp128" },
+  { names: /./, isOpen: (_, format) => format === "bfloat", fix: USE_FLOAT },
+  { names: /modf/, isOpen: (_, format) => format === "half", fix: USE_FLOAT },
   { names: /canonicalize|frexp/, isOpen: (_, format) => format === "ppc_fp128" },
 ];
 
@@ -71,7 +75,7 @@ function libraryOperands(site: Site, parameter: Parameter, inputs: readonly Buil
   const values = floatOperands(site, parameter, inputs);
   const { format } = values[0].type;
   const gap = GAPS.find(({ names, isOpen }) => isOpen(site.target, format) && names.test(site.name));
-  if (gap) site.unsupported(`it is missing for ${format} on ${site.target.name}${gap.mend ? `. ${gap.mend}` : ""}`);
+  if (gap) site.unsupported(`it is missing for ${format} on ${site.target.name}${gap.fix ? `. ${gap.fix}` : ""}`);
   return values;
 }
 

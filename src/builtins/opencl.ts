@@ -47,7 +47,7 @@ export function openclType(target: string | Target, name: OpenCLTypeName): AnyTy
   return pointerType(ADDRESS_SPACES[name as keyof typeof ADDRESS_SPACES]);
 }
 
-const NEEDS_RUNTIME: Availability = { except: { bpfel: "which has no OpenCL run time" } };
+const NEEDS_RUNTIME: Availability = { except: { bpf: "which has no OpenCL run time" } };
 
 function callRuntime(site: Site, name: string, returns: Type, args: Value[]): Value {
   const { b } = site;

@@ -29,7 +29,7 @@ interface Operand extends Range {
 
 function withOverflow(site: Site, intrinsic: string, left: Value, right: Value): CheckedResult {
   const { b, target } = site;
-  if (target.arch === "bpfel" && intrinsic.endsWith("mul") && left.type.bits > 32) {
+  if (target.family === "bpf" && intrinsic.endsWith("mul") && left.type.bits > 32) {
     site.unsupported("to check a product of more than 32 bits, LLVM calls __multi3, which BPF does not have");
   }
   const pair = b.intrinsic(`${intrinsic}.with.overflow`, [left, right]);
@@ -44,8 +44,8 @@ function operandOf(site: Site, input: BuiltinOperand, what: string, result: Rang
   }
   const known = input instanceof Value ? undefined : knownInteger(input);
   if (known === undefined) {
-    const mend = "Give its C type with as, or use the form that names a sign, such as sadd_overflow or uadd_overflow";
-    site.fail(`${what} must be an integer of known sign, but is ${describe(input)}. ${mend}`);
+    const fix = "Give its C type with as, or use the form that names a sign, such as sadd_overflow or uadd_overflow";
+    site.fail(`${what} must be an integer of known sign, but is ${describe(input)}. ${fix}`);
   }
   // A number stands for itself, whichever type holds it.
   const signed = known < 0n || result.signed;

@@ -1,11 +1,12 @@
 // One use of a builtin: reads its arguments, and refuses in its name.
-import { type CInput, CTypedValue, toScalar } from "../abi/emit/inputs.ts";
+
 import { refuse, withoutAtomic } from "../abi/emit/memory.ts";
-import { CObject } from "../abi/emit/object.ts";
 import type { Builder } from "../build/builder.ts";
 import { c } from "../c/constructors.ts";
 import { spell } from "../c/spell.ts";
 import type { CType } from "../c/types.ts";
+import { type CInput, CTypedValue, toScalar } from "../interop/objects/inputs.ts";
+import { CObject } from "../interop/objects/object.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import type { SignatureAttributes } from "../ir/attributes.ts";
 import { ConstantInt } from "../ir/constants.ts";
@@ -14,7 +15,6 @@ import type { FloatType, IntegerType, PointerType, Type } from "../ir/types.ts";
 import { Value } from "../ir/value.ts";
 import { UnsupportedError } from "../support/errors.ts";
 import { resolveFeatures } from "../target/features.ts";
-import { FAMILIES } from "../target/table.ts";
 import type { Target } from "../target/target.ts";
 import type { Availability } from "./table.ts";
 
@@ -55,8 +55,8 @@ export class Site {
     this.name = name;
   }
 
-  fail(fault: string): never {
-    return refuse(this.b, `${this.name}: ${fault}`);
+  fail(problem: string): never {
+    return refuse(this.b, `${this.name}: ${problem}`);
   }
 
   unsupported(reason: string): never {
@@ -64,15 +64,17 @@ export class Site {
   }
 
   checkAvailable({ only, except }: Availability): void {
-    const { arch, name } = this.target;
-    if (except?.[arch]) this.unsupported(`it does not exist on ${name}, ${except[arch]}`);
+    const { arch, family = arch, name } = this.target;
+    const reason = except?.[arch] ?? except?.[family];
+    if (reason) this.unsupported(`it does not exist on ${name}, ${reason}`);
     if (only === undefined) return;
-    const features = only[arch] ?? this.unsupported(`it exists on ${Object.keys(only).join(", ")}, not on ${name}`);
+    const features =
+      only[arch] ?? only[family] ?? this.unsupported(`it exists on ${Object.keys(only).join(", ")}, not on ${name}`);
     const missing = features.filter((feature) => !this.hasFeature(feature)).map((feature) => `"+${feature}"`);
     if (missing.length === 0) return;
     const list = missing.join(", ");
-    const mend = `Choose a CPU that has it, or use getTarget("${name}", { features: [${list}] })`;
-    this.unsupported(`it needs the CPU feature${missing.length > 1 ? "s" : ""} ${list}. ${mend}`);
+    const fix = `Choose a CPU that has it, or use getTarget("${name}", { features: [${list}] })`;
+    this.unsupported(`it needs the CPU feature${missing.length > 1 ? "s" : ""} ${list}. ${fix}`);
   }
 
   /** The back end goes by the function's attributes, which may differ from the module's target. */
@@ -83,7 +85,7 @@ export class Site {
     const usual = target.features.join();
     const features = String(attributes.get("target-features") ?? usual);
     if (cpu === target.cpu && features === usual) return target.hasFeature(feature);
-    return resolveFeatures(FAMILIES[target.arch], cpu, features.split(",")).has(feature);
+    return resolveFeatures(target.family, cpu, features.split(",")).has(feature);
   }
 
   /** An argument as a value of a C type. */
@@ -110,8 +112,8 @@ export class Site {
     const value = isKept || type === undefined ? input : this.scalar(input, what, type);
     if (value instanceof Value && value.type.kind === kind) return value;
     const example = `${kind === "float" ? "double" : "i32"}.const(${input})`;
-    const mend = typeof input === "number" || typeof input === "bigint" ? `. Give it a type, as in ${example}` : "";
-    return this.fail(`${what} must be a value of ${kind} type, but is ${describe(input)}${mend}`);
+    const fix = typeof input === "number" || typeof input === "bigint" ? `. Give it a type, as in ${example}` : "";
+    return this.fail(`${what} must be a value of ${kind} type, but is ${describe(input)}${fix}`);
   }
 
   /** An integer constant from `least` to `most`. */

@@ -9,22 +9,23 @@ type Pointer = Value<PointerType>;
 
 const MOST_LEVELS = 0xffff;
 const NO_FRAMES = "which has no addressable frames";
-const FRAMELESS = { bpfel: NO_FRAMES, spir64: NO_FRAMES, spirv64: NO_FRAMES };
+const FRAMELESS = { bpf: NO_FRAMES, nvptx: NO_FRAMES, spir64: NO_FRAMES, spirv64: NO_FRAMES };
 
 function allocate(site: Site, size: BuiltinOperand, align: number): Pointer {
   const { b } = site;
   const count = site.scalar(size, "the size", c.size_t);
-  if (site.target.arch === "bpfel" && !(count instanceof Constant && b.block === b.function.entry)) {
+  if (site.target.family === "bpf" && !(count instanceof Constant && b.block === b.function.entry)) {
     site.unsupported("BPF's stack cannot grow, so the size must be a constant and the call in the entry block");
   }
   return b.alloca(i8, { count, align, dynamic: true });
 }
 
 function checkWalkable(site: Site, level: number): void {
-  const { arch, name } = site.target;
+  const { family, name } = site.target;
   if (level === 0) return;
-  if (arch === "wasm32") site.unsupported(`${name} cannot see its callers' frames, so the level must be 0`);
-  if (arch === "s390x" && !site.hasFeature("backchain")) {
+  if (family === "wasm") site.unsupported(`${name} cannot see its callers' frames, so the level must be 0`);
+  if (family === "loongarch" && site.name.includes("return")) site.unsupported(`on ${name} the level must be 0`);
+  if (family === "systemz" && !site.hasFeature("backchain")) {
     site.unsupported('a level above 0 needs the CPU feature "+backchain", in every function on the stack');
   }
 }
@@ -43,7 +44,7 @@ export const STACK = {
   }),
   ...rowsFor(
     ["", "_address"],
-    { frame: FRAMELESS, return: { ...FRAMELESS, wasm32: "whose call stack is hidden" } },
+    { frame: FRAMELESS, return: { ...FRAMELESS, wasm: "whose call stack is hidden" } },
     (except, kind) =>
       row({
         except,

@@ -1,13 +1,17 @@
 // The shape of the tables that describe builtins. The API, the checks and the reference in docs/ all read them.
+import type { ProcessorFamily } from "../target/features.ts";
 import type { Architecture } from "../target/target.ts";
 import type { Site } from "./site.ts";
 
+/** An architecture, or a whole family of them. The entry for an architecture wins over that for its family. */
+type Processor = Architecture | ProcessorFamily;
+
 /** Where a builtin exists. */
 export interface Availability {
-  /** The only architectures that have it, each with the CPU features that it needs there. */
-  readonly only?: Partial<Record<Architecture, readonly string[]>>;
-  /** The architectures that lack it, each with the reason. */
-  readonly except?: Partial<Record<Architecture, string>>;
+  /** The only processors that have it, each with the CPU features that it needs there. */
+  readonly only?: Partial<Record<Processor, readonly string[]>>;
+  /** The processors that lack it, each with the reason. */
+  readonly except?: Partial<Record<Processor, string>>;
 }
 
 export interface Row<Args extends unknown[] = never, Result = unknown> extends Availability {

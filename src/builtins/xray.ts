@@ -21,7 +21,8 @@ function prepareFunction(site: Site): void {
 }
 
 function payload(site: Site, data: BuiltinOperand | string, size: BuiltinOperand): Value[] {
-  if (site.target.os === "windows") site.unsupported("XRay has no table of sleds on Windows");
+  const { platform, bigEndian, name } = site.target;
+  if (!platform.hasXRay || bigEndian) site.unsupported(`XRay has no table of sleds on ${name}`);
   const args = [site.scalar(data, "the data", c.string), site.scalar(size, "the size", c.size_t)];
   prepareFunction(site);
   return args;

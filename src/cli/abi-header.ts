@@ -1,4 +1,4 @@
-// Reads the header of `irsmith abi`, with a preprocessor only if it needs one.
+// Reads the C file of `irsmith abi` or `irsmith cc`, with a preprocessor only if it needs one.
 
 import { statSync } from "node:fs";
 import type { CHeader } from "../c/header.ts";
@@ -13,11 +13,18 @@ import type { Input } from "./files.ts";
 
 const TOKEN = /\/\*.*?(?:\*\/|$)|\/\/.*|[\w$]+|\S/g;
 
-export async function readHeader(input: Input, options: PreprocessOptions): Promise<CHeader> {
-  const parseOptions = { target: options.target, file: input.name, standard: options.standard };
+/**
+ * Gives `read` a C file as it is. If it includes other files, `read` is called again with the preprocessed text, in
+ * which the `-D` macros have been defined already.
+ */
+export async function readC<T>(
+  input: Input,
+  options: PreprocessOptions,
+  read: (text: string | Uint8Array, defines?: readonly string[]) => T,
+): Promise<T> {
   if (!options.defines?.length) {
     try {
-      return parseC(input.bytes, parseOptions);
+      return read(input.bytes, options.defines);
     } catch (error) {
       if (!(error instanceof NeedsPreprocessing)) throw error;
     }
@@ -26,10 +33,15 @@ export async function readHeader(input: Input, options: PreprocessOptions): Prom
   const isFile = statSync(input.name, { throwIfNoEntry: false })?.isFile();
   const text = await preprocess(isFile ? { path: input.name } : input.bytes, { ...options, file: input.name });
   try {
-    return parseC(text, parseOptions);
+    return read(text);
   } catch (error) {
     throw error instanceof SourceError ? asWritten(error, input) : error;
   }
+}
+
+export function readHeader(input: Input, options: PreprocessOptions): Promise<CHeader> {
+  const { target, standard } = options;
+  return readC(input, options, (text) => parseC(text, { target, file: input.name, standard }));
 }
 
 /** An error in preprocessed text, with the line and column that the user wrote. */

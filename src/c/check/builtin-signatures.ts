@@ -33,6 +33,7 @@ function defineFamily(table: Signatures, prefix: string, types: Record<string, s
 const FLOATS = { "": "double", f: "float", l: "long double" };
 const SIGNED = { "": "int", l: "long", ll: "long long" };
 const UNSIGNED = { "": "unsigned", l: "unsigned long", ll: "unsigned long long" };
+const CRC_DATA = { b: "unsigned char", h: "unsigned short", w: "unsigned", d: "uint64_t" };
 const SIZED = { 8: "unsigned char", 16: "unsigned short", 32: "unsigned", 64: "uint64_t" };
 
 function intrinsics(): Signatures {
@@ -82,6 +83,13 @@ function intrinsics(): Signatures {
     "void*(void*)": "extract_return_addr",
     "void*(void*, void*, size_t)": "memcpy memmove",
     "void*(void*, int, size_t)": "memset",
+  });
+  defineFamily(table, "__builtin_arm_", CRC_DATA, { "unsigned(unsigned, T)": "crc32 crc32c" });
+  define(table, "__builtin_arm_", {
+    "value(object)": "ldrex ldaex",
+    "int(value, object)": "strex stlex",
+    "void()": "clrex nop yield wfe wfi sev sevl",
+    "void(constant)": "dmb dsb isb dbg",
   });
   define(table, "__atomic_", {
     "value(object, int)": "load_n",

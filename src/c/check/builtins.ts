@@ -95,7 +95,8 @@ export function checkBuiltinCall(p: Parser, written: string, given: readonly Exp
   const wanted = Math.max(required, Math.min(given.length, params.length));
   // The `__sync` builtins take a list of variables to protect, which means nothing.
   checkArgumentCount(p, name, given.length, wanted, name.startsWith("__sync_"), offset);
-  let value: CType | undefined;
+  const objects = params.includes("object") ? rvalue(p, given[params.indexOf("object")]).type : undefined;
+  const value = objects?.kind === "pointer" ? valueTypeOf(objects.pointee) : undefined;
   let args = given.slice(0, wanted).map((e, index) => {
     const word = params[index].replace("?", "");
     const own = rvalue(p, e);
@@ -107,7 +108,6 @@ export function checkBuiltinCall(p: Parser, written: string, given: readonly Exp
       return isLoose ? cast(p, own, type, e.offset) : argument(p, own, type, name, index);
     }
     if (!isOfKind(own.type)) throw p.error(`argument ${index + 1} of '${name}' cannot be ${quoted(own)}`, e.offset);
-    if (word === "object" && own.type.kind === "pointer") value = valueTypeOf(own.type.pointee);
     return own;
   });
   if (params[0] === "real") {

@@ -1,6 +1,7 @@
 // `_Generic`, and the builtins that have a syntax of their own or are evaluated as they are read.
 import { decodeFloat, type ExactFloat, encodeFloat } from "../../support/floats.ts";
 import { decodeText, encodeText } from "../../support/text.ts";
+import type { Target } from "../../target/target.ts";
 import { hasSignature } from "../check/builtin-signatures.ts";
 import { checkBuiltinCall, libraryFunction } from "../check/builtins.ts";
 import {
@@ -84,7 +85,9 @@ const READERS = new Map<string, Reader>(
 );
 
 /** Whether irsmith can compile a builtin, for `__has_builtin`. */
-export function hasBuiltin(name: string): boolean {
+export function hasBuiltin(name: string, target?: Target): boolean {
+  if (target && name.startsWith("__builtin_arm_") && target.family !== "arm" && target.family !== "aarch64")
+    return false;
   return READERS.has(name) || FLOAT_CONSTANT.test(name) || hasSignature(name);
 }
 

@@ -44,6 +44,7 @@ const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split("
 const LAST_LOGICAL = 1;
 const COMPARISON_LEVELS = [5, 6];
 const UPDATES = new Map("+ - * / % & | ^ << >>".split(" ").map((text) => [`${text}=`, text as ArithmeticOperator]));
+export const COMPLEX_PART = /^__(real|imag)(?:__)?$/;
 const FUNCTION_NAMES = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
 /** Reads a plain string. */
@@ -278,7 +279,7 @@ function parseUndeclaredName(p: Parser, name: string, offset: number): Expressio
   if (name === "alignof") return parseSizeOrAlignment(p);
   const isCalled = p.peek().text === "(";
   if (isCalled && (name === "offsetof" || isBuiltinName(p, name))) return parseBuiltin(p);
-  const part = /^__(real|imag)(?:__)?$/.exec(name)?.[1];
+  const part = COMPLEX_PART.exec(name)?.[1];
   const known = predefinedValue(p, name, offset) ?? (isCalled && !part ? implicitDeclaration(p, name) : undefined);
   if (!part && !known) {
     const { scope, blocks } = p;

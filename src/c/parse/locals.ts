@@ -16,7 +16,7 @@ import type { Meaning } from "./block-scopes.ts";
 import { areCompatible } from "./compatible.ts";
 import { type Entry, parseEntry, skipStaticAssert, typedefOf } from "./declarations.ts";
 import { VariableDeclaration } from "./entities.ts";
-import { useName } from "./expressions.ts";
+import { COMPLEX_PART, useName } from "./expressions.ts";
 import { parseInitializer } from "./initializers.ts";
 import { addFunction, addProperties, addVariable, initializeStatic } from "./linkage.ts";
 import type { Parser } from "./parser.ts";
@@ -39,7 +39,7 @@ export function startsDeclaration(p: Parser): boolean {
   }
   const { kind, text } = p.token;
   if (kind === "storage" || text === "_Static_assert" || startsType(p)) return true;
-  if (kind !== "name") return false;
+  if (kind !== "name" || COMPLEX_PART.test(text)) return false;
   // Two names in a row can only be a declaration, whose type is unknown.
   return (
     (p.peek().kind === "name" || DECLARATION_WORDS.has(text)) && !p.blocks.names.find(text) && !p.scope.kindOf(text)

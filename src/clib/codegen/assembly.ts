@@ -4,7 +4,7 @@ import { isPowerOfTwo } from "../../abi/shapes.ts";
 import { valueTypeOf } from "../../c/check/conversions.ts";
 import { isComplete } from "../../c/constraints.ts";
 import { spell } from "../../c/spell.ts";
-import { evaluate, isStaticConstant } from "../../c/syntax/evaluate.ts";
+import { evaluate } from "../../c/syntax/evaluate.ts";
 import {
   type Assembly,
   type AssemblyOperand,
@@ -34,7 +34,7 @@ interface Argument {
 interface Output {
   readonly place: Lvalue;
   readonly type: CType;
-  readonly register: Type;
+  register: Type;
 }
 
 export function emitAssembly(f: Frame, s: Assembly): void {
@@ -156,15 +156,16 @@ function emitInput(
   } else {
     const known = evaluate(isLvalue(e) ? { kind: "load", type, offset: e.offset, operand: e } : e, f.target);
     const isPlain = !isLvalue(e) && !isInMemory(type) && type.kind !== "complex";
-    if (typeof known === "bigint" && isStaticConstant(known)) value = f.unit.data.scalar(known, type);
+    if (typeof known === "bigint") value = f.unit.data.scalar(known, type);
     else value = isPlain ? emitValue(f, e) : loadRegister(f, emitLvalue(f, e), type);
     value = widen(f, value, registerType(f, type), type);
   }
   if (!/^\d+$/.test(codes)) return { constraint: codes, value };
-  const tied = outputs[Number(codes)]?.register;
+  const tied = outputs[Number(codes)];
   if (!tied) throw new UsageError(`the constraint "${codes}" names no output in a register`);
-  if (value.type.kind === "integer" && tied.kind === "integer" && value.type.bits > tied.bits && value.kind !== "int") {
-    throw new UnsupportedError("an input that is wider than the output it is tied to is not supported");
+  // The two share a register, so both take the wider type.
+  if (value.type.kind === "integer" && tied.register.kind === "integer" && value.type.bits > tied.register.bits) {
+    tied.register = value.type;
   }
-  return { constraint: codes, value: widen(f, value, tied, type) };
+  return { constraint: codes, value: widen(f, value, tied.register, type) };
 }
