@@ -8,7 +8,7 @@ import { evaluate } from "../syntax/evaluate.ts";
 import { toDecimal } from "../syntax/exact-arithmetic.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { type CType, isInteger } from "../types.ts";
-import { parseConditional } from "./expressions.ts";
+import { parseTernary } from "./expressions.ts";
 import { isMalformed, isUnsupported, type Parser } from "./parser.ts";
 
 const ENDS_EXPRESSION = new Set([",", ")", "]", "}", ";", "...", "__attribute__", ""]);
@@ -56,7 +56,7 @@ export function requireInteger(p: Parser, e: Expression, offset = e.offset): big
 export function parseTypedInteger(p: Parser): { value: bigint; type: CType } | SourceError {
   const { offset } = p;
   return tolerantly(p, () => {
-    const e = rvalue(p, parseConditional(p));
+    const e = rvalue(p, parseTernary(p));
     return { value: requireInteger(p, e, offset), type: e.type };
   });
 }
@@ -80,7 +80,7 @@ export interface PlainConstant {
 /** Reads an expression, for its value if it has a plain one. */
 export function parseConstant(p: Parser): PlainConstant {
   const { offset } = p;
-  const result = measured(p, offset, () => plainConstant(p, parseConditional(p)));
+  const result = measured(p, offset, () => plainConstant(p, parseTernary(p)));
   if (result instanceof SourceError) throw result;
   return result;
 }

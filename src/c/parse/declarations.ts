@@ -14,7 +14,7 @@ import { type Parameters, parseBody } from "./bodies.ts";
 import { tolerantly } from "./constants.ts";
 import { type Declared, declare, finishParameter, parametersOf, parseDeclarator } from "./declarators.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
-import { parseAssignment, parseConditional, parseString } from "./expressions.ts";
+import { parseAssignment, parseString, parseTernary } from "./expressions.ts";
 import { addFunction, addVariable, checkAgrees, claimName, initializeStatic } from "./linkage.ts";
 import { isUnsupported, type Parser, unsupportedType } from "./parser.ts";
 import { parseSpecifiers, type Specifiers, startsType } from "./specifiers.ts";
@@ -81,11 +81,11 @@ export function skipStaticAssert(p: Parser): boolean {
   if (!p.accept("_Static_assert") && !p.accept("static_assert")) return false;
   p.expect("(");
   const holds = tolerantly(p, () => {
-    const truth = truthOf(evaluate(rvalue(p, parseConditional(p)), p.target));
+    const truth = truthOf(evaluate(rvalue(p, parseTernary(p)), p.target));
     if (truth === undefined) throw p.error("a static assertion needs a constant", offset);
     return truth;
   });
-  const message = p.accept(",") ? parseConditional(p) : undefined;
+  const message = p.accept(",") ? parseTernary(p) : undefined;
   p.expect(")");
   if (holds !== false) return true;
   const text = message?.kind === "string" ? decodeText(Uint8Array.from(message.units)) : undefined;

@@ -30,7 +30,7 @@ import type { CType } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
 import { implicitDeclaration, isBuiltinName, parseBuiltin, parseGeneric } from "./builtins.ts";
-import { plainConstant } from "./constants.ts";
+import { type PlainConstant, parseConstant, plainConstant } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
 import { VariableDeclaration } from "./entities.ts";
 import { parseInitializer } from "./initializers.ts";
@@ -66,7 +66,7 @@ export function parseExpression(p: Parser): Expression {
 export function parseAssignment(p: Parser): Expression {
   const { chain } = p;
   p.chain = 0;
-  let result = parseConditional(p);
+  let result = parseTernary(p);
   const { offset } = p;
   const operator = p.token.kind === "punctuator" ? UPDATES.get(p.token.text) : undefined;
   if (operator || p.is("=")) {
@@ -80,7 +80,7 @@ export function parseAssignment(p: Parser): Expression {
   return result;
 }
 
-export function parseConditional(p: Parser): Expression {
+export function parseTernary(p: Parser): Expression {
   const first = parseBinary(p, 0);
   return p.is("?") ? parseChoices(p, first) : first;
 }
@@ -329,4 +329,9 @@ export function useName(p: Parser, name: string, offset: number): Expression | u
   const constant = scope.unknownConstants.get(name) ?? scope.enumConstants.get(name);
   if (constant instanceof SourceError) throw constant;
   return constant && integer(constant.value, constant.type, offset);
+}
+
+/** `parseConstant` under the name that macros.ts imports. */
+export function parseConditional(p: Parser): PlainConstant & { readonly error?: SourceError } {
+  return parseConstant(p);
 }

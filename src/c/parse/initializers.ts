@@ -11,7 +11,7 @@ import { type Expression, hasVariableSize, type Initializer } from "../syntax/tr
 import { type CArrayType, type CRecordType, type CType, type CVectorType, isRecord } from "../types.ts";
 import { areCompatible } from "./compatible.ts";
 import { requireInteger } from "./constants.ts";
-import { parseAssignment, parseConditional } from "./expressions.ts";
+import { parseAssignment, parseTernary } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 
 /** The most parts that range designators such as `[0 ... 255]` may make in one initialiser. */
@@ -313,7 +313,7 @@ class InitializerReader {
   private designatedElements(slot: Slot<Aggregate>): number {
     const { p } = this;
     const { offset } = p;
-    const bound = () => Number(requireInteger(p, rvalue(p, parseConditional(p))));
+    const bound = () => Number(requireInteger(p, rvalue(p, parseTernary(p))));
     p.expect("[");
     const first = bound();
     const last = p.accept("...") ? bound() : first;

@@ -3,8 +3,8 @@ import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import type { CConstant } from "../header.ts";
 import { isInteger } from "../types.ts";
-import { parseConstant } from "./constants.ts";
 import type { Macro } from "./directives.ts";
+import { parseConditional } from "./expressions.ts";
 import { Lexer } from "./lexer.ts";
 import { MAX_NESTING, Parser } from "./parser.ts";
 import type { Scope } from "./scope.ts";
@@ -66,7 +66,8 @@ export class MacroEvaluator {
       { tokens, offsets: new Int32Array(tokens.length).fill(macro.offset) },
       this.scope,
     );
-    const { type, value, decimal, bytes } = parseConstant(p);
+    const { type, value, decimal, bytes, error } = parseConditional(p);
+    if (error) throw error;
     if (p.token !== END) return undefined;
     if (bytes) return { kind: "string", type, value: decodeText(bytes) };
     if (typeof value === "number") return { kind: "float", type, value, ...(decimal && { literal: decimal }) };

@@ -8,7 +8,7 @@ import { parseAssembly } from "./assembly.ts";
 import { parseAttributes, startsAttributes } from "./attributes.ts";
 import type { OpenFunction, OpenSwitch } from "./bodies.ts";
 import { requireInteger } from "./constants.ts";
-import { parseConditional, parseExpression } from "./expressions.ts";
+import { parseExpression, parseTernary } from "./expressions.ts";
 import { parseLocalDeclaration, startsDeclaration } from "./locals.ts";
 import type { Parser } from "./parser.ts";
 
@@ -131,7 +131,7 @@ function parseCase(p: Parser): Label {
     open.otherwise = label;
   } else {
     const bound = () => {
-      const value = rvalue(p, parseConditional(p));
+      const value = rvalue(p, parseTernary(p));
       return requireInteger(p, isInteger(value.type) ? convert(p, value, open.type) : value);
     };
     const low = bound();
