@@ -4,6 +4,7 @@ import { DEFAULT_LLVM, NEWEST_LLVM, OLDEST_LLVM } from "../ir/versions.ts";
 import { EMITS, ENGINES, LEVELS, SANITIZERS } from "../run/compiler.ts";
 import { abiCommand } from "./abi.ts";
 import { buildCommand } from "./build.ts";
+import { ccCommand } from "./cc.ts";
 import { cfgCommand } from "./cfg.ts";
 import { covCommand } from "./cov.ts";
 import { doctorCommand } from "./doctor.ts";
@@ -23,6 +24,9 @@ export function choice(flags: string, description: string, choices: readonly str
 export function repeated(flags: string, description: string): Option {
   return new Option(flags, description).argParser((value: string, earlier: string[] = []) => [...earlier, value]);
 }
+
+const includes = () => repeated("-I, --include <dir>", "search this folder for headers");
+const defines = () => repeated("-D, --define <macro>", "define NAME or NAME=VALUE");
 
 /** Adds the options that `run` and `build` share. */
 function withToolOptions(command: Command): Command {
@@ -69,13 +73,24 @@ export function addCommands(program: Command): void {
     .addOption(repeated("--target <triple>", "the target, by default this machine; repeat it to compare several"))
     .addOption(choice("--emit <format>", "what to print", ["table", "json", "llvm", "wrappers"]).default("table"))
     .addOption(repeated("--only <name>", "take only this function, or show this record"))
-    .addOption(repeated("-I, --include <dir>", "search this folder for headers"))
-    .addOption(repeated("-D, --define <macro>", "define NAME or NAME=VALUE"))
+    .addOption(includes())
+    .addOption(defines())
     .addOption(choice("--std <standard>", "the C standard", ["c17", "c23"]))
     .option("--cpu <name>", "the CPU, such as x86-64-v3")
     .addOption(repeated("--features <list>", "CPU features, such as +avx2,-fma"))
     .option("--float-abi <abi>", "hard, single, softfp or soft")
     .action(abiCommand);
+  program
+    .command("cc")
+    .description("compile a C file to IR")
+    .argument("<file>", "a C file, or - for standard input")
+    .option("--target <triple>", "the target (default: this machine)")
+    .addOption(includes())
+    .addOption(defines())
+    .option("-g, --debug", "add debug info")
+    .addOption(choice("--std <standard>", "the C standard (default: c17)", ["c89", "c99", "c11", "c17", "c23"]))
+    .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
+    .action(ccCommand);
   program
     .command("fmt")
     .description("read a module and print it, or convert it between text and bitcode, without verifying it")
@@ -94,7 +109,7 @@ export function addCommands(program: Command): void {
     .action(verifyCommand);
   program
     .command("opt")
-    .description("run irsmith's passes on a module, in order")
+    .description("run irsmith's passes on a module, in order, or LLVM's")
     .argument("<file>", "IR text or bitcode, or - for standard input")
     .addOption(repeated("--pass <name>", `one of: ${Object.keys(PASSES).join(", ")}`).makeOptionMandatory())
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
@@ -108,6 +123,10 @@ export function addCommands(program: Command): void {
     .addOption(repeated("--gcov-include <regex>", "count only in source files whose path matches"))
     .addOption(repeated("--gcov-exclude <regex>", "do not count in source files whose path matches"))
     .option("--gcov-notes <file>", "where the .gcno goes; the .gcda goes beside it")
+    .option("--header <file>", "for lower-c-calls: a C header that gives signs, unions, bit-fields and packing")
+    .addOption(repeated("--only <name>", "for lower-c-calls: lower only this function"))
+    .addOption(includes())
+    .addOption(defines())
     .action(optCommand);
   program
     .command("cov")

@@ -10,13 +10,13 @@ import { DEFAULT_LLVM, NEWEST_LLVM } from "../ir/versions.ts";
 import { cloneModule } from "../link/clone.ts";
 import type { ModuleUnit } from "../link/split/split.ts";
 import { needsFastSelectionRewrite, rewriteForFastSelection } from "../passes/fast-selection.ts";
+import { hasWholeArgumentStores, misreadsStructArguments, storeArgumentsByField } from "../passes/struct-arguments.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { printModule } from "../text/print/print.ts";
 import { downgradeModule } from "../versions/downgrade/index.ts";
 import type { Level, Sanitizer } from "./compiler.ts";
-import { hasWholeArgumentStores, misreadsStructArguments, storeArgumentsByField } from "./struct-arguments.ts";
 
 type Writer = (sink: ByteSink) => void;
 
