@@ -1,4 +1,4 @@
-// The one owner of `slot`, the scratch field of values and metadata nodes. The printer, the bitcode writer, the verifier
+// The one owner of `slot`, the scratch field of instructions, blocks and metadata nodes. The printer, the bitcode writer, the verifier
 // and the control-flow graph all need a number for each of millions of objects, and a Map would take most of their time.
 //
 // The invariants:
@@ -12,14 +12,11 @@
 import type { Block } from "../ir/block.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
-import type { Value } from "../ir/value.ts";
 
 /** No object is of two kinds, so numberings of different kinds do not disturb each other. */
 interface Kinds {
   block: Block;
   instruction: Instruction;
-  /** Any value but a block or an instruction. */
-  operand: Value;
   node: MetadataNode;
 }
 
@@ -27,7 +24,6 @@ interface Kinds {
 const HANDOVERS: Readonly<Record<keyof Kinds, { count: number }>> = {
   block: { count: 0 },
   instruction: { count: 0 },
-  operand: { count: 0 },
   node: { count: 0 },
 };
 
@@ -71,12 +67,6 @@ export class Numbering<K extends keyof Kinds> {
     const { slot } = item;
     if (slot >= 0 && slot < this.count && this.items[slot] === item) return slot;
     return this.turn === this.handovers.count ? NONE : this.lookUp(item);
-  }
-
-  /** Forgets the objects from number `count` on. */
-  truncate(count: number): void {
-    if (this.fallback !== null) for (const item of this.items.slice(count, this.count)) this.fallback.delete(item);
-    this.count = count;
   }
 
   private lookUp(item: Kinds[K]): number {

@@ -11,7 +11,7 @@ type Step = (node: MetadataNode) => MetadataNode | undefined;
 
 function enclosingScope(scope: MetadataNode): MetadataNode | undefined {
   const parent = scope.kind === "DILexicalBlock" || scope.kind === "DILexicalBlockFile" ? scope.get("scope") : null;
-  return isNode(parent) ? parent : undefined;
+  return parent instanceof MetadataNode ? parent : undefined;
 }
 
 /** The location of the call through which a location's code was inlined. */

@@ -1,17 +1,14 @@
 import type { Module } from "../build/module.ts";
 import { refuseArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
-import type { GlobalValue } from "../ir/globals.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
 import { spellName } from "../ir/spelling.ts";
-import type { StructType } from "../ir/types.ts";
 import { checkVersion, NEWEST_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
 import { ModulePrinter } from "../text/print/module.ts";
 import { checkedSink, type SinkOptions } from "../text/print/print.ts";
-import { NEWLINE } from "../text/print/printer.ts";
 import { assertValid } from "../verify/verify.ts";
 import { WrittenFunctions } from "./written-functions.ts";
 
@@ -57,9 +54,8 @@ export class ModuleStream {
   private readonly verifies: boolean;
   private readonly header: Readonly<Record<string, string | undefined>>;
   private readonly written = new WrittenFunctions();
-  /** Nodes that have numbers, and structs that had no body when they were met. They can still change. */
+  /** Nodes that have numbers but can still change. */
   private readonly waitingNodes: MetadataNode[] = [];
-  private waitingStructs: StructType[] = [];
   private state: keyof typeof REFUSALS | "open" = "open";
 
   /** Writes the module's header, so its target and source file name must be set by now. */
@@ -79,6 +75,7 @@ export class ModuleStream {
     this.text.printer.onGlobalUse = (global) => {
       global.isStreamed = true;
     };
+    this.text.waitingStructs = [];
     this.text.printHeader();
   }
 
@@ -114,9 +111,8 @@ export class ModuleStream {
     this.whileWriting(() => {
       text.printer.onGlobalUse = undefined;
       text.printer.nodes.endBatch();
-      this.printCompletedStructs();
-      text.printStructs(this.waitingStructs);
-      text.printGlobals(this.remainingGlobals());
+      text.stopWaitingForStructs();
+      this.printRemainingGlobals();
       text.printFooter(this.waitingNodes);
     });
     this.state = "ended";
@@ -124,11 +120,8 @@ export class ModuleStream {
 
   private writeFunction(fn: IRFunction): void {
     const { text } = this;
-    const { nodes, out } = text.printer;
+    const { nodes } = text.printer;
     nodes.endBatch();
-    text.structs.addGlobal(fn);
-    text.structs.addBody(fn);
-    this.printCompletedStructs();
     text.printFunction(fn);
     this.written.addDefinition(fn);
     for (const { isCall, first } of fn.instructions) {
@@ -136,34 +129,21 @@ export class ModuleStream {
     }
 
     const subprogram = fn.getMetadata("dbg");
-    if (nodes.batch.count > 0) out.byte(NEWLINE);
-    for (let index = 0; index < nodes.batch.count; index++) {
-      const node = nodes.batch.items[index];
-      if (node === subprogram || LOCAL_NODES.has(node.kind)) {
-        text.printNode(node);
-        node.freeze();
-      } else this.waitingNodes.push(node);
+    const own: MetadataNode[] = [];
+    for (const node of nodes.batch.items.slice(0, nodes.batch.count)) {
+      (node === subprogram || LOCAL_NODES.has(node.kind) ? own : this.waitingNodes).push(node);
     }
-  }
-
-  /** Defines the structs met so far that have a body. An opaque one waits, since `setBody` may still give it one. */
-  private printCompletedStructs(): void {
-    const { structs } = this.text;
-    const completed = this.waitingStructs.filter((struct) => !struct.opaque);
-    for (const struct of completed) for (const field of struct.fields) structs.addType(field);
-    const found = structs.take();
-    if (completed.length + found.length === 0) return;
-    this.text.printStructs([...completed, ...found.filter((struct) => !struct.opaque)]);
-    this.waitingStructs = [...this.waitingStructs, ...found].filter((struct) => struct.opaque);
+    text.printNodes(own);
+    for (const node of own) node.freeze();
   }
 
   /** LLVM wants unnamed globals defined in the order of their numbers, which written code has fixed. */
-  private remainingGlobals(): GlobalValue[] {
+  private printRemainingGlobals(): void {
     const { globalNumbers } = this.text.printer;
     const others = this.module.globals.filter(
       (global) => !globalNumbers.has(global) && !(global instanceof IRFunction && global.released),
     );
-    return [...globalNumbers.keys(), ...others];
+    this.text.printGlobals(others, [...globalNumbers.keys()]);
   }
 
   private whileWriting(write: () => void): void {

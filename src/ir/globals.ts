@@ -72,7 +72,7 @@ export interface Comdat {
 export abstract class GlobalValue extends Constant<PointerType> implements User {
   declare readonly type: PointerType;
   /** The module that it belongs to. */
-  module: IRModule;
+  readonly module: IRModule;
   /** The type of what is at the address. */
   valueType: Type;
   /** Who can see it. */
@@ -95,6 +95,8 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   metadataUsers: ValueMetadata[] | null = null;
   /** @internal Whether a stream has written a use of it, in text that no edit can reach. */
   isStreamed = false;
+  /** @internal Whether it is in its module's lists: see `IRModule.owns`. */
+  isListed = false;
   /** @internal */
   symbol: string;
   /** @internal The initialiser, aliasee or resolver; or a function's personality, prefix and prologue. */
@@ -143,8 +145,10 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
 
   /** @internal */
   setOperand(index: number, value: Value | undefined): void {
-    if (this.held === NONE) this.held = [];
-    (this.held as (Value | undefined)[])[index] = value;
+    // An array that grows by assignment takes room for 17 elements, and a module has thousands of these.
+    const { held } = this;
+    this.held =
+      index < held.length ? held.with(index, value) : held.concat(Array(index - held.length).fill(undefined), [value]);
     if (value !== undefined) noteUse(this, index, value);
   }
 

@@ -197,10 +197,14 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** A copy of the operands, in the order of LLVM's text; a callee comes first. */
   get operands(): Value[] {
-    const { first, second, rest } = this;
-    if (first === null) return [];
-    if (second === null) return [first];
-    return rest === null ? [first, second] : [first, second].concat(rest);
+    return this.operandsFrom(0);
+  }
+
+  /** @internal A copy of the operands from `start` up to `end`. */
+  operandsFrom(start: number, end = this.operandCount): Value[] {
+    const operands: Value[] = [];
+    for (let index = start; index < end; index++) operands.push(this.operandAt(index) as Value);
+    return operands;
   }
 
   /** Replaces an operand with a value of the same type. */
@@ -342,7 +346,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** A copy of a call's arguments. */
   get args(): Value[] {
-    return this.operands.slice(1, 1 + this.site.argumentCount);
+    return this.operandsFrom(1, 1 + this.site.argumentCount);
   }
 
   /** The signature with which a call is made. */

@@ -141,7 +141,7 @@ export function withAttachment(
     throw new UsageError("An attachment's kind must be a name, such as tbaa.");
   const others = attachments.filter((attachment) => attachment.kind !== kind);
   if (node === undefined) return others;
-  if (node instanceof MetadataNode) return [...others, { kind, node }];
+  if (node instanceof MetadataNode) return others.concat({ kind, node });
   throw new UsageError(`!${kind} must be a node, but is ${describeArgument(node)}. Make one with metadataTuple.`);
 }
 

@@ -1,5 +1,6 @@
 import type { AttributeList } from "./attributes.ts";
 import { Block } from "./block.ts";
+import type { CallSite } from "./call-site.ts";
 import { ConstantExpression } from "./constant-expression.ts";
 import { CompoundConstant, ConstantInt } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
@@ -7,8 +8,11 @@ import type { GlobalValue } from "./globals.ts";
 import { Instruction } from "./instruction.ts";
 import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
-import { type StructType, type Type, TypeBase } from "./types.ts";
+import { ptr, type StructType, type Type, TypeBase, voidType } from "./types.ts";
 import type { Value } from "./value.ts";
+
+/** Where a `#dbg_assign` has its second value. */
+const ASSIGNED_ADDRESS = 4;
 
 /** Finds the named structs that parts of a module use, each once, in the order of first use. */
 export class StructFinder {
@@ -38,10 +42,6 @@ export class StructFinder {
   }
 
   addValue(value: Value): void {
-    if (!(value instanceof ConstantInt || value instanceof Block)) this.addOtherValue(value);
-  }
-
-  private addOtherValue(value: Value): void {
     this.addType(value.type);
     if (value instanceof MetadataValue) forEachHeldValue(value.metadata, this.addHeld);
     if (!(value instanceof CompoundConstant) || this.seen.has(value)) return;
@@ -59,6 +59,12 @@ export class StructFinder {
     for (const operand of global.held) if (operand !== undefined) this.addValue(operand);
   }
 
+  /** Adds all that a global uses, a function's body included. */
+  addWhole(global: GlobalValue): void {
+    this.addGlobal(global);
+    if (global.kind === "function") this.addBody(global as IRFunction);
+  }
+
   addBody(owner: IRFunction): void {
     for (let block = owner.firstBlock; block !== undefined; block = block.next) {
       for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
@@ -67,25 +73,32 @@ export class StructFinder {
     }
   }
 
+  /** The type of an operand that is an instruction is found where that is defined. */
   private addInstruction(instruction: Instruction): void {
-    const { info, first, second, rest } = instruction;
-    if (instruction.notes !== null) this.addRecords(instruction.debugRecords);
-    if (first !== null && !(first instanceof Instruction)) this.addValue(first);
-    if (info.form === "br") return;
-    if (second !== null && !(second instanceof Instruction)) this.addValue(second);
-    if (info.form === "binary" || info.form === "store") return;
-
-    this.addType(instruction.type);
-    if (Array.isArray(rest)) for (const operand of rest) this.addValue(operand);
-    else if (rest !== null) this.addValue(rest);
+    const { type, variant, first, second, rest, extras } = instruction;
+    if (extras !== null) this.addRecords(instruction.debugRecords);
+    if (first !== null) this.addOperand(first);
+    if (second !== null) this.addOperand(second);
+    if (type !== voidType && type !== ptr) this.addType(type);
+    if (Array.isArray(rest)) for (let index = 0; index < rest.length; index++) this.addOperand(rest[index]);
+    else if (rest !== null) this.addOperand(rest);
+    const { info, detail } = variant;
     if (info.form === "call") {
-      this.addType(instruction.site.functionType);
-      this.addAttributes(instruction.site.attributes);
-    } else if (info.form === "alloca" || info.form === "getelementptr") this.addType(instruction.detail as Type);
+      this.addType((detail as CallSite).functionType);
+      this.addAttributes((detail as CallSite).attributes);
+    } else if (info.form === "alloca" || info.form === "getelementptr") this.addType(detail as Type);
+  }
+
+  private addOperand(value: Value): void {
+    if (!(value instanceof Instruction || value instanceof Block || value instanceof ConstantInt)) this.addValue(value);
   }
 
   private addRecords(records: readonly DebugRecord[]): void {
-    for (const record of records) for (const operand of record.operands) forEachHeldValue(operand, this.addHeld);
+    for (let index = 0; index < records.length; index++) {
+      const { kind, operands } = records[index];
+      forEachHeldValue(operands[0], this.addHeld);
+      if (kind === "assign") forEachHeldValue(operands[ASSIGNED_ADDRESS], this.addHeld);
+    }
   }
 
   private addAttributes(attributes: AttributeList): void {
@@ -101,10 +114,7 @@ export class StructFinder {
 export function structsOf(module: IRModule): StructType[] {
   const finder = new StructFinder();
   for (const struct of module.structTypes) finder.addType(struct);
-  for (const global of module.globals) {
-    finder.addGlobal(global);
-    if (global.kind === "function") finder.addBody(global as IRFunction);
-  }
+  for (const global of module.globals) finder.addWhole(global);
   return finder.take();
 }
 

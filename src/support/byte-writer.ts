@@ -95,17 +95,43 @@ export class ByteWriter {
   position = 0;
   /** It starts low, so that V8 sees a flush before it optimises the printer, and need not do that twice. */
   private limit = FIRST_LIMIT;
+  /** What is held: the pieces that did not fit in the buffer, and then the buffer from this position on. */
+  private readonly heldPieces: Uint8Array[] = [];
+  private heldFrom: number | undefined = undefined;
 
   constructor(sink: ByteSink) {
     this.sink = sink;
   }
 
-  /** Hands what is buffered to the sink. */
+  /** Empties the buffer. All but what is held goes to the sink. */
   flush(): void {
-    const length = this.position;
+    const { buffer, position, heldFrom } = this;
+    const ready = heldFrom ?? position;
     this.position = 0;
     this.limit = Math.min(BUFFER_SIZE, 4 * this.limit);
-    if (length > 0) this.sink(this.buffer.subarray(0, length));
+    if (ready > 0) this.sink(buffer.subarray(0, ready));
+    if (heldFrom === undefined) return;
+    this.heldFrom = 0;
+    if (position - ready > this.limit / 2) this.heldPieces.push(buffer.slice(ready, position));
+    else {
+      buffer.copyWithin(0, ready, position);
+      this.position = position - ready;
+    }
+  }
+
+  /** Keeps what is written from now on from the sink, until `release`. */
+  hold(): void {
+    this.heldFrom = this.position;
+  }
+
+  /** Ends `hold`, and puts ASCII text ahead of what was held. */
+  release(preface: string): void {
+    if (preface !== "") {
+      this.flush();
+      this.heldPieces.unshift(encoder.encode(preface));
+    }
+    this.heldFrom = undefined;
+    if (this.heldPieces.length > 0) for (const piece of this.heldPieces.splice(0)) this.sink(piece);
   }
 
   /** Makes room for a few short writes, and gives the position. */

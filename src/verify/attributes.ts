@@ -7,7 +7,7 @@ import { isScalable, isSized } from "../ir/data-layout.ts";
 import { IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import type { Instruction } from "../ir/instruction.ts";
-import { scalarOf, type Type } from "../ir/types.ts";
+import { type FunctionType, scalarOf, type Type } from "../ir/types.ts";
 import { castFault } from "../ir/typing/computing.ts";
 import type { Checker } from "./checker.ts";
 import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
@@ -81,13 +81,66 @@ function setFaults(checker: Checker, set: AttributeSet, type: Type, place: "para
   return [...faults, conflictFault(set, EXCLUSIVE), isCrowded && "immarg can stand together with range alone"];
 }
 
-/** Checks the attributes of a function, or of a call, whose parameters or arguments have the types `params`. */
-export function checkAttributes(checker: Checker, subject: IRFunction | Instruction, params: readonly Type[]): void {
+/** What is worked out once for each list of attributes. Real IR has a few hundred lists, on all its functions and calls. */
+export interface AttributeFacts {
+  /** The names of all its attributes, wherever they stand. */
+  readonly names: ReadonlySet<string>;
+  /** The signatures that it has been found to suit. */
+  readonly suits: Set<FunctionType>;
+}
+
+export function attributeFacts(checker: Checker, list: AttributeList): AttributeFacts {
+  let facts = checker.attributeLists.get(list);
+  if (facts === undefined) {
+    const entries = [list.function, list.result, ...list.params].flatMap((set) => set.entries);
+    facts = { names: new Set(entries.map(({ name }) => name)), suits: new Set() };
+    checker.attributeLists.set(list, facts);
+  }
+  return facts;
+}
+
+/** Checks the attributes of a function or a call. */
+export function checkAttributes(checker: Checker, subject: IRFunction | Instruction): void {
+  const { attributes, functionType } = subject;
+  const { names, suits } = attributeFacts(checker, attributes);
+  // The signature does not give the types of variadic arguments.
+  if (attributes.params.length > functionType.params.length) checkAgainstTypes(checker, subject);
+  else if (!suits.has(functionType)) {
+    const before = checker.findings.length;
+    checkAgainstTypes(checker, subject);
+    if (checker.findings.length === before) suits.add(functionType);
+  }
+  if (names.has("immarg") || names.has("elementtype")) checkAgainstCallee(checker, subject);
+  if (names.has("jumptable") && attributes.function.get("jumptable") === true) {
+    const isUnnamed = subject instanceof IRFunction && subject.unnamedAddr === "unnamed_addr";
+    checker.error(subject, !isUnnamed && "jumptable needs the function to be unnamed_addr");
+  }
+}
+
+const nounFor = (subject: IRFunction | Instruction): string =>
+  subject instanceof IRFunction ? "parameter" : "argument";
+
+function checkAgainstCallee(checker: Checker, subject: IRFunction | Instruction): void {
+  const target = subject instanceof IRFunction ? subject : subject.callee;
+  if (isIntrinsic(target)) return;
+  for (const [index, set] of subject.attributes.params.entries()) {
+    const hasKeyword = (keyword: string): boolean => set.entries.some(({ name, info }) => name === keyword && info);
+    const place = `on ${nounFor(subject)} ${index + 1}`;
+    checker.error(subject, hasKeyword("immarg") && `${place}, immarg is for intrinsics alone`);
+    if (index >= subject.functionType.params.length || target instanceof InlineAsm) continue;
+    checker.error(
+      subject,
+      hasKeyword("elementtype") && `${place}, elementtype is for intrinsics and inline assembly alone`,
+    );
+  }
+}
+
+/** The rules that depend only on the attributes and the types. */
+function checkAgainstTypes(checker: Checker, subject: IRFunction | Instruction): void {
   const list = subject.attributes;
   const type = subject.functionType;
-  const isFunction = subject instanceof IRFunction;
-  const target = isFunction ? subject : subject.callee;
-  const noun = isFunction ? "parameter" : "argument";
+  const noun = nounFor(subject);
+  const params = subject instanceof IRFunction ? type.params : subject.args.map((argument): Type => argument.type);
   if (list.params.length > params.length) {
     checker.error(subject, `there are attributes for ${noun} ${list.params.length} of ${plural(params.length, noun)}`);
     return;
@@ -107,10 +160,6 @@ export function checkAttributes(checker: Checker, subject: IRFunction | Instruct
         seen.push(name);
       }
       faults.push(placeFault(name, index, params, subject));
-      if (name === "immarg" && !isIntrinsic(target)) faults.push("immarg is for intrinsics alone");
-      if (name === "elementtype" && index < type.params.length && !isIntrinsic(target)) {
-        faults.push(!(target instanceof InlineAsm) && "elementtype is for intrinsics and inline assembly alone");
-      }
     }
     for (const fault of faults) checker.error(subject, fault && `on ${noun} ${index + 1}, ${fault}`);
   }

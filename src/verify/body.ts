@@ -12,6 +12,7 @@ import { MetadataValue } from "../ir/metadata.ts";
 import { FLAG_BITS, type Form, OPCODES } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
 import { checkAttachments } from "./attachments.ts";
+import { attributeFacts } from "./attributes.ts";
 import { checkCall } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 import { checkConstant } from "./constants.ts";
@@ -40,7 +41,8 @@ export class BodyChecker {
   private readonly invokes = new Map<Instruction, boolean>();
 
   private owner!: IRFunction;
-  private hasAttributes = false;
+  /** Whether the function's attributes restrict the use of its arguments. */
+  private restrictsArguments = false;
   private hasExceptionHandling = false;
   private readonly intrinsicCalls: Instruction[] = [];
 
@@ -53,7 +55,8 @@ export class BodyChecker {
   check(owner: IRFunction): void {
     const { checker, graph, intrinsicCalls } = this;
     this.owner = owner;
-    this.hasAttributes = !owner.attributes.isEmpty;
+    const { names } = attributeFacts(checker, owner.attributes);
+    this.restrictsArguments = names.has("swifterror") || names.has("naked");
     this.hasExceptionHandling = false;
     graph.load(owner);
     this.dominators.update();
@@ -84,19 +87,25 @@ export class BodyChecker {
   }
 
   private checkInstruction(instruction: Instruction, block: Block): void {
-    const { checker } = this;
-    for (let index = 0, count = instruction.operandCount; index < count; index++) {
-      this.checkOperand(instruction, index, instruction.operandAt(index) as Value);
-    }
-    checker.error(instruction, ownFault(checker, instruction));
+    const { first, second, rest } = instruction;
+    if (first !== null) this.checkOperand(instruction, 0, first);
+    if (second !== null) this.checkOperand(instruction, 1, second);
+    if (Array.isArray(rest)) {
+      for (let index = 0; index < rest.length; index++) this.checkOperand(instruction, 2 + index, rest[index]);
+    } else if (rest !== null) this.checkOperand(instruction, 2, rest);
+    this.checker.error(instruction, ownFault(this.checker, instruction));
     if (IS_PLACED[instruction.info.index]) this.checkControl(instruction, block);
   }
 
   private checkNotes(instruction: Instruction): void {
-    if (instruction.location !== undefined) this.debugInfo.checkLocation(instruction, instruction.location);
-    if (instruction.extras === null) return;
-    checkAttachments(this.checker, instruction);
-    this.debugInfo.checkExtras(instruction);
+    const { location, extras } = instruction;
+    if (location !== undefined) this.debugInfo.checkLocation(instruction, location);
+    if (extras === null) return;
+    if (extras.attachments.length > 0) {
+      checkAttachments(this.checker, instruction);
+      this.debugInfo.checkAttachments(instruction);
+    }
+    this.debugInfo.checkRecords(instruction);
   }
 
   /** The instructions whose rules depend on their place in the function. */
@@ -146,7 +155,7 @@ export class BodyChecker {
     const { checker } = this;
     if (value instanceof Argument) {
       if (value.function !== this.owner) this.reportForeign(user, value, value.function);
-      else if (this.hasAttributes) this.checkArgumentUse(user, index, value);
+      else if (this.restrictsArguments) this.checkArgumentUse(user, index, value);
     } else if (value instanceof ConstantFloat) return;
     else if (value instanceof MetadataValue) checkMetadataArgument(checker, user, value.metadata);
     else if (value instanceof InlineAsm) {

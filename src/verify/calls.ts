@@ -1,3 +1,4 @@
+import type { AttributeList, AttributeSet } from "../ir/attributes.ts";
 import type { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantInt } from "../ir/constants.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
@@ -6,7 +7,7 @@ import type { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { i32, i64, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
-import { checkAttributes } from "./attributes.ts";
+import { attributeFacts, checkAttributes } from "./attributes.ts";
 import type { Checker } from "./checker.ts";
 import { checkIntrinsicCall } from "./intrinsics/call.ts";
 import { mustTailFault } from "./musttail.ts";
@@ -32,11 +33,13 @@ export function checkCall(checker: Checker, call: Instruction, caller: IRFunctio
     checker.error(call, `a function with the convention ${callingConvention} cannot be called`);
   }
   if (!attributes.isEmpty) {
-    const types = call.args.map((argument): Type => argument.type);
-    checkAttributes(checker, call, types);
-    checker.error(call, siteAttributeFault(call));
+    checkAttributes(checker, call);
+    if (!attributes.function.isEmpty) checker.error(call, siteAttributeFault(call, attributes.function));
   }
-  if (attributes.params.length > 0 || (callee instanceof IRFunction && callee.attributes.params.length > 0)) {
+  if (
+    restrictsArguments(checker, attributes) ||
+    (callee instanceof IRFunction && restrictsArguments(checker, callee.attributes))
+  ) {
     for (const [index, argument] of call.args.entries()) {
       const fault = argumentFault(call, index, argument);
       checker.error(call, fault && `argument ${index + 1} ${fault}`);
@@ -71,9 +74,8 @@ function directCallee({ callee, functionType }: Instruction): IRFunction | undef
   return callee instanceof IRFunction && callee.functionType === functionType ? callee : undefined;
 }
 
-function siteAttributeFault(call: Instruction): Fault {
-  const { callee } = call;
-  const set = call.attributes.function;
+function siteAttributeFault(call: Instruction, set: AttributeSet): Fault {
+  const callee = call.first;
   if (set.has("speculatable") && !isIntrinsic(callee)) {
     const calleeHasIt = callee instanceof IRFunction && callee.attributes.function.has("speculatable");
     if (!calleeHasIt) return "a call can be speculatable only if its callee is";
@@ -84,6 +86,13 @@ function siteAttributeFault(call: Instruction): Fault {
 
 function isInBounds(gep: Instruction | ConstantExpression): boolean {
   return (gep.bits & FLAG_BITS.inbounds) !== 0;
+}
+
+/** Whether a list has any of the attributes that {@link argumentFault} has a rule for. */
+function restrictsArguments(checker: Checker, list: AttributeList): boolean {
+  if (list.params.length === 0) return false;
+  const { names } = attributeFacts(checker, list);
+  return names.has("inalloca") || names.has("swifterror") || names.has("preallocated");
 }
 
 function argumentFault(call: Instruction, index: number, argument: Value): Fault {

@@ -1,6 +1,6 @@
 import { Labels } from "../analysis/labels.ts";
 import { Scopes } from "../analysis/scopes.ts";
-import type { AttributeSet } from "../ir/attributes.ts";
+import type { AttributeList, AttributeSet } from "../ir/attributes.ts";
 import { Block } from "../ir/block.ts";
 import { Argument } from "../ir/function.ts";
 import { GlobalValue } from "../ir/globals.ts";
@@ -9,6 +9,7 @@ import type { MetadataNode } from "../ir/metadata.ts";
 import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
+import type { AttributeFacts } from "./attributes.ts";
 import type { IntrinsicFacts } from "./intrinsics/call.ts";
 import type { Fault } from "./values.ts";
 
@@ -26,6 +27,7 @@ export interface Finding {
 /** The state of one run of the verifier. */
 export class Checker {
   readonly module: IRModule;
+  readonly isForAmdGpu: boolean;
   readonly findings: Finding[] = [];
   /** Whether LLVM would drop the module's debug info for what has been found. */
   dropsDebugInfo = false;
@@ -41,6 +43,7 @@ export class Checker {
   /** What has been checked already, and needs no second look. */
   readonly seenConstants = new Set<Value>();
   readonly seenAttributes = new Set<AttributeSet>();
+  readonly attributeLists = new Map<AttributeList, AttributeFacts>();
   readonly seenAttachments = new Map<string, Set<MetadataNode>>();
   readonly storableTypes = { stack: new Set<Type>(), global: new Set<Type>() };
   readonly intrinsics = new Map<GlobalValue, IntrinsicFacts>();
@@ -51,6 +54,7 @@ export class Checker {
 
   constructor(module: IRModule) {
     this.module = module;
+    this.isForAmdGpu = /^(amdgcn|r600)/.test(module.triple);
   }
 
   /** Reports a fault for which LLVM refuses the module, if there is one. */

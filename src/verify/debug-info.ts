@@ -4,7 +4,7 @@ import { isNode } from "../analysis/scopes.ts";
 import { dwarfOperations } from "../ir/dwarf.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
-import { type DebugRecord, type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { type DebugRecord, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
 import { describeNode, fragmentFault } from "./debug-nodes.ts";
 import { foreignValueFault } from "./metadata.ts";
@@ -35,7 +35,7 @@ const RECORD_OPERANDS: Readonly<Record<DebugRecord["kind"], readonly string[]>> 
 };
 
 function fitsOperand(operand: MetadataField | undefined, wanted: string): boolean {
-  if (!isNode(operand)) return wanted === VALUE && operand instanceof ValueMetadata;
+  if (!(operand instanceof MetadataNode)) return wanted === VALUE && operand instanceof ValueMetadata;
   return wanted === VALUE ? operand.kind === "DIArgList" || operand.fields.length === 0 : operand.kind === wanted;
 }
 
@@ -49,7 +49,8 @@ export class DebugInfoChecker {
   private lastLocation: MetadataNode | undefined = undefined;
   private lastScope: MetadataField | undefined = undefined;
   private strangers: Set<MetadataNode> | undefined = undefined;
-  private parameters: Map<MetadataField, MetadataNode> | undefined = undefined;
+  /** The variable that describes each argument, by its number. */
+  private parameters: (MetadataNode | undefined)[] = [];
 
   constructor(checker: Checker) {
     this.checker = checker;
@@ -57,7 +58,8 @@ export class DebugInfoChecker {
 
   enter(owner: IRFunction): void {
     const node = owner.attachments.length === 0 ? undefined : owner.getMetadata("dbg");
-    this.lastLocation = this.lastScope = this.strangers = this.parameters = undefined;
+    this.lastLocation = this.lastScope = this.strangers = undefined;
+    this.parameters = [];
     this.subprogram = node?.kind === "DISubprogram" ? node : undefined;
   }
 
@@ -86,7 +88,7 @@ export class DebugInfoChecker {
     return canInline && callee.getMetadata("dbg") && "a call between functions with debug info needs a !dbg location";
   }
 
-  checkExtras(instruction: Instruction): void {
+  checkAttachments(instruction: Instruction): void {
     const { checker } = this;
     for (const { kind, node } of instruction.attachments) {
       if (kind === "llvm.loop") {
@@ -97,10 +99,16 @@ export class DebugInfoChecker {
         checker.warn(instruction, !assigns && "!DIAssignID is for allocas, stores and intrinsics that write memory");
       }
     }
+  }
+
+  checkRecords(instruction: Instruction): void {
+    const { checker } = this;
     for (const record of instruction.debugRecords) {
-      for (const operand of record.operands) {
+      const { operands } = record;
+      for (let index = 0; index < operands.length; index++) {
+        const operand = operands[index];
         checker.error(instruction, foreignValueFault(checker, instruction, operand));
-        if (isNode(operand)) checker.roots.debug.push(operand);
+        if (operand instanceof MetadataNode) checker.roots.debug.push(operand);
       }
       const fault = this.recordFault(instruction, record);
       if (fault) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${fault}`);
@@ -111,8 +119,9 @@ export class DebugInfoChecker {
     const { checker } = this;
     if (instruction.opcode === "phi") return "the record stands among the phis; it must follow them";
     const wanted = RECORD_OPERANDS[kind];
-    const wrong = wanted.findIndex((operand, index) => !fitsOperand(operands[index], operand));
-    if (wrong >= 0) return `operand ${wrong + 1} must be a ${wanted[wrong]}`;
+    for (let index = 0; index < wanted.length; index++) {
+      if (!fitsOperand(operands[index], wanted[index])) return `operand ${index + 1} must be a ${wanted[index]}`;
+    }
 
     const location = operands[wanted.length - 1] as MetadataNode;
     const subject = operands[kind === "label" ? 0 : 1] as MetadataNode;
@@ -131,11 +140,10 @@ export class DebugInfoChecker {
   }
 
   private parameterFault(variable: MetadataNode): Fault {
-    const number = variable.get("arg");
+    const number = variable.get("arg") as number;
     if (number === 0 || this.subprogram === undefined) return undefined;
-    this.parameters ??= new Map();
-    const earlier = this.parameters.get(number) ?? variable;
-    this.parameters.set(number, variable);
+    const earlier = this.parameters[number] ?? variable;
+    this.parameters[number] = variable;
     if (mayBeSameMetadata(earlier, variable)) return undefined;
     return `${describeNode(variable)} and ${describeNode(earlier)} both describe argument ${number}`;
   }
@@ -146,7 +154,8 @@ function valueFault(kind: DebugRecord["kind"], operand: MetadataField, expressio
   if (kind === "declare" && value !== undefined && value.type.kind !== "pointer" && value.type.kind !== "integer") {
     return `the address must be a pointer or an integer, not ${value.type}`;
   }
-  if (expression.fields[0] !== dwarfOperations.code("DW_OP_LLVM_entry_value")) return undefined;
+  if (expression.fields.length === 0 || expression.fields[0] !== dwarfOperations.code("DW_OP_LLVM_entry_value"))
+    return undefined;
   const isKept =
     value instanceof Argument
       ? value.attributes.has("swiftasync")

@@ -31,7 +31,7 @@ function listOf(demand: Demand, allowsNull = false): Demand {
   const accepts = (element: MetadataField): boolean => (element === null ? allowsNull : demand.accepts(element));
   return {
     wanted: `a tuple in which each is ${demand.wanted}`,
-    accepts: (field) => isNode(field) && field.schema === null && field.fields.every(accepts),
+    accepts: (field) => field instanceof MetadataNode && field.schema === null && field.fields.every(accepts),
   };
 }
 
@@ -116,7 +116,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
       file,
       enums: listOf({
         wanted: "an enumeration",
-        accepts: (it) => isNode(it, "DICompositeType") && hasTag(it, "enumeration_type"),
+        accepts: (it) => isNode(it, "DICompositeType") && hasTag(it, "DW_TAG_enumeration_type"),
       }),
       retainedTypes: listOf({
         wanted: "a type or a declaration",
@@ -216,9 +216,12 @@ export function debugNodeFault(checker: Checker, node: MetadataNode): Fault {
   const schema = node.schema as NodeSchema;
   const rule = prepared.get(schema) ?? prepare(schema);
   const { fields } = node;
-  for (const index of rule.needs)
+  for (let at = 0; at < rule.needs.length; at++) {
+    const index = rule.needs[at];
     if (!fields[index] && fields[index] !== 0) return `it needs a ${schema.fields[index].name}`;
-  for (const { index, name, demand } of rule.fields) {
+  }
+  for (let at = 0; at < rule.fields.length; at++) {
+    const { index, name, demand } = rule.fields[at];
     if (fields[index] !== null && !demand.accepts(fields[index])) return `its ${name} must be ${demand.wanted}`;
   }
   if (rule.tags?.has(node.get("tag")) === false) return `it cannot have the tag ${tagOf(node)}`;
@@ -240,13 +243,12 @@ function tagOf(node: MetadataNode): string {
   return dwarfTags.name(Number(node.get("tag"))) ?? String(node.get("tag"));
 }
 
-function hasTag(node: MetadataNode, ...tags: string[]): boolean {
-  return tags.includes(tagOf(node).slice("DW_TAG_".length));
+function hasTag(node: MetadataNode, tag: string): boolean {
+  return node.get("tag") === dwarfTags.code(tag);
 }
 
 function hasFlag(node: MetadataNode, flag: string): boolean {
-  const flags = node.get("flags");
-  return flags !== 0 && (Number(flags) & (debugFlags.code(`DIFlag${flag}`) ?? 0)) !== 0;
+  return (Number(node.get("flags")) & (debugFlags.code(flag) ?? 0)) !== 0;
 }
 
 function isDefinition(subprogram: MetadataNode): boolean {
@@ -263,7 +265,11 @@ function placeFault(node: MetadataNode): Fault {
 }
 
 function referenceFault(node: MetadataNode): Fault {
-  return hasFlag(node, "LValueReference") && hasFlag(node, "RValueReference") && "it cannot be both kinds of reference";
+  return (
+    hasFlag(node, "DIFlagLValueReference") &&
+    hasFlag(node, "DIFlagRValueReference") &&
+    "it cannot be both kinds of reference"
+  );
 }
 
 function extentFault(node: MetadataNode): Fault {
@@ -282,16 +288,13 @@ function fixedPointFault(node: MetadataNode): Fault {
 }
 
 function derivedTypeFault(node: MetadataNode): Fault {
-  const [base, extra] = [node.get("baseType"), node.get("extraData")];
-  if (
-    node.get("dwarfAddressSpace") !== null &&
-    !hasTag(node, "pointer_type", "reference_type", "rvalue_reference_type")
-  ) {
+  const extra = node.get("extraData");
+  if (node.get("dwarfAddressSpace") !== null && !/_(pointer|reference)_type$/.test(tagOf(node))) {
     return "only pointers and references have a dwarfAddressSpace";
   }
   switch (tagOf(node)) {
     case "DW_TAG_variable":
-      return !hasFlag(node, "StaticMember") && "with the tag DW_TAG_variable it must be a static member";
+      return !hasFlag(node, "DIFlagStaticMember") && "with the tag DW_TAG_variable it must be a static member";
     case "DW_TAG_ptr_to_member_type":
       return extra !== null && !type.accepts(extra) && "its extraData must be the type of the class";
     case "DW_TAG_template_alias":
@@ -303,7 +306,8 @@ function derivedTypeFault(node: MetadataNode): Fault {
       return !isValid && "its extraData must be a constant, a string, a property or a tuple of one constant";
     }
     case "DW_TAG_set_type": {
-      const isEnumeration = isNode(base, "DICompositeType") && hasTag(base, "enumeration_type");
+      const base = node.get("baseType");
+      const isEnumeration = isNode(base, "DICompositeType") && hasTag(base, "DW_TAG_enumeration_type");
       const isDiscrete = isNode(base, "DIBasicType") && /_((un)?signed(_char)?|boolean)$/.test(encodingOf(base));
       const isValid = base === null || isEnumeration || isDiscrete || isNode(base, "DISubrangeType");
       return !isValid && "the baseType of a set must be an enumeration, a subrange or an integer";
@@ -314,17 +318,17 @@ function derivedTypeFault(node: MetadataNode): Fault {
 }
 
 function compositeTypeFault(node: MetadataNode): Fault {
-  if (hasFlag(node, "ReservedBit4")) return "the flag of block-by-reference structs is no longer supported";
-  if (hasFlag(node, "Vector")) {
+  if (hasFlag(node, "DIFlagReservedBit4")) return "the flag of block-by-reference structs is no longer supported";
+  if (hasFlag(node, "DIFlagVector")) {
     const elements = (node.get("elements") as MetadataNode | null)?.fields ?? [];
     if (elements.length !== 1 || !isNode(elements[0], "DISubrange", "DISubrangeType"))
       return "a vector needs one subrange";
   }
   const discriminator = node.get("discriminator");
-  if (discriminator !== null && !(isNode(discriminator, "DIDerivedType") && hasTag(node, "variant_part"))) {
+  if (discriminator !== null && !(isNode(discriminator, "DIDerivedType") && hasTag(node, "DW_TAG_variant_part"))) {
     return "only a variant part has a discriminator, which must be a member";
   }
-  if (hasTag(node, "array_type"))
+  if (hasTag(node, "DW_TAG_array_type"))
     return node.get("baseType") === null ? "an array needs a baseType" : referenceFault(node);
   const misplaced = ["dataLocation", "associated", "allocated", "rank"].find((name) => node.get(name) !== null);
   return misplaced === undefined ? referenceFault(node) : `only an array can have ${misplaced}`;
@@ -351,9 +355,11 @@ function subprogramFault(node: MetadataNode, checker: Checker): Fault {
     if (!node.distinct) return "a definition must be distinct";
     return node.get("unit") === null ? "a definition needs a unit" : referenceFault(node);
   }
-  const misplaced = ["unit", "declaration"].find((name) => node.get(name) !== null);
-  if (misplaced !== undefined) return `only a definition, with DISPFlagDefinition, has a ${misplaced}`;
-  return hasFlag(node, "AllCallsDescribed") ? "only a definition has DIFlagAllCallsDescribed" : referenceFault(node);
+  const misplaced = node.get("unit") !== null ? "unit" : node.get("declaration") !== null && "declaration";
+  if (misplaced) return `only a definition, with DISPFlagDefinition, has a ${misplaced}`;
+  return hasFlag(node, "DIFlagAllCallsDescribed")
+    ? "only a definition has DIFlagAllCallsDescribed"
+    : referenceFault(node);
 }
 
 /** The size in bits of a variable, found through any typedefs and qualifiers; 0 if it is unknown. */
@@ -369,7 +375,7 @@ function sizeOf(variable: MetadataNode): number {
 
 /** The fault of an expression that describes a part of a variable. */
 export function fragmentFault(variable: MetadataNode, expression: MetadataField): Fault {
-  if (!isNode(expression, "DIExpression")) return undefined;
+  if (!isNode(expression, "DIExpression") || expression.fields.length === 0) return undefined;
   const { fields } = expression;
   let index = 0;
   while (index < fields.length && fields[index] !== DW_OP_LLVM_fragment) index += operationLength(fields[index]);

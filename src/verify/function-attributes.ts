@@ -3,7 +3,7 @@
 import { ALLOCATION_KINDS, NO_ALLOCSIZE_COUNT, type PackedValue, unpackPair } from "../ir/attribute-codecs.ts";
 import { findAttribute } from "../ir/attribute-table.ts";
 import type { Attribute, AttributeSet } from "../ir/attributes.ts";
-import { IRFunction } from "../ir/function.ts";
+import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import type { Checker } from "./checker.ts";
 import { type Fault, isPowerOfTwo } from "./values.ts";
@@ -134,14 +134,11 @@ export function checkFunctionAttributes(checker: Checker, subject: IRFunction | 
     if (!faults.some(Boolean)) checker.seenAttributes.add(set);
   }
 
-  // These depend on where the set stands.
+  // These depend on the signature too.
   const allocsize = set.get("allocsize") as PackedValue | undefined;
   for (const index of allocsize === undefined ? [] : unpackPair(allocsize)) {
     if (index === NO_ALLOCSIZE_COUNT || subject.functionType.params[index]?.kind === "integer") continue;
     checker.error(subject, `allocsize names parameter ${index} (counting from 0), which must be an integer`);
   }
   checker.error(subject, zeroedVariantFault(checker, subject));
-  if (set.get("jumptable") === true && !(subject instanceof IRFunction && subject.unnamedAddr === "unnamed_addr")) {
-    checker.error(subject, "jumptable needs the function to be unnamed_addr");
-  }
 }

@@ -5,7 +5,7 @@ import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i1 } from "../ir/types.ts";
 import { isTargetIntrinsicName } from "../versions/upgrade/intrinsics.ts";
-import { checkAttributes } from "./attributes.ts";
+import { attributeFacts, checkAttributes } from "./attributes.ts";
 import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
 import type { Checker } from "./checker.ts";
@@ -29,9 +29,9 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
   } else if (!subject.isDeclaration)
     checker.error(subject, "a function whose name starts with llvm. cannot be defined");
   // LLVM gives its own attributes to the intrinsics that it knows, whatever their declarations say.
-  if (!attributes.isEmpty && findIntrinsic(name) === undefined && !isTargetIntrinsicName(name)) {
-    checkAttributes(checker, subject, functionType.params);
-    checker.error(subject, declaredAttributeFault(subject));
+  if (!attributes.isEmpty && !(isIntrinsic(subject) && (findIntrinsic(name) || isTargetIntrinsicName(name)))) {
+    checkAttributes(checker, subject);
+    checker.error(subject, declaredAttributeFault(checker, subject));
   }
   if (subject.attachments.length > 0) checkAttachments(checker, subject);
   if (subject.isDeclaration) {
@@ -45,9 +45,12 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
   }
 }
 
-function declaredAttributeFault({ attributes, functionType }: IRFunction): Fault {
-  const has = (name: string): boolean => attributes.params.some((set) => set.has(name));
-  const misplaced = has("elementtype") ? "elementtype" : CALL_ATTRIBUTES.find((name) => attributes.function.has(name));
+function declaredAttributeFault(checker: Checker, { attributes, functionType }: IRFunction): Fault {
+  const { names } = attributeFacts(checker, attributes);
+  const has = (name: string): boolean => names.has(name) && attributes.params.some((set) => set.has(name));
+  const misplaced = has("elementtype")
+    ? "elementtype"
+    : CALL_ATTRIBUTES.find((name) => names.has(name) && attributes.function.has(name));
   if (misplaced !== undefined) return `${misplaced} can stand only on a call`;
   return has("sret") && functionType.returns.kind !== "void" && "a function with an sret parameter must return void";
 }

@@ -4,7 +4,6 @@ import { ConstantInt } from "../ir/constants.ts";
 import { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { ORDERING_MASK } from "../ir/instruction-bits.ts";
-import type { IRModule } from "../ir/module.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
 import { instructionFault } from "../ir/typing/rules.ts";
@@ -23,17 +22,13 @@ export function ownFault(checker: Checker, instruction: Instruction): Fault {
 
 const AMDGPU_PRIVATE = 5;
 
-export function isForAmdGpu({ triple }: IRModule): boolean {
-  return triple.startsWith("amdgcn") || triple.startsWith("r600");
-}
-
 function allocaFault(checker: Checker, alloca: Instruction): Fault {
   const type = alloca.detail as Type;
   if ((alloca.bits & FLAG_BITS.swifterror) !== 0) {
     const isSingle = alloca.first instanceof ConstantInt && alloca.first.unsigned === 1n;
     if (type.kind !== "pointer" || !isSingle) return "a swifterror alloca must hold a single pointer";
   }
-  if (isForAmdGpu(checker.module) && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
+  if (checker.isForAmdGpu && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
     return `on AMD's GPUs an alloca must be in addrspace(${AMDGPU_PRIVATE})`;
   }
   return storageFault(checker, type, "stack");

@@ -5,9 +5,10 @@
 import { NONE, Numbering } from "../analysis/numbering.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { Block } from "../ir/block.ts";
+import { debugNodes } from "../ir/debug-nodes.ts";
 import { Argument } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
-import { forEachHeldValue, type Metadata, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
 import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
@@ -17,15 +18,16 @@ const DEBUG_INFO_VERSION = 3;
 const TRIP_COUNT = "llvm.loop.estimated_trip_count";
 
 /** The fault of metadata that `user` holds, if that refers to a value of another function. */
-export function foreignValueFault(checker: Checker, user: Instruction, metadata: Metadata): Fault {
-  let fault: Fault;
-  forEachHeldValue(metadata, ({ value }) => {
-    if (!(value instanceof Instruction || value instanceof Argument || value instanceof Block)) return;
-    const owner = value instanceof Instruction ? value.block?.function : value.function;
-    if (owner !== user.block?.function)
-      fault = `metadata refers to ${checker.name(value)}, which is not in this function`;
-  });
-  return fault;
+export function foreignValueFault(checker: Checker, user: Instruction, metadata: MetadataField): Fault {
+  if (metadata instanceof MetadataNode) {
+    if (metadata.schema !== debugNodes.DIArgList) return undefined;
+    return metadata.fields.map((field) => foreignValueFault(checker, user, field)).find(Boolean);
+  }
+  if (!(metadata instanceof ValueMetadata)) return undefined;
+  const { value } = metadata;
+  if (!(value instanceof Instruction || value instanceof Argument || value instanceof Block)) return undefined;
+  const owner = value instanceof Instruction ? value.block?.function : value.function;
+  return owner !== user.block?.function && `metadata refers to ${checker.name(value)}, which is not in this function`;
 }
 
 export function checkMetadataArgument(checker: Checker, user: Instruction, metadata: Metadata): void {
@@ -54,7 +56,8 @@ class MetadataWalk {
   visitAll(roots: readonly MetadataNode[], reach: Reach): void {
     const { seen } = this;
     const pending: MetadataNode[] = [];
-    for (const root of roots) {
+    for (let index = 0; index < roots.length; index++) {
+      const root = roots[index];
       if (seen.indexOf(root) !== NONE) continue;
       seen.add(root);
       for (let node: MetadataNode | undefined = root; node !== undefined; node = pending.pop()) {
@@ -71,12 +74,14 @@ class MetadataWalk {
       if (!this.isWholeModule && !isLocalNode(node)) return;
       const fault = debugNodeFault(checker, node);
       if (fault) checker[reach.severity](node, `${describeNode(node)}: ${fault}`);
-      if (node.schema.name === "DICompileUnit") this.units.set(node, reach);
+      if (node.schema === debugNodes.DICompileUnit) this.units.set(node, reach);
     } else if (node.fields[0] === TRIP_COUNT) {
       const isValid = node.fields.length === 2 && (integerIn(node.fields[1])?.type.bits ?? 64) <= 32;
       checker.error(node, !isValid && `"${TRIP_COUNT}" takes one integer of at most 32 bits`);
     }
-    for (const field of node.fields) {
+    const { fields } = node;
+    for (let index = 0; index < fields.length; index++) {
+      const field = fields[index];
       if (typeof field !== "object" || field === null) continue;
       if (field instanceof ValueMetadata) {
         const isLocal = !(field.value instanceof Constant) && node.kind !== "DIArgList";

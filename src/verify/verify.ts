@@ -1,3 +1,4 @@
+import { forEachFunction } from "../analysis/prefetch.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
@@ -16,7 +17,7 @@ function checkModule(checker: Checker): void {
   checkAliases(checker, module.aliases);
   for (const ifunc of module.ifuncs) checkIFunc(checker, ifunc);
   const bodies = new BodyChecker(checker);
-  for (const subject of module.functions) checkFunction(checker, subject, bodies);
+  forEachFunction(module.functions, (subject) => checkFunction(checker, subject, bodies));
   checkDeoptimizers(checker);
   checkComdats(checker);
   checkNamedMetadata(checker);

@@ -39,7 +39,7 @@ describe("MetadataNode.set", () => {
     ["type", "size", 2n ** 64n],
     ["type", "encoding", "DW_ATE_signed"],
     ["range", "count", true],
-  ])("refuses for the %s's %s: %s", (node, field, value) => {
+  ])("refuses a wrong value for the %s's %s (%#)", (node, field, value) => {
     expect(() => nodes()[node].set(field, value)).toThrow(UsageError);
     expect(() => nodes()[node].set(field, value)).toThrow(`The field "${field}"`);
   });

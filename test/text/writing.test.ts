@@ -1,5 +1,15 @@
 // Printing, verifying and writing bitcode change nothing, and are right whatever a sink does in the middle of them.
-import { controlFlowDot, formatValue, i32, Module, parseModule, printModule, verify, writeBitcode } from "irsmith";
+import {
+  controlFlowDot,
+  formatValue,
+  i32,
+  Module,
+  namedStruct,
+  parseModule,
+  printModule,
+  verify,
+  writeBitcode,
+} from "irsmith";
 import { describe, expect, test } from "vitest";
 import { Numbering } from "../../src/analysis/numbering.ts";
 import { textFixtures } from "../support/text-fixtures.ts";
@@ -7,14 +17,15 @@ import { textFixtures } from "../support/text-fixtures.ts";
 /** Repeated names, numbered values, blocks and metadata, over many pieces of output. */
 function longModule() {
   const steps = Array.from(
-    { length: 700 },
+    { length: 400 },
     (_, at) => `%${at + 1} = add i32 %${at}, ${at}, !note !${at}\nbr label %b${at}\nb${at}:`,
   );
   const nodes = steps.map((_, at) => `!${at} = !{i32 ${at}, !${Math.floor(at / 2)}}`);
-  const module = parseModule(
-    `define i32 @f(i32 %0) {\nentry:\n${steps.join("\n")}\nret i32 %700\n}\n${nodes.join("\n")}`,
-  );
-  for (const [at, block] of module.functions[0].blocks.entries()) if (at % 3 === 0) block.name = "same";
+  const body = `entry:\n${steps.join("\n")}\nret i32 %400`;
+  const functions = ["f", "g", "h"].map((name) => `define i32 @${name}(i32 %0) {\n${body}\n}`);
+  const module = parseModule([...functions, ...nodes].join("\n"));
+  for (const [at, block] of module.functions.flatMap((fn) => fn.blocks).entries())
+    if (at % 3 === 0) block.name = "same";
   return module;
 }
 
@@ -96,8 +107,29 @@ test("two numberings of the same objects both stay right", () => {
   const inner = new Numbering("block");
   for (const block of blocks.toReversed()) inner.add(block);
   expect(blocks.map((block) => outer.indexOf(block))).toEqual([0, 1, 2, -1, -1, -1]);
-  outer.truncate(2);
   outer.add(blocks[5]);
-  expect(blocks.map((block) => outer.indexOf(block))).toEqual([0, 1, -1, -1, -1, 2]);
+  expect(blocks.map((block) => outer.indexOf(block))).toEqual([0, 1, 2, -1, -1, 3]);
   expect(blocks.map((block) => inner.indexOf(block))).toEqual([5, 4, 3, 2, 1, 0]);
+});
+
+test("a struct that only a late function uses is defined before that function, however long it is", () => {
+  const module = new Module("m");
+  for (let index = 0; index < 300; index++) module.define(`f${index}`, {}, () => undefined);
+  for (const length of [1, 30, 300, 9000]) {
+    module.define(`g${length}`, {}, (b) => {
+      for (let step = 0; step < length; step++) b.alloca(i32);
+      b.alloca(namedStruct("Outer", [namedStruct(`Inner${length}`, [i32])]));
+    });
+  }
+  const text = String(module);
+  expect(text.match(/^(%\S+|define void @g\d+)/gm).slice(0, 6)).toEqual([
+    "%Outer",
+    "%Inner1",
+    "define void @g1",
+    "%Outer.1",
+    "%Inner30",
+    "define void @g30",
+  ]);
+  const lengths = (it) => it.functions.map((fn) => fn.instructions.length);
+  expect(lengths(parseModule(text))).toEqual(lengths(module));
 });

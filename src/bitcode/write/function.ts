@@ -53,10 +53,12 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
   const addOperand = (operand: Metadata): void => {
     if (!isFunctionMetadata(operand)) metadata.add(operand);
   };
+  let lastLocation: MetadataNode | undefined;
   for (let block = owner.entry; block !== undefined; block = block.next) {
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
       const { location, extras } = instruction;
-      if (location !== undefined) {
+      if (location !== undefined && location !== lastLocation) {
+        lastLocation = location;
         if (!isLocation(location))
           throw new UsageError(
             `writeBitcode: a location must be a DILocation, not a ${location.kind} (${block.describePlace()}).`,
@@ -99,7 +101,7 @@ export class FunctionWriter extends InstructionWriter {
     const moduleCount = values.count;
     this.locals.enter(owner);
     this.surveyedResults = 0;
-    for (const param of owner.params) values.add(param);
+    values.addParams(owner);
     const firstConstant = values.count;
     for (let block = owner.firstBlock; block !== undefined; block = block.next) this.survey(block);
 
@@ -115,7 +117,7 @@ export class FunctionWriter extends InstructionWriter {
       out.emit(FUNCTION.blockAddressUsers);
     }
     this.locals.writeNames(out, moduleCount);
-    if (hasAttachments || owner.attachments.length > 0) this.writeAttachments(owner);
+    if (hasAttachments || owner.attachments.length > 0) this.writeAttachments(owner, hasAttachments);
     out.exitBlock();
 
     values.truncate(moduleCount);
@@ -140,7 +142,7 @@ export class FunctionWriter extends InstructionWriter {
       if (rest !== null && info.form !== "br") this.addLaterOperands(instruction);
       // In bitcode, records follow their instruction.
       if (instruction.type !== voidType) this.surveyedResults++;
-      if (instruction.notes !== null) for (const record of instruction.debugRecords) this.addRecord(record);
+      if (instruction.extras !== null) for (const record of instruction.debugRecords) this.addRecord(record);
     }
   }
 
@@ -222,13 +224,13 @@ export class FunctionWriter extends InstructionWriter {
 
   private writeLocation(fields: readonly MetadataField[]): void {
     const { out, lastLocation } = this;
-    let same = 0;
+    let same = fields === lastLocation ? fields.length : 0;
     while (same < lastLocation.length && fields[same] === lastLocation[same]) same++;
+    this.lastLocation = fields;
     if (same === fields.length) {
       out.emitAs(IN_FUNCTION.sameLocation);
       return;
     }
-    this.lastLocation = fields;
     out.push(fields[LOCATION.line] as number);
     out.push(fields[LOCATION.column] as number);
     out.push(this.tables.metadata.optionalId(fields[LOCATION.scope]));
@@ -252,7 +254,7 @@ export class FunctionWriter extends InstructionWriter {
     else out.emit(DEBUG_RECORD[kind]);
   }
 
-  private writeAttachments(owner: IRFunction): void {
+  private writeAttachments(owner: IRFunction, hasInBody: boolean): void {
     const { out, tables } = this;
     out.enterBlock(BLOCK.attachments, 2);
     if (owner.attachments.length > 0) {
@@ -260,7 +262,7 @@ export class FunctionWriter extends InstructionWriter {
       out.emit(METADATA.attachment);
     }
     let index = 0;
-    for (let block = owner.firstBlock; block !== undefined; block = block.next) {
+    for (let block = owner.firstBlock; hasInBody && block !== undefined; block = block.next) {
       for (let instruction = block.first; instruction !== undefined; instruction = instruction.next, index++) {
         if (instruction.attachments.length === 0) continue;
         out.push(index);

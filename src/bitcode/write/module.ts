@@ -1,3 +1,4 @@
+import { forEachFunction } from "../../analysis/prefetch.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
@@ -92,7 +93,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
     addAttachments(tables, global.attachments);
   }
   for (const owner of definitions) owner.checkNotReleased();
-  for (const owner of definitions) addBodyMetadata(tables, owner);
+  forEachFunction(definitions, (owner) => addBodyMetadata(tables, owner));
   for (const nodes of module.namedMetadata.values()) for (const node of nodes) tables.metadata.add(node);
 
   const layout = module.statedLayout;
@@ -108,7 +109,7 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   writeMetadata(out, tables, globals);
   const functions = new FunctionWriter(out, tables, constants);
   const addressUsers = findBlockAddressUsers(definitions);
-  for (const owner of definitions) functions.write(owner, addressUsers.get(owner));
+  forEachFunction(definitions, (owner) => functions.write(owner, addressUsers.get(owner)));
   return globalWriter.stringTable;
 }
 

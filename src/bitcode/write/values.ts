@@ -1,4 +1,4 @@
-import { NONE, Numbering } from "../../analysis/numbering.ts";
+import { NONE } from "../../analysis/numbering.ts";
 import { vectorType } from "../../ir/compound-types.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import {
@@ -11,6 +11,7 @@ import {
   ConstantSplat,
   isDataElement,
 } from "../../ir/constants.ts";
+import { Argument, type IRFunction } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
 import { spellName } from "../../ir/spelling.ts";
@@ -46,26 +47,36 @@ function spelledOut(value: CompoundConstant): CompoundConstant {
 
 /** Numbers values: the globals, the module's constants, and then one function's parameters and constants. */
 export class ValueTable {
-  private readonly numbering = new Numbering("operand");
+  /** By number. */
+  private readonly listed: Value[] = [];
+  /** The last number that each value had. It is out of date if `listed` no longer has the value there. */
+  private readonly entries = new Map<Value, { id: number }>();
+  private firstParam = 0;
+  count = 0;
   // Equal constants need not be the same object. The first is listed, and the others share its number.
   private readonly idsByKey = new Map<string, number>();
   private readonly keys: string[] = [];
   private readonly sharers = new Map<Value, Value>();
 
-  get count(): number {
-    return this.numbering.count;
-  }
-
   get values(): readonly Value[] {
-    return this.numbering.items;
+    return this.listed;
   }
 
   at(id: number): Value {
-    return this.numbering.items[id];
+    return this.listed[id];
   }
 
   add(value: Value): number {
-    return this.numbering.add(value);
+    this.listed[this.count] = value;
+    const entry = this.entries.get(value);
+    if (entry === undefined) this.entries.set(value, { id: this.count });
+    else entry.id = this.count;
+    return this.count++;
+  }
+
+  addParams({ params }: IRFunction): void {
+    this.firstParam = this.count;
+    for (let index = 0; index < params.length; index++) this.listed[this.count++] = params[index];
   }
 
   /** The number of a value that has one. */
@@ -81,9 +92,14 @@ export class ValueTable {
   }
 
   private find(value: Value): number {
-    const id = this.numbering.indexOf(value);
+    const id = this.listedId(value);
     const listed = id === NONE ? this.sharers.get(value) : undefined;
-    return listed === undefined ? id : this.numbering.indexOf(listed);
+    return listed === undefined ? id : this.listedId(listed);
+  }
+
+  private listedId(value: Value): number {
+    const id = value instanceof Argument ? this.firstParam + value.index : this.entries.get(value)?.id;
+    return id !== undefined && id < this.count && this.listed[id] === value ? id : NONE;
   }
 
   /** Numbers a constant, after those that it is made of, unless it has a number. Other values are left alone. */
@@ -101,7 +117,7 @@ export class ValueTable {
 
   /** As `addConstant`, for the commonest kind. */
   addInteger(value: ConstantInt): void {
-    if (this.numbering.indexOf(value) !== NONE) return;
+    if (this.listedId(value) !== NONE) return;
     if (typeof value.raw === "number") this.add(value);
     else this.share(value, value, `${value.raw}`);
   }
@@ -143,8 +159,8 @@ export class ValueTable {
   /** Forgets the values from number `count` on. */
   truncate(count: number): void {
     const { keys, idsByKey } = this;
-    this.numbering.truncate(count);
-    this.numbering.items.length = count;
+    this.count = count;
+    this.listed.length = count;
     while (keys.length > 0 && (idsByKey.get(keys[keys.length - 1]) as number) >= count) {
       idsByKey.delete(keys.pop() as string);
     }

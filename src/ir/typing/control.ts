@@ -6,7 +6,7 @@ import type { Instruction } from "../instruction.ts";
 import { FLAG_BITS, type Opcode } from "../opcodes.ts";
 import { type FunctionType, i1, labelType, type Type, tokenType, voidType } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
-import { type Fault, fastMathFault, pointerFault, typeFault, typeOf, valueFault } from "./operands.ts";
+import { type Fault, fastMathFault, pointerFault, typeFault, valueFault } from "./operands.ts";
 
 /** Whether a phi whose entries all have its type surely meets {@link phiFault}. */
 export function isPlainPhi(type: Type, bits = 0): boolean {
@@ -19,7 +19,7 @@ export function phiFault(instruction: Instruction): Fault {
   if (type === tokenType) return "a phi cannot have type token";
   for (let index = 0, count = instruction.operandCount; index < count; index += 2) {
     const value = instruction.operandAt(index) as Value;
-    if (typeOf(value) !== type) return typeFault("each incoming value", value, type);
+    if (value.type !== type) return typeFault("each incoming value", value, type);
     if (instruction.operandAt(index + 1)?.type !== labelType) return blocksFault(instruction, index + 1, index + 2);
   }
   return type === labelType ? undefined : (valueFault("a phi", type) ?? fastMathFault(instruction));
@@ -45,7 +45,7 @@ export function callFault(instruction: Instruction): Fault {
   if (fault !== undefined) return fault;
   for (let index = 0; index < argumentCount; index++) {
     const argument = instruction.operandAt(index + 1) as Value;
-    const type = typeOf(argument);
+    const type = argument.type;
     const wanted = index < functionType.params.length ? functionType.params[index] : type;
     if (type !== wanted) return typeFault(`argument ${index + 1}`, argument, wanted);
     if (wanted === voidType) return `argument ${index + 1} is an instruction that gives no value`;

@@ -7,16 +7,7 @@ import { ORDERING_MASK } from "../instruction-bits.ts";
 import { ATOMIC_OPERATIONS } from "../opcodes.ts";
 import { i32, isScalar, ptr, scalarOf, type Type } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
-import {
-  type Fault,
-  pairFault,
-  pointerFault,
-  sameShape,
-  shapedLike,
-  typeOf,
-  unsizedFault,
-  widthOf,
-} from "./operands.ts";
+import { type Fault, pairFault, pointerFault, sameShape, shapedLike, unsizedFault, widthOf } from "./operands.ts";
 
 /** The type that the second and later indices of a `getelementptr` reach, or the fault as a string. */
 export function gepReach(elementType: Type, indices: readonly Value[]): Type | string {
@@ -45,7 +36,7 @@ export function gepReach(elementType: Type, indices: readonly Value[]): Type | s
 function fieldNumber(index: Value): number | undefined {
   const type: Type = index.type;
   if (scalarOf(type) !== i32) return undefined;
-  if (index instanceof ConstantInt) return Number(index.unsigned);
+  if (index instanceof ConstantInt) return Number(index.raw) >>> 0;
   if (type.kind !== "vector" || type.scalable) return undefined;
   const count = index instanceof ConstantSplat || index.kind === "zero" ? 1 : type.length;
   let field: number | undefined;
@@ -88,7 +79,7 @@ export function gepFault(elementType: Type, pointer: Value, indices: readonly Va
 
 /** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
 export function isPlainGep(elementType: Type, pointer: Value, index: Value): boolean {
-  return isScalar(elementType) && typeOf(pointer) === ptr && typeOf(index).kind === "integer";
+  return isScalar(elementType) && pointer.type === ptr && index.type.kind === "integer";
 }
 
 function atomicSizeFault(type: Type): Fault {
@@ -134,7 +125,7 @@ export function loadFault(instruction: Instruction): Fault {
 
 /** The rule of `store`. */
 export function storeFault(instruction: Instruction): Fault {
-  const type = typeOf(instruction.first as Value);
+  const type = (instruction.first as Value).type;
   const address = pointerFault("the address", instruction.second as Value);
   if (address === undefined) return accessFault(instruction, type, "acquire");
   return type.kind === "pointer" ? `${address}. The value comes first, and then the address` : address;

@@ -67,7 +67,7 @@ export function typeFault(what: string, value: Value, wanted: Type): Fault {
 }
 
 export function pointerFault(what: string, value: Value): Fault {
-  return typeOf(value).kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
+  return value.type.kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
 }
 
 export function pairFault(left: Value, right: Value): Fault {

@@ -6,7 +6,7 @@
 
 import type { Instruction } from "../instruction.ts";
 import { type Form, OPCODES } from "../opcodes.ts";
-import { scalarOf } from "../types.ts";
+import { scalarOf, type Type } from "../types.ts";
 import type { Value } from "../value.ts";
 import {
   aggregateFault,
@@ -29,17 +29,17 @@ import {
   switchFault,
 } from "./control.ts";
 import { allocaFault, atomicRmwFault, cmpxchgFault, gepFault, loadFault, storeFault } from "./memory.ts";
-import { type Fault, pointerFault, typeFault, typeOf, valueFault } from "./operands.ts";
+import { type Fault, pointerFault, typeFault, valueFault } from "./operands.ts";
 
 const RULES: Record<Form, (instruction: Instruction) => Fault> = {
   binary: binaryFault,
   compare: binaryFault,
   unary: (it) => (it.info.domain === undefined ? valueFault("the operand", it.type) : domainFault(it, it.type)),
-  cast: (it) => castFault(it.info.name, typeOf(it.first as Value), it.type),
+  cast: (it) => castFault(it.info.name, (it.first as Value).type, it.type),
   alloca: allocaFault,
   load: loadFault,
   store: storeFault,
-  getelementptr: (it) => gepFault(it.elementType, it.operand(0), it.operands.slice(1)),
+  getelementptr: (it) => gepFault(it.detail as Type, it.first as Value, it.operandsFrom(1)),
   fence: ({ ordering }) =>
     ordering === "unordered" || ordering === "monotonic" ? `it cannot be ${ordering}` : undefined,
   cmpxchg: cmpxchgFault,

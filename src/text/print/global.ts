@@ -141,7 +141,7 @@ export function printBlock(printer: Printer, block: Block): void {
     out.literal(LABEL_END);
   }
   for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
-    if (instruction.notes !== null) printDebugRecords(printer, instruction.debugRecords);
+    if (instruction.extras !== null) printDebugRecords(printer, instruction.debugRecords);
     const end = putInstruction(printer, out.reserve(), instruction);
     view.setUint8(end, NEWLINE);
     out.position = end + 1;

@@ -1,15 +1,16 @@
 // An instruction's line. These are `put` functions (see byte-writer.ts): a line has room for a few operands, and a loop
 // over more makes room for each.
 
+import { NONE } from "../../analysis/numbering.ts";
 import type { CallSite } from "../../ir/call-site.ts";
 import { formatCallingConvention } from "../../ir/calling-conventions.ts";
 import { ConstantInt } from "../../ir/constants.ts";
-import type { Instruction } from "../../ir/instruction.ts";
+import type { Extras, Instruction } from "../../ir/instruction.ts";
 import { ALIGN_MASK, ALIGN_SHIFT, ORDERING_MASK } from "../../ir/instruction-bits.ts";
-import type { DebugRecord } from "../../ir/metadata.ts";
+import type { DebugRecord, MetadataNode } from "../../ir/metadata.ts";
 import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { Literal, putLiteral } from "../../support/byte-writer.ts";
+import { Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
 import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
 import { putOperands, putType, putValue } from "./operand.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
@@ -18,9 +19,17 @@ import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } fro
 /** The bytes of two spaces, and of ` = `. */
 const INDENT = 0x2020;
 const EQUALS = 0x203d20;
-const DBG = new Literal(", !dbg ");
+const DBG = new Literal(", !dbg !");
 const OPEN = 0x28;
 const CLOSE = 0x29;
+
+const RECORD_OPENINGS: Readonly<Record<DebugRecord["kind"], Literal>> = {
+  declare: new Literal("    #dbg_declare("),
+  declare_value: new Literal("    #dbg_declare_value("),
+  value: new Literal("    #dbg_value("),
+  assign: new Literal("    #dbg_assign("),
+  label: new Literal("    #dbg_label("),
+};
 
 /** By the alignment's part of `Instruction.bits`. */
 const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`));
@@ -49,7 +58,7 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
     at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
     if (info.form === "cast") at = putType(printer, at, type);
   }
-  return instruction.notes === null ? at : putBy(printer, at, printNotes, instruction);
+  return instruction.notes === null ? at : putNotes(printer, at, instruction);
 }
 
 function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
@@ -116,10 +125,9 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
 
 export function printDebugRecords(printer: Printer, records: readonly DebugRecord[]): void {
   const out = printer.out;
-  for (const { kind, operands } of records) {
-    out.ascii("    #dbg_");
-    out.ascii(kind);
-    out.byte(OPEN);
+  for (let at = 0; at < records.length; at++) {
+    const { kind, operands } = records[at];
+    out.literal(RECORD_OPENINGS[kind]);
     for (let index = 0; index < operands.length; index++) {
       if (index > 0) out.literal(COMMA);
       printer.metadata(operands[index]);
@@ -134,10 +142,22 @@ export function printInstruction(printer: Printer, instruction: Instruction): vo
   printer.out.position = putInstruction(printer, printer.out.reserve(), instruction);
 }
 
-function printNotes(printer: Printer, instruction: Instruction): void {
-  if (instruction.location !== undefined) {
-    printer.out.literal(DBG);
-    printer.metadata(instruction.location);
+function putNotes(printer: Printer, start: number, { location, extras }: Instruction): number {
+  const { view } = printer;
+  let at = start;
+  if (location !== undefined) {
+    const number = printer.nodes.numberOf(location);
+    at = putLiteral(view, at, DBG);
+    // Only a wrong location, such as a DIExpression, is written in place.
+    at = number === NONE ? putBy(printer, at - 1, printNode, location) : putDigits(view, at, number);
   }
-  if (instruction.extras !== null) printer.attachments(instruction.extras.attachments, ", ");
+  return extras === null || extras.attachments.length === 0 ? at : putBy(printer, at, printAttachments, extras);
+}
+
+function printNode(printer: Printer, node: MetadataNode): void {
+  printer.node(node);
+}
+
+function printAttachments(printer: Printer, { attachments }: Extras): void {
+  printer.attachments(attachments, ", ");
 }

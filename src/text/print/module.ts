@@ -1,3 +1,4 @@
+import { forEachFunction } from "../../analysis/prefetch.ts";
 import { IRFunction } from "../../ir/function.ts";
 import {
   type GlobalAlias,
@@ -6,9 +7,8 @@ import {
   type GlobalValue,
   GlobalVariable,
 } from "../../ir/globals.ts";
-import { type MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { StructFinder } from "../../ir/named-structs.ts";
 import { spellStructBody } from "../../ir/type-spelling.ts";
 import type { StructType } from "../../ir/types.ts";
 import { type ByteSink, Literal } from "../../support/byte-writer.ts";
@@ -16,12 +16,19 @@ import { encodeText } from "../../support/text.ts";
 import { printFunction, printIndirectSymbol, printVariable } from "./global.ts";
 import { inKindOrder, NEWLINE, Printer, spellMetadataName } from "./printer.ts";
 
+/**
+ * Structs are defined at the top, where a reader looks for them. Searching all the code of a large module would add a
+ * fifth to the time of printing it, so a struct that only later functions use is defined just before the first of them.
+ */
+const FUNCTIONS_SEARCHED_FOR_STRUCTS = 256;
+
 const EQUALS = new Literal(" = ");
 
 /** Writes the sections of a module's text. A whole module and a stream call for them in different orders. */
 export class ModulePrinter {
   readonly printer: Printer;
-  readonly structs = new StructFinder();
+  /** Set by a stream: structs with no body yet, which wait here because `setBody` may still give them one. */
+  waitingStructs: StructType[] | undefined = undefined;
   private readonly module: IRModule;
 
   /** The sink gets the printer's own buffer, and must not keep it. */
@@ -38,37 +45,35 @@ export class ModulePrinter {
     this.printFooter();
   }
 
-  /** Writes globals in the order given, after the assembly, structs and comdats. */
-  printGlobals(globals: readonly GlobalValue[]): void {
-    const { module, printer, structs } = this;
+  /**
+   * Writes the assembly, the structs, the comdats and some of the globals. `first` are written ahead of the others, in
+   * the order given, whatever their kinds.
+   */
+  printGlobals(globals: readonly GlobalValue[], first: readonly GlobalValue[] = []): void {
+    const { module, printer } = this;
+    const { structs } = printer;
+    const functions = globals.filter((global) => global instanceof IRFunction);
+    const data = [...first, ...globals.filter((global) => !(global instanceof IRFunction))];
+    for (const global of globals) if (global.name === "") printer.numberGlobal(global);
     for (const type of module.structTypes) structs.addType(type);
-    for (const global of globals) {
-      if (global.name === "") printer.numberGlobal(global);
-      structs.addGlobal(global);
-      if (global instanceof IRFunction) structs.addBody(global);
-    }
+    for (const global of data) structs.addWhole(global);
+    for (const fn of functions.slice(0, FUNCTIONS_SEARCHED_FOR_STRUCTS)) structs.addWhole(fn);
     this.printAssembly();
-    this.printStructs(structs.take());
+    printer.out.ascii(this.defineNewStructs());
     this.printComdats();
 
-    const firstFunction = globals.find((global) => global instanceof IRFunction);
-    let previous: GlobalValue | undefined;
-    for (const global of globals) {
-      if (global === firstFunction) this.numberBeforeBodies(globals);
+    for (const [index, global] of data.entries()) {
       if (global instanceof IRFunction) this.printFunction(global);
-      else this.printData(global, global.kind !== previous?.kind);
-      previous = global;
+      else this.printData(global, index === 0 || global.kind !== data[index - 1].kind);
     }
+    this.numberBeforeBodies(functions);
+    forEachFunction(functions, (fn) => this.printFunction(fn));
   }
 
-  private numberBeforeBodies(globals: readonly GlobalValue[]): void {
+  private numberBeforeBodies(functions: readonly IRFunction[]): void {
     const { printer } = this;
     for (const nodes of this.module.namedMetadata.values()) for (const node of nodes) printer.nodes.numberOf(node);
-    for (const global of globals) {
-      if (global instanceof IRFunction && !global.attributes.function.isEmpty) {
-        printer.numberGroup(global.attributes.function);
-      }
-    }
+    for (const { attributes } of functions) if (!attributes.function.isEmpty) printer.numberGroup(attributes.function);
   }
 
   printHeader(): void {
@@ -101,15 +106,32 @@ export class ModulePrinter {
     this.printSection(lines, (line) => this.printQuotedLine("module asm ", line));
   }
 
-  /** Defines structs. LLVM wants each defined before an instruction needs its size. */
-  printStructs(found: readonly StructType[]): void {
-    const { printer } = this;
-    if (found.length === 0) return;
-    const ordered = [...found.filter(({ name }) => name === ""), ...found.filter(({ name }) => name !== "")];
-    for (const type of ordered) printer.structName(type);
-    this.printSection(ordered, (type) => {
-      printer.out.ascii(`${printer.structName(type)} = type ${spellStructBody(type, printer.spell)}\n`);
-    });
+  /** The definitions of the structs found since the last call. LLVM needs each before any use of its size. */
+  private defineNewStructs(): string {
+    const { printer, waitingStructs } = this;
+    const completed = waitingStructs?.filter((struct) => !struct.opaque) ?? [];
+    for (const struct of completed) for (const field of struct.fields) printer.structs.addType(field);
+    let found = [...completed, ...printer.structs.take()];
+    if (found.length === 0) return "";
+    if (waitingStructs !== undefined) {
+      this.waitingStructs = [...waitingStructs, ...found].filter((struct) => struct.opaque);
+      found = found.filter((struct) => !struct.opaque);
+    }
+    return this.defineStructs(found);
+  }
+
+  /** Defines the structs that a stream has waited for, with or without a body. */
+  stopWaitingForStructs(): void {
+    this.printer.out.ascii(this.defineNewStructs() + this.defineStructs(this.waitingStructs ?? []));
+    this.waitingStructs = undefined;
+  }
+
+  private defineStructs(structs: readonly StructType[]): string {
+    const { structName, spell } = this.printer;
+    const ordered = [...structs.filter(({ name }) => name === ""), ...structs.filter(({ name }) => name !== "")];
+    const names = ordered.map(structName);
+    const lines = ordered.map((type, index) => `${names[index]} = type ${spellStructBody(type, spell)}\n`);
+    return lines.length === 0 ? "" : `\n${lines.join("")}`;
   }
 
   private printComdats(): void {
@@ -134,9 +156,12 @@ export class ModulePrinter {
   }
 
   printFunction(fn: IRFunction): void {
-    this.printer.out.byte(NEWLINE);
-    for (const { node } of inKindOrder(fn.attachments)) this.printer.nodes.numberOf(node);
-    printFunction(this.printer, fn);
+    const { printer } = this;
+    printer.out.hold();
+    printer.out.byte(NEWLINE);
+    for (const { node } of inKindOrder(fn.attachments)) printer.nodes.numberOf(node);
+    printFunction(printer, fn);
+    printer.out.release(this.defineNewStructs());
   }
 
   /** Writes the attribute groups and the metadata, and flushes. `waiting` are nodes of a stream's earlier batches. */
@@ -155,30 +180,25 @@ export class ModulePrinter {
       out.ascii("}\n");
     });
     const { batch } = printer.nodes;
-    if (waiting.length + batch.count > 0) out.byte(NEWLINE);
-    for (const node of waiting) this.printNode(node);
-    // A node that changed since it was numbered can bring up more, which the loop then reaches too.
-    for (let index = 0; index < batch.count; index++) this.printNode(batch.items[index]);
+    for (const node of waiting) printer.nodes.numberOperands(node);
+    this.printNodes(waiting.concat(batch.items.slice(0, batch.count)));
     out.flush();
   }
 
-  /** Defines a node that has a number. */
-  printNode(node: MetadataNode): void {
+  /** Defines nodes that have numbers. */
+  printNodes(nodes: readonly MetadataNode[]): void {
     const { printer } = this;
-    this.printStructsOf(node);
-    printer.metadata(node);
-    printer.out.literal(EQUALS);
-    printer.node(node);
-    printer.out.byte(NEWLINE);
-  }
-
-  /** A struct that only metadata uses is defined late, which spares a walk of all nodes before the first line. */
-  private printStructsOf({ fields }: MetadataNode): void {
-    for (let index = 0; index < fields.length; index++) {
-      const field = fields[index];
-      if (!(field instanceof ValueMetadata) || field.value.kind === "int") continue;
-      this.structs.addValue(field.value);
-      this.printStructs(this.structs.take());
+    const { out, structs } = printer;
+    // A struct that only metadata uses is defined late, which spares a walk of all nodes before the first line.
+    for (const constant of printer.nodes.constants.splice(0)) structs.addValue(constant);
+    out.ascii(this.defineNewStructs());
+    if (nodes.length > 0) out.byte(NEWLINE);
+    for (let index = 0; index < nodes.length; index++) {
+      const node = nodes[index];
+      printer.metadata(node);
+      out.literal(EQUALS);
+      printer.node(node);
+      out.byte(NEWLINE);
     }
   }
 }

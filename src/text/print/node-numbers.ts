@@ -1,6 +1,8 @@
 import { NONE, Numbering } from "../../analysis/numbering.ts";
+import { ConstantInt } from "../../ir/constants.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
+import type { Value } from "../../ir/value.ts";
 
 /** Whether LLVM writes a node in full wherever it is used, so that it has no number. */
 export function isInlineNode(node: MetadataNode): boolean {
@@ -20,15 +22,18 @@ function mayBeRepeated({ schema, distinct }: MetadataNode): boolean {
 export class NodeNumbers {
   /** The nodes that were numbered since the last `endBatch`. A whole module is one batch. */
   readonly batch = new Numbering("node");
+  /** The constants that numbered nodes hold, other than integers. Their types may need defining. */
+  readonly constants: Value[] = [];
   /** The number of the batch's first node. */
   private base = 0;
   /** The nodes of earlier batches. It is weak, so that those of a released function are freed. */
   private earlier: WeakMap<MetadataNode, number> | undefined = undefined;
   private readonly stack: MetadataNode[] = [];
 
+  /** NONE for a node that is written in place. */
   numberOf(node: MetadataNode): number {
     const number = this.find(node);
-    return number === NONE ? this.numberFrom(node) : number;
+    return number === NONE && !isInlineNode(node) ? this.numberFrom(node) : number;
   }
 
   /** For a stream: ends the batch of one function, and keeps only the numbers that may be needed again. */
@@ -48,22 +53,34 @@ export class NodeNumbers {
   }
 
   private numberFrom(root: MetadataNode): number {
-    const { stack } = this;
-    const number = this.base + this.batch.count;
-    for (let node: MetadataNode | undefined = root; node !== undefined; node = stack.pop()) {
-      if (this.find(node) !== NONE || isInlineNode(node)) continue;
-      this.batch.add(node);
-      const { fields, schema } = node;
-      // What is pushed last is numbered first: the named fields in LLVM's order, and then the rest.
-      const named = schema === null ? 0 : schema.fields.length;
-      for (let index = fields.length - 1; index >= named; index--) this.push(fields[index]);
-      if (schema === null) continue;
-      for (let at = schema.operandOrder.length - 1; at >= 0; at--) this.push(fields[schema.operandOrder[at]]);
-    }
+    const number = this.base + this.batch.add(root);
+    this.numberOperands(root);
     return number;
   }
 
+  /** Numbers all that a node reaches. A stream calls it again for a node that may have changed since. */
+  numberOperands(root: MetadataNode): void {
+    const { stack } = this;
+    this.pushOperands(root);
+    while (stack.length > 0) {
+      const node = stack.pop() as MetadataNode;
+      if (this.find(node) !== NONE || isInlineNode(node)) continue;
+      this.batch.add(node);
+      this.pushOperands(node);
+    }
+  }
+
+  /** What is pushed last is numbered first: the named fields in LLVM's order, and then the rest. */
+  private pushOperands({ fields, schema }: MetadataNode): void {
+    const named = schema === null ? 0 : schema.fields.length;
+    for (let index = fields.length - 1; index >= named; index--) this.push(fields[index]);
+    if (schema === null) return;
+    for (let at = schema.operandOrder.length - 1; at >= 0; at--) this.push(fields[schema.operandOrder[at]]);
+  }
+
   private push(field: MetadataField): void {
+    if (typeof field !== "object" || field === null) return;
     if (field instanceof MetadataNode) this.stack.push(field);
+    else if (!(field.value instanceof ConstantInt)) this.constants.push(field.value);
   }
 }

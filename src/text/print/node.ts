@@ -2,7 +2,7 @@ import { DW_OP_consts, DW_OP_LLVM_convert, isValidExpression, operationLength } 
 import { debugNodes, type FieldSchema, type NodeSchema } from "../../ir/debug-nodes.ts";
 import { dwarfEncodings, dwarfOperations, type Enumeration, flagNames } from "../../ir/dwarf.ts";
 import { type Metadata, type MetadataField, MetadataNode } from "../../ir/metadata.ts";
-import { type ByteWriter, Literal } from "../../support/byte-writer.ts";
+import { type ByteWriter, Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
 
 /** Writes a reference to a node, a string as `!"…"`, a typed value, or `null`. */
 export type OperandWriter = (operand: Metadata | null) => void;
@@ -10,6 +10,8 @@ export type OperandWriter = (operand: Metadata | null) => void;
 /** What is printed for one field, prepared once. */
 interface FieldPlan {
   readonly field: FieldSchema;
+  /** Whether it holds a number with no sign and no name, such as a line. */
+  readonly isPlainCount: boolean;
   readonly label: Literal;
   readonly labelAfterComma: Literal;
   /** The names of the values seen so far, for enumerations and flags. */
@@ -33,6 +35,7 @@ const plans = new Map<NodeSchema, NodePlan>();
 function planFor(schema: NodeSchema): NodePlan {
   const fields = schema.fields.map((field) => ({
     field,
+    isPlainCount: field.kind === "unsigned",
     label: new Literal(`${field.name}: `),
     labelAfterComma: new Literal(`, ${field.name}: `),
     spellings: new Map(),
@@ -47,7 +50,8 @@ export function printNodeBody(out: ByteWriter, node: MetadataNode, writeOperand:
   const schema = node.schema as NodeSchema;
   const plan = plans.get(schema) ?? planFor(schema);
   const values = node.fields;
-  out.literal(plan.opening);
+  const { view } = out;
+  let at = putLiteral(view, out.reserve(), plan.opening);
   let isFirst = true;
   for (let index = 0; index < plan.fields.length; index++) {
     const fieldPlan = plan.fields[index];
@@ -58,10 +62,17 @@ export function printNodeBody(out: ByteWriter, node: MetadataNode, writeOperand:
     } else if (printed !== "always" && (printed === "never" || !printed(values))) {
       continue;
     }
-    out.literal(isFirst ? fieldPlan.label : fieldPlan.labelAfterComma);
+    at = putLiteral(view, out.reserveAt(at), isFirst ? fieldPlan.label : fieldPlan.labelAfterComma);
     isFirst = false;
+    if (fieldPlan.isPlainCount && typeof value === "number" && value <= 0x7fffffff) {
+      at = putDigits(view, at, value | 0);
+      continue;
+    }
+    out.position = at;
     printField(out, schema, fieldPlan, value, writeOperand);
+    at = out.position;
   }
+  out.position = at;
   if (schema.rest !== undefined && values.length > plan.fields.length) printRest(out, node, schema, writeOperand);
   out.byte(CLOSE);
 }

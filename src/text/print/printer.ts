@@ -1,4 +1,5 @@
 import { type Label, LocalNames } from "../../analysis/local-names.ts";
+import { NONE } from "../../analysis/numbering.ts";
 import { type AttributeSet, spellAttribute } from "../../ir/attributes.ts";
 import { Block } from "../../ir/block.ts";
 import { ConstantInt } from "../../ir/constants.ts";
@@ -7,12 +8,12 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { StructNames } from "../../ir/named-structs.ts";
+import { StructFinder, StructNames } from "../../ir/named-structs.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { spellType } from "../../ir/type-spelling.ts";
-import { i1, type StructType, type Type } from "../../ir/types.ts";
+import { i1, i32, ptr, type StructType, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { type ByteSink, ByteWriter, Literal } from "../../support/byte-writer.ts";
+import { type ByteSink, ByteWriter, Literal, putDigits } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
 import { BlockAddresses } from "./block-addresses.ts";
 import { printConstant } from "./constant.ts";
@@ -27,6 +28,8 @@ const AT = 0x40;
 const BANG = 0x21;
 const NULL = new Literal("null");
 const BAD_REFERENCE = new Literal("<badref>");
+const PTR = new Literal("ptr");
+const I32 = new Literal("i32");
 const DISTINCT = new Literal("distinct ");
 
 /** The names of a function's values, as text spells them after the `%`. */
@@ -50,6 +53,8 @@ export class Printer {
   readonly attributeGroups = new Map<string, number>();
   /** The unnamed globals that have numbers. */
   readonly globalNumbers = new Map<GlobalValue, number>();
+  /** Gathers the named structs that are to be defined: those that the text has mentioned, and any that are added. */
+  readonly structs = new StructFinder();
   readonly blockAddresses = new BlockAddresses();
   /** Hears of each use of a global. */
   onGlobalUse: ((global: GlobalValue) => void) | undefined = undefined;
@@ -76,6 +81,7 @@ export class Printer {
     if (spelling === undefined) {
       spelling = `%${this.claimStructName(type.name ?? "")}`;
       this.structNames.set(type, spelling);
+      this.structs.addType(type);
     }
     return spelling;
   };
@@ -91,6 +97,8 @@ export class Printer {
   }
 
   typeLiteral(type: Type): Literal {
+    if (type === ptr) return PTR;
+    if (type === i32) return I32;
     let literal = this.typeLiterals.get(type);
     if (literal === undefined) {
       literal = new Literal(this.spell(type));
@@ -196,10 +204,12 @@ export class Printer {
   readonly metadata = (metadata: Metadata | null): void => {
     const out = this.out;
     if (metadata instanceof MetadataNode) {
-      if (isInlineNode(metadata)) this.node(metadata);
+      const number = this.nodes.numberOf(metadata);
+      if (number === NONE) this.node(metadata);
       else {
-        out.byte(BANG);
-        out.digits(this.nodes.numberOf(metadata));
+        const at = out.reserve();
+        this.view.setUint8(at, BANG);
+        out.position = putDigits(this.view, at + 1, number);
       }
     } else if (metadata === null) out.literal(NULL);
     else if (typeof metadata === "string") {
