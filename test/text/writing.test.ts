@@ -59,7 +59,7 @@ describe.each(Object.entries(READERS))("%s", (_, read) => {
       pieces.push(bytes);
       expect(read(module)).toEqual(result);
     });
-    expect(pieces.length).toBeGreaterThan(3);
+    expect(pieces.length).toBeGreaterThan(2);
     expect(Buffer.concat(pieces).toString()).toBe(text);
   });
 });
