@@ -57,6 +57,9 @@ export const MODULE = {
   sourceFilename: 16,
   hash: 17,
   ifunc: 18,
+  assemblyProperty: 19,
+  /** The identifiers that ThinLTO gives to globals. */
+  guids: 20,
 } as const;
 
 export const TYPE = {
@@ -73,6 +76,7 @@ export const TYPE = {
   function: 21,
   pointer: 25,
   target: 26,
+  byte: 27,
 } as const;
 
 /** The types whose records have no operands. */
@@ -181,8 +185,8 @@ export const DEBUG_RECORD_ORDER: Readonly<Record<DebugRecord["kind"], readonly n
 export const ATTRIBUTE_FORM = { flag: 0, integer: 1, key: 3, keyAndValue: 4, type: 6, range: 7, ranges: 8 } as const;
 /** A group's place is this, 0 for the result, or a parameter's index + 1. */
 export const FUNCTION_PLACE = 0xffff_ffff;
-/** The top byte of `memory` from LLVM 21 on, within the upper half of its operand. */
-export const MEMORY_VERSION = 1 << 24;
+/** The version of `memory` is its operand's top byte. These are the upper halves from LLVM 21 on, and from 23. */
+export const MEMORY_VERSIONS = { errno: 1 << 24, separateTargetMemory: 2 << 24 } as const;
 
 /** The bits beside the calling convention of a call or callbr, which starts at bit 1. */
 export const CALL = { tail: 1, musttail: 1 << 14, explicitType: 1 << 15, notail: 1 << 16, fastMath: 1 << 17 } as const;

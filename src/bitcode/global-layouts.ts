@@ -26,6 +26,7 @@ export type GlobalColumn =
   | "target" // the number of the aliasee or resolver
   | "linkage"
   | "align"
+  | "preferredAlign"
   | "section"
   | "comdat"
   | "attributes"
@@ -60,7 +61,7 @@ export const GLOBAL_LAYOUTS: Readonly<Record<GlobalValue["kind"], GlobalLayout>>
     columns: [
       "type", "callingConvention", "isDeclaration", "linkage", "attributes", "align", "section", "visibility", "gc",
       "unnamedAddr", "prologue", "dllStorage", "comdat", "prefix", "personality", "dsoLocal", "addressSpace",
-      "partitionOffset", "partitionSize",
+      "partitionOffset", "partitionSize", "preferredAlign",
     ],
   },
   alias: {

@@ -34,6 +34,8 @@ export const STORED = {
   /** The width and the number of words in one operand, then the words. */
   wide: 16,
   unused: 17,
+  /** An `unsigned` that ends the record, left out if it is 0 since older versions refuse a longer record. */
+  unlessZero: 18,
 } as const;
 
 export const POINTER_AUTH_WIDTHS: readonly number[] = [4, 1, 16, 1, 1];
@@ -78,7 +80,7 @@ const ROWS: Readonly<Record<Exclude<DebugNodeKind, "DIArgList">, Row>> = {
     code: 20,
     fields: `language:language file producer isOptimized flags runtimeVersion splitDebugFilename emissionKind enums
       retainedTypes :unused globals imports dwoId macros splitDebugInlining debugInfoForProfiling nameTableKind
-      rangesBaseAddress sysroot sdk sourceLanguageVersion`,
+      rangesBaseAddress sysroot sdk sourceLanguageVersion dialect:unlessZero`,
   },
   DISubprogram: {
     code: 21,

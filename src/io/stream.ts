@@ -3,7 +3,7 @@ import { refuseArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
 import { spellName } from "../ir/spelling.ts";
-import { checkVersion, NEWEST_LLVM } from "../ir/versions.ts";
+import { checkVersion, DEFAULT_LLVM } from "../ir/versions.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
@@ -62,10 +62,10 @@ export class ModuleStream {
   constructor(module: Module, sink: ByteSink, options: StreamOptions = {}) {
     checkOptions("ModuleStream", options, ["verify", "llvm", "reuseBuffer"]);
     this.text = new ModulePrinter(module, checkedSink("ModuleStream", module, sink, options));
-    const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
-    if (llvm !== NEWEST_LLVM) {
+    const llvm = checkVersion(options.llvm ?? DEFAULT_LLVM);
+    if (llvm !== DEFAULT_LLVM) {
       throw new UnsupportedError(
-        `A ModuleStream cannot write for LLVM ${llvm}, only for LLVM ${NEWEST_LLVM}: converting a module for another ` +
+        `A ModuleStream cannot write for LLVM ${llvm}, only for LLVM ${DEFAULT_LLVM}: converting a module for another ` +
           `version needs all of it at once. Use printModule with { llvm: ${llvm} }.`,
       );
     }

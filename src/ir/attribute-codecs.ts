@@ -63,8 +63,11 @@ const memory: Codec = {
       const colon = part.indexOf(":");
       const access = lookUp("a kind of memory access", part.slice(colon + 1).trim(), ACCESSES);
       if (colon >= 0) {
-        const shift = lookUp("a memory location", part.slice(0, colon).trim(), MEMORY_SHIFTS);
-        effects = (effects & ~(3 << shift)) | (access << shift);
+        const location = part.slice(0, colon).trim();
+        for (const name of location === "target_mem" ? ["target_mem0", "target_mem1"] : [location]) {
+          const shift = lookUp("a memory location", name, MEMORY_SHIFTS);
+          effects = (effects & ~(3 << shift)) | (access << shift);
+        }
         sawLocation = true;
       } else if (sawLocation) {
         throw new UsageError("The default access of memory(...) must come before the locations.");
@@ -197,15 +200,65 @@ const uwtable: Codec = {
   parse: (text) => lookUp("a kind of unwind table", text.trim() || "async", UNWIND_TABLES),
 };
 
+/** The value of `dead_on_return` with no number of bytes, which speaks of the whole object. */
+export const WHOLE_OBJECT = 0xffff_ffff_ffff_ffffn;
+
+const deadOnReturn: Codec = {
+  format: (value) => (value === WHOLE_OBJECT ? "" : String(value)),
+  parse(text) {
+    if (text === "") return WHOLE_OBJECT;
+    const bytes = /^\d+$/.test(text.trim()) ? BigInt(text) : 0n;
+    if (bytes === 0n || bytes > WHOLE_OBJECT)
+      throw new UsageError(`dead_on_return takes a number of bytes, not "${text}".`);
+    return bytes > Number.MAX_SAFE_INTEGER ? bytes : Number(bytes);
+  },
+};
+
+const DENORMAL_KINDS = { ieee: 0, preservesign: 1, positivezero: 2, dynamic: 3 };
+
+/** A mode is two bits for what happens to denormal results, and above them two for denormal operands. */
+function formatDenormalMode(mode: number): string {
+  const names = Object.keys(DENORMAL_KINDS);
+  return [...new Set([names[mode & 3], names[mode >> 2]])].join("|");
+}
+
+function parseDenormalMode(text: string): number {
+  const kinds = splitTrimmed(text, "|").map((word) => lookUp("a way to treat denormals", word, DENORMAL_KINDS));
+  if (kinds.length > 2) throw new UsageError("A mode of denormal_fpenv has at most two parts.");
+  const [output, input = output] = kinds;
+  return output | (input << 2);
+}
+
+/** The low four bits are the mode of all types but `float`, whose own mode is in the next four. */
+const denormalEnvironment: Codec = {
+  format(value) {
+    const general = Number(value) & 15;
+    const ofFloat = (Number(value) >> 4) & 15;
+    if (general === ofFloat) return formatDenormalMode(general);
+    return `${general === 0 ? "" : `${formatDenormalMode(general)}, `}float: ${formatDenormalMode(ofFloat)}`;
+  },
+  parse(text) {
+    const marker = /(^|,)\s?float\s?:/.exec(text.replace(/\s+/g, " "));
+    if (marker === null) return parseDenormalMode(text) * 0x11;
+    const general = marker[1] === "" ? 0 : parseDenormalMode(marker.input.slice(0, marker.index));
+    return general | (parseDenormalMode(marker.input.slice(marker.index + marker[0].length)) << 4);
+  },
+};
+
 const CODECS: Readonly<Record<string, Codec>> = {
   allockind,
   allocsize,
   captures,
+  dead_on_return: deadOnReturn,
+  denormal_fpenv: denormalEnvironment,
   memory,
   nofpclass,
   uwtable,
   vscale_range: vscaleRange,
 };
+
+/** The packed attributes that can be written with no parentheses. */
+export const OPTIONAL_ARGUMENTS: readonly string[] = ["uwtable", "dead_on_return"];
 
 /** The text between a packed attribute's parentheses, or "" where it is written without any. */
 export function formatPacked(name: string, value: PackedValue): string {

@@ -20,7 +20,7 @@ export interface AttributeInfo {
   /** Where it may stand. */
   readonly on: { readonly function: boolean; readonly parameter: boolean; readonly result: boolean };
   readonly suits: AttributeSuits;
-  /** The first version of LLVM that has it, where that is above 16. */
+  /** The first version of LLVM that has it, where that is above the oldest. */
   readonly since?: number;
   /** Whether a program means the same without it. */
   readonly hint: boolean;
@@ -42,9 +42,10 @@ const ROWS: readonly Row[] = [
   ["convergent", 43, "flag", "f", "any", BINDING],
   ["coro_only_destroy_when_complete", 90, "flag", "f", "any", HINT, 18],
   ["coro_elide_safe", 98, "flag", "f", "any", HINT, 20],
-  ["dead_on_return", 103, "flag", "p", "pointer", HINT, 21],
+  ["dead_on_return", 103, "packed", "p", "pointer", HINT, 21],
   ["dead_on_unwind", 91, "flag", "p", "pointer", HINT, 18],
   ["disable_sanitizer_instrumentation", 78, "flag", "f", "any", BINDING],
+  ["flatten", 108, "flag", "f", "any", HINT, 23],
   ["fn_ret_thunk_extern", 84, "flag", "f", "any", BINDING],
   ["hot", 72, "flag", "f", "any", HINT],
   ["hybrid_patchable", 95, "flag", "f", "any", BINDING, 19],
@@ -65,9 +66,11 @@ const ROWS: readonly Row[] = [
   ["noduplicate", 12, "flag", "f", "any", BINDING],
   ["noext", 99, "flag", "pr", "any", HINT, 20],
   ["nofree", 62, "flag", "fp", "any", HINT],
+  ["noipa", 109, "flag", "f", "any", HINT, 23],
   ["noimplicitfloat", 13, "flag", "f", "any", BINDING],
   ["noinline", 14, "flag", "f", "any", BINDING],
   ["nomerge", 66, "flag", "f", "any", BINDING],
+  ["nooutline", 107, "flag", "f", "any", BINDING, 23],
   ["noprofile", 73, "flag", "f", "any", BINDING],
   ["norecurse", 48, "flag", "f", "any", HINT],
   ["noredzone", 16, "flag", "f", "any", BINDING],
@@ -126,6 +129,7 @@ const ROWS: readonly Row[] = [
   ["allockind", 82, "packed", "f", "any", HINT],
   ["allocsize", 51, "packed", "f", "any", HINT],
   ["captures", 102, "packed", "p", "pointer", HINT, 21],
+  ["denormal_fpenv", 106, "packed", "f", "any", BINDING, 23],
   ["dereferenceable", 41, "integer", "pr", "pointer", HINT],
   ["dereferenceable_or_null", 42, "integer", "pr", "pointer", HINT],
   ["memory", 86, "packed", "f", "any", HINT],

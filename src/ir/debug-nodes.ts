@@ -1,9 +1,10 @@
-// Every specialised metadata node of LLVM 22, described once for the printer, the parser, bitcode and the verifier.
+// Every specialised metadata node, described once for the printer, the parser, bitcode and the verifier.
 
 import {
   checksumKinds,
   debugFlags,
   dwarfConventions,
+  dwarfDialects,
   dwarfEncodings,
   dwarfEnumKinds,
   dwarfLanguageNames,
@@ -36,6 +37,7 @@ import {
   unsigned,
   wide,
 } from "./node-schema.ts";
+import { SINCE } from "./versions.ts";
 
 export type { FieldKind, FieldSchema, NodeSchema } from "./node-schema.ts";
 
@@ -77,6 +79,7 @@ function isVirtual(fields: readonly unknown[]): boolean {
   return fields[virtualIndex] !== 0 || (Number(fields[spFlags]) & VIRTUALITY_FLAGS) !== 0;
 }
 
+/** The name of a kind of debug node, as in LLVM's text. */
 export type DebugNodeKind =
   | "DIArgList"
   | "DIAssignID"
@@ -294,7 +297,7 @@ export const debugNodes: Readonly<Record<DebugNodeKind, NodeSchema>> = {
         (code) => code === 0,
       ),
     }),
-    enumerated("sourceLanguageName", { names: dwarfLanguageNames, since: 22 }),
+    enumerated("sourceLanguageName", { names: dwarfLanguageNames, since: SINCE.languageName }),
     unsigned("sourceLanguageVersion", { since: 22 }),
     node("file", NON_NULL),
     string("producer"),
@@ -315,6 +318,9 @@ export const debugNodes: Readonly<Record<DebugNodeKind, NodeSchema>> = {
     boolean("rangesBaseAddress"),
     string("sysroot"),
     string("sdk"),
+    enumerated("dialect", { names: dwarfDialects, since: SINCE.languageDialect }),
+    // Not one of LLVM's fields: see versions/local-entities.ts.
+    boolean("retainsDeclarations", { printed: "never" }),
   ]),
   DISubprogram: schema(
     "DISubprogram",

@@ -105,7 +105,8 @@ export const dwarfLanguageNames = new Enumeration(
   "DW_LNAME_",
   `Ada=0x1 BLISS C C_plus_plus Cobol Crystal D Dylan Fortran Go Haskell Java Julia Kotlin Modula2 Modula3 ObjC
   ObjC_plus_plus OCaml OpenCL_C Pascal PLI Python RenderScript Rust Swift UPC Zig Assembly C_sharp Mojo GLSL
-  GLSL_ES HLSL OpenCL_CPP CPP_for_OpenCL SYCL Ruby Move Hylo Metal=0x2c`,
+  GLSL_ES HLSL OpenCL_CPP CPP_for_OpenCL SYCL Ruby Move Hylo HIP Metal=0x2c`,
+  { 23: "HIP" },
 );
 
 export const dwarfConventions = new Enumeration(
@@ -145,6 +146,8 @@ export const dwarfOperations = new Enumeration(
 );
 
 export const dwarfVirtualities = new Enumeration("DWARF virtuality", "DW_VIRTUALITY_", "none virtual pure_virtual");
+
+export const dwarfDialects = new Enumeration("DWARF language dialect", "DW_LLVM_LANG_DIALECT_", "simt=1 tile");
 
 export const dwarfEnumKinds = new Enumeration("DWARF enum kind", "DW_APPLE_ENUM_KIND_", "Closed Open");
 

@@ -62,6 +62,8 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   callingConvention: CallingConvention = "ccc";
   /** The name of its garbage collector. */
   gc: string | undefined = undefined;
+  /** The alignment that its code gets where there is room, as a hint. From LLVM 23. */
+  preferredAlign: number | undefined = undefined;
   /** @internal */
   firstBlock: Block | undefined = undefined;
   /** @internal */

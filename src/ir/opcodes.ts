@@ -25,6 +25,7 @@ export const FLAG_BITS = {
   samesign: 1 << 12,
   volatile: 1 << 13,
   weak: 1 << 14,
+  elementwise: 1 << 14,
   inalloca: 1 << 14,
   cleanup: 1 << 14,
   /** The catchswitch or cleanupret unwinds to a block, its operand 1, and not to the caller. */
@@ -140,8 +141,8 @@ const ROWS = {
   fpext: { ...CAST, flags: fastMath(20) },
   fptoui: CAST,
   fptosi: CAST,
-  uitofp: { ...CAST, flags: [flag("nneg", 0, 19)] },
-  sitofp: CAST,
+  uitofp: { ...CAST, flags: [...fastMath(23, 1), flag("nneg", 0, 19)] },
+  sitofp: { ...CAST, flags: fastMath(23) },
   ptrtoint: CAST,
   ptrtoaddr: { ...CAST, since: 22 },
   inttoptr: CAST,
@@ -155,7 +156,7 @@ const ROWS = {
   getelementptr: { form: "getelementptr", flags: [flag("inbounds", 0), flag("nusw", 1, 19), flag("nuw", 2, 19)] }, // pointer, indices…; detail: the type
   fence: { form: "fence" },
   cmpxchg: { form: "cmpxchg", flags: [flag("weak"), flag("volatile")] }, // pointer, expected, replacement
-  atomicrmw: { form: "atomicrmw", flags: [flag("volatile")] }, // pointer, value; detail: the operation
+  atomicrmw: { form: "atomicrmw", flags: [flag("volatile"), flag("elementwise", 5, 23)] }, // pointer, value; detail: the operation
   phi: { form: "phi", flags: fastMath() }, // (value, block)…
   select: { form: "select", flags: fastMath() }, // condition, if true, if false
   call: { form: "call", flags: fastMath() }, // callee, arguments…, bundle operands…; detail: a CallSite
@@ -282,6 +283,8 @@ export const ATOMIC_OPERATIONS = {
   usub_sat: { domain: "integer", since: 20 },
   fmaximum: { domain: "float", since: 21 },
   fminimum: { domain: "float", since: 21 },
+  fmaximumnum: { domain: "float", since: 23 },
+  fminimumnum: { domain: "float", since: 23 },
 } as const satisfies Record<string, AtomicOperationInfo>;
 /** What `atomicrmw` does to memory. */
 export type AtomicOperation = keyof typeof ATOMIC_OPERATIONS;

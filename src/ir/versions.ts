@@ -8,7 +8,16 @@ export const OLDEST_LLVM = 16;
 /** The LLVM that irsmith writes for unless told otherwise, and the oldest that it writes bitcode for. */
 export const DEFAULT_LLVM = 22;
 /** The newest LLVM that irsmith reads and writes for. */
-export const NEWEST_LLVM = 22;
+export const NEWEST_LLVM = 23;
+
+/** As `checkVersion`, for a version to write bitcode for. */
+export function checkBitcodeVersion(llvm: unknown): number {
+  const version = checkVersion(llvm);
+  if (version >= DEFAULT_LLVM) return version;
+  throw new UsageError(
+    `Bitcode is written only for LLVM ${DEFAULT_LLVM} and later. For LLVM ${version}, write text, and assemble it with that version's llvm-as.`,
+  );
+}
 
 export function checkVersion(llvm: unknown): number {
   if (typeof llvm === "number" && Number.isInteger(llvm) && llvm >= OLDEST_LLVM && llvm <= NEWEST_LLVM) return llvm;
@@ -16,6 +25,12 @@ export function checkVersion(llvm: unknown): number {
   throw new UsageError(
     `The version of LLVM must be a whole number from ${OLDEST_LLVM} to ${NEWEST_LLVM}, not ${given}.`,
   );
+}
+
+/** What to add to an error about input that names a version of LLVM as its writer, if that is too new for irsmith. */
+export function laterVersionNote(writer: number): string {
+  if (!(writer > NEWEST_LLVM)) return "";
+  return `. The file was written by LLVM ${writer}, and irsmith reads LLVM ${OLDEST_LLVM} to ${NEWEST_LLVM}`;
 }
 
 /** The first version that has each piece of syntax, or whose verifier first allows it. */
@@ -41,7 +56,25 @@ export const SINCE = {
   boundlessSubrange: 19,
   mixedEmbeddedSource: 18,
   retainedImports: 17,
-  retainedTypes: 22,
+  unknownWeights: 22,
+  languageName: 22,
+  languageDialect: 23,
+  /** A function's types and static variables are among its retained nodes, and not in the compile unit's lists. */
+  retainedDeclarations: 23,
+  /** Every DISubprogram must have a type. */
+  subprogramType: 23,
+  /** `f0x…`, `+inf`, and decimals that are rounded. */
+  floatLiterals: 23,
+  preferredAlign: 23,
+  assemblyTargets: 23,
+  sizedDeadOnReturn: 23,
+  /** In bitcode, `memory` no longer counts a target's own locations as part of inaccessible memory. */
+  separateTargetMemory: 23,
+  integerVectorAtomicRmw: 23,
+  /** WebAssembly's references are target types, where they were pointers in address spaces 10 and 20. */
+  wasmReferenceTypes: 23,
+  /** "uniform-work-group-size" has no value, where it was "true" or "false". */
+  bareUniformWorkGroup: 23,
 } as const;
 
 /** LLVM ignores attachments that it does not know. These hints it knew before, but in another form or meaning. */
@@ -63,6 +96,8 @@ export const TARGET_TYPES_SINCE: ReadonlyMap<string, number> = new Map([
   ["aarch64.svcount", 17],
   ["riscv.vector.tuple", 20],
   ["amdgcn.named.barrier", 20],
+  ["wasm.externref", SINCE.wasmReferenceTypes],
+  ["wasm.funcref", SINCE.wasmReferenceTypes],
 ]);
 
 /** Choices of "frame-pointer", with their numbers in the module flag, and the older choice that keeps their promise. */

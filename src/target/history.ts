@@ -49,15 +49,15 @@ const FEATURES: readonly (readonly [triple: RegExp, added: Readonly<Record<numbe
 ];
 
 /** From LLVM 18 to 21, AVX-512 has its 512-bit registers only with this feature too. */
-const EVEX512 = { since: 18, feature: "+evex512" };
+const EVEX512 = { since: 18, until: 21, feature: "+evex512" };
 
-/** A list of features such as `+sse2,-avx`, as a version before 22 wants it. */
+/** A list of features such as `+sse2,-avx`, as an older version wants it. */
 export function olderFeatures(triple: string, features: string, llvm: number): string {
   const added = FEATURES.find(([pattern]) => pattern.test(triple))?.[1] ?? {};
   const later = Object.entries(added).flatMap(([since, names]) => (Number(since) > llvm ? names.split(" ") : []));
   const kept = features.split(",").filter((feature) => !later.includes(feature.slice(1)));
   const lacksWidth = features.includes("+avx512") && !features.includes("evex512");
-  if (lacksWidth && llvm >= EVEX512.since) kept.push(EVEX512.feature);
+  if (lacksWidth && llvm >= EVEX512.since && llvm <= EVEX512.until) kept.push(EVEX512.feature);
   return kept.join(",");
 }
 

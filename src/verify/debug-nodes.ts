@@ -42,6 +42,7 @@ const TYPES = ["Basic", "FixedPoint", "String", "Subrange", "Derived", "Composit
 const SCOPES = [...TYPES, ...LOCAL_SCOPES, "DIFile", "DICompileUnit", "DINamespace", "DIModule", "DICommonBlock"];
 const COMPUTED = ["DILocalVariable", "DIGlobalVariable", "DIExpression"];
 const UNTAGGED = ["tuple", "DIExpression", "DILocation", "DIGlobalVariableExpression", "DIMacro", "DIMacroFile"];
+const RETAINED_TYPES = ["DICompositeType", "DIDerivedType", "DISubrangeType"];
 const LOCALS = ["DILocalVariable", "DILabel", "DIImportedEntity"];
 
 const type = nodeOf("a type", TYPES);
@@ -141,7 +142,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
       templateParams,
       unit: exactly("DICompileUnit"),
       declaration: { wanted: "a declaration", accepts: (it) => isNode(it, "DISubprogram") && !isDefinition(it) },
-      retainedNodes: listOf(exactly(...LOCALS)),
+      retainedNodes: listOf(exactly(...LOCALS, ...RETAINED_TYPES, "DIGlobalVariableExpression")),
       thrownTypes: listOf(type),
     },
     fault: subprogramFault,
@@ -347,7 +348,15 @@ function checksumFault(node: MetadataNode): Fault {
 function subprogramFault(node: MetadataNode, checker: Checker): Fault {
   if (node.get("file") === null && node.get("line") !== 0) return "a line needs a file";
   for (const local of (node.get("retainedNodes") as MetadataNode | null)?.fields ?? []) {
-    const owner = checker.scopes.subprogramOf((local as MetadataNode).get("scope"));
+    const unit = node.get("unit");
+    if (
+      !LOCALS.includes((local as MetadataNode).kind) &&
+      !(isNode(unit, "DICompileUnit") && unit.get("retainsDeclarations"))
+    ) {
+      return `it retains ${describeNode(local as MetadataNode)}, which only IR that is read from LLVM 23 can`;
+    }
+    const declared = isNode(local, "DIGlobalVariableExpression") ? local.get("var") : local;
+    const owner = declared instanceof MetadataNode ? checker.scopes.subprogramOf(declared.get("scope")) : undefined;
     if (!mayBeSameMetadata(owner, node))
       return `it retains ${describeNode(local as MetadataNode)}, whose scope is not in it`;
   }

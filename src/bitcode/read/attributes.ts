@@ -1,4 +1,4 @@
-import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT } from "../../ir/attribute-codecs.ts";
+import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT, WHOLE_OBJECT } from "../../ir/attribute-codecs.ts";
 import { findAttributeByCode } from "../../ir/attribute-table.ts";
 import {
   type Attribute,
@@ -7,7 +7,7 @@ import {
   type AttributeValue,
   checkAlignment,
 } from "../../ir/attributes.ts";
-import { ATTRIBUTE_FORM, MEMORY_VERSION, RECORD } from "../codes.ts";
+import { ATTRIBUTE_FORM, MEMORY_VERSIONS, RECORD } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
 import { END_OF_BLOCK } from "./record-reader.ts";
 
@@ -41,7 +41,7 @@ export function readAttributeLists(context: ReadContext, groups: ReadonlyMap<num
   const { input } = context;
   input.enterBlock();
   for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
-    if (code !== RECORD.attributeList) input.fail(`attribute record ${code} is not one that LLVM 16 to 22 write`);
+    if (code !== RECORD.attributeList) input.fail(`attribute record ${code} is unknown`);
     const sets = [AttributeSet.empty, AttributeSet.empty];
     while (input.left > 0) {
       const { place, set } = groups.get(input.next()) ?? input.fail("a group of attributes is not defined");
@@ -60,13 +60,12 @@ function readAttribute(context: ReadContext): Attribute {
     return { name, info: undefined, value: form === ATTRIBUTE_FORM.key ? "" : input.nextTerminatedText() };
   }
   const code = input.next();
-  const info =
-    findAttributeByCode(code === NOCAPTURE ? CAPTURES : code) ??
-    input.fail(`attribute ${code} is not one that LLVM 16 to 22 write`);
+  const info = findAttributeByCode(code === NOCAPTURE ? CAPTURES : code) ?? input.fail(`attribute ${code} is unknown`);
   const { name } = info;
   if (code === NOCAPTURE && form === ATTRIBUTE_FORM.flag) return { name, info, value: 0 };
+  if (name === "dead_on_return" && form === ATTRIBUTE_FORM.flag) return { name, info, value: WHOLE_OBJECT };
   if (form !== ATTRIBUTE_FORM[info.form === "packed" ? "integer" : info.form]) {
-    input.fail(`the attribute ${name} does not have the form that LLVM 16 to 22 give it`);
+    input.fail(`the attribute ${name} has the wrong form`);
   }
   return { name, info, value: readValue(context, name, form) };
 }
@@ -89,7 +88,7 @@ function readValue(context: ReadContext, name: string, form: number): AttributeV
   }
   if (name === "memory") {
     const effects = input.next();
-    return input.upperHalf >= MEMORY_VERSION ? effects : upgradeMemory(effects);
+    return input.upperHalf >= MEMORY_VERSIONS.errno ? effects : upgradeMemory(effects);
   }
   const value = input.nextInteger();
   if (name === "align" || name === "alignstack") checkAlignment(Number(value));

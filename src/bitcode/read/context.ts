@@ -64,6 +64,7 @@ export class ReadContext {
   /** The blocks whose addresses were taken before their function's body was read. */
   readonly awaitedBlocks = new Map<IRFunction, Map<number, Block>>();
   readonly tbaaTags = new Set<MetadataNode>();
+  readonly subprograms: MetadataNode[] = [];
   /** Whether any constant is one that LLVM 22 computes with instructions: see old-constants.ts. */
   hasOldConstants = false;
 

@@ -103,7 +103,7 @@ export function readRecipe(context: ReadContext, code: number, type: Type): Reci
     case CONSTANT.deactivatedPtrauth:
       return { operandIds: ids(code === CONSTANT.ptrauth ? 4 : 5), make: (operands) => makePtrauth(context, operands) };
     default:
-      return input.fail(`constant record ${code} is not one that LLVM 16 to 22 write`);
+      return input.fail(`constant record ${code} is unknown`);
   }
 }
 

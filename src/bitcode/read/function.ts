@@ -152,9 +152,7 @@ export class FunctionReader extends InstructionReader {
   private readDebugRecord(code: number): DebugRecord {
     const { input, context } = this;
     const isPlain = code === FUNCTION.plainDebugValue;
-    const kind = isPlain
-      ? "value"
-      : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is not one that LLVM 16 to 22 write`));
+    const kind = isPlain ? "value" : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is unknown`));
     const order = DEBUG_RECORD_ORDER[kind];
     const operands = new Array<Metadata>(order.length);
     for (const index of order) {

@@ -56,6 +56,7 @@ export class GlobalReader {
     const { row } = this;
     this.columns = columns;
     for (let index = 0; index < columns.length; index++) row[index] = input.optional();
+    while (input.left > 0) if (input.next() !== 0) input.fail(`@${spellName(name)} has an unknown property`);
     const global = this.make(kind, name);
     for (let index = 0; index < columns.length; index++) {
       if (row[index] !== 0 || columns[index] === "target") this.apply(global, columns[index]);
@@ -73,7 +74,7 @@ export class GlobalReader {
     const { input, module } = context;
     const type = context.pick(context.types, this.column("type"), "type");
     if (kind === "variable") {
-      if ((this.column("variableBits") & 2) === 0) input.fail("this variable is older than those of LLVM 16");
+      if ((this.column("variableBits") & 2) === 0) input.fail("this variable is too old to read");
       return new GlobalVariable(module, name, context.checkValueType(type), this.column("variableBits") >>> 2);
     }
     if (kind !== "function")
@@ -116,6 +117,9 @@ export class GlobalReader {
         break;
       case "align":
         variable.align = 2 ** (context.alignmentCode(value) - 1);
+        break;
+      case "preferredAlign":
+        owner.preferredAlign = 2 ** (context.alignmentCode(value) - 1);
         break;
       case "section":
         variable.section = context.pick(this.sections, value - 1, "section");

@@ -147,7 +147,7 @@ export class InstructionReader implements FieldSource {
     const countType = context.nextType();
     const count = this.valueAt(this.values.length - input.next(), countType);
     const packed = input.next();
-    if ((packed & ALLOCA_EXPLICIT_TYPE) === 0) input.fail("this alloca is older than those of LLVM 16");
+    if ((packed & ALLOCA_EXPLICIT_TYPE) === 0) input.fail("this alloca is too old to read");
     const align = context.alignmentCode((packed & 31) | (((packed >> 8) & 7) << 5)) << ALIGN_SHIFT;
     const flags = decodeFlags(OPCODES.alloca, packed);
     const space = input.left > 0 ? input.next() : context.module.workingLayout.allocaAddressSpace;

@@ -47,7 +47,7 @@ export class MetadataReader {
       else this.readOther(code);
     }
     for (const id of this.awaited.keys()) input.fail(`there is no metadata number ${id}`);
-    if (this.mistaken.size > 0) this.mendMistaken(first);
+    if (this.mistaken.size > 0) this.fixMistaken(first);
   }
 
   private readOther(code: number): void {
@@ -101,7 +101,7 @@ export class MetadataReader {
       case METADATA.indexOffset:
         break;
       default:
-        input.fail(`metadata record ${code} is not one that LLVM 16 to 22 write`);
+        input.fail(`metadata record ${code} is unknown`);
     }
   }
 
@@ -127,7 +127,7 @@ export class MetadataReader {
     const { input } = this;
     const { schema, columns, version } = layout;
     const header = input.next();
-    if ((header & version) !== version) input.fail(`this ${schema.name} is older than those of LLVM 16`);
+    if ((header & version) !== version) input.fail(`this ${schema.name} is too old to read`);
     const fields = layout.defaults.slice();
     if (layout.flag >= 0) fields[layout.flag] = (header & 2) !== 0;
     for (let column = 0; column < columns.length && (input.left > 0 || column < layout.required); column++) {
@@ -147,7 +147,7 @@ export class MetadataReader {
     while (input.left > 0) {
       if (schema.rest === "numbers") fields.push(input.nextInteger());
       else if (schema.rest === "operands") fields.push(this.nextField());
-      else if (input.next() !== 0) input.fail(`this ${schema.name} has a field that LLVM 22 does not`);
+      else if (input.next() !== 0) input.fail(`this ${schema.name} has an unknown field`);
     }
     this.defineNode(schema, fields, (header & 1) !== 0);
   }
@@ -169,7 +169,7 @@ export class MetadataReader {
       );
     } else {
       let value = input.next();
-      if (stored === STORED.signed || stored === STORED.width) fields[index] = value;
+      if (stored === STORED.signed || stored === STORED.width || stored === STORED.unlessZero) fields[index] = value;
       else if (stored === STORED.plusOne)
         fields[index] = value === 0 && input.upperHalf === 0 ? null : (value - 1) >>> 0;
       else if (stored === STORED.orOnes32) fields[index] = value === -1 ? null : value >>> 0;
@@ -231,6 +231,7 @@ export class MetadataReader {
     node.fields = fields;
     node.distinct = distinct;
     this.context.metadata.push(node);
+    if (distinct && schema === debugNodes.DISubprogram) this.context.subprograms.push(node);
   }
 
   private defineLeaf(leaf: Metadata): void {
@@ -240,13 +241,13 @@ export class MetadataReader {
   }
 
   /** LLVM writes strings and values before the nodes that hold them, but the format does not demand it. */
-  private mendMistaken(first: number): void {
+  private fixMistaken(first: number): void {
     for (const node of this.context.metadata.slice(first)) {
       if (!(node instanceof MetadataNode)) continue;
       node.fields = node.fields.map((field, index) => {
-        const mended = this.mistaken.get(field) ?? field;
+        const fixed = this.mistaken.get(field) ?? field;
         const kind = node.schema?.fields[index]?.kind;
-        return kind === "size" || kind === "bound" ? plainInteger(node.schema, mended, kind === "bound") : mended;
+        return kind === "size" || kind === "bound" ? plainInteger(node.schema, fixed, kind === "bound") : fixed;
       });
     }
     this.mistaken.clear();

@@ -1,8 +1,11 @@
 import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
+import { laterVersionNote } from "../../ir/versions.ts";
 import { SourceError, UsageError } from "../../support/errors.ts";
+import { ASSEMBLY_PROPERTIES, appendAssembly } from "../../versions/assembly.ts";
 import { upgradeDataLayout } from "../../versions/layouts.ts";
+import { moveIntoSubprograms } from "../../versions/local-entities.ts";
 import { upgradeModule } from "../../versions/upgrade/index.ts";
 import { upgradeImplicitSections } from "../../versions/upgrade/sections.ts";
 import { BLOCK, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
@@ -12,7 +15,6 @@ import { ConstantReader } from "./constants.ts";
 import { ReadContext } from "./context.ts";
 import { FunctionReader } from "./function.ts";
 import { GlobalReader } from "./globals.ts";
-import { moveLocalImports } from "./local-imports.ts";
 import { MetadataReader, readAttachmentKind } from "./metadata.ts";
 import { END_OF_BLOCK, RecordReader, START_OF_BLOCK } from "./record-reader.ts";
 import { readTypes } from "./types.ts";
@@ -28,11 +30,12 @@ export function readBitcode(module: IRModule, bytes: Uint8Array, file: string): 
   try {
     const context = new ReadContext(input, module);
     new ModuleReader(context, findModule(input)).read();
-    moveLocalImports(module);
+    // LLVM 16 lists a function's `using` declarations in the compile unit.
+    moveIntoSubprograms(module, "imports");
     upgradeImplicitSections(module);
-    upgradeModule(module, { tbaaTags: [...context.tbaaTags] });
+    upgradeModule(module, { tbaaTags: [...context.tbaaTags], subprograms: context.subprograms });
   } catch (error) {
-    // The model refuses what it cannot hold, such as an array of void; here that is the file's fault.
+    // The model refuses what it cannot hold, such as an array of void; here the file is to blame.
     if (error instanceof UsageError) input.fail(error.message);
     throw error;
   }
@@ -72,8 +75,9 @@ function findModule(input: RecordReader): Uint8Array {
     input.enterBlock();
     for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
       if (blockId === BLOCK.stringTable) stringTable ??= input.nextBytes();
-      else if (code === RECORD.epoch && input.next() !== 0)
-        input.fail("this bitcode is of a later epoch than LLVM 22's");
+      else if (code === RECORD.producer)
+        input.note = laterVersionNote(Number(/^LLVM(\d+)/.exec(input.nextText())?.[1]));
+      else if (code === RECORD.epoch && input.next() !== 0) input.fail("this bitcode is of a later epoch");
     }
   }
   if (modulePosition === undefined || stringTable === undefined) {
@@ -92,6 +96,8 @@ class ModuleReader {
   private readonly metadata: MetadataReader;
   private readonly functions: FunctionReader;
   private readonly attributeGroups = new Map<number, AttributeGroup>();
+  /** Those of the assembly code that comes next. */
+  private assemblyProperties = new Map<string, string>();
 
   constructor(context: ReadContext, stringTable: Uint8Array) {
     this.context = context;
@@ -105,7 +111,7 @@ class ModuleReader {
     const { input, bodies, awaitedBlocks } = this.context;
     input.enterBlock();
     if (input.readRecord() !== MODULE.version || input.next() !== MODULE_VERSION) {
-      input.fail("this version of the format is not the one that LLVM 16 to 22 write");
+      input.fail("this version of the format is unknown");
     }
     for (let code = input.read(); code !== END_OF_BLOCK; code = input.read()) {
       if (code === START_OF_BLOCK) this.readBlock();
@@ -126,8 +132,15 @@ class ModuleReader {
       case MODULE.dataLayout:
         module.dataLayout = new DataLayout(upgradeDataLayout(module.triple, input.nextText()));
         break;
+      case MODULE.assemblyProperty: {
+        const name = input.nextTerminatedText();
+        if (!ASSEMBLY_PROPERTIES.includes(name)) input.fail(`module assembly has an unknown property, ${name}`);
+        this.assemblyProperties.set(name, input.nextText());
+        break;
+      }
       case MODULE.assembly:
-        module.assembly = input.nextText().replace(/(?<=[^\n])$/, "\n");
+        appendAssembly(module, input.nextText(), this.assemblyProperties);
+        this.assemblyProperties = new Map();
         break;
       case MODULE.sourceFilename:
         module.sourceFilename = input.nextText();
@@ -155,9 +168,10 @@ class ModuleReader {
         break;
       case MODULE.namesOffset:
       case MODULE.hash:
+      case MODULE.guids:
         break;
       default:
-        input.fail(`module record ${code} is not one that LLVM 16 to 22 write`);
+        input.fail(`module record ${code} is unknown`);
     }
   }
 

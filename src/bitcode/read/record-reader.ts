@@ -28,6 +28,8 @@ interface Scope {
 
 /** Reads blocks and records. `read` loads a record, whose operands are then taken one by one. */
 export class RecordReader extends BitReader {
+  /** What every refusal ends with. */
+  note = "";
   /** The number of the block that starts, after `START_OF_BLOCK`. */
   blockId = 0;
   /** The record's blob, which is not among its operands. */
@@ -58,7 +60,7 @@ export class RecordReader extends BitReader {
 
   /** Refuses the file, at the word in which the current record starts. */
   fail(reason: string): never {
-    throw new SourceError(reason, { file: this.file, byteOffset: this.fileOffset + this.recordWord * 4 });
+    throw new SourceError(reason + this.note, { file: this.file, byteOffset: this.fileOffset + this.recordWord * 4 });
   }
 
   /** How many bits the current block has left. */

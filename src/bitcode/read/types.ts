@@ -83,7 +83,9 @@ function readType(context: ReadContext, code: number, name: string): Type {
         Array.from({ length: input.left }, () => input.next() >>> 0),
       );
     }
+    case TYPE.byte:
+      return input.fail(`b${input.next()} is a byte type of LLVM 23, which irsmith does not support`);
     default:
-      return plainType(code) ?? input.fail(`type record ${code} is not one that LLVM 16 to 22 write`);
+      return plainType(code) ?? input.fail(`type record ${code} is unknown`);
   }
 }

@@ -6,7 +6,8 @@ import {
   spellAttribute,
 } from "../../ir/attributes.ts";
 import type { Type } from "../../ir/types.ts";
-import { ATTRIBUTE_FORM, BLOCK, FUNCTION_PLACE, MEMORY_VERSION, RECORD } from "../codes.ts";
+import { SINCE } from "../../ir/versions.ts";
+import { ATTRIBUTE_FORM, BLOCK, FUNCTION_PLACE, MEMORY_VERSIONS, RECORD } from "../codes.ts";
 import { IdTable } from "./id-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { TypeTable } from "./types.ts";
@@ -14,6 +15,7 @@ import type { TypeTable } from "./types.ts";
 /** Numbers lists of attributes as they are met. A list is made of groups, each a set in one place. */
 export class AttributeTable {
   private readonly types: TypeTable;
+  private readonly llvm: number;
   private readonly listIds = new Map<AttributeList, number>();
   private readonly setIds = new Map<AttributeSet, number>();
   // Equal sets and lists need not be the same object, so these number their contents.
@@ -23,8 +25,9 @@ export class AttributeTable {
   private readonly groups: { place: number; set: AttributeSet }[] = [];
   private readonly lists: number[][] = [];
 
-  constructor(types: TypeTable) {
+  constructor(types: TypeTable, llvm: number) {
     this.types = types;
+    this.llvm = llvm;
   }
 
   /** The list's number, from 1; or 0 for the empty one. */
@@ -82,9 +85,15 @@ export class AttributeTable {
       out.pushText(value === "" ? `${name}\0` : `${name}\0${value}\0`);
       return;
     }
+    if (name === "dead_on_return" && this.llvm < SINCE.sizedDeadOnReturn) {
+      out.push(ATTRIBUTE_FORM.flag);
+      out.push(info.code);
+      return;
+    }
+    const memoryVersion = MEMORY_VERSIONS[this.llvm < SINCE.separateTargetMemory ? "errno" : "separateTargetMemory"];
     out.push(ATTRIBUTE_FORM[info.form === "packed" ? "integer" : info.form]);
     out.push(info.code);
-    if (name === "memory") out.pushHalves(Number(value), MEMORY_VERSION);
+    if (name === "memory") out.pushHalves(Number(value), memoryVersion);
     else if (info.form === "integer" || info.form === "packed") out.pushInteger(value as number | bigint);
     else if (info.form === "type") out.push(this.types.id(value as Type));
     else if (info.form !== "flag") {

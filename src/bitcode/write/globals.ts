@@ -112,9 +112,12 @@ export class GlobalWriter {
       case "linkage":
         return LINKAGE[global.linkage];
       case "align":
-        if (variable.align === undefined) return 0;
-        checkAlignment(variable.align);
-        return Math.round(Math.log2(variable.align)) + 1;
+      case "preferredAlign": {
+        const align = owner[column];
+        if (align === undefined) return 0;
+        checkAlignment(align);
+        return Math.round(Math.log2(align)) + 1;
+      }
       case "section":
         return this.sections.optionalId(variable.section || undefined);
       case "comdat":

@@ -69,6 +69,9 @@ function pushSpecial(
     case STORED.signed:
       out.push(field as number);
       break;
+    case STORED.unlessZero:
+      if (field !== 0) out.push(field as number);
+      break;
     case STORED.exactString:
       if (field !== null || index < fields.length - 1) out.push(table.optionalId(field));
       break;

@@ -5,8 +5,12 @@ import { CompoundConstant } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
+import { checkBitcodeVersion, DEFAULT_LLVM } from "../../ir/versions.ts";
 import { UsageError } from "../../support/errors.ts";
+import { checkOptions } from "../../support/options.ts";
 import { concatBytes } from "../../support/text.ts";
+import { assemblyParts } from "../../versions/assembly.ts";
+import { moduleFor } from "../../versions/index.ts";
 import { IN_STRING_TABLE, SHARED_ABBREVIATIONS } from "../abbreviations.ts";
 import { BLOCK, FIXED_SYNC_SCOPES, METADATA, MODULE, MODULE_VERSION, RECORD } from "../codes.ts";
 import { MAGIC } from "../magic.ts";
@@ -20,14 +24,26 @@ import { Tables } from "./tables.ts";
 const TOP_ID_WIDTH = 2;
 const MODULE_ID_WIDTH = 3;
 
+/** How bitcode is written. */
+export interface BitcodeOptions {
+  /** The major version of the LLVM that is to read it: 22 or 23. Unless given it is 22, which both read. */
+  llvm?: number;
+}
+
 /**
- * A module as bitcode that LLVM 22 reads. The module is not verified.
+ * A module as LLVM's bitcode. The module is not verified.
  * @example writeFileSync("program.bc", writeBitcode(module));
  */
-export function writeBitcode(module: IRModule): Uint8Array {
+export function writeBitcode(module: IRModule, options: BitcodeOptions = {}): Uint8Array {
   if (!(module instanceof IRModule))
     throw new UsageError(`writeBitcode takes a module, not ${describeArgument(module)}.`);
-  const tables = new Tables(module);
+  checkOptions("writeBitcode", options, ["llvm"]);
+  return writeBitcodeFor(module, checkBitcodeVersion(options.llvm ?? DEFAULT_LLVM));
+}
+
+/** Writes for a version of LLVM, as `moduleFor` has it. */
+export function writeBitcodeFor(module: IRModule, llvm: number, toolTriple = ""): Uint8Array {
+  const tables = new Tables(moduleFor(module, llvm, toolTriple), llvm);
   // The tables come first in the file, but fill up while the rest is written.
   const contents = new RecordWriter(MODULE_ID_WIDTH);
   const stringTable = writeContents(contents, tables);
@@ -99,7 +115,10 @@ function writeContents(out: RecordWriter, tables: Tables): Uint8Array {
   const layout = module.statedLayout;
   if (module.triple !== "") writeText(out, MODULE.triple, module.triple);
   if (layout !== "") writeText(out, MODULE.dataLayout, layout);
-  if (module.assembly !== "") writeText(out, MODULE.assembly, module.assembly);
+  for (const { text, properties } of assemblyParts(module)) {
+    for (const [name, value] of properties) writeText(out, MODULE.assemblyProperty, `${name}\0${value}`);
+    writeText(out, MODULE.assembly, text);
+  }
   if (module.sourceFilename !== undefined) writeText(out, MODULE.sourceFilename, module.sourceFilename);
   const globalWriter = new GlobalWriter(out, tables);
   globalWriter.write(globals);

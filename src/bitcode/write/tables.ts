@@ -10,14 +10,15 @@ import { ValueTable } from "./values.ts";
 export class Tables {
   readonly module: IRModule;
   readonly types = new TypeTable();
-  readonly attributes = new AttributeTable(this.types);
+  readonly attributes: AttributeTable;
   readonly values = new ValueTable();
   readonly metadata = new MetadataTable(this.values);
   readonly attachmentKinds = new IdTable<string>();
   readonly bundleTags = new IdTable<string>();
   readonly syncScopes = new IdTable<string>(FIXED_SYNC_SCOPES);
 
-  constructor(module: IRModule) {
+  constructor(module: IRModule, llvm: number) {
     this.module = module;
+    this.attributes = new AttributeTable(this.types, llvm);
   }
 }

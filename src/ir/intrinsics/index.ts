@@ -1,4 +1,4 @@
-// LLVM 22's target-independent intrinsics: their signatures, names and attributes.
+// LLVM's target-independent intrinsics: their signatures, names and attributes.
 
 import { UsageError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
@@ -47,7 +47,7 @@ function requireIntrinsic(fullName: string): Intrinsic {
   if (intrinsic !== undefined) return intrinsic;
   const hint = didYouMean(fullName.slice("llvm.".length), intrinsicNames());
   const mend = hint || " Declare a target's own intrinsic as an ordinary function, under its full name.";
-  throw new UsageError(`${fullName} is not a target-independent intrinsic of LLVM 22.${mend}`);
+  throw new UsageError(`${fullName} is not a target-independent intrinsic of LLVM.${mend}`);
 }
 
 /** Chooses the types of a result that no argument repeats, where only one choice is natural. */

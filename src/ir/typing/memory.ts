@@ -145,9 +145,12 @@ export function cmpxchgFault(instruction: Instruction): Fault {
 export function atomicRmwFault(instruction: Instruction): Fault {
   const type: Type = instruction.operand(1).type;
   const { domain } = ATOMIC_OPERATIONS[instruction.operation];
-  const kind = domain === "float" ? scalarOf(type).kind : type.kind;
+  const kind = domain === "any" ? type.kind : scalarOf(type).kind;
   const suits = domain === "any" ? kind === "integer" || kind === "float" || kind === "pointer" : kind === domain;
   if (!suits) return `the operation ${instruction.operation} cannot take ${type}`;
   if (instruction.ordering === "unordered") return "it cannot have the ordering unordered";
+  if (instruction.hasFlag("elementwise") && (type.kind !== "vector" || instruction.ordering === "seq_cst")) {
+    return "with elementwise, it takes a vector and cannot have the ordering seq_cst";
+  }
   return pointerFault("the address", instruction.operand(0)) ?? atomicSizeFault(type);
 }

@@ -1,8 +1,9 @@
 import { ConstantAggregate, ConstantData, isDataElement } from "../../ir/constants.ts";
 import { type ArrayType, type FloatType, i8, type StructType, type Type, type VectorType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { floatConstant } from "./float.ts";
 import type { Parser } from "./parser.ts";
-import { expectType, failConstant, floatConstant, parseConstant, parseElement } from "./value.ts";
+import { expectType, failConstant, parseConstant, parseElement } from "./value.ts";
 
 /** The fewest bytes of text that an element and its comma can take, as in `i8 0,`. */
 const LEAST_ELEMENT_TEXT = 5;
@@ -113,7 +114,7 @@ const scratch = new DataView(new ArrayBuffer(8));
 /** Stores the current token. What a number holds exactly skips the exact arithmetic, which is slow on a large table. */
 function storeFloat(p: Parser, type: FloatType, view: DataView, at: number): void {
   const text = p.tokenText();
-  let value = text[1] === "x" ? Number.NaN : Number(text);
+  let value = text.includes("x") ? Number.NaN : Number(text);
   if (PLAIN_HEXADECIMAL.test(text)) {
     scratch.setBigUint64(0, BigInt(text));
     value = scratch.getFloat64(0);

@@ -1,4 +1,4 @@
-import { parsePacked } from "../../ir/attribute-codecs.ts";
+import { OPTIONAL_ARGUMENTS, parsePacked } from "../../ir/attribute-codecs.ts";
 import { type AttributeInfo, findAttribute } from "../../ir/attribute-table.ts";
 import {
   type Attribute,
@@ -173,7 +173,7 @@ function parseKeywordAttribute(
 
 /** The text between the parentheses of a packed attribute, without its comments. */
 function takePackedText(p: Parser, name: string): string {
-  if (name === "uwtable" && p.token !== "(") return "";
+  if (p.token !== "(" && OPTIONAL_ARGUMENTS.includes(name)) return "";
   p.expect("(");
   let text = "";
   do {

@@ -97,6 +97,11 @@ function parseProperties(p: Parser, fn: IRFunction): void {
   if (p.accept("partition")) fn.partition = p.takeString() || undefined;
   parseComdatUse(p, fn);
   if (p.accept("align")) fn.align = parseAlignment(p);
+  if (p.accept("prefalign")) {
+    p.expect("(");
+    fn.preferredAlign = parseAlignment(p);
+    p.expect(")");
+  }
   if (p.accept("gc")) fn.gc = p.takeString() || undefined;
   if (p.accept("prefix")) fn.prefix = parseTypedConstant(p) as Constant;
   if (p.accept("prologue")) fn.prologue = parseTypedConstant(p) as Constant;

@@ -1,3 +1,4 @@
+import { laterVersionNote } from "../../ir/versions.ts";
 import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import {
@@ -5,6 +6,7 @@ import {
   CLASSES,
   DIGIT,
   describeCharacter,
+  FLOAT_PART,
   HEX_DIGIT,
   KEYWORD_PART,
   NAME_PART,
@@ -13,10 +15,13 @@ import {
 } from "./characters.ts";
 import { positionAt } from "./source-positions.ts";
 import { mixHash, Word, WordTable } from "./words.ts";
+import { writerOf } from "./writer.ts";
 
 const QUOTE = 0x22;
 const COLON = 0x3a;
 const NEWLINE = 0x0a;
+const OPEN_PARENTHESIS = 0x28;
+const RARE_FLOAT = /^(?:[-+](?:inf|qnan|s?nan\(0x[\da-fA-F]+\))|[-+]?0x[\da-fA-F]+\.[\da-fA-F]*[pP][-+]?\d+)$/;
 /** A number of this many digits is exact as a JavaScript number. */
 const EXACT_DIGITS = 15;
 export const MAX_ID = 0xffff_ffff;
@@ -59,7 +64,7 @@ export class Lexer {
   }
 
   fail(reason: string, offset = this.start): never {
-    throw new SourceError(reason, positionAt(this.file, this.bytes, offset));
+    throw new SourceError(reason + laterVersionNote(writerOf(this.bytes)), positionAt(this.file, this.bytes, offset));
   }
 
   /** The current token as it is written. */
@@ -189,7 +194,7 @@ export class Lexer {
     else this.lexUnusualKeyword(start);
   }
 
-  /** Handles `c"…"`, `u0x…` and `s0x…`, and any keyword the first time that it is seen. */
+  /** Handles `c"…"`, `f0x…`, `u0x…` and `s0x…`, and any keyword the first time that it is seen. */
   private lexUnusualKeyword(start: number): void {
     const text = this.word.text;
     if (text === "c") {
@@ -200,6 +205,10 @@ export class Lexer {
         this.token = "<bytes>";
         return;
       }
+    }
+    if (/^f0x[\da-fA-F]+$/.test(text)) {
+      this.token = "<float>";
+      return;
     }
     if (!/^[us]0x[\da-fA-F]+$/.test(text)) {
       this.token = this.word.keyword;
@@ -355,6 +364,7 @@ export class Lexer {
     if (this.lexLabel(start)) return true;
     const bytes = this.bytes;
     let at = this.end + 1;
+    if (after === 0x78 && this.lexRareFloat(start)) return true;
     if (after === 0x78 && this.end === start + 1 && bytes[start] === 0x30) {
       if ("KLMHR".includes(String.fromCharCode(bytes[at]))) at++;
       at = this.skip(at, HEX_DIGIT);
@@ -368,6 +378,19 @@ export class Lexer {
     this.end = at;
     this.checkNumberLength(start);
 
+    this.token = "<float>";
+    return true;
+  }
+
+  /** Reads an infinity, a NaN or a hexadecimal float as C writes it, if one starts here. */
+  private lexRareFloat(start: number): boolean {
+    const end = this.skip(start + 1, FLOAT_PART);
+    const hasPayload = this.bytes[end] === OPEN_PARENTHESIS;
+    if (!hasPayload && this.bytes[start + 1] === 0x78 && this.skip(start + 2, HEX_DIGIT) === end) return false;
+    const match = RARE_FLOAT.exec(decodeText(this.bytes, start, hasPayload ? this.skip(end + 1, NAME_PART) + 1 : end));
+    if (match === null) return false;
+    this.end = start + match[0].length;
+    this.checkNumberLength(start);
     this.token = "<float>";
     return true;
   }
@@ -387,7 +410,7 @@ export class Lexer {
     if ((character === "-" || character === "+") && digitFollows) {
       this.lexNumber(start, start + 1);
       if (character === "-" || this.token === "<float>") return;
-    } else if (this.lexLabel(start)) {
+    } else if (this.lexLabel(start) || this.lexRareFloat(start)) {
       return;
     } else if (character === "$" && !digitFollows) {
       this.lexVariable(start + 1, "$name", "$name");

@@ -75,6 +75,7 @@ function parseNodeInto(p: Parser, node: MetadataNode, isOperandOfCall: boolean):
     const { start } = p;
     node.schema = takeSchema(p, node.distinct, isOperandOfCall);
     node.fields = parseNodeFields(p, node.schema, node.distinct, start);
+    if (node.distinct && node.schema === debugNodes.DISubprogram) p.subprograms.push(node);
   } else {
     if (!p.accept("!")) p.expected("a metadata node");
     node.fields = parseElements(p);

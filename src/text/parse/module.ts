@@ -1,6 +1,7 @@
 import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
+import { ASSEMBLY_PROPERTIES, appendAssembly } from "../../versions/assembly.ts";
 import { upgradeDataLayout } from "../../versions/layouts.ts";
 import { upgradeModule } from "../../versions/upgrade/index.ts";
 import { upgradeSections } from "../../versions/upgrade/sections.ts";
@@ -99,10 +100,20 @@ function parseEntity(p: Parser): void {
 function parseModuleAssembly(p: Parser): void {
   p.expect("module");
   p.expect("asm");
-  const line = p.takeString();
-  const { module } = p;
-  // LLVM ends the text with a newline after each line, so an empty one adds nothing.
-  if (line !== "") module.assembly += line.endsWith("\n") ? line : `${line}\n`;
+  const parseProperty = (): [string, string] => {
+    if (p.token !== "name:" || !ASSEMBLY_PROPERTIES.includes(p.word.text)) {
+      p.expected(`a property (${ASSEMBLY_PROPERTIES.join(", ")}) and a colon`);
+    }
+    return [p.takeWord("name:").text, p.takeString()];
+  };
+  const properties = new Map(p.accept("(") ? p.listUntil(")", parseProperty) : []);
+  let code = "";
+  do {
+    // LLVM ends the text with a newline after each line, so an empty one adds nothing.
+    const line = p.takeString();
+    code += line === "" || line.endsWith("\n") ? line : `${line}\n`;
+  } while (p.token === "<string>");
+  appendAssembly(p.module, code, properties);
 }
 
 /** Drops an entry of a ThinLTO summary, which LLVM computes again from the module whenever it needs one. */
@@ -134,6 +145,7 @@ function finish(p: Parser): void {
   upgradeModule(p.module, {
     onReplace: (made, original) => p.positions?.inherit(made, original),
     tbaaTags: p.tbaaTags,
+    subprograms: p.subprograms,
     implicit,
   });
 }

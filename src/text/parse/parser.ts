@@ -47,6 +47,7 @@ export class Parser extends Lexer {
   /** The addresses of blocks that are not resolved yet, by function. */
   readonly blockAddresses = new Map<Key, Forward[]>();
   readonly tbaaTags: MetadataNode[] = [];
+  readonly subprograms: MetadataNode[] = [];
   readonly callSites = new Trie<CallSite>();
   /** Where the opcode of the current instruction is. */
   instructionStart = 0;

@@ -39,6 +39,8 @@ function keywordType(p: Parser): Type | null {
     const bits = Number(text.slice(1));
     if (bits < 1 || bits > MAX_INTEGER_BITS) p.fail(`an integer's width must be from 1 to ${MAX_INTEGER_BITS} bits`);
     word.type = intType(bits);
+  } else if (/^b\d+$/.test(text)) {
+    p.fail(`${text} is a byte type of LLVM 23, which irsmith does not support`);
   } else {
     word.type = Object.hasOwn(KEYWORD_TYPES, text) ? KEYWORD_TYPES[text] : null;
   }

@@ -1,10 +1,10 @@
-import { type ConstantFloat, ConstantInt, ConstantSplat, knownInt, wrappedInt } from "../../ir/constants.ts";
+import { ConstantInt, ConstantSplat, knownInt, wrappedInt } from "../../ir/constants.ts";
 import { MetadataValue } from "../../ir/metadata.ts";
-import { type FloatType, type IntegerType, i1, labelType, metadataType, type Type } from "../../ir/types.ts";
+import { type IntegerType, i1, labelType, metadataType, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
-import { convertFloatBits, type FloatFormat, floatBitsOf } from "../../support/floats.ts";
 import { parseAggregate } from "./aggregate.ts";
 import { parseExpression } from "./expression.ts";
+import { floatConstant } from "./float.ts";
 import { parseMetadata } from "./metadata.ts";
 import type { Parser } from "./parser.ts";
 import { parseType } from "./type.ts";
@@ -84,9 +84,9 @@ export function parseConstant(p: Parser, type: Type): Value {
   return constant;
 }
 
-export function failConstant(p: Parser, type: Type, mend = ""): never {
+export function failConstant(p: Parser, type: Type, advice = ""): never {
   const shown = p.token === "<bytes>" ? "a string" : p.end - p.start > 40 ? "this" : `'${p.tokenText()}'`;
-  return p.fail(`${shown} is not a constant of type ${type}${mend}`);
+  return p.fail(`${shown} is not a constant of type ${type}${advice}`);
 }
 
 function hasConstants(type: Type): boolean {
@@ -116,45 +116,6 @@ function integerConstant(p: Parser, type: IntegerType): ConstantInt {
   // Going through a bigint would be most of the time spent on a large table.
   const fits = Math.abs(value) < 2 ** (type.bits - 1);
   return fits && Math.abs(value) > 0xffff ? new ConstantInt(type, value) : wrappedInt(type, BigInt(value));
-}
-
-const HEX_FORMATS: Readonly<Record<string, FloatFormat>> = {
-  K: "x86_fp80",
-  L: "fp128",
-  M: "ppc_fp128",
-  H: "half",
-  R: "bfloat",
-};
-
-/** The format and bits of a literal. Decimals and plain hexadecimals are doubles. */
-function readFloat(p: Parser, text: string): [FloatFormat, bigint] {
-  if (!text.startsWith("0x")) return ["double", floatBitsOf(Number(text), "double")];
-  const format = HEX_FORMATS[text[2]] ?? "double";
-  const digits = text.slice(format === "double" ? 2 : 3);
-  if (digits === "") p.fail("a hexadecimal constant needs digits");
-  const hex = (start: number, end?: number): bigint => BigInt(`0x0${digits.slice(start, end)}`);
-  if (format === "x86_fp80") return [format, digits.length > 20 ? -1n : (hex(0, 4) << 64n) | hex(4)];
-  if (format !== "fp128" && format !== "ppc_fp128") return [format, hex(0)];
-  // The low 64 bits are written first.
-  return [format, digits.length > 32 ? -1n : digits.length < 16 ? hex(0) << 64n : (hex(16) << 64n) | hex(0, 16)];
-}
-
-/** The current token as a constant. */
-export function floatConstant(p: Parser, type: FloatType): ConstantFloat {
-  const [format, bits] = readFloat(p, p.tokenText());
-  if (BigInt.asUintN(format === "double" ? 64 : type.bits, bits) !== bits)
-    failConstant(p, type, ": it has too many digits");
-  if (format === type.format) return type.fromBits(bits);
-  if (format !== "double") failConstant(p, type);
-  if (type.bits > 64) failConstant(p, type, ", which is written in hexadecimal after 0xK, 0xL or 0xM");
-  const narrowed = convertFloatBits(bits, "double", type.format);
-  const nearest = convertFloatBits(narrowed, type.format, "double");
-  if (nearest === bits) return type.fromBits(narrowed);
-  return failConstant(
-    p,
-    type,
-    `, which cannot hold it exactly. The nearest is 0x${nearest.toString(16).toUpperCase().padStart(16, "0")}`,
-  );
 }
 
 function parseCompound(p: Parser, type: Type): Value {

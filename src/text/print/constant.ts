@@ -14,7 +14,7 @@ export function printConstant(printer: Printer, value: Value): void {
   const out = printer.out;
   switch (value.kind) {
     case "float":
-      out.ascii(floatSpelling(value as ConstantFloat));
+      out.ascii(floatSpelling(printer, value as ConstantFloat));
       break;
     case "zero":
       out.ascii(value.type.kind === "pointer" ? "null" : value.type.kind === "token" ? "none" : "zeroinitializer");
@@ -99,11 +99,8 @@ function integerReader({ type, bytes }: ConstantData): ((index: number) => numbe
   return readers[type.element.bits];
 }
 
-/** Finding a float's digits is slow, and code uses the same few constants again and again. */
-const floatSpellings = new WeakMap<ConstantFloat, string>();
-
-function floatSpelling(constant: ConstantFloat): string {
-  const text = floatSpellings.get(constant) ?? spellFloat(constant);
+function floatSpelling({ floatSpellings, llvm }: Printer, constant: ConstantFloat): string {
+  const text = floatSpellings.get(constant) ?? spellFloat(constant, llvm);
   floatSpellings.set(constant, text);
   return text;
 }

@@ -1,10 +1,36 @@
 import type { ConstantFloat } from "../../ir/constants.ts";
-import { convertFloatBits, floatBitsToNumber } from "../../support/floats.ts";
+import { SINCE } from "../../ir/versions.ts";
+import {
+  convertFloatBits,
+  type ExactFloat,
+  encodeFloat,
+  floatBitsOf,
+  floatBitsToNumber,
+  parseDecimal,
+} from "../../support/floats.ts";
 
 const hex = (bits: bigint, digits: number): string => bits.toString(16).toUpperCase().padStart(digits, "0");
 
-/** A constant as LLVM writes it: in decimal where six digits are exact, and otherwise as bits. */
-export function spellFloat({ type, bits }: ConstantFloat): string {
+/** A constant as a version of LLVM writes it: in decimal where six digits are enough, and otherwise as bits. */
+export function spellFloat(constant: ConstantFloat, llvm: number): string {
+  return llvm < SINCE.floatLiterals ? olderSpelling(constant) : newerSpelling(constant);
+}
+
+function newerSpelling({ type: { format, bits: width }, bits }: ConstantFloat): string {
+  const value = floatBitsToNumber(bits, format);
+  const sign = (bits >> BigInt(format === "ppc_fp128" ? 63 : width - 1)) & 1n ? "-" : "+";
+  if (Number.isFinite(value)) {
+    const decimal = sixDigits(value);
+    // Readers round a decimal to a pair of doubles in different ways, so that type takes one only where it is exact.
+    const isExactEnough = format !== "ppc_fp128" || bits >> 64n === 0n;
+    if (isExactEnough && encodeFloat(parseDecimal(decimal) as ExactFloat, format) === bits) return decimal;
+  } else if (bits === floatBitsOf(value, format)) {
+    return sign + (Number.isNaN(value) ? "qnan" : "inf");
+  }
+  return `f0x${hex(bits, width / 4)}`;
+}
+
+function olderSpelling({ type, bits }: ConstantFloat): string {
   const lowHalfFirst = (): string => hex(BigInt.asUintN(64, bits), 16) + hex(bits >> 64n, 16);
   switch (type.format) {
     case "half":
@@ -25,8 +51,11 @@ export function spellFloat({ type, bits }: ConstantFloat): string {
 
 function spellDouble(bits: bigint): string {
   const value = floatBitsToNumber(bits, "double");
-  const decimal = Math.abs(value).toExponential(5);
-  if (!Number.isFinite(value) || Number(decimal) !== Math.abs(value)) return `0x${hex(bits, 1)}`;
-  const [digits, exponent] = decimal.split("e");
-  return `${bits >> 63n === 0n ? "" : "-"}${digits}0e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
+  return Number.isFinite(value) && Number(sixDigits(value)) === value ? sixDigits(value) : `0x${hex(bits, 1)}`;
+}
+
+function sixDigits(value: number): string {
+  const [digits, exponent] = Math.abs(value).toExponential(5).split("e");
+  const sign = value < 0 || Object.is(value, -0) ? "-" : "";
+  return `${sign}${digits}0e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
 }

@@ -123,6 +123,7 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   printQuotedProperty(printer, " section ", fn.section);
   printQuotedProperty(printer, " partition ", fn.partition);
   printComdatAndAlignment(printer, fn, " ");
+  if (fn.preferredAlign !== undefined) printer.out.ascii(` prefalign(${fn.preferredAlign})`);
   printQuotedProperty(printer, " gc ", fn.gc);
   if (fn.operandCount === 0) return;
   for (const property of ["prefix", "prologue", "personality"] as const) {

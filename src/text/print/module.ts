@@ -9,10 +9,12 @@ import {
 } from "../../ir/globals.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
+import { quote } from "../../ir/spelling.ts";
 import { spellStructBody } from "../../ir/type-spelling.ts";
 import type { StructType } from "../../ir/types.ts";
 import { type ByteSink, Literal } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
+import { assemblyParts } from "../../versions/assembly.ts";
 import { printFunction, printIndirectSymbol, printVariable } from "./global.ts";
 import { inKindOrder, NEWLINE, Printer, spellMetadataName } from "./printer.ts";
 
@@ -101,9 +103,14 @@ export class ModulePrinter {
   }
 
   private printAssembly(): void {
-    const { assembly } = this.module;
-    const lines = assembly === "" ? [] : assembly.replace(/\n$/, "").split("\n");
-    this.printSection(lines, (line) => this.printQuotedLine("module asm ", line));
+    const { out } = this.printer;
+    this.printSection(assemblyParts(this.module), ({ text, properties }) => {
+      const lines = text.replace(/\n$/, "").split("\n");
+      if (properties.size > 0) {
+        out.ascii(`module asm(${Array.from(properties, ([name, value]) => `${name}: ${quote(value)}`).join(", ")})\n`);
+      }
+      for (const line of lines) this.printQuotedLine(properties.size > 0 ? "    " : "module asm ", line);
+    });
   }
 
   /** The definitions of the structs found since the last call. LLVM needs each before any use of its size. */

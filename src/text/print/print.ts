@@ -6,11 +6,11 @@ import { Instruction } from "../../ir/instruction.ts";
 import { MetadataNode } from "../../ir/metadata.ts";
 import { IRModule } from "../../ir/module.ts";
 import { Value } from "../../ir/value.ts";
-import { checkVersion, NEWEST_LLVM } from "../../ir/versions.ts";
+import { checkVersion, DEFAULT_LLVM } from "../../ir/versions.ts";
 import { type ByteSink, copyingSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
-import { downgradeModule } from "../../versions/downgrade/index.ts";
+import { moduleFor } from "../../versions/index.ts";
 import { printBlock, printFunction, printIndirectSymbol, printVariable } from "./global.ts";
 import { printInstruction } from "./instruction.ts";
 import { ModulePrinter } from "./module.ts";
@@ -22,7 +22,7 @@ const MAX_STRING_LENGTH = 2 ** 29 - 2 ** 10;
 /** How a module is printed. */
 export interface PrintOptions {
   /**
-   * The major version of the LLVM that is to read the text, from 16 to 22; 22 unless given. What that version cannot
+   * The major version of the LLVM that is to read the text, from 16 to 23; 22 unless given. What that version cannot
    * express is refused with an `UnsupportedError`.
    */
   llvm?: number;
@@ -51,8 +51,14 @@ export function checkedSink(operation: string, module: IRModule, sink: ByteSink,
 export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions & SinkOptions = {}): void {
   checkOptions("Printing", options, ["llvm", "reuseBuffer"]);
   const write = checkedSink("printModule", module, sink, options);
-  const llvm = checkVersion(options.llvm ?? NEWEST_LLVM);
-  new ModulePrinter(llvm < NEWEST_LLVM ? downgradeModule(module, llvm) : module, write).printWhole();
+  printFor(module, write, checkVersion(options.llvm ?? DEFAULT_LLVM));
+}
+
+/** Prints for a version of LLVM, as `moduleFor` has it. The sink gets the printer's own buffer, and must not keep it. */
+export function printFor(module: IRModule, sink: ByteSink, llvm: number, toolTriple = ""): void {
+  const text = new ModulePrinter(moduleFor(module, llvm, toolTriple), sink);
+  text.printer.llvm = llvm;
+  text.printWhole();
 }
 
 /** Gathers what `print` writes as a string. */

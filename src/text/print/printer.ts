@@ -2,7 +2,7 @@ import { type Label, LocalNames } from "../../analysis/local-names.ts";
 import { NONE } from "../../analysis/numbering.ts";
 import { type AttributeSet, spellAttribute } from "../../ir/attributes.ts";
 import { Block } from "../../ir/block.ts";
-import { ConstantInt } from "../../ir/constants.ts";
+import { type ConstantFloat, ConstantInt } from "../../ir/constants.ts";
 import { Argument } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
@@ -13,6 +13,7 @@ import { spellName } from "../../ir/spelling.ts";
 import { spellType } from "../../ir/type-spelling.ts";
 import { i1, i32, ptr, type StructType, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { DEFAULT_LLVM } from "../../ir/versions.ts";
 import { type ByteSink, ByteWriter, Literal, putDigits } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
 import { BlockAddresses } from "./block-addresses.ts";
@@ -46,6 +47,8 @@ export class Printer {
   readonly view: DataView;
   /** Undefined for a fragment, in which a global of any module can be named. */
   readonly module: IRModule | undefined;
+  /** The version of LLVM whose spellings are used. The module must hold nothing that it lacks: see `moduleFor`. */
+  llvm = DEFAULT_LLVM;
   readonly nodes = new NodeNumbers();
   /** Those of the function that is being printed. */
   readonly locals: TextNames;
@@ -56,6 +59,8 @@ export class Printer {
   /** Gathers the named structs that are to be defined: those that the text has mentioned, and any that are added. */
   readonly structs = new StructFinder();
   readonly blockAddresses = new BlockAddresses();
+  /** Finding a float's digits is slow, and code uses the same few constants again and again. */
+  readonly floatSpellings = new WeakMap<ConstantFloat, string>();
   /** Hears of each use of a global. */
   onGlobalUse: ((global: GlobalValue) => void) | undefined = undefined;
 

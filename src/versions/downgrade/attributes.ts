@@ -1,13 +1,20 @@
-import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT } from "../../ir/attribute-codecs.ts";
+import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT, WHOLE_OBJECT } from "../../ir/attribute-codecs.ts";
 import { type Attribute, AttributeList, AttributeSet } from "../../ir/attributes.ts";
 import type { Type } from "../../ir/types.ts";
 import { FRAME_POINTERS, SINCE } from "../../ir/versions.ts";
 import { olderFeatures } from "../../target/history.ts";
+import { asStrings, UNIFORM_WORK_GROUP } from "../string-attributes.ts";
 import type { Downgrade } from "./context.ts";
 
 const CAPTURES_NOTHING = 0;
 
-/** Gives the attributes that an older LLVM has in place of LLVM 22's. Many calls share theirs, so it remembers. */
+/** The first version that has an attribute, in the form that it has here. */
+export function attributeSince({ name, info, value }: Attribute): number | undefined {
+  if (info === undefined) return name === UNIFORM_WORK_GROUP && value === "" ? SINCE.bareUniformWorkGroup : undefined;
+  return name === "dead_on_return" && value !== WHOLE_OBJECT ? SINCE.sizedDeadOnReturn : info.since;
+}
+
+/** Gives the attributes that an older LLVM has in place of newer ones. Many calls share theirs, so it remembers. */
 export class OlderAttributes {
   private readonly context: Downgrade;
   private readonly sets = new Map<AttributeSet, AttributeSet>();
@@ -39,22 +46,25 @@ export class OlderAttributes {
     return older;
   }
 
-  private attribute(attribute: Attribute): Attribute | undefined {
+  private attribute(attribute: Attribute): Attribute | Attribute[] | undefined {
     const { context } = this;
     const { name, info, value } = attribute;
     if (info === undefined) return { name, info, value: this.text(name, value as string) };
     if (name === "memory") return { name, info, value: this.memory(Number(value)) };
-    if (!context.lacks(info.since)) return attribute;
+    const since = attributeSince(attribute);
+    if (!context.lacks(since)) return attribute;
     if (name === "captures" && Number(value) === CAPTURES_NOTHING) {
       return { name: "nocapture", info: { ...info, name: "nocapture", form: "flag" }, value: true };
     }
-    if (!info.hint) context.require(info.since, `the attribute ${name}`);
-    return undefined;
+    const strings = asStrings(attribute);
+    if (strings === undefined && !info.hint) context.require(since, `the attribute ${name}`);
+    return strings;
   }
 
   private text(name: string, value: string): string {
     const { context } = this;
     if (name === "target-features") return olderFeatures(context.triple, value, context.llvm);
+    if (name === UNIFORM_WORK_GROUP && value === "" && context.lacks(SINCE.bareUniformWorkGroup)) return "true";
     const choice = name === "frame-pointer" ? FRAME_POINTERS.find((each) => each.name === value) : undefined;
     return choice !== undefined && context.lacks(choice.since) ? choice.older.name : value;
   }

@@ -11,7 +11,8 @@ import {
   nameTableKinds,
 } from "../../ir/dwarf.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
-import { DERIVED_TAGS, LANGUAGES_BY_NAME, SINCE } from "../../ir/versions.ts";
+import { DEFAULT_LLVM, DERIVED_TAGS, LANGUAGES_BY_NAME, SINCE } from "../../ir/versions.ts";
+import { listInUnits } from "../local-entities.ts";
 import type { Downgrade } from "./context.ts";
 import { newerOperation } from "./debug-records.ts";
 
@@ -33,7 +34,8 @@ const EDITS: Readonly<Record<string, Edit>> = {
     const name = dwarfLanguageNames
       .name(Number(unit.get("sourceLanguageName")))
       ?.slice(dwarfLanguageNames.prefix.length);
-    if (unit.get("sourceLanguageName") !== 0) {
+    if (context.lacks(SINCE.languageDialect)) unit.set("dialect", 0);
+    if (unit.get("sourceLanguageName") !== 0 && context.lacks(SINCE.languageName)) {
       const language = name === undefined ? "C" : (LANGUAGES_BY_NAME[name] ?? name);
       unit.set("language", dwarfLanguages.code(dwarfLanguages.prefix + language) ?? 0);
       unit.set("sourceLanguageName", 0);
@@ -51,7 +53,7 @@ const EDITS: Readonly<Record<string, Edit>> = {
     const retained = elementsOf(subprogram.get("retainedNodes"));
     const kept = retained.filter(({ kind }) => {
       if (kind === "DILocalVariable" || kind === "DILabel") return true;
-      return !context.lacks(kind === "DIImportedEntity" ? SINCE.retainedImports : SINCE.retainedTypes);
+      return !context.lacks(kind === "DIImportedEntity" ? SINCE.retainedImports : SINCE.retainedDeclarations);
     });
     if (kept.length < retained.length) subprogram.set("retainedNodes", new MetadataNode(null, kept, false));
   },
@@ -105,6 +107,7 @@ export function downgradeDebugNodes(context: Downgrade, copied: Iterable<Metadat
     const files = ofKind(debugNodes.DIFile);
     if (files.some((file) => file.get("source") === null)) for (const file of files) file.set("source", null);
   }
+  if (context.lacks(SINCE.retainedDeclarations)) listInUnits(ofKind(debugNodes.DISubprogram));
   const operations = dwarfOperations.asOf(context.llvm);
   const flags = [...debugFlags.asOf(context.llvm).members.values()].reduce((all, flag) => all | flag);
   for (const node of nodes) {
@@ -118,6 +121,8 @@ export function downgradeDebugNodes(context: Downgrade, copied: Iterable<Metadat
       const operation = newerOperation(value, operations);
       if (operation !== undefined) context.refuse(`it has no ${operation}, which a ${node.kind} uses`);
     }
+    // Bitcode has a layout for each of the usual schemas alone, and is for versions that need no other.
+    if (context.llvm >= DEFAULT_LLVM) continue;
     const key = `${schema.name} ${context.llvm}`;
     node.schema = olderSchemas.get(key) ?? olderSchema(context, schema);
     olderSchemas.set(key, node.schema);

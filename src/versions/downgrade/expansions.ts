@@ -2,11 +2,13 @@
 
 import { AttributeList } from "../../ir/attributes.ts";
 import { functionType, vectorType } from "../../ir/compound-types.ts";
+import { ConstantSplat } from "../../ir/constants.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { alignBits } from "../../ir/instruction-bits.ts";
-import { double, float, i1, i32, type Type, x86_fp80 } from "../../ir/types.ts";
+import { double, float, type IntegerType, i1, i32, i64, type Type, type VectorType, x86_fp80 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { Inserter } from "../inserter.ts";
+import { olderConstant } from "./constants.ts";
 import type { Downgrade } from "./context.ts";
 
 /** Adds code before a call, and gives the value that stands for its result, if it has one. */
@@ -24,10 +26,42 @@ function threeWay(greater: "sgt" | "ugt", less: "slt" | "ult"): Expansion {
   };
 }
 
+/** A lane that is masked off divides by one, which cannot trap. */
+function maskedDivision(opcode: "sdiv" | "srem" | "udiv" | "urem"): Expansion {
+  return (context, call) => {
+    const [dividend, divisor, mask] = call.args;
+    const type = call.type as VectorType;
+    const inserter = new Inserter(call);
+    const ones = new ConstantSplat(type, [(type.element as IntegerType).const(1)]);
+    const safe = inserter.add("select", type, [mask, divisor, olderConstant(context, ones)]);
+    return inserter.add(opcode, type, [dividend, safe]);
+  };
+}
+
+/** Older versions have these only as x86's own intrinsics, which Clang's `_pdep_u32` and the like used to be. */
+function bitManipulation(name: "pdep" | "pext"): Expansion {
+  return (context, call) => {
+    const { type } = call;
+    const features = String(call.block?.function.attributes.function.get("target-features")).split(",");
+    if (!features.includes("+bmi2") || (type !== i32 && type !== i64)) {
+      context.refuse(`it has llvm.${name} only for i32 and i64, in a function with the x86 feature bmi2`);
+    }
+    const callee = context.declare(`llvm.x86.bmi.${name}.${type.bits}`, call.functionType);
+    return new Inserter(call).call(callee, call.functionType, call.args);
+  };
+}
+
 const PLAIN: Readonly<Record<string, Expansion>> = {
   scmp: threeWay("sgt", "slt"),
   ucmp: threeWay("ugt", "ult"),
+  "masked.sdiv": maskedDivision("sdiv"),
+  "masked.srem": maskedDivision("srem"),
+  "masked.udiv": maskedDivision("udiv"),
+  "masked.urem": maskedDivision("urem"),
+  pdep: bitManipulation("pdep"),
+  pext: bitManipulation("pext"),
   "fake.use": () => undefined,
+  "coro.dead": () => undefined,
   // Unless a pass that removes checks is asked for, LLVM keeps them all.
   "allow.runtime.check": () => i1.const(true),
   "allow.ubsan.check": () => i1.const(true),

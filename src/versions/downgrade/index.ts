@@ -1,5 +1,5 @@
-// Turns a module into one that an older LLVM reads with the same meaning. The printer knows nothing of versions: it is
-// given an edited copy, which may hold spellings that LLVM 22 no longer has.
+// Turns a module into one that an older LLVM reads with the same meaning. The printer is given an edited copy,
+// which may hold spellings that later versions no longer have.
 
 import { callingConventionSince } from "../../ir/calling-conventions.ts";
 import { copyModule } from "../../ir/copy-module.ts";
@@ -37,6 +37,7 @@ export function downgradeModule(original: IRModule, llvm: number, toolTriple = "
     },
     constant: (copy) => olderConstant(context, padding?.address(copy) ?? copy),
   });
+  if (context.lacks(SINCE.assemblyTargets)) module.assemblyTargets = [];
   if (stated !== "") module.dataLayout = context.olderLayout;
 
   // This comes first because later steps insert instructions, which would move the records.
@@ -66,6 +67,7 @@ function downgradeGlobal(context: Downgrade, global: GlobalValue, attributes: Ol
   if (global instanceof IRFunction) {
     const { callingConvention } = global;
     context.require(callingConventionSince(callingConvention), `the calling convention ${callingConvention}`);
+    if (context.lacks(SINCE.preferredAlign)) global.preferredAlign = undefined;
     global.attributes = attributes.list(global.attributes, global.functionType.parts);
   } else if (global instanceof GlobalVariable) {
     if (global.codeModel !== undefined) context.require(SINCE.codeModel, "a variable's code_model");

@@ -5,7 +5,7 @@ import { type Attachment, MetadataNode } from "../../ir/metadata.ts";
 import { ATOMIC_OPERATIONS, FAST_MATH_BITS, flagsAsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Type } from "../../ir/types.ts";
 import { variantOf } from "../../ir/variant.ts";
-import { ATTACHMENTS_SINCE, BUNDLES_SINCE, SINCE, TARGET_TYPES_SINCE } from "../../ir/versions.ts";
+import { ATTACHMENTS_SINCE, BUNDLES_SINCE, OLDEST_LLVM, SINCE, TARGET_TYPES_SINCE } from "../../ir/versions.ts";
 import type { OlderAttributes } from "./attributes.ts";
 import type { Downgrade } from "./context.ts";
 
@@ -20,7 +20,10 @@ export function olderOpcode(context: Downgrade, info: OpcodeInfo): OpcodeInfo {
 export function checkType(context: Downgrade, type: Type): void {
   if (type.kind === "target") context.require(TARGET_TYPES_SINCE.get(type.name), `the type ${type}`);
   else if (type.kind === "function") for (const part of type.parts) checkType(context, part);
-  else if (type.kind === "array" && isScalable(type)) context.require(SINCE.scalableArray, `the type ${type}`);
+  else if (type.kind === "array") {
+    if (isScalable(type)) context.require(SINCE.scalableArray, `the type ${type}`);
+    checkType(context, type.element);
+  }
 }
 
 export function olderAttachments(context: Downgrade, attachments: readonly Attachment[]): readonly Attachment[] {
@@ -29,7 +32,7 @@ export function olderAttachments(context: Downgrade, attachments: readonly Attac
     if (context.lacks(ATTACHMENTS_SINCE.get(kind))) return [];
     if (kind !== "prof") return [{ kind, node }];
     const [label, origin] = node.fields;
-    if (label === "unknown") return [];
+    if (label === "unknown" && context.lacks(SINCE.unknownWeights)) return [];
     if (origin !== "expected" || !context.lacks(SINCE.expectedWeights)) return [{ kind, node }];
     return [{ kind, node: new MetadataNode(null, node.fields.toSpliced(1, 1), false) }];
   });
@@ -59,11 +62,18 @@ export function downgradeInstruction(context: Downgrade, instruction: Instructio
       break;
     }
     case "atomicrmw": {
-      const row = ATOMIC_OPERATIONS[instruction.operation];
-      if ("since" in row) context.require(row.since, `atomicrmw ${instruction.operation}`);
-      if (type.kind === "vector") context.require(SINCE.vectorAtomicRmw, "atomicrmw on a vector");
+      const what = `atomicrmw ${instruction.operation}${type.kind === "vector" ? " on a vector" : ""}`;
+      context.require(atomicRmwSince(instruction), what);
     }
   }
+}
+
+/** The first version that has an atomicrmw's operation, for its type. */
+export function atomicRmwSince({ operation, type }: Instruction): number {
+  const row = ATOMIC_OPERATIONS[operation];
+  const since = "since" in row ? row.since : OLDEST_LLVM;
+  if (type.kind !== "vector") return since;
+  return Math.max(since, row.domain === "float" ? SINCE.vectorAtomicRmw : SINCE.integerVectorAtomicRmw);
 }
 
 function checkInMemory(context: Downgrade, type: Type): void {

@@ -93,7 +93,7 @@ const REWRITES: Readonly<Record<string, readonly [since: number, Rewrite]>> = {
 let additions: Map<string, number> | undefined;
 
 /** The first version that has an intrinsic with this result. */
-function addedIn(name: string, returns: Type): number | undefined {
+export function addedIn(name: string, returns: Type): number | undefined {
   additions ??= new Map(
     Object.entries(ADDED).flatMap(([since, names]) => names.split(/\s+/).map((each) => [each, Number(since)] as const)),
   );

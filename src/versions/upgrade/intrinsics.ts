@@ -3,7 +3,8 @@ import { functionType } from "../../ir/compound-types.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { matchIntrinsic, type ResolvedIntrinsic, resolveIntrinsic } from "../../ir/intrinsics/index.ts";
+import { findIntrinsic, matchIntrinsic, type ResolvedIntrinsic, resolveIntrinsic } from "../../ir/intrinsics/index.ts";
+import { POINTER_SUFFIX_SINCE } from "../../ir/intrinsics/tables/history.ts";
 import type { DebugRecord } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { OPCODES } from "../../ir/opcodes.ts";
@@ -49,6 +50,7 @@ export function upgradeIntrinsics(module: IRModule, implicit: readonly IRFunctio
   for (const fn of new Set([...implicit, ...declared])) {
     if (!module.owns(fn)) continue;
     if (isImplicit.has(fn)) module.adopt(fn);
+    dropLaterSuffix(fn);
     const users = calls.byCallee.get(fn);
     if (users === undefined || isDebugIntrinsic(fn.name)) upgradeName(fn);
     else upgradeCalls(fn, users, onReplace);
@@ -133,6 +135,14 @@ function presentForm(fn: IRFunction): { name: string; attributes: SignatureAttri
   const name = currentName(fn.name);
   if (!isTargetIntrinsicName(name)) return matchIntrinsic(name, fn.functionType);
   return { name: name.replace(TYPED_POINTER_SUFFIX, ".$1"), attributes: fn.attributes };
+}
+
+/** Takes off a suffix that the default version does not have yet. The declaration keeps its place. */
+function dropLaterSuffix(fn: IRFunction): void {
+  if (!fn.name.endsWith(".p0")) return;
+  const name = fn.name.slice(0, -".p0".length);
+  if (POINTER_SUFFIX_SINCE.has(findIntrinsic(name)?.name ?? "") && fn.module.getGlobal(name) === undefined)
+    fn.name = name;
 }
 
 function upgradeName(fn: IRFunction): void {

@@ -22,6 +22,7 @@ const RENAMES: readonly (readonly [old: RegExp, current: string])[] = [
   [/^llvm\.flt\.rounds.*/, "llvm.get.rounding"],
   [/^llvm\.invariant\.group\.barrier.*/, "llvm.launder.invariant.group"],
   [/^llvm\.(aarch64|arm)\.thread\.pointer$/, "llvm.thread.pointer"],
+  [/^llvm\.(returnaddress|clear_cache)\.p0$/, "llvm.$1"],
 ];
 
 /** The name that an intrinsic has now, without regard to its suffixes. */

@@ -8,7 +8,7 @@ export const ARITHMETIC: readonly Family[] = [
     rows: [
       ["abs ctlz cttz", "I (I, i1 immarg)", "pure"],
       ["bitreverse bswap ctpop", "I (I)"],
-      ["clmul sadd.sat smax smin ssub.sat uadd.sat umax umin usub.sat", "I (I, I)"],
+      ["clmul pdep pext sadd.sat smax smin ssub.sat uadd.sat umax umin usub.sat", "I (I, I)"],
       ["fshl fshr", "I (I, I, I)"],
       ["sadd.with.overflow smul.with.overflow ssub.with.overflow uadd.with.overflow", "{I mask(I)} (I, I)"],
       ["umul.with.overflow usub.with.overflow", "{I mask(I)} (I, I)"],
@@ -26,6 +26,8 @@ export const ARITHMETIC: readonly Family[] = [
       ["arithmetic.fence canonicalize ceil cos exp exp10 exp2 fabs floor log log10 log2 nearbyint rint", "F (F)"],
       ["round roundeven sin sqrt trunc", "F (F)"],
       ["atan2", "F (F, F)", "pure"],
+      ["convert.from.arbitrary.fp", "F (I, metadata)"],
+      ["convert.to.arbitrary.fp", "I (F, metadata, metadata, i1)"],
       ["convert.from.fp16", "F (i16)", "leaf nomem"],
       ["convert.to.fp16", "i16 (F)", "leaf nomem"],
       ["copysign maximum maximumnum maxnum minimum minimumnum minnum pow", "F (F, F)"],

@@ -1,4 +1,4 @@
-// How the target-independent intrinsics differ in LLVM 16 to 21. Names are without `llvm.` and without suffixes.
+// How the target-independent intrinsics differ between versions of LLVM. Names are without `llvm.` and without suffixes.
 
 /** Names by the first version that has them, under any name, with their present meaning. */
 export const ADDED: Readonly<Record<number, string>> = {
@@ -26,6 +26,9 @@ export const ADDED: Readonly<Record<number, string>> = {
   22: `clmul protected.field.ptr stackaddress reloc.none vp.load.ff vector.partial.reduce.fadd
     loop.dependence.raw.mask loop.dependence.war.mask coro.is_in_ramp alloc.token.id allow.sanitize.address
     allow.sanitize.hwaddress allow.sanitize.memory allow.sanitize.thread`,
+  23: `pdep pext convert.from.arbitrary.fp convert.to.arbitrary.fp masked.sdiv masked.srem masked.udiv masked.urem
+    cond.loop looptrap coro.dead structured.alloca structured.gep write_volatile_register
+    ptrauth.auth.with.pc.and.resign ptrauth.resign.load.relative`,
 };
 
 /** Names that had `experimental.` before them, by the first version without it. */
@@ -48,6 +51,14 @@ export const OVERLOADED_SINCE: Readonly<Record<string, number>> = {
   "eh.typeid.for": 19,
   "thread.pointer": 21,
 };
+
+/** Names that gain `.p0` at their end after the default version, by the first version with it. */
+export const POINTER_SUFFIX_SINCE: ReadonlyMap<string, number> = new Map([
+  ["clear_cache", 23],
+  ["returnaddress", 23],
+  ["masked.compressstore", 23],
+  ["masked.expandload", 23],
+]);
 
 /** Names that took scalars alone, by the first version that takes vectors. */
 export const VECTORS_SINCE: Readonly<Record<string, number>> = { lrint: 18, llrint: 18, lround: 20, llround: 20 };

@@ -1,4 +1,4 @@
-// How the tables beside this file describe LLVM 22's target-independent intrinsics.
+// How the tables beside this file describe LLVM's target-independent intrinsics.
 //
 // A signature reads `result (parameters)`; any type in it may be followed by attributes. A capital letter is a type on
 // which the intrinsic is overloaded. Its first appearance adds a suffix to the name, as in `llvm.ctpop.i32`.

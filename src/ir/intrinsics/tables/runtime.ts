@@ -7,6 +7,7 @@ export const RUNTIME: readonly Family[] = [
     prefix: "coro.",
     traits: "nounwind",
     rows: [
+      ["dead", "void (ptr)", "nounwind nomem"],
       ["async.size.replace", "void (ptr, ptr)"],
       ["align size", "I ()", "nounwind nomem"],
       ["alloc", "i1 (token)"],

@@ -39,6 +39,8 @@ export const TOOLING: readonly Family[] = [
     prefix: "ptrauth.",
     traits: "leaf nomem",
     rows: [
+      ["auth.with.pc.and.resign", "i64 (i64, i32 immarg, i64, i64, i32 immarg, i64)", "nounwind nomem"],
+      ["resign.load.relative", "i64 (i64, i32 immarg, i64, i32 immarg, i64, i64 immarg)", "nounwind reads"],
       ["auth", "i64 (i64, i32 immarg, i64)", "nounwind nomem"],
       ["blend sign.generic", "i64 (i64, i64)"],
       ["resign", "i64 (i64, i32 immarg, i64, i32 immarg, i64)", "nounwind nomem"],

@@ -28,6 +28,7 @@ export const VECTORS: readonly Family[] = [
       ["reduce.add reduce.and reduce.fadd reduce.fmax reduce.fmaximum", "element(V) (element(V), V, mask(V), i32)"],
       ["reduce.fmin reduce.fminimum reduce.fmul reduce.mul reduce.or", "element(V) (element(V), V, mask(V), i32)"],
       ["reduce.smax reduce.smin reduce.umax reduce.umin reduce.xor", "element(V) (element(V), V, mask(V), i32)"],
+      ["sdiv srem udiv urem", "V (V, V, mask(V))", "leaf nomem"],
       ["scatter", "void (V, pointers(V), mask(V), i32)", "leaf"],
       ["sdiv srem udiv urem", "V (V, V, mask(V), i32)", "leaf nomem"],
       ["store", "void (V, P nocapture, mask(V), i32)", "leaf writesArgs"],

@@ -1,0 +1,80 @@
+// Whether a module uses anything that came after the default version of LLVM. Most do not, and finding that out costs a
+// small part of what editing a copy would. What downgrade/ does for a `since` above the default must be found here too.
+
+import type { AttributeList } from "../ir/attributes.ts";
+import type { CallSite } from "../ir/call-site.ts";
+import { callingConventionSince } from "../ir/calling-conventions.ts";
+import { IRFunction } from "../ir/function.ts";
+import type { GlobalValue } from "../ir/globals.ts";
+import type { Instruction } from "../ir/instruction.ts";
+import { FLAG_MASK } from "../ir/instruction-bits.ts";
+import { findIntrinsic } from "../ir/intrinsics/index.ts";
+import type { IRModule } from "../ir/module.ts";
+import { flagsAsOf, OPCODES } from "../ir/opcodes.ts";
+import type { Type } from "../ir/types.ts";
+import { SINCE, TARGET_TYPES_SINCE } from "../ir/versions.ts";
+import { attributeSince } from "./downgrade/attributes.ts";
+import { atomicRmwSince } from "./downgrade/instructions.ts";
+import { addedIn } from "./downgrade/intrinsics.ts";
+import { compileUnitsOf } from "./local-entities.ts";
+
+export class LaterFeatures {
+  private readonly llvm: number;
+  /** By opcode: the bits of its flags that the version lacks. */
+  private readonly laterFlags: readonly number[];
+  private readonly knownLists = new Set<AttributeList>();
+
+  /** `llvm` is the default version or a later one. */
+  constructor(llvm: number) {
+    this.llvm = llvm;
+    this.laterFlags = Object.values(OPCODES).map((info) => FLAG_MASK & ~flagsAsOf(info, FLAG_MASK, llvm));
+  }
+
+  inModule(module: IRModule): boolean {
+    if (module.assemblyTargets.length > 0 && this.lacks(SINCE.assemblyTargets)) return true;
+    for (const unit of compileUnitsOf(module)) {
+      if (unit.get("dialect") !== 0 && this.lacks(SINCE.languageDialect)) return true;
+      if (unit.get("retainsDeclarations") && this.lacks(SINCE.retainedDeclarations)) return true;
+    }
+    return module.globals.some((global) => this.inGlobal(global));
+  }
+
+  inGlobal(global: GlobalValue): boolean {
+    if (this.inType(global.valueType)) return true;
+    if (!(global instanceof IRFunction)) return false;
+    if (global.preferredAlign !== undefined && this.lacks(SINCE.preferredAlign)) return true;
+    if (this.lacks(callingConventionSince(global.callingConvention)) || this.inList(global.attributes)) return true;
+    const intrinsic = findIntrinsic(global.name);
+    if (intrinsic !== undefined) return this.lacks(addedIn(intrinsic.name, global.functionType.returns));
+    for (let block = global.firstBlock; block; block = block.next) {
+      for (let instruction = block.first; instruction; instruction = instruction.next) {
+        if (this.inInstruction(instruction)) return true;
+      }
+    }
+    return false;
+  }
+
+  private inInstruction(instruction: Instruction): boolean {
+    const { info, bits, detail } = instruction.variant;
+    if ((bits & this.laterFlags[info.index]) !== 0 || this.lacks(info.since)) return true;
+    if (info.form === "call") return this.inList((detail as CallSite).attributes);
+    return info === OPCODES.atomicrmw && this.lacks(atomicRmwSince(instruction));
+  }
+
+  private inList(list: AttributeList): boolean {
+    if (this.knownLists.has(list)) return false;
+    const sets = [list.function, list.result, ...list.params];
+    if (sets.some((set) => set.entries.some((entry) => this.lacks(attributeSince(entry))))) return true;
+    this.knownLists.add(list);
+    return false;
+  }
+
+  private inType(type: Type): boolean {
+    if (type.kind === "target") return this.lacks(TARGET_TYPES_SINCE.get(type.name));
+    return type.kind !== "struct" && type.parts.some((part) => this.inType(part));
+  }
+
+  private lacks(since: number | undefined): boolean {
+    return since !== undefined && since > this.llvm;
+  }
+}
