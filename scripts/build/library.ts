@@ -1,5 +1,6 @@
 // Bundles the library's entry points, since a few files load much faster than hundreds. Rolldown does it, because it
 // keeps each `const`: esbuild turns them into variables, which V8 must load and check at every use.
+import { writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
 
@@ -10,6 +11,14 @@ const ENTRIES = {
   run: "src/run.ts",
   "run-browser": "src/run/browser.ts",
 };
+
+/**
+ * What `require` gets: the same ES module, so there is never a second copy. The `require` that Node gives a CommonJS
+ * file under a loader such as tsx cannot load an ES module, but one from `createRequire` can.
+ */
+function requireStub(entry: string): string {
+  return `module.exports = require("node:module").createRequire(__filename)("./${entry}.js");\n`;
+}
 
 export async function buildLibrary(): Promise<void> {
   await build({
@@ -29,4 +38,5 @@ export async function buildLibrary(): Promise<void> {
       comments: false,
     },
   });
+  for (const entry of ["index", "c", "passes", "run"]) writeFileSync(`dist/${entry}.cjs`, requireStub(entry));
 }

@@ -1,5 +1,5 @@
 // Runs one program on the installed package under each runtime, bundler and test runner that users have.
-import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { check, type Place } from "./command.ts";
@@ -15,7 +15,7 @@ const EXPECTED = "3 r 2, 3 r 2, 3 r 2, 42, true";
 
 const FILES = {
   "start.mjs": 'import { results } from "./compiler.mjs";\nresults().then(console.log);',
-  "start.cts": 'import { results } from "./compiler.mjs";\nresults().then(console.log);',
+  "start.cts": 'import { results } from "./compiler.cts";\nresults().then(console.log);',
   "compiler.test.mjs": `import { results } from "./compiler.mjs";
     test("results", async () => console.log(await results()), 300_000);`,
 };
@@ -42,6 +42,7 @@ const BUNDLES: Record<string, [make: string[], run: string[]]> = {
       "./start.mjs",
       "--target=node",
       "--mode=production",
+      "--no-optimization-minimize",
       "--fail-on-warnings",
       "-o",
       "out",
@@ -49,7 +50,10 @@ const BUNDLES: Record<string, [make: string[], run: string[]]> = {
     ],
     ["node", "out/webpack.cjs"],
   ],
-  "bun build --compile": [[BUN, "build", "--compile", "start.mjs", "--outfile=out/app"], ["out/app"]],
+  "bun build --compile": [
+    [BUN, "build", "--compile", "--compile-autoload-package-json", "start.mjs", "--outfile=out/app"],
+    ["out/app"],
+  ],
 };
 
 function checkCommandLine(runtime: string[], place: Place): void {
@@ -65,13 +69,16 @@ export function checkHosts(place: Place): void {
     check(command, { output: new RegExp(EXPECTED) }, place);
     console.log(`It works with ${name}.`);
   };
-  copyFileSync(new URL("compiler.mjs", import.meta.url), join(cwd, "compiler.mjs"));
+  for (const name of ["compiler.mjs", "compiler.cts"])
+    copyFileSync(new URL("compiler.mjs", import.meta.url), join(cwd, name));
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(cwd, name), text);
   for (const [name, command] of Object.entries(HOSTS)) checkProgram(name, command);
   checkCommandLine([BUN], place);
   checkCommandLine([DENO, "run", "--allow-all"], place);
 
   mkdirSync(join(cwd, "out"));
+  // conda-forge's Bun, and so what it compiles, looks for its libraries in ../lib.
+  symlinkSync(join(RUNTIMES, "..", "lib"), join(cwd, "lib"));
   for (const [make] of Object.values(BUNDLES)) check(make, {}, place);
   // A bundle must need nothing of the package but its optional dependencies.
   renameSync(join(cwd, "node_modules", "irsmith"), join(cwd, "removed"));
