@@ -6,6 +6,7 @@ export {
   addArm64ECEntryThunk,
   addArm64ECExitThunk,
 } from "./passes/arm64ec/on-demand.ts";
+export { type LowerCCallsOptions, type LowerCCallsReport, lowerCCalls } from "./passes/c-calls/lower.ts";
 export {
   type CoverageInput,
   type FunctionCoverage,

@@ -21,8 +21,16 @@ const FLOATS: Partial<Record<string, CType>> = {
   fp128: c.float128,
 };
 
-/** Undefined where C has no such type, as for `i24` or an opaque struct. */
-export function obviousCType(type: Type, target: Target): CType | undefined {
+/** The C types of IR types, as far as they are known. */
+export type KnownTypes = Map<Type, CType | undefined>;
+
+/** Undefined where C has no such type, as for `i24` or an opaque struct. It reads and adds to `known`. */
+export function obviousCType(type: Type, target: Target, known: KnownTypes = new Map()): CType | undefined {
+  if (!known.has(type)) known.set(type, translate(type, target, known));
+  return known.get(type);
+}
+
+function translate(type: Type, target: Target, known: KnownTypes): CType | undefined {
   switch (type.kind) {
     case "void":
       return c.void;
@@ -33,19 +41,19 @@ export function obviousCType(type: Type, target: Target): CType | undefined {
         ? c.longDouble
         : FLOATS[type.format];
     case "pointer":
-      return c.voidPointer;
+      return type.addressSpace === 0 ? c.voidPointer : undefined;
     case "array": {
-      const element = obviousCType(type.element, target);
+      const element = obviousCType(type.element, target, known);
       return element && c.array(element, type.length);
     }
     case "vector": {
-      const element = obviousCType(type.element, target);
+      const element = obviousCType(type.element, target, known);
       const isPlain = !type.scalable && (element?.kind === "integer" || element?.kind === "float");
       return isPlain ? c.vector(element, type.length) : undefined;
     }
     case "struct": {
       if (type.opaque) return undefined;
-      const members = type.fields.map((field) => obviousCType(field, target));
+      const members = type.fields.map((field) => obviousCType(field, target, known));
       if (!members.every((member) => member !== undefined)) return undefined;
       const fields = members.map((member, index) => ({ name: `f${index}`, type: member }));
       return c.struct(undefined, fields, { packed: type.packed });

@@ -257,6 +257,7 @@ export class IRModule {
     const members = this.members[global.kind];
     if (!members.delete(global) && global.symbol !== "") this.claim(global, global.symbol);
     writable(global).module = this;
+    global.isListed = true;
     members.add(global);
     if (this.globalUses !== null) noteGlobal(global);
     return global;
@@ -264,12 +265,14 @@ export class IRModule {
 
   /** @internal Takes a global out of the lists, whatever still uses it. */
   disown(global: GlobalValue): void {
-    if (this.members[global.kind].delete(global)) this.symbols.delete(global.symbol);
+    if (!this.members[global.kind].delete(global)) return;
+    this.symbols.delete(global.symbol);
+    if (global.module === this) global.isListed = false;
   }
 
   /** @internal */
   owns(global: GlobalValue): boolean {
-    return this.members[global.kind].has(global);
+    return global.module === this && global.isListed;
   }
 
   /** @internal */

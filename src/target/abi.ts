@@ -30,6 +30,8 @@ export interface Abi {
   readonly ignoresVectorcall: boolean;
   /** Whether records that cannot be copied follow Microsoft's C++ ABI, and not the Itanium one. */
   readonly usesMicrosoftCxx: boolean;
+  /** Whether a caller may count on a narrow result having been extended. */
+  readonly countsOnExtendedResults: boolean;
   /** Whether GCC is in use there, so that it matters where GCC and Clang disagree. */
   readonly hasGcc: boolean;
   /** Whether an `__fp16` is an `i16` in IR. */
@@ -56,6 +58,7 @@ const PLAIN: Omit<Abi, "variant"> = {
   decoratesNames: false,
   ignoresVectorcall: false,
   usesMicrosoftCxx: false,
+  countsOnExtendedResults: true,
   hasGcc: true,
   holdsFp16AsInteger: false,
   alignsBitFieldUnits: false,

@@ -65,14 +65,14 @@ const ILP32: Model = {
 
 const X86_64: TargetRow = {
   triple: "x86_64-unknown-none-elf",
-  abi: abi("sysv-x86-64"),
+  abi: abi("sysv-x86-64", { countsOnExtendedResults: false }),
   model: { ...LP64, ...X87, vaList: "x86-64" },
   cpu: "x86-64",
   needs: ["+64bit", "+sse2"],
 };
 const I686: TargetRow = {
   triple: "i686-unknown-none-elf",
-  abi: abi("sysv-i386"),
+  abi: abi("sysv-i386", { countsOnExtendedResults: false }),
   model: {
     ...LP64,
     ...X87,
@@ -192,7 +192,7 @@ const LINUX_32: Changes = { ...LINUX, model: { ...LINUX.model, fast16Type: "int"
 const MUSL: Changes = { model: { fast16Type: "int", fast32Type: "int" } };
 const FREEBSD: Changes = { abi: { loneLongVectorIsInteger: true }, model: { fast8Type: "int", fast16Type: "int" } };
 const APPLE: Changes = {
-  abi: { hasGcc: false, loneLongVectorIsInteger: true, loneX87UpInMemory: false },
+  abi: { hasGcc: false, countsOnExtendedResults: true, loneLongVectorIsInteger: true, loneX87UpInMemory: false },
   model: { int64Type: "long long", maxAlignType: "long double" },
 };
 const WINDOWS: Changes = {

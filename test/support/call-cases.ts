@@ -38,6 +38,12 @@ export interface CaseOptions {
   readonly forGcc: boolean;
   /** The code is to be run. It can then have variadic calls, which LLVM does not fold. */
   readonly runs: boolean;
+  /** What else to leave out. */
+  readonly without?: readonly TypeFeature[];
+  /** Make no variadic functions. */
+  readonly isFixed?: boolean;
+  /** Keep to the default calling convention. */
+  readonly isPlain?: boolean;
 }
 
 /** The two halves of a program. Each defines `NAME_fN`, and `NAME_callN`, which calls the other's. */
@@ -50,7 +56,7 @@ export class CaseGenerator extends TypeGenerator {
   private readonly options: CaseOptions;
 
   constructor(seed: number, target: Target, options: CaseOptions) {
-    const without: TypeFeature[] = ["atomic"];
+    const without: TypeFeature[] = ["atomic", ...(options.without ?? [])];
     if (options.forGcc) without.push("bitint", "bfloat16", "ms_struct", "odd vector");
     // Elsewhere there is no library with the conversions that 16-bit floats need.
     const hasConversions = target.family === "aarch64" || (target.arch === "x86_64" && !target.abi.isWindows);
@@ -74,7 +80,7 @@ export class CaseGenerator extends TypeGenerator {
     const filler = this.pick([c.long, c.int, c.double, c.float]);
     const run = () => Array.from({ length: this.chance(30) ? 3 + this.below(6) : 0 }, () => this.fill(filler));
     const some = () => Array.from({ length: this.below(this.pick([3, 6, 9])) }, () => this.filled());
-    const variadic = this.options.runs && this.chance(40);
+    const variadic = this.options.runs && !this.options.isFixed && this.chance(40);
     const params = [...run(), ...some(), ...(variadic ? [this.fill(c.int)] : [])];
     const result = this.chance(10) ? { type: c.void, leaves: [] } : this.filled();
     const types = params.map((param) => param.type);
@@ -91,7 +97,7 @@ export class CaseGenerator extends TypeGenerator {
 
   private convention(variadic: boolean): CFunctionOptions {
     const { arch, abi } = this.target;
-    if (!this.chance(35)) return {};
+    if (this.options.isPlain || !this.chance(35)) return {};
     // Without SSE, vectorcall crashes LLVM's back end.
     const vectorcall =
       this.options.forGcc || variadic || !this.target.hasFeature("sse2") ? [] : ["vectorcall" as const];
@@ -228,14 +234,14 @@ function inputOf({ type, values }: Leaf, b: Builder): CInput {
   return type.kind === "vector" ? values : type.kind === "pointer" ? b.inttoptr(i64.const(values[0]), ptr) : values[0];
 }
 
-function make(b: Builder, library: CLibrary, typeName: string, { leaves }: Filled): CObject {
+export function make(b: Builder, library: CLibrary, typeName: string, { leaves }: Filled): CObject {
   const object = library.alloca(b, typeName);
   b.memset(object.address, 0, library.sizeOf(typeName));
   for (const leaf of leaves) (leaf.path === "" ? object : object.at(leaf.path)).set(inputOf(leaf, b));
   return object;
 }
 
-function check(b: Builder, library: CLibrary, given: Value | CObject, { leaves }: Filled): void {
+export function check(b: Builder, library: CLibrary, given: Value | CObject, { leaves }: Filled): void {
   const bad = library.variable(b, "bad");
   for (const leaf of leaves) {
     const value: Value = given instanceof CObject ? given.get(leaf.path) : given;

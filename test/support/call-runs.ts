@@ -10,7 +10,16 @@ import { i128 } from "../../src/ir/types.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
 import type { Variant } from "./abi-oracle.ts";
 import { C_TARGETS } from "./c-types.ts";
-import { type Case, CaseGenerator, fetchedType, headerOf, lvalues, ourSide, sideInC } from "./call-cases.ts";
+import {
+  type Case,
+  CaseGenerator,
+  type CaseOptions,
+  fetchedType,
+  headerOf,
+  lvalues,
+  ourSide,
+  sideInC,
+} from "./call-cases.ts";
 import { MACHINES, PROGRAM, x86Builtins } from "./call-machines.ts";
 import { tool } from "./tools.ts";
 
@@ -41,6 +50,9 @@ export interface Batch {
   /** Pair with Clang even where there is a GCC, which brings in the types that only Clang has. */
   readonly againstClang?: boolean;
   readonly optimize?: boolean;
+  /** Builds our side in place of `ourSide`, from cases that keep to `caseOptions`. */
+  readonly build?: typeof ourSide;
+  readonly caseOptions?: Partial<CaseOptions>;
 }
 
 /** The calls of a batch: each case from our side, and then from the other. */
@@ -53,18 +65,18 @@ function driver(names: readonly string[]): string {
 }
 
 function prepare(
-  { target: name, variant: [options, ...flags] = [{}], seed, count, folder }: Batch,
+  { target: name, variant: [options, ...flags] = [{}], seed, count, folder, build = ourSide, caseOptions }: Batch,
   forGcc: boolean,
   runs: boolean,
 ) {
   // Debian's QEMU has no LoongArch vector unit.
   const lacksVectors = runs && name.startsWith("loongarch");
   const target = getTarget(name, lacksVectors ? { ...options, features: ["-lsx"] } : options);
-  const generator = new CaseGenerator(seed, target, { forGcc, runs });
+  const generator = new CaseGenerator(seed, target, { forGcc, runs, ...caseOptions });
   const cases = Array.from({ length: count }, () => generator.case());
   const header = headerOf(generator.source, cases);
   const files = {
-    "ours.ll": ourSide(header, cases, target).toString(),
+    "ours.ll": build(header, cases, target).toString(),
     "control.c": header + sideInC("ours", cases, target),
     "peer.c": header + sideInC("peer", cases, target),
   };

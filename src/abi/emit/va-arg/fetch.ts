@@ -23,13 +23,13 @@ const fetchByAddress: Fetcher = (b, list, { type }) => {
 const fetchWin64: Fetcher = (b, list, passing) =>
   sizeOf(passing.type, targetOf(b)) > 8 ? fetchByAddress(b, list, passing) : nextInSlots(b, list, passing);
 
-/** Only the widest scalars are aligned beyond a word, and not on Windows (Intel386 supplement, 2.2.3). */
+/** Only the widest scalars are aligned beyond a word, and not under MSVC (Intel386 supplement, 2.2.3). */
 const fetchI386: Fetcher = (b, list, passing) => {
   const target = targetOf(b);
   const { type } = passing;
   const align = naturalAlignOf(type, target);
   const isWide = (type.kind === "vector" || type.kind === "float") && align >= 16 && align <= 64;
-  return nextInSlots(b, list, passing, isWide && !target.abi.isWindows ? align : undefined);
+  return nextInSlots(b, list, passing, isWide && target.abi.variant !== "win32" ? align : undefined);
 };
 
 /** AAPCS, 6.5: nothing is aligned to more than a double word. */
@@ -45,9 +45,14 @@ const fetchRiscv: Fetcher = (b, list, passing) =>
     ? fetchByAddress(b, list, passing)
     : fetchNaturallyAligned(b, list, passing);
 
-/** The back end puts the address of a `byval` copy in the list. */
-const fetchWasm: Fetcher = (b, list, passing) =>
-  passing.kind === "indirect" ? fetchByAddress(b, list, passing) : fetchNaturallyAligned(b, list, passing);
+/** Slots are 4 bytes on wasm64 too. The back end puts the address of a `byval` copy in the list. */
+const fetchWasm: Fetcher = (b, list, passing) => {
+  const target = targetOf(b);
+  if (passing.kind !== "indirect")
+    return takeSlots(b, list, sizeOf(passing.type, target), 4, naturalAlignOf(passing.type, target));
+  const { pointerSize } = target.dataModel;
+  return follow(b, takeSlots(b, list, pointerSize, 4, pointerSize), passing);
+};
 
 /** ELF V2 ABI, 2.2.4.1. Each part of a complex number starts a slot of its own. */
 const fetchPowerPC64: Fetcher = (b, list, passing) => {
