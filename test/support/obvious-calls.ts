@@ -20,7 +20,18 @@ import { type Case, type CaseOptions, check, fetchedType, make } from "./call-ca
 /** The types that IR alone can describe. */
 export const WITHOUT_HEADER: Partial<CaseOptions> = {
   isPlain: true,
-  without: ["union", "anonymous", "bit-field", "packed", "aligned", "pragma pack", "empty", "flexible", "complex"],
+  without: [
+    "union",
+    "anonymous",
+    "bit-field",
+    "packed",
+    "aligned",
+    "pragma pack",
+    "empty",
+    "flexible",
+    "complex",
+    "complex integer",
+  ],
 };
 
 const overlaps = (type: CType): boolean =>

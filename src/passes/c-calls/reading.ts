@@ -200,7 +200,8 @@ function describeClash(
 ): string {
   const { params, returns, variadic } = declared;
   if (site.functionType.variadic !== variadic) return `it is ${variadic ? "not " : ""}variadic`;
-  if (site.fixedCount !== params.length) return `it has ${site.fixedCount} parameters, and not ${params.length}`;
+  if (site.fixedCount !== params.length)
+    return `it has ${site.fixedCount} parameter${site.fixedCount === 1 ? "" : "s"}, and not ${params.length}`;
   if (result === undefined) return `its result is ${site.result.type}, and not '${spell(returns)}'`;
   const index = fixed.indexOf(undefined);
   return `parameter ${index + 1} is ${site.args[index].type}, and not '${spell(params[index].type)}'`;
