@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-const text = readFileSync(process.argv[2]);
-const functions = text.subarray(text.indexOf("define "));
+const text = readFileSync(process.argv[2], "latin1");
+// The order of a block's predecessors depends on how the module was read.
+const functions = text.slice(text.indexOf("define ")).replace(/ +; preds = .*/g, "");
 console.log(createHash("sha256").update(functions).digest("hex"));

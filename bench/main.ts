@@ -1,101 +1,69 @@
-// `npm run bench`: each phase against LLVM's C++. docs/performance.md gives the method.
+// `npm run bench`: each phase against LLVM's C++. docs/performance.md gives the method and the options.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import {
-  type Command,
-  capture,
-  compare,
-  cppBaseline,
-  moduleDigest,
-  nodeScript,
-  printTable,
-  type Result,
-  WORK,
-} from "./measure.ts";
-import { installPeers } from "./peers.ts";
+import { arithmeticRows } from "./arithmetic.ts";
+import { CPP_SIZE } from "./cpp-source.ts";
+import { PHASE_SIZE } from "./front-end.ts";
+import { cppInput, frontEndInput } from "./inputs.ts";
+import { capture, printTable } from "./measure.ts";
+import { formatRows, phaseRows, type Row } from "./phases.ts";
 import { DEFAULT_SIZE } from "./workload.ts";
 
 const { values: options } = parseArgs({
   options: {
     json: { type: "boolean", default: false },
+    node: { type: "string", multiple: true },
     only: { type: "string", multiple: true },
     peers: { type: "boolean", default: false },
     rounds: { type: "string", default: "5" },
-    size: { type: "string", default: String(DEFAULT_SIZE) },
+    scale: { type: "string", default: "1" },
   },
 });
 
-interface Contender {
-  readonly key: string;
-  readonly command: Command;
-  /** The module that it writes, which must be the baseline's. */
-  readonly output?: string;
-}
+/** Where .ci/run installs a current Node. */
+const CURRENT_NODE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith", "node", "bin", "node");
 
-const { size } = options;
-const baseline = cppBaseline();
-const irsmith = nodeScript("contender");
-const inWork = (name: string): string => join(WORK, name);
-const [text, bitcode] = [inWork("baseline.ll"), inWork("baseline.bc")];
+const nodes = options.node ?? [process.execPath, CURRENT_NODE].filter((node) => existsSync(node));
+if (options.node === undefined && nodes.length === 1)
+  console.error("Found no second Node. Name each with --node PATH.");
+const settings = { nodes, rounds: Number(options.rounds) };
+const scaled = (size: number): number => Math.max(1, Math.round(size * Number(options.scale)));
 
-function writer(key: string, file: string, command: Command = [...irsmith, key]): Contender {
-  return { key, command: [...command, size, inWork(file)], output: inWork(file) };
-}
+const SECTIONS: Record<string, () => Row[]> = {
+  "front-end": () => phaseRows(frontEndInput(scaled(PHASE_SIZE)), settings),
+  cpp: () => phaseRows(cppInput(scaled(CPP_SIZE)), settings),
+  fmt: () => formatRows(cppInput(scaled(CPP_SIZE)), settings),
+  arithmetic: () => arithmeticRows(scaled(DEFAULT_SIZE), settings, options.peers),
+};
 
-function reader(key: string, file: string): [Command, Contender[]] {
-  return [[...baseline, key, size, file], [{ key, command: [...irsmith, key, size, file] }]];
-}
+const chosen = options.only ?? Object.keys(SECTIONS);
+const unknown = chosen.find((name) => !(name in SECTIONS));
+if (unknown !== undefined) throw new Error(`--only takes one of ${Object.keys(SECTIONS).join(", ")}, not ${unknown}.`);
+const rows = chosen.flatMap((name) => {
+  console.error(`Timing ${name}…`);
+  return SECTIONS[name]();
+});
 
-const RACES: [baseline: Command, contenders: Contender[]][] = [
-  [
-    [...baseline, "buildAndPrint", size, text],
-    [
-      writer("buildAndPrint", "whole.ll"),
-      writer("streamed", "streamed.ll"),
-      writer("templateStrings", "strings.ll", nodeScript("template-strings")),
-      writer("cppThroughString", "string.ll", [...baseline, "printToString"]),
-      ...(options.peers
-        ? Object.entries(installPeers()).map(([key, command]) => writer(key, `${key}.ll`, command))
-        : []),
-    ],
-  ],
-  reader("parse", text),
-  reader("verify", text),
-  [[...baseline, "writeBitcode", size, bitcode], [writer("writeBitcode", "ours.bc")]],
-  reader("readBitcode", bitcode),
-];
-
-capture([...baseline, "buildAndPrint", size, text]);
-capture([...baseline, "writeBitcode", size, bitcode]);
-const expected = moduleDigest(text);
-const isBaselines = (key: string, output: string): boolean =>
-  key === "llvmlite" ? moduleDigest(output, false) === moduleDigest(text, false) : moduleDigest(output) === expected;
-
-const results = new Map<string, [ours: Result, theirs: Result]>();
-for (const [command, all] of RACES) {
-  const contenders = all.filter(({ key }) => options.only?.includes(key) ?? true);
-  if (contenders.length === 0) continue;
-  const [theirs, ...ours] = compare(
-    [command, ...contenders.map((contender) => contender.command)],
-    Number(options.rounds),
+const versions = nodes.map(
+  (node) => `Node ${Number.parseInt(capture([node, "-p", "process.versions.node"]).toString(), 10)}`,
+);
+if (options.json) console.log(JSON.stringify({ nodes: versions, rows }));
+else {
+  const figure = (value: number | undefined, digits: number): string =>
+    value === undefined || Number.isNaN(value) ? "" : value.toFixed(digits);
+  printTable(
+    ["Input", "Work", ...versions.map((name) => `Ratio, ${name}`), "Wall s", "CPU s", "Peak MiB", "LLVM s", "LLVM MiB"],
+    rows.map(({ input, work, llvm, ours }) => [
+      input,
+      work,
+      ...nodes.map((_, index) => figure(ours[index]?.ratio, 2)),
+      figure(ours[0].wall, 2),
+      figure(ours[0].cpu, 2),
+      figure(ours[0].peakMiB, 0),
+      figure(llvm.wall, 2),
+      figure(llvm.peakMiB, 0),
+    ]),
   );
-  for (const [index, { key, output }] of contenders.entries()) {
-    if (output !== undefined && !isBaselines(key, output))
-      throw new Error(`${key} wrote another module than LLVM's C++`);
-    results.set(key, [ours[index], theirs]);
-  }
-}
-
-if (options.json) {
-  const ratios = [...results].map(([key, [ours]]) => [key, Number(ours.ratio.toFixed(3))]);
-  console.log(JSON.stringify({ ratios: Object.fromEntries(ratios) }));
-} else {
-  const figures = ({ wall, cpu, peakMiB }: Result): string[] => [wall.toFixed(2), cpu.toFixed(2), peakMiB.toFixed(0)];
-  const rows = [...results].map(([key, [ours, theirs]]) => [
-    key,
-    ours.ratio.toFixed(2),
-    ...figures(ours),
-    ...figures(theirs),
-  ]);
-  printTable(["Work", "Ratio", "Wall s", "CPU s", "Peak MiB", "C++ wall s", "C++ CPU s", "C++ peak MiB"], rows);
 }

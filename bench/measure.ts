@@ -10,6 +10,12 @@ export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const WORK = join(ROOT, "out", "bench");
 export const CLI = join(ROOT, "dist", "cli.js");
 
+/** The path of a scratch file. */
+export function inWork(name: string): string {
+  mkdirSync(WORK, { recursive: true });
+  return join(WORK, name);
+}
+
 /** A program and its arguments. */
 export type Command = readonly [string, ...string[]];
 
@@ -43,11 +49,7 @@ export function measure(command: Command): Sample {
   const output = capture(command).toString();
   const wall = (performance.now() - start) / 1000;
   const reported = output.startsWith("{") ? JSON.parse(output) : {};
-  return {
-    wall: reported.phase ?? wall,
-    cpu: Number(reported.phaseCpu ?? reported.cpu),
-    peakMiB: reported.peakKiB / 1024,
-  };
+  return { wall, cpu: Number(reported.cpu), peakMiB: reported.peakKiB / 1024 };
 }
 
 export function median(values: readonly number[]): number {
@@ -56,8 +58,12 @@ export function median(values: readonly number[]): number {
 
 /** Times commands in turn. The first is the baseline. */
 export function compare(commands: readonly Command[], rounds: number): Result[] {
-  const samples = Array.from({ length: rounds }, () => commands.map(measure));
-  return commands.map((_, index) => ({
+  return summarize(Array.from({ length: rounds }, () => commands.map(measure)));
+}
+
+/** Takes the medians over rounds, each of which has a sample for every contender. The first is the baseline. */
+export function summarize(samples: readonly (readonly Sample[])[]): Result[] {
+  return samples[0].map((_, index) => ({
     ratio: median(samples.map((round) => round[index].wall / round[0].wall)),
     wall: median(samples.map((round) => round[index].wall)),
     cpu: median(samples.map((round) => round[index].cpu)),
@@ -81,11 +87,10 @@ export function nodeScript(name: string): Command {
   return [process.execPath, outfile];
 }
 
-/** Compiles baseline.cpp if it has changed, and gives its command. */
-export function cppBaseline(): Command {
-  const source = join(ROOT, "bench", "baseline.cpp");
-  const program = join(WORK, "baseline");
-  mkdirSync(WORK, { recursive: true });
+/** Compiles a C++ program of this folder against LLVM, if it has changed, and gives its command. */
+export function cppProgram(name: string): Command {
+  const source = join(ROOT, "bench", `${name}.cpp`);
+  const program = inWork(name);
   if ((statSync(program, { throwIfNoEntry: false })?.mtimeMs ?? 0) < statSync(source).mtimeMs) {
     const flags = (...query: string[]): string[] =>
       capture(["llvm-config-22", ...query])
@@ -97,14 +102,16 @@ export function cppBaseline(): Command {
   return [program];
 }
 
-/**
- * A digest of LLVM's own text for the module in a file, from its first function on. llvmlite cannot leave a value
- * unnamed, so for it `withNames` is false.
- */
-export function moduleDigest(file: string, withNames = true): string {
-  const text = join(WORK, "canonical.ll");
-  capture(["opt-22", "-S", ...(withNames ? [] : ["-passes=strip"]), file, "-o", text]);
-  return capture([...nodeScript("digest"), text]).toString();
+/** Throws unless LLVM prints the same for each output as for the expected module, from the first function on. */
+export function checkSameModule(expected: string, outputs: readonly string[], { withNames = true } = {}): void {
+  const digestOf = (file: string): string => {
+    const text = inWork("canonical.ll");
+    capture(["opt-22", "-S", "-disable-verify", ...(withNames ? [] : ["-passes=strip"]), file, "-o", text]);
+    return capture([...nodeScript("digest"), text]).toString();
+  };
+  const digest = digestOf(expected);
+  const wrong = outputs.find((output) => digestOf(output) !== digest);
+  if (wrong !== undefined) throw new Error(`${wrong} is not the same module as ${expected}.`);
 }
 
 /** Prints rows as a Markdown table. */

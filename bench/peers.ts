@@ -13,7 +13,7 @@ export function installPeers(): Record<string, Command> {
   }
   copyFileSync(join(ROOT, "bench", "peers", "bindings.cjs"), join(folder, "bindings.cjs"));
   return {
-    llvmBindings: [process.execPath, join(folder, "bindings.cjs")],
+    "llvm-bindings": [process.execPath, join(folder, "bindings.cjs")],
     llvmlite: ["/usr/bin/python3", join(ROOT, "bench", "peers", "lite.py")],
   };
 }

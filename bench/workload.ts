@@ -1,4 +1,4 @@
-// The workload of docs/performance.md, built through the public API as a user would.
+// The arithmetic workload of docs/performance.md, built through the public API as a user would.
 import { type Block, type Builder, double, type IRFunction, i32, i64, type Module, ptr, type Value } from "irsmith";
 
 /** Functions of 100 instructions each. */

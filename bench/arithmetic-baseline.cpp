@@ -1,13 +1,8 @@
-// The baseline of docs/performance.md: the workload, and each phase, on LLVM's C++ API.
-// Usage: baseline PHASE SIZE FILE. Prints the phase's own seconds where the whole process is not what is timed.
-#include <chrono>
+// The baseline for the arithmetic workload (workload.ts): it builds the module with LLVM's IRBuilder, and prints it.
+// Usage: arithmetic-baseline SIZE FILE.
 #include <cstdio>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/Verifier.h>
-#include <llvm/IRReader/IRReader.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/raw_ostream.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -78,45 +73,21 @@ static void buildFunction(Module &module, std::vector<Function *> &functions, in
   b.CreateRet(b.CreateLoad(i32, acc));
 }
 
-// Leaves at once, so that the baseline does not pay for freeing the module.
-[[noreturn]] static void finish(double phaseSeconds) {
+int main(int, char **argv) {
+  LLVMContext context;
+  Module module("workload", context);
+  std::vector<Function *> functions;
+  for (int n = 0, size = atoi(argv[1]); n < size; n++) buildFunction(module, functions, n);
+  std::error_code error;
+  raw_fd_ostream out(argv[2], error);
+  module.print(out, nullptr);
+  out.close();
+
   rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
-  printf("{\"cpu\": %f, \"peakKiB\": %ld", seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss);
-  if (phaseSeconds >= 0) printf(", \"phase\": %f, \"phaseCpu\": %f", phaseSeconds, phaseSeconds);
-  printf("}\n");
+  printf("{\"cpu\": %f, \"peakKiB\": %ld}\n", seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss);
   fflush(stdout);
+  // Leaves at once, so that the baseline does not pay for freeing the module.
   _exit(0);
-}
-
-int main(int, char **argv) {
-  std::string phase = argv[1];
-  LLVMContext context;
-  if (phase == "parse" || phase == "readBitcode") {
-    SMDiagnostic diagnostic;
-    if (parseIRFile(argv[3], diagnostic, context).release() == nullptr) return 1;
-    finish(-1);
-  }
-
-  Module module("workload", context);
-  std::vector<Function *> functions;
-  for (int n = 0, size = atoi(argv[2]); n < size; n++) buildFunction(module, functions, n);
-
-  auto start = std::chrono::steady_clock::now();
-  if (phase == "verify") {
-    if (verifyModule(module, &errs())) return 1;
-  } else {
-    std::error_code error;
-    raw_fd_ostream out(argv[3], error);
-    if (phase == "writeBitcode") WriteBitcodeToFile(module, out);
-    else if (phase == "buildAndPrint") module.print(out, nullptr);
-    else {
-      std::string text;
-      raw_string_ostream(text) << module;
-      out << text;
-    }
-  }
-  std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  finish(phase == "verify" || phase == "writeBitcode" ? elapsed.count() : -1);
 }

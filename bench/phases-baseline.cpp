@@ -1,5 +1,5 @@
 // The baseline for real inputs: LLVM's C++ runs phases on a file, in order, and prints what each used as JSON.
-// Usage: baseline-phases INPUT OUTPUT PHASE... The phases are read, verify, print and writeBitcode.
+// Usage: phases-baseline INPUT OUTPUT PHASE... The phases are read, verify, print and writeBitcode.
 #include <chrono>
 #include <cstdio>
 #include <llvm/Bitcode/BitcodeWriter.h>
