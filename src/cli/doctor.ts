@@ -1,6 +1,9 @@
+import { NEWEST_LLVM } from "../ir/versions.ts";
 import { ENGINES, type Engine } from "../run/compiler.ts";
 import { ToolError } from "../run/errors.ts";
+import { cacheFolder } from "../run/native/cache.ts";
 import { findClang, noClang } from "../run/native/find-clang.ts";
+import { installationOf } from "../run/native/installation.ts";
 import { findLibLLVM } from "../run/native/libraries.ts";
 import { linksWasm, nodeHost } from "../run/node-host.ts";
 import { BUNDLED_LLVM, NO_BUNDLED_CLANG } from "../run/wasm/bundled-compiler.ts";
@@ -16,7 +19,13 @@ const EXAMINERS: Record<Engine, () => string[]> = {
     const { clang, passedOver } = findClang();
     if (!clang) throw new ToolError(noClang());
     const found = `${clang.path}, LLVM ${clang.llvm}, for ${clang.triple}`;
-    return [found, clang.banner, ...passedOver.map((line) => `passed over: ${line}`)];
+    const notes = [];
+    if (clang.llvm > NEWEST_LLVM)
+      notes.push(`It is newer than irsmith knows, so optimize prefers LLVM ${NEWEST_LLVM} or older.`);
+    if (process.platform === "linux" && !installationOf(clang).hasLld("ld.lld")) {
+      notes.push(`With no lld ${clang.llvm}, there is no LTO, and an optimised module compiles on one core.`);
+    }
+    return [found, clang.banner, ...notes, ...passedOver.map((line) => `passed over: ${line}`)];
   },
   jit() {
     const { target, llvm } = nodeHost.nativeMachine();
@@ -39,15 +48,23 @@ function examine(engine: Engine): { works: boolean; lines: string[] } {
   }
 }
 
+/** Bun and Deno also give a version of Node, which is the one that they imitate. */
+function runtime(): string {
+  const { bun, deno, node } = process.versions;
+  if (bun) return `Bun ${bun}`;
+  return deno ? `Deno ${deno}` : `Node ${node}`;
+}
+
 export function doctorCommand(): void {
-  print(`Node ${process.versions.node} on ${process.platform} ${process.arch}\n\n`);
+  print(`${runtime()} on ${process.platform} ${process.arch}\n\n`);
   const working = ENGINES.filter((engine) => {
     const { works, lines } = examine(engine);
     const heading = `${engine.padEnd(7)}${(works ? "ok" : "missing").padEnd(9)}`;
     print(`${heading}${lines.join(`\n${" ".repeat(heading.length)}`)}\n`);
     return works;
   });
+  print(`\nCache: ${cacheFolder() ?? "none"}\n`);
   const chosen = working.find((engine) => engine !== "jit");
-  print(chosen ? `\nBy default, programs run on the ${chosen} engine.\n` : "\nPrograms cannot run here by default.\n");
+  print(chosen ? `By default, programs run on the ${chosen} engine.\n` : "Programs cannot run here by default.\n");
   if (working.length === 0) process.exitCode = BAD_INPUT;
 }

@@ -1,8 +1,9 @@
 // Input and output for every command. It is synchronous, so a printer can stream through one reused buffer.
 import { readFileSync, readSync } from "node:fs";
 import type { Content } from "../run/compiler.ts";
-import { checkOutput, whenReady, writeContent, writeWholeFile } from "../run/output-file.ts";
+import { checkOutput, writeContent, writeWholeFile } from "../run/output-file.ts";
 import { errorCode, fileError } from "../run/system-error.ts";
+import { whenReady } from "../run/when-ready.ts";
 
 export const STDIN = 0;
 const STDOUT = 1;

@@ -28,5 +28,9 @@ export function saveModule(module: IRModule, out: string | undefined, options?: 
   const asBitcode = namesBitcode(out);
   checkUsage(() => checkExtension(out ?? "", asBitcode ? "bitcode" : "llvm"));
   const text: Content = (sink) => printModule(module, sink, { ...options, reuseBuffer: true });
-  writeOutput(out, asBitcode ? writeBitcode(module) : text, (input) => holdsBitcode.get(input) === asBitcode);
+  writeOutput(
+    out,
+    asBitcode ? writeBitcode(module, { llvm: options?.llvm }) : text,
+    (input) => holdsBitcode.get(input) === asBitcode,
+  );
 }

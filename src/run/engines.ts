@@ -27,8 +27,6 @@ import { WASM_TARGET } from "./wasm/flags.ts";
 import { ENTER_CURRENT_FOLDER } from "./wasm/start-up.ts";
 
 const WASI_FLAGS = [
-  // In Node 20 and 22, a collection during a fast call into node:wasi crashes the process.
-  "--no-turbo-fast-api-calls",
   // In KiB, and within the 8 MiB that the system gives. V8's own limit would end deep recursion far too soon.
   "--stack-size=7000",
 ];

@@ -21,24 +21,13 @@ import { SourceError } from "../support/errors.ts";
 import { atProcessEnd } from "./cleanup.ts";
 import type { Content } from "./compiler.ts";
 import { removeIfAbandoned } from "./janitor.ts";
-import { errorCode, fileError } from "./system-error.ts";
+import { fileError } from "./system-error.ts";
+import { whenReady } from "./when-ready.ts";
 
 /** Where /dev/stdout and /dev/fd/N lead, on Linux and on other systems. */
 const OWN_DESCRIPTORS = [`/proc/${process.pid}/fd`, "/dev/fd"];
 const STANDARD_OUTPUTS = [1, 2];
 const WRITE_BITS = 0o222n;
-
-/** Repeats a read or write while the descriptor, which another process left in non-blocking mode, is not ready. */
-export function whenReady(transfer: () => number): number {
-  for (;;) {
-    try {
-      return transfer();
-    } catch (error) {
-      if (errorCode(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-    }
-  }
-}
 
 /** Gives a content's bytes to a sink, which must be done with them when it returns. */
 export function pour(content: Content, sink: (bytes: Uint8Array) => void): void {

@@ -1,12 +1,12 @@
 // The one place where a module becomes the input of a tool. The user's module is the same afterwards.
-import { writeBitcode } from "../bitcode/write/module.ts";
+import { writeBitcodeFor } from "../bitcode/write/module.ts";
 import { withDefaultsOf } from "../build/defaults.ts";
 import type { Module } from "../build/module.ts";
 import type { AttributeList } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
 import { checkLayoutFor } from "../ir/layout-check.ts";
-import { DEFAULT_LLVM, NEWEST_LLVM } from "../ir/versions.ts";
+import { NEWEST_LLVM } from "../ir/versions.ts";
 import { cloneModule } from "../link/clone.ts";
 import type { ModuleUnit } from "../link/split/split.ts";
 import { needsFastSelectionRewrite, rewriteForFastSelection } from "../passes/fast-selection.ts";
@@ -14,8 +14,7 @@ import { hasWholeArgumentStores, misreadsStructArguments, storeArgumentsByField 
 import type { ByteSink } from "../support/byte-writer.ts";
 import { encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
-import { printModule } from "../text/print/print.ts";
-import { downgradeModule } from "../versions/downgrade/index.ts";
+import { printFor } from "../text/print/print.ts";
 import type { Level, Sanitizer } from "./compiler.ts";
 
 type Writer = (sink: ByteSink) => void;
@@ -124,9 +123,8 @@ function needsRewriting(module: Module, target: Target, preparation: Preparation
 function write(module: Module, llvm: number, triple: string, preparation: Preparation, sink: ByteSink): void {
   withMarks(module, preparation, () => {
     // LLVM promises to read the bitcode of earlier versions, but not their text.
-    if (llvm > NEWEST_LLVM) sink(writeBitcode(module));
-    else if (llvm < DEFAULT_LLVM) printModule(downgradeModule(module, llvm, triple), sink, { reuseBuffer: true });
-    else printModule(module, sink, { llvm, reuseBuffer: true });
+    if (llvm > NEWEST_LLVM) sink(writeBitcodeFor(module, NEWEST_LLVM, triple));
+    else printFor(module, sink, llvm, triple);
   });
 }
 

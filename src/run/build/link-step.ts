@@ -64,8 +64,9 @@ function chooseLinker(plan: Plan, usesLto: boolean): string | undefined {
     if (hasLld(plan)) return "lld";
     throw new ToolError(`LTO needs lld ${plan.toolchain.compiler.llvm} or later, and none was found. Install it.`);
   }
-  const isOwn = hasOwnLinker(plan) && (plan.toolchain.isNative || !plan.freestanding);
-  return isOwn || !hasLld(plan) ? undefined : "lld";
+  if (hasOwnLinker(plan) && (plan.toolchain.isNative || !plan.freestanding)) return undefined;
+  // A cross toolchain of GNU's may be installed in place of lld. For the other targets there is nothing else.
+  return hasLld(plan) || !["gnu", "mingw"].includes(plan.target.platform.toolchain) ? "lld" : undefined;
 }
 
 function linkerFlags(plan: Plan, linker: string | undefined): string[] {

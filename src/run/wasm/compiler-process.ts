@@ -47,7 +47,8 @@ async function exchange(server: ChildProcess, request: BundledRequest, signal?: 
     for (const event of ["message", "error", "exit"]) server.removeAllListeners(event);
     release();
     server.unref();
-    server.channel?.unref();
+    // Bun's channel has no such method, and follows the process.
+    server.channel?.unref?.();
     idleTimer = setTimeout(stop, IDLE_MS).unref();
   }
 }

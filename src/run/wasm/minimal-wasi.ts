@@ -1,9 +1,12 @@
 // Enough of WASI preview 1 for a program with no files: arguments, the standard streams, clocks and random bytes.
 import { concatBytes, encodeText } from "../../support/text.ts";
+import { type Syscalls, WasiMemory } from "./wasi-memory.ts";
 import { type WasmImports, type WasmMemory, type WasmModule, wasm } from "./web-assembly.ts";
 
 export interface WasiOptions {
   readonly args: readonly string[];
+  /** Each as NAME=VALUE. */
+  readonly environment?: readonly string[];
   readonly stdin: Uint8Array;
   /** Takes what is written to descriptor 1 or 2. It may keep the bytes. */
   readonly write: (descriptor: 1 | 2, bytes: Uint8Array) => void;
@@ -25,41 +28,45 @@ const ERRNO = { success: 0, badDescriptor: 8, notImplemented: 52, illegalSeek: 7
 const CHARACTER_DEVICE = 2;
 const FDSTAT_SIZE = 24;
 const REALTIME_CLOCK = 0;
+export const NANOSECONDS_PER_MILLISECOND = 1e6;
 const MAX_RANDOM_BYTES = 65536;
 
-type Syscall = (...args: never[]) => number;
+export function millisecondsOn(clock: number): number {
+  return clock === REALTIME_CLOCK ? Date.now() : performance.now();
+}
 
-function syscalls(options: WasiOptions): Record<string, Syscall> {
-  const view = () => new DataView(options.memory().buffer);
-  const bytes = (address: number, length: number) => new Uint8Array(options.memory().buffer, address >>> 0, length);
-  const store = (address: number, value: number) => view().setUint32(address >>> 0, value, true);
-  const load = (address: number) => view().getUint32(address >>> 0, true);
-  const buffers = (list: number, count: number) =>
-    Array.from({ length: count }, (_, index) => bytes(load(list + 8 * index), load(list + 8 * index + 4)));
-  const args = options.args.map((arg) => encodeText(`${arg}\0`));
-  let unread = options.stdin;
-
+/** The two calls that give a program a list of strings: one for the sizes, and one that fills its buffers. */
+function stringList({ bytes, store }: WasiMemory, strings: readonly string[]) {
+  const encoded = strings.map((text) => encodeText(`${text}\0`));
   return {
-    args_sizes_get(count: number, size: number) {
-      store(count, args.length);
-      store(size, concatBytes(args).length);
+    sizes(count: number, size: number) {
+      store(count, encoded.length);
+      store(size, concatBytes(encoded).length);
       return ERRNO.success;
     },
-    args_get(pointers: number, text: number) {
+    fill(pointers: number, text: number) {
       let address = text;
-      for (const [index, arg] of args.entries()) {
+      for (const [index, item] of encoded.entries()) {
         store(pointers + 4 * index, address);
-        bytes(address, arg.length).set(arg);
-        address += arg.length;
+        bytes(address, item.length).set(item);
+        address += item.length;
       }
       return ERRNO.success;
     },
-    environ_sizes_get(count: number, size: number) {
-      store(count, 0);
-      store(size, 0);
-      return ERRNO.success;
-    },
-    environ_get: () => ERRNO.success,
+  };
+}
+
+function syscalls(options: WasiOptions): Syscalls {
+  const memory = new WasiMemory(options.memory);
+  const { bytes, store, store64, buffers } = memory;
+  const [args, environment] = [stringList(memory, options.args), stringList(memory, options.environment ?? [])];
+  let unread = options.stdin;
+
+  return {
+    args_sizes_get: args.sizes,
+    args_get: args.fill,
+    environ_sizes_get: environment.sizes,
+    environ_get: environment.fill,
     fd_write(descriptor: number, list: number, count: number, written: number) {
       if (descriptor !== 1 && descriptor !== 2) return ERRNO.badDescriptor;
       const data = concatBytes(buffers(list, count));
@@ -87,10 +94,14 @@ function syscalls(options: WasiOptions): Record<string, Syscall> {
     // This answer tells libc that there are no folders.
     fd_prestat_get: () => ERRNO.badDescriptor,
     clock_time_get(clock: number, _precision: bigint, time: number) {
-      const milliseconds = clock === REALTIME_CLOCK ? Date.now() : performance.now();
-      view().setBigUint64(time >>> 0, BigInt(Math.round(milliseconds * 1e6)), true);
+      store64(time, Math.round(millisecondsOn(clock) * NANOSECONDS_PER_MILLISECOND));
       return ERRNO.success;
     },
+    clock_res_get(_clock: number, resolution: number) {
+      store64(resolution, NANOSECONDS_PER_MILLISECOND);
+      return ERRNO.success;
+    },
+    sched_yield: () => ERRNO.success,
     random_get(address: number, length: number) {
       for (let done = 0; done < length; done += MAX_RANDOM_BYTES) {
         crypto.getRandomValues(bytes(address + done, Math.min(MAX_RANDOM_BYTES, length - done)));
@@ -103,9 +114,9 @@ function syscalls(options: WasiOptions): Record<string, Syscall> {
   };
 }
 
-/** The imports for `module`. Every call that is not provided fails with ENOSYS. */
-export function minimalWasi(module: WasmModule, options: WasiOptions): WasmImports {
-  const provided = syscalls(options);
+/** The imports for `module`. `more` adds calls or replaces them, and any that is still missing fails with ENOSYS. */
+export function minimalWasi(module: WasmModule, options: WasiOptions, more: Syscalls = {}): WasmImports {
+  const provided = { ...syscalls(options), ...more };
   const imports: WasmImports = {};
   for (const entry of wasm.Module.imports(module)) {
     imports[entry.module] ??= {};

@@ -43,6 +43,9 @@ export const wasm = WebAssembly;
 
 /** What trapped, if `error` is a trap. An exhausted call stack counts as one. */
 export function trapOf(error: unknown): string | undefined {
-  if (error instanceof wasm.RuntimeError) return error.message;
+  if (error instanceof wasm.RuntimeError) {
+    // JavaScriptCore words this one at length, and adds the JavaScript that made the call.
+    return /^unreachable/i.test(error.message) ? "unreachable" : error.message.replace(/ \(evaluating .*/, "");
+  }
   return error instanceof Error && /call stack|too much recursion/i.test(error.message) ? "stack overflow" : undefined;
 }
