@@ -13,6 +13,8 @@ import { jump, type Label } from "./scopes/labels.ts";
 /** An arm that has been emitted. */
 export interface Arm {
   readonly start: Block;
+  /** By the clock of the function's scopes. */
+  readonly startedAt: number;
   /** The block from which it goes on; undefined if it has left, by `ret` for example. */
   readonly last: Block | undefined;
   /** What its callback returned. */
@@ -23,14 +25,16 @@ export interface Arm {
 export function emitArm(core: Core, start: Block, emit: () => unknown, next: Block): Arm {
   const { location } = core;
   core.enter(start);
-  const value = core.scopes.region(emit);
+  const { scopes } = core;
+  const startedAt = scopes.now();
+  const value = scopes.region(emit);
   const last = core.isTerminated ? undefined : core.block;
   // The jump that ends an arm belongs to no source line, and the arm's last line does not outlast it. Either would
   // show a debugger or a coverage report a line that has not run.
   core.location = undefined;
   if (last !== undefined) core.branchInternally(next);
   core.location = location;
-  return { start, last, value };
+  return { start, startedAt, last, value };
 }
 
 export function emitLoopBody(core: Core, start: Block, body: (loop: Loop) => unknown, next: Label, exit: Label): void {
@@ -53,14 +57,14 @@ export function emitLoopBody(core: Core, start: Block, body: (loop: Loop) => unk
 }
 
 /** Whether control can get from an arm's start to its end. After `b.never` it cannot. */
-function completes(core: Core, { start, last }: Arm): boolean {
-  // A `continue` leads back to code before the arm, which need not be walked.
-  const outside = new Set<Block>();
-  for (let loop = core.scopes.loop; loop !== undefined; loop = loop.outer) outside.add(loop.next.block);
+function completes(core: Core, { start, startedAt, last }: Arm): boolean {
+  // A `continue` or `goto` may lead back to code before the arm, which need not be walked.
+  const { backwardTargets } = core.scopes;
+  const isOutside = (block: Block): boolean => (backwardTargets?.get(block)?.placedAt ?? startedAt) < startedAt;
   const reached = new Set([start]);
   for (const block of reached) {
     if (block === last) return true;
-    for (const successor of block.successors) if (!outside.has(successor)) reached.add(successor);
+    for (const successor of block.successors) if (!isOutside(successor)) reached.add(successor);
   }
   return false;
 }

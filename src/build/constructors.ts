@@ -45,6 +45,7 @@ export function addToList(
     throw new UsageError(`${operation}: the entries of @${LISTS[operation]} must have the type ${entry}.`);
   const entries = (known instanceof ConstantAggregate ? known.operands : []).concat(entry.const([priority, fn, null]));
   const initializer = new ConstantAggregate(arrayType(entry, entries.length), entries);
-  old?.erase();
+  // No code may refer to the list, so there are no uses to look for.
+  if (old !== undefined) module.disown(old);
   module.variable(LISTS[operation], initializer.type, { initializer, linkage: "appending" });
 }

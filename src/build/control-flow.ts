@@ -89,7 +89,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     return core.structured(() => {
       const rest = core.newBlock(decides ? "or.rhs" : "and.rhs");
       const end = core.newBlock(decides ? "or.end" : "and.end");
-      const skipped = { start: core.block, last: core.block, value: i1.const(decides) };
+      const skipped = { start: core.block, startedAt: 0, last: core.block, value: i1.const(decides) };
       branchOn(core, operation, left, decides ? end : rest, decides ? rest : end);
       return joinArms(core, operation, [skipped, emitArm(core, rest, right, end)], end, name, "the right operand");
     });

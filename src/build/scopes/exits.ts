@@ -22,7 +22,7 @@ export interface Jump {
 /** The last block of a level's exit code. */
 export interface Relay {
   readonly block: Block;
-  readonly labels: readonly Label[];
+  readonly labels: Set<Label>;
   /** The id of the label that control is heading for. */
   readonly selector: Value;
 }
@@ -51,14 +51,17 @@ export function returnThroughCleanups(core: Core, result: Value | null): Instruc
   return jump(core, "ret", label);
 }
 
-/** Deals with the jumps of a level that has just closed. */
-export function routeExits(scopes: ScopeStack, level: Level): void {
+/**
+ * Deals with the jumps of a level that has just closed. If that makes a relay, its block is left open: the next level to
+ * close may send it on, and otherwise {@link endRelay} must end it.
+ */
+export function routeExits(scopes: ScopeStack, level: Level): Relay | undefined {
   const { core } = scopes;
   const { outer, onExit } = level;
   const leaves = (label: Label): boolean => label.placedAt < level.openedAt;
   const jumps = level.jumps.filter(({ label }) => leaves(label));
-  const relays = level.relays.filter(({ labels }) => labels.some(leaves));
-  if (jumps.length === 0 && relays.length === 0) return;
+  const relays = level.relays.filter(({ labels }) => someLabel(labels, leaves));
+  if (jumps.length === 0 && relays.length === 0) return undefined;
   if (level.kind === "sealed") {
     core.fail("defer", "its code cannot be left by ret, break, continue, goto or yield, since it runs on the way out");
   }
@@ -72,7 +75,19 @@ export function routeExits(scopes: ScopeStack, level: Level): void {
     else routed.push(exit);
   }
   if (onExit === undefined) for (const relay of relays) outer?.relays.push(relay);
-  else if (routed.length > 0 || relays.length > 0) emitSharedExit(scopes, level, routed, relays, leaves);
+  const isShared = onExit !== undefined && (routed.length > 0 || relays.length > 0);
+  return isShared ? emitSharedExit(scopes, level, routed, relays, leaves) : undefined;
+}
+
+function labelsWhere(labels: Set<Label>, test: (label: Label) => boolean): Label[] {
+  const found: Label[] = [];
+  for (const label of labels) if (test(label)) found.push(label);
+  return found;
+}
+
+function someLabel(labels: Set<Label>, test: (label: Label) => boolean): boolean {
+  for (const label of labels) if (test(label)) return true;
+  return false;
 }
 
 function emitSharedExit(
@@ -81,32 +96,40 @@ function emitSharedExit(
   jumps: readonly Jump[],
   relays: readonly Relay[],
   leaves: (label: Label) => boolean,
-): void {
+): Relay | undefined {
   const shared = core.newBlock("cleanup");
-  const labels = new Set<Label>();
-  const incoming: [Value, Block][] = [];
   const sources = reroute(jumps, shared);
-  for (const [index, { label }] of jumps.entries()) {
-    labels.add(label);
-    incoming.push([i32.const(label.id), sources[index]]);
-  }
-  for (const relay of relays) {
-    for (const label of relay.labels) if (leaves(label)) labels.add(label);
-    relay.block.last?.detach();
-    const staying = relay.labels.filter((label) => !leaves(label));
-    endRelay(relay, staying, shared);
-    incoming.push([relay.selector, relay.block]);
-  }
+  const incoming = jumps.map(({ label }, index): [Value, Block] => [i32.const(label.id), sources[index]]);
+  for (const relay of relays) incoming.push([relay.selector, relay.block]);
 
-  core.outOfLine(shared, () => {
-    const [first, ...others] = labels;
-    const selector = others.length === 0 ? i32.const(first.id) : core.builder.phi(i32, incoming, "cleanup.dest");
+  // The largest set of labels is taken over and the others are added to it, so a label is seldom copied.
+  const sets = relays.map((relay) => relay.labels).sort((a, b) => b.size - a.size);
+  for (const relay of relays) {
+    const staying = labelsWhere(relay.labels, (label) => !leaves(label));
+    for (const label of staying) relay.labels.delete(label);
+    relay.block.terminator?.detach();
+    branchBySelector(relay, staying, shared);
+  }
+  const [labels = new Set<Label>(), ...smaller] = sets;
+  for (const set of smaller) for (const label of set) labels.add(label);
+  for (const { label } of jumps) labels.add(label);
+
+  return core.outOfLine(shared, () => {
+    const [first] = labels;
+    const selector = labels.size === 1 ? i32.const(first.id) : core.builder.phi(i32, incoming, "cleanup.dest");
     level.onExit?.();
-    if (core.isTerminated) return;
-    const relay = { block: core.block, labels: [...labels], selector };
-    endRelay(relay, others, first.block);
+    if (core.isTerminated) return undefined;
+    const relay = { block: core.block, labels, selector };
     level.outer?.relays.push(relay);
+    return relay;
   });
+}
+
+/** Sends a relay that is still open straight to its labels. An outer level that closes later may reroute it. */
+export function endRelay(relay: Relay): void {
+  if (relay.block.terminator !== undefined) return;
+  const [first, ...others] = relay.labels;
+  branchBySelector(relay, others, first.block);
 }
 
 /** Sends jumps to `shared`, and gives the block from which each now comes. */
@@ -133,7 +156,7 @@ function reroute(jumps: readonly Jump[], shared: Block): Block[] {
   return sources;
 }
 
-function endRelay({ block, selector }: Relay, cases: readonly Label[], otherwise: Block): void {
+function branchBySelector({ block, selector }: Relay, cases: readonly Label[], otherwise: Block): void {
   const pairs = cases.flatMap((label) => [i32.const(label.id), label.block]);
   block.append(
     pairs.length === 0

@@ -84,6 +84,8 @@ function checkJump(core: Core, operation: string, label: Label): void {
     scopes.awaitedLabels.add(label);
     return;
   }
+  scopes.backwardTargets ??= new Map();
+  scopes.backwardTargets.set(label.block, label);
   if (label.level?.guard?.isClosed) core.fail(operation, `a jump to the label "${label.block.name}" ${SKIPS_DEFER}`);
   dropLifetimes(label.level, (scope) => scope.isClosed);
 }

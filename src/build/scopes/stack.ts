@@ -6,7 +6,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { type Core, refuseAsync } from "../core.ts";
 import type { Generator } from "../generators.ts";
-import { type Jump, type Relay, type ReturnPoint, routeExits } from "./exits.ts";
+import { endRelay, type Jump, type Relay, type ReturnPoint, routeExits } from "./exits.ts";
 import type { Label } from "./labels.ts";
 import { dropLifetimes, type Lifetimes } from "./lifetimes.ts";
 import { closeHandler, type Handler } from "./unwinding.ts";
@@ -74,6 +74,8 @@ export class ScopeStack {
   padCount = 0;
   /** Labels that are jumped to, and not yet placed. */
   awaitedLabels: Set<Label> | undefined = undefined;
+  /** The labels that are jumped back to, by their blocks. */
+  backwardTargets: Map<Block, Label> | undefined = undefined;
   /** How many regions are open: see {@link region}. */
   depth = 0;
   private clock = 0;
@@ -102,7 +104,7 @@ export class ScopeStack {
     try {
       const result = emit();
       refuseAsync(this.core.builder, result);
-      while (this.top !== top && this.top !== undefined) this.close(this.top);
+      if (this.top !== top) this.closeDownTo(top);
       return result;
     } finally {
       this.top = top;
@@ -133,14 +135,21 @@ export class ScopeStack {
     dropLifetimes(this.top, () => true);
   }
 
-  private close(level: Level): void {
+  private closeDownTo(outer: Level | undefined): void {
+    const relays: (Relay | undefined)[] = [];
+    while (this.top !== outer && this.top !== undefined) relays.push(this.close(this.top));
+    for (const relay of relays) if (relay !== undefined) endRelay(relay);
+  }
+
+  private close(level: Level): Relay | undefined {
     this.top = level.outer;
     level.isClosed = true;
     for (const target of level.plainTargets) this.checkStaysInside(level, target);
     level.lifetimes?.start();
     if (!this.core.isTerminated) level.onExit?.();
-    routeExits(this, level);
+    const relay = routeExits(this, level);
     if (level.kind !== "sealed" && level.handler !== level.outer?.handler) closeHandler(this, level.handler as Handler);
+    return relay;
   }
 
   private checkStaysInside(level: Level, target: Block): void {
