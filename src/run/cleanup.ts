@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { onExit } from "signal-exit";
 import { ToolError } from "./errors.ts";
 import { removeIfAbandoned } from "./janitor.ts";
@@ -11,6 +12,7 @@ import { errorCode, fileError } from "./system-error.ts";
 const FULL_BYTES = 1 << 16;
 
 const pending = new Set<() => void>();
+let removal = Promise.resolve();
 let removeHook: (() => void) | undefined;
 
 function cleanUpAll(): void {
@@ -19,7 +21,10 @@ function cleanUpAll(): void {
   pending.clear();
 }
 
-function removeHookIfIdle(): void {
+/** A signal that came during synchronous work waits for the event loop to poll, and is lost if the hook goes first. */
+async function removeHookIfIdle(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
   if (pending.size > 0) return;
   removeHook?.();
   removeHook = undefined;
@@ -31,9 +36,13 @@ export function atProcessEnd(cleanUp: () => void): () => void {
   pending.add(cleanUp);
   return () => {
     pending.delete(cleanUp);
-    // A signal that came during synchronous work waits for the event loop to poll, and is lost if the hook goes first.
-    if (pending.size === 0) setImmediate(() => setImmediate(removeHookIfIdle));
+    if (pending.size === 0) removal = removeHookIfIdle();
   };
+}
+
+/** Resolves when nothing of ours is left scheduled. Jest crashes on work that outlives a test. */
+export function afterCleanUp(): Promise<void> {
+  return removal;
 }
 
 /** Makes a folder that only this user can read. The caller removes it. */
@@ -77,5 +86,6 @@ export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T
   } finally {
     if (folder !== undefined) removeFolder(folder);
     for (const cancel of cancels) cancel();
+    await afterCleanUp();
   }
 }

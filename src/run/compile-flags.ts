@@ -7,8 +7,11 @@ import { functionThatUnwinds } from "./checks.ts";
 import type { Level } from "./compiler.ts";
 import type { Toolchain } from "./host.ts";
 
-/** Clang names the CPU with `-march` for these, and with `-mcpu` for the rest. */
-const TAKES_MARCH: readonly Target["family"][] = ["x86", "systemz", "loongarch", "nvptx"];
+/** The flag that names the CPU, by family or architecture, where it is not `-mcpu`. */
+const CPU_FLAGS: Partial<Record<string, string>> = {
+  ...{ x86: "-march", systemz: "-march", loongarch: "-march", nvptx: "-march", avr: "-mmcu" },
+  ...{ mips: "-march", mipsel: "-march", mips64: "-march", mips64el: "-march" },
+};
 /** What a bare triple means to Clang, and no linker of today accepts. */
 const UNNAMED_MACOS = "10.4";
 /** The first macOS for both Intel and Apple silicon. */
@@ -52,9 +55,9 @@ export function targetFlags(toolchain: Toolchain, module: Module | undefined, gi
 }
 
 /** The flags for the CPU that the user asked for, or else for that of the `chosen` target, and for its features. */
-export function cpuFlags({ family }: Target, cpu: string | undefined, chosen?: Target): string[] {
+export function cpuFlags({ family, arch }: Target, cpu: string | undefined, chosen?: Target): string[] {
   const features = (chosen?.features ?? []).flatMap((feature) => ["-Xclang", "-target-feature", "-Xclang", feature]);
-  if (cpu !== undefined) return [`${TAKES_MARCH.includes(family) ? "-march" : "-mcpu"}=${cpu}`, ...features];
+  if (cpu !== undefined) return [`${CPU_FLAGS[family ?? arch] ?? "-mcpu"}=${cpu}`, ...features];
   return chosen?.cpu === undefined ? features : ["-Xclang", "-target-cpu", "-Xclang", chosen.cpu, ...features];
 }
 
@@ -86,6 +89,8 @@ export function compileFlags(module: Module | undefined, toolchain: Toolchain, o
     ...targetFlags(toolchain, module, chosen),
     `-O${options.level}`,
     "-Wno-override-module",
+    // Clang would otherwise insist on AMD's device libraries, which IR does not need.
+    ...(target.arch === "amdgcn" ? ["-nogpulib"] : []),
     ...cpuFlags(target, cpu, chosen),
     ...(module ? backEndFlags(module, target) : []),
   ];

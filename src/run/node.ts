@@ -8,6 +8,7 @@ import { type BuildCommand, commandsOf } from "./build/commands.ts";
 import { type BuildInput, type BuildOptions, checkBuildOptions } from "./build/options.ts";
 import { isLinked, planBuild } from "./build/plan.ts";
 import { writeProduct } from "./build/write-product.ts";
+import { afterCleanUp } from "./cleanup.ts";
 import { compile } from "./compile.ts";
 import { ENGINES, type Engine, isLibraryPath } from "./compiler.ts";
 import { ToolError } from "./errors.ts";
@@ -69,7 +70,11 @@ export async function build(
   const product = await compile(plan);
   if (plan.output !== undefined) {
     const output = folder === process.cwd() ? plan.output : resolve(folder, plan.output);
-    writeProduct(output, product, { executable: isLinked(plan.emit), inputs: paths });
+    try {
+      writeProduct(output, product, { executable: isLinked(plan.emit), inputs: paths });
+    } finally {
+      await afterCleanUp();
+    }
   }
   return product.bytes;
 }

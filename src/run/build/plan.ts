@@ -36,6 +36,15 @@ export interface Plan extends Omit<BuildOptions, "target"> {
 
 const LINK_OPTIONS = ["libraries", "libraryDirs", "frameworks", "linkerScript"] as const;
 
+const IR: readonly Emit[] = ["llvm", "bitcode"];
+/** The architectures for which LLVM has no assembler, or no back end. */
+const LIMITED_OUTPUTS: Partial<Record<Target["arch"], readonly Emit[]>> = {
+  nvptx: ["asm", ...IR],
+  nvptx64: ["asm", ...IR],
+  xcore: ["asm", ...IR],
+  spir64: IR,
+};
+
 export function isLinked(emit: Emit): boolean {
   return emit === "exe" || emit === "shared";
 }
@@ -48,7 +57,7 @@ export function preparationFor(plan: Plan): Preparation {
     freestanding,
     overridesCpu: cpu !== undefined,
     exportsDefinitions: emit === "shared" && target.platform.hasDllStorage,
-    makesCode: emit !== "llvm" && emit !== "bitcode",
+    makesCode: !IR.includes(emit),
   };
 }
 
@@ -69,8 +78,9 @@ function checkTarget({ target, emit, name, frameworks = [], lto }: Plan): void {
   if (frameworks.length > 0 && target.platform.toolchain !== "apple") {
     throw new UsageError(`Frameworks are for Apple's systems, but the target is ${target}.`);
   }
-  if (target.family === "nvptx" && !["asm", "llvm", "bitcode"].includes(emit)) {
-    throw new UnsupportedError(`LLVM makes only PTX assembly for ${target}. Use the output "asm", or a ".ptx" file.`);
+  const possible = LIMITED_OUTPUTS[target.arch];
+  if (possible && !possible.includes(emit)) {
+    throw new UnsupportedError(`LLVM cannot make "${emit}" for ${target}, only "${possible.join('", "')}".`);
   }
   if (lto && emit === "asm")
     throw new UsageError('With "lto", code is generated only when linking, so there is no "asm".');

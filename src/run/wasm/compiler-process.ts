@@ -2,7 +2,7 @@
 // and its half a gigabyte is given back once it has been idle for a while.
 import type { ChildProcess } from "node:child_process";
 import { childCommand } from "../children/command.ts";
-import { withTemporaryFolder } from "../cleanup.ts";
+import { afterCleanUp, withTemporaryFolder } from "../cleanup.ts";
 import { ToolError } from "../errors.ts";
 import { findPackage } from "../packages.ts";
 import { childProcess, supervise } from "../process.ts";
@@ -50,6 +50,7 @@ async function exchange(server: ChildProcess, request: BundledRequest, signal?: 
     // Bun's channel has no such method, and follows the process.
     server.channel?.unref?.();
     idleTimer = setTimeout(stop, IDLE_MS).unref();
+    await afterCleanUp();
   }
 }
 
