@@ -336,6 +336,11 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
   spirv64: derive(SPIR64, "spirv64"),
 };
 
+/** Targets that differ so little from a listed one that `targetNames` leaves them out. */
+const VARIANTS: Readonly<Record<string, TargetRow>> = {
+  "wasm32-wasip2": derive(WASM32, "wasm32-unknown-wasip2"),
+};
+
 /** Each Linux target with musl in place of glibc. */
 function muslRows(): [string, TargetRow][] {
   return Object.entries(TARGETS)
@@ -348,7 +353,7 @@ function muslRows(): [string, TargetRow][] {
 
 /** Every row by name: the listed ones, and close variants of them. */
 export function allRows(): [string, TargetRow][] {
-  return [...Object.entries(TARGETS), ...muslRows(), ["wasm32-wasip2", derive(WASM32, "wasm32-unknown-wasip2")]];
+  return [...Object.entries(TARGETS), ...muslRows(), ...Object.entries(VARIANTS)];
 }
 
 export const FAMILIES = Object.fromEntries(Object.entries(ARCHITECTURES).map(([name, { family }]) => [name, family]));
