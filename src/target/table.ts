@@ -1,6 +1,5 @@
 // The targets that can call C, each as a bare `clang-22 --target=NAME` has it. A row inherits from another by `derive`.
 import { type Abi, abi } from "./abi.ts";
-import { ARCHITECTURES } from "./architectures.ts";
 import { type DataModel, LP64 } from "./data-model.ts";
 import type { FloatAbi } from "./float-abi.ts";
 
@@ -338,6 +337,7 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
 
 /** Targets that differ so little from a listed one that `targetNames` leaves them out. */
 const VARIANTS: Readonly<Record<string, TargetRow>> = {
+  "arm64-apple-ios-simulator": derive(APPLE_ARM64, "arm64-apple-ios7.0.0-simulator", { cpu: "apple-m1" }),
   "wasm32-wasip2": derive(WASM32, "wasm32-unknown-wasip2"),
 };
 
@@ -355,5 +355,3 @@ function muslRows(): [string, TargetRow][] {
 export function allRows(): [string, TargetRow][] {
   return [...Object.entries(TARGETS), ...muslRows(), ...Object.entries(VARIANTS)];
 }
-
-export const FAMILIES = Object.fromEntries(Object.entries(ARCHITECTURES).map(([name, { family }]) => [name, family]));

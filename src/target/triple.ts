@@ -84,7 +84,8 @@ function isSystem(part: string): boolean {
 /** Darwin 8 to 19 are macOS 10.4 to 10.15, 20 to 24 are macOS 11 to 15, 25 is macOS 26, and from 27 on they agree. */
 function macosOfDarwin(major: number): number[] {
   if (major < 20) return [10, Math.max(major - 4, 4)];
-  return [major < 25 ? major - 9 : Math.max(major, major === 25 ? 26 : 27)];
+  if (major < 25) return [major - 9];
+  return [major < 27 ? major + 1 : major];
 }
 
 function defaultFormat(arch: Architecture, os: OperatingSystem, osName: string): ObjectFormat {

@@ -51,8 +51,8 @@ export function classifyWin64Value(value: Subject): Passing {
     return value.direct(type.kind === "vector" ? "vector" : "scalar");
   }
   const isX87 = type.kind === "float" && floatFormat(type, target) === "x86_fp80";
-  // Under ms_abi on another system, Clang leaves an x87 value to the back end.
-  if (isX87 && !target.abi.isWindows) return value.direct("scalar");
+  // Under ms_abi on another system, Clang leaves a long double to the back end.
+  if (type.kind === "float" && type.name === "long double" && !target.abi.isWindows) return value.direct("scalar");
   if (!value.isResult || isX87 || type.kind === "bitint") return value.indirect(tooLarge);
   return value.coerce(vectorType(i64, 2), "16-byte scalars return as vectors");
 }

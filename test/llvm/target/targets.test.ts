@@ -37,6 +37,7 @@ function assertions({ dataModel: model }: Target): string {
 
 const SPELLINGS = [
   ...["x86_64-unknown-linux-musl", "aarch64-linux-musl", "armv7-linux-musleabihf", "powerpc64le-linux-musl"],
+  ...["arm64-apple-ios17-simulator", "wasm32-wasip2", "aarch64-linux-android24", "thumbv7em-none-eabi"],
   ...["armv7-linux-gnueabi", "arm-linux-gnueabihf"],
   ...["aarch64-apple-darwin", "arm64-apple-darwin23.1.0", "x86_64-apple-macos14.2", "x86_64-windows-msvc19.40"],
 ];
