@@ -4,6 +4,7 @@ import type { Content } from "../run/compiler.ts";
 import { checkOutput, writeContent, writeWholeFile } from "../run/output-file.ts";
 import { errorCode, fileError } from "../run/system-error.ts";
 import { whenReady } from "../run/when-ready.ts";
+import { prepareForInput } from "./large-input.ts";
 
 export const STDIN = 0;
 const STDOUT = 1;
@@ -21,10 +22,16 @@ export interface Input {
 /** Reads FILE, or standard input for `-`. */
 export function readInput(file: string): Input {
   const name = file === "-" ? "<stdin>" : file;
-  inputsRead.push(file === "-" ? STDIN : file);
+  const isFirst = inputsRead.push(file === "-" ? STDIN : file) === 1;
+  const bytes = readBytes(file, name);
+  if (isFirst) prepareForInput(file, bytes);
+  return { name, bytes };
+}
+
+function readBytes(file: string, name: string): Uint8Array {
   try {
     const buffer = file === "-" ? readStandardInput() : readFileSync(file);
-    return { name, bytes: new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.length) };
+    return new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.length);
   } catch (error) {
     throw fileError(name, "read", error);
   }

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { addCommands } from "./commands.ts";
 import { print } from "./files.ts";
+import { restartWatched, WatchedRestart } from "./large-input.ts";
 import { BAD_USAGE, reportError } from "./report.ts";
 
 function printVersion(): never {
@@ -21,5 +22,6 @@ addCommands(program);
 
 program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+  else if (error instanceof WatchedRestart) restartWatched(error);
   else reportError(error);
 });

@@ -1,6 +1,7 @@
 import { verify } from "../interop/verify.ts";
 import { parseModule } from "../io/parse.ts";
 import { readInput } from "./files.ts";
+import { WatchedRestart } from "./large-input.ts";
 import { BAD_INPUT, reportError } from "./report.ts";
 
 function verifyFile(file: string): void {
@@ -15,6 +16,7 @@ export function verifyCommand(files: string[]): void {
     try {
       verifyFile(file);
     } catch (error) {
+      if (error instanceof WatchedRestart) throw error;
       reportError(error);
     }
   }
