@@ -95,7 +95,7 @@ export class Compiler {
 
   private define(
     routine: Routine,
-    { token, params, body }: FunctionSyntax,
+    { token, params, body, end }: FunctionSyntax,
     enclosing: (b: Builder) => Enclosing,
   ): void {
     const { debug } = this;
@@ -113,7 +113,11 @@ export class Compiler {
       }
       const emitter = new ExpressionEmitter(this, b, routine, enclosing(b));
       if (routine.isGenerator) b.generator(routine.returns.ir, () => emitter.emit(body, names));
-      else b.ret(emitter.valueOf(body, names, routine.returns));
+      else {
+        const result = emitter.valueOf(body, names, routine.returns);
+        debug.at(b, end);
+        b.ret(result);
+      }
     });
   }
 

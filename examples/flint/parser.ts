@@ -68,7 +68,8 @@ export class Parser {
       this.expect(":");
       return { name, type: this.type() };
     });
-    return { token, params, returns: this.accept(":") && this.type(), body: this.block() };
+    const [returns, body] = [this.accept(":") && this.type(), this.block()];
+    return { token, params, returns, body, end: this.tokens[this.index - 1] };
   }
 
   private type(): TypeSyntax {

@@ -17,6 +17,8 @@ export interface FunctionSyntax {
   /** For a generator, the type of what it yields. */
   readonly returns: TypeSyntax | undefined;
   readonly body: Expression;
+  /** Its closing brace. */
+  readonly end: Token;
 }
 
 export interface MatchArm {

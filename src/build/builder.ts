@@ -124,7 +124,12 @@ export class Builder extends ControlFlowBuilder {
       };
       core.branchInternally(start);
       emitArm(core, start, guarded, end);
-      emitArm(core, own, () => handler(this.load(ptr, slot)), end);
+      const receive = (): Value => {
+        const thrown = this.load(ptr, slot);
+        thrown.location = undefined;
+        return thrown;
+      };
+      emitArm(core, own, () => handler(receive()), end);
       if (foreign !== undefined) emitArm(core, foreign, otherwise as () => unknown, end);
       core.enter(end);
     });

@@ -12,6 +12,7 @@ import type { Builder } from "./builder.ts";
 import type { Immediate } from "./builder-base.ts";
 import type { Loop } from "./control-flow.ts";
 import type { Core } from "./core.ts";
+import { withoutLine } from "./debug/nodes.ts";
 import { callRuntime, NOUNWIND } from "./runtime-calls.ts";
 import { pushCleanup } from "./scopes/cleanups.ts";
 import { enterLabel, jump, Label } from "./scopes/labels.ts";
@@ -49,6 +50,10 @@ export function emitGenerator(core: Core, type: Type, body: () => unknown, optio
   if (scopes.top !== undefined || scopes.depth > 1 || scopes.generator !== undefined || core.before !== undefined)
     core.fail("generator", "it must come at the top level of a function's body, before any defer, and only once");
 
+  // The code around the body belongs to no line. It keeps a scope, which a call of `allocate` or `free` may need.
+  const { location } = core;
+  const noLine = location && withoutLine(location);
+  core.location = noLine;
   const promise = b.alloca(type, { name: "yielded", align: b.module.dataLayout.alignOf(type) });
   const id = b.intrinsic("coro.id", [i32.const(0), promise, ptr.null(), ptr.null()]);
   const memory = b.ifValue(
@@ -65,17 +70,15 @@ export function emitGenerator(core: Core, type: Type, body: () => unknown, optio
   scopes.region(() => {
     // An exception that leaves the body has run its cleanups. Marking it finished keeps them from running again.
     pushCleanup(core, () => endCoroutine(b, true), "unwind");
+    core.location = location;
     return body();
   });
+  core.location = noLine;
   if (!core.isTerminated) jump(core, "generator", finish);
-
-  const { location } = core;
-  core.location = undefined;
   enterLabel(core, finish);
   suspend(core, generator, true);
   b.unreachable();
   enterLabel(core, release);
-  core.location = location;
   const frame = b.intrinsic("coro.free", [id, handle]);
   b.if(b.icmp("ne", frame, ptr.null()), () => freeFrame(b, frame, options));
   core.branchInternally(generator.suspended);

@@ -64,6 +64,11 @@ export function locationNode(
   return new MetadataNode(debugNodes.DILocation, [line, column, scope, inlinedAt, false, 0, 0], false);
 }
 
+/** A location in the same scope that belongs to no line. */
+export function withoutLine(location: MetadataNode): MetadataNode {
+  return locationNode(0, 0, location.get("scope") as MetadataNode, location.get("inlinedAt"));
+}
+
 export function checkCount(what: string, value: number, most = Number.MAX_SAFE_INTEGER): number {
   if (Number.isInteger(value) && value >= 0 && value <= most) return value;
   const range = most === Number.MAX_SAFE_INTEGER ? "that is not negative" : `from 0 to ${most}`;
