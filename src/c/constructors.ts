@@ -218,7 +218,9 @@ export const c = {
     options: Pick<CEnumDefinition, "underlying" | "packed"> = {},
   ): CEnumType {
     checkOptions("c.enum", options, ["underlying", "packed"]);
-    const entries = isList(constants) ? constants.map((name, at) => [name, at] as const) : Object.entries(constants);
+    const entries = isList(constants)
+      ? constants.map((name, at) => [name, at] as const)
+      : entriesInOrder("c.enum", constants);
     const values = new Map<string, bigint>();
     for (const [name, value] of entries) {
       if (typeof value !== "bigint" && !Number.isSafeInteger(value)) {
@@ -297,7 +299,7 @@ function namedList<Spec extends { readonly type: CType; readonly name?: string }
   items: Readonly<Record<string, CType | Spec>> | readonly (CType | Spec)[],
   known: readonly string[],
 ): (CField & CParameter)[] {
-  const entries = isList(items) ? items.map((item) => [undefined, item] as const) : Object.entries(items);
+  const entries = isList(items) ? items.map((item) => [undefined, item] as const) : entriesInOrder(operation, items);
   return entries.map(([name, item]) => {
     if (typeof item !== "object" || item === null || "kind" in item) {
       return { name, type: checkCType(operation, item) };
@@ -305,6 +307,15 @@ function namedList<Spec extends { readonly type: CType; readonly name?: string }
     checkOptions(operation, item, known);
     return { ...item, name: name ?? item.name, type: checkCType(operation, item.type) };
   });
+}
+
+/** JavaScript lists keys such as "0" first, wherever they were written, which would reorder members in silence. */
+function entriesInOrder<T>(operation: string, items: Readonly<Record<string, T>>): [string, T][] {
+  const entries = Object.entries(items);
+  const numeric = entries.find(([name]) => /^\d+$/.test(name))?.[0];
+  if (numeric === undefined) return entries;
+  const problem = `JavaScript moves the key "${numeric}" to the front of its object`;
+  throw new UsageError(`${operation}: ${problem}. Use another name, such as "_${numeric}", or give a list.`);
 }
 
 function isList(value: unknown): value is readonly unknown[] {

@@ -5,7 +5,7 @@ import { FunctionDeclaration } from "../parse/entities.ts";
 import type { Parser } from "../parse/parser.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
 import { evaluate, strideOf } from "../syntax/evaluate.ts";
-import type { Expression } from "../syntax/tree.ts";
+import { type Expression, localVariable } from "../syntax/tree.ts";
 import { type CType, isInteger } from "../types.ts";
 import { intrinsicSignature, librarySignature, withoutSize } from "./builtin-signatures.ts";
 import { argument, call, checkArgumentCount } from "./calls.ts";
@@ -189,7 +189,7 @@ function syncAtomic(p: Parser, name: string, args: Expression[], type: CType, of
     const newer = isSwap ? "exchange_n" : operation.replace(/^fetch_and_/, "fetch_").replace(/_and_fetch$/, "_fetch");
     return builtin(`__atomic_${newer}`, [...args, order], type, offset);
   }
-  const variable = { kind: "local", name: "expected", offset, type: old.type } as const;
+  const variable = localVariable("expected", old.type, offset);
   const expected: Expression = { kind: "variable", type: old.type, offset, variable };
   const address: Expression = { kind: "address", type: pointerTo(p, old.type), offset, operand: expected };
   const operands = [object, address, replacement, integer(0n, c.bool, offset), order, order];

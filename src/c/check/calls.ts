@@ -5,23 +5,14 @@ import { parameterType } from "../resolve.ts";
 import { spell } from "../spell.ts";
 import type { Expression } from "../syntax/tree.ts";
 import type { CType } from "../types.ts";
-import {
-  assignable,
-  concrete,
-  promoteArgument,
-  quoted,
-  rvalue,
-  toUnion,
-  tryAssignment,
-  valueTypeOf,
-} from "./conversions.ts";
+import { assignable, promoteArgument, quoted, rvalue, toUnion, tryAssignment, valueType } from "./conversions.ts";
 
 export function call(p: Parser, e: Expression, given: readonly Expression[], offset: number): Expression {
   const callee = rvalue(p, e);
   const signature = callee.type.kind === "pointer" ? callee.type.pointee : callee.type;
   if (signature.kind === "unsupported") throw signature.error;
   if (signature.kind !== "function") throw p.error(`this is ${quoted(callee)}, not a function`, offset);
-  const type = valueTypeOf(concrete(signature.returns, p.target));
+  const type = valueType(p, signature.returns);
   if (type.kind !== "void" && !isComplete(type)) {
     throw p.error(`the function returns '${spell(type)}', which is only declared`, offset);
   }
@@ -60,7 +51,7 @@ export function argument(
   const value = rvalue(p, e);
   if (value.type.kind === "void") throw p.error("an argument cannot be void", e.offset);
   if (!parameter) return promoteArgument(p, value);
-  const type = valueTypeOf(parameter.kind === "va_list" ? parameterType(parameter, p.target) : parameter);
+  const type = valueType(p, parameter.kind === "va_list" ? parameterType(parameter, p.target) : parameter);
   const converted = tryAssignment(p, value, type);
   if (converted) return converted;
   const isTransparent = type.kind === "union" && type.definition.transparent;

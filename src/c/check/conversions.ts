@@ -8,7 +8,7 @@ import type { Parser } from "../parse/parser.ts";
 import { integerBits, isSigned, resolveType, STANDARD_INTEGERS, underlyingType, wrap } from "../resolve.ts";
 import { spell } from "../spell.ts";
 import { evaluate } from "../syntax/evaluate.ts";
-import { type Expression, type IntegerLiteral, isLvalue, type Placeholder } from "../syntax/tree.ts";
+import { type Expression, type IntegerLiteral, isLvalue, localVariable, type Placeholder } from "../syntax/tree.ts";
 import { type CBitIntType, type CIntegerType, type CType, isInteger, isRecord } from "../types.ts";
 
 const FLOAT_ORDER = ["__bf16", "_Float16", "__fp16", "float", "double", "long double", "__float128"];
@@ -19,6 +19,15 @@ const PROMOTED = {
   "long long": [c.unsignedLongLong, c.longLong],
   __int128: [c.unsignedInt128, c.int128],
 };
+
+const STANDARD_TYPES = [
+  c.char,
+  c.signedChar,
+  c.unsignedChar,
+  c.short,
+  c.unsignedShort,
+  ...Object.values(PROMOTED).flat(),
+];
 
 export function isReal(type: CType): boolean {
   return isInteger(type) || type.kind === "float";
@@ -52,6 +61,22 @@ export function unqualified(type: CType): CType {
 /** The type of an object's value: with no qualifier, and not `_Atomic`. */
 export function valueTypeOf(type: CType): CType {
   return unqualified(type.kind === "atomic" ? type.value : type);
+}
+
+/**
+ * The type of the value of an object, a cast or a call. Each integer type and each pointer type has one object here,
+ * whichever typedef named it, so that most conversions are seen to do nothing by comparing with `===`.
+ */
+export function valueType(p: Parser, type: CType): CType {
+  let value = p.scope.valueTypes.get(type);
+  if (!value) {
+    value = valueTypeOf(concrete(type, p.target));
+    const { rank, signed } = value.kind === "integer" ? value : { rank: undefined, signed: undefined };
+    if (value.kind === "pointer") value = pointerTo(p, value.pointee);
+    else value = STANDARD_TYPES.find((standard) => standard.rank === rank && standard.signed === signed) ?? value;
+    p.scope.valueTypes.set(type, value);
+  }
+  return value;
 }
 
 /** The type as expressions see it, in which `va_list` is the array, pointer or struct that the target makes it. */
@@ -89,13 +114,17 @@ export function folded(p: Parser, e: Expression): Expression {
 
 /** An expression used for its value: an lvalue is read, and an array or a function becomes a pointer (C23 6.3.2.1). */
 export function rvalue(p: Parser, e: Expression): Expression {
+  const { kind } = e;
+  if (kind === "integer" || kind === "load" || kind === "convert" || kind === "call") return e;
   const { type, offset } = e;
-  if (type.kind === "array") return { kind: "address", type: pointerTo(p, type.element), offset, operand: e };
-  if (type.kind === "function") return { kind: "address", type: pointerTo(p, type), offset, operand: e };
+  const typeKind = type.kind;
+  if (typeKind === "array") return { kind: "address", type: pointerTo(p, type.element), offset, operand: e };
+  if (typeKind === "function") return { kind: "address", type: pointerTo(p, type), offset, operand: e };
   if (!isLvalue(e)) return e;
-  if (type.kind !== "void" && !isComplete(type))
+  const value = valueType(p, type);
+  if (value.kind !== "void" && !isComplete(value))
     throw p.error(`${quoted(e)} is only declared, so it has no value`, offset);
-  return { kind: "load", type: valueTypeOf(type), offset, operand: e };
+  return { kind: "load", type: value, offset, operand: e };
 }
 
 /** A value as another scalar type. It checks nothing. */
@@ -131,7 +160,7 @@ function bitFieldWidth(e: Expression): number | undefined {
 /** The type that the integer promotions give a value (C23 6.3.1.1). Other types stay, except `__fp16`. */
 export function promotedType(e: Expression, target: Target): CType {
   const { type } = e;
-  if (type === c.int) return type;
+  if (type === c.int || (e.kind === "integer" && type === c.unsignedInt)) return type;
   if (!isInteger(type)) return type.kind === "float" && type.name === "__fp16" ? c.float : type;
   if (type.kind === "bitint") return type;
   const plain = type.kind === "enum" ? underlyingType(type, target) : type;
@@ -195,8 +224,10 @@ export function condition(p: Parser, e: Expression): Expression {
 }
 
 /** Whether a pointer to one type may be assigned to a pointer to the other. Clang only warns of qualifiers and signs. */
-function arePointeesAssignable(from: CType, to: CType, target: Target): boolean {
+function arePointeesAssignable({ scope, target }: Parser, from: CType, to: CType): boolean {
   if (from === to || from.kind === "void" || to.kind === "void") return true;
+  // A header's macros get pointers from IR, which do not say what they point to.
+  if (scope.isSealed && (from.kind !== "function" || to.kind !== "function")) return true;
   let [a, b]: CType[] = [from, to];
   while (a.kind === "pointer" && b.kind === "pointer") [a, b] = [a.pointee, b.pointee];
   const [left, right] = [resolveType(a, target), resolveType(b, target)];
@@ -213,7 +244,7 @@ export function tryAssignment(p: Parser, value: Expression, type: CType): Expres
     return isAllowed ? convert(p, value, type) : undefined;
   }
   if (type.kind === "pointer") {
-    if (from.kind === "pointer") return arePointeesAssignable(from.pointee, type.pointee, p.target) ? value : undefined;
+    if (from.kind === "pointer") return arePointeesAssignable(p, from.pointee, type.pointee) ? value : undefined;
     return isNullPointer(value) ? convert(p, value, type) : undefined;
   }
   if (type.kind === "vector") {
@@ -226,7 +257,7 @@ export function tryAssignment(p: Parser, value: Expression, type: CType): Expres
 /** Converts as if by assignment. `subject` names the destination in an error. */
 export function assignable(p: Parser, e: Expression, written: CType, subject: string): Expression {
   const value = rvalue(p, e);
-  const type = valueTypeOf(concrete(written, p.target));
+  const type = valueType(p, written);
   const converted = tryAssignment(p, value, type);
   if (converted) return converted;
   const hint = isScalar(type) && isScalar(value.type) ? ". If that is meant, write a cast" : "";
@@ -249,7 +280,7 @@ export function splat(p: Parser, scalar: Expression, type: CType & { kind: "vect
 
 export function cast(p: Parser, e: Expression, written: CType, offset: number): Expression {
   const value = rvalue(p, e);
-  const type = valueTypeOf(concrete(written, p.target));
+  const type = valueType(p, written);
   const result = tryCast(p, value, type, offset);
   if (result) return result;
   throw p.error(`${quoted(value)} cannot be cast to '${spell(type)}'`, offset);
@@ -262,7 +293,8 @@ function tryCast(p: Parser, value: Expression, type: CType, offset: number): Exp
   if (isScalar(type) && isScalar(from)) {
     const other = type.kind === "pointer" ? from : from.kind === "pointer" ? type : undefined;
     if (other && other.kind !== "pointer" && !isInteger(other)) return undefined;
-    return value.kind === "integer" || value.kind === "float" ? folded(p, node) : node;
+    if (value.kind === "integer" && isInteger(type)) return convert(p, value, type);
+    return value.kind === "float" ? folded(p, node) : node;
   }
   if (type.kind === "vector" && type.isExtended && isReal(from)) return splat(p, value, type);
   if (type.kind === "vector" || from.kind === "vector") {
@@ -287,7 +319,7 @@ export function toUnion(
     if (!value) continue;
     const constant = evaluate(value, p.target);
     const initializer = [{ start: 0, bits: field.sizeBits, isBitField: false, type: field.type, value, constant }];
-    const variable = { kind: "local", name: "union", offset, type } as const;
+    const variable = localVariable("union", type, offset);
     return rvalue(p, { kind: "compound literal", type, offset, variable, initializer });
   }
   return undefined;

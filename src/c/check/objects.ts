@@ -22,9 +22,15 @@ function isBitField(e: Expression): boolean {
   return e.kind === "member" && e.field.bits !== undefined;
 }
 
+/** Notes that a variable is used as an object, and not only for its value. */
+export function markReferenced(e: Expression): void {
+  if (e.kind === "variable" && e.variable.kind === "local") e.variable.isReferenced = true;
+}
+
 export function addressOf(p: Parser, operand: Expression, offset: number): Expression {
   if (!isLvalue(operand) && operand.kind !== "function") throw p.error("'&' needs an object or a function", offset);
   if (isBitField(operand)) throw p.error("a bit-field has no address", offset);
+  markReferenced(operand);
   let whole = operand;
   while (whole.kind === "member") whole = whole.object;
   if (whole.kind === "variable" && whole.variable.kind === "local" && whole.variable.isRegister) {
@@ -43,6 +49,7 @@ export function subscript(p: Parser, object: Expression, subscripted: Expression
   const index = rvalue(p, subscripted);
   if (object.type.kind === "vector" && isInteger(index.type)) {
     const type = partType(object.type.element, object.type);
+    markReferenced(object);
     return { kind: "element", type, offset, object, index: convert(p, index, sizeType(p)) };
   }
   const base = rvalue(p, object);
@@ -58,6 +65,7 @@ export function subscript(p: Parser, object: Expression, subscripted: Expression
 /** GNU's `__real__` and `__imag__`. */
 export function complexPart(p: Parser, object: Expression, isImaginary: boolean, offset: number): Expression {
   if (object.type.kind === "complex") {
+    markReferenced(object);
     const index = integer(BigInt(isImaginary), sizeType(p), offset);
     return { kind: "element", type: partType(object.type.element, object.type), offset, object, index };
   }
@@ -102,6 +110,7 @@ function holdsConst(type: CType): boolean {
 /** Refuses what may not stand on the left of an assignment (C23 6.3.2.1). */
 export function checkModifiable(p: Parser, target: Expression, offset: number): void {
   const { type } = target;
+  markReferenced(target);
   if (!isLvalue(target) || type.kind === "function")
     throw p.error("this is not an object, so it cannot be assigned", offset);
   if (type.kind === "array") throw p.error("an array cannot be assigned", offset);

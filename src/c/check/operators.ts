@@ -27,7 +27,7 @@ import {
   rvalue,
   splat,
   unqualified,
-  valueTypeOf,
+  valueType,
 } from "./conversions.ts";
 import { checkModifiable } from "./objects.ts";
 
@@ -217,7 +217,7 @@ function conditionalType(p: Parser, first: Expression, second: Expression): CTyp
 
 export function assignment(p: Parser, target: Expression, source: Expression, offset: number): Expression {
   checkModifiable(p, target, offset);
-  const type = valueTypeOf(target.type);
+  const type = valueType(p, target.type);
   return { kind: "assign", type, offset, target, value: assignable(p, source, type, "the assignment") };
 }
 
@@ -231,7 +231,7 @@ export function update(
   isPostfix = false,
 ): Expression {
   checkModifiable(p, target, offset);
-  const type = valueTypeOf(target.type);
+  const type = valueType(p, target.type);
   const operand = promote(p, rvalue(p, source));
   const oldValue = placeholder(type, offset);
   const operandValue = placeholder(operand.type, offset);

@@ -1,6 +1,6 @@
 // GNU's `asm` statement.
 import { decodeText } from "../../support/text.ts";
-import { checkModifiable } from "../check/objects.ts";
+import { checkModifiable, markReferenced } from "../check/objects.ts";
 import { type AssemblyOperand, isLvalue, type Label, type Statement } from "../syntax/tree.ts";
 import type { OpenFunction } from "./bodies.ts";
 import { parseExpression, parseString } from "./expressions.ts";
@@ -53,5 +53,6 @@ function parseOperand(p: Parser, isOutput: boolean): AssemblyOperand {
   if (value.type.kind === "void" && !isLvalue(value)) throw p.error("an operand cannot be void", value.offset);
   if (isOutput && value.type.kind !== "array") checkModifiable(p, value, value.offset);
   // An object is not read here, since its constraint may ask for its address.
+  markReferenced(value);
   return { name, constraint, value };
 }

@@ -40,6 +40,7 @@ class NameSpace<T> {
   declare(name: string, value: T): void {
     this.entries.set(name, { value, depth: this.blocks.depth, hidden: this.entries.get(name) });
     this.declared.push(name);
+    this.blocks.deepestInUse = this.blocks.depth;
   }
 
   names(): Iterable<string> {
@@ -63,6 +64,8 @@ class NameSpace<T> {
 export class BlockScopes {
   /** How many blocks are open; 0 at file scope. */
   depth = 0;
+  /** No block deeper than this has declared anything. Most declare nothing, and cost nothing to leave. */
+  deepestInUse = 0;
   readonly names = new NameSpace<Meaning>(this);
   readonly tags = new NameSpace<CRecordType | CEnumType>(this);
   /** Those of GNU's `__label__`. Other labels belong to the whole function. */
@@ -73,7 +76,8 @@ export class BlockScopes {
   }
 
   leave(): void {
-    this.depth--;
+    if (--this.depth >= this.deepestInUse) return;
+    this.deepestInUse = this.depth;
     this.names.trim();
     this.tags.trim();
     this.labels.trim();

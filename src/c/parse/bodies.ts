@@ -2,7 +2,15 @@
 import { isComplete } from "../constraints.ts";
 import { parameterType } from "../resolve.ts";
 import { spell } from "../spell.ts";
-import type { Expression, FunctionBody, Label, LocalVariable, Statement, SwitchCase } from "../syntax/tree.ts";
+import {
+  type Expression,
+  type FunctionBody,
+  type Label,
+  type LocalVariable,
+  localVariable,
+  type Statement,
+  type SwitchCase,
+} from "../syntax/tree.ts";
 import type { CParameter, CType } from "../types.ts";
 import type { FunctionDeclaration } from "./entities.ts";
 import { Jumps } from "./jumps.ts";
@@ -49,7 +57,7 @@ export function variableOf(p: Parser, param: CParameter, offset: number): LocalV
   let variable = parameterVariables.get(param);
   if (!variable) {
     const type = param.type.kind === "va_list" ? parameterType(param.type, p.target) : param.type;
-    variable = { kind: "local", name: param.name ?? "", offset, type };
+    variable = localVariable(param.name ?? "", type, offset);
     parameterVariables.set(param, variable);
   }
   return variable;

@@ -114,7 +114,9 @@ export function parseBuiltin(p: Parser): Expression {
   const float = FLOAT_CONSTANT.exec(name);
   if (!read && !float) return checkBuiltinCall(p, name, parseArguments(p), offset);
   p.expect("(");
+  p.enter();
   const result = float ? parseFloatConstant(p, float[1], FLOAT_TYPES[float[2]], offset) : (read as Reader)(p, offset);
+  p.leave();
   p.expect(")");
   return result;
 }
@@ -304,6 +306,7 @@ function parseVaArg(p: Parser, offset: number): Expression {
 export function parseGeneric(p: Parser): Expression {
   const { offset } = p;
   p.expect("(");
+  p.enter();
   const controlling = startsType(p) ? concrete(parseTypeName(p), p.target) : parseValue(p).type;
   const seen: CType[] = [];
   let match: Expression | undefined;
@@ -325,6 +328,7 @@ export function parseGeneric(p: Parser): Expression {
     else if (type.kind !== "unsupported") seen.push(type);
     if (type && type.kind !== "unsupported" && areCompatible(type, controlling, p.target)) match ??= choice;
   }
+  p.leave();
   p.expect(")");
   const chosen = match ?? otherwise;
   if (!chosen) throw p.error(`no choice of this _Generic matches '${spell(controlling)}'`, offset);

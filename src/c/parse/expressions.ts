@@ -25,7 +25,13 @@ import {
   update,
 } from "../check/operators.ts";
 import { c, qualify } from "../constructors.ts";
-import { type ArithmeticOperator, type ComparisonOperator, type Expression, hasVariableSize } from "../syntax/tree.ts";
+import {
+  type ArithmeticOperator,
+  type ComparisonOperator,
+  type Expression,
+  hasVariableSize,
+  localVariable,
+} from "../syntax/tree.ts";
 import type { CType } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
@@ -39,11 +45,25 @@ import type { Parser } from "./parser.ts";
 import { startsType, undeclared } from "./specifiers.ts";
 import { parseStatementExpression } from "./statements.ts";
 
-const BINARY_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"];
-const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split(" ").map((text) => [text, index])));
-const LAST_LOGICAL = 1;
-const COMPARISON_LEVELS = [5, 6];
-const UPDATES = new Map("+ - * / % & | ^ << >>".split(" ").map((text) => [`${text}=`, text as ArithmeticOperator]));
+/** How tightly each binary operator binds. The assignments are below them all, and the rest of the punctuators are 0. */
+const BINARY_LEVELS = [
+  "= += -= *= /= %= &= |= ^= <<= >>=",
+  "?",
+  "||",
+  "&&",
+  "|",
+  "^",
+  "&",
+  "== !=",
+  "< > <= >=",
+  "<< >>",
+  "+ -",
+  "* / %",
+];
+const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split(" ").map((text) => [text, index + 1])));
+const [ASSIGNMENT, CONDITIONAL, OR, AND, EQUALITY, RELATIONAL] = ["=", "?", "||", "&&", "==", "<"].map(
+  (text) => PRECEDENCE.get(text) as number,
+);
 export const COMPLEX_PART = /^__(real|imag)(?:__)?$/;
 const FUNCTION_NAMES = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
@@ -66,23 +86,57 @@ export function parseExpression(p: Parser): Expression {
 export function parseAssignment(p: Parser): Expression {
   const { chain } = p;
   p.chain = 0;
-  let result = parseTernary(p);
-  const { offset } = p;
-  const operator = p.token.kind === "punctuator" ? UPDATES.get(p.token.text) : undefined;
-  if (operator || p.is("=")) {
-    p.next();
-    p.enter();
-    const source = parseAssignment(p);
-    p.leave();
-    result = operator ? update(p, operator, result, source, offset) : assignment(p, result, source, offset);
-  }
-  p.chain = Math.max(chain, p.chain);
+  const result = parseOperators(p, ASSIGNMENT);
+  if (chain > p.chain) p.chain = chain;
   return result;
 }
 
+/** Reads an expression with no assignment or comma outside parentheses, as a constant expression is. */
 export function parseTernary(p: Parser): Expression {
-  const first = parseBinary(p, 0);
-  return p.is("?") ? parseChoices(p, first) : first;
+  return parseOperators(p, CONDITIONAL);
+}
+
+/** Reads operands, and the operators between them that bind at least so tightly. */
+function parseOperators(p: Parser, leastPrecedence: number): Expression {
+  let result = parseUnary(p);
+  for (;;) {
+    const { offset } = p;
+    const operator = p.token.text;
+    const precedence = operator === ")" || operator === ";" ? 0 : (PRECEDENCE.get(operator) ?? 0);
+    if (precedence < leastPrecedence) return result;
+    if (precedence === CONDITIONAL) {
+      result = parseChoices(p, result);
+      continue;
+    }
+    p.next();
+    p.enter();
+    // Assignments group from the right.
+    const right = parseOperators(p, precedence === ASSIGNMENT ? precedence : precedence + 1);
+    p.leave();
+    result = applyOperator(p, operator, precedence, result, right, offset);
+    if (result.kind !== "integer") p.lengthen(offset);
+  }
+}
+
+function applyOperator(
+  p: Parser,
+  operator: string,
+  precedence: number,
+  a: Expression,
+  b: Expression,
+  offset: number,
+): Expression {
+  if (precedence === ASSIGNMENT) {
+    return operator === "="
+      ? assignment(p, a, b, offset)
+      : update(p, operator.slice(0, -1) as ArithmeticOperator, a, b, offset);
+  }
+  if (precedence === OR || precedence === AND) return logical(p, operator as "&&" | "||", a, b, offset);
+  const left = rvalue(p, a);
+  const right = rvalue(p, b);
+  if (precedence === EQUALITY || precedence === RELATIONAL)
+    return comparison(p, operator as ComparisonOperator, left, right, offset);
+  return arithmetic(p, operator as ArithmeticOperator, left, right, offset);
 }
 
 /** Reads `a ? b : c ? d : e` in a loop, since tables written that way are long. */
@@ -93,7 +147,7 @@ function parseChoices(p: Parser, first: Expression): Expression {
     p.enter();
     choices.push({ test: result, chosen: p.is(":") ? undefined : parseExpression(p), offset });
     p.expect(":");
-    result = parseBinary(p, 0);
+    result = parseOperators(p, OR);
     p.leave();
   }
   for (const { test, chosen, offset } of choices.reverse()) {
@@ -112,33 +166,15 @@ function orElse(p: Parser, test: Expression, otherwise: Expression, offset: numb
   return { kind: "let", type: body.type, offset, placeholder: shared, value, body };
 }
 
-function parseBinary(p: Parser, leastPrecedence: number): Expression {
-  let result = parseUnary(p);
-  for (;;) {
-    const precedence = PRECEDENCE.get(p.token.text);
-    if (precedence === undefined || precedence < leastPrecedence) return result;
-    const { offset } = p;
-    const operator = p.next().text;
-    p.enter();
-    const right = rvalue(p, parseBinary(p, precedence + 1));
-    p.leave();
-    const left = rvalue(p, result);
-    if (precedence <= LAST_LOGICAL) result = logical(p, operator as "&&" | "||", left, right, offset);
-    else if (COMPARISON_LEVELS.includes(precedence))
-      result = comparison(p, operator as ComparisonOperator, left, right, offset);
-    else result = arithmetic(p, operator as ArithmeticOperator, left, right, offset);
-    if (result.kind !== "integer") p.lengthen(offset);
-  }
-}
-
-function parseUnary(p: Parser): Expression {
+/** The operand of a prefix operator or a cast. */
+function parseOperand(p: Parser): Expression {
   p.enter();
-  const operand = parsePrefixed(p);
+  const operand = parseUnary(p);
   p.leave();
   return operand;
 }
 
-function parsePrefixed(p: Parser): Expression {
+function parseUnary(p: Parser): Expression {
   const { offset } = p;
   const { kind, text } = p.token;
   if (kind === "name") return parsePostfix(p, parseName(p));
@@ -148,20 +184,22 @@ function parsePrefixed(p: Parser): Expression {
   if (text === "(") return startsType(p, 1) ? parseCast(p) : parsePostfix(p, parseParenthesized(p));
   if (text === "&&") return parseLabelAddress(p);
   if (text === "sizeof" || text === "_Alignof" || text === "__alignof__") return parseSizeOrAlignment(p);
+  if (p.accept("*")) return dereference(p, parseOperand(p), offset);
+  if (p.accept("&")) return addressOf(p, parseOperand(p), offset);
   if (p.accept("_Generic")) return parsePostfix(p, parseGeneric(p));
-  if (p.accept("__extension__")) return parseUnary(p);
-  if (p.accept("*")) return dereference(p, parseUnary(p), offset);
-  if (p.accept("&")) return addressOf(p, parseUnary(p), offset);
-  if (p.accept("++") || p.accept("--")) return increment(p, text, parseUnary(p), offset, false);
+  if (p.accept("__extension__")) return parseOperand(p);
+  if (p.accept("++") || p.accept("--")) return increment(p, text, parseOperand(p), offset, false);
   if (text === "^") throw p.unsupported("a block literal");
   if (text !== "+" && text !== "-" && text !== "~" && text !== "!") throw p.expected("an expression");
   p.next();
-  return unary(p, text, parseUnary(p), offset);
+  return unary(p, text, parseOperand(p), offset);
 }
 
 function parseParenthesized(p: Parser): Expression {
   p.next();
+  p.enter();
   const inner = p.is("{") ? parseStatementExpression(p) : parseExpression(p);
+  p.leave();
   p.expect(")");
   return inner;
 }
@@ -193,7 +231,7 @@ function parseCast(p: Parser): Expression {
   const mark = p.lengths.length;
   const type = parseTypeInParentheses(p);
   if (p.is("{")) return parsePostfix(p, parseCompoundLiteral(p, type, mark, offset));
-  return afterLengths(p, mark, cast(p, parseUnary(p), type, offset));
+  return afterLengths(p, mark, cast(p, parseOperand(p), type, offset));
 }
 
 function parseCompoundLiteral(p: Parser, written: CType, mark: number, offset: number): Expression {
@@ -204,7 +242,7 @@ function parseCompoundLiteral(p: Parser, written: CType, mark: number, offset: n
     Object.assign(variable, { static: true, isDefined: true, initializer });
     return { kind: "compound literal", type, offset, variable, initializer };
   }
-  const variable = { kind: "local", name: "", offset, type } as const;
+  const variable = localVariable("", type, offset);
   const literal: Expression = { kind: "compound literal", type, offset, variable, initializer };
   if (p.lengths.length === mark) return literal;
   return dereference(p, afterLengths(p, mark, addressOf(p, literal, offset)), offset);
@@ -217,7 +255,7 @@ function parseSizeOrAlignment(p: Parser): Expression {
   let type = p.is("(") && startsType(p, 1) ? parseTypeInParentheses(p) : undefined;
   let operand: Expression | undefined;
   if (!type || p.is("{")) {
-    operand = type ? parsePostfix(p, parseCompoundLiteral(p, type, mark, offset)) : parseUnary(p);
+    operand = type ? parsePostfix(p, parseCompoundLiteral(p, type, mark, offset)) : parseOperand(p);
     type = operand.type;
   }
   if (text === "sizeof" && hasVariableSize(type)) return afterLengths(p, mark, sizeOfType(p, type, operand, offset));
@@ -232,8 +270,10 @@ export function parseArguments(p: Parser): Expression[] {
   const args: Expression[] = [];
   p.expect("(");
   if (p.accept(")")) return args;
+  p.enter();
   do args.push(parseAssignment(p));
   while (p.accept(","));
+  p.leave();
   if (!p.accept(")")) throw p.expected("',' or ')'");
   return args;
 }
@@ -252,7 +292,9 @@ function parsePostfix(p: Parser, primary: Expression): Expression {
       result = member(p, object, p.expectName("the name of a member"), nameOffset);
     } else if (text === "[") {
       p.next();
+      p.enter();
       result = subscript(p, result, parseExpression(p), offset);
+      p.leave();
       p.expect("]");
     } else if (text === "++" || text === "--") {
       p.next();
@@ -294,7 +336,7 @@ function parseUndeclaredName(p: Parser, name: string, offset: number): Expressio
     throw undeclared(p, `'${name}' is not declared.${hint}`);
   }
   p.next();
-  return known ?? complexPart(p, parseUnary(p), part === "imag", offset);
+  return known ?? complexPart(p, parseOperand(p), part === "imag", offset);
 }
 
 function predefinedValue(p: Parser, name: string, offset: number): Expression | undefined {

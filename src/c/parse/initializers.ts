@@ -7,7 +7,7 @@ import { namedMembers } from "../members.ts";
 import { spell } from "../spell.ts";
 import { constantParts, evaluate, isStaticConstant } from "../syntax/evaluate.ts";
 import { PartList } from "../syntax/part-list.ts";
-import { type Expression, hasVariableSize, type Initializer } from "../syntax/tree.ts";
+import { type Expression, hasVariableSize, type Initializer, localVariable } from "../syntax/tree.ts";
 import { type CArrayType, type CRecordType, type CType, type CVectorType, isRecord } from "../types.ts";
 import { areCompatible } from "./compatible.ts";
 import { requireInteger } from "./constants.ts";
@@ -180,7 +180,7 @@ class InitializerReader {
     this.parts.clear(start, bits);
     if (!this.parts.isWithinWhole(start, bits) || slot.bits !== undefined) return;
     const { offset } = this.p;
-    const variable = { kind: "local", name: "", offset, type } as const;
+    const variable = localVariable("", type, offset);
     const operand: Expression = { kind: "compound literal", type, offset, variable, initializer: [] };
     this.add(slot, { kind: "load", type, offset, operand });
   }

@@ -10,7 +10,6 @@ import type { Expression, FloatLiteral, IntegerLiteral } from "../syntax/tree.ts
 import type { CFloatType, CIntegerType, CType } from "../types.ts";
 import type { Parser } from "./parser.ts";
 
-const SMALL_DECIMAL = /^(?:0|[1-9]\d{0,8})$/;
 const IMAGINARY = /^(.*[\d.][ful]*)[ij]([ful]*)$/;
 const INTEGER = /^(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)(u?)(l|ll|wb|i(?:8|16|32|64)|)(u?)$/;
 const DECIMAL_FLOAT = /^((?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+)([a-z]\w*|)$/;
@@ -42,13 +41,15 @@ export interface TypedInteger {
 export function parseNumber(p: Parser): Expression {
   const { offset } = p;
   const spelling = p.next().text;
-  if (SMALL_DECIMAL.test(spelling)) return { kind: "integer", type: c.int, offset, value: BigInt(spelling) };
+  const known = p.scope.integers.get(spelling);
+  if (known) return { kind: "integer", type: known.type, offset, value: known.value };
   const text = spelling.replaceAll("'", "").toLowerCase();
   const imaginary = IMAGINARY.exec(text);
   const number = realNumber(imaginary ? imaginary[1] + imaginary[2] : text, p.target, offset);
   if (!number) throw p.error("this number is malformed, too large, or of a kind that is not supported", offset);
   const missing = unavailable(number.type, p.target);
   if (missing) throw p.error(missing, offset);
+  if (!imaginary && number.kind === "integer") p.scope.integers.set(spelling, number);
   if (!imaginary) return number;
   const zero = number.kind === "float" ? { ...number, value: ZERO } : { ...number, value: 0n };
   return { kind: "elements", type: { kind: "complex", element: number.type }, offset, elements: [zero, number] };

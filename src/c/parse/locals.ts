@@ -9,6 +9,7 @@ import {
   hasVariableSize,
   isVariablyModified,
   type LocalVariable,
+  localVariable,
   type Statement,
 } from "../syntax/tree.ts";
 import { parseAttributes, requestedAlign, startsAttributes } from "./attributes.ts";
@@ -39,11 +40,10 @@ export function startsDeclaration(p: Parser): boolean {
   }
   const { kind, text } = p.token;
   if (kind === "storage" || text === "_Static_assert" || startsType(p)) return true;
-  if (kind !== "name" || COMPLEX_PART.test(text)) return false;
+  if (kind !== "name") return false;
   // Two names in a row can only be a declaration, whose type is unknown.
-  return (
-    (p.peek().kind === "name" || DECLARATION_WORDS.has(text)) && !p.blocks.names.find(text) && !p.scope.kindOf(text)
-  );
+  if (p.peek().kind !== "name" && !DECLARATION_WORDS.has(text)) return false;
+  return !p.blocks.names.find(text) && !p.scope.kindOf(text) && !COMPLEX_PART.test(text);
 }
 
 /** Gives a name its meaning in the innermost block. */
@@ -117,16 +117,12 @@ function parseStatic(p: Parser, entry: Entry): VariableDeclaration {
 function parseAutomatic(p: Parser, entry: Entry, items: Items): void {
   const { name, storage, attributes, offset } = entry;
   if (attributes?.threadLocal) throw p.error("a thread-local variable in a block must be static or extern", offset);
-  const variable: LocalVariable = {
-    kind: "local",
-    name,
-    offset,
-    type: concrete(entry.type, p.target),
-    align: requestedAlign(attributes),
-    isRegister: storage === "register",
-    register: storage === "register" ? entry.asmLabel : undefined,
-    initializer: undefined,
-  };
+  const variable = localVariable(name, concrete(entry.type, p.target), offset);
+  variable.align = requestedAlign(attributes);
+  if (storage === "register") {
+    variable.isRegister = true;
+    variable.register = entry.asmLabel;
+  }
   declareLocally(p, name, variable, offset);
   if (entry.inferredFrom || p.accept("=")) {
     const { type, initializer } = parseInitializer(p, variable.type, false, entry.inferredFrom);

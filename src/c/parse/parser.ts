@@ -43,6 +43,8 @@ const NO_LENGTHS: readonly Expression[] = [];
 export class Parser {
   /** The token under the cursor. */
   token: Token;
+  /** Where that token starts. */
+  offset: number;
   /** The parameters in scope, innermost list last. */
   readonly parameterLists: CParameter[][] = [];
   readonly blocks = new BlockScopes();
@@ -71,6 +73,7 @@ export class Parser {
     this.scope = scope;
     this.target = scope.target;
     this.token = tokens[0];
+    this.offset = offsets[0];
   }
 
   /** A parser of the same text that starts at a token, with no block open. */
@@ -85,11 +88,6 @@ export class Parser {
     return this.function as OpenFunction;
   }
 
-  /** Where the token under the cursor starts. */
-  get offset(): number {
-    return this.offsets[this.index];
-  }
-
   peek(distance = 1): Token {
     return this.tokens[this.index + distance] ?? END;
   }
@@ -97,13 +95,16 @@ export class Parser {
   /** Moves on, and gives the token that it passed. */
   next(): Token {
     const passed = this.token;
-    if (passed !== END) this.token = this.tokens[++this.index];
+    if (passed === END) return passed;
+    this.token = this.tokens[++this.index];
+    this.offset = this.offsets[this.index];
     return passed;
   }
 
   advance(count: number): void {
     this.index += count;
     this.token = this.tokens[this.index];
+    this.offset = this.offsets[this.index];
   }
 
   is(text: string): boolean {
@@ -112,12 +113,13 @@ export class Parser {
 
   accept(text: string): boolean {
     if (this.token.text !== text) return false;
-    this.token = this.tokens[++this.index];
+    this.next();
     return true;
   }
 
   expect(text: string): void {
-    if (!this.accept(text)) throw this.expected(`'${text}'`);
+    if (this.token.text !== text) throw this.expected(`'${text}'`);
+    this.next();
   }
 
   /** Reads the ";" of a statement. A macro may leave its last one to its user. */
@@ -145,8 +147,7 @@ export class Parser {
   }
 
   restore({ index, depth, parameterLists, lengths }: ParserState): void {
-    this.index = index;
-    this.token = this.tokens[index];
+    this.advance(index - this.index);
     this.depth = depth;
     this.parameterLists.length = parameterLists;
     this.lengths.length = lengths;

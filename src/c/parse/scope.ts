@@ -2,6 +2,7 @@
 import type { SourceError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import type { CIntegerConstant } from "../header.ts";
+import type { IntegerLiteral } from "../syntax/tree.ts";
 import type { CEnumType, CRecordDefinition, CRecordType, CType } from "../types.ts";
 import type { Directives } from "./directives.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
@@ -29,6 +30,10 @@ export class Scope {
   /** One object for each pointer and `const` type, which saves memory and lets later work be remembered by type. */
   readonly pointerTypes = new Map<CType, CType>();
   readonly constTypes = new Map<CType, CType>();
+  /** The type of the value of each type of object that has been read. */
+  readonly valueTypes = new Map<CType, CType>();
+  /** The integer constants that have been read, by spelling. A program repeats the same few. */
+  readonly integers = new Map<string, IntegerLiteral>();
   /** The parameter types seen so far. They are forgotten when a type's name changes its meaning. */
   spellings = new Spellings();
   /** The names that need no declaration, and give way to one. */

@@ -80,7 +80,8 @@ export function startsType(p: Parser, distance = 0): boolean {
   const { kind, text } = token;
   if (kind !== "name") return isWord(token) && kind !== "keyword" && kind !== "storage" && kind !== "pragma";
   if (p.typeNamed(text)) return !p.parameterNamed(text);
-  return (text === "typeof_unqual" || UNSUPPORTED_TYPE_NAME.test(text)) && !p.scope.kindOf(text);
+  const isReserved = text[0] === "_" ? UNSUPPORTED_TYPE_NAME.test(text) : text === "typeof_unqual";
+  return isReserved && !p.scope.kindOf(text);
 }
 
 export function parseSpecifiers(p: Parser): Specifiers {
@@ -241,7 +242,9 @@ function parseTypeOperator(p: Parser): CType {
 }
 
 function parseTypeofOperand(p: Parser): CType {
+  p.enter();
   const operand = tolerantly(p, () => parseExpression(p));
+  p.leave();
   if (operand instanceof SourceError) return unsupportedType("typeof(...)", operand);
   if (operand.kind === "member" && operand.field.bits !== undefined && p.isStrict) {
     throw p.error("typeof cannot be applied to a bit-field", operand.offset);

@@ -2,7 +2,16 @@
 import { assignable, condition, convert, promote, quoted, rvalue } from "../check/conversions.ts";
 import { c } from "../constructors.ts";
 import { sizeOf } from "../layout.ts";
-import type { Block, Expression, If, Label, LocalVariable, Statement, SwitchCase } from "../syntax/tree.ts";
+import {
+  type Block,
+  type Expression,
+  type If,
+  type Label,
+  localVariable,
+  type Return,
+  type Statement,
+  type SwitchCase,
+} from "../syntax/tree.ts";
 import { isInteger } from "../types.ts";
 import { parseAssembly } from "./assembly.ts";
 import { parseAttributes, startsAttributes } from "./attributes.ts";
@@ -79,7 +88,7 @@ export function parseStatementExpression(p: Parser): Expression {
   if (!value || value.type.kind === "void")
     return { kind: "statements", type: c.void, offset, body, result: undefined };
   const { type } = value;
-  const result: LocalVariable = { kind: "local", name: "", offset, type };
+  const result = localVariable("", type, offset);
   const part = { start: 0, bits: sizeOf(type, p.target) * 8, isBitField: false, type, value, constant: undefined };
   list[index] = { kind: "declaration", offset: last.offset, variable: result, initializer: [part] };
   return { kind: "statements", type, offset, body, result };
@@ -172,7 +181,7 @@ export function startsStatement(p: Parser): boolean {
 }
 
 function parseUnlabelled(p: Parser): Statement {
-  if (startsAttributes(p) && parseAttributes(p)?.mustTail) throw p.unsupported("the attribute musttail");
+  if (startsAttributes(p) && parseAttributes(p)?.mustTail) return parseTailCall(p);
   const { offset } = p;
   if (p.accept(";")) return { kind: "block", offset, body: NOTHING };
   const parse = p.token.kind === "keyword" ? BY_KEYWORD[p.token.text] : undefined;
@@ -194,6 +203,17 @@ function parseUnlabelled(p: Parser): Statement {
   }
   p.leave();
   return statement;
+}
+
+function parseTailCall(p: Parser): Statement {
+  const { offset } = p;
+  const statement = p.accept("return") ? parseReturn(p, p.openFunction, offset) : undefined;
+  if (statement?.value?.kind !== "call")
+    throw p.error("musttail needs a 'return' of a call, with no conversion", offset);
+  for (let { region } = p.openFunction.jumps; region; region = region.outer) {
+    if (region.hasCleanup) throw p.error(`a tail call cannot leave ${region.description}`, offset);
+  }
+  return { ...statement, isTailCall: true };
 }
 
 function parseCondition(p: Parser): Expression {
@@ -303,7 +323,7 @@ function parseGoto(p: Parser, { jumps }: OpenFunction, offset: number): Statemen
   return { kind: "goto", offset, label };
 }
 
-function parseReturn(p: Parser, { declaration }: OpenFunction, offset: number): Statement {
+function parseReturn(p: Parser, { declaration }: OpenFunction, offset: number): Return {
   if (!declaration) throw p.unsupported("a 'return' in a macro", offset);
   const { name, type } = declaration;
   const isVoid = type.returns.kind === "void";
@@ -316,5 +336,5 @@ function parseReturn(p: Parser, { declaration }: OpenFunction, offset: number): 
   } else if (value.type.kind !== "void") {
     throw p.error(`'${name}' returns void, so it cannot return a value`, value.offset);
   }
-  return { kind: "return", offset, value };
+  return { kind: "return", offset, value, isTailCall: false };
 }

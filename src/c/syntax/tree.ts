@@ -106,12 +106,14 @@ export interface LocalVariable {
   readonly offset: number;
   /** An initialiser completes the type of an array. */
   type: CType;
-  align?: number;
-  isRegister?: boolean;
+  align: number | undefined;
+  isRegister: boolean;
+  /** Whether the function does more with it than read its whole value. */
+  isReferenced: boolean;
   /** The register named by `register int x asm("r0")`. */
-  register?: string;
+  register: string | undefined;
   /** Kept for a `const` variable, whose value constant expressions may use. */
-  initializer?: Initializer;
+  initializer: Initializer | undefined;
 }
 
 /** What an object starts as: zero, and then these parts. They are in order of address, each after any that holds it. */
@@ -191,6 +193,9 @@ export type Declaration = Node<"declaration", { variable: LocalVariable; initial
 /** An `if` with all its `else if`s. */
 export type If = Node<"if", { arms: { condition: Expression; body: Statement }[]; otherwise: Statement | undefined }>;
 
+/** With `isTailCall`, the value is a call that must reuse the frame. */
+export type Return = Node<"return", { value: Expression | undefined; isTailCall: boolean }>;
+
 export type Loop = Node<
   "loop",
   {
@@ -241,7 +246,7 @@ export type Statement =
   /** Also `break` and `continue`. */
   | Node<"goto", { label: Label }>
   | Node<"computed goto", { address: Expression }>
-  | Node<"return", { value: Expression | undefined }>
+  | Return
   | Assembly;
 
 export interface FunctionBody {
@@ -255,6 +260,20 @@ export interface FunctionBody {
   readonly foreignCallees: ReadonlySet<string>;
   /** Where the closing brace is. */
   readonly end: number;
+}
+
+export function localVariable(name: string, type: CType, offset: number): LocalVariable {
+  return {
+    kind: "local",
+    name,
+    offset,
+    type,
+    align: undefined,
+    isRegister: false,
+    isReferenced: false,
+    register: undefined,
+    initializer: undefined,
+  };
 }
 
 /** Whether an expression designates an object (C17 6.3.2.1). */

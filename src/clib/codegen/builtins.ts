@@ -15,7 +15,7 @@ import { Value } from "../../ir/value.ts";
 import { UnsupportedError, UsageError } from "../../support/errors.ts";
 import { encodeFloat, floatBitsToNumber } from "../../support/floats.ts";
 import { isAtomicScalar, readScratch, scratch } from "./atomics.ts";
-import { fromOutput } from "./calls.ts";
+import { fromOperand } from "./calls.ts";
 import { emit, emitValue } from "./expressions.ts";
 import type { Frame, Result } from "./frame.ts";
 import { emitPointee } from "./lvalues.ts";
@@ -28,7 +28,7 @@ const OWN_EMITTERS: Record<string, Emitter | undefined> = {
   __builtin_va_copy: emitListIntrinsic,
   __builtin_va_arg(f, { args, type }) {
     const list = new CObject(f.b, c.va_list, emitPointee(f, args[0]));
-    return fromOutput(f, vaArg(f.b, list, type, f.unit.nonCopyable), type);
+    return fromOperand(f, vaArg(f.b, list, type, f.unit.nonCopyable), type);
   },
   __builtin_memcpy: emitTransfer,
   __builtin_memmove: emitTransfer,

@@ -7,7 +7,7 @@ import { Parser } from "../../c/parse/parser.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { arrayType } from "../../ir/compound-types.ts";
 import { constantElement } from "../../ir/constants.ts";
-import type { IRFunction } from "../../ir/function.ts";
+import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { type ArrayType, ptr } from "../../ir/types.ts";
 import type { Constant } from "../../ir/value.ts";
@@ -80,6 +80,7 @@ export function compileC(module: Module, text: string | Uint8Array, options: Com
     unit.transaction(() => {
       for (const root of roots) unit.global(root);
       unit.afterDefinitions(() => addToLists(unit));
+      if (target.family === "wasm") unit.afterDefinitions(() => nameWasmMain(unit));
     });
   } catch (error) {
     undo();
@@ -97,6 +98,15 @@ function isRoot(unit: Unit, declaration: Declaration): boolean {
   if (used || exportName !== undefined || constructorPriority !== undefined || destructorPriority !== undefined)
     return true;
   return declaration.kind === "function" ? unit.isExported(declaration) : !declaration.static;
+}
+
+/** WebAssembly checks the signature of every call, so its C libraries reach each form of `main` by a name of its own. */
+function nameWasmMain({ module, scope, globals }: Unit): void {
+  const declaration = scope.functions.get("main");
+  const main = declaration && globals.get(declaration);
+  if (!(main instanceof IRFunction) || main.isDeclaration || main.isLocal) return;
+  if (main.params.length === 2) main.name = "__main_argc_argv";
+  else if (main.params.length === 0) module.alias("__main_void", main, { visibility: "hidden" });
 }
 
 /** Adds constructors, destructors and what is marked `used` to the lists in which LLVM looks for them. */
@@ -129,10 +139,15 @@ function addToLists(unit: Unit): void {
 /** Gives a function that removes the globals and the named metadata that have been added since. */
 function checkpoint(module: Module): () => void {
   const globals = new Set(module.globals);
+  const names = new Set(module.functions.map(({ name }) => name));
   const metadata = [...module.namedMetadata].map(([name, nodes]) => [name, [...nodes]] as const);
   return () => {
-    for (const global of module.globals) if (!globals.has(global)) module.disown(global);
-    for (const global of globals) if (!module.owns(global)) module.adopt(global);
+    for (const global of module.globals) {
+      // A declaration may have been replaced by one of a more exact type, which its uses now refer to.
+      const isReplacement = global instanceof IRFunction && names.has(global.name);
+      if (!globals.has(global) && !isReplacement) module.disown(global);
+    }
+    for (const global of globals) if (!module.owns(global) && !module.getGlobal(global.name)) module.adopt(global);
     module.namedMetadata.clear();
     for (const [name, nodes] of metadata) module.namedMetadata.set(name, [...nodes]);
   };

@@ -14,7 +14,7 @@ import { emitCall } from "./calls.ts";
 import { branchOn, emitComparison, emitCondition, knownTruth } from "./conditions.ts";
 import { emitConversion, emitReinterpretation } from "./conversions.ts";
 import type { Frame, Result } from "./frame.ts";
-import { emitLvalue, isInMemory, load, variablePlace } from "./lvalues.ts";
+import { emitLoad, emitLvalue, isInMemory, load, variablePlace } from "./lvalues.ts";
 import { emitStatement } from "./statements.ts";
 import { emitSize, setLength } from "./variable-lengths.ts";
 
@@ -32,7 +32,7 @@ export function emit(f: Frame, e: Expression): Result {
   const { b } = f;
   switch (e.kind) {
     case "load":
-      return load(f, emitLvalue(f, e.operand), e.operand.type);
+      return emitLoad(f, e.operand);
     case "integer":
       return wrappedInt(f.shape(e.type).value as IntegerType, e.value);
     case "convert":
@@ -100,14 +100,21 @@ export function emit(f: Frame, e: Expression): Result {
 
 /** An expression whose value is not used. */
 export function emitEffects(f: Frame, e: Expression): void {
-  if (e.kind === "assign") emitAssignment(f, e.target, e.value, false);
-  else if (e.kind === "load" && !e.operand.type.volatile && e.operand.type.kind !== "atomic") emitLvalue(f, e.operand);
-  else if (e.kind === "load" && isInMemory(e.type)) copyOf(f, emitAggregate(f, e), e.type);
-  else emit(f, e);
+  const { kind } = e;
+  if (kind === "assign") {
+    emitAssignment(f, e.target, e.value, false);
+  } else if (kind !== "load") {
+    emit(f, e);
+  } else if (e.operand.type.volatile || e.operand.type.kind === "atomic") {
+    const value = emit(f, e);
+    if (isInMemory(e.type)) copyOf(f, value as Place, e.type);
+  } else if (e.operand.kind !== "variable") {
+    emitLvalue(f, e.operand);
+  }
 }
 
 /** A private copy of an aggregate. */
-export function copyOf(f: Frame, from: Place, type: CType): Place {
+function copyOf(f: Frame, from: Place, type: CType): Place {
   const copy = temporary(f.b, type);
   copyBytes(f.b, copy, from, f.shape(type).size);
   return copy;

@@ -1,5 +1,6 @@
 // The state of the function that code is being generated for. The other files of this folder pass it around as `f`.
 import type { Place } from "../../abi/emit/memory.ts";
+import type { Lowered } from "../../abi/emit/signature.ts";
 import type { Builder } from "../../build/builder.ts";
 import type { Label as BuilderLabel } from "../../build/scopes/labels.ts";
 import type { Source } from "../../c/parse/source.ts";
@@ -28,6 +29,10 @@ export class Frame {
   /** Where in the source the code that is being generated comes from. */
   offset = 0;
   debug: FunctionDebug | undefined = undefined;
+  /** How the function returns. A macro's expansion has no `return`, and needs none. */
+  readonly lowered: Lowered | undefined;
+  /** The parameters that are never written, and so have no memory. */
+  readonly values = new Map<LocalVariable, Value>();
   readonly variables = new Map<LocalVariable, Place>();
   readonly placeholders = new Map<Placeholder, Result | Lvalue>();
   /** The memory that holds each variable length, from when its type was reached. */
@@ -39,10 +44,8 @@ export class Frame {
   /** The one indirect branch that all computed gotos share, and the memory that holds their destination. */
   dispatch: { readonly label: BuilderLabel; readonly destination: Value } | undefined = undefined;
 
-  /** Returns with no value given. Only the body of a function has a `return`, and sets this. */
-  returnNothing: () => void = () => this.b.unreachable();
-
-  constructor(unit: Unit, b: Builder, addressedLabels: ReadonlySet<Label>) {
+  constructor(unit: Unit, b: Builder, addressedLabels: ReadonlySet<Label>, lowered?: Lowered) {
+    this.lowered = lowered;
     this.unit = unit;
     this.b = b;
     this.target = unit.target;

@@ -63,6 +63,11 @@ export class CodeGenerator {
     return this.unit.global(this.unit.scope.variables.get(name) as VariableDeclaration) as GlobalVariable;
   }
 
+  /** Reads a fragment without emitting it, and gives its type. */
+  check(p: Parser, bindings = NO_BINDINGS): CType {
+    return parseFragment(p, this.bind(p, bindings).names).expression.type;
+  }
+
   /** Emits an expression, or statements, at the builder's position. An lvalue is not read. */
   expression(b: Builder, p: Parser, bindings = NO_BINDINGS): FragmentResult {
     const { names, values } = this.bind(p, bindings);

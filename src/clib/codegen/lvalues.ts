@@ -51,6 +51,12 @@ export function emitLvalue(f: Frame, e: Expression): Lvalue {
   }
 }
 
+/** Reads an lvalue. */
+export function emitLoad(f: Frame, e: Expression): Result {
+  const held = e.kind === "variable" ? f.values.get(e.variable as LocalVariable) : undefined;
+  return held ?? load(f, emitLvalue(f, e), e.type);
+}
+
 export function inMemory(f: Frame, value: Result, type: CType): Place {
   if (!(value instanceof Value)) return value as Place;
   const place = temporary(f.b, type);

@@ -1,15 +1,25 @@
 // Statements. Every jump goes to one of the builder's labels, so it runs the cleanups of the scopes that it leaves.
 import type { Label } from "../../build/scopes/labels.ts";
-import type { Cleanup, Declaration, Expression, If, Loop, Statement, Switch } from "../../c/syntax/tree.ts";
+import type {
+  Call,
+  Cleanup,
+  Declaration,
+  Expression,
+  If,
+  Loop,
+  Return,
+  Statement,
+  Switch,
+} from "../../c/syntax/tree.ts";
 import { hasVariableSize } from "../../c/syntax/tree.ts";
-import { emitReturn } from "../../interop/functions/define.ts";
 import { type ConstantInt, wrappedInt } from "../../ir/constants.ts";
 import { type IntegerType, ptr } from "../../ir/types.ts";
 import { emitAssembly } from "./assembly.ts";
-import { toInput } from "./calls.ts";
+import { emitTailCall } from "./calls.ts";
 import { branchOn, knownTruth } from "./conditions.ts";
 import { emit, emitEffects, emitValue } from "./expressions.ts";
 import type { Frame } from "./frame.ts";
+import { emitReturn } from "./functions.ts";
 import { emitInitializer } from "./initializers.ts";
 import { variablePlace } from "./lvalues.ts";
 import { allocateArray, emitSize } from "./variable-lengths.ts";
@@ -58,7 +68,7 @@ export function emitStatement(f: Frame, s: Statement): void {
       b.goto(f.label(s.label));
       break;
     case "return":
-      emitReturnStatement(f, s.value, s.offset);
+      emitReturnStatement(f, s);
       break;
     case "static":
       // Other code may rely on one that is never named: through a section, or from assembly.
@@ -219,9 +229,12 @@ function emitComputedGoto(f: Frame, address: Expression): void {
   );
 }
 
-function emitReturnStatement(f: Frame, value: Expression | undefined, offset: number): void {
+function emitReturnStatement(f: Frame, { value, offset, isTailCall }: Return): void {
+  if (isTailCall) {
+    emitTailCall(f, value as Call);
+    return;
+  }
   const result = value && emit(f, value);
   f.at(offset);
-  if (value && result) emitReturn(f.b, toInput(f, result, value.type));
-  else f.returnNothing();
+  emitReturn(f, result);
 }

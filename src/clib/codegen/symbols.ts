@@ -63,6 +63,7 @@ export function applyCodeAttributes(fn: IRFunction, declaration: FunctionDeclara
     // Elsewhere, an exception from a callback may pass through C code, as it does in practice with Clang's.
     nounwind: target.platform.exceptions === "none",
     noinline,
+    naked: type.naked,
     alwaysinline: attributes?.alwaysInline && !noinline,
     inlinehint: isInline && !noinline,
     "wasm-export-name": target.family === "wasm" ? attributes?.exportName : undefined,

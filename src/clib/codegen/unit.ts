@@ -281,7 +281,7 @@ export class Unit {
     applyDefinitionAttributes(global, declaration, this.target);
     this.later(declaration, () => {
       const value = this.data.object(type, initializer);
-      global.valueType = value.type;
+      global.retype(value.type);
       global.initializer = value;
       this.debug?.global(global, declaration);
     });
