@@ -20,7 +20,7 @@ export const MASK_BITS = 32;
 /**
  * Which blocks lie on every path from the entry to which others. It is built by Lengauer and Tarjan's algorithm (1979),
  * in O(edges × log blocks), and each question then takes constant time. Most functions have so few blocks that a mask
- * of bits for each is found far sooner.
+ * of bits for each is found much faster.
  */
 export class DominatorTree {
   private readonly graph: ControlFlowGraph;
@@ -118,7 +118,7 @@ export class DominatorTree {
     return best[rank];
   }
 
-  /** Settles the dominators that were left to follow another's, and numbers the tree. */
+  /** Determines the dominators that were left to follow another's, and numbers the tree. */
   private finish(count: number): void {
     const { dominators, semidominators, starts, sizes, path: nextFree } = this;
     for (let rank = 1; rank < count; rank++) {

@@ -10,6 +10,7 @@ import { checkOptions } from "../support/options.ts";
 import { ModulePrinter } from "../text/print/module.ts";
 import { checkedSink, type SinkOptions } from "../text/print/print.ts";
 import { assertValid } from "../verify/verify.ts";
+import { LaterFeatures } from "../versions/later-features.ts";
 import { WrittenFunctions } from "./written-functions.ts";
 
 /** Options of a {@link ModuleStream}. */
@@ -53,6 +54,7 @@ export class ModuleStream {
   private readonly text: ModulePrinter;
   private readonly verifies: boolean;
   private readonly header: Readonly<Record<string, string | undefined>>;
+  private readonly laterFeatures = new LaterFeatures(DEFAULT_LLVM);
   private readonly written = new WrittenFunctions();
   /** Nodes that have numbers but can still change. */
   private readonly waitingNodes: MetadataNode[] = [];
@@ -90,6 +92,7 @@ export class ModuleStream {
     if (!this.module.owns(fn) || fn.isDeclaration || fn.name === "") {
       throw new UsageError(`A stream writes its module's named definitions, and @${spellName(fn.name)} is not one.`);
     }
+    this.checkVersion(fn);
     this.written.checkCallee(fn);
     this.text.printer.blockAddresses.recheck(fn);
     if (this.verifies) assertValid(fn);
@@ -102,6 +105,7 @@ export class ModuleStream {
     this.checkOpen();
     const { module, text } = this;
     this.written.check();
+    this.checkVersion(module);
     for (const fn of module.functions) {
       if (!fn.released) text.printer.blockAddresses.recheck(fn);
       else if (!this.written.has(fn))
@@ -144,6 +148,16 @@ export class ModuleStream {
       (global) => !globalNumbers.has(global) && !(global instanceof IRFunction && global.released),
     );
     this.text.printGlobals(others, [...globalNumbers.keys()]);
+  }
+
+  private checkVersion(subject: Module | IRFunction): void {
+    const { laterFeatures } = this;
+    if (!(subject instanceof IRFunction ? laterFeatures.inGlobal(subject) : laterFeatures.inModule(subject))) return;
+    const name = subject instanceof IRFunction ? `@${spellName(subject.name)}` : "The module";
+    throw new UnsupportedError(
+      `${name} uses a feature that came after LLVM ${DEFAULT_LLVM}, the version that a ModuleStream writes for. ` +
+        "Use printModule.",
+    );
   }
 
   private whileWriting(write: () => void): void {

@@ -15,6 +15,8 @@ import { writable } from "./writable.ts";
 /** A basic block: instructions that run in order, and end in one terminator. */
 export class Block extends Value<SpecialType> {
   declare readonly type: SpecialType;
+  /** @internal Belongs to analysis/numbering.ts. */
+  slot: number;
   private localName: string;
   /** The function that it belongs to. */
   readonly function: IRFunction;

@@ -25,7 +25,6 @@ export class ConstantInt extends Constant<IntegerType> {
   constructor(type: IntegerType, raw: number | bigint) {
     super();
     this.type = type;
-    this.slot = -1;
     // Starting with a bigint keeps V8 from changing the class's shape at the first large number.
     this.raw = 0n;
     this.raw = raw;
@@ -56,7 +55,6 @@ export class ConstantFloat extends Constant<FloatType> {
   constructor(type: FloatType, bits: bigint) {
     super();
     this.type = type;
-    this.slot = -1;
     this.bits = bits;
   }
 
@@ -82,7 +80,6 @@ export class ConstantMarker<T extends Type = AnyType> extends Constant<T> {
       throw new UsageError(`There is no ${marker} value of type ${type}.`);
     }
     this.type = type;
-    this.slot = -1;
     this.marker = marker;
   }
 
@@ -101,7 +98,6 @@ export class ConstantData extends Constant<ArrayType | VectorType> {
   constructor(type: ArrayType | VectorType, bytes: Uint8Array) {
     super();
     this.type = type;
-    this.slot = -1;
     this.bytes = bytes;
   }
 
@@ -134,7 +130,6 @@ export abstract class CompoundConstant<T extends Type = AnyType> extends Constan
   constructor(type: T, operands: Value[]) {
     super();
     this.type = type;
-    this.slot = -1;
     this.operands = operands;
   }
 
@@ -268,9 +263,9 @@ export function toConstant(type: Type, input: ConstantInput, what: string): Cons
   }
   const given: unknown = input;
   const note = given instanceof Value && !(given instanceof Constant) ? " that is computed at run time" : "";
-  const mend = typeof input === "string" ? " Use module.cString for its address, or stringConstant for its bytes." : "";
+  const hint = typeof input === "string" ? " Use module.cString for its address, or stringConstant for its bytes." : "";
   throw new UsageError(
-    `${what} must be a constant of type ${type}, but is ${describeMismatch(input, type)}${note}.${mend}`,
+    `${what} must be a constant of type ${type}, but is ${describeMismatch(input, type)}${note}.${hint}`,
   );
 }
 

@@ -1,7 +1,7 @@
 // Constants and metadata nodes are not uniqued, so two that LLVM takes for one may be different objects.
 
 import { ConstantExpression } from "./constant-expression.ts";
-import { ConstantFloat, ConstantInt, ConstantMarker, constantElement } from "./constants.ts";
+import { CompoundConstant, ConstantFloat, ConstantInt, ConstantMarker, constantElement } from "./constants.ts";
 import { GlobalValue } from "./globals.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "./metadata.ts";
 import type { Type } from "./types.ts";
@@ -85,4 +85,16 @@ export function isSameMetadata(
     for (const [index, field] of a.fields.entries()) pending.push([field, b.fields[index]]);
   }
   return true;
+}
+
+/** Whether a value is all zeros, or is an expression that LLVM may fold to that. */
+export function isZero(value: Value): boolean {
+  if (value instanceof ConstantMarker) return value.kind === "zero";
+  if (!(value instanceof Constant)) return false;
+  const comparison = compareValues(value, value.type.zero());
+  return comparison === "same" || (comparison === "unknown" && !mentionsGlobal(value));
+}
+
+function mentionsGlobal(value: Value): boolean {
+  return value instanceof GlobalValue || (value instanceof CompoundConstant && value.operands.some(mentionsGlobal));
 }

@@ -27,7 +27,6 @@ export class Argument<T extends Type = AnyType> extends Value<T> {
   constructor(type: T, owner: IRFunction, index: number) {
     super();
     this.type = type;
-    this.slot = -1;
     this.localName = "";
     this.function = owner;
     this.index = index;
@@ -55,7 +54,7 @@ export class Argument<T extends Type = AnyType> extends Value<T> {
 
 /** A function: a declaration until it has a block. `R` is the kind of its result. */
 export class IRFunction<R extends Type = AnyType> extends GlobalObject {
-  declare valueType: FunctionType<R>;
+  declare readonly valueType: FunctionType<R>;
   /** Its parameters. */
   readonly params: readonly Argument[];
   /** Its calling convention. Calls that the builder makes take it over. */

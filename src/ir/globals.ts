@@ -106,7 +106,6 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   constructor(module: IRModule, name: string, valueType: Type, addressSpace: number) {
     super();
     this.type = pointerType(addressSpace);
-    this.slot = -1;
     this.module = module;
     this.symbol = name;
     this.valueType = valueType;

@@ -32,7 +32,6 @@ export class InlineAsm<R extends Type = AnyType> extends Value<PointerType> {
     super();
     const { sideEffects = false, alignStack = false, dialect = "att", unwind = false } = options;
     this.type = ptr;
-    this.slot = -1;
     this.functionType = type;
     this.code = code;
     this.constraints = constraints;

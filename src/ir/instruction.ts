@@ -61,11 +61,15 @@ const listOf = (...values: Value[]): Value[] => values;
  */
 export class Instruction<T extends Type = AnyType> extends Value<T> implements User {
   // Every instruction has these fields and no others: with one shape and inline operands, a module takes a third less
-  // memory and builds far sooner than with a class for each opcode and an array of operands.
-  declare type: T;
-  private localName: string;
+  // memory and builds much faster than with a class for each opcode and an array of operands.
+  /** The instruction after it in its block. */
+  readonly next: Instruction | undefined;
   /** @internal */
   variant: Variant;
+  declare readonly type: T;
+  /** @internal Belongs to analysis/numbering.ts. */
+  slot: number;
+  private localName: string;
   /** @internal */
   first: Value | null;
   /** @internal */
@@ -76,8 +80,6 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   readonly block: Block | undefined;
   /** The instruction before it in its block. */
   readonly previous: Instruction | undefined;
-  /** The instruction after it in its block. */
-  readonly next: Instruction | undefined;
   /** @internal Its location if it has nothing else, so that one field serves both. */
   notes: MetadataNode | Extras | null;
 
@@ -92,16 +94,17 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     bits: number,
   ) {
     super();
+    // These two come first, so that a search by opcode reads one cache line of each instruction.
+    this.next = undefined;
+    this.variant = variantOf(info, bits, detail);
     this.type = type;
     this.slot = -1;
     this.localName = "";
-    this.variant = variantOf(info, bits, detail);
     this.first = first;
     this.second = second;
     this.rest = rest;
     this.block = undefined;
     this.previous = undefined;
-    this.next = undefined;
     this.notes = null;
   }
 

@@ -114,7 +114,6 @@ export class MetadataValue extends Value<SpecialType> {
   constructor(metadata: Metadata) {
     super();
     this.type = metadataType;
-    this.slot = -1;
     this.metadata = metadata;
   }
 
@@ -168,8 +167,8 @@ function toMetadata(operation: string, input: Metadata | Value): Metadata {
   if (input instanceof MetadataValue) return input.metadata;
   if (input instanceof Value) return new ValueMetadata(input);
   if (typeof input === "string" || input instanceof MetadataNode || input instanceof ValueMetadata) return input;
-  const mend = typeof input === "number" ? ` Give it a type, as in i32.const(${input}).` : "";
-  throw new UsageError(`${operation} takes nodes, strings and values, not ${describeArgument(input)}.${mend}`);
+  const hint = typeof input === "number" ? ` Give it a type, as in i32.const(${input}).` : "";
+  throw new UsageError(`${operation} takes nodes, strings and values, not ${describeArgument(input)}.${hint}`);
 }
 
 /**

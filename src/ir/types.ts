@@ -103,7 +103,7 @@ export class IntegerType extends TypeBase {
   readonly bits: number;
   /** @internal Constants lately made, by value. */
   readonly constants = new Map<number, ConstantInt>();
-  /** @internal The constants below `SMALL_CONSTANTS`, which an array finds sooner. */
+  /** @internal The constants below `SMALL_CONSTANTS`, which an array finds faster. */
   readonly small: (ConstantInt | undefined)[] = [];
 
   /** @internal */
@@ -324,8 +324,8 @@ export function checkType(what: string, type: Type): void {
 export function checkPart(what: string, type: Type, refused: readonly Type["kind"][]): void {
   checkType(what, type);
   if (refused.includes(type.kind)) {
-    const mend = type.kind === "function" ? " Use ptr for a pointer to a function." : "";
-    throw new UsageError(`${what} cannot have type ${type}.${mend}`);
+    const hint = type.kind === "function" ? " Use ptr for a pointer to a function." : "";
+    throw new UsageError(`${what} cannot have type ${type}.${hint}`);
   }
 }
 

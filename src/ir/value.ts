@@ -39,8 +39,6 @@ export abstract class Value<T extends Type = AnyType> {
   // Subclasses set the fields, so that making an instruction runs a single constructor.
   /** The value's type. */
   declare readonly type: T;
-  /** @internal Belongs to analysis/numbering.ts. */
-  declare slot: number;
 
   /** Which class of value this is. */
   abstract get kind(): ValueKind;
@@ -80,7 +78,6 @@ export class Placeholder extends Value {
   constructor(type: Type) {
     super();
     this.type = type;
-    this.slot = -1;
   }
 
   get kind(): "placeholder" {

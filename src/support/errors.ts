@@ -27,7 +27,7 @@ export interface SourcePosition {
   readonly byteOffset?: number;
 }
 
-/** A fault in an input file. The message reads `FILE:LINE:COLUMN: error: reason`, then the line and a caret. */
+/** An error in an input file. The message reads `FILE:LINE:COLUMN: error: reason`, then the line and a caret. */
 export class SourceError extends IrsmithError {
   override name = "SourceError";
   /** What is wrong, without the position. */

@@ -7,8 +7,10 @@ import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/meta
 import type { Opcode } from "../ir/opcodes.ts";
 import { float, i32, scalarOf, type Type } from "../ir/types.ts";
 import type { Checker } from "./checker.ts";
+import { type Fault, plural } from "./fault.ts";
+import { isPowerOfTwo } from "./queries/constants.ts";
+import { integerIn } from "./queries/metadata.ts";
 import { accessTagFault } from "./tbaa.ts";
-import { type Fault, integerIn, isPowerOfTwo, plural } from "./values.ts";
 
 interface Rule {
   /** The instructions that may have it; any if absent. */

@@ -1,5 +1,6 @@
 // Attributes of parameters and results, against their types and against each other.
 
+import { isIntrinsic } from "../analysis/calls.ts";
 import { MEMORY_SHIFTS } from "../ir/attribute-codecs.ts";
 import type { AttributeSuits } from "../ir/attribute-table.ts";
 import type { Attribute, AttributeList, AttributeSet, IntegerRange } from "../ir/attributes.ts";
@@ -10,9 +11,9 @@ import type { Instruction } from "../ir/instruction.ts";
 import { type FunctionType, scalarOf, type Type } from "../ir/types.ts";
 import { castFault } from "../ir/typing/computing.ts";
 import type { Checker } from "./checker.ts";
+import { type Fault, plural } from "./fault.ts";
 import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
 import { storageFault } from "./storage.ts";
-import { type Fault, isIntrinsic, plural } from "./values.ts";
 
 function holdsFloats(type: Type): boolean {
   if (type.kind === "struct") {

@@ -1,5 +1,6 @@
 // Walks a function's body once, checking what only the whole of it shows: terminators, operands and dominance.
 
+import { bundleOf, isIntrinsic } from "../analysis/calls.ts";
 import { ControlFlowGraph } from "../analysis/control-flow.ts";
 import { DominatorTree } from "../analysis/dominators.ts";
 import { NONE, Numbering } from "../analysis/numbering.ts";
@@ -22,7 +23,6 @@ import { ownFault, swiftErrorFault } from "./instructions.ts";
 import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
 import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
-import { bundleOf, isIntrinsic } from "./values.ts";
 
 /** The forms whose rules depend on where they stand, other than terminators. */
 const PLACED_FORMS: readonly Form[] = ["call", "phi", "pad", "landingpad"];
@@ -177,8 +177,8 @@ export class BodyChecker {
 
   private reportForeign(user: Instruction, value: Value, owner: IRFunction): void {
     const { checker } = this;
-    const mend = value instanceof Block ? "" : "; pass it as an argument, or keep it in a global";
-    checker.error(user, `${checker.name(value)} belongs to another function, ${checker.name(owner)}${mend}`);
+    const hint = value instanceof Block ? "" : "; pass it as an argument, or keep it in a global";
+    checker.error(user, `${checker.name(value)} belongs to another function, ${checker.name(owner)}${hint}`);
   }
 
   private checkDefinition(user: Instruction, index: number, definition: Instruction): void {

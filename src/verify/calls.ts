@@ -1,3 +1,5 @@
+import { bundleOf, callHas, callsIntrinsic, isIntrinsic } from "../analysis/calls.ts";
+import { isInstruction, stripPointerCasts } from "../analysis/operands.ts";
 import type { AttributeList, AttributeSet } from "../ir/attributes.ts";
 import type { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantInt } from "../ir/constants.ts";
@@ -9,18 +11,9 @@ import { i32, i64, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { attributeFacts, checkAttributes } from "./attributes.ts";
 import type { Checker } from "./checker.ts";
+import { type Fault, plural } from "./fault.ts";
 import { checkIntrinsicCall } from "./intrinsics/call.ts";
 import { mustTailFault } from "./musttail.ts";
-import {
-  bundleOf,
-  callHas,
-  callsIntrinsic,
-  type Fault,
-  isInstruction,
-  isIntrinsic,
-  plural,
-  stripPointerCasts,
-} from "./values.ts";
 
 /** The conventions of entry points, which only a driver or the hardware starts. */
 const NOT_CALLABLE = /^(amdgpu_(cs|es|gs|hs|ls|ps|vs|kernel|cs_chain|cs_chain_preserve|gfx_whole_wave)|spir_kernel)$/;

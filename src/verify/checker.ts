@@ -10,10 +10,10 @@ import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import type { AttributeFacts } from "./attributes.ts";
+import type { Fault } from "./fault.ts";
 import type { IntrinsicFacts } from "./intrinsics/call.ts";
-import type { Fault } from "./values.ts";
 
-/** What a fault is found in. Undefined stands for the module as a whole. */
+/** What a problem is found in. Undefined stands for the module as a whole. */
 export type Subject = Instruction | Block | GlobalValue | MetadataNode | undefined;
 
 export interface Finding {
@@ -57,12 +57,12 @@ export class Checker {
     this.isForAmdGpu = /^(amdgcn|r600)/.test(module.triple);
   }
 
-  /** Reports a fault for which LLVM refuses the module, if there is one. */
+  /** Reports a problem for which LLVM refuses the module, if there is one. */
   error(subject: Subject, fault: Fault): void {
     if (fault) this.findings.push({ severity: "error", subject, message: fault });
   }
 
-  /** Reports a fault for which LLVM drops the debug info, if there is one. */
+  /** Reports a problem for which LLVM drops the debug info, if there is one. */
   warn(subject: Subject, fault: Fault): void {
     if (!fault) return;
     this.findings.push({ severity: "warning", subject, message: fault });

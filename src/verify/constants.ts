@@ -1,11 +1,12 @@
+import { isIntrinsic } from "../analysis/calls.ts";
 import type { Block } from "../ir/block.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { CompoundConstant } from "../ir/constants.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker, Subject } from "./checker.ts";
+import type { Fault } from "./fault.ts";
 import { addressWidthFault } from "./instructions.ts";
-import { type Fault, isIntrinsic } from "./values.ts";
 
 /** Checks a constant that `user` holds, and all that it is made of. */
 export function checkConstant(checker: Checker, user: Subject, constant: Value, mayBeIntrinsic = false): void {

@@ -1,5 +1,7 @@
-// How debug info fits the function that it describes. Every fault here is a warning: LLVM drops the debug info.
+// How debug info fits the function that it describes. Every problem here is a warning: LLVM drops the debug info.
 
+import { isIntrinsic } from "../analysis/calls.ts";
+import { isInstruction } from "../analysis/operands.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { dwarfOperations } from "../ir/dwarf.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
@@ -7,8 +9,9 @@ import type { Instruction } from "../ir/instruction.ts";
 import { type DebugRecord, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
 import { describeNode, fragmentFault } from "./debug-nodes.ts";
+import type { Fault } from "./fault.ts";
 import { foreignValueFault } from "./metadata.ts";
-import { type Fault, isInstruction, isIntrinsic, mayBeSameMetadata } from "./values.ts";
+import { mayBeSameMetadata } from "./queries/metadata.ts";
 
 /** Checks the `!dbg` of a function. */
 export function checkSubprogram(checker: Checker, subject: IRFunction, node: MetadataNode): void {

@@ -6,7 +6,8 @@ import type { DebugNodeKind, NodeSchema } from "../ir/debug-nodes.ts";
 import { debugFlags, dwarfEncodings, dwarfTags, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, mayBeSameMetadata } from "./values.ts";
+import type { Fault } from "./fault.ts";
+import { mayBeSameMetadata } from "./queries/metadata.ts";
 
 /** What a field may hold when it is not null. */
 interface Demand {
@@ -382,7 +383,7 @@ function sizeOf(variable: MetadataNode): number {
   return 0;
 }
 
-/** The fault of an expression that describes a part of a variable. */
+/** What is wrong with an expression that describes a part of a variable. */
 export function fragmentFault(variable: MetadataNode, expression: MetadataField): Fault {
   if (!isNode(expression, "DIExpression") || expression.fields.length === 0) return undefined;
   const { fields } = expression;

@@ -7,7 +7,7 @@ import { formatWith } from "../text/print/print.ts";
 import { newTextNames, type TextNames } from "../text/print/printer.ts";
 import type { Checker, Finding } from "./checker.ts";
 
-/** A fault that {@link verify} found. `String(diagnostic)` says where and why, fit to show to a user. */
+/** A problem that {@link verify} found. `String(diagnostic)` says where and why, fit to show to a user. */
 export interface Diagnostic {
   /** LLVM refuses a module with an error. A warning is broken debug info, which LLVM drops. */
   readonly severity: "error" | "warning";

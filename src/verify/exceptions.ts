@@ -1,6 +1,8 @@
 // Landing pads and funclet pads (LLVM's "Exception Handling" guide, "Funclet transitions").
 
+import { bundleOf, isIntrinsic } from "../analysis/calls.ts";
 import type { ControlFlowGraph } from "../analysis/control-flow.ts";
+import { isInstruction, stripPointerCasts } from "../analysis/operands.ts";
 import type { Block } from "../ir/block.ts";
 import { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
@@ -8,7 +10,7 @@ import { FLAG_BITS } from "../ir/opcodes.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
-import { bundleOf, type Fault, isInstruction, isIntrinsic, stripPointerCasts } from "./values.ts";
+import type { Fault } from "./fault.ts";
 
 /** A catchswitch, catchpad or cleanuppad. Undefined stands for `none`, the function itself, or for its caller. */
 type Pad = Value | undefined;

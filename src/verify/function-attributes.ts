@@ -6,7 +6,8 @@ import type { Attribute, AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, isPowerOfTwo } from "./values.ts";
+import type { Fault } from "./fault.ts";
+import { isPowerOfTwo } from "./queries/constants.ts";
 
 const matrixStates = (register: string): string[] => [
   ...["new", "in", "out", "inout", "preserves"].map((state) => `aarch64_${state}_${register}`),
@@ -104,8 +105,8 @@ function attributeFault(attribute: Attribute, set: AttributeSet): Fault {
   if (needed !== undefined && !set.has(needed)) return `${name} needs ${needed} beside it`;
   if (info === undefined) return stringFault(name, value as string);
   if (!info.on.function) {
-    const mend = ["readnone", "readonly", "writeonly"].includes(name) ? "; use memory(...)" : "";
-    return `${name} cannot stand on a function${mend}`;
+    const hint = ["readnone", "readonly", "writeonly"].includes(name) ? "; use memory(...)" : "";
+    return `${name} cannot stand on a function${hint}`;
   }
   if (name === "allockind") return allocationKindFault(Number(value));
   if (name !== "vscale_range") return undefined;

@@ -1,5 +1,6 @@
 // A function's signature, convention and attachments.
 
+import { isIntrinsic } from "../analysis/calls.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
@@ -10,8 +11,9 @@ import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 import { checkSubprogram } from "./debug-info.ts";
+import type { Fault } from "./fault.ts";
 import { checkGlobalValue } from "./globals.ts";
-import { type Fault, integerIn, isIntrinsic } from "./values.ts";
+import { integerIn } from "./queries/metadata.ts";
 
 const FIXED_ARITY = /^(fastcc|coldcc|intel_ocl_bicc|ptx_kernel|ptx_device|amdgpu_gfx_whole_wave)$/;
 const RETURNS_VOID = /^(spir_kernel|amdgpu_(kernel|cs_chain|cs_chain_preserve))$/;

@@ -1,9 +1,11 @@
 // Linkage, and the rules of variables, aliases and ifuncs.
 
+import { stripPointerCasts } from "../analysis/operands.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { isValidAlignment } from "../ir/attributes.ts";
 import { CompoundConstant, ConstantAggregate } from "../ir/constants.ts";
 import { isScalable, isSized } from "../ir/data-layout.ts";
+import { isZero } from "../ir/equality.ts";
 import { IRFunction } from "../ir/function.ts";
 import {
   DLL_STORAGES,
@@ -25,8 +27,8 @@ import type { Value } from "../ir/value.ts";
 import { rangeFault } from "./attachments.ts";
 import type { Checker } from "./checker.ts";
 import { checkConstant, isReservedList } from "./constants.ts";
+import type { Fault } from "./fault.ts";
 import { storageFault } from "./storage.ts";
-import { type Fault, isZero, stripPointerCasts } from "./values.ts";
 
 const NOT_FOR_ALIASES: readonly Linkage[] = ["common", "appending", "extern_weak"];
 const INTERPOSABLE: readonly Linkage[] = ["weak", "linkonce", "common", "extern_weak"];
@@ -57,8 +59,8 @@ function propertyFault(global: GlobalValue): Fault {
 function linkageFault(global: GlobalValue): Fault {
   const { linkage, kind } = global;
   if (global.isDeclaration) {
-    const mend = `give it ${kind === "function" ? "a body" : "an initialiser"}, or make it external`;
-    return linkage !== "external" && linkage !== "extern_weak" && `a declaration cannot be ${linkage}; ${mend}`;
+    const hint = `give it ${kind === "function" ? "a body" : "an initialiser"}, or make it external`;
+    return linkage !== "external" && linkage !== "extern_weak" && `a declaration cannot be ${linkage}; ${hint}`;
   }
   if (linkage === "extern_weak") return "a definition cannot be extern_weak; make it weak";
   if (kind !== "variable") {

@@ -8,8 +8,9 @@ import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
 import { instructionFault } from "../ir/typing/rules.ts";
 import type { Checker } from "./checker.ts";
+import type { Fault } from "./fault.ts";
+import { isPowerOfTwo } from "./queries/constants.ts";
 import { storageFault } from "./storage.ts";
-import { type Fault, isPowerOfTwo } from "./values.ts";
 
 export function ownFault(checker: Checker, instruction: Instruction): Fault {
   const { info } = instruction;
@@ -46,7 +47,7 @@ function atomicPointerFault(checker: Checker, access: Instruction): Fault {
   );
 }
 
-/** The fault of an integer type that does not have the width of a pointer's address. */
+/** What is wrong with an integer type that does not have the width of a pointer's address. */
 export function addressWidthFault(checker: Checker, pointers: Type, integers: Type): Fault {
   const pointer = scalarOf(pointers);
   if (pointer.kind !== "pointer") return undefined;
@@ -57,7 +58,7 @@ export function addressWidthFault(checker: Checker, pointers: Type, integers: Ty
   );
 }
 
-/** The fault of an instruction whose operand at `index` is a swifterror alloca or parameter. */
+/** What is wrong with an instruction whose operand at `index` is a swifterror alloca or parameter. */
 export function swiftErrorFault(user: Instruction, index: number): Fault {
   if (user.info === OPCODES.load || (user.info === OPCODES.store && index === 1)) return undefined;
   if (user.isCall) {

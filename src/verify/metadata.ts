@@ -1,7 +1,8 @@
 // Walks the metadata that a module reaches. When LLVM finds broken debug info it drops all of it with a warning, and
-// then refuses the module only for what is still there. So a fault in a node is an error if something other than debug
+// then refuses the module only for what is still there. So a problem in a node is an error if something other than debug
 // info reaches the node, and a warning otherwise.
 
+import { callsIntrinsic } from "../analysis/calls.ts";
 import { NONE, Numbering } from "../analysis/numbering.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { Block } from "../ir/block.ts";
@@ -12,12 +13,13 @@ import { type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
 import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
-import { callsIntrinsic, type Fault, integerIn } from "./values.ts";
+import type { Fault } from "./fault.ts";
+import { integerIn } from "./queries/metadata.ts";
 
 const DEBUG_INFO_VERSION = 3;
 const TRIP_COUNT = "llvm.loop.estimated_trip_count";
 
-/** The fault of metadata that `user` holds, if that refers to a value of another function. */
+/** What is wrong with metadata that `user` holds, if that refers to a value of another function. */
 export function foreignValueFault(checker: Checker, user: Instruction, metadata: MetadataField): Fault {
   if (metadata instanceof MetadataNode) {
     if (metadata.schema !== debugNodes.DIArgList) return undefined;

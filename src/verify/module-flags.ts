@@ -1,11 +1,13 @@
 // Module flags, and the other named metadata that LLVM reads.
 
+import { stripPointerCasts } from "../analysis/operands.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import type { Checker } from "./checker.ts";
+import type { Fault } from "./fault.ts";
+import { integerIn, mayBeSameMetadata } from "./queries/metadata.ts";
 import { accessTagFault } from "./tbaa.ts";
-import { type Fault, integerIn, mayBeSameMetadata, stripPointerCasts } from "./values.ts";
 
 type ValueRule = readonly [wanted: string, accepts: (value: MetadataField) => unknown];
 

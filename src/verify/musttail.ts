@@ -1,9 +1,11 @@
 // What a call must be like for LLVM to guarantee that it reuses its caller's frame (LangRef, "'call' Instruction").
 
+import { isIntrinsic } from "../analysis/calls.ts";
+import { isInstruction } from "../analysis/operands.ts";
 import type { AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
-import { type Fault, isInstruction, isIntrinsic } from "./values.ts";
+import type { Fault } from "./fault.ts";
 
 /** The attributes that decide where an argument goes. */
 const PLACING = "sret byval inalloca inreg alignstack swiftself swiftasync swifterror preallocated byref".split(" ");

@@ -1,6 +1,6 @@
 import type { Type } from "../ir/types.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./values.ts";
+import type { Fault } from "./fault.ts";
 
 /** The target types that may be kept in each kind of memory (LLVM's pages for each target). */
 const STORABLE = {

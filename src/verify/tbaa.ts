@@ -2,7 +2,8 @@
 
 import { isNode } from "../analysis/scopes.ts";
 import type { MetadataField, MetadataNode } from "../ir/metadata.ts";
-import { type Fault, integerIn, mayBeSameMetadata } from "./values.ts";
+import type { Fault } from "./fault.ts";
+import { integerIn, mayBeSameMetadata } from "./queries/metadata.ts";
 
 /** Where a type node's members start, and how many fields each takes. The sized format also gives sizes. */
 const PLAIN = { start: 1, stride: 2 };

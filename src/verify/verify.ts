@@ -1,7 +1,7 @@
-import { forEachFunction } from "../analysis/prefetch.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import { IRFunction } from "../ir/function.ts";
 import { IRModule } from "../ir/module.ts";
+import { forEachFunction } from "../ir/prefetch.ts";
 import { UsageError } from "../support/errors.ts";
 import { BodyChecker } from "./body.ts";
 import { Checker, type Finding } from "./checker.ts";
@@ -39,7 +39,7 @@ function check(subject: IRModule | IRFunction): Checker {
 }
 
 /**
- * Finds every fault in a module, or in one finished function. LLVM accepts a module that has no errors here, with the
+ * Finds every problem in a module, or in one finished function. LLVM accepts a module that has no errors here, with the
  * exceptions that docs/verifier.md lists; a warning is broken debug info, which LLVM drops.
  * @example
  * for (const diagnostic of verify(module)) console.error(String(diagnostic));

@@ -27,18 +27,6 @@ export class LocalTable {
     return this.names.blocks.count;
   }
 
-  get blocks(): readonly Block[] {
-    return this.names.blocks.items;
-  }
-
-  hasBlock(block: Block): boolean {
-    return this.blockId(block) !== NONE;
-  }
-
-  hasResult(instruction: Instruction): boolean {
-    return this.resultIndex(instruction) !== NONE;
-  }
-
   /** A block's number, or NONE if it is not in the function. */
   blockId(block: Block): number {
     return this.names.blocks.indexOf(block);

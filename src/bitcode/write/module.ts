@@ -1,10 +1,10 @@
-import { forEachFunction } from "../../analysis/prefetch.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { CompoundConstant } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
+import { forEachFunction } from "../../ir/prefetch.ts";
 import { checkBitcodeVersion, DEFAULT_LLVM } from "../../ir/versions.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";

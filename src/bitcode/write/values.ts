@@ -58,10 +58,6 @@ export class ValueTable {
   private readonly keys: string[] = [];
   private readonly sharers = new Map<Value, Value>();
 
-  get values(): readonly Value[] {
-    return this.listed;
-  }
-
   at(id: number): Value {
     return this.listed[id];
   }
@@ -160,7 +156,6 @@ export class ValueTable {
   truncate(count: number): void {
     const { keys, idsByKey } = this;
     this.count = count;
-    this.listed.length = count;
     while (keys.length > 0 && (idsByKey.get(keys[keys.length - 1]) as number) >= count) {
       idsByKey.delete(keys.pop() as string);
     }

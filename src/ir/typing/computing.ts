@@ -47,12 +47,12 @@ export function domainFault(instruction: Instruction, type: Type): Fault {
   const { kind } = scalarOf(type);
   if (suitsDomain(instruction.info, kind)) return undefined;
   const twin = kind === "float" ? FLOAT_TWINS[name] : kind === "integer" ? INTEGER_TWINS[name] : undefined;
-  const mend = twin
+  const hint = twin
     ? `. Use ${twin}`
     : kind === "pointer"
       ? ". Load the value first, or use gep to move a pointer"
       : "";
-  return `it takes ${domain === "float" ? "floating-point values" : "integers"}, not ${type}${mend}`;
+  return `it takes ${domain === "float" ? "floating-point values" : "integers"}, not ${type}${hint}`;
 }
 
 /** Whether arithmetic or a comparison on these types surely meets {@link binaryFault}. It takes no vectors. */
@@ -111,19 +111,19 @@ export function canCast(opcode: Opcode, from: Type, to: Type): boolean {
 export function castFault(opcode: Opcode, from: Type, to: Type): Fault {
   if (canCast(opcode, from, to)) return undefined;
   const casts = castsBetween(from, to);
-  const mend =
+  const hint =
     from === to ? ". It has that type already" : casts === undefined ? sameNameHint(from, to) : `. Use ${casts}`;
-  return `it cannot turn ${from} into ${to}${mend}`;
+  return `it cannot turn ${from} into ${to}${hint}`;
 }
 
-/** The type that an `extractvalue` or `insertvalue` reaches, or the fault as a string. */
+/** The type that an `extractvalue` or `insertvalue` reaches, or the error as a string. */
 export function aggregateReach(aggregate: Type, indices: readonly number[]): Type | string {
   if (indices.length === 0) return "it needs at least one index";
   let reached = aggregate;
   for (const index of indices) {
     if (reached.kind !== "struct" && reached.kind !== "array") {
-      const mend = reached.kind === "vector" ? ". Use extractElement or insertElement" : "";
-      return `${reached} is not a struct or an array${reached.kind === "pointer" ? ". For memory, use gep" : mend}`;
+      const hint = reached.kind === "vector" ? ". Use extractElement or insertElement" : "";
+      return `${reached} is not a struct or an array${reached.kind === "pointer" ? ". For memory, use gep" : hint}`;
     }
     const length = reached.kind === "struct" ? reached.fields.length : reached.length;
     if (!Number.isInteger(index) || index < 0 || index >= length) return `${reached} has no element ${index}`;

@@ -25,7 +25,7 @@ export function phiFault(instruction: Instruction): Fault {
   return type === labelType ? undefined : (valueFault("a phi", type) ?? fastMathFault(instruction));
 }
 
-/** The fault of a number of arguments. */
+/** What is wrong with a number of arguments. */
 export function arityFault(type: FunctionType, count: number): Fault {
   const fixed = type.params.length;
   if (count === fixed || (count > fixed && type.variadic)) return undefined;

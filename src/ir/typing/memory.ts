@@ -9,7 +9,7 @@ import { i32, isScalar, ptr, scalarOf, type Type } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
 import { type Fault, pairFault, pointerFault, sameShape, shapedLike, unsizedFault, widthOf } from "./operands.ts";
 
-/** The type that the second and later indices of a `getelementptr` reach, or the fault as a string. */
+/** The type that the second and later indices of a `getelementptr` reach, or the error as a string. */
 export function gepReach(elementType: Type, indices: readonly Value[]): Type | string {
   let reached = elementType;
   for (let at = 1; at < indices.length; at++) {
@@ -59,9 +59,9 @@ export function gepType(pointer: Value, indices: readonly Value[]): Type {
 /** The rule of `getelementptr`, for instructions and constant expressions alike. */
 export function gepFault(elementType: Type, pointer: Value, indices: readonly Value[]): Fault {
   if (scalarOf(pointer.type).kind !== "pointer") {
-    const mend =
+    const hint =
       pointer.type.kind === "struct" || pointer.type.kind === "array" ? ". For a value, use extractValue" : "";
-    return `the base must be a pointer, but is ${pointer.type}${mend}`;
+    return `the base must be a pointer, but is ${pointer.type}${hint}`;
   }
   if (indices.length === 0) return undefined;
   for (const index of indices) {

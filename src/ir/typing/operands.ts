@@ -1,24 +1,14 @@
-// What the typing rules ask of single operands, and the mends that they suggest.
+// What the typing rules ask of single operands, and the fixes that they suggest.
 
 import { vectorType } from "../compound-types.ts";
 import { isSized } from "../data-layout.ts";
-import { Instruction } from "../instruction.ts";
+import type { Instruction } from "../instruction.ts";
 import { FAST_MATH_BITS } from "../opcodes.ts";
 import { sameNameHint } from "../type-spelling.ts";
 import { i1, scalarOf, type Type, voidType } from "../types.ts";
-import { Constant, type Value } from "../value.ts";
+import type { Value } from "../value.ts";
 
 export type Fault = string | undefined;
-
-/** A value's type. Most operands are instructions, and V8 reads a property far sooner where it sees only one class. */
-export function typeOf(value: Value): Type {
-  return value instanceof Instruction ? value.type : value.type;
-}
-
-/** As `instanceof Constant`, but soon done with an instruction. */
-export function isConstant(value: Value): value is Constant {
-  return !(value instanceof Instruction) && value instanceof Constant;
-}
 
 export const widthOf = (type: Type): number => (type.kind === "integer" || type.kind === "float" ? type.bits : 0);
 
@@ -50,8 +40,8 @@ export function castsBetween(fromType: Type, toType: Type): string | undefined {
   return casts[`${from.kind} ${to.kind}`];
 }
 
-/** How to get a `wanted` from a value, as a sentence that follows a fault. */
-export function mendFor(value: Value, wanted: Type): string {
+/** How to get a `wanted` from a value, as a sentence that follows an error. */
+export function hintFor(value: Value, wanted: Type): string {
   const type: Type = value.type;
   if (type === voidType) return ". That instruction gives no value";
   const storage = value.kind === "variable" || (value as Instruction).opcode === "alloca";
@@ -61,9 +51,9 @@ export function mendFor(value: Value, wanted: Type): string {
   return casts === undefined ? sameNameHint(type, wanted) : `. Convert it with ${casts}`;
 }
 
-/** The fault of an operand that must have exactly one type. */
+/** What is wrong with an operand that must have exactly one type. */
 export function typeFault(what: string, value: Value, wanted: Type): Fault {
-  return value.type === wanted ? undefined : `${what} must be ${wanted}, but is ${value.type}${mendFor(value, wanted)}`;
+  return value.type === wanted ? undefined : `${what} must be ${wanted}, but is ${value.type}${hintFor(value, wanted)}`;
 }
 
 export function pointerFault(what: string, value: Value): Fault {
@@ -73,8 +63,8 @@ export function pointerFault(what: string, value: Value): Fault {
 export function pairFault(left: Value, right: Value): Fault {
   if (left.type === right.type) return undefined;
   const leftIsOdd = left.type.kind === "pointer" || left.type === voidType || widthOf(left.type) < widthOf(right.type);
-  const mend = leftIsOdd ? mendFor(left, right.type) : mendFor(right, left.type);
-  const which = mend.replace("Convert it", `Convert the ${leftIsOdd ? left.type : right.type}`);
+  const hint = leftIsOdd ? hintFor(left, right.type) : hintFor(right, left.type);
+  const which = hint.replace("Convert it", `Convert the ${leftIsOdd ? left.type : right.type}`);
   return `the operands must have the same type, but are ${left.type} and ${right.type}${which}`;
 }
 
@@ -85,8 +75,8 @@ export function valueFault(what: string, type: Type): Fault {
 
 export function unsizedFault(what: string, type: Type): Fault {
   if (isSized(type)) return undefined;
-  const mend = type.kind === "struct" && type.opaque ? ". Give it fields with setBody first" : "";
-  return `${what} must have a size, which ${type} has not${mend}`;
+  const hint = type.kind === "struct" && type.opaque ? ". Give it fields with setBody first" : "";
+  return `${what} must have a size, which ${type} has not${hint}`;
 }
 
 function takesFastMath(type: Type): boolean {

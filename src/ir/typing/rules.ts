@@ -1,5 +1,5 @@
 // The typing rules of instructions, written once for the builder, the readers and the verifier. A rule gives what is
-// wrong, with the likely mend, or undefined. Rules see one instruction; what needs the whole function is in verify/.
+// wrong, with the likely fix, or undefined. Rules see one instruction; what needs the whole function is in verify/.
 //
 // A caller that wants an answer before it has made the instruction asks an `isPlain…` predicate, which stands beside its
 // rule. True means that the rule is met; false means "ask the rule". test/ir/typing.test.ts holds them to that.

@@ -1,4 +1,6 @@
 // The fold-trampolines pass.
+
+import { stripPointerCasts } from "../../analysis/operands.ts";
 import { locationNode } from "../../build/debug/nodes.ts";
 import type { Module } from "../../build/module.ts";
 import { NO_ALLOCSIZE_COUNT, unpackPair } from "../../ir/attribute-codecs.ts";
@@ -8,7 +10,6 @@ import { IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { hasUses, usesOf } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
-import { stripPointerCasts } from "../../verify/values.ts";
 import { checkModule, isBlockAddress, isDirectCall, rewriteCall } from "../calls.ts";
 import { ADJUST, INIT } from "./memory.ts";
 import { removeUnused } from "./remove.ts";

@@ -13,8 +13,8 @@ import type { Value } from "../../ir/value.ts";
 import { Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
 import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
 import { putOperands, putType, putValue } from "./operand.ts";
+import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./other-forms.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
-import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./rare.ts";
 
 /** The bytes of two spaces, and of ` = `. */
 const INDENT = 0x2020;

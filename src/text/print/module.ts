@@ -1,4 +1,3 @@
-import { forEachFunction } from "../../analysis/prefetch.ts";
 import { IRFunction } from "../../ir/function.ts";
 import {
   type GlobalAlias,
@@ -9,6 +8,7 @@ import {
 } from "../../ir/globals.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
+import { forEachFunction } from "../../ir/prefetch.ts";
 import { quote } from "../../ir/spelling.ts";
 import { spellStructBody } from "../../ir/type-spelling.ts";
 import type { StructType } from "../../ir/types.ts";

@@ -11,7 +11,8 @@ import { Constant, type Value } from "../../ir/value.ts";
 import { isTargetIntrinsicName } from "../../versions/upgrade/intrinsics.ts";
 import { findChange, needsNewCalls, withoutRemoved } from "../../versions/upgrade/old-intrinsics.ts";
 import type { Checker } from "../checker.ts";
-import { type Fault, isFoldable } from "../values.ts";
+import type { Fault } from "../fault.ts";
+import { isFoldable } from "../queries/constants.ts";
 import { type CallRule, findRule } from "./rules.ts";
 
 /** What is worked out once for each intrinsic that a module calls. */

@@ -6,7 +6,9 @@ import { i1, scalarOf, type Type } from "../../ir/types.ts";
 import { castFault } from "../../ir/typing/computing.ts";
 import { shapedLike } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
-import { type Fault, metadataIn, signedOf, unsignedOf } from "../values.ts";
+import type { Fault } from "../fault.ts";
+import { signedOf, unsignedOf } from "../queries/constants.ts";
+import { metadataIn } from "../queries/metadata.ts";
 import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
 
 const STATIC_ROUNDING = ["tonearest", "tonearestaway", "downward", "upward", "towardzero"].map((it) => `round.${it}`);

@@ -4,7 +4,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
-import type { Fault } from "../values.ts";
+import type { Fault } from "../fault.ts";
 import { NUMERIC_RULES, signedSplice } from "./numeric.ts";
 import { needsElementType, RUNTIME_RULES } from "./runtime.ts";
 import { STATEPOINT_RULES } from "./statepoints.ts";

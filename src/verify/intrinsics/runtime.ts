@@ -1,10 +1,13 @@
 // The rules of intrinsics that deal with memory, frames, runtimes and the optimiser.
 
+import { bundleOf, callHas, callsIntrinsic, isIntrinsic } from "../../analysis/calls.ts";
+import { isInstruction, stripPointerCasts } from "../../analysis/operands.ts";
 import { isNode } from "../../analysis/scopes.ts";
 import { findAttribute } from "../../ir/attribute-table.ts";
 import type { Block } from "../../ir/block.ts";
 import type { OperandBundle } from "../../ir/call-site.ts";
 import { isSized } from "../../ir/data-layout.ts";
+import { isZero } from "../../ir/equality.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalValue, GlobalVariable } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
@@ -13,22 +16,10 @@ import { shapedLike } from "../../ir/typing/operands.ts";
 import { usesOf } from "../../ir/uses.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import { scopeListFault } from "../attachments.ts";
+import { type Fault, plural } from "../fault.ts";
 import { addressWidthFault } from "../instructions.ts";
-import {
-  bundleOf,
-  callHas,
-  callsIntrinsic,
-  type Fault,
-  isInstruction,
-  isIntrinsic,
-  isPowerOfTwo,
-  isZero,
-  metadataIn,
-  plural,
-  signedOf,
-  stripPointerCasts,
-  unsignedOf,
-} from "../values.ts";
+import { isPowerOfTwo, signedOf, unsignedOf } from "../queries/constants.ts";
+import { metadataIn } from "../queries/metadata.ts";
 import { between } from "./numeric.ts";
 import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
 

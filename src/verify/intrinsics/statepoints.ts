@@ -1,10 +1,13 @@
 // The rules of garbage collectors' safepoints (LLVM's guide "Garbage Collection Safepoints").
 
+import { bundleOf, callsIntrinsic } from "../../analysis/calls.ts";
+import { isInstruction } from "../../analysis/operands.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { type FunctionType, scalarOf, type Type } from "../../ir/types.ts";
 import { usesOf } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
-import { bundleOf, callsIntrinsic, type Fault, isInstruction, signedOf, unsignedOf } from "../values.ts";
+import type { Fault } from "../fault.ts";
+import { signedOf, unsignedOf } from "../queries/constants.ts";
 import type { IntrinsicCall, RuleTable } from "./rules.ts";
 
 /** The id, the bytes to patch, the callee, the number of its arguments, and flags. */

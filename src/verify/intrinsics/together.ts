@@ -1,7 +1,8 @@
+import { bundleOf, callHas, callsIntrinsic } from "../../analysis/calls.ts";
+import { isZero } from "../../ir/equality.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import type { Checker } from "../checker.ts";
-import { bundleOf, callHas, callsIntrinsic, isZero } from "../values.ts";
 
 /** The rules that span all of a function's calls of intrinsics. */
 export function checkIntrinsicsTogether(checker: Checker, owner: IRFunction, calls: readonly Instruction[]): void {

@@ -1,4 +1,4 @@
-// The instructions, and parts of them, that are too rare to need the speed of print-instruction.ts. Each printer starts
+// The instructions, and parts of them, that are too rare to need the speed of instruction.ts. Each printer starts
 // after the opcode and its flags.
 
 import type { Instruction } from "../../ir/instruction.ts";

@@ -1,1 +1,0 @@
-export { byteLength, IdTable as Numbering } from "./id-table.ts";
