@@ -1,7 +1,7 @@
+import { StructFinder } from "../analysis/named-structs.ts";
 import type { IRFunction } from "../ir/function.ts";
 import { GlobalObject, type GlobalValue } from "../ir/globals.ts";
 import type { IRModule } from "../ir/module.ts";
-import { StructFinder } from "../ir/named-structs.ts";
 import { MetadataSet } from "./same-metadata.ts";
 import { TypeMap } from "./type-map.ts";
 

@@ -1,5 +1,5 @@
+import { StructNames, structsOf } from "../../analysis/named-structs.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { StructNames, structsOf } from "../../ir/named-structs.ts";
 import type { StructType, Type } from "../../ir/types.ts";
 import { textAbbreviation } from "../abbreviations.ts";
 import { BLOCK, PLAIN_TYPE, TYPE } from "../codes.ts";

@@ -1,4 +1,5 @@
 import { type Label, LocalNames } from "../../analysis/local-names.ts";
+import { StructFinder, StructNames } from "../../analysis/named-structs.ts";
 import { NONE } from "../../analysis/numbering.ts";
 import { type AttributeSet, spellAttribute } from "../../ir/attributes.ts";
 import { Block } from "../../ir/block.ts";
@@ -8,7 +9,6 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { type Attachment, FIXED_ATTACHMENT_KINDS, type Metadata, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { StructFinder, StructNames } from "../../ir/named-structs.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { spellType } from "../../ir/type-spelling.ts";
 import { i1, i32, ptr, type StructType, type Type } from "../../ir/types.ts";

@@ -1,15 +1,15 @@
-import type { AttributeList } from "./attributes.ts";
-import { Block } from "./block.ts";
-import type { CallSite } from "./call-site.ts";
-import { ConstantExpression } from "./constant-expression.ts";
-import { CompoundConstant, ConstantInt } from "./constants.ts";
-import type { IRFunction } from "./function.ts";
-import type { GlobalValue } from "./globals.ts";
-import { Instruction } from "./instruction.ts";
-import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "./metadata.ts";
-import type { IRModule } from "./module.ts";
-import { ptr, type StructType, type Type, TypeBase, voidType } from "./types.ts";
-import type { Value } from "./value.ts";
+import type { AttributeList } from "../ir/attributes.ts";
+import { Block } from "../ir/block.ts";
+import type { CallSite } from "../ir/call-site.ts";
+import { ConstantExpression } from "../ir/constant-expression.ts";
+import { CompoundConstant, ConstantInt } from "../ir/constants.ts";
+import type { IRFunction } from "../ir/function.ts";
+import type { GlobalValue } from "../ir/globals.ts";
+import { Instruction } from "../ir/instruction.ts";
+import { type DebugRecord, forEachHeldValue, MetadataValue, type ValueMetadata } from "../ir/metadata.ts";
+import type { IRModule } from "../ir/module.ts";
+import { ptr, type StructType, type Type, TypeBase, voidType } from "../ir/types.ts";
+import type { Value } from "../ir/value.ts";
 
 /** Where a `#dbg_assign` has its second value. */
 const ASSIGNED_ADDRESS = 4;
