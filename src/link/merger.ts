@@ -109,6 +109,7 @@ export class Merger {
     for (const [old, replacement] of this.replacements) replaceAllUses(old, castTo(replacement, old.type));
     this.mergeNamedMetadata();
     destination.assembly += source.assembly;
+    destination.assemblyTargets = [...destination.assemblyTargets, ...source.assemblyTargets];
     for (const [name, { selection }] of this.plan.comdats)
       if (destination.comdats.has(name)) destination.comdat(name, selection);
   }

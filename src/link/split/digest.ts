@@ -53,7 +53,11 @@ export function writeDigest(plan: UnitPlan, sink: ByteSink): void {
   const { module, shared } = plan.split;
   const printer = new DigestPrinter(plan, sink);
   const { batch } = printer.nodes;
-  printer.text(JSON.stringify([module.name, module.sourceFilename, module.triple, module.statedLayout, plan.assembly]));
+  printer.text(JSON.stringify([module.name, module.sourceFilename, module.triple, module.statedLayout]));
+  if (plan.isFirst) {
+    const targets = module.assemblyTargets.map(({ text, properties }) => [text, ...properties]);
+    printer.text(JSON.stringify([module.assembly, targets]));
+  }
 
   // A node that has a number is not searched, so what only the other units keep of these is never reached.
   const compileUnits = new Set(module.namedMetadata.get("llvm.dbg.cu"));

@@ -33,10 +33,6 @@ export class UnitPlan {
     this.isFirst = isFirst;
   }
 
-  get assembly(): string {
-    return this.isFirst ? this.split.module.assembly : "";
-  }
-
   /** Whether the unit has a global as it is, and not a declaration of another unit's. */
   hasWhole(global: GlobalValue): boolean {
     return this.members.has(global) || global.isDeclaration || this.split.repeated.has(global);

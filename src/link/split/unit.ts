@@ -39,7 +39,7 @@ export class UnitCopier {
   copy(): Module {
     const { plan, unit, copier } = this;
     const { module } = plan.split;
-    unit.assembly = plan.assembly;
+    if (plan.isFirst) Object.assign(unit, { assembly: module.assembly, assemblyTargets: module.assemblyTargets });
     for (const member of plan.members) this.copyWhole(member);
     for (const name of USED_LISTS) this.copyUsedList(name);
     for (const [name, nodes] of module.namedMetadata) {

@@ -1,65 +1,65 @@
 // Runs a module's `main` on the JIT, apart from the process that asked, which a fatal error in LLVM would end.
 import { readFileSync, writeFileSync } from "node:fs";
-import { concatBytes, encodeText } from "../../support/text.ts";
 import type { Level } from "../compiler.ts";
 import type { ToolError } from "../errors.ts";
-import type { Code, Declared } from "../jit/machine.ts";
-import { loadKoffi } from "../native/koffi.ts";
-import { Orc } from "../native/orc.ts";
-import { restoreSigpipe } from "../process.ts";
+import type { RawFunction, RawSignature } from "../jit/machine.ts";
+import { systemFunction } from "../jit/native/c-library.ts";
+import { functionAt, pointerArray, pointers } from "../jit/native/foreign.ts";
+import { Loader, type Program } from "../jit/native/loader.ts";
+import { restoreSigpipe } from "./sigpipe.ts";
 
 export interface JitMainRequest {
   readonly moduleFile: string;
-  /** Gets a failure to compile, or is made empty once the program is about to start. */
+  /** Gets a `JitMainFailure`, or is made empty once the program is about to start. */
   readonly outcomeFile: string;
-  readonly declared: readonly Declared[];
+  readonly declared: readonly string[];
   readonly libraries: readonly string[];
   readonly level: Level;
   readonly args: readonly string[];
 }
 
-const request: JitMainRequest = JSON.parse(readFileSync(process.argv[2], "utf8"));
-const keptAlive: ArrayBufferView[] = [];
-
-/** A C array of strings that ends in a null pointer. */
-function stringVector(strings: readonly string[]): bigint {
-  const bytes = strings.map((text) => concatBytes([encodeText(text), Uint8Array.of(0)]));
-  const addresses = [...bytes.map((item) => loadKoffi().address(item)), 0n];
-  const isNarrow = process.arch === "ia32" || process.arch === "arm";
-  const vector = isNarrow ? Uint32Array.from(addresses, Number) : BigUint64Array.from(addresses);
-  keptAlive.push(...bytes, vector);
-  return loadKoffi().address(vector);
+/** An error that kept the program from starting. */
+export interface JitMainFailure {
+  readonly name: string;
+  readonly reason: string;
+  readonly output: string;
 }
 
-function runMain(orc: Orc, code: Code): number {
-  const main = orc.bind(code.addresses.get("main") ?? 0n, {
+/** That of `main`. glibc gives constructors the same arguments. */
+const MAIN: RawSignature = { returns: "int32", params: ["int32", ...pointers(2)] };
+
+/** The program ends through the C library's `exit`, as a linked one does, from whichever thread or function. */
+function runToExit({ addresses, constructors, destructors }: Program, args: readonly string[]): void {
+  const atExit = systemFunction(process.platform === "win32" ? "_crt_atexit" : "__cxa_atexit", {
     returns: "int32",
-    params: ["int32", "pointer", "pointer"],
-  });
+    params: pointers(3),
+  }) as RawFunction;
+  const exit = systemFunction("exit", { returns: "void", params: ["int32"] }) as RawFunction;
   const environment = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+  const vectors = [pointerArray(["main", ...args, 0n]), pointerArray([...environment, 0n])];
+  const call = (address: bigint) => functionAt(address, MAIN)(args.length + 1, ...vectors.map((each) => each.address));
+
+  for (const address of destructors.toReversed()) atExit(address, 0n, 0n);
   restoreSigpipe();
-  code.runConstructors();
-  const status = main(request.args.length + 1, stringVector(["main", ...request.args]), stringVector(environment));
-  return Number(status);
+  for (const address of constructors) call(address);
+  exit(call(addresses.get("main") as bigint));
 }
 
-try {
-  const orc = new Orc();
-  // The C library knows nothing of the module's destructors and `atexit` handlers, so its `exit` would skip them.
-  const exit = (status: number) => {
-    code.runDestructors();
-    process.exit(status);
-  };
-  const symbols = new Map<string, bigint>();
-  if (request.declared.some(({ name }) => name === "exit")) {
-    symbols.set("exit", orc.register(exit, { returns: "void", params: ["int32"] }));
+function load(request: JitMainRequest): Program | undefined {
+  try {
+    const units = [readFileSync(request.moduleFile)];
+    const program = new Loader().load({ ...request, units, defined: ["main"], lookUp: () => undefined });
+    writeFileSync(request.outcomeFile, "");
+    return program;
+  } catch (error) {
+    const { name, message, output = "" } = error as ToolError;
+    const reason = output.trim() === "" ? message : message.slice(0, message.indexOf(":\n"));
+    writeFileSync(request.outcomeFile, JSON.stringify({ name, reason, output } satisfies JitMainFailure));
+    return undefined;
   }
-  const code = orc.load({ ...request, units: [readFileSync(request.moduleFile)], defined: ["main"], symbols });
-  writeFileSync(request.outcomeFile, "");
-  process.exitCode = runMain(orc, code);
-  code.runDestructors();
-} catch (error) {
-  const { message, output = "" } = error as Partial<ToolError>;
-  const reason = output === "" ? message : message?.slice(0, message.indexOf(":\n"));
-  writeFileSync(request.outcomeFile, JSON.stringify({ reason, output }));
 }
+
+delete process.env.BUN_BE_BUN;
+const request: JitMainRequest = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const program = load(request);
+if (program) runToExit(program, request.args);

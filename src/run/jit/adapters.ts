@@ -1,14 +1,15 @@
 // Generates the functions that stand between a typed call and a frame of bytes.
-import { emitCall } from "../../abi/emit/call.ts";
-import { declareFunction } from "../../abi/emit/declare.ts";
-import { defineFunction, emitReturn } from "../../abi/emit/define.ts";
-import { copyBytes, type Place, storeScalar, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
-import { CObject, privateValue } from "../../abi/emit/object.ts";
+
+import { copyBytes, type Place, storeScalar, temporary, withoutAtomic, zeroBytes } from "../../abi/emit/memory.ts";
 import type { Builder } from "../../build/builder.ts";
 import { Module } from "../../build/module.ts";
 import { sizeOf } from "../../c/layout.ts";
 import { parameterType } from "../../c/resolve.ts";
 import type { CFunctionType, CType } from "../../c/types.ts";
+import { emitCall } from "../../interop/functions/call.ts";
+import { declareFunction } from "../../interop/functions/declare.ts";
+import { defineFunction, emitReturn } from "../../interop/functions/define.ts";
+import { CObject, privateValue } from "../../interop/objects/object.ts";
 import { arrayType } from "../../ir/compound-types.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import { i8, ptr } from "../../ir/types.ts";
@@ -24,14 +25,25 @@ const CPU_ATTRIBUTES = ["target-cpu", "target-features"];
 
 const at = (b: Builder, frame: Value, offset: number) => b.ptrAdd(frame, offset);
 
-function declareLike(module: Module, { name, functionType, callingConvention, attributes }: IRFunction): IRFunction {
+/** A callback that fails writes no result, and C then gets zeros. */
+function zeroedFrame(b: Builder, size: number): Value {
+  const frame = b.alloca(arrayType(i8, size));
+  zeroBytes(b, { address: frame, ...UNALIGNED }, size);
+  return frame;
+}
+
+function declareLike(
+  module: Module,
+  name: string,
+  { functionType, callingConvention, attributes }: IRFunction,
+): IRFunction {
   const { result, params } = attributes;
   return module.declare(name, { type: functionType, callingConvention, attributes: { result, params } });
 }
 
 function adaptByIRTypes(module: Module, adapter: Adapter, func: IRFunction): IRFunction {
   const { size, offsets, resultOffset } = frameOf(adapter.signature);
-  const typed = declareLike(module, func);
+  const typed = declareLike(module, adapter.typed, func);
   const { returns, params } = typed.functionType;
 
   if (adapter.defines === "framed") {
@@ -42,7 +54,7 @@ function adaptByIRTypes(module: Module, adapter: Adapter, func: IRFunction): IRF
     });
   }
   return module.define(typed, (b, ...args) => {
-    const frame = b.alloca(arrayType(i8, size));
+    const frame = zeroedFrame(b, size);
     for (const [index, arg] of args.entries()) b.store(arg, at(b, frame, offsets[index]), UNALIGNED);
     b.call(module.declare(adapter.framed, FRAMED), [frame]);
     if (returns.kind !== "void") b.ret(b.load(returns, at(b, frame, resultOffset), UNALIGNED));
@@ -81,7 +93,7 @@ function adaptByCTypes(module: Module, adapter: Adapter, written: CFunctionType)
     });
   }
   return defineFunction(module, typed, signature, {}, (b, ...args) => {
-    const frame = b.alloca(arrayType(i8, size));
+    const frame = zeroedFrame(b, size);
     for (const [index, arg] of args.entries()) put(b, params[index], placeAt(b, frame, offsets[index]), arg, target);
     b.call(module.declare(adapter.framed, FRAMED), [frame]);
     if (!isVoid && !type.noreturn) emitReturn(b, take(b, type.returns, placeAt(b, frame, resultOffset), target));

@@ -1,12 +1,13 @@
 // Decides how each function crosses between JavaScript and a module, and which adapters that takes.
 import { signatures } from "../../abi/emit/recorded.ts";
+import { isSameType } from "../../abi/emit/same-type.ts";
 import type { CHeader } from "../../c/header.ts";
 import { spell } from "../../c/spell.ts";
 import type { CFunctionType } from "../../c/types.ts";
 import type { IRFunction } from "../../ir/function.ts";
-import { IrsmithError, UnsupportedError, UsageError } from "../../support/errors.ts";
-import { CCodecs } from "./c-codecs.ts";
+import { IrsmithError, UnsupportedError } from "../../support/errors.ts";
 import {
+  type Bound,
   directCall,
   directCallback,
   framedCall,
@@ -16,9 +17,10 @@ import {
   type Signature,
 } from "./calls.ts";
 import { FunctionPointers, THUNKS_PER_TYPE, type Thunk } from "./function-pointers.ts";
-import { IRCodecs } from "./ir-codecs.ts";
-import type { Callback, Machine } from "./machine.ts";
-import type { JsFunction } from "./pointer-codec.ts";
+import { type Callback, type Machine, staleCallback } from "./machine.ts";
+import { CCodecs } from "./values/c-codecs.ts";
+import { IRCodecs } from "./values/ir-codecs.ts";
+import type { JsFunction } from "./values/pointer-codec.ts";
 
 /** A function to generate. It is typed by `cType` if it has one, and otherwise by `func`. */
 export interface Adapter {
@@ -58,7 +60,7 @@ function isPlainType({ callingConvention = "cdecl", regparm }: CFunctionType): b
 
 export class Bindings {
   readonly adapters: Adapter[] = [];
-  /** The symbols that JavaScript provides. */
+  /** The symbols that JavaScript provides. Its functions are here only after `openImports`. */
   readonly symbols = new Map<string, bigint>();
   readonly pointers: FunctionPointers;
   readonly cCodecs: CCodecs;
@@ -66,7 +68,10 @@ export class Bindings {
   readonly #header: CHeader | undefined;
   readonly #irCodecs: IRCodecs;
   readonly #callbacks: Callback[] = [];
-  readonly #exports: [name: string, symbol: string, bind: (address: bigint, lifetime: Lifetime) => JsFunction][] = [];
+  readonly #imported = new Set<string>();
+  readonly #unopened = new Map<string, () => Callback>();
+  readonly #callbackTypes: CFunctionType[] = [];
+  readonly #exports: [name: string, symbol: string, bind: (address: bigint, lifetime: Lifetime) => Bound][] = [];
   readonly #thunks = new Map<string, Thunk>();
 
   constructor(machine: Machine, header: CHeader | undefined) {
@@ -75,18 +80,17 @@ export class Bindings {
     this.#irCodecs = new IRCodecs(machine);
     this.pointers = new FunctionPointers(machine);
     this.cCodecs = new CCodecs(machine, (type) => {
-      let direct: Signature | undefined;
+      let known: { key: string; direct: Signature | undefined } | undefined;
       return (body, loan) => {
-        direct ??= this.#directSignature(type);
-        return this.pointers.lend(type, direct, body, loan);
+        known ??= { key: this.#keyOf(type), direct: this.#directSignature(type) };
+        return this.pointers.lend(known.key, known.direct, body, loan);
       };
     });
   }
 
   /** Makes a function of the module callable from JavaScript. One that cannot be throws when it is called. */
-  addExport(func: IRFunction): void {
-    const { name } = func;
-    const cType = this.#cTypeOf(func);
+  addExport(name: string, func: IRFunction): void {
+    const cType = this.#header?.functions.get(name)?.type ?? this.#cTypeOf(func);
     let signature: Signature;
     try {
       signature = this.#signatureOf(func, cType);
@@ -95,7 +99,7 @@ export class Bindings {
       const refuse = () => {
         throw error;
       };
-      this.#exports.push([name, name, () => refuse]);
+      this.#exports.push([name, name, () => ({ sync: refuse, async: async () => refuse() })]);
       return;
     }
     for (const { type } of cType?.params ?? []) {
@@ -113,22 +117,45 @@ export class Bindings {
   addImport(func: IRFunction, body: JsFunction): void {
     const cType = this.#cTypeOf(func);
     const signature = this.#signatureOf(func, cType);
-    if (this.#isDirect(func, signature)) this.#provide(func.name, directCallback(this.#machine, signature, body));
+    this.#imported.add(func.name);
+    if (this.#isDirect(func, signature))
+      this.#unopened.set(func.name, () => directCallback(this.#machine, signature, body));
     else this.#addCallbackAdapter({ signature, func, cType, typed: func.name }, body);
   }
 
+  addAddress(name: string, address: bigint): void {
+    this.#imported.add(name);
+    this.symbols.set(name, address);
+  }
+
+  isImported(name: string): boolean {
+    return this.#imported.has(name);
+  }
+
+  /** Gives the imported functions their addresses, which needs the engine to have started. */
+  openImports(): void {
+    for (const [symbol, open] of this.#unopened) {
+      const callback = open();
+      this.#callbacks.push(callback);
+      this.symbols.set(symbol, callback.address);
+    }
+  }
+
   /** The symbols that the adapters define. */
-  get adapterSymbols(): string[] {
-    return this.adapters.map((adapter) => adapter[adapter.defines]);
+  get adapterSymbols(): Set<string> {
+    return new Set(this.adapters.map((adapter) => adapter[adapter.defines]));
   }
 
   /** The exported functions, now that the code is in memory. */
-  bind(addresses: ReadonlyMap<string, bigint>, lifetime: Lifetime): Record<string, JsFunction> {
+  bind(addresses: ReadonlyMap<string, bigint>, lifetime: Lifetime): Record<keyof Bound, object> {
     for (const [symbol, thunk] of this.#thunks) thunk.address = addresses.get(symbol) ?? 0n;
-    const functions: Record<string, JsFunction> = Object.create(null);
+    const functions = { sync: Object.create(null), async: Object.create(null) };
     for (const [name, symbol, bind] of this.#exports) {
       const address = addresses.get(symbol);
-      if (address !== undefined) functions[name] = bind(address, lifetime);
+      if (address === undefined) continue;
+      const bound = bind(address, lifetime);
+      functions.sync[name] = bound.sync;
+      functions.async[name] = bound.async;
     }
     return functions;
   }
@@ -158,6 +185,15 @@ export class Bindings {
     return rawSignature(signature) !== undefined && isPlain(func) && func.params.length === signature.params.length;
   }
 
+  /** A key that a callback's type shares with the same type written elsewhere. */
+  #keyOf(type: CFunctionType): string {
+    const types = this.#callbackTypes;
+    const index = types.findIndex(
+      (other) => isSameType(other, type, this.#machine.target) && spell(other) === spell(type),
+    );
+    return String(index < 0 ? types.push(type) - 1 : index);
+  }
+
   #callbackSignature(type: CFunctionType): Signature {
     try {
       return this.cCodecs.signature("a callback", type);
@@ -174,7 +210,7 @@ export class Bindings {
 
   #addThunks(cType: CFunctionType): void {
     try {
-      if (this.pointers.thunks.has(cType) || this.#directSignature(cType)) return;
+      if (this.#directSignature(cType) || this.pointers.thunks.has(this.#keyOf(cType))) return;
     } catch (error) {
       // An address can still be passed, and a function is refused then.
       if (error instanceof UnsupportedError) return;
@@ -185,24 +221,18 @@ export class Bindings {
       const thunk: Thunk = { address: 0n, body: undefined };
       const typed = `${this.#newSymbol()}.thunk`;
       this.#thunks.set(typed, thunk);
-      this.#addCallbackAdapter({ signature, func: undefined, cType, typed }, (...args) => {
-        if (thunk.body) return thunk.body(...args);
-        throw new UsageError("A callback was called after the call that it was passed to. Pass it through retain().");
-      });
+      this.#addCallbackAdapter({ signature, func: undefined, cType, typed }, (...args) =>
+        (thunk.body ?? staleCallback)(...args),
+      );
       return thunk;
     });
-    this.pointers.thunks.set(cType, thunks);
+    this.pointers.thunks.set(this.#keyOf(cType), thunks);
   }
 
   #addCallbackAdapter(adapter: Omit<Adapter, "framed" | "defines">, body: JsFunction): void {
     const framed = this.#newSymbol();
-    this.#provide(framed, framedCallback(this.#machine, adapter.signature, body));
+    this.#unopened.set(framed, () => framedCallback(this.#machine, adapter.signature, body));
     this.adapters.push({ ...adapter, framed, defines: "typed" });
-  }
-
-  #provide(symbol: string, callback: Callback): void {
-    this.#callbacks.push(callback);
-    this.symbols.set(symbol, callback.address);
   }
 
   #newSymbol(): string {

@@ -1,10 +1,18 @@
 // Calls between JavaScript and generated code. Scalars cross directly. Any other signature crosses in a frame: a block
 // of memory that holds the arguments and the result, which a generated adapter unpacks or packs.
-import { UsageError } from "../../support/errors.ts";
-import { type Codec, Mismatch, type ScalarCodec } from "./codecs.ts";
-import { Loan } from "./loan.ts";
-import type { Callback, Machine, Raw, RawFunction, RawSignature } from "./machine.ts";
-import type { JsFunction } from "./pointer-codec.ts";
+import { UnsupportedError, UsageError } from "../../support/errors.ts";
+import {
+  type Callback,
+  type Machine,
+  MOST_SCALAR_PARAMS,
+  type Raw,
+  type RawFunction,
+  type RawSignature,
+} from "./machine.ts";
+import { type Codec, Mismatch, type ScalarCodec } from "./values/codecs.ts";
+import { isCopied } from "./values/kinds.ts";
+import { Loan } from "./values/loan.ts";
+import type { JsFunction } from "./values/pointer-codec.ts";
 
 export interface Signature {
   /** What to call the function in a message. */
@@ -19,9 +27,24 @@ export interface Frame {
   readonly resultOffset: number;
 }
 
-/** What a function must check before each call. */
+/** What a function must know of its module. */
 export interface Lifetime {
   disposed: boolean;
+  /** Keeps the code in memory until the result is called. */
+  hold(): () => void;
+}
+
+/** A function of a module, in both its forms. */
+export interface Bound {
+  readonly sync: JsFunction;
+  readonly async: (...args: unknown[]) => Promise<unknown>;
+}
+
+/** How one kind of call turns JavaScript's values into the engine's, and its result back. */
+interface Crossing {
+  readonly signature: Signature;
+  readonly rawSignature: RawSignature;
+  pack(args: readonly unknown[], loan: Loan): { readonly raws: Raw[]; unpack(result: Raw): unknown };
 }
 
 const ADAPTER: RawSignature = { returns: "void", params: ["pointer"] };
@@ -36,15 +59,17 @@ export function frameOf({ params, returns }: Signature): Frame {
   return { offsets, resultOffset: end, size: end + (returns?.size ?? 0) };
 }
 
-/** The signature as the engines know it, if every type in it is a scalar. */
+/** The signature as the engines know it, if they can pass it directly. */
 export function rawSignature({ params, returns }: Signature): RawSignature | undefined {
   const types = params.flatMap(({ scalar }) => (scalar ? [scalar.type] : []));
   const result = returns ? returns.scalar?.type : "void";
-  return result && types.length === params.length ? { returns: result, params: types } : undefined;
+  const fits = types.length === params.length && types.length <= MOST_SCALAR_PARAMS;
+  return result && fits ? { returns: result, params: types } : undefined;
 }
 
-function refuse({ name, params }: Signature, lifetime: Lifetime, count: number): never {
+function checkCall({ name, params }: Signature, lifetime: Lifetime, count: number): void {
   if (lifetime.disposed) throw new UsageError(`${name} cannot be called, since its code has been disposed of.`);
+  if (count === params.length) return;
   throw new UsageError(`${name} takes ${params.length} argument${params.length === 1 ? "" : "s"}, not ${count}.`);
 }
 
@@ -53,52 +78,80 @@ export function explain(error: unknown, subject: string): unknown {
   return error instanceof Mismatch ? error.at(subject) : error;
 }
 
-function convertArguments<T>(signature: Signature, loan: Loan | undefined, convert: (index: number) => T): T[] {
-  return signature.params.map((_, index) => {
+function convertArguments<T>(
+  signature: Signature,
+  args: readonly unknown[],
+  loan: Loan,
+  convert: (index: number) => T,
+): T[] {
+  const { params, name } = signature;
+  for (const [index, codec] of params.entries()) if (isCopied(args[index])) loan.survey.add(codec, args[index]);
+  return params.map((_, index) => {
     try {
       const converted = convert(index);
-      loan?.fill();
+      loan.fill();
       return converted;
     } catch (error) {
-      throw explain(error, `Argument ${index + 1} of ${signature.name}`);
+      throw explain(error, `Argument ${index + 1} of ${name}`);
     }
   });
 }
 
-function withLoan(
-  machine: Machine,
-  signature: Signature,
-  lifetime: Lifetime,
-  call: (args: unknown[], loan: Loan) => unknown,
-): JsFunction {
+/** After a callback's error, native code has still run to its end, so its changes count. WebAssembly was cut short. */
+function leaveAfterError(machine: Machine, loan: Loan): void {
+  if (!machine.copiesBuffers) loan.leave();
+}
+
+function syncCall(machine: Machine, raw: RawFunction, { signature, pack }: Crossing, lifetime: Lifetime): JsFunction {
   return (...args) => {
-    if (lifetime.disposed || args.length !== signature.params.length) refuse(signature, lifetime, args.length);
+    checkCall(signature, lifetime, args.length);
     const loan = new Loan(machine);
     try {
-      return call(args, loan);
+      const { raws, unpack } = pack(args, loan);
+      loan.enter();
+      let result: Raw;
+      try {
+        result = raw(...raws);
+      } catch (error) {
+        leaveAfterError(machine, loan);
+        throw error;
+      }
+      loan.leave();
+      return unpack(result);
     } finally {
       loan.close();
     }
   };
 }
 
+function asyncCall(machine: Machine, address: bigint, crossing: Crossing, lifetime: Lifetime): Bound["async"] {
+  const { signature } = crossing;
+  return async (...args) => {
+    checkCall(signature, lifetime, args.length);
+    if (!machine.callAsync) {
+      throw new UnsupportedError(
+        `async.${signature.name} needs a thread, which the ${machine.engine} engine lacks. Run the JIT in a worker instead.`,
+      );
+    }
+    const loan = new Loan(machine);
+    const letGo = lifetime.hold();
+    try {
+      const { raws, unpack } = crossing.pack(args, loan);
+      loan.enter();
+      return unpack(await machine.callAsync(address, crossing.rawSignature, raws).finally(() => loan.leave()));
+    } finally {
+      loan.close();
+      letGo();
+    }
+  };
+}
+
 const scalarsOf = (codecs: readonly Codec[]) => codecs.map(({ scalar }) => scalar as ScalarCodec);
 
-/** A JavaScript function that calls the code at `address`, whose signature is all scalars. */
-export function directCall(machine: Machine, address: bigint, signature: Signature, lifetime: Lifetime): JsFunction {
-  const raw = machine.bind(address, rawSignature(signature) as RawSignature);
+/** With nothing to lend there is nothing to allocate. A wrong call is repeated the `general` way, for its message. */
+function scalarCall(raw: RawFunction, signature: Signature, lifetime: Lifetime, general: JsFunction): JsFunction {
   const params = scalarsOf(signature.params);
   const fromRaw = signature.returns?.scalar?.fromRaw ?? (() => undefined);
-  const general = withLoan(machine, signature, lifetime, (args, loan) => {
-    const raws = convertArguments(signature, loan, (index) => params[index].toRaw(args[index], loan));
-    loan.enter();
-    const result = raw(...raws);
-    loan.leave();
-    return fromRaw(result, loan);
-  });
-  if (signature.params.some(({ lends }) => lends)) return general;
-
-  // With nothing to lend there is nothing to allocate. A wrong call is repeated the general way, for its message.
   const count = params.length;
   const [first, second, third] = params.map(({ toRaw }) => toRaw);
   return (...args) => {
@@ -115,21 +168,38 @@ export function directCall(machine: Machine, address: bigint, signature: Signatu
   };
 }
 
-/** A JavaScript function that calls through the adapter at `address`. */
-export function framedCall(machine: Machine, address: bigint, signature: Signature, lifetime: Lifetime): JsFunction {
-  const adapter = machine.bind(address, ADAPTER);
+/** The code at `address`, whose signature is all scalars. */
+export function directCall(machine: Machine, address: bigint, signature: Signature, lifetime: Lifetime): Bound {
+  const params = scalarsOf(signature.params);
+  const crossing: Crossing = {
+    signature,
+    rawSignature: rawSignature(signature) as RawSignature,
+    pack: (args, loan) => ({
+      raws: convertArguments(signature, args, loan, (index) => params[index].toRaw(args[index], loan)),
+      unpack: (result) => signature.returns?.scalar?.fromRaw(result, loan),
+    }),
+  };
+  const raw = machine.bind(address, crossing.rawSignature);
+  const general = syncCall(machine, raw, crossing, lifetime);
+  const sync = signature.params.some(({ lends }) => lends) ? general : scalarCall(raw, signature, lifetime, general);
+  return { sync, async: asyncCall(machine, address, crossing, lifetime) };
+}
+
+/** The code behind the adapter at `address`. */
+export function framedCall(machine: Machine, address: bigint, signature: Signature, lifetime: Lifetime): Bound {
   const { size, offsets, resultOffset } = frameOf(signature);
-  return withLoan(machine, signature, lifetime, (args, loan) => {
-    const frame = new DataView(new ArrayBuffer(size));
-    convertArguments(signature, loan, (index) =>
-      signature.params[index].write(frame, offsets[index], args[index], loan),
-    );
-    const frameAddress = loan.lend(frame);
-    loan.enter();
-    adapter(frameAddress);
-    loan.leave();
-    return signature.returns?.read(frame, resultOffset, loan);
-  });
+  const crossing: Crossing = {
+    signature,
+    rawSignature: ADAPTER,
+    pack(args, loan) {
+      const frame = new DataView(new ArrayBuffer(size));
+      const write = (index: number) => signature.params[index].write(frame, offsets[index], args[index], loan);
+      convertArguments(signature, args, loan, write);
+      return { raws: [loan.lend(frame)], unpack: () => signature.returns?.read(frame, resultOffset, loan) };
+    },
+  };
+  const sync = syncCall(machine, machine.bind(address, ADAPTER), crossing, lifetime);
+  return { sync, async: asyncCall(machine, address, crossing, lifetime) };
 }
 
 let callbacksRunning = 0;
@@ -139,19 +209,21 @@ export function isInCallback(): boolean {
   return callbacksRunning > 0;
 }
 
-/** Runs a callback's body and converts its result. Memory that the result lends lasts until JavaScript next yields. */
+/** Runs a callback's body and converts its result. */
 function respond<T>(
   machine: Machine,
   signature: Signature,
   body: () => unknown,
   convert: (result: unknown, loan?: Loan) => T,
 ): T {
+  if (machine.copiesBuffers) Loan.beforeCallback();
   callbacksRunning++;
   try {
     const result = body();
     if (!signature.returns?.lends || typeof result === "bigint" || result === null) return convert(result);
     const loan = new Loan(machine);
-    queueMicrotask(() => loan.close());
+    machine.whenResultExpires(() => loan.close());
+    loan.survey.add(signature.returns, result);
     const converted = convert(result, loan);
     loan.fill();
     loan.enter();
@@ -172,7 +244,7 @@ export function directCallback(machine: Machine, signature: Signature, body: JsF
   return machine.callback(raw, rawSignature(signature) as RawSignature);
 }
 
-/** The function to which an adapter hands its frame. */
+/** The function to which an adapter hands its frame, in which the result starts as zeros. */
 export function framedCallback(machine: Machine, signature: Signature, body: JsFunction): Callback {
   const { size, offsets, resultOffset } = frameOf(signature);
   const raw = (frameAddress: Raw) => {
@@ -181,7 +253,6 @@ export function framedCallback(machine: Machine, signature: Signature, body: JsF
     const bytes = machine.bytes(address, size).slice();
     const frame = new DataView(bytes.buffer);
     const call = () => body(...signature.params.map((codec, index) => codec.read(frame, offsets[index])));
-    bytes.fill(0, resultOffset);
     respond(machine, signature, call, (result, loan) => signature.returns?.write(frame, resultOffset, result, loan));
     machine.bytes(address, size).set(bytes);
     return 0;

@@ -1,9 +1,9 @@
 import { classify } from "../../abi/classify.ts";
-import { haveSameShape } from "../../abi/emit/declare.ts";
 import { lowerPrototype } from "../../abi/prototype.ts";
 import type { CHeader } from "../../c/header.ts";
 import { parseC } from "../../c/parse/index.ts";
 import { spell } from "../../c/spell.ts";
+import { haveSameShape } from "../../interop/functions/declare.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";

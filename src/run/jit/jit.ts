@@ -1,58 +1,80 @@
 import { checkCType } from "../../c/constructors.ts";
 import type { CType } from "../../c/types.ts";
-import type { Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Target } from "../../target/target.ts";
 import type { Bindings } from "./bindings.ts";
 import { explain, isInCallback, type Lifetime } from "./calls.ts";
+import type { SymbolType } from "./earlier.ts";
 import type { Code, Machine } from "./machine.ts";
-import { readString } from "./pointer-codec.ts";
+import { isBytes } from "./values/kinds.ts";
+import { readString } from "./values/pointer-codec.ts";
 
 /** Functions whose types are known only at run time. */
 // biome-ignore lint/suspicious/noExplicitAny: `any` lets a caller use what comes back without a cast
 export type JitFunctions = Record<string, (...args: any[]) => any>;
 
-/** A symbol that later modules can use. */
-export interface Definition {
-  readonly address: bigint;
-  readonly type: Type;
-}
+/** The asynchronous form of each function in `F`. */
+export type AsyncFunctions<F> = {
+  readonly [Name in keyof F]: F[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Result>
+    : never;
+};
 
 /** A module's code in memory. It is freed once its own `Jit` and all those that use it have been disposed of. */
 export interface Loaded {
   readonly code: Code;
   readonly bindings: Bindings;
-  readonly definitions: ReadonlyMap<string, Definition>;
+  /** The functions and variables that the module defines or imports. */
+  readonly types: ReadonlyMap<string, SymbolType>;
   readonly uses: readonly Loaded[];
+  /** Its `Jit`, the modules that use it, and its asynchronous calls. */
   holders: number;
+}
+
+/** The address of a symbol that a module defines or imports. */
+export function addressIn({ code, bindings }: Loaded, name: string): bigint | undefined {
+  return code.addresses.get(name) ?? bindings.symbols.get(name) ?? code.find?.(name);
 }
 
 /** Drops one hold on each of `start`, and frees whatever that leaves unused. A REPL's chain is too long to recurse on. */
 export function release(start: readonly Loaded[]): void {
-  const pending = [...start];
+  let pending: Loaded[] | undefined = [...start];
+  const errors: unknown[] = [];
   for (let loaded = pending.pop(); loaded; loaded = pending.pop()) {
     if (--loaded.holders > 0) continue;
+    const { uses } = loaded;
     try {
-      loaded.code.free();
-    } finally {
-      loaded.bindings.release();
+      // While one of its threads is running, the code stays, and so does what it uses.
+      loaded.code.free(() => (pending ? pending.push(...uses) : release(uses)));
+    } catch (error) {
+      errors.push(error);
     }
-    pending.push(...loaded.uses);
+    loaded.bindings.release();
   }
+  pending = undefined;
+  if (errors.length > 0) throw errors[0];
 }
 
 /** A compiled module, as `jit` gives it. `F` is the type of its functions, for a caller that knows them. */
 export class Jit<F = JitFunctions> {
   /** Each function that the module defines and does not keep local, as a JavaScript function. */
   readonly functions: F;
+  /**
+   * The same functions, each run on a thread of its own. JavaScript goes on meanwhile, and answers callbacks from any
+   * thread. The wasm engine has no threads, and rejects these calls.
+   *
+   * @example
+   * const sum = await compiled.async.fib(40);
+   */
+  readonly async: AsyncFunctions<F>;
   /** The engine that holds the code. */
   readonly engine: "jit" | "wasm";
   /** The target that the code was compiled for. */
   readonly target: Target;
   readonly #machine: Machine;
   readonly #loaded: Loaded;
-  readonly #lifetime: Lifetime = { disposed: false };
+  readonly #lifetime: Lifetime;
 
   /** @internal */
   constructor(machine: Machine, loaded: Loaded) {
@@ -60,7 +82,14 @@ export class Jit<F = JitFunctions> {
     this.#loaded = loaded;
     this.engine = machine.engine;
     this.target = machine.target;
-    this.functions = loaded.bindings.bind(loaded.code.addresses, this.#lifetime) as F;
+    const hold = () => {
+      loaded.holders++;
+      return () => release([loaded]);
+    };
+    this.#lifetime = { disposed: false, hold };
+    const bound = loaded.bindings.bind(loaded.code.addresses, this.#lifetime);
+    this.functions = bound.sync as F;
+    this.async = bound.async as AsyncFunctions<F>;
   }
 
   /** @internal */
@@ -71,10 +100,12 @@ export class Jit<F = JitFunctions> {
 
   /** The address of a function or variable that the module defines or imports. */
   addressOf(name: string): bigint {
-    const { definitions } = this.loaded;
-    const found = definitions.get(name);
-    if (found) return found.address;
-    throw new UsageError(`The module defines no symbol "${name}".${didYouMean(name, definitions.keys())}`);
+    const { loaded } = this;
+    if (loaded.types.get(name)?.isThreadLocal)
+      throw new UsageError(`"${name}" is thread-local, so it has no one address.`);
+    const address = addressIn(loaded, name);
+    if (address !== undefined) return address;
+    throw new UsageError(`The module defines no symbol "${name}".${didYouMean(name, loaded.types.keys())}`);
   }
 
   /**
@@ -109,7 +140,7 @@ export class Jit<F = JitFunctions> {
 
   /** Copies bytes to an address. */
   writeBytes(address: bigint, bytes: Uint8Array): void {
-    if (!(bytes instanceof Uint8Array)) throw new UsageError("writeBytes takes a Uint8Array.");
+    if (!isBytes(bytes)) throw new UsageError("writeBytes takes a Uint8Array.");
     this.#machine.bytes(this.#checkAddress(address), bytes.length).set(bytes);
   }
 
@@ -130,7 +161,10 @@ export class Jit<F = JitFunctions> {
     return callback;
   }
 
-  /** Runs the module's destructors and frees its code, once no later module uses it. Its functions then throw. */
+  /**
+   * Runs the module's destructors and frees its code, once no later module or asynchronous call is using it. Its
+   * functions throw from now on.
+   */
   dispose(): void {
     if (this.#lifetime.disposed) return;
     this.#lifetime.disposed = true;

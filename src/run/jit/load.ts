@@ -1,21 +1,24 @@
 // Compiles a module into memory, and links it with JavaScript and with earlier modules.
 import type { Module } from "../../build/module.ts";
 import type { CHeader } from "../../c/header.ts";
-import type { IRFunction } from "../../ir/function.ts";
+import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import { IrsmithError, UsageError } from "../../support/errors.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
+import { getTarget } from "../../target/target.ts";
+import { checkCLibraryCalls } from "../c-library-calls.ts";
 import { checkLevel, checkModule, checkRunsOn, checkStrings, refuseTrampolines } from "../checks.ts";
 import type { Level } from "../compiler.ts";
 import type { Host } from "../host.ts";
-import { toolInput } from "../tool-input.ts";
-import { isWasm } from "../triples.ts";
-import { contentBytes } from "../wasm/bundled-compiler.ts";
-import { createWasmMachine } from "../wasm/machine.ts";
+import { hasOwnLibraries, wasmMachine } from "../wasm/machine.ts";
+import { adapterModule } from "./adapters.ts";
 import { Bindings } from "./bindings.ts";
-import { type Definition, Jit, type JitFunctions, type Loaded, release } from "./jit.ts";
-import type { Code, Machine } from "./machine.ts";
-import { declaredGlobals, declaredSymbols, definedGlobals } from "./symbols.ts";
+import { readDeclarations } from "./declarations.ts";
+import { checkDeclaration, type SymbolType, searchEarlier, symbolTypeOf } from "./earlier.ts";
+import { addressIn, Jit, type JitFunctions, type Loaded, release } from "./jit.ts";
+import type { Code, LoadRequest, Machine } from "./machine.ts";
+import { engineInput, prepare } from "./prepare.ts";
+import { declaredGlobals, definedGlobals } from "./symbols.ts";
 
 /** The options of `jit`. */
 export interface JitOptions {
@@ -27,7 +30,7 @@ export interface JitOptions {
   readonly imports?: Readonly<Record<string, JitFunctions[string] | bigint>>;
   /** Earlier modules whose symbols this one may use, along with those that they use. The last one comes first. */
   readonly uses?: readonly Jit<unknown>[];
-  /** Shared libraries to call: names as for `-l`, or paths. On WebAssembly, position-independent objects or archives. */
+  /** What to link with: names as for `-l`, or paths of shared libraries, archives and object files. */
   readonly libraries?: readonly string[];
   /** C prototypes for functions that were not made with a C signature, such as those read from a file. */
   readonly declarations?: string | CHeader;
@@ -37,149 +40,151 @@ export interface JitOptions {
 
 const JIT_OPTIONS = ["engine", "level", "imports", "uses", "libraries", "declarations", "signal"];
 
-const wasmMachines = new WeakMap<Host, Promise<Machine>>();
-
-function wasmMachine(host: Host): Promise<Machine> {
-  let machine = wasmMachines.get(host);
-  if (!machine) {
-    machine = createWasmMachine(host);
-    machine.catch(() => wasmMachines.delete(host));
-    wasmMachines.set(host, machine);
-  }
-  return machine;
-}
-
-async function chooseMachine(host: Host, module: Module, options: JitOptions): Promise<Machine> {
-  const byTarget = module.triple === "" ? undefined : isWasm(module.triple) ? "wasm" : "jit";
+function chooseMachine(host: Host, module: Module, options: JitOptions): Machine {
+  const byTarget = module.triple === "" ? undefined : getTarget(module.triple).family === "wasm" ? "wasm" : "jit";
   const engine = options.engine ?? byTarget ?? options.uses?.[0]?.engine;
   if (engine === "wasm") return wasmMachine(host);
   try {
     return host.nativeMachine();
   } catch (error) {
     if (engine === "jit" || !(error instanceof IrsmithError)) throw error;
-    return wasmMachine(host).catch((second: Error) => {
-      second.message = `${error.message}\n${second.message}`;
+    try {
+      return wasmMachine(host);
+    } catch (second) {
+      if (second instanceof IrsmithError) second.message = `${error.message}\n${second.message}`;
       throw second;
-    });
+    }
   }
 }
 
-/** The definition that a name finds among earlier modules: the latest first, and each before those that it uses. */
-function findEarlier(name: string, uses: readonly Loaded[]): Definition | undefined {
-  const pending = [...uses];
-  const seen = new Set<Loaded>();
-  const direct = uses.findLast(({ definitions }) => definitions.has(name));
-  if (direct) return direct.definitions.get(name);
-  for (let loaded = pending.pop(); loaded; loaded = pending.pop()) {
-    if (seen.has(loaded)) continue;
-    seen.add(loaded);
-    const found = loaded.definitions.get(name);
-    if (found) return found;
-    pending.push(...loaded.uses);
-  }
-  return undefined;
+function addImport(bindings: Bindings, global: GlobalValue, given: unknown): void {
+  const { name } = global;
+  const isFunction = global instanceof IRFunction;
+  if (global.threadLocal) throw new UsageError(`"${name}" is thread-local, so one address cannot be imported for it.`);
+  if (typeof given === "bigint") bindings.addAddress(name, given);
+  else if (typeof given === "function" && isFunction) bindings.addImport(global, given as JitFunctions[string]);
+  else throw new UsageError(`The import "${name}" must be ${isFunction ? "a function or " : ""}an address.`);
 }
 
-function checkSameType(global: GlobalValue, { type }: Definition): void {
-  const involvesFunction = global.kind === "function" || type.kind === "function";
-  if (!involvesFunction || String(type) === String(global.valueType)) return;
-  throw new UsageError(`"${global.name}" is declared as ${global.valueType}, but an earlier module has it as ${type}.`);
-}
-
-/** Gives `bindings` what the module needs from outside, and returns the globals that `imports` provides. */
-function resolveDeclarations(
+/** Tells `bindings` what crosses to and from JavaScript. Gives the types of what the module defines or imports. */
+function bindSymbols(
   module: Module,
   bindings: Bindings,
   uses: readonly Loaded[],
-  imports: JitOptions["imports"] = {},
-) {
-  const imported: GlobalValue[] = [];
+  imports: object,
+): Map<string, SymbolType> {
+  const types = new Map<string, SymbolType>();
+  const declared = declaredGlobals(module);
   for (const name of Object.keys(imports)) {
-    if (module.getGlobal(name)?.isDeclaration === false)
+    const global = module.getGlobal(name);
+    if (global?.isDeclaration === false && global.linkage !== "available_externally") {
       throw new UsageError(`"${name}" is both defined and imported.`);
+    }
   }
-  for (const global of declaredGlobals(module)) {
+  for (const global of declared) {
     const { name } = global;
     if (Object.hasOwn(imports, name)) {
-      const given = imports[name];
-      if (typeof given === "bigint") bindings.symbols.set(name, given);
-      else if (typeof given === "function" && global.kind === "function")
-        bindings.addImport(global as IRFunction, given);
-      else
-        throw new UsageError(
-          `The import "${name}" must be ${global.kind === "function" ? "a function or " : ""}an address.`,
-        );
-      imported.push(global);
+      addImport(bindings, global, Reflect.get(imports, name));
+      types.set(name, symbolTypeOf(global));
       continue;
     }
-    const earlier = findEarlier(name, uses);
-    if (!earlier) continue;
-    checkSameType(global, earlier);
-    bindings.symbols.set(name, earlier.address);
+    const earlier = searchEarlier(uses, (loaded) => loaded.types.get(name));
+    if (earlier) checkDeclaration(global, earlier);
   }
-  return imported;
+  for (const global of definedGlobals(module)) {
+    types.set(global.name, symbolTypeOf(global));
+    // An alias is called as the function behind it is.
+    const func = global.kind === "alias" ? global.operand(0) : global;
+    if (func instanceof IRFunction) bindings.addExport(global.name, func);
+    else if (global.kind === "ifunc" && global.valueType.kind === "function") {
+      bindings.addExport(global.name, new IRFunction(module, global.name, global.valueType, 0));
+    }
+  }
+  return types;
 }
 
-async function compileUnits(machine: Machine, module: Module, bindings: Bindings, options: JitOptions): Promise<Code> {
-  const modules = [module];
-  if (bindings.adapters.length > 0) {
-    const { adapterModule } = await import("./adapters.ts");
-    modules.push(adapterModule(module, machine.target, bindings.adapters));
-  }
-  const adapterSymbols = new Set(bindings.adapterSymbols);
-  options.signal?.throwIfAborted();
-  return machine.load({
-    units: modules.map((unit) => contentBytes(toolInput(unit, machine.llvm, machine.target.triple))),
-    defined: [...definedGlobals(module).map(({ name }) => name), ...adapterSymbols],
-    declared: declaredSymbols(module).filter(({ name }) => !adapterSymbols.has(name)),
-    symbols: bindings.symbols,
-    libraries: checkStrings("libraries", options.libraries),
-    level: checkLevel(options.level ?? 2),
+/** Reads the module for the last time. */
+function requestFor(
+  module: Module,
+  machine: Machine,
+  bindings: Bindings,
+  uses: readonly Loaded[],
+  options: JitOptions,
+): LoadRequest {
+  const level = checkLevel(options.level ?? 2);
+  const libraries = [...checkStrings("libraries", options.libraries)];
+  const lookUp = (name: string) =>
+    bindings.symbols.get(name) ?? searchEarlier(uses, (loaded) => addressIn(loaded, name));
+  const supplies = (name: string) =>
+    bindings.isImported(name) || searchEarlier(uses, (loaded) => loaded.types.get(name)) !== undefined;
+  checkCLibraryCalls([module], machine.target.triple, { libraries, supplies });
+
+  // The native engine asks its libraries what they define. WebAssembly's cannot be asked before they are linked.
+  const mayBeInLibrary = machine.engine === "wasm" && hasOwnLibraries(libraries);
+  const { input, defined, declared } = prepare(module, machine, level, (name) => mayBeInLibrary || supplies(name));
+  const { adapters, adapterSymbols } = bindings;
+  const adapterInputs =
+    adapters.length === 0
+      ? []
+      : [engineInput(adapterModule(module, machine.target, adapters), machine, level, () => true)];
+  return {
+    units: [input, ...adapterInputs],
+    defined: [...defined, ...adapterSymbols],
+    declared: declared.filter((name) => !adapterSymbols.has(name)),
+    lookUp,
+    libraries,
+    level,
     signal: options.signal,
-  });
+  };
 }
 
-export async function jitOn<F>(host: Host, module: Module, options: JitOptions): Promise<Jit<F>> {
+function checkJitOptions(options: JitOptions): void {
   checkOptions("jit", options, JIT_OPTIONS);
-  if (options.engine !== undefined) checkChoice("engine of jit", options.engine, ["jit", "wasm"]);
-  const { uses: earlier = [], declarations } = options;
-  if (!Array.isArray(earlier) || !earlier.every((item) => item instanceof Jit)) {
+  const { engine, uses = [], imports = {} } = options;
+  if (engine !== undefined) checkChoice("engine of jit", engine, ["jit", "wasm"]);
+  if (!Array.isArray(uses) || !uses.every((item) => item instanceof Jit)) {
     throw new UsageError('The option "uses" takes an array of earlier results of jit.');
   }
+  if (typeof imports !== "object" || imports === null) {
+    throw new UsageError('The option "imports" takes an object, with a function or an address for each name.');
+  }
+}
+
+/** All that reads the module or the options comes before the first `await`, so that the caller may go on editing them. */
+export async function jitOn<F>(host: Host, module: Module, options: JitOptions): Promise<Jit<F>> {
+  checkJitOptions(options);
+  const { uses: earlier = [], declarations, imports = {}, signal } = options;
   checkModule("jit", module);
   refuseTrampolines(module, "in the JIT");
-  const machine = await chooseMachine(host, module, options);
+  const machine = chooseMachine(host, module, options);
   checkRunsOn(module, machine.target.triple, machine.engine);
   if (earlier.some(({ engine }) => engine !== machine.engine)) {
     throw new UsageError(`A module on the ${machine.engine} engine cannot use one on the other engine.`);
   }
   const header =
-    declarations === undefined
-      ? undefined
-      : (await import("./declarations.ts")).readDeclarations(declarations, module, module.target ?? machine.target);
+    declarations === undefined ? undefined : readDeclarations(declarations, module, module.target ?? machine.target);
+  signal?.throwIfAborted();
 
   const uses: Loaded[] = earlier.map(({ loaded }) => loaded);
   for (const loaded of uses) loaded.holders++;
   const bindings = new Bindings(machine, header);
   let code: Code | undefined;
   try {
-    const imported = resolveDeclarations(module, bindings, uses, options.imports);
-    const defined = definedGlobals(module);
-    for (const global of defined) if (global.kind === "function") bindings.addExport(global as IRFunction);
-    code = await compileUnits(machine, module, bindings, options);
-
-    const definitions = new Map<string, Definition>();
-    for (const { name, valueType } of [...defined, ...imported]) {
-      const address = code.addresses.get(name) ?? bindings.symbols.get(name);
-      if (address !== undefined) definitions.set(name, { address, type: valueType });
-    }
-    const compiled = new Jit<F>(machine, { code, bindings, definitions, uses, holders: 1 });
+    const types = bindSymbols(module, bindings, uses, imports);
+    const request = requestFor(module, machine, bindings, uses, options);
+    await machine.start();
+    bindings.openImports();
+    code = await machine.load(request);
+    const compiled = new Jit<F>(machine, { code, bindings, types, uses, holders: 1 });
     code.runConstructors();
     return compiled;
   } catch (error) {
-    code?.free();
-    bindings.release();
-    release(uses);
+    try {
+      if (code) code.free(() => release(uses));
+      else release(uses);
+    } finally {
+      bindings.release();
+    }
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 // The optional package koffi, which calls C from Node. It is loaded on first use.
-import { createRequire } from "node:module";
 import { ToolError } from "../errors.ts";
+import { STACK_SIZE } from "../jit/runtime/system.ts";
+import { requireNow } from "../packages.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: a foreign function's types are given at run time
 export type ForeignFunction = (...args: any[]) => any;
@@ -19,20 +20,18 @@ export interface Koffi {
   pointer(type: TypeSpec): object;
   decode: ((address: bigint, type: TypeSpec) => ForeignFunction) & { string(address: bigint): string };
   register(body: ForeignFunction, type: TypeSpec): bigint;
-  unregister(address: bigint): void;
+  alloc(type: TypeSpec, count: number): unknown;
+  readonly node: { readonly env: unknown };
   address(value: unknown): bigint;
   view(address: bigint, length: number): ArrayBuffer;
 }
-
-/** As much as a program's main thread usually has. */
-const STACK_SIZE = 8 << 20;
 
 let koffi: Koffi | undefined;
 
 export function loadKoffi(): Koffi {
   if (koffi) return koffi;
   try {
-    koffi = createRequire(import.meta.url)("koffi") as Koffi;
+    koffi = requireNow<Koffi>("koffi");
   } catch (error) {
     const [cause] = String(error).split("\n");
     throw new ToolError(`The JIT needs the package koffi (${cause}). Install it with npm install koffi.`);

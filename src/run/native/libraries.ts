@@ -1,8 +1,7 @@
-// Finds and opens shared libraries: libLLVM, and those that JIT code calls.
+// Finds and opens libLLVM.
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { OLDEST_LLVM } from "../../ir/versions.ts";
-import { isLibraryPath } from "../compiler.ts";
+import { dirname, join } from "node:path";
+import { NEWEST_LLVM, OLDEST_LLVM } from "../../ir/versions.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
 import { findSymbol, type Library, loadKoffi } from "./koffi.ts";
@@ -15,7 +14,8 @@ export interface LibLLVM {
 
 const LIBLLVM_NAME = /^(libLLVM(-[\d.]+)?\.(so[\d.]*|dylib|dll)|LLVM-C\.dll)$/;
 
-function libraryFolders(): string[] {
+/** The folders in which the system looks for shared libraries. */
+export function libraryFolders(): string[] {
   if (process.platform === "win32") return foldersIn("PATH");
   const multiarch = namesIn("/usr/lib").filter((name) => name.includes("-linux-"));
   return [
@@ -42,7 +42,9 @@ function libLLVMCandidates(): string[] {
   const found = libLLVMsIn([...libraryFolders(), ...prefixes.map((prefix) => join(prefix, subfolder))]);
   // Two copies of LLVM in one process can clash, so one whose path shows it to be too old is never opened.
   const recent = found.filter(({ llvm }) => llvm >= OLDEST_LLVM);
-  return recent.sort((a, b) => b.llvm - a.llvm).map(({ path }) => path);
+  // One that is newer than irsmith knows comes last, and the nearest of those first.
+  const rank = (llvm: number) => (llvm <= NEWEST_LLVM ? NEWEST_LLVM - llvm : llvm);
+  return recent.sort((a, b) => rank(a.llvm) - rank(b.llvm)).map(({ path }) => path);
 }
 
 function openLibLLVM(path: string): LibLLVM {
@@ -56,7 +58,7 @@ function openLibLLVM(path: string): LibLLVM {
 
 let opened: LibLLVM | undefined;
 
-/** The newest libLLVM, or the one that IRSMITH_LIBLLVM names. Throws a ToolError that says what to install. */
+/** The newest libLLVM that irsmith knows, or the one that IRSMITH_LIBLLVM names. Throws a ToolError that says what to install. */
 export function findLibLLVM(): LibLLVM {
   const override = process.env.IRSMITH_LIBLLVM;
   const passedOver: string[] = [];
@@ -76,35 +78,4 @@ export function findLibLLVM(): LibLLVM {
   }
   const reasons = passedOver.length > 0 ? ` (${passedOver.join("; ")})` : "";
   throw new ToolError(`No libLLVM ${OLDEST_LLVM} or later was found${reasons}. ${installAdvice("libLLVM")}`);
-}
-
-function* fileNames(name: string): Iterable<string> {
-  if (isLibraryPath(name)) {
-    yield existsSync(name) ? resolve(name) : name;
-    return;
-  }
-  const file = { win32: `${name}.dll`, darwin: `lib${name}.dylib` }[process.platform as string] ?? `lib${name}.so`;
-  yield file;
-  // The plain name is often absent, or is a linker script, as libm.so is.
-  for (const folder of libraryFolders()) {
-    const versions = namesIn(folder).filter((entry) => entry === file || entry.startsWith(`${file}.`));
-    for (const entry of versions.sort().reverse()) yield join(folder, entry);
-  }
-}
-
-const libraries = new Map<string, Library>();
-
-/** Opens a library named as for `-l`, or by its path. It stays open until the process ends. */
-export function openLibrary(name: string): Library {
-  let firstFault: string | undefined;
-  for (const file of fileNames(name)) {
-    try {
-      const library = libraries.get(file) ?? loadKoffi().load(file);
-      libraries.set(file, library);
-      return library;
-    } catch (error) {
-      firstFault ??= (error as Error).message;
-    }
-  }
-  throw new ToolError(`Cannot load the library "${name}"`, firstFault);
 }

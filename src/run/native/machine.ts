@@ -1,42 +1,79 @@
-import { UnsupportedError } from "../../support/errors.ts";
-import { findTarget } from "../../target/target.ts";
-import type { Machine } from "../jit/machine.ts";
-import { type ForeignFunction, loadKoffi } from "./koffi.ts";
+import type { Code, LoadRequest, Machine } from "../jit/machine.ts";
+import { findSystemSymbol, stringLength, systemFunction } from "../jit/native/c-library.ts";
+import { Dispatcher } from "../jit/native/dispatcher.ts";
+import { PROCEDURE, pointerArray, pointers, readPointer } from "../jit/native/foreign.ts";
+import { Loader } from "../jit/native/loader.ts";
+import { guardAgainstThreads } from "../jit/native/threads.ts";
+import { loadKoffi } from "./koffi.ts";
 import { findLibLLVM } from "./libraries.ts";
-import { Orc } from "./orc.ts";
 
+const UNBUFFERED = 2;
+/** An empty list of strings, for constructors that read the arguments and environment that glibc passes them. */
+let noStrings: ReturnType<typeof pointerArray> | undefined;
+let isOutputReady = false;
 let machine: Machine | undefined;
 
-/** Node makes a pipe on its output non-blocking, and C's stdio then drops whatever a slow reader is not ready for. */
-function blockOnOutput(): void {
+/** Makes the standard streams behave as C's stdio expects, for code that may call it. */
+function prepareOutput(): void {
+  if (isOutputReady) return;
+  isOutputReady = true;
+  // Node makes a pipe on its output non-blocking, and stdio then drops whatever a slow reader is not ready for.
   for (const stream of [process.stdout, process.stderr]) Reflect.get(stream, "_handle")?.setBlocking?.(true);
+  // Node turns stdout's buffer off. Bun and Deno leave it on, and C's output then comes out of order or never.
+  const stdout = findSystemSymbol("stdout") ?? findSystemSymbol("__stdoutp");
+  const setvbuf = systemFunction("setvbuf", { returns: "int32", params: [...pointers(2), "int32", "pointer"] });
+  if (stdout !== undefined) setvbuf?.(readPointer(stdout), 0n, UNBUFFERED, 0n);
 }
 
-function createMachine(orc: Orc): Machine {
-  const koffi = loadKoffi();
-  const target = findTarget(orc.triple);
-  if (!target) throw new UnsupportedError(`The JIT does not support ${orc.triple}. Use the wasm engine.`);
-  let strlen: ForeignFunction | undefined;
+function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Code {
+  const program = loader.load(request, (address, signature) => dispatcher.bind(address, signature));
+  if ([...program.imported].some((name) => request.lookUp(name) === undefined)) prepareOutput();
+  const whenSafe = guardAgainstThreads(program.imported, request.libraries.length > 0);
+  let destructors: readonly bigint[] = [];
+  return {
+    addresses: program.addresses,
+    find: program.find,
+    runConstructors() {
+      destructors = program.destructors;
+      for (const address of program.constructors) {
+        noStrings ??= pointerArray([0n]);
+        dispatcher.bind(address, { returns: "void", params: ["int32", ...pointers(2)] })(
+          0,
+          noStrings.address,
+          noStrings.address,
+        );
+      }
+    },
+    free(then) {
+      try {
+        for (const address of destructors) dispatcher.bind(address, PROCEDURE)();
+      } finally {
+        whenSafe(() => {
+          program.free();
+          then();
+        });
+      }
+    },
+  };
+}
 
+export function createNativeMachine(loader: Loader): Machine {
+  const koffi = loadKoffi();
+  const dispatcher = new Dispatcher(loader);
   return {
     engine: "jit",
-    target,
-    llvm: orc.llvm,
+    target: loader.target,
+    llvm: loader.llvm,
     copiesBuffers: false,
-    async load(request) {
-      if (request.declared.some(({ name }) => !request.symbols.has(name))) blockOnOutput();
-      return orc.load(request);
-    },
-    bind: (address, signature) => orc.bind(address, signature),
-    callback(body, signature) {
-      const address = orc.register(body, signature);
-      return { address, release: () => koffi.unregister(address) };
-    },
+    start: async () => {},
+    load: async (request) => load(loader, dispatcher, request),
+    bind: (address, signature) => dispatcher.bind(address, signature),
+    callAsync: (address, signature, args) => dispatcher.callAsync(address, signature, args),
+    callback: (body, signature) => dispatcher.callback(body, signature),
+    alias: (address) => dispatcher.alias(address),
+    whenResultExpires: (release) => dispatcher.whenResultExpires(release),
     bytes: (address, length) => (length === 0 ? new Uint8Array(0) : new Uint8Array(koffi.view(address, length))),
-    stringLength(address) {
-      strlen ??= koffi.load(process.platform === "win32" ? "msvcrt.dll" : null).func("strlen", "size_t", ["uintptr_t"]);
-      return strlen(address);
-    },
+    stringLength,
     pin: (buffer) => koffi.address(new Uint8Array(buffer)),
     unpin() {},
   };
@@ -45,6 +82,6 @@ function createMachine(orc: Orc): Machine {
 /** The JIT on the system's libLLVM. Throws a ToolError that says what to install when a part is missing. */
 export function nativeMachine(): Machine {
   const libLLVM = findLibLLVM();
-  machine ??= createMachine(new Orc(libLLVM));
+  machine ??= createNativeMachine(new Loader(libLLVM));
   return machine;
 }

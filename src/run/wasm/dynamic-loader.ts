@@ -65,7 +65,10 @@ class SharedLibrary implements Code {
 
   async link(request: LoadRequest): Promise<void> {
     const runtime = this.#runtime;
-    const given = new Map([...request.symbols].map(([name, address]) => [symbolName(name), address]));
+    const findGiven = (imported: string) => {
+      const name = imported.replace(/^__wrap_/, "");
+      return request.lookUp(imported) ?? request.lookUp(name) ?? request.lookUp(`\x01${name}`);
+    };
     const env: Record<string, unknown> = Object.assign(Object.create(null), this.#environment());
     const imports: WasmImports = { env, "GOT.mem": Object.create(null), "GOT.func": Object.create(null) };
     const offsetTable: [name: string, entry: WasmGlobal][] = [];
@@ -73,8 +76,8 @@ class SharedLibrary implements Code {
     const own = new Set(wasm.Module.exports(this.#module).map(({ name }) => name));
 
     for (const { module, name } of wasm.Module.imports(this.#module)) {
-      if (module === "env" && name in env) continue;
-      const address = given.get(name);
+      const address = findGiven(name);
+      if (module === "env" && name in env && address === undefined) continue;
       const isFound = own.has(name) || address !== undefined || name in runtime.exports;
       if (!isFound && !this.#needs.weak.has(name)) missing.push(name);
       imports[module] ??= {};
@@ -95,7 +98,7 @@ class SharedLibrary implements Code {
     this.#exports = instance.exports;
     runtime.adoptSlots(this.#tableBase, this.#needs.slots);
     for (const [name, entry] of offsetTable)
-      entry.value = this.#own(name) ?? Number(given.get(name) ?? this.#libc(name));
+      entry.value = this.#own(name) ?? Number(findGiven(name) ?? this.#libc(name));
     this.#callExport("__wasm_apply_data_relocs");
     for (const name of request.defined) {
       const address = this.#own(symbolName(name));
@@ -140,14 +143,19 @@ class SharedLibrary implements Code {
     this.#callExport("__wasm_call_ctors");
   }
 
-  free(): void {
+  free(then: () => void): void {
     const runtime = this.#runtime;
     try {
-      for (const [slot, ...args] of this.#exitHandlers.reverse()) runtime.call(runtime.functionAt(BigInt(slot)), args);
+      // A handler may add others.
+      for (let handler = this.#exitHandlers.pop(); handler; handler = this.#exitHandlers.pop()) {
+        const [slot, ...args] = handler;
+        runtime.call(runtime.functionAt(BigInt(slot)), args);
+      }
     } finally {
       for (const slot of this.#ownedSlots) runtime.freeSlots(slot, 1);
       runtime.freeSlots(this.#tableBase, this.#needs.slots);
       runtime.libc("free", this.#memoryBase);
+      then();
     }
   }
 }
@@ -158,7 +166,7 @@ export async function loadSharedLibrary(runtime: Runtime, bytes: Uint8Array, req
     await library.link(request);
     return library;
   } catch (error) {
-    library.free();
+    library.free(() => {});
     throw error;
   }
 }

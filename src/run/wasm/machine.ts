@@ -1,7 +1,8 @@
 import { UsageError } from "../../support/errors.ts";
 import { getTarget } from "../../target/target.ts";
+import type { Compiler } from "../compiler.ts";
 import type { Host } from "../host.ts";
-import type { LoadRequest, Machine, Raw } from "../jit/machine.ts";
+import { type LoadRequest, type Machine, type Raw, symbolName } from "../jit/machine.ts";
 import { libraryArguments } from "../link.ts";
 import { loadSharedLibrary } from "./dynamic-loader.ts";
 import { WASM_TARGET } from "./flags.ts";
@@ -14,25 +15,43 @@ const SHARED_LIBRARY_ARGS = [
 ];
 const BUFFER_ALIGN = 64;
 /** Libraries that are part of wasi-libc, and so of the runtime. */
-const BUILT_IN = ["c", "m"];
+const BUILT_IN = ["c", "m", "setjmp"];
 
-/** The JIT on WebAssembly. Each module becomes a shared library in one runtime, as it would in a native process. */
-export async function createWasmMachine(host: Host): Promise<Machine> {
+export const hasOwnLibraries = (libraries: readonly string[]): boolean =>
+  libraries.some((name) => !BUILT_IN.includes(name));
+
+/** Compiles a request's units and libraries into one shared library. */
+function compile(host: Host, compiler: Compiler, request: LoadRequest): Promise<Uint8Array> {
+  const units = Object.fromEntries(request.units.map((unit, index) => [`module-${index}.ll`, unit]));
+  const names = request.libraries.filter((name) => !BUILT_IN.includes(name));
+  const libraries = libraryArguments(host, compiler, names);
+  const flags = [`-O${request.level}`];
+  if (request.declared.some((name) => name === "setjmp" || name === "longjmp"))
+    flags.push("-mllvm", "-wasm-enable-sjlj");
+  // The linker would take a name from a library, though `imports` or `uses` has it. Wrapped, it stays an import.
+  const given = names.length === 0 ? [] : request.declared.filter((name) => request.lookUp(name) !== undefined);
+  for (const name of given) flags.push("-Xlinker", `--wrap=${symbolName(name)}`);
+  return compiler.invoke({
+    action: "compile the module",
+    args: [...SHARED_LIBRARY_ARGS, ...flags, ...Object.keys(units), ...libraries.args],
+    inputs: { ...units, ...libraries.inputs },
+    output: "module.so",
+    signal: request.signal,
+  });
+}
+
+function createMachine(host: Host): Machine {
   const compiler = host.bundledCompiler();
-  const runtime = await Runtime.create(compiler, host.write);
+  let runtime: Runtime;
+  let starting: Promise<void> | undefined;
 
-  async function load(request: LoadRequest) {
-    const units = Object.fromEntries(request.units.map((unit, index) => [`module-${index}.ll`, unit]));
-    const names = request.libraries.filter((name) => !BUILT_IN.includes(name));
-    const libraries = libraryArguments(host, compiler, names);
-    const bytes = await compiler.invoke({
-      action: "compile the module",
-      args: [...SHARED_LIBRARY_ARGS, `-O${request.level}`, ...Object.keys(units), ...libraries.args],
-      inputs: { ...units, ...libraries.inputs },
-      output: "module.so",
-      signal: request.signal,
-    });
-    return loadSharedLibrary(runtime, bytes, request);
+  async function start(): Promise<void> {
+    try {
+      runtime = await Runtime.create(compiler, host.write);
+    } catch (error) {
+      starting = undefined;
+      throw error;
+    }
   }
 
   function bytes(address: bigint, length: number): Uint8Array {
@@ -46,7 +65,11 @@ export async function createWasmMachine(host: Host): Promise<Machine> {
     target: getTarget(WASM_TARGET),
     llvm: compiler.llvm,
     copiesBuffers: true,
-    load,
+    start() {
+      starting ??= start();
+      return starting;
+    },
+    load: async (request) => loadSharedLibrary(runtime, await compile(host, compiler, request), request),
     bytes,
     bind(address, { params }) {
       const func = runtime.functionAt(address);
@@ -55,8 +78,19 @@ export async function createWasmMachine(host: Host): Promise<Machine> {
       return (...args) => runtime.call(func, args.map(narrow));
     },
     callback: (body, signature) => runtime.callback(body, signature),
+    alias: (address) => runtime.alias(address),
+    whenResultExpires: (release) => queueMicrotask(release),
     stringLength: (address) => new Uint8Array(runtime.memory.buffer).indexOf(0, Number(address)) - Number(address),
     pin: (buffer) => BigInt(runtime.allocate(buffer.byteLength, BUFFER_ALIGN)),
     unpin: (address) => void runtime.libc("free", Number(address)),
   };
+}
+
+const machines = new WeakMap<Host, Machine>();
+
+/** The JIT on WebAssembly. Each module becomes a shared library in one runtime, as it would in a native process. */
+export function wasmMachine(host: Host): Machine {
+  const machine = machines.get(host) ?? createMachine(host);
+  machines.set(host, machine);
+  return machine;
 }

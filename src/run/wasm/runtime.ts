@@ -2,7 +2,15 @@
 import { IrsmithError, UsageError } from "../../support/errors.ts";
 import type { Compiler } from "../compiler.ts";
 import { CrashError, trapped } from "../errors.ts";
-import type { Callback, Raw, RawFunction, RawSignature, Scalar } from "../jit/machine.ts";
+import { AddressRing } from "../jit/address-ring.ts";
+import {
+  type Callback,
+  type Raw,
+  type RawFunction,
+  type RawSignature,
+  type Scalar,
+  staleCallback,
+} from "../jit/machine.ts";
 import { LIBC_FLAGS, STACK_FLAGS } from "./flags.ts";
 import { minimalWasi, WasiExit, type WasiOptions } from "./minimal-wasi.ts";
 import {
@@ -17,7 +25,7 @@ import {
 
 /** The package's own libc.so needs a newer engine than Node 20's, so we link the static library whole. */
 const LINK_ARGS = [
-  ...["-mexec-model=reactor", "-Wl,--whole-archive", ...LIBC_FLAGS, "-lc", "-lclang_rt.builtins"],
+  ...["-mexec-model=reactor", "-Wl,--whole-archive", ...LIBC_FLAGS, "-lc", "-lsetjmp", "-lclang_rt.builtins"],
   ...["-Wl,--no-whole-archive,--allow-multiple-definition,--import-undefined,--strip-debug", ...STACK_FLAGS],
   "-Wl,--export-all,--export=__stack_pointer,--export-table,--growable-table",
 ];
@@ -51,6 +59,12 @@ export class Runtime {
   /** The starts of freed runs of table slots, by their length. */
   readonly #freeSlots = new Map<number, number[]>();
   readonly #reexporters = new Map<string, WasmModule>();
+  /** What takes the place of a released callback, by its signature. */
+  readonly #staleCallbacks = new Map<string, WasmFunction>();
+  readonly #callbackSlots = new AddressRing((count) => {
+    const start = this.table.grow(count);
+    return (index) => ({ address: BigInt(start + index) });
+  });
 
   static async create(compiler: Compiler, write: WasiOptions["write"]): Promise<Runtime> {
     const job = { action: "link its C library", args: LINK_ARGS, inputs: {}, output: "libc.wasm" };
@@ -144,7 +158,23 @@ export class Runtime {
     const module = this.#reexporters.get(key) ?? new wasm.Module(reexporter(signature));
     this.#reexporters.set(key, module);
     const f = signature.returns === "pointer" ? (...args: Raw[]) => Number(body(...args)) : body;
-    const slot = this.slotOf(new wasm.Instance(module, { f: { f } }).exports.f as WasmFunction);
-    return { address: BigInt(slot), release: () => this.freeSlots(slot, 1) };
+    const func = new wasm.Instance(module, { f: { f } }).exports.f as WasmFunction;
+    const stale =
+      this.#staleCallbacks.get(key) ??
+      (new wasm.Instance(module, { f: { f: staleCallback } }).exports.f as WasmFunction);
+    this.#staleCallbacks.set(key, stale);
+    return this.#place(func, stale);
+  }
+
+  /** Once it is released, a call through it traps. */
+  alias(address: bigint): Callback {
+    return this.#place(this.functionAt(address), null);
+  }
+
+  #place(func: WasmFunction, afterwards: WasmFunction | null): Callback {
+    return this.#callbackSlots.take(
+      ({ address }) => this.table.set(Number(address), func),
+      ({ address }) => this.table.set(Number(address), afterwards),
+    );
   }
 }

@@ -1,12 +1,13 @@
 // The codecs of a function that has no C signature, from its IR types.
-import type { AttributeSet } from "../../ir/attributes.ts";
-import { DataLayout } from "../../ir/data-layout.ts";
-import type { IRFunction } from "../../ir/function.ts";
-import type { Type } from "../../ir/types.ts";
-import { UnsupportedError } from "../../support/errors.ts";
-import type { Signature } from "./calls.ts";
-import { arrayCodec, type Codec, floatCodec, integerCodec, tupleCodec } from "./codecs.ts";
-import type { Machine } from "./machine.ts";
+import type { AttributeSet } from "../../../ir/attributes.ts";
+import { DataLayout } from "../../../ir/data-layout.ts";
+import type { IRFunction } from "../../../ir/function.ts";
+import type { Type } from "../../../ir/types.ts";
+import { UnsupportedError } from "../../../support/errors.ts";
+import type { Signature } from "../calls.ts";
+import type { Machine } from "../machine.ts";
+import { type Codec, floatCodec, integerCodec } from "./codecs.ts";
+import { arrayCodec, tupleCodec } from "./compounds.ts";
 import { pointerCodec } from "./pointer-codec.ts";
 
 export class IRCodecs {
@@ -58,6 +59,7 @@ export class IRCodecs {
       }
       case "struct": {
         const part = (field: Type, index: number) => ({
+          key: index,
           codec: this.#of(field),
           offset: this.#layout.offsetOf(type, index),
         });

@@ -1,7 +1,7 @@
 // The codec of each C type.
-import { recordLayout, sizeOf } from "../../c/layout.ts";
-import { floatFormat, integerBits, isSigned, parameterType, resolveType } from "../../c/resolve.ts";
-import { spell } from "../../c/spell.ts";
+import { recordLayout, sizeOf } from "../../../c/layout.ts";
+import { floatFormat, integerBits, isSigned, parameterType, resolveType } from "../../../c/resolve.ts";
+import { spell } from "../../../c/spell.ts";
 import {
   type CFunctionType,
   type CPointerType,
@@ -9,21 +9,14 @@ import {
   type CType,
   isInteger,
   isRecord,
-} from "../../c/types.ts";
-import { IrsmithError, UnsupportedError } from "../../support/errors.ts";
-import type { Signature } from "./calls.ts";
-import {
-  arrayCodec,
-  bitFieldCodec,
-  type Codec,
-  floatCodec,
-  type IntegerShape,
-  integerCodec,
-  type Member,
-  recordCodec,
-} from "./codecs.ts";
-import type { Machine } from "./machine.ts";
-import { charArrayCodec, type PointerShape, pointerCodec } from "./pointer-codec.ts";
+} from "../../../c/types.ts";
+import { IrsmithError, UnsupportedError } from "../../../support/errors.ts";
+import type { Signature } from "../calls.ts";
+import type { Machine } from "../machine.ts";
+import { bitFieldCodec, type Codec, floatCodec, type IntegerShape, integerCodec } from "./codecs.ts";
+import { arrayCodec, charArrayCodec, type Member, recordCodec } from "./compounds.ts";
+import { type PointerShape, pointerCodec } from "./pointer-codec.ts";
+import type { Extent } from "./unions.ts";
 
 /** In a union, a pointer may be some other member's bytes, so it is never followed. */
 type Place = "value" | "union";
@@ -67,12 +60,7 @@ export class CCodecs {
         return this.#pointer(type, place === "value");
       case "complex": {
         const codec = this.of(type.element);
-        const parts = ["real", "imag"].map((name, index) => ({
-          name,
-          codec,
-          offset: index * codec.size,
-          inUnion: false,
-        }));
+        const parts = ["real", "imag"].map((key, index) => ({ key, codec, offset: index * codec.size }));
         return recordCodec(parts, size);
       }
       case "array":
@@ -102,15 +90,16 @@ export class CCodecs {
     return { bits, size: sizeOf(type, target), sign: isSigned(type, target) ? "signed" : "unsigned", as };
   }
 
-  #members(record: CRecordType, start: number, outer: Place, inUnion = false): Member[] {
-    const shared = inUnion || record.kind === "union";
-    const place = shared ? "union" : outer;
-    return recordLayout(record, this.#machine.target).fields.flatMap(({ name, type, bits, offset, offsetBits }) => {
-      if (name === undefined) return isRecord(type) ? this.#members(type, start + offset, place, shared) : [];
+  #members(record: CRecordType, start: number, outer: Place, outerUnion?: Extent): Member[] {
+    const { target } = this.#machine;
+    const union = outerUnion ?? (record.kind === "union" ? { offset: start, size: sizeOf(record, target) } : undefined);
+    const place = union ? "union" : outer;
+    return recordLayout(record, target).fields.flatMap(({ name, type, bits, offset, offsetBits }) => {
+      if (name === undefined) return isRecord(type) ? this.#members(type, start + offset, place, union) : [];
       if (type.kind === "array" && type.length === undefined) return [];
       const isBitField = bits !== undefined && isInteger(type);
       const codec = isBitField ? bitFieldCodec(this.#integerShape(type, bits), offsetBits % 8) : this.of(type, place);
-      return [{ name, codec, offset: start + offset, inUnion: shared }];
+      return [{ key: name, codec, offset: start + offset, union }];
     });
   }
 
@@ -119,7 +108,6 @@ export class CCodecs {
       return pointerCodec(this.#machine, { lendFunction: this.#functionLender(pointee) });
     let made: { codec?: Codec } | undefined;
     return pointerCodec(this.#machine, {
-      isConst: pointee.const,
       takesStrings: isByte(pointee) || pointee.kind === "void",
       givesStrings: charsAreText && isPlainChar(pointee),
       pointee: () => {

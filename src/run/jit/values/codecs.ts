@@ -1,17 +1,48 @@
 // A codec carries values of one type between JavaScript and memory, which is little-endian on every engine.
-import { UsageError } from "../../support/errors.ts";
-import { type FloatFormat, floatBitsOf, floatBitsToNumber } from "../../support/floats.ts";
-import { isTypedArray, type Loan } from "./loan.ts";
-import type { Raw, Scalar } from "./machine.ts";
+import { UsageError } from "../../../support/errors.ts";
+import { type FloatFormat, floatBitsOf, floatBitsToNumber } from "../../../support/floats.ts";
+import type { Raw, Scalar } from "../machine.ts";
+import type { Loan } from "./loan.ts";
+import type { Survey } from "./survey.ts";
 
 export interface Codec {
   readonly size: number;
+  /** Text that is the same for two codecs if they lay a value out alike. */
+  readonly shape: string;
+  /** Whether writing what was read may give other bytes, as for a union or a `long double`. */
+  readonly isLossy?: boolean;
   /** Whether a value may hold JavaScript memory or a function, and so needs a loan. */
   readonly lends?: boolean;
   /** Present where the engines can pass the type directly. */
   readonly scalar?: ScalarCodec;
   write(view: DataView, offset: number, value: unknown, loan?: Loan): void;
   read(view: DataView, offset: number, loan?: Loan): unknown;
+  /** What `value` has become in a call. See {@link updated}, which does for a codec that has no need of this. */
+  update?(change: Change, offset: number, value: unknown): unknown;
+  /** Notes the objects in and behind a value. `isLent` is false for the copy that is passed by value. */
+  survey?(value: unknown, survey: Survey, isLent: boolean): void;
+  /** For a value that stands for lent memory: what to write in its place, so that it is lent again. */
+  renewal?(view: DataView, offset: number, value: unknown, loan: Loan): unknown;
+  /** The scalars in a value that has parts. */
+  leaves?(value: unknown): unknown[];
+}
+
+/** A lent object's bytes on both sides of a call. */
+export interface Change {
+  readonly before: DataView;
+  readonly after: DataView;
+  readonly loan: Loan;
+}
+
+export function hasChanged({ before, after }: Change, offset: number, size: number): boolean {
+  for (let at = offset; at < offset + size; at++) if (before.getUint8(at) !== after.getUint8(at)) return true;
+  return false;
+}
+
+/** A value after a call. It is the very same value unless the code changed its bytes. */
+export function updated(codec: Codec, change: Change, offset: number, value: unknown): unknown {
+  if (codec.update) return codec.update(change, offset, value);
+  return hasChanged(change, offset, codec.size) ? codec.read(change.after, offset, change.loan) : value;
 }
 
 export interface ScalarCodec {
@@ -110,12 +141,13 @@ export function integerCodec(shape: IntegerShape): Codec {
   if (size === 4 && bits <= 32) {
     return {
       size,
+      shape: `i${bits}`,
       scalar,
       write: (view, offset, value) => view.setInt32(offset, toRaw(value) as number, true),
       read: (view, offset) => fromRaw(view.getInt32(offset, true)),
     };
   }
-  return { ...bitFieldCodec(shape, 0, size * 8), scalar };
+  return { ...bitFieldCodec(shape, 0, size * 8), shape: `i${bits}`, scalar };
 }
 
 /** An integer that takes up `width` bits, after `skip` bits of its first byte. */
@@ -123,15 +155,23 @@ export function bitFieldCodec(shape: IntegerShape, skip: number, width = shape.b
   const { toRaw, fromRaw } = integerConversions(shape);
   const size = Math.ceil((skip + width) / 8);
   const mask = ((1n << BigInt(width)) - 1n) << BigInt(skip);
+  const read = (view: DataView, offset: number) => {
+    const bits = BigInt.asUintN(shape.bits, readBytes(view, offset, size) >> BigInt(skip));
+    return fromRaw(shape.as === "bigint" ? bits : Number(bits));
+  };
   return {
     size,
+    shape: `i${width}+${skip}`,
     write(view, offset, value) {
       const bits = (BigInt(toRaw(value)) << BigInt(skip)) & mask;
       writeBytes(view, offset, size, (readBytes(view, offset, size) & ~mask) | bits);
     },
-    read(view, offset) {
-      const bits = BigInt.asUintN(shape.bits, readBytes(view, offset, size) >> BigInt(skip));
-      return fromRaw(shape.as === "bigint" ? bits : Number(bits));
+    read,
+    // Its bytes may have changed for a neighbour's sake.
+    update(change, offset, value) {
+      if (!hasChanged(change, offset, size)) return value;
+      const now = read(change.after, offset);
+      return now === read(change.before, offset) ? value : now;
     },
   };
 }
@@ -139,104 +179,38 @@ export function bitFieldCodec(shape: IntegerShape, skip: number, width = shape.b
 const toNumber = (value: unknown) => (typeof value === "number" ? value : expected("a number", value));
 const unchanged = (raw: Raw) => raw;
 
+/** Refuses a finite number that would round to infinity. */
+function withinRange(format: FloatFormat, round: (value: number) => number): (value: unknown) => number {
+  return (value) => {
+    const number = toNumber(value);
+    if (Number.isFinite(round(number)) || !Number.isFinite(number)) return number;
+    return expected(`a number within the range of ${format}`, value);
+  };
+}
+
+const toFloat = withinRange("float", Math.fround);
+
 /** Every floating type is a number, rounded to nearest in either direction. */
 export function floatCodec(format: FloatFormat, size: number): Codec {
   if (format === "float" || format === "double") {
-    const [get, set] =
-      format === "float" ? (["getFloat32", "setFloat32"] as const) : (["getFloat64", "setFloat64"] as const);
+    const isSingle = format === "float";
+    const [get, set] = isSingle ? (["getFloat32", "setFloat32"] as const) : (["getFloat64", "setFloat64"] as const);
+    const toRaw = isSingle ? toFloat : toNumber;
     return {
       size,
-      scalar: { type: format, toRaw: toNumber, fromRaw: unchanged },
-      write: (view, offset, value) => view[set](offset, toNumber(value), true),
+      shape: format,
+      scalar: { type: format, toRaw, fromRaw: unchanged },
+      write: (view, offset, value) => view[set](offset, toRaw(value), true),
       read: (view, offset) => view[get](offset, true),
     };
   }
   const used = format === "x86_fp80" ? 10 : size;
+  const check = withinRange(format, (value) => floatBitsToNumber(floatBitsOf(value, format), format));
   return {
     size,
-    write: (view, offset, value) => writeBytes(view, offset, used, floatBitsOf(toNumber(value), format)),
+    shape: format,
+    isLossy: true,
+    write: (view, offset, value) => writeBytes(view, offset, used, floatBitsOf(check(value), format)),
     read: (view, offset) => floatBitsToNumber(readBytes(view, offset, used), format),
-  };
-}
-
-export interface Part {
-  readonly codec: Codec;
-  readonly offset: number;
-}
-
-function sequenceCodec(size: number, length: number, partAt: (index: number) => Part): Codec {
-  return {
-    size,
-    write(view, start, value, loan) {
-      if (!(Array.isArray(value) || isTypedArray(value)) || value.length !== length) {
-        expected(`an array of ${length}`, value);
-      }
-      for (let index = 0; index < length; index++) {
-        const { codec, offset } = partAt(index);
-        try {
-          codec.write(view, start + offset, value[index], loan);
-        } catch (error) {
-          rethrowAt(`[${index}]`, error);
-        }
-      }
-    },
-    read: (view, start, loan) =>
-      Array.from({ length }, (_, index) => {
-        const { codec, offset } = partAt(index);
-        return codec.read(view, start + offset, loan);
-      }),
-  };
-}
-
-export function arrayCodec(codec: Codec, length: number, size = codec.size * length): Codec {
-  return { ...sequenceCodec(size, length, (index) => ({ codec, offset: index * codec.size })), lends: codec.lends };
-}
-
-/** A struct whose members have no names, as a JavaScript array. */
-export function tupleCodec(parts: readonly Part[], size: number): Codec {
-  return {
-    ...sequenceCodec(size, parts.length, (index) => parts[index]),
-    lends: parts.some(({ codec }) => codec.lends),
-  };
-}
-
-export interface Member extends Part {
-  readonly name: string;
-  /** Whether it shares its bytes with others, and so may be left out. */
-  readonly inUnion: boolean;
-}
-
-/** A struct or union, as an object. */
-export function recordCodec(members: readonly Member[], size: number): Codec {
-  const names = new Set(members.map(({ name }) => name));
-  // An object that was read from a union holds every member. The widest, written last, restores its bytes.
-  // Among equals an integer goes last, since a NaN loses its bits in JavaScript.
-  const isExact = ({ codec }: Member) => Number(/int/.test(codec.scalar?.type ?? ""));
-  const bySize = members.toSorted((a, b) => a.codec.size - b.codec.size || isExact(a) - isExact(b));
-  return {
-    size,
-    lends: members.some(({ codec }) => codec.lends),
-    write(view, start, value, loan) {
-      if (typeof value !== "object" || value === null || Array.isArray(value) || ArrayBuffer.isView(value)) {
-        expected(`an object with the members ${[...names].join(", ")}`, value);
-      }
-      for (const key of Object.keys(value)) {
-        if (!names.has(key)) throw new Mismatch(`has no member "${key}". Its members are ${[...names].join(", ")}`);
-      }
-      for (const { name, codec, offset, inUnion } of bySize) {
-        const member: unknown = Reflect.get(value, name);
-        if (member === undefined && inUnion) continue;
-        try {
-          codec.write(view, start + offset, member, loan);
-        } catch (error) {
-          rethrowAt(`.${name}`, error);
-        }
-      }
-    },
-    read(view, start, loan) {
-      const record: Record<string, unknown> = {};
-      for (const { name, codec, offset } of members) record[name] = codec.read(view, start + offset, loan);
-      return record;
-    },
   };
 }
