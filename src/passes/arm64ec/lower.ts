@@ -1,4 +1,6 @@
 // The arm64ec pass. Thunks and rows of the map come in LLVM's order, so that the object file is the same.
+
+import { bundleOf, callHas } from "../../analysis/calls.ts";
 import { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
 import { arrayType, structType } from "../../ir/compound-types.ts";
@@ -9,7 +11,6 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { metadataTuple } from "../../ir/metadata.ts";
 import { i32, ptr } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
-import { bundleOf, callHas } from "../../verify/values.ts";
 import { checkModule, rewriteCall } from "../calls.ts";
 import { isLoweredForArm64EC } from "./lowered.ts";
 import { helperName, isNativeName, MAP_KINDS, RUNTIME, SYMBOL_MAP, UNMANGLED_NAME } from "./names.ts";
