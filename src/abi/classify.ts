@@ -80,12 +80,12 @@ export function classify(
   options: ClassifyOptions = NO_OPTIONS,
 ): Classification {
   const machine = getTarget(target);
+  checkRequest(type, options);
   return withLiteralTypes(classifyForModule(type, machine, options), machine);
 }
 
-/** `classify`, with records as the named structs that a module holds them in. */
+/** `classify` for checked arguments, with records as the named structs that a module holds them in. */
 export function classifyForModule(type: CFunctionType, machine: Target, options = NO_OPTIONS): Classification {
-  checkRequest(type, options);
   if (!machine.supportsC) machine.refuseC();
 
   const args: ResolvedType[] = [];

@@ -58,29 +58,22 @@ const INREG: AbiAttributes = Object.freeze({ inreg: true });
 const NOEXT: AbiAttributes = Object.freeze({ noext: true });
 const SIGNEXT: AbiAttributes = Object.freeze({ signext: true });
 const ZEROEXT: AbiAttributes = Object.freeze({ zeroext: true });
+const VARIADIC = { variadic: true };
 
 export function lowerPrototype(classification: Classification, target: Target): Prototype {
   const { result, args, fixedCount, variadic, inallocaFrame, callingConvention } = classification;
   const params: IrSlot[] = [];
-  if (result.kind === "indirect") params.push(sretSlot(result, target));
-
-  const place = (passing: Passing): IrRange => {
-    const paddingType = passing.kind === "expand" ? passing.padding : undefined;
-    const padding = paddingType && params.push({ type: paddingType, attributes: INREG }) - 1;
-    const first = params.length;
-    const attributes = attributesOf(passing, target);
-    for (const type of argumentTypes(passing)) params.push({ type, attributes });
-    const count = params.length - first;
-    return { first, count, padding, objectSize: passing.objectSize && place(passing.objectSize) };
-  };
-  const ranges = args.slice(0, fixedCount).map(place);
+  const ranges: IrRange[] = [];
+  if (result.kind === "indirect") params.push({ type: ptr, attributes: inMemory("sret", result, target) });
+  for (let index = 0; index < fixedCount; index++) ranges.push(addSlots(params, args[index], target));
   const inalloca = inallocaFrame && params.push({ type: ptr, attributes: { inalloca: inallocaFrame } }) - 1;
-  const fixedTypes = params.map((param) => param.type);
-  for (let index = fixedCount; index < args.length; index++) ranges.push(place(args[index]));
+  const fixedTypes: Type[] = [];
+  for (let index = 0; index < params.length; index++) fixedTypes.push(params[index].type);
+  for (let index = fixedCount; index < args.length; index++) ranges.push(addSlots(params, args[index], target));
 
   const returned = resultSlot(result, target);
   return {
-    type: functionType(returned.type, fixedTypes, { variadic }),
+    type: functionType(returned.type, fixedTypes, variadic ? VARIADIC : undefined),
     callingConvention,
     result: returned,
     params,
@@ -88,6 +81,18 @@ export function lowerPrototype(classification: Classification, target: Target): 
     sret: result.kind === "indirect" ? 0 : undefined,
     inalloca,
   };
+}
+
+/** Adds the IR arguments that carry a C argument. */
+function addSlots(params: IrSlot[], passing: Passing, target: Target): IrRange {
+  const paddingType = passing.kind === "expand" ? passing.padding : undefined;
+  const padding = paddingType && params.push({ type: paddingType, attributes: INREG }) - 1;
+  const first = params.length;
+  const attributes = attributesOf(passing, target);
+  const types = argumentTypes(passing);
+  for (let index = 0; index < types.length; index++) params.push({ type: types[index], attributes });
+  const objectSize = passing.objectSize && addSlots(params, passing.objectSize, target);
+  return { first, count: types.length, padding, objectSize };
 }
 
 /** The types of the IR arguments that carry a C argument. */
@@ -107,10 +112,17 @@ function argumentTypes(passing: Passing): readonly Type[] {
   }
 }
 
-/** The parameter through which an indirect result is written. */
-function sretSlot(result: IndirectPassing, target: Target): IrSlot {
-  const sret = { sret: memoryType(result.type, target), align: result.align };
-  return { type: ptr, attributes: withInreg(sret, result.inreg) };
+/** A header passes the same few records many times, so their attributes are shared too. */
+const memoryAttributes = { sret: new WeakMap<Type, AbiAttributes>(), byval: new WeakMap<Type, AbiAttributes>() };
+
+function inMemory(name: "sret" | "byval", { type, align, inreg }: IndirectPassing, target: Target): AbiAttributes {
+  const irType = memoryType(type, target);
+  let attributes = memoryAttributes[name].get(irType);
+  if (attributes?.align !== align) {
+    attributes = Object.freeze(name === "sret" ? { sret: irType, align } : { byval: irType, align });
+    memoryAttributes[name].set(irType, attributes);
+  }
+  return withInreg(attributes, inreg && name === "sret");
 }
 
 function resultSlot(result: Passing, target: Target): IrSlot {
@@ -126,7 +138,7 @@ function attributesOf(passing: Passing, target: Target): AbiAttributes {
     case "extend":
       return withInreg(passing.signed ? SIGNEXT : ZEROEXT, passing.inreg);
     case "indirect":
-      if (passing.byval) return { byval: memoryType(passing.type, target), align: passing.align };
+      if (passing.byval) return inMemory("byval", passing, target);
       return withInreg(NONE, passing.inreg);
     default:
       return NONE;

@@ -21,6 +21,8 @@ export interface Platform {
     | "other";
   /** The macro by which preprocessed text shows that it is for this system. */
   readonly macro: string | undefined;
+  /** The flag that tells Clang the oldest system that code is to run on, where its own triple does not. */
+  readonly deploymentFlag: string | undefined;
   /** What the assembler's name for a C symbol starts with. */
   readonly symbolPrefix: "_" | "";
   /** Whether `dllimport` and `dllexport` have any effect. */
@@ -58,6 +60,7 @@ const BARE: System = {
   toolchain: "bare",
   libc: "none",
   macro: undefined,
+  deploymentFlag: undefined,
   symbolPrefix: "",
   hasDllStorage: false,
   debugFormat: "dwarf",
@@ -153,7 +156,7 @@ const SYSTEMS: Readonly<Record<OperatingSystem, (triple: Triple) => System>> = {
     if (environmentName.startsWith("android")) return ANDROID;
     return environmentName.startsWith("musl") ? { ...LINUX, libc: "musl" } : LINUX;
   },
-  macos: () => APPLE,
+  macos: () => ({ ...APPLE, deploymentFlag: "-mmacosx-version-min" }),
   ios: () => APPLE,
   windows: ({ environmentName }) => (/^(gnu|cygnus)/.test(environmentName) ? MINGW : MSVC),
   freebsd: () => FREEBSD,
