@@ -22,11 +22,16 @@ import { MemoryBuilder } from "./memory.ts";
 
 type Aggregates = StructType | ArrayType;
 
+/** A copy, since the instruction keeps it. */
+function indexList(index: number | readonly number[]): number[] {
+  return Array.isArray(index) ? index.slice() : [index as number];
+}
+
 /** The builder's operations on struct, array and vector values. */
 export abstract class AggregateBuilder extends MemoryBuilder {
   /** An element of a struct or array value. A list of indices steps into nested ones. */
   extractValue(aggregate: ValueOf<Aggregates>, index: number | readonly number[], name?: string): Value {
-    const indices = [index].flat();
+    const indices = indexList(index);
     const type = this.#reach("extractValue", aggregate, indices);
     const folded = indices.reduce<Value | undefined>((value, at) => value && constantElement(value, at), aggregate);
     return (
@@ -43,7 +48,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     name?: string,
   ): Value<T> {
     const core: Core = this[CORE];
-    const indices = [index].flat();
+    const indices = indexList(index);
     const value = core.valueAs("insertValue", element, this.#reach("insertValue", aggregate, indices));
     return core.emit(
       "insertValue",

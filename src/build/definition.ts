@@ -17,13 +17,7 @@ import type { ScopeStack } from "./scopes/stack.ts";
 /** Emits a function's code. What it returns is ignored: end the function with `b.ret`. */
 export type Body = (b: Builder, ...params: Argument[]) => unknown;
 
-/** What to do once a function that is being defined is complete. */
-const completionSteps = new WeakMap<IRFunction, (() => void)[]>();
-
-/** Runs `step` when the `define` that is building a function has emitted all its code. False if none is building it. */
-export function whenDefined(fn: IRFunction, step: () => void): boolean {
-  return completionSteps.get(fn)?.push(step) !== undefined;
-}
+export { whenDefined } from "./home.ts";
 
 /** Ends the block in which a body left its builder, if that can be done without a guess. */
 function finish(b: Builder, entry: Block, scopes: ScopeStack): void {
@@ -83,8 +77,6 @@ export function fillFunction(module: Module, fn: IRFunction, body: Body, options
   if (!module.owns(fn)) throw new UsageError(`define: @${spellName(fn.name)} is not in this module.`);
   if (!fn.isDeclaration) throw new UsageError(`define: @${spellName(fn.name)} has a body already.`);
   const restore = snapshot(fn);
-  const steps: (() => void)[] = [];
-  completionSteps.set(fn, steps);
   try {
     if (options !== undefined) {
       checkEarlierCalls(fn, options);
@@ -97,14 +89,11 @@ export function fillFunction(module: Module, fn: IRFunction, body: Body, options
     asBodyOf(fn, () => {
       scopes.region(() => body(b, ...fn.params));
       finish(b, entry, scopes);
-      for (const step of steps) step();
     });
   } catch (error) {
     fn.deleteBody();
     restore();
     throw error;
-  } finally {
-    completionSteps.delete(fn);
   }
   return fn;
 }

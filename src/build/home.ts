@@ -17,28 +17,45 @@ export interface Home {
   readonly scope: Level | undefined;
 }
 
-/** The function whose `define` callback is the innermost one on JavaScript's stack. Bodies are never async. */
-let runningBody: IRFunction | undefined;
+/** A call of `define` that has not returned yet. */
+interface RunningBody {
+  readonly function: IRFunction;
+  readonly completionSteps: (() => void)[];
+  readonly outer: RunningBody | undefined;
+}
 
-/** Runs `emit` as the body of a function. */
+/** The innermost one on JavaScript's stack. Bodies are never async, so they nest. */
+let running: RunningBody | undefined;
+
+/** Runs `emit` as the body of a function, and then the steps that {@link whenDefined} was given. */
 export function asBodyOf(fn: IRFunction, emit: () => void): void {
-  const outer = runningBody;
-  runningBody = fn;
+  const body: RunningBody = { function: fn, completionSteps: [], outer: running };
+  running = body;
   try {
     emit();
+    for (const step of body.completionSteps) step();
   } finally {
-    runningBody = outer;
+    running = body.outer;
   }
+}
+
+/** Runs `step` when the `define` that is building a function has emitted all its code. False if none is building it. */
+export function whenDefined(fn: IRFunction, step: () => void): boolean {
+  let body = running;
+  while (body !== undefined && body.function !== fn) body = body.outer;
+  body?.completionSteps.push(step);
+  return body !== undefined;
 }
 
 export function homeOf(b: Builder, scope?: Level): Home {
   const core = b[CORE];
-  return { core, function: core.block.function, body: runningBody, scope };
+  return { core, function: core.block.function, body: running?.function, scope };
 }
 
 /** Refuses the use of something away from its home. `what` names it, as in "the variable". */
 export function checkHome(home: Home, operation: string, what = "the variable"): void {
   const { core, function: owner, body, scope } = home;
+  const runningBody = running?.function;
   const isInOtherBody = runningBody !== undefined && runningBody !== body && runningBody !== owner;
   const user = isInOtherBody ? runningBody : core.current?.function;
   if (user !== owner && user !== undefined) {
