@@ -62,7 +62,6 @@ const SIGNATURES = {
   OrcSymbolStringPoolEntryStr: [H, H],
   ParseIRInContext: ["int", H, H, BUFFER, BUFFER],
   ParseIRInContext2: ["int", H, H, BUFFER, BUFFER],
-  PassBuilderOptionsSetSLPVectorization: ["void", H, "int"],
   PrintModuleToFile: ["int", H, TEXT, BUFFER],
   RunPasses: [H, H, TEXT, H, H],
   SetLinkage: ["void", H, "int"],

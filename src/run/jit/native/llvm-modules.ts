@@ -38,8 +38,6 @@ export class LLVMModules {
     this.llvm = libLLVM.llvm;
     this.#action = action;
     this.#passOptions = api.CreatePassBuilderOptions();
-    // Clang and opt have this on, but the C API does not.
-    api.PassBuilderOptionsSetSLPVectorization(this.#passOptions, 1);
     const onDiagnostic = (info: Handle) => {
       if (api.GetDiagInfoSeverity(info) !== SEVERITY_ERROR) return;
       this.#errors.push(takeMessage(api, api.GetDiagInfoDescription(info)));
