@@ -13,7 +13,7 @@ export interface ParseOptions {
   /** The name to show in errors, which the module also takes as its own; `<input>` unless given. */
   file?: string;
   /**
-   * Keep the text and where each part stands in it, so that `verify` gives each fault's line. Unless given, it is on
+   * Keep the text and where each part stands in it, so that `verify` gives the line of each error. Unless given, it is on
    * for text of up to 4 MiB. Bitcode has no lines.
    */
   positions?: boolean;
@@ -22,8 +22,21 @@ export interface ParseOptions {
 /** The size up to which keeping positions costs too little to notice. */
 const POSITIONS_BY_DEFAULT = 4 << 20;
 
+export function keepsPositions(bytes: Uint8Array, options: ParseOptions): boolean {
+  return options.positions ?? bytes.length <= POSITIONS_BY_DEFAULT;
+}
+
+export function bytesOf(operation: string, input: string | Uint8Array): Uint8Array {
+  if (typeof input === "string") return encodeText(input);
+  if (!(input instanceof Uint8Array)) {
+    throw new UsageError(`${operation} takes a string or a Uint8Array, not ${describeArgument(input)}.`);
+  }
+  // A plain view, since code that has seen both a Buffer and a Uint8Array runs slower on each.
+  return new Uint8Array(input.buffer, input.byteOffset, input.length);
+}
+
 /**
- * Reads LLVM's text or bitcode, told apart by content, into a module that can be edited like a built one. A fault in
+ * Reads LLVM's text or bitcode, told apart by content, into a module that can be edited like a built one. An error in
  * the input is a `SourceError` that says where. The module is not verified.
  * @example
  * const module = parseModule("define i32 @one() {\n  ret i32 1\n}");
@@ -31,12 +44,7 @@ const POSITIONS_BY_DEFAULT = 4 << 20;
  */
 export function parseModule(input: string | Uint8Array, options: ParseOptions = {}): Module {
   checkOptions("parseModule", options, ["file", "positions"]);
-  if (typeof input !== "string" && !(input instanceof Uint8Array)) {
-    throw new UsageError(`parseModule takes a string or a Uint8Array, not ${describeArgument(input)}.`);
-  }
-  // A plain view, since code that has seen both a Buffer and a Uint8Array runs slower on each.
-  const bytes =
-    typeof input === "string" ? encodeText(input) : new Uint8Array(input.buffer, input.byteOffset, input.length);
+  const bytes = bytesOf("parseModule", input);
   const file = options.file ?? "<input>";
   const module = new Module(file);
   module.sourceFilename = undefined;
@@ -44,8 +52,7 @@ export function parseModule(input: string | Uint8Array, options: ParseOptions = 
     readBitcode(module, bytes, file);
     return module;
   }
-  const keepsPositions = options.positions ?? bytes.length <= POSITIONS_BY_DEFAULT;
-  const positions = keepsPositions ? new SourcePositions(file, bytes) : undefined;
+  const positions = keepsPositions(bytes, options) ? new SourcePositions(file, bytes) : undefined;
   parseText(module, bytes, file, positions);
   module.positions = positions;
   return module;

@@ -74,6 +74,8 @@ export interface WrittenSignature {
 
 export class AttributeTables {
   readonly none = new WrittenAttributes(null, null);
+  /** Where each group is used, in text that adds to a module. */
+  readonly groupUses = new Map<number, number>();
   private readonly groups = new Map<number, AttributeSet>();
   private readonly lists = new Trie<AttributeList>();
   private readonly waiting: (() => void)[] = [];
@@ -113,7 +115,11 @@ export class AttributeTables {
     return node.value;
   }
 
-  finish(): void {
+  finish(p: Parser): void {
+    // In a piece of a module, a missing group is far more likely to be in another piece than to be meant as empty.
+    for (const [id, offset] of this.groupUses) {
+      if (!this.groups.has(id)) p.fail(`the attribute group #${id} is not defined in this text`, offset);
+    }
     for (const resolve of this.waiting) resolve();
   }
 }
@@ -133,6 +139,7 @@ export function parseAttributes(p: Parser, place: Place): WrittenAttributes {
       return written;
     } else if (token === "#0" || (ofFunction && isOldMemoryAttribute(token))) {
       const item = token === "#0" ? p.number : token;
+      if (token === "#0" && p.host !== undefined) p.attributes.groupUses.set(p.number, p.start);
       const node = written.continuations.step("#0").step(item);
       written = node.value ??= new WrittenAttributes(written, item);
       p.next();

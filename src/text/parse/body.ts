@@ -29,7 +29,7 @@ function parseBlocks(p: Parser): void {
 }
 
 /** Parses an instruction with its debug records, name and attachments. */
-function parseStatement(p: Parser, block: Block): Instruction {
+export function parseStatement(p: Parser, block: Block): Instruction {
   const { scope } = p;
   const records = p.token === "#name" ? parseDebugRecords(p) : null;
   const { start, token } = p;

@@ -1,6 +1,7 @@
 import { AttributeList } from "../../ir/attributes.ts";
 import { type CallSite, NO_BUNDLES } from "../../ir/call-site.ts";
 import { functionType } from "../../ir/compound-types.ts";
+import { IRFunction } from "../../ir/function.ts";
 import { InlineAsm, type InlineAsmOptions, inlineAsmFault } from "../../ir/inline-asm.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { OPCODES, type OpcodeInfo, type TailKind } from "../../ir/opcodes.ts";
@@ -9,6 +10,7 @@ import { callFault } from "../../ir/typing/control.ts";
 import type { Value } from "../../ir/value.ts";
 import { parseAttributes, parseCallingConvention, type WrittenAttributes } from "./attributes.ts";
 import { parseLabels } from "./control.ts";
+import { holeAt } from "./holes.ts";
 import { parseFlags, refuse } from "./instruction.ts";
 import type { Parser } from "./parser.ts";
 import { parseAddressSpace, parseResultType, parseType } from "./type.ts";
@@ -29,7 +31,7 @@ export function parseCall(p: Parser, info: OpcodeInfo, tail: TailKind | undefine
   const result = parseAttributes(p, "result");
   const addressSpace = parseAddressSpace(p, p.layout.programAddressSpace);
   const typeStart = p.start;
-  const written = parseResultType(p);
+  const written = signatureInHole(p) ?? parseResultType(p);
   const asm = p.token === "asm" ? parseAsm(p) : undefined;
   const operands: Value[] = [asm ? ptr.null() : parseValue(p, addressSpace === 0 ? ptr : pointerType(addressSpace))];
 
@@ -77,6 +79,12 @@ export function parseCall(p: Parser, info: OpcodeInfo, tail: TailKind | undefine
   const call = Instruction.of(info, site.functionType.returns, operands, site, bits);
   if (isNew || bits !== 0) refuse(p, info, callFault(call));
   return call;
+}
+
+/** A template can leave out the type before an interpolated function. */
+function signatureInHole(p: Parser): FunctionType | undefined {
+  const callee = p.token === "<hole>" ? holeAt(p) : undefined;
+  return callee instanceof IRFunction || callee instanceof InlineAsm ? callee.functionType : undefined;
 }
 
 /** A call gives either its whole signature, or only the result type and leaves the rest to its arguments. */

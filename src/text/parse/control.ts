@@ -2,8 +2,8 @@
 
 import { Instruction } from "../../ir/instruction.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
-import { i1, labelType, tokenType, voidType } from "../../ir/types.ts";
-import { branchFault, returnFault } from "../../ir/typing/control.ts";
+import { labelType, tokenType, voidType } from "../../ir/types.ts";
+import { branchFault, isPlainCondition, returnFault } from "../../ir/typing/control.ts";
 import type { Value } from "../../ir/value.ts";
 import { checked, parseFlags, refuse } from "./instruction.ts";
 import type { Parser } from "./parser.ts";
@@ -14,6 +14,7 @@ export function parseReturn(p: Parser): Instruction {
   const type = parseResultType(p);
   const value = type === voidType ? null : parseValue(p, type);
   const returns = p.scope.function?.functionType.returns;
+  // The rule lets the builder return the result of a call that has none, which text cannot do.
   if (returns === voidType && value !== null) refuse(p, OPCODES.ret, `the function returns void, not ${type}`);
   refuse(p, OPCODES.ret, returnFault(value, returns));
   return new Instruction(OPCODES.ret, voidType, value, null, null, null, 0);
@@ -26,7 +27,7 @@ export function parseBranch(p: Parser): Instruction {
   const ifTrue = parseLabel(p);
   p.expect(",");
   const branch = new Instruction(OPCODES.br, voidType, first, ifTrue, parseLabel(p), null, 0);
-  if (first.type !== i1) refuse(p, OPCODES.br, branchFault(branch));
+  if (!isPlainCondition(first.type)) refuse(p, OPCODES.br, branchFault(branch));
   return branch;
 }
 
@@ -47,9 +48,8 @@ export function parseControl(p: Parser, info: OpcodeInfo): Instruction {
     case "catchswitch": {
       const parent = parsePad(p, "within");
       const handlers = parseLabels(p);
-      if (handlers.length === 0) refuse(p, info, "it needs at least one handler");
       const unwind = parseUnwindTarget(p);
-      return Instruction.of(info, tokenType, [parent].concat(unwind, handlers), null, unwindBits(unwind));
+      return checked(p, Instruction.of(info, tokenType, [parent].concat(unwind, handlers), null, unwindBits(unwind)));
     }
     case "pad": {
       const parent = parsePad(p, "within");

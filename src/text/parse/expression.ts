@@ -13,7 +13,7 @@ import type { Value } from "../../ir/value.ts";
 import { parseBounds } from "./attributes.ts";
 import { findOpcode, parseFlags, vectorResultType } from "./instruction.ts";
 import type { Parser } from "./parser.ts";
-import { Forward, type Key, spellKey } from "./scope.ts";
+import { Forward, type Key, nameOfKey, spellKey } from "./scope.ts";
 import { parseType } from "./type.ts";
 import { parseTypedConstant } from "./value.ts";
 
@@ -52,7 +52,7 @@ function parseAnyExpression(p: Parser, type: Type): ConstantExpression {
   if (token === "asm") p.fail("inline assembly can only be called");
   const info = findOpcode(token) ?? p.expected(`a value of type ${type}`);
   const opcode = p.acceptOneOf(EXPRESSION_OPCODES);
-  if (opcode === undefined) p.fail(`LLVM 22 has no ${token} constant expression. Use the instruction`);
+  if (opcode === undefined) p.fail(`LLVM no longer has the ${token} constant expression. Use the instruction`);
   if (info.form === "cast") return parseCast(p, info, start);
   if (info === OPCODES.getelementptr) return parseGep(p, start);
 
@@ -96,7 +96,7 @@ function parseGep(p: Parser, start: number): ConstantExpression {
   const operands = [parseTypedConstant(p)];
   while (p.accept(",")) {
     if (p.token === "inrange")
-      p.fail("LLVM 22 has no inrange on an index. Write inrange(start, end) before the parenthesis");
+      p.fail("LLVM no longer has inrange on an index. Write inrange(start, end) before the parenthesis");
     operands.push(parseTypedConstant(p));
   }
   p.close(")");
@@ -159,7 +159,7 @@ export function resolveBlockAddresses(p: Parser, ownerKey: Key, findBlock: (key:
     }
     const type = block.function.type;
     if (address.type !== type) p.fail(`this has type ${type}, but ${address.type} is expected here`, address.offset);
-    address.target = new ConstantExpression("blockaddress", type, [block.function, block]);
+    address.target = new ConstantExpression("blockaddress", type, [p.scope.findGlobal(ownerKey) as Value, block]);
   }
   p.blockAddresses.delete(ownerKey);
 }
@@ -167,7 +167,7 @@ export function resolveBlockAddresses(p: Parser, ownerKey: Key, findBlock: (key:
 /** Resolves the addresses that were asked for after their functions. */
 export function finishBlockAddresses(p: Parser): void {
   for (const [ownerKey, [first]] of p.blockAddresses) {
-    const owner = p.scope.findGlobal(ownerKey);
+    const owner = p.module.getGlobal(nameOfKey(ownerKey)) ?? p.scope.findGlobal(ownerKey);
     if (!(owner instanceof IRFunction) || owner.isDeclaration) {
       p.fail(`blockaddress needs a function with a body, which ${spellKey("@", ownerKey)} is not`, first.offset);
     }

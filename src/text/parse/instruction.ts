@@ -11,7 +11,8 @@ import {
   TAIL_KINDS,
 } from "../../ir/opcodes.ts";
 import { i1, labelType, scalarOf, type Type } from "../../ir/types.ts";
-import { aggregateReach, binaryFault, castFault } from "../../ir/typing/computing.ts";
+import { aggregateReach, binaryFault, castFault, isPlainOperation } from "../../ir/typing/computing.ts";
+import { isPlainPhi } from "../../ir/typing/control.ts";
 import { type Fault, shapedLike } from "../../ir/typing/operands.ts";
 import { instructionFault } from "../../ir/typing/rules.ts";
 import type { Value } from "../../ir/value.ts";
@@ -20,7 +21,7 @@ import { parseCall } from "./call.ts";
 import { parseBranch, parseControl, parseReturn } from "./control.ts";
 import { parseAlloca, parseAtomic, parseGep, parseLoad, parseStore } from "./memory.ts";
 import type { Parser } from "./parser.ts";
-import { parseType } from "./type.ts";
+import { mayGetSize, parseType } from "./type.ts";
 import { parseTypedValue, parseValue } from "./value.ts";
 
 const OPCODES_BY_NAME: ReadonlyMap<string, OpcodeInfo> = new Map(Object.entries(OPCODES));
@@ -39,7 +40,7 @@ export function parseFlags(p: Parser, info: OpcodeInfo): number {
   return bits;
 }
 
-/** Refuses the instruction that is being read, if there is a fault. */
+/** Refuses the instruction that is being read, if it breaks a rule. */
 export function refuse(p: Parser, info: OpcodeInfo, fault: Fault): void {
   if (fault !== undefined) p.fail(`${info.name}: ${fault}`, p.instructionStart);
 }
@@ -124,7 +125,7 @@ function parseBinary(p: Parser, info: OpcodeInfo): Instruction {
   const left = parseValue(p, type);
   p.expect(",");
   const instruction = new Instruction(info, type, left, parseValue(p, type), null, null, bits);
-  if (type.kind !== info.domain) refuse(p, info, binaryFault(instruction));
+  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryFault(instruction));
   return instruction;
 }
 
@@ -138,7 +139,7 @@ function parseCompare(p: Parser, info: OpcodeInfo): Instruction {
   const left = parseValue(p, type);
   p.expect(",");
   const instruction = new Instruction(info, shapedLike(type, i1), left, parseValue(p, type), null, predicate, bits);
-  if (type.kind !== info.domain) refuse(p, info, binaryFault(instruction));
+  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryFault(instruction));
   return instruction;
 }
 
@@ -165,7 +166,7 @@ function parsePhi(p: Parser): Instruction {
     } while (acceptOperandComma(p));
   }
   const phi = Instruction.of(OPCODES.phi, type, operands, null, bits);
-  return bits === 0 && type.kind !== "function" ? phi : checked(p, phi);
+  return isPlainPhi(type, bits) || (bits === 0 && mayGetSize(p, type)) ? phi : checked(p, phi);
 }
 
 /** The result type of a vector operation. It means nothing unless the operands pass the typing rule. */

@@ -13,6 +13,7 @@ import {
   PUNCTUATION,
   withoutEscapes,
 } from "./characters.ts";
+import type { Holes } from "./holes.ts";
 import { positionAt } from "./source-positions.ts";
 import { mixHash, Word, WordTable } from "./words.ts";
 import { writerOf } from "./writer.ts";
@@ -21,6 +22,8 @@ const QUOTE = 0x22;
 const COLON = 0x3a;
 const NEWLINE = 0x0a;
 const OPEN_PARENTHESIS = 0x28;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 const RARE_FLOAT = /^(?:[-+](?:inf|qnan|s?nan\(0x[\da-fA-F]+\))|[-+]?0x[\da-fA-F]+\.[\da-fA-F]*[pP][-+]?\d+)$/;
 /** A number of this many digits is exact as a JavaScript number. */
 const EXACT_DIGITS = 15;
@@ -36,8 +39,8 @@ const NO_WORD = new Word("", 0, 0);
  *
  * `token` is the text of a keyword or punctuation mark. For other tokens it is a pattern: `%name`, `@name`, `$name`,
  * `!name`, `#name`, `name:` and `<string>`, whose text is in `word`; `%0`, `@0`, `!0`, `#0`, `^0`, `0:` and
- * `<integer>`, whose value is in `number`; and `<float>`, `<bytes>` (for `c"…"`) and `<end>`. All are interned
- * strings, so comparing one is as cheap as comparing a number.
+ * `<integer>`, whose value is in `number`; and `<float>`, `<bytes>` (for `c"…"`) and `<end>`. In a template
+ * there is also `<hole>`, whose place in `holes` is in `number`. All are interned strings, so comparing one is as cheap as comparing a number.
  */
 export class Lexer {
   readonly bytes: Uint8Array;
@@ -53,6 +56,8 @@ export class Lexer {
   /** The value of an integer token that `number` cannot hold exactly, and otherwise null. */
   big: bigint | null = null;
   readonly words: WordTable;
+  /** What a template interpolates, which its text has as `${0}`, `${1}` and so on. */
+  holes: Holes | undefined = undefined;
 
   constructor(bytes: Uint8Array, file: string) {
     this.bytes = bytes;
@@ -403,11 +408,13 @@ export class Lexer {
       this.lexKeyword(start);
       return;
     }
-    if (character === "^" && digitFollows) {
+    if (character === "$" && bytes[start + 1] === OPEN_BRACE && this.holes !== undefined) {
+      this.lexId(start + 2, "<hole>");
+      if (bytes[this.end++] === CLOSE_BRACE && this.holes.meet(this.number)) return;
+    } else if (character === "^" && digitFollows) {
       this.lexId(start + 1, "^0");
       return;
-    }
-    if ((character === "-" || character === "+") && digitFollows) {
+    } else if ((character === "-" || character === "+") && digitFollows) {
       this.lexNumber(start, start + 1);
       if (character === "-" || this.token === "<float>") return;
     } else if (this.lexLabel(start) || this.lexRareFloat(start)) {

@@ -37,7 +37,7 @@ export class Exact {
   }
 }
 
-/** Reads the parts of a line straight from the bytes, with none of the lexer's state: see parse-quick.ts. */
+/** Reads the parts of a line straight from the bytes, with none of the lexer's state: see quick.ts. */
 export class LineScanner {
   at = 0;
   protected readonly bytes: Uint8Array;

@@ -1,5 +1,4 @@
 import { structType } from "../../ir/compound-types.ts";
-import { isScalable, isSized } from "../../ir/data-layout.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { alignBits, FAILURE_ORDERING_SHIFT, ORDERING_SHIFT, orderingBits } from "../../ir/instruction-bits.ts";
 import {
@@ -11,12 +10,12 @@ import {
   ORDERINGS,
 } from "../../ir/opcodes.ts";
 import { i1, i32, pointerType, ptr, type Type, voidType } from "../../ir/types.ts";
-import { gepFault, gepType, loadFault, storeFault } from "../../ir/typing/memory.ts";
+import { gepFault, gepType, isPlainAccess, isPlainAlloca } from "../../ir/typing/memory.ts";
 import type { Value } from "../../ir/value.ts";
 import { parseAlignment } from "./attributes.ts";
 import { acceptOperandComma, checked, parseFlags, refuse } from "./instruction.ts";
 import type { Parser } from "./parser.ts";
-import { parseAddressSpace, parseType } from "./type.ts";
+import { mayGetSize, parseAddressSpace, parseType } from "./type.ts";
 import { parseTypedValue } from "./value.ts";
 
 /** Parses `, align N`, or gives 0 where that is left out. */
@@ -27,14 +26,6 @@ function parseOptionalAlignment(p: Parser): number {
     align = parseAlignment(p);
   }
   return align;
-}
-
-function isOpaque(type: Type): boolean {
-  return type.kind === "struct" && type.opaque;
-}
-
-function checkSized(p: Parser, info: OpcodeInfo, type: Type): void {
-  if (!isSized(type)) refuse(p, info, `the type must have a size, which ${type} has not`);
 }
 
 function parseOrdering(p: Parser, shift: number): number {
@@ -57,9 +48,10 @@ function finishAccess(p: Parser, access: Instruction, type: Type, pointer: Value
   if (isAtomic) parseScopeAndOrdering(p, access);
   const align = parseOptionalAlignment(p);
   if (isAtomic && align === 0) refuse(p, info, "an atomic access must give its alignment");
-  // With an alignment given, the type can hold a struct whose body comes later in the file.
-  if (isAtomic || align === 0 || pointer.type.kind !== "pointer" || type.kind === "function" || isOpaque(type)) {
-    refuse(p, info, info === OPCODES.load ? loadFault(access) : storeFault(access));
+  if (!isPlainAccess(type, pointer.type, access.bits)) {
+    // With an alignment given, the type can hold a struct whose body comes later in the file.
+    const isPending = !isAtomic && align !== 0 && mayGetSize(p, type) && isPlainAccess(ptr, pointer.type);
+    if (!isPending) checked(p, access);
   }
   access.bits |= alignBits(align || p.layout.alignOf(type));
   return access;
@@ -94,7 +86,6 @@ export function parseAlloca(p: Parser): Instruction {
   let hasMore = acceptOperandComma(p);
   if (hasMore && p.token !== "align" && p.token !== "addrspace") {
     count = parseTypedValue(p);
-    if (count.type.kind !== "integer") refuse(p, info, `the count must be an integer, not ${count.type}`);
     hasMore = acceptOperandComma(p);
   }
   if (hasMore && p.accept("align")) {
@@ -106,7 +97,9 @@ export function parseAlloca(p: Parser): Instruction {
     result = pointerType(parseAddressSpace(p, 0));
   }
   if (type.kind === "x86_amx") refuse(p, info, "x86_amx cannot be in memory");
-  if (align === 0 || type.kind === "function") checkSized(p, info, type);
+  if (!isPlainAlloca(align !== 0 && mayGetSize(p, type) ? ptr : type, count.type)) {
+    checked(p, new Instruction(info, result, count, null, null, type, bits));
+  }
   return new Instruction(
     info,
     result,
@@ -157,9 +150,8 @@ export function parseAtomic(p: Parser, info: OpcodeInfo): Instruction {
     operands.push(parseTypedValue(p));
   }
   const type: Type = operands[1].type;
-  checkSized(p, info, type);
-  if (isScalable(type)) refuse(p, info, `it cannot take the scalable type ${type}`);
-  const instruction = Instruction.of(info, isExchange ? structType([type, i1]) : type, operands, operation, bits);
+  const result = isExchange ? p.checked(p.instructionStart, () => structType([type, i1])) : type;
+  const instruction = Instruction.of(info, result, operands, operation, bits);
   parseScopeAndOrdering(p, instruction);
   if (isExchange) instruction.bits |= parseOrdering(p, FAILURE_ORDERING_SHIFT);
   checked(p, instruction);

@@ -2,6 +2,7 @@ import { debugNodes, findNodeSchema, type NodeSchema } from "../../ir/debug-node
 import { type Attachment, type Metadata, type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { metadataType } from "../../ir/types.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { isNodeHole, parseNodeHole } from "./holes.ts";
 import { parseNodeFields } from "./node.ts";
 import type { Parser } from "./parser.ts";
 import { parseType } from "./type.ts";
@@ -53,7 +54,7 @@ export class NodeTable {
     // Searching for the first use now saves recording where every node is used.
     p.seek(p.origin);
     while (p.token !== "!0" || !isUndefined(dense[p.number] ?? sparse.get(p.number))) p.next();
-    p.fail(`${p.tokenText()} is not defined in this module`);
+    p.fail(`${p.tokenText()} is not defined in this ${p.host === undefined ? "module" : "text"}`);
   }
 }
 
@@ -114,6 +115,7 @@ export function parseOptionalMetadata(p: Parser): Metadata | null {
 /** Parses a reference to a node, or a node written in place. */
 export function parseNode(p: Parser, isOperandOfCall = false): MetadataNode {
   if (p.token === "!0") return p.nodes.take();
+  if (p.token === "<hole>") return parseNodeHole(p);
   const start = p.start;
   const node = parseNodeInto(p, new MetadataNode(null, UNDEFINED, false), isOperandOfCall);
   p.positions?.record(node, start);
@@ -128,7 +130,7 @@ export function parseMetadata(p: Parser, isOperandOfCall: boolean): Metadata {
     if (p.at("<string>")) return p.takeString();
     p.seek(start);
   }
-  if (p.token === "!" || p.token === "!0" || p.token === "!name") return parseNode(p, isOperandOfCall);
+  if (p.token === "!" || p.token === "!0" || p.token === "!name" || isNodeHole(p)) return parseNode(p, isOperandOfCall);
 
   const start = p.start;
   const usesBefore = p.scope.forwardUses;

@@ -18,15 +18,29 @@ import { finishTypes, parseTypeDefinition } from "./type.ts";
 
 /** Fills an empty module from LLVM's text, and records in `positions`, if given, where each part of it stands. */
 export function parseText(module: IRModule, bytes: Uint8Array, file: string, positions?: SourcePositions): void {
-  const p = new Parser(bytes, file, module, positions);
+  parseEntities(new Parser(bytes, file, module, positions));
+}
+
+/** Parses all of a text into the parser's module. */
+export function parseEntities(p: Parser): void {
+  parseWhole(p, () => {
+    parseHeader(p);
+    while (p.token !== "<end>") parseEntity(p);
+  });
+}
+
+/** Parses all of a text with `parse`, and then resolves what it has referred to. */
+export function parseWhole<T>(p: Parser, parse: () => T): T {
+  const { bytes } = p;
   if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff)) {
     p.fail("this file is in UTF-16. Save it as UTF-8");
   }
   try {
     p.next();
-    parseHeader(p);
-    while (p.token !== "<end>") parseEntity(p);
+    const result = parse();
+    p.expect("<end>");
     finish(p);
+    return result;
   } catch (error) {
     // The engine's own limits, such as the size of a Map, or a stack that the caller had nearly used up.
     if (error instanceof RangeError) p.fail(`this is beyond what the JavaScript engine can hold (${error.message})`);
@@ -43,12 +57,13 @@ function parseHeader(p: Parser): void {
     p.expect("=");
     const start = p.start;
     const text = p.takeString();
-    if (property === "triple") module.triple = text;
+    if (property === "triple") module.triple = p.host?.agreeOnTriple(p, text, start) ?? text;
     else if (property === "datalayout") layout = { text, start };
     else module.sourceFilename = text;
   }
   if (layout === undefined) return;
   const text = upgradeDataLayout(module.triple, layout.text);
+  p.host?.agreeOnLayout(p, text, layout.start);
   module.dataLayout = p.checked(layout.start, () => new DataLayout(text));
 }
 
@@ -135,9 +150,11 @@ function skipSummaryEntry(p: Parser): void {
 
 function finish(p: Parser): void {
   finishTypes(p);
-  for (const [name, offset] of p.undefinedComdats) p.fail(`the comdat $${spellName(name)} is not defined`, offset);
+  for (const [name, offset] of p.undefinedComdats) {
+    if (!p.host?.module.comdats.has(name)) p.fail(`the comdat $${spellName(name)} is not defined`, offset);
+  }
   p.nodes.finish();
-  p.attributes.finish();
+  p.attributes.finish(p);
   finishBlockAddresses(p);
   const implicit = declareCalledIntrinsics(p);
   p.scope.finishModule();

@@ -6,6 +6,7 @@ import type { Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import { AttributeTables } from "./attributes.ts";
+import type { Host } from "./host.ts";
 import { Lexer, MAX_ID } from "./lexer.ts";
 import { NodeTable } from "./metadata.ts";
 import { QuickParser } from "./quick.ts";
@@ -30,14 +31,15 @@ const TOKEN_DESCRIPTIONS: Readonly<Record<string, string>> = {
   "#0": "an attribute group, as in #0",
 };
 
-/** The state of reading one file. The grammar is in the parse-*.ts files, as functions that take this. */
+/** The state of reading one file. The grammar is in the other files here, as functions that take this. */
 export class Parser extends Lexer {
   readonly module: IRModule;
   readonly positions: SourcePositions | undefined;
   readonly scope: Scope = new Scope(this);
   readonly attributes: AttributeTables = new AttributeTables();
   readonly nodes: NodeTable = new NodeTable(this);
-  readonly quick: QuickParser = new QuickParser(this);
+  /** The module that the text adds to, if it is not a whole file. `module` then holds what is new, until it is all read. */
+  readonly host: Host | undefined;
   readonly namedTypes = new Map<Key, Type>();
   /** Where each type or comdat that has no definition yet was first used. */
   readonly undefinedTypes = new Map<Key, number>();
@@ -54,11 +56,19 @@ export class Parser extends Lexer {
   /** Whether the current instruction's parser took the comma before its attachments. */
   tookComma = false;
   private depth = 0;
+  private quickParser: QuickParser | undefined = undefined;
 
-  constructor(bytes: Uint8Array, file: string, module: IRModule, positions: SourcePositions | undefined) {
+  constructor(bytes: Uint8Array, file: string, module: IRModule, positions?: SourcePositions, host?: Host) {
     super(bytes, file);
+    this.host = host;
     this.module = module;
     this.positions = positions;
+  }
+
+  /** Made on first need, since its tables would be most of the cost of reading a short text. */
+  get quick(): QuickParser {
+    this.quickParser ??= new QuickParser(this);
+    return this.quickParser;
   }
 
   get layout(): DataLayout {

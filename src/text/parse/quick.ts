@@ -11,8 +11,9 @@ import { type Detail, Instruction } from "../../ir/instruction.ts";
 import { alignBits } from "../../ir/instruction-bits.ts";
 import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import { i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../../ir/types.ts";
-import { castFault } from "../../ir/typing/computing.ts";
-import { gepFault, isPlainGep } from "../../ir/typing/memory.ts";
+import { canCast, isPlainOperation } from "../../ir/typing/computing.ts";
+import { isPlainArgument, isPlainCondition, isPlainPhi, isPlainReturn } from "../../ir/typing/control.ts";
+import { gepFault, isPlainAccess, isPlainAlloca, isPlainGep } from "../../ir/typing/memory.ts";
 import type { Value } from "../../ir/value.ts";
 import { finishStatement, parseAttachments } from "./body.ts";
 import { FLOAT_PART } from "./characters.ts";
@@ -160,13 +161,13 @@ export class QuickParser extends LineScanner {
 
   private takeAlloca(): Instruction | null {
     const type = this.takeScalarType();
-    const bits = type === null ? 0 : this.takeAlignment();
+    const bits = type !== null && isPlainAlloca(type, i32) ? this.takeAlignment() : 0;
     return bits === 0 ? null : new Instruction(OPCODES.alloca, ptr, i32.const(1), null, null, type, bits);
   }
 
   private takeReturn(): Instruction | null {
     const type = this.takeScalarType();
-    const isRight = type !== null && type === this.p.scope.function?.valueType.returns;
+    const isRight = type !== null && isPlainReturn(type, (this.p.scope.function as IRFunction).valueType.returns);
     const value = isRight && this.acceptByte(SPACE) ? this.takeValue(type) : null;
     return value === null ? null : new Instruction(OPCODES.ret, voidType, value, null, null, null, 0);
   }
@@ -177,7 +178,7 @@ export class QuickParser extends LineScanner {
     const value = info === OPCODES.store && this.acceptByte(SPACE) ? this.takeValue(type) : null;
     if ((value === null) === (info === OPCODES.store) || !this.accept(COMMA)) return null;
     const pointer = this.takeScalarType() === ptr && this.acceptByte(SPACE) ? this.takeValue(ptr) : null;
-    const bits = pointer === null ? 0 : this.takeAlignment();
+    const bits = pointer !== null && isPlainAccess(type, ptr) ? this.takeAlignment() : 0;
     if (bits === 0) return null;
     const second = value === null ? null : pointer;
     return new Instruction(info, value === null ? type : voidType, value ?? pointer, second, null, null, bits);
@@ -193,7 +194,7 @@ export class QuickParser extends LineScanner {
       word = this.takeKeyword();
     }
     const type = word?.type ?? null;
-    if (type === null || !(type.kind === info.domain || (type === ptr && info === OPCODES.icmp))) return null;
+    if (type === null || !isPlainOperation(info, type, type)) return null;
     const left = this.acceptByte(SPACE) ? this.takeValue(type) : null;
     const right = left !== null && this.accept(COMMA) ? this.takeValue(type) : null;
     if (right === null) return null;
@@ -205,7 +206,8 @@ export class QuickParser extends LineScanner {
     let ifTrue: Value | null = null;
     let ifFalse: Value | null = null;
     if (first === null) {
-      first = this.takeScalarType() === i1 && this.acceptByte(SPACE) ? this.takeValue(i1) : null;
+      const type = this.takeScalarType();
+      first = type !== null && isPlainCondition(type) && this.acceptByte(SPACE) ? this.takeValue(type) : null;
       ifTrue = first !== null && this.accept(COMMA) ? this.takeLabel() : null;
       ifFalse = ifTrue !== null && this.accept(COMMA) ? this.takeLabel() : null;
       if (ifFalse === null) return null;
@@ -246,13 +248,13 @@ export class QuickParser extends LineScanner {
     const from = this.takeFlags(info)?.type ?? null;
     const value = from !== null && isScalar(from) && this.acceptByte(SPACE) ? this.takeValue(from) : null;
     const to = value !== null && this.accept(TO) ? this.takeScalarType() : null;
-    if (to === null || castFault(info.name, from as Type, to) !== undefined) return null;
+    if (to === null || !canCast(info.name, from as Type, to)) return null;
     return new Instruction(info, to, value, null, null, null, this.bits);
   }
 
   private takePhi(): Instruction | null {
     const type = this.takeScalarType();
-    if (type === null || !this.acceptByte(SPACE)) return null;
+    if (type === null || !isPlainPhi(type) || !this.acceptByte(SPACE)) return null;
     const phi = new Instruction(OPCODES.phi, type, null, null, null, null, 0);
     do {
       const value = this.accept(OPEN) ? this.takeValue(type) : null;
@@ -274,7 +276,8 @@ export class QuickParser extends LineScanner {
     operands[0] = callee;
     for (let index = 1; index < operands.length; index++) {
       const type = index === 1 || this.accept(COMMA) ? this.takeScalarType() : null;
-      const argument = type === functionType.params[index - 1] && this.acceptByte(SPACE) ? this.takeValue(type) : null;
+      const fits = type !== null && isPlainArgument(functionType, index - 1, type);
+      const argument = fits && this.acceptByte(SPACE) ? this.takeValue(type) : null;
       if (argument === null) return null;
       operands[index] = argument;
     }

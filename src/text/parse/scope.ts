@@ -111,7 +111,7 @@ export class Scope {
   }
 
   findGlobal(key: Key): Value | undefined {
-    return typeof key === "number" ? this.numberedGlobals.get(key) : (key.global ?? undefined);
+    return typeof key === "number" ? this.numberedGlobals.get(key) : (key.global ?? this.p.host?.findGlobal(key.text));
   }
 
   /** The value that the current token, `%name` or `%0`, stands for. */
@@ -196,7 +196,7 @@ export class Scope {
     return written;
   }
 
-  private settle(sigil: string, key: Key, earlier: Value, value: Value, offset: number): void {
+  private resolve(sigil: string, key: Key, earlier: Value, value: Value, offset: number): void {
     if (
       earlier.type !== value.type &&
       (earlier instanceof Forward || (earlier instanceof Block && !earlier.isPlaced))
@@ -214,9 +214,11 @@ export class Scope {
       key = this.takeNumber("@", written, this.nextGlobal, offset);
       this.nextGlobal = key + 1;
     }
-    const earlier = this.findGlobal(key);
-    if (earlier !== undefined) this.settle("@", key, earlier, global, offset);
-    this.bindGlobal(key, global);
+    const isUnbound = typeof key !== "number" && key.global === null;
+    const inHost = isUnbound ? this.p.host?.meet(global, offset) : undefined;
+    const earlier = isUnbound ? undefined : this.findGlobal(key);
+    if (earlier !== undefined) this.resolve("@", key, earlier, global, offset);
+    this.bindGlobal(key, inHost ?? global);
     this.p.module.adopt(global);
     this.p.positions?.record(global, offset);
     return key;
@@ -245,7 +247,7 @@ export class Scope {
     const key = this.localKey(written, offset);
     if (typeof key !== "number") value.name = key.text;
     const earlier = this.findLocal(key);
-    if (earlier !== undefined) this.settle("%", key, earlier, value, offset);
+    if (earlier !== undefined) this.resolve("%", key, earlier, value, offset);
     this.bindLocal(key, value);
   }
 
@@ -257,7 +259,7 @@ export class Scope {
     const isAwaited = earlier instanceof Block && !earlier.isPlaced;
     const block = isAwaited ? earlier : new Block(owner, nameOfKey(key));
     if (earlier === undefined) this.bindLocal(key, block);
-    else if (!isAwaited) this.settle("%", key, earlier, block, offset);
+    else if (!isAwaited) this.resolve("%", key, earlier, block, offset);
     owner.placeBlock(block, undefined);
     return block;
   }
@@ -268,12 +270,12 @@ export class Scope {
   }
 
   /** Resolves the current function's forward references, and forgets its names. */
-  finishFunction(): void {
+  finishFunction(where = "this function"): void {
     for (const forward of this.forwardLocals) {
-      if (forward.target === null) this.failUndefined(forward.offset, "this function");
+      if (forward.target === null) this.failUndefined(forward.offset, where);
     }
     const missing = this.forwardBlocks.findIndex((block) => !block.isPlaced);
-    if (missing >= 0) this.failUndefined(this.forwardBlockOffsets[missing], "this function");
+    if (missing >= 0) this.failUndefined(this.forwardBlockOffsets[missing], where);
     for (const user of this.localUsers) if (!patch(user)) this.waitingInstructions.push(user);
     for (const word of this.namedLocals) word.local = null;
     this.function = null;

@@ -96,3 +96,23 @@ export class SourcePositions {
     return low;
   }
 }
+
+type Positions = Pick<SourcePositions, "positionOf">;
+
+/** The positions of a module that was read from several texts. */
+export class PositionList {
+  private readonly texts: Positions[] = [];
+
+  /** Adds a text's positions to those that a module has. */
+  static of(earlier: Positions | undefined, added: Positions): PositionList {
+    const list = earlier instanceof PositionList ? earlier : new PositionList();
+    if (earlier !== undefined && earlier !== list) list.texts.push(earlier);
+    list.texts.push(added);
+    return list;
+  }
+
+  positionOf(subject: object): SourcePosition | undefined {
+    // The latest first, since it can have defined what an earlier one declared.
+    return this.texts.findLast((text) => text.positionOf(subject) !== undefined)?.positionOf(subject);
+  }
+}

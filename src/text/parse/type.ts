@@ -14,6 +14,7 @@ import {
   x86_amx,
 } from "../../ir/types.ts";
 import { didYouMean } from "../../support/suggest.ts";
+import { parseTypeHole } from "./holes.ts";
 import { MAX_NESTING, type Parser } from "./parser.ts";
 import { type Key, nameOfKey, spellKey } from "./scope.ts";
 
@@ -133,6 +134,7 @@ function parseSymbolicAddressSpace(p: Parser): number {
 
 function parseCompoundType(p: Parser): Type {
   if (p.token === "%name" || p.token === "%0") return parseNamedType(p);
+  if (p.token === "<hole>") return parseTypeHole(p);
   const start = p.start;
   p.enter();
   const make = parseTypeParts(p);
@@ -192,7 +194,7 @@ function typeKey(p: Parser): Key {
 
 function parseNamedType(p: Parser): Type {
   const key = typeKey(p);
-  let type = p.namedTypes.get(key);
+  let type = p.namedTypes.get(key) ?? p.host?.findStruct(p, key, false);
   if (type === undefined) {
     type = namedStruct(nameOfKey(key));
     p.namedTypes.set(key, type);
@@ -224,7 +226,13 @@ function parseStructDefinition(p: Parser, key: Key, start: number): StructType |
     p.seek(bodyStart);
     return undefined;
   }
-  const usedAlready = p.namedTypes.get(key) as StructType | undefined;
+  const known = p.host?.findStruct(p, key, true);
+  if (known !== undefined && (fields === undefined || !known.opaque)) {
+    const isSame = known.packed === packed && fields?.length === known.fields.length;
+    if (fields === undefined || (isSame && fields.every((field, index) => field === known.fields[index]))) return known;
+    p.fail(`the module already has the type ${spellKey("%", key)}, with other fields`, start);
+  }
+  const usedAlready = known ?? (p.namedTypes.get(key) as StructType | undefined);
   const struct = p.checked(start, () => {
     if (usedAlready === undefined) return namedStruct(nameOfKey(key), fields, { packed });
     return fields === undefined ? usedAlready : usedAlready.setBody(fields, { packed });
@@ -255,6 +263,11 @@ function checkDepth(p: Parser, key: Key, root: Type, depths: Map<Type, number>, 
     return p.fail(`${spellKey("%", key)} is nested more than ${MAX_NESTING} levels deep, which is the limit`, offset);
   };
   measure(root, 0);
+}
+
+/** Whether a type holds a struct that the text has yet to define. A rule that needs its size is left to the verifier. */
+export function mayGetSize(p: Parser, type: Type): boolean {
+  return p.undefinedTypes.size > 0 && type.mentionsNamedStruct && type.kind !== "function";
 }
 
 export function finishTypes(p: Parser): void {

@@ -5,6 +5,7 @@ import type { Value } from "../../ir/value.ts";
 import { parseAggregate } from "./aggregate.ts";
 import { parseExpression } from "./expression.ts";
 import { floatConstant } from "./float.ts";
+import { parseValueHole } from "./holes.ts";
 import { parseMetadata } from "./metadata.ts";
 import type { Parser } from "./parser.ts";
 import { parseType } from "./type.ts";
@@ -12,7 +13,8 @@ import { parseType } from "./type.ts";
 /** Parses a value that must have a type that is known. */
 export function parseValue(p: Parser, type: Type): Value {
   const token = p.token;
-  return token === "%0" || token === "%name" ? p.scope.useLocal(type) : parseConstant(p, type);
+  if (token === "%0" || token === "%name") return p.scope.useLocal(type);
+  return token === "<hole>" ? parseValueHole(p, type, false) : parseConstant(p, type);
 }
 
 export function parseTypedValue(p: Parser): Value {
@@ -25,7 +27,7 @@ export function parseTypedConstant(p: Parser): Value {
 
 /** Parses `label %name`. */
 export function parseLabel(p: Parser): Value {
-  p.expect("label");
+  if (p.token !== "<hole>") p.expect("label");
   return parseValue(p, labelType);
 }
 
@@ -42,8 +44,10 @@ export function parseConstant(p: Parser, type: Type): Value {
   let constant: Value;
   switch (p.token) {
     case "<integer>":
-      if (type.kind !== "integer") failConstant(p, type, type.kind === "float" ? `. Write ${p.tokenText()}.0` : "");
-      constant = integerConstant(p, type);
+      if (type.kind === "integer") constant = integerConstant(p, type);
+      else if (type.kind !== "float") failConstant(p, type);
+      else if (p.holes?.isNumberAt(p.start)) constant = floatConstant(p, type);
+      else failConstant(p, type, `. Write ${p.tokenText()}.0`);
       break;
     case "@name":
     case "@0":
@@ -77,6 +81,8 @@ export function parseConstant(p: Parser, type: Type): Value {
     case "%name":
     case "%0":
       return p.fail(`a constant is needed here, but ${p.tokenText()} is a local value`);
+    case "<hole>":
+      return parseValueHole(p, type, true);
     default:
       return parseCompound(p, type);
   }
