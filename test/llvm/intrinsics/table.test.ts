@@ -4,6 +4,8 @@ import { arrayType, namedStruct, structType, targetType, vectorType } from "../.
 import { findIntrinsic, intrinsicNames, mangleType, resolveIntrinsic } from "../../../src/ir/intrinsics/index.ts";
 import { instantiate } from "../../../src/ir/intrinsics/signature.ts";
 import * as t from "../../../src/ir/types.ts";
+import { DEFAULT_LLVM } from "../../../src/ir/versions.ts";
+import { addedIn } from "../../../src/versions/downgrade/intrinsics.ts";
 import { canonical } from "../../support/tools.ts";
 
 // 840 lanes can be split in any number of parts up to 8.
@@ -20,6 +22,8 @@ const SAMPLES = {
   T: t.fp128,
   U: t.i128,
 };
+
+const defaultNames = intrinsicNames().filter((name) => (addedIn(name, t.i32) ?? 0) <= DEFAULT_LLVM);
 
 function sample(name) {
   const { params, returns } = findIntrinsic(`llvm.${name}`);
@@ -49,15 +53,15 @@ function declarations(text) {
 }
 
 test("the tables hold exactly the target-independent intrinsics of LLVM's headers", () => {
-  const header = readFileSync("/usr/include/llvm-22/llvm/IR/IntrinsicEnums.inc", "utf8");
+  const header = readFileSync(`/usr/include/llvm-${DEFAULT_LLVM}/llvm/IR/IntrinsicEnums.inc`, "utf8");
   const names = Array.from(header.matchAll(/\/\/ llvm\.(\S+)/gm), (match) => match[1]);
-  expect(intrinsicNames().sort()).toEqual(names.sort());
+  expect(defaultNames.toSorted()).toEqual(names.sort());
 });
 
 test("every row has the signature, suffixes and attributes that LLVM gives it", () => {
   // LLVM drops the declarations of llvm.dbg.*, whose calls it turns into debug records. Without its suffix, it
   // takes extract.last.active for the old name of vector.extract.
-  const names = intrinsicNames().filter((name) => !/^dbg\.|extract\.last\.active/.test(name));
+  const names = defaultNames.filter((name) => !/^dbg\.|extract\.last\.active/.test(name));
   // When the signature is right, LLVM completes a bare name and adds the attributes.
   const bare = names.map((name) => declaration(`llvm.${name}`, sample(name), false));
   const theirs = declarations(canonical(bare.join("\n"))).map((line) => line.replace(/ range\(i32 -1, 2\)/, ""));
