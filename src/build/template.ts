@@ -7,7 +7,7 @@ import { MetadataNode } from "../ir/metadata.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type Type, TypeBase } from "../ir/types.ts";
 import { replaceAllUses } from "../ir/uses.ts";
-import { Value } from "../ir/value.ts";
+import type { Value } from "../ir/value.ts";
 import { Holes, type Interpolated } from "../text/parse/holes.ts";
 import { parseTemplate } from "../text/parse/template.ts";
 import type { Immediate } from "./builder-base.ts";

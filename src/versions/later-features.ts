@@ -9,13 +9,13 @@ import type { GlobalValue } from "../ir/globals.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { FLAG_MASK } from "../ir/instruction-bits.ts";
 import { findIntrinsic } from "../ir/intrinsics/index.ts";
+import { addedIn } from "../ir/intrinsics/tables/history.ts";
 import type { IRModule } from "../ir/module.ts";
 import { flagsAsOf, OPCODES } from "../ir/opcodes.ts";
 import type { Type } from "../ir/types.ts";
 import { SINCE, TARGET_TYPES_SINCE } from "../ir/versions.ts";
 import { attributeSince } from "./downgrade/attributes.ts";
 import { atomicRmwSince } from "./downgrade/instructions.ts";
-import { addedIn } from "./downgrade/intrinsics.ts";
 import { compileUnitsOf } from "./local-entities.ts";
 
 export class LaterFeatures {

@@ -5,6 +5,7 @@ import { functionType, vectorType } from "../../ir/compound-types.ts";
 import { ConstantSplat } from "../../ir/constants.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { alignBits } from "../../ir/instruction-bits.ts";
+import { addedIn } from "../../ir/intrinsics/tables/history.ts";
 import { double, float, type IntegerType, i1, i32, i64, type Type, type VectorType, x86_fp80 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { Inserter } from "../inserter.ts";
@@ -44,7 +45,7 @@ function bitManipulation(name: "pdep" | "pext"): Expansion {
     const { type } = call;
     const features = String(call.block?.function.attributes.function.get("target-features")).split(",");
     if (!features.includes("+bmi2") || (type !== i32 && type !== i64)) {
-      context.refuse(`it has llvm.${name} only for i32 and i64, in a function with the x86 feature bmi2`);
+      context.require(addedIn(name, type), `llvm.${name}, other than of i32 or i64 with the x86 feature bmi2,`);
     }
     const callee = context.declare(`llvm.x86.bmi.${name}.${type.bits}`, call.functionType);
     return new Inserter(call).call(callee, call.functionType, call.args);

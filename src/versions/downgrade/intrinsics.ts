@@ -7,7 +7,7 @@ import { isScalable, isSized } from "../../ir/data-layout.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { findIntrinsic } from "../../ir/intrinsics/index.ts";
-import { ADDED, CHANGED, OVERLOADED_SINCE, STABLE_SINCE, VECTORS_SINCE } from "../../ir/intrinsics/tables/history.ts";
+import { addedIn, CHANGED, OVERLOADED_SINCE, STABLE_SINCE } from "../../ir/intrinsics/tables/history.ts";
 import { i1, i32, i64, ptr, scalarOf, type Type } from "../../ir/types.ts";
 import { hasUses, replaceAllUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
@@ -89,16 +89,6 @@ const REWRITES: Readonly<Record<string, readonly [since: number, Rewrite]>> = {
   "vp.ctlz": [CHANGED.predicatedFlag, flagLast],
   "vp.cttz": [CHANGED.predicatedFlag, flagLast],
 };
-
-let additions: Map<string, number> | undefined;
-
-/** The first version that has an intrinsic with this result. */
-export function addedIn(name: string, returns: Type): number | undefined {
-  additions ??= new Map(
-    Object.entries(ADDED).flatMap(([since, names]) => names.split(/\s+/).map((each) => [each, Number(since)] as const)),
-  );
-  return additions.get(name) ?? (returns.kind === "vector" ? VECTORS_SINCE[name] : undefined);
-}
 
 function olderName(context: Downgrade, name: string, fullName: string): string {
   if (context.lacks(STABLE_SINCE[name])) return fullName.replace("llvm.", "llvm.experimental.");

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { arrayType, namedStruct, structType, targetType, vectorType } from "../../../src/ir/compound-types.ts";
 import { findIntrinsic, intrinsicNames, mangleType, resolveIntrinsic } from "../../../src/ir/intrinsics/index.ts";
 import { instantiate } from "../../../src/ir/intrinsics/signature.ts";
+import { addedIn } from "../../../src/ir/intrinsics/tables/history.ts";
 import * as t from "../../../src/ir/types.ts";
 import { DEFAULT_LLVM } from "../../../src/ir/versions.ts";
-import { addedIn } from "../../../src/versions/downgrade/intrinsics.ts";
 import { canonical } from "../../support/tools.ts";
 
 // 840 lanes can be split in any number of parts up to 8.

@@ -116,7 +116,7 @@ test.each([
   ["declare void @f() denormal_fpenv(dynamic|ieee, float: positivezero)", '"denormal-fp-math-f32"="positive-zero,'],
   ['declare void @f() "uniform-work-group-size"', '="true"'],
   ["define void @f() align 4 prefalign(16) { ret void }", "align 4 {"],
-  ['module asm "a"\nmodule asm(target_cpu: "znver3") "b" "c"\nmodule asm "d"', 'module asm "c"'],
+  ['module asm "a:"\nmodule asm(target_cpu: "znver3") "b:" "c:"\nmodule asm "d:"', 'module asm "c:"'],
   [inBody("%a = uitofp nnan nneg i32 %n to float\n%b = sitofp fast i32 %n to float"), "uitofp nneg i32"],
   [inBody("%a = atomicrmw elementwise fadd ptr %p, <2 x float> zeroinitializer monotonic"), "atomicrmw fadd"],
   [inBody("%a = call <2 x i32> @llvm.masked.udiv.v2i32(<2 x i32> %v, <2 x i32> %v, <2 x i1> %m)"), "splat (i32 1)"],

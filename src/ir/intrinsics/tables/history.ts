@@ -1,7 +1,7 @@
 // How the target-independent intrinsics differ between versions of LLVM. Names are without `llvm.` and without suffixes.
 
 /** Names by the first version that has them, under any name, with their present meaning. */
-export const ADDED: Readonly<Record<number, string>> = {
+const ADDED: Readonly<Record<number, string>> = {
   17: `frexp ldexp get.fpenv reset.fpenv set.fpenv experimental.constrained.ldexp callbr.landingpad
     vector.reduce.fmaximum vector.reduce.fminimum vector.interleave2 vector.deinterleave2
     experimental.get.vector.length instrprof.timestamp experimental.convergence.anchor experimental.convergence.entry
@@ -61,7 +61,7 @@ export const POINTER_SUFFIX_SINCE: ReadonlyMap<string, number> = new Map([
 ]);
 
 /** Names that took scalars alone, by the first version that takes vectors. */
-export const VECTORS_SINCE: Readonly<Record<string, number>> = { lrint: 18, llrint: 18, lround: 20, llround: 20 };
+const VECTORS_SINCE: Readonly<Record<string, number>> = { lrint: 18, llrint: 18, lround: 20, llround: 20 };
 
 /** The first version with each change of signature. */
 export const CHANGED = {
@@ -80,3 +80,13 @@ export const CHANGED = {
   /** The flag of `vp.abs`, `vp.ctlz` and `vp.cttz` went from last to second. */
   predicatedFlag: 17,
 } as const;
+
+let additions: Map<string, number> | undefined;
+
+/** The first version that has an intrinsic with this result. */
+export function addedIn(name: string, returns: { readonly kind: string }): number | undefined {
+  additions ??= new Map(
+    Object.entries(ADDED).flatMap(([since, names]) => names.split(/\s+/).map((each) => [each, Number(since)] as const)),
+  );
+  return additions.get(name) ?? (returns.kind === "vector" ? VECTORS_SINCE[name] : undefined);
+}
