@@ -1,7 +1,7 @@
+import { StructFinder } from "../../analysis/named-structs.ts";
 import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { StructFinder } from "../../ir/named-structs.ts";
 import type { StructType } from "../../ir/types.ts";
 
 /**
