@@ -3,7 +3,7 @@ export type { BuildInput, BuildOptions, BuildProgress, ToolOptions } from "./run
 export type { Emit, Engine, Level, Sanitizer } from "./run/compiler.ts";
 export { run } from "./run/engines.ts";
 export { CrashError, ToolError } from "./run/errors.ts";
-export type { Jit, JitFunctions } from "./run/jit/jit.ts";
+export type { AsyncFunctions, Jit, JitFunctions } from "./run/jit/jit.ts";
 export type { JitOptions } from "./run/jit/load.ts";
 export { build, buildCommands, defaultTarget, jit, optimize } from "./run/node.ts";
 export type { OptimizeOptions } from "./run/optimize.ts";

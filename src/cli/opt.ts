@@ -1,3 +1,4 @@
+import { optimize } from "../run/node.ts";
 import { checkChoice } from "../support/options.ts";
 import { assertValid } from "../verify/verify.ts";
 import { checkOut, writeOutput } from "./files.ts";
@@ -38,7 +39,7 @@ export async function optCommand(file: string, options: Options): Promise<void> 
     const side = await PASSES[name](module, options);
     if (side !== undefined) sideFiles.push(side);
   }
-  const result = module;
+  const result = options.llvmPasses === undefined ? module : await optimize(module, { passes: options.llvmPasses });
   for (const { path } of sideFiles) checkOut(path);
   saveModule(result, options.output);
   for (const { path, bytes } of sideFiles) writeOutput(path, bytes);

@@ -35,6 +35,7 @@ const browserHost: Host = {
       : refuse(`Code for ${triple}`);
   },
   bundledCompiler: () => compiler,
+  passRunner: () => refuse('The option "passes"'),
   nativeMachine: () => refuse("The jit engine"),
   locate: (path) => refuse(`The file ${path}`),
   write: (descriptor, bytes) => streams[descriptor].write(bytes),

@@ -30,15 +30,15 @@ export function checkCpu(cpu: string | undefined): string | undefined {
 }
 
 /** The flags that choose a Mac's processor, and the oldest macOS that the code is to run on. */
-function macosFlags({ triple, compiler, hostTarget }: Toolchain, { osVersion }: Target): string[] {
+function macosFlags({ triple, compiler, hostTarget }: Toolchain, { osVersion, platform }: Target): string[] {
   const [processor] = triple.split("-");
   const isNamed = osVersion.length > 0 && osVersion.slice(0, 2).join(".") !== UNNAMED_MACOS;
-  if (hostTarget?.os !== "macos") {
+  if (hostTarget?.platform.toolchain !== "apple") {
     return [`--target=${processor}-apple-macosx${isNamed ? osVersion.join(".") : FALLBACK_MACOS}`];
   }
   // Homebrew's Clang finds the SDK only under its own spelling of the system. With no version, Clang takes the Mac's.
   const flags = [`--target=${compiler.triple.replace(/^[^-]+/, processor)}`];
-  return isNamed ? [...flags, `-mmacosx-version-min=${osVersion.join(".")}`] : flags;
+  return isNamed ? [...flags, `${platform.deploymentFlag}=${osVersion.join(".")}`] : flags;
 }
 
 /** The flags that choose the target and its float ABI, which compiling and linking both need. */
@@ -48,7 +48,7 @@ export function targetFlags(toolchain: Toolchain, module: Module | undefined, gi
   const target = getTarget(triple);
   // Clang's own spelling of this machine is the one under which it finds its libraries.
   const isDefault = isNative && triple === toolchain.compiler.triple;
-  if (target.os === "macos" && !isDefault) return macosFlags(toolchain, target);
+  if (target.platform.deploymentFlag !== undefined && !isDefault) return macosFlags(toolchain, target);
   const abi = module?.getFlag("target-abi");
   const abiFlags = typeof abi === "string" ? [`-mabi=${abi}`] : (chosen?.floatAbiFlags ?? []);
   return [...(isNative ? [] : [`--target=${triple}`]), ...abiFlags];

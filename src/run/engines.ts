@@ -4,22 +4,19 @@ import { basename, delimiter, dirname, join, resolve } from "node:path";
 import type { Module } from "../build/module.ts";
 import { UsageError } from "../support/errors.ts";
 import { writeProduct } from "./build/write-product.ts";
-import { checkCLibraryCalls } from "./c-library-calls.ts";
-import { checkModule, checkRunsOn, refuseTrampolines } from "./checks.ts";
+import { checkRunsOn, refuseTrampolines } from "./checks.ts";
 import { childCommand } from "./children/command.ts";
-import type { JitMainRequest } from "./children/jit-main.ts";
 import type { ChildName } from "./children/sources.ts";
 import { withTemporaryFolder } from "./cleanup.ts";
 import { compile } from "./compile.ts";
 import { type Engine, isLibraryPath } from "./compiler.ts";
 import { type Ending, ToolError, trapped } from "./errors.ts";
-import { declaredSymbols } from "./jit/symbols.ts";
+import { runOnJit } from "./jit/run-main.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { writeInPlace } from "./output-file.ts";
 import { runProcess } from "./process.ts";
 import { checkEngineOptions, checkRun, executablePlan, type RunOptions, type RunResult, resultOf } from "./program.ts";
-import { toolInput } from "./tool-input.ts";
 import { isWasm } from "./triples.ts";
 import { NO_BUNDLED_CLANG } from "./wasm/bundled-compiler.ts";
 import { isInstalled } from "./wasm/compiler-process.ts";
@@ -71,39 +68,11 @@ async function runOnWasm(module: Module, options: RunOptions, folder: string): P
   return existsSync(trapFile) ? trapped(readFileSync(trapFile, "utf8"), ending) : ending;
 }
 
-async function runOnJit(module: Module, options: RunOptions, folder: string): Promise<Ending> {
-  checkModule("run", module);
-  const { target, llvm } = nodeHost.nativeMachine();
-  checkRunsOn(module, target.triple, "jit");
-  refuseTrampolines(module, "in the JIT");
-  checkCLibraryCalls([module], target.triple, options);
-  const request: JitMainRequest = {
-    moduleFile: join(folder, "module.ll"),
-    outcomeFile: join(folder, "outcome"),
-    declared: declaredSymbols(module),
-    libraries: (options.libraries ?? []).map((name) =>
-      isLibraryPath(name) && existsSync(name) ? resolve(name) : name,
-    ),
-    level: options.level ?? 0,
-    args: options.args ?? [],
-  };
-  const requestFile = join(folder, "request.json");
-  writeInPlace(request.moduleFile, toolInput(module, llvm, target.triple, { level: options.level }));
-  writeInPlace(requestFile, JSON.stringify(request));
-  const ending = await runChild("jit-main", [requestFile], options, folder);
-  if (!existsSync(request.outcomeFile)) {
-    throw new ToolError(
-      `LLVM ${llvm} ended its process while compiling the module`,
-      Buffer.from(ending.stderr).toString(),
-    );
-  }
-  const failure = readFileSync(request.outcomeFile, "utf8");
-  if (failure === "") return ending;
-  const { reason, output } = JSON.parse(failure);
-  throw new ToolError(reason, output);
+function runInJitProcess(module: Module, options: RunOptions, folder: string): Promise<Ending> {
+  return runOnJit(module, options, folder, (request) => runChild("jit-main", [request], options, folder));
 }
 
-const RUNNERS = { clang: runWithClang, wasm: runOnWasm, jit: runOnJit };
+const RUNNERS = { clang: runWithClang, wasm: runOnWasm, jit: runInJitProcess };
 
 /** The engine that `run` uses for a module when none is asked for. */
 export function defaultEngine(module: Module): Engine {

@@ -1,6 +1,7 @@
 import type { Target } from "../target/target.ts";
 import type { Compiler } from "./compiler.ts";
 import type { Machine } from "./jit/machine.ts";
+import type { PassRunner } from "./optimize.ts";
 import type { WasiOptions } from "./wasm/minimal-wasi.ts";
 
 /** A compiler, and the triple that it is to compile for. */
@@ -32,6 +33,7 @@ export interface Host {
   toolchain(triple: string | undefined, stage: Stage): Toolchain;
   bundledCompiler(): Compiler;
   nativeMachine(): Machine;
+  passRunner(): PassRunner;
   locate(path: string): UserFile;
   /** Where the output of WebAssembly in this thread goes. */
   readonly write: WasiOptions["write"];

@@ -5,6 +5,7 @@ import { ToolError } from "./errors.ts";
 import type { Host, Stage, Toolchain, UserFile } from "./host.ts";
 import { findClang, findKnownClang, noClang } from "./native/find-clang.ts";
 import { nativeMachine } from "./native/machine.ts";
+import { passRunner } from "./native/pass-runner.ts";
 import { type Clang, whyCannotLink } from "./native/probe.ts";
 import { systemCompiler } from "./native/system-compiler.ts";
 import { writeContent } from "./output-file.ts";
@@ -82,4 +83,4 @@ function locate(file: string): UserFile {
   };
 }
 
-export const nodeHost: Host = { toolchain, bundledCompiler, nativeMachine, locate, write: writeContent };
+export const nodeHost: Host = { toolchain, bundledCompiler, nativeMachine, passRunner, locate, write: writeContent };

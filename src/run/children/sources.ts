@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 
-export const CHILD_NAMES = ["jit-main", "wasi-main", "wasm-clang"] as const;
+export const CHILD_NAMES = ["jit-main", "llvm-passes", "wasi-main", "wasm-clang"] as const;
 export type ChildName = (typeof CHILD_NAMES)[number];
 
 /** An ES module that imports only Node's own. It expects `parentUrl` to be declared, to find packages from. */
