@@ -248,7 +248,10 @@ export abstract class ArithmeticBuilder extends BuilderBase {
   #checkSigned(operation: string, given: Value | Immediate, constant: Value): void {
     const core: Core = this[CORE];
     if (!turnedNegative(given, constant)) return;
-    core.fail(operation, `${given} is no signed ${constant.type}. Use a wider type, or the unsigned operation`);
+    core.fail(
+      operation,
+      `${given} does not fit a signed ${constant.type}. Use a wider type, or the unsigned operation`,
+    );
   }
 
   #unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {

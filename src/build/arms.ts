@@ -15,7 +15,7 @@ export interface Arm {
   readonly start: Block;
   /** By the clock of the function's scopes. */
   readonly startedAt: number;
-  /** The block from which it goes on; undefined if it has left, by `ret` for example. */
+  /** The block from which it continues; undefined if it has left, by `ret` for example. */
   readonly last: Block | undefined;
   /** What its callback returned. */
   readonly value: unknown;
@@ -74,7 +74,7 @@ function hasValue(arm: Arm): arm is Arm & { value: Value } {
 }
 
 /**
- * Goes on at `end`, and gives the value of the arm that ran. An arm that ends in dead code may have any value or none.
+ * Continues at `end`, and gives the value of the arm that ran. An arm that ends in dead code may have any value or none.
  * Finding that out takes a walk, so it is done only when the arms disagree.
  */
 export function joinArms(

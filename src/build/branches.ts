@@ -162,7 +162,7 @@ export abstract class BranchBuilder extends CallBuilder {
     );
   }
 
-  /** Goes on unwinding with what a `landingPad` gave. */
+  /** Continues unwinding with what a `landingPad` gave. */
   resume(exception: Value): Instruction<SpecialType> {
     this.#checkPersonality("resume");
     this.#checkLeavesFunction("resume");
@@ -209,12 +209,12 @@ export abstract class BranchBuilder extends CallBuilder {
     return this.#emitPad("cleanupPad", OPCODES.cleanuppad, tokenType, operands, options, 0);
   }
 
-  /** Ends a handler, and goes on at `target`. */
+  /** Ends a handler, and continues at `target`. */
   catchRet(pad: Value, target: Block): Instruction<SpecialType> {
     return this.#emitPlain("catchRet", OPCODES.catchret, voidType, [pad, target]);
   }
 
-  /** Ends a cleanup, and goes on unwinding: to a block, or without one to the caller. */
+  /** Ends a cleanup, and continues unwinding: to a block, or without one to the caller. */
   cleanupRet(pad: Value, unwind?: Block): Instruction<SpecialType> {
     if (unwind === undefined) this.#checkLeavesFunction("cleanupRet");
     const operands = unwind ? [pad, unwind] : [pad];

@@ -68,7 +68,7 @@ export abstract class BuilderBase {
     return this.block.function;
   }
 
-  /** Whether it stands after a terminator, where nothing can be added: after `ret` or `break`, say. */
+  /** Whether its position is after a terminator, such as `ret` or `break`, where nothing can be added. */
   get isTerminated(): boolean {
     return this[CORE].isTerminated;
   }
@@ -93,7 +93,7 @@ export abstract class BuilderBase {
     else this.positionBefore(before);
   }
 
-  /** Goes on at the end of a block. */
+  /** Continues at the end of a block. */
   positionAtEnd(block: Block): void {
     const core: Core = this[CORE];
     if (!(block instanceof Block)) core.fail("positionAtEnd", `it takes a block, not ${describeArgument(block)}`);
@@ -101,7 +101,7 @@ export abstract class BuilderBase {
     this[CORE].moveByHand(block);
   }
 
-  /** Goes on just before an instruction. */
+  /** Continues just before an instruction. */
   positionBefore(instruction: Instruction): void {
     const core: Core = this[CORE];
     if (!(instruction instanceof Instruction) || instruction.block === undefined) {

@@ -104,7 +104,7 @@ export abstract class CallBuilder extends AggregateBuilder {
 
   /**
    * Calls a function. Arguments of fixed parameters may be plain numbers. Inside `try`, or after `defer`, a call that
-   * may throw becomes an `invoke`, and the builder goes on in a new block.
+   * may throw becomes an `invoke`, and the builder continues in a new block.
    * @example b.call(pointer, [x], { type: functionType(i32, [i32]) })
    */
   call<R extends Type = AnyType>(
@@ -117,7 +117,7 @@ export abstract class CallBuilder extends AggregateBuilder {
   }
 
   /**
-   * Calls a function that may throw, going to `unwind` if it does. Without `normal`, the builder goes on in a new
+   * Calls a function that may throw, going to `unwind` if it does. Without `normal`, the builder continues in a new
    * block, as it does after a call.
    */
   invoke<R extends Type = AnyType>(
@@ -276,15 +276,15 @@ export abstract class CallBuilder extends AggregateBuilder {
     for (const bundle of bundles) for (const operand of bundle.operands) operands.push(core.value(operation, operand));
     for (const block of destinations) operands.push(core.value(operation, block));
     const call = Instruction.of(info, type.returns, operands, site, bits);
-    const fault = callFault(call);
-    if (fault !== undefined) this.#failCall(operation, callee, fault);
+    const problem = callFault(call);
+    if (problem !== undefined) this.#failCall(operation, callee, problem);
     return call;
   }
 
-  #failCall(operation: string, callee: Value, fault: string): never {
+  #failCall(operation: string, callee: Value, problem: string): never {
     return this[CORE].fail(
       operation,
-      callee instanceof GlobalValue ? `for @${spellName(callee.name)}, ${fault}` : fault,
+      callee instanceof GlobalValue ? `for @${spellName(callee.name)}, ${problem}` : problem,
     );
   }
 
@@ -336,8 +336,8 @@ export abstract class CallBuilder extends AggregateBuilder {
       });
       // With `type` the caller says that it knows better than the declaration.
       if (known !== undefined && given.type === undefined && callingConvention !== known.callingConvention) {
-        const fault = `the convention is ${known.callingConvention}, so a ${callingConvention} call is undefined`;
-        this.#failCall(operation, known, `${fault}. Give the function the convention, and its calls follow`);
+        const problem = `the convention is ${known.callingConvention}, so a ${callingConvention} call is undefined`;
+        this.#failCall(operation, known, `${problem}. Give the function the convention, and its calls follow`);
       }
       if (attributes.params.length > argumentCount)
         core.fail(operation, "there are attributes for more arguments than it has");

@@ -197,7 +197,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     const isMisread = unsigned ? !(given instanceof Value) && given < 0 : turnedNegative(given, bound);
     if (!isMisread) return;
     const fix = unsigned ? "Count with a sign" : "Use a wider type, or { unsigned: true }";
-    this[CORE].fail("forRange", `${given} is no ${unsigned ? "unsigned" : "signed"} ${bound.type}. ${fix}`);
+    this[CORE].fail("forRange", `${given} does not fit ${unsigned ? "an unsigned" : "a signed"} ${bound.type}. ${fix}`);
   }
 
   /** Leaves the innermost loop. */
@@ -247,7 +247,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
   }
 
   /**
-   * Goes on in a block that nothing reaches, so that the code after a `ret`, `break` or `throw` can be built like any
+   * Continues in a block that nothing reaches, so that the code after a `ret`, `break` or `throw` can be built like any
    * other. It gives a placeholder for the value of the expression that left. Without a type, the placeholder takes the
    * type that its use demands, as a plain number does.
    * @example b.ret(x); const value = b.never(i32);

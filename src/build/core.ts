@@ -109,7 +109,7 @@ export class Core {
     return new Block(this.block.function, name);
   }
 
-  /** Places a new block after the current one, and goes on there. */
+  /** Places a new block after the current one, and continues there. */
   enter(block: Block): void {
     const { block: current } = this;
     current.function.placeBlock(block, current.next);
@@ -261,7 +261,7 @@ export class Core {
     return isList ? items : this.fail(operation, `it needs a list of pairs, as in [${shape}, …]`);
   }
 
-  /** The bits of the flags among `options`. Refuses a key that is no flag and not among `otherKeys`. */
+  /** The bits of the flags among `options`. Refuses a key that is neither a flag nor among `otherKeys`. */
   flags(operation: string, info: OpcodeInfo, options: Named | undefined, otherKeys = NO_KEYS): number {
     return options === undefined || typeof options === "string"
       ? 0
@@ -318,10 +318,11 @@ export class Core {
     }
     current.function.checkNotReleased();
     if (before === undefined) {
-      const fix = "Start another block with positionAtEnd, or test isTerminated first";
+      const fix = "Start another block with positionAtEnd, or test isTerminated first. To build dead code, call never";
       this.fail(operation, `the block already ends in ${current.last?.opcode}, so nothing can follow. ${fix}`);
     }
-    if (before.block === undefined) this.fail(operation, "the instruction before which the builder stands was removed");
+    if (before.block === undefined)
+      this.fail(operation, "the builder was positioned before an instruction that has been removed");
     this.current = before.block;
     before.block.insert(instruction, before);
   }

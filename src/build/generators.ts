@@ -114,7 +114,7 @@ function endCoroutine(b: Builder, isUnwinding: boolean): void {
   b.intrinsic("coro.end", [ptr.null(), i1.const(isUnwinding), tokenType.zero()], { bundles });
 }
 
-/** Suspends, and goes on in the block where the generator is resumed. */
+/** Suspends, and continues in the block where the generator is resumed. */
 function suspend(core: Core, { suspended, release }: Generator, isFinal: boolean): void {
   const outcome = core.builder.intrinsic("coro.suspend", [tokenType.zero(), i1.const(isFinal)]);
   const [resumed, destroyed] = [core.newBlock("yield.resumed"), core.newBlock("yield.destroyed")];

@@ -40,7 +40,7 @@ export interface AllocaOptions {
   count?: ValueOf<IntegerType> | number;
   /** The type's preferred alignment unless given. */
   align?: number;
-  /** Allocate where the builder stands, each time that control passes. A count that is no constant implies this. */
+  /** Allocate at the builder's position, each time control passes it. A count that is not a constant implies this. */
   dynamic?: boolean;
   /** The data layout's own unless given. */
   addressSpace?: number;
@@ -223,7 +223,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     return core.insert(operation, Instruction.of(info, result, operands, type, bits), options);
   }
 
-  /** The address of a thread's variable is no constant to the linker. */
+  /** The address of a thread's variable is not a constant for the linker. */
   #isThreadLocal(pointer: Value): boolean {
     return (pointer as GlobalVariable).threadLocal !== undefined;
   }

@@ -20,7 +20,7 @@ export abstract class TrampolineBuilder extends BranchBuilder {
   trampoline(nested: IRFunction, frame: ValueOf<PointerType>, name?: string): Instruction<PointerType> {
     this.#checkNested(nested, this[CORE].value("trampoline", frame));
     const { size, align } = this.module.target?.trampoline ?? ROOM_FOR_ANY;
-    // A frame that is computed in a loop differs each time round, and earlier pointers have to keep theirs.
+    // A frame that is computed in a loop differs in each iteration, and earlier pointers have to keep theirs.
     const dynamic = frame instanceof Instruction && frame.block !== this.function.entry;
     const code = this.alloca(arrayType(i8, size), { align, dynamic, name: "trampoline" });
     this.intrinsic("init.trampoline", [code, nested, frame]);
@@ -32,8 +32,8 @@ export abstract class TrampolineBuilder extends BranchBuilder {
     if (!(nested instanceof IRFunction) || nested.module !== this.module)
       core.fail("trampoline", "its first argument must be a function of this module");
     if (!nested.params.some((param) => param.attributes.has("nest"))) {
-      const mend = "Mark the one for the frame, as in attributes: { params: [{ nest: true }] }";
-      core.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${mend}`);
+      const fix = "Mark the one for the frame, as in attributes: { params: [{ nest: true }] }";
+      core.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${fix}`);
     }
     if (frame.type !== ptr) core.fail("trampoline", `the frame must be a ptr, but is ${frame.type}`);
   }

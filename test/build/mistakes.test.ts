@@ -6,8 +6,8 @@ const point = namedStruct("Point", [i32, i32]);
 const params = { n: i32, wide: i64, real: double, p: ptr };
 
 const MISTAKES = [
-  [({ b, n }) => b.icmp("slt", b.trunc(n, i8), 200), /200 is no signed i8/],
-  [({ b, n }) => b.sdiv(n, 2 ** 31), /2147483648 is no signed i32/],
+  [({ b, n }) => b.icmp("slt", b.trunc(n, i8), 200), /200 does not fit a signed i8/],
+  [({ b, n }) => b.sdiv(n, 2 ** 31), /2147483648 does not fit a signed i32/],
   [
     ({ b, n, wide }) => b.add(n, wide),
     /^add: .* are i32 and i64\. Convert the i32 with sext or zext\. \(in function @f, block %entry\)$/,
@@ -88,8 +88,8 @@ const MISTAKES = [
   [({ b, n }) => b.phi(i32, [n, b.block]), /list of pairs/],
   [({ b, n }) => b.variable(i32, n), /a first value or a type, not both/],
   [({ b, p }) => b.structGep(point, p, -1), /no field -1/],
-  [({ b }) => b.forRange(i8.const(0), 200, () => undefined), /200 is no signed i8/],
-  [({ b, n }) => b.forRange(n, -1, () => undefined, { step: -1, unsigned: true }), /-1 is no unsigned i32/],
+  [({ b }) => b.forRange(i8.const(0), 200, () => undefined), /200 does not fit a signed i8/],
+  [({ b, n }) => b.forRange(n, -1, () => undefined, { step: -1, unsigned: true }), /-1 does not fit an unsigned i32/],
   [async () => undefined, /cannot be async/],
 ];
 

@@ -1,20 +1,20 @@
 import { describeArgument } from "../../ir/arguments.ts";
 import { isScalable, isSized } from "../../ir/data-layout.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
-import { dwarfLanguages, subprogramFlags } from "../../ir/dwarf.ts";
-import { Argument } from "../../ir/function.ts";
+import { subprogramFlags } from "../../ir/dwarf.ts";
 import { GlobalVariable } from "../../ir/globals.ts";
-import { Instruction } from "../../ir/instruction.ts";
-import { type DebugRecord, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { spellName } from "../../ir/spelling.ts";
 import type { Type } from "../../ir/types.ts";
-import { Constant, Value } from "../../ir/value.ts";
+import { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Builder } from "../builder.ts";
 import { refuseAsync } from "../core.ts";
+import { defaultGlobalScope, linkageNameOf } from "./names.ts";
 import { checkColumn, checkLine, checkName, codeOf, debugFlag, debugNode, locationNode, tupleOf } from "./nodes.ts";
+import { addRecord, allocatedType, moveIntoPrologue } from "./records.ts";
 import { type DebugTemplateParams, templateParamsOf } from "./templates.ts";
 import { checkDebugType, type DebugType, listOf } from "./type.ts";
 import { DebugTypes } from "./types.ts";
@@ -103,21 +103,6 @@ function outermost(location: MetadataNode): MetadataNode {
   return outer;
 }
 
-function languageOf(unit: MetadataNode): string {
-  return dwarfLanguages.name(Number(unit.get("language")))?.slice(dwarfLanguages.prefix.length) ?? "";
-}
-
-/**
- * gdb lists a function or variable under its linkage name, if it has one, and no longer under its name in the source.
- * The exceptions are Rust, and a C++ symbol that it can demangle. The symbol table has the symbol in any case.
- */
-function linkageNameOf(unit: MetadataNode, name: string, symbol: string): string | undefined {
-  if (name === symbol) return undefined;
-  const language = languageOf(unit);
-  const isUnderstood = language === "Rust" || (language.includes("C_plus_plus") && /^(_Z|\?)/.test(symbol));
-  return isUnderstood ? symbol : undefined;
-}
-
 function objectFlags(): number {
   return debugFlag("Artificial") | debugFlag("ObjectPointer");
 }
@@ -129,13 +114,6 @@ function objectPointer({ node }: DebugType): MetadataNode {
   const copy = new MetadataNode(node.schema, [...node.fields], false);
   copy.set("flags", objectFlags());
   return copy;
-}
-
-/** The type that an address is known to hold. */
-function allocatedType(address: Value): Type | undefined {
-  if (address instanceof GlobalVariable) return address.valueType;
-  const isSingle = address instanceof Instruction && address.opcode === "alloca" && address.first instanceof Constant;
-  return isSingle && Reflect.get(address.operand(0), "raw") === 1 ? address.elementType : undefined;
 }
 
 /**
@@ -156,8 +134,7 @@ export class DebugInfo extends DebugTypes {
   /** Weak, so that a function that a stream has written can go. */
   readonly #functions = new WeakMap<MetadataNode, DebugFunction>();
   readonly #emptyExpression = new MetadataNode(debugNodes.DIExpression, [], false);
-  /** Null until first needed. */
-  #crateNode: MetadataNode | undefined | null = null;
+  readonly #globalScope = defaultGlobalScope(this.unit);
 
   /** Describes the function that a builder is in, and puts the builder at its first line. Call it before any code. */
   function(b: Builder, options: DebugFunctionOptions = {}): DebugFunction {
@@ -341,7 +318,7 @@ export class DebugInfo extends DebugTypes {
     const fields = {
       ...names,
       ...declaredAt(this, options),
-      scope: scopeNode(options.scope) ?? this.#crate() ?? this.unit,
+      scope: scopeNode(options.scope) ?? this.#globalScope,
       type: type.node,
       isLocal: variable.isLocal,
     };
@@ -349,16 +326,6 @@ export class DebugInfo extends DebugTypes {
     const node = debugNode("DIGlobalVariableExpression", { var: described, expr: this.#emptyExpression });
     variable.attachments = [...variable.attachments, { kind: "dbg", node }];
     addToList(this.unit, "globals", node);
-  }
-
-  /** In Rust, gdb finds no global that is outside every namespace, so they go in one named after the main file. */
-  #crate(): MetadataNode | undefined {
-    if (this.#crateNode === null) {
-      const stem = /([^/\\.]+)[^/\\]*$/.exec(String(this.file().get("filename")))?.[1] ?? "crate";
-      const name = stem.replace(/\W|^(?=\d)/g, "_");
-      this.#crateNode = languageOf(this.unit) === "Rust" ? this.namespace(name).node : undefined;
-    }
-    return this.#crateNode;
   }
 
   #setStorage(b: Builder, { node, type }: DebugVariable, storage: DebugStorage): void {
@@ -417,25 +384,5 @@ function within<R>(b: Builder, location: MetadataNode, emit: () => R): R {
     return result;
   } finally {
     b.location = outer;
-  }
-}
-
-function addRecord(b: Builder, record: DebugRecord): void {
-  const { block, before } = b.position;
-  let next = before ?? block.terminator;
-  while (next?.opcode === "phi") next = next.next;
-  block.addRecord(record, next);
-}
-
-/**
- * A breakpoint on a function stops at its first instruction that has a line. The stores that put arguments in their
- * variables must come before that, or the debugger shows the parameters unset.
- */
-function moveIntoPrologue(b: Builder): void {
-  const { block, before } = b.position;
-  let store = before === undefined ? block.last : before.previous;
-  while (store?.opcode === "store" && store.first instanceof Argument && store.location !== undefined) {
-    store.location = undefined;
-    store = store.previous;
   }
 }

@@ -36,11 +36,11 @@ export class DebugType {
 export function checkDebugType(what: string, type: DebugType): DebugType {
   if (type instanceof DebugType) return type;
   const given: unknown = type;
-  let mend = "";
+  let fix = "";
   if (given instanceof TypeBase)
-    mend = " An IR type has no source name or sign: describe it with basicType or structType.";
-  else if (given instanceof Object && "kind" in given) mend = ' For a C type, use debugTypeOf from "irsmith/c".';
-  throw new UsageError(`${what} must be a debug type, but is ${describeArgument(given)}.${mend}`);
+    fix = " An IR type has no source name or sign: describe it with basicType or structType.";
+  else if (given instanceof Object && "kind" in given) fix = ' For a C type, use debugTypeOf from "irsmith/c".';
+  throw new UsageError(`${what} must be a debug type, but is ${describeArgument(given)}.${fix}`);
 }
 
 /** The node of a type, where no type means void. */

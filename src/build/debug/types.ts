@@ -1,12 +1,13 @@
 import { describeArgument } from "../../ir/arguments.ts";
 import { vectorType } from "../../ir/compound-types.ts";
 import { dwarfEncodings, dwarfTags } from "../../ir/dwarf.ts";
-import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import { MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { checkType, i32, i64, intType, ptr, type Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { FloatFormat } from "../../support/floats.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import { TaggedUnion } from "../tagged-union.ts";
+import { alignOfNode, sizeOfNode } from "./extents.ts";
 import {
   type DebugFields,
   type DebugLayoutOptions,
@@ -71,20 +72,6 @@ function namesForFormat(type: Type, encoding: DebugEncoding): readonly string[] 
   if (encoding === "float") return type.kind === "float" ? FLOAT_NAMES[type.format] : undefined;
   const part = encoding === "complex_float" ? type.parts[0] : undefined;
   return part && namesForFormat(part, "float")?.map((name) => `complex ${name}`);
-}
-
-function fieldOf(node: MetadataNode, name: string): MetadataField | undefined {
-  return node.schema?.indexOf[name] === undefined ? undefined : node.get(name);
-}
-
-/** A typedef or a qualified type has no size of its own. */
-function sizeOfNode(type: MetadataNode): number | undefined {
-  for (let node: unknown = type; node instanceof MetadataNode; node = fieldOf(node, "baseType")) {
-    const bits = fieldOf(node, "size");
-    if (typeof bits !== "number" || Number(fieldOf(node, "flags") ?? 0) & debugFlag("FwdDecl")) return undefined;
-    if (bits > 0 || node.kind !== "DIDerivedType") return Math.ceil(bits / 8);
-  }
-  return undefined;
 }
 
 /** Nodes hold an integer as a number where that is exact. */
@@ -159,28 +146,11 @@ export abstract class DebugTypes extends DebugUnit {
       throw new UsageError(`type takes a node that describes a type, not ${given}.`);
     }
     const size = options.size === undefined ? sizeOfNode(node) : checkCount("A size", options.size);
-    const align = options.align === undefined ? this.#alignOfNode(node) : checkCount("An alignment", options.align);
+    const align =
+      options.align === undefined
+        ? alignOfNode(node, this.module.dataLayout)
+        : checkCount("An alignment", options.align);
     return new DebugType(node, { size, align: Math.max(1, align) });
-  }
-
-  /** A node seldom states its alignment, so it is worked out as C would. */
-  #alignOfNode(node: MetadataNode): number {
-    const stated = Number(fieldOf(node, "align") ?? 0) / 8;
-    if (stated > 0) return stated;
-    const base = fieldOf(node, "baseType");
-    const isMember = node.kind === "DIDerivedType" && node.get("tag") === codeOf(dwarfTags, "member");
-    const isLikeBase = node.kind === "DICompositeType" || isMember || fieldOf(node, "size") === 0;
-    if (base instanceof MetadataNode && isLikeBase) return this.#alignOfNode(base);
-    const elements = fieldOf(node, "elements");
-    if (elements instanceof MetadataNode) {
-      const isField = (element: MetadataField): element is MetadataNode =>
-        element instanceof MetadataNode &&
-        ["DIDerivedType", "DICompositeType"].includes(element.kind) &&
-        !(Number(element.get("flags")) & debugFlag("StaticMember"));
-      return elements.fields.filter(isField).reduce((most, field) => Math.max(most, this.#alignOfNode(field)), 1);
-    }
-    const size = node.kind === "DIStringType" ? 1 : sizeOfNode(node) || 1;
-    return Math.min(size & -size, this.module.dataLayout.alignOf(intType(Math.min(size, 16) * 8)));
   }
 
   /** A pointer to a type, or without one to void. */
@@ -288,7 +258,7 @@ export abstract class DebugTypes extends DebugUnit {
     const { node, extent } = checkDebugType("The first argument of setFields", type);
     checkOptions("setFields", options, LAYOUT_KEYS);
     if (node.kind !== "DICompositeType" || node.get("flags") !== debugFlag("FwdDecl")) {
-      throw new UsageError("setFields completes a struct or union that has no fields yet, and this is none.");
+      throw new UsageError("setFields completes a struct or union that has no fields yet, and this type is not one.");
     }
     const isUnion = node.get("tag") === codeOf(dwarfTags, "union_type");
     const placement = placeFields(isUnion, listOf("field", fields), options, this.module.dataLayout);

@@ -25,7 +25,7 @@ export interface DebugInfoOptions {
   /** As Clang chooses for the target unless given. */
   dwarfVersion?: 2 | 3 | 4 | 5;
   /**
-   * Goes on with a compile unit that the module has, such as that of a parsed file, in place of adding one. `true`
+   * Continues a compile unit that the module has, such as that of a parsed file, in place of adding one. `true`
    * stands for its only unit. It takes no other option.
    */
   adopt?: true | MetadataNode;

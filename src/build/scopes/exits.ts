@@ -1,5 +1,5 @@
 // Routes the jumps that leave a level through one shared copy of its exit code. A phi at the start of that copy says
-// which label control is heading for, and a switch at its end goes on to that label or to the next level's copy. A
+// which label control is heading for, and a switch at its end continues to that label or to the next level's copy. A
 // switch lists only the labels that lie before the next copy, so the code grows with exits plus cleanups.
 
 import type { Block } from "../../ir/block.ts";

@@ -103,7 +103,7 @@ export function bindLabel(core: Core, label: Label): void {
   scopes.awaitedLabels?.delete(label);
 }
 
-/** Goes on at a label, which stands after the current block. */
+/** Continues at a label, which stands after the current block. */
 export function enterLabel(core: Core, label: Label): void {
   bindLabel(core, label);
   core.enter(label.block);

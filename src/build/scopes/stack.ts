@@ -42,7 +42,7 @@ export class Level {
   isClosed = false;
   /** Jumps made at this level or passed on by inner ones. Those that leave it must go through `onExit`. */
   readonly jumps: Jump[] = [];
-  /** The ends of inner levels' exit code, from which jumps go on. */
+  /** The ends of inner levels' exit code, from which jumps continue. */
   readonly relays: Relay[] = [];
   /** The blocks that plain branches go to. They run no cleanup, so they must stay inside. */
   readonly plainTargets: Block[] = [];
