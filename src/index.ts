@@ -32,8 +32,10 @@ export type { CleanupTime } from "./build/scopes/cleanups.ts";
 export type { Destination, Label } from "./build/scopes/labels.ts";
 export { stringConstant } from "./build/strings.ts";
 export { TaggedUnion, type UnionArms, type UnionVariant } from "./build/tagged-union.ts";
+export type { TemplateResults, TemplateValue } from "./build/template.ts";
 export { assertValid, verify } from "./interop/verify.ts";
 export { type ParseOptions, parseModule } from "./io/parse.ts";
+export { parseConstant, parseInto, parseType } from "./io/pieces.ts";
 export { ModuleStream, type StreamOptions } from "./io/stream.ts";
 export {
   type Attribute,

@@ -21,6 +21,7 @@ import { checkHome } from "./home.ts";
 import { CLEANUP_TIMES, type CleanupTime, inScope, pushCleanup } from "./scopes/cleanups.ts";
 import { scopeAlloca } from "./scopes/lifetimes.ts";
 import { checkExceptions, emitThrow, Handler } from "./scopes/unwinding.ts";
+import { emitTemplate, type TemplateResults, type TemplateValue } from "./template.ts";
 
 const VARIABLE_KEYS = ["align"];
 
@@ -133,6 +134,15 @@ export class Builder extends ControlFlowBuilder {
       if (foreign !== undefined) emitArm(core, foreign, otherwise as () => unknown, end);
       core.enter(end);
     });
+  }
+
+  /**
+   * Emits instructions that are written in LLVM's text, and gives their results by name. Values, types, blocks and labels
+   * can be interpolated, and a string is pasted as text. Its names are its own. An error points into the text.
+   * @example const { sum } = b.ir`%sum = add nsw i32 ${n}, 1`;
+   */
+  ir(text: TemplateStringsArray | string, ...values: readonly TemplateValue[]): TemplateResults {
+    return emitTemplate(this[CORE], text, values);
   }
 
   /** Throws a pointer to the innermost {@link try}, running the cleanups on the way. It ends the block, as `ret` does. */
