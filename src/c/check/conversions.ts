@@ -118,6 +118,9 @@ export function rvalue(p: Parser, e: Expression): Expression {
   if (kind === "integer" || kind === "load" || kind === "convert" || kind === "call") return e;
   const { type, offset } = e;
   const typeKind = type.kind;
+  if (typeKind === "array" && kind === "variable" && e.variable.kind === "local" && e.variable.isRegister) {
+    throw p.error(`'${e.variable.name}' is declared register, so it has no address`, offset);
+  }
   if (typeKind === "array") return { kind: "address", type: pointerTo(p, type.element), offset, operand: e };
   if (typeKind === "function") return { kind: "address", type: pointerTo(p, type), offset, operand: e };
   if (!isLvalue(e)) return e;

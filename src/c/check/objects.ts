@@ -59,7 +59,9 @@ export function subscript(p: Parser, object: Expression, subscripted: Expression
   if (!isInteger(index.type) && !isInteger(base.type)) {
     throw p.error(`an index must be an integer, but this is ${quoted(index)}`, index.offset);
   }
-  return dereference(p, arithmetic(p, "+", base, index, offset), offset);
+  const element = dereference(p, arithmetic(p, "+", base, index, offset), offset);
+  if (element.type.kind === "function") throw p.error("a function has no elements", offset);
+  return element;
 }
 
 /** GNU's `__real__` and `__imag__`. */

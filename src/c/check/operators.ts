@@ -203,7 +203,8 @@ function conditionalType(p: Parser, first: Expression, second: Expression): CTyp
   if (a.kind === "vector" && b.kind === "vector") return a;
   if (a.kind === "pointer" && isNullPointer(second)) return a;
   if (b.kind === "pointer" && isNullPointer(first)) return b;
-  if (a.kind !== "pointer" || b.kind !== "pointer") return undefined;
+  if (a.kind !== "pointer") return b.kind === "pointer" && isInteger(a) ? b : undefined;
+  if (b.kind !== "pointer") return isInteger(b) ? a : undefined;
   if (a.pointee === b.pointee) return a;
 
   const [x, y] = [a.pointee, b.pointee];

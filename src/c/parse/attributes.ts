@@ -28,6 +28,9 @@ export interface Attributes extends SymbolAttributes {
   /** The function that is called when a local variable goes out of scope. */
   cleanup?: string;
   mustTail?: boolean;
+  /** These two keywords are allowed in fewer places than the attributes that mean the same. */
+  hasAlignas?: boolean;
+  hasNoreturnKeyword?: boolean;
   /** The attributes that belong to a function type, wherever in the declarator that is. */
   call?: CallAttributes;
   passObjectSize?: number;
@@ -108,6 +111,8 @@ const TEXTS = new Map<string, keyof Attributes>([
   ["target", "target"],
 ]);
 
+const NEED_ARGUMENTS = new Set(["vector_size", "ext_vector_type", "mode", "cleanup", "section", "alias", "visibility"]);
+
 const FLAGS = new Map<string, Partial<Attributes>>([
   ["packed", { packed: true }],
   ["ms_struct", { rules: "ms" }],
@@ -167,7 +172,10 @@ const UNSUPPORTED = new Set([
 
 /** Whether attributes start at the cursor. */
 export function startsAttributes(p: Parser): boolean {
-  return p.token.kind === "attribute" || (p.is("[") && p.peek().text === "[");
+  const { kind, text } = p.token;
+  if (kind !== "attribute") return text === "[" && p.peek().text === "[";
+  // In a program, these two are specifiers and nothing else.
+  return !p.isStrict || (text !== "_Alignas" && text !== "_Noreturn");
 }
 
 /** Reads any attributes at the cursor, or those in one syntax, and gives them joined to `earlier`. */
@@ -207,7 +215,7 @@ export function parseAlignas(p: Parser): Attributes {
   const type = startsType(p) ? parseTypeName(p) : undefined;
   const align = type ? measured(p, offset, () => alignOf(type, p.target)) : smallInteger(p);
   p.expect(")");
-  return align === 0 ? { offset } : alignment(p, "align", align, offset);
+  return { ...(align === 0 ? { offset } : alignment(p, "align", align, offset)), hasAlignas: true };
 }
 
 /** Joins two sets of attributes, changing neither. */
@@ -269,6 +277,7 @@ function withoutArguments(p: Parser, name: string, offset: number): Attributes |
   const flags = FLAGS.get(name);
   if (flags) return { offset, ...flags };
   if (name === "aligned") return { offset, align: p.target.dataModel.defaultAttributeAlign };
+  if (NEED_ARGUMENTS.has(name)) throw p.error(`the attribute ${name} needs an argument`, offset);
   if (name === "nonnull") return { offset, call: { nonnull: [0] } };
   if (UNSUPPORTED_CONVENTIONS.get(name)?.test(p.target.arch)) {
     return { offset, call: { error: p.error(`the calling convention ${name} is not supported`, offset) } };

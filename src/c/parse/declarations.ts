@@ -2,6 +2,7 @@
 import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import { rvalue } from "../check/conversions.ts";
+import { checkMain, checkSpecifiers } from "../check/specifiers.ts";
 import { isComplete } from "../constraints.ts";
 import { qualify } from "../constructors.ts";
 import { spell } from "../spell.ts";
@@ -9,7 +10,7 @@ import { truthOf } from "../syntax/constant-operators.ts";
 import { evaluate } from "../syntax/evaluate.ts";
 import type { Expression, FunctionBody } from "../syntax/tree.ts";
 import type { CFunctionType, CType } from "../types.ts";
-import { parseAttributes, requestedAlign } from "./attributes.ts";
+import { parseAttributes, requestedAlign, startsAttributes } from "./attributes.ts";
 import { type Parameters, parseBody } from "./bodies.ts";
 import { tolerantly } from "./constants.ts";
 import { type Declared, declare, finishParameter, parametersOf, parseDeclarator } from "./declarators.ts";
@@ -37,7 +38,7 @@ export function parseTranslationUnit(p: Parser): void {
   while (p.token.kind !== "end") {
     if (p.accept(";") || p.accept("__extension__") || skipStaticAssert(p)) continue;
     if (p.accept("asm")) parseFileAssembly(p);
-    else if (!p.is("[") || !p.attempt(() => skipAttributeDeclaration(p))) parseDeclaration(p);
+    else if (!startsAttributes(p) || !p.attempt(() => skipAttributeDeclaration(p))) parseDeclaration(p);
   }
 }
 
@@ -71,7 +72,7 @@ function parseFileAssembly(p: Parser): void {
 }
 
 function skipAttributeDeclaration(p: Parser): true | undefined {
-  p.skip();
+  while (p.is("[") || p.accept("__attribute__")) p.skip();
   return p.accept(";") || undefined;
 }
 
@@ -132,6 +133,8 @@ export function parseEntry(p: Parser, specifiers: Specifiers): Entry {
     inferredFrom = rvalue(p, parseAssignment(p));
     type = qualify(inferredFrom.type, { const: type.const, volatile: type.volatile });
   }
+  const what = storage === "typedef" ? storage : type.kind === "function" ? "function" : "variable";
+  checkSpecifiers(p, specifiers, what, type, offset);
   const parameters = parametersOf(declarator);
   return { name, offset, type, attributes: declared.attributes, storage, isInline, asmLabel, parameters, inferredFrom };
 }
@@ -175,6 +178,8 @@ function parseFunction(p: Parser, entry: Entry, written: CFunctionType, mayHaveB
     parameters = parseOldDeclarations(p, parameters);
     type = { ...type, params: parameters.params };
   }
+  if (entry.name === "main" && p.isStrict && p.target.platform.libc !== "none")
+    checkMain(p, type, entry.isInline, entry.offset);
   const mayBeRedefined = p.scope.functions.get(entry.name)?.isInlineOnly(true) === true;
   const declaration = addFunction(p, entry, type);
   if (!p.is("{") || !mayHaveBody || !parameters) return false;
@@ -234,10 +239,14 @@ function parseOldDeclarations(p: Parser, names: Parameters): Parameters {
       const declarator = parseDeclarator(p, true);
       const index = params.findIndex(({ name }) => name === declarator.name);
       if (index < 0) throw p.error(`'${declarator.name}' is not a parameter`, declarator.offset);
+      if (params[index] !== names.params[index])
+        throw p.error(`'${declarator.name}' is declared twice`, declarator.offset);
       params[index] = finishParameter(p, specifiers, declarator);
     } while (p.accept(","));
     p.expect(";");
   }
   p.parameterLists.pop();
+  const untyped = params.find((param, index) => param === names.params[index]);
+  if (untyped && p.isStrict && !p.scope.isC89) throw p.error(`the parameter '${untyped.name}' has no type`);
   return { params, lengths: p.takeLengths(mark) };
 }

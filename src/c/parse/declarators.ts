@@ -1,7 +1,10 @@
 // Declarators: the pointers, arrays and parameter lists around a name (C23 6.7.7).
 import { SourceError } from "../../support/errors.ts";
 import { convert, quoted, rvalue, sizeType } from "../check/conversions.ts";
+import { checkSpecifiers } from "../check/specifiers.ts";
+import { isComplete } from "../constraints.ts";
 import { c } from "../constructors.ts";
+import { sizeOf } from "../layout.ts";
 import { spell } from "../spell.ts";
 import type { VariableLength } from "../syntax/tree.ts";
 import { type CParameter, type CType, decay, isInteger, isRecord } from "../types.ts";
@@ -136,7 +139,8 @@ function parseArraySuffix(p: Parser): Step {
   p.expect("[");
   let qualifiers: Qualifiers | undefined;
   while (p.token.kind === "qualifier" || p.is("static")) {
-    if (!p.accept("static")) qualifiers = parseQualifier(p, qualifiers);
+    if (p.parameterLists.length === 0) throw p.error(`only a parameter can have '${p.token.text}' in its brackets`);
+    if (!p.accept("static") && !p.accept("_Atomic")) qualifiers = parseQualifier(p, qualifiers);
   }
   let length: ArrayLength;
   if (p.is("*") && p.peek().text === "]") {
@@ -180,7 +184,12 @@ function parseParameters(p: Parser): Step {
   } while (!variadic && p.accept(","));
   p.parameterLists.pop();
   if (!p.accept(")")) throw p.expected("',' or ')'");
-  if (params.length === 1 && params[0].type.kind === "void" && !params[0].name && !variadic) params.pop();
+  if (params.length === 1 && params[0].type.kind === "void" && !params[0].name && !variadic) {
+    const { type } = params.pop() as CParameter;
+    if (type.const || type.volatile) throw p.error("a lone void among parameters cannot be qualified");
+  }
+  if (params.length === 0 && variadic && p.isStrict && !p.scope.isC23)
+    throw p.error("before C23, '...' needs a parameter before it");
   if (p.isStrict) checkDistinct(p, params);
   return { kind: "function", params, variadic, isOld: false, lengths: p.takeLengths(mark) };
 }
@@ -221,6 +230,7 @@ export function finishParameter(p: Parser, specifiers: Specifiers, declarator: D
   const outermost = steps.at(-1);
   if (outermost?.kind === "array") steps[steps.length - 1] = { kind: "pointer", qualifiers: outermost.qualifiers };
   const { type, attributes } = declare(p, specifiers, declarator, parseAttributes(p));
+  checkSpecifiers(p, specifiers, "parameter", type, declarator.offset);
   const param = { name, type: decay(type) };
   if (!attributes) return param;
   const { call, passObjectSize, dynamicObjectSize } = attributes;
@@ -236,7 +246,9 @@ export function parseTypeName(p: Parser): CType {
   if (declarator.name !== undefined)
     throw p.error(`a type cannot hold the name '${declarator.name}'`, declarator.offset);
   p.leave();
-  return declare(p, specifiers, declarator, parseAttributes(p)).type;
+  const { type } = declare(p, specifiers, declarator, parseAttributes(p));
+  checkSpecifiers(p, specifiers, "type name", type, declarator.offset);
+  return type;
 }
 
 /** Works out the type of a declarator, given the attributes that follow it. */
@@ -298,6 +310,14 @@ function applyStep(p: Parser, type: CType, step: Exclude<Step, { kind: "attribut
       formed(p, { kind: "array", element: type, length: undefined, variableLength: step.length }, offset),
       offset,
     );
+  }
+  if (
+    p.isStrict &&
+    type.typedefAlign !== undefined &&
+    isComplete(type) &&
+    sizeOf(type, p.target) % type.typedefAlign !== 0
+  ) {
+    throw p.error(`an array cannot hold '${spell(type)}', whose size is not a multiple of its alignment`, offset);
   }
   const length = step.length === undefined ? undefined : Number(step.length);
   return checkDepth(p, formed(p, { kind: "array", element: type, length }, offset), offset);

@@ -160,11 +160,12 @@ class InitializerReader {
       this.bracedScalar(slot);
     } else if (this.startsDesignator(0)) {
       this.continueAfter(slot, this.designated(slot), true);
-    } else if (slot.type.kind === "array" && slot.type.element.kind === "integer" && !p.is("{")) {
+    } else if (!isRecord(slot.type) && !p.is("{")) {
+      // A string, or a whole vector, may have braces around it.
       const value = parseAssignment(p);
-      const isString = value.kind === "string" && this.takesWhole(slot, value);
-      if (!isString) this.waiting = value;
-      this.continueAfter(slot, isString ? Number.POSITIVE_INFINITY : this.next(slot, 0), true);
+      const isWhole = value.kind !== "compound literal" && this.takesWhole(slot, value);
+      if (!isWhole) this.waiting = value;
+      this.continueAfter(slot, isWhole ? Number.POSITIVE_INFINITY : this.next(slot, 0), true);
     } else {
       this.continueAfter(slot, this.next(slot, 0), true);
     }

@@ -58,9 +58,6 @@ export function addFunction(p: Parser, entry: Entry, written: CFunctionType): Fu
   const { name, attributes, storage, offset } = entry;
   let type = written.typedefName === undefined ? written : { ...written, typedefName: undefined };
   if (RETURNS_TWICE.has(name)) type = { ...type, returnsTwice: true };
-  if (storage === "auto" || storage === "register" || attributes?.threadLocal) {
-    throw p.error(`a function cannot be ${storage ?? "thread-local"}`, offset);
-  }
 
   let declaration = earlierDeclaration(p, entry, "function") as FunctionDeclaration | undefined;
   if (!declaration) {
@@ -120,7 +117,6 @@ function compositeFunction(earlier: CFunctionType, later: CFunctionType): CFunct
 
 export function addVariable(p: Parser, entry: Entry): VariableDeclaration {
   const { name, type, attributes, storage, offset } = entry;
-  if (entry.isInline && p.isStrict) throw p.error("only a function can be inline", offset);
   let declaration = earlierDeclaration(p, entry, "variable") as VariableDeclaration | undefined;
   if (declaration) {
     checkAgrees(p, entry, declaration.type);

@@ -2,6 +2,7 @@
 import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { rvalue } from "../check/conversions.ts";
+import { checkRestrict } from "../check/specifiers.ts";
 import { c, qualify } from "../constructors.ts";
 import { isVariablyModified } from "../syntax/tree.ts";
 import type { CType } from "../types.ts";
@@ -145,6 +146,10 @@ export function parseSpecifiers(p: Parser): Specifiers {
       else if (text === "auto" && isInferring(p)) isInferred = true;
       else if (text !== "__extension__") storage = onlyStorage(p, storage);
       p.next();
+    } else if (p.accept("_Alignas")) {
+      attributes = merge(attributes, parseAlignas(p));
+    } else if (p.accept("_Noreturn")) {
+      attributes = merge(attributes, { offset: start, call: { noreturn: true }, hasNoreturnKeyword: true });
     } else if (startsAttributes(p)) {
       attributes = parseAttributes(p, attributes);
     } else {
@@ -180,7 +185,7 @@ function onlyStorage(p: Parser, earlier: string | undefined): string {
 function isInferring(p: Parser): boolean {
   let distance = 1;
   while (p.peek(distance).kind === "qualifier") distance++;
-  return !p.scope.isC89 && p.peek(distance).kind === "name" && p.peek(distance + 1).text === "=";
+  return (p.scope.isC23 || !p.isStrict) && p.peek(distance).kind === "name" && p.peek(distance + 1).text === "=";
 }
 
 function isImplicitInt(p: Parser, start: number): boolean {
@@ -282,6 +287,7 @@ export function applyQualifiers(p: Parser, type: CType, qualifiers: Qualifiers, 
     return shared;
   }
   const { atomic, pointerBits, ...plain } = qualifiers;
+  if (plain.restrict) checkRestrict(p, type, offset);
   if (pointerBits !== undefined && pointerBits !== p.target.pointerBits) {
     const reason = `a ${pointerBits}-bit pointer on ${p.target.name} is not supported`;
     return unsupportedType(`__ptr${pointerBits}`, p.error(reason, offset));

@@ -2,6 +2,7 @@
 import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { integer } from "../check/conversions.ts";
+import { checkSpecifiers } from "../check/specifiers.ts";
 import { problemWithFields } from "../constraints.ts";
 import { c } from "../constructors.ts";
 import { alignOf, sizeOf } from "../layout.ts";
@@ -155,6 +156,7 @@ function parseMembers(p: Parser, record: CRecordType, fields: CField[], offsets:
     const before = parseAttributes(p);
     const width = p.accept(":") ? parseInteger(p) : undefined;
     const { type, attributes } = declare(p, specifiers, declarator, parseAttributes(p, before));
+    checkSpecifiers(p, specifiers, width === undefined ? "member" : "bit-field", type, declarator.offset);
     if (isVariablyModified(type)) throw p.error("a member cannot have a variable length", declarator.offset);
     let field: CField = { name: declarator.name, type };
     if (width !== undefined) {

@@ -4,6 +4,8 @@ import type { ProcessorFamily } from "../../target/features.ts";
 import type { Target } from "../../target/target.ts";
 
 interface Dialect {
+  /** Matches the names of the registers. LLVM would ignore a clobber that it does not know. */
+  readonly names?: RegExp;
   /** The letters, beside the common ones, that mean memory. */
   readonly memory?: readonly string[];
   /** The letters that each mean one register. */
@@ -25,24 +27,37 @@ const numbered = (name: string) => (/^\d+$/.test(name) ? `r${name}` : name.repla
 
 const DIALECTS: Record<ProcessorFamily, Dialect> = {
   x86: {
+    names:
+      /^([re]?([abcd]x|[sd]i|[sb]p)|[abcd][lh]|([sd]i|[sb]p)l|r\d+[dwb]?|([xyzt]?mm|k|[cd]r|bnd)\d+|st(\(\d\))?|flags|fp[sc]r|dirflag)$/,
     registers: { a: "ax", b: "bx", c: "cx", d: "dx", S: "si", D: "di", t: "st", u: "st(1)" },
     long: /^[YWj]./,
     clobbers: ["dirflag", "fpsr", "flags"],
     hasVariants: true,
   },
   aarch64: {
+    names: /^([xwrvqdshbzp]\d+|w?sp|fp|lr|ffr|za|zt0)$/,
     memory: ["Q"],
     long: /^U../,
     rename: (name) => AARCH64_NAMES[name.replace(/^[rw]/, "x")] ?? name.replace(/^r(?=\d)/, "x"),
   },
   arm: {
+    names: /^([ravsdq]\d+|sb|sl|fp|ip|sp|lr|pc)$/,
     memory: ["Q", "Uq", "Uv", "Uy", "Ut", "Un", "Um", "Us"],
     long: /^[UT]./,
     rename: (name) => (ARM_ALIASES.includes(name) ? `r${ARM_ALIASES.indexOf(name)}` : ARM_NAMES[name]),
   },
-  riscv: { memory: ["A"], long: /^[vc]./ },
-  powerpc: { memory: ["Z", "Q"], long: /^w./, rename: numbered },
-  systemz: { memory: ["Q", "R", "S", "T"], long: /^Z./, rename: numbered },
+  riscv: {
+    names: /^(f?[ast]\d+|[xfv]\d+|zero|ra|[sgtf]p|frm|fflags|vl|vtype|vxrm|vxsat)$/,
+    memory: ["A"],
+    long: /^[vc]./,
+  },
+  powerpc: {
+    names: /^((r|fr?|vs?|cr)?\d+|lr|ctr|xer|ca|vrsave|vscr)$/,
+    memory: ["Z", "Q"],
+    long: /^w./,
+    rename: numbered,
+  },
+  systemz: { names: /^[rfva]?\d+$/, memory: ["Q", "R", "S", "T"], long: /^Z./, rename: numbered },
   loongarch: { memory: ["k", "ZB", "ZC"], long: /^Z./, rename: (name) => (name[0] === "$" ? name : `$${name}`) },
   wasm: {},
   bpf: {},
@@ -58,7 +73,7 @@ function dialectOf({ family }: Target): Dialect {
 
 function registerName(written: string, dialect: Dialect): string {
   const name = written.replace(/^[%#]/, "");
-  if (!/^[\w$()]+$/.test(name)) throw new UsageError(`"${written}" is not the name of a register`);
+  if (!(dialect.names ?? /^[\w$]+$/).test(name)) throw new UsageError(`"${written}" is not the name of a register`);
   return `{${dialect.rename?.(name) ?? name}}`;
 }
 
