@@ -1,6 +1,7 @@
 // What `parseC` finds in a header.
 import type { SourceError, SourcePosition } from "../support/errors.ts";
 import type { Target } from "../target/target.ts";
+import type { Attributes } from "./parse/attributes.ts";
 import type { CEnumType, CFunctionType, CRecordType, CType } from "./types.ts";
 
 /** The declarations of a header, by name, in the order in which they first appear. */
@@ -37,8 +38,10 @@ export interface CDeclaration {
   readonly weak: boolean;
   /** Whether it has the `dllimport` attribute. */
   readonly dllimport: boolean;
-  /** Why it cannot be used, for a fault that its type does not show. Throw it at the point of use. */
+  /** Why it cannot be used, for a problem that its type does not show. Throw it at the point of use. */
   readonly error: SourceError | undefined;
+  /** @internal */
+  readonly attributes: Attributes | undefined;
   /** Where it is first declared, in the original file. */
   readonly position: SourcePosition;
 }
@@ -46,7 +49,7 @@ export interface CDeclaration {
 /** A function in a header. */
 export interface CFunctionDeclaration extends CDeclaration {
   readonly type: CFunctionType;
-  /** Whether the header holds a body for it, which is skipped. */
+  /** Whether the header holds a body for it. */
   readonly hasBody: boolean;
   /** The module named by the `import_module` attribute, on WebAssembly. */
   readonly importModule: string | undefined;

@@ -119,7 +119,7 @@ describe("macros", () => {
   });
 
   test("the others say why they are left out", () => {
-    expect([...unusable.keys()]).toEqual(["SUM", "NOTHING", "LOOP"]);
+    expect([...unusable.keys()]).toEqual(["NOTHING", "LOOP"]);
     expect(unusable.get("NOTHING").reason).toBe("the macro NOTHING is not a plain number or string");
     expect(macros.has("GONE")).toBe(false);
   });
@@ -129,16 +129,15 @@ describe("errors", () => {
   test.each([
     [
       "#include <stdio.h>",
-      'a.h:1:1: error: #include needs a preprocessor. Run the text through preprocess from "irsmith/run"',
+      'a.h:1:1: error: #include <stdio.h> needs another file. Run the text through preprocess from "irsmith/run"',
     ],
-    ["#define N 4\nint a[N];", "a.h:2:7: error: 'N' is a macro, which needs a preprocessor"],
-    ["__SIZE_TYPE__ f(void);", "a.h:1:1: error: '__SIZE_TYPE__' needs a preprocessor"],
+    ["__AVX9__ f(void);", "a.h:1:1: error: '__AVX9__' needs a preprocessor"],
     ['# 1 "b.h"\n\n# 40 "c\\\\d.h" 1\n\n  int int x;', "c\\d.h:41:3: error: 'int int' is not a type"],
     ["int a \\\n , \\\n @;", "a.h:3:2: error: '@' has no meaning in C"],
     ["sizet f(void);", "a.h:1:1: error: unknown type name 'sizet'. Did you mean \"size_t\"?"],
     ["struct p { int x; }; p f(void);", 'Did you mean "struct p"?'],
-    ["struct p { int x; }\nint f(void);", "a.h:2:1: error: 'int' follows another type. Is a ';' missing"],
-    ["int f(int)\nint g(int);", "a.h:2:1: error: expected ';' after the declaration"],
+    ["struct p { int x; }\nint f(void);", "a.h:1:20: error: 'int' follows another type. Is a ';' missing"],
+    ["int f(int)\nint g(int);", "a.h:1:11: error: expected ';' after the declaration"],
     ["int f(int); long f(int);", "a.h:1:18: error: 'f' is declared as 'long (int)', but was 'int (int)' before"],
     ["struct s { int a; }; struct s { long a; };", "'struct s' is defined twice"],
     ["struct s { int a, a; };", "a.h:1:19: error: there are two members named 'a'"],

@@ -1,41 +1,43 @@
-import { SourceError, UsageError } from "../../support/errors.ts";
+import { UsageError } from "../../support/errors.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
 import { getTarget, type Target } from "../../target/target.ts";
-import type { CConstant, CHeader } from "../header.ts";
+import type { CHeader } from "../header.ts";
+import { C_STANDARDS, type CStandard, checkDefines } from "../preprocess/initial-macros.ts";
+import { checkPreprocessedFor, checkStandardTypes } from "../preprocess/other-target.ts";
+import { Preprocessor } from "../preprocess/preprocessor.ts";
 import { parseTranslationUnit } from "./declarations.ts";
-import { parseTypeName } from "./declarators.ts";
-import { Directives } from "./directives.ts";
-import { Lexer } from "./lexer.ts";
-import { MacroEvaluator } from "./macros.ts";
+import { ParsedHeader } from "./parsed-header.ts";
 import { Parser } from "./parser.ts";
-import { isForOtherTarget } from "./predefined.ts";
 import { Scope } from "./scope.ts";
 import { Source } from "./source.ts";
-import { END, reservedTokens, type Token, type TokenList } from "./tokens.ts";
+import type { TokenList } from "./tokens.ts";
 
 /** How to read a header. */
 export interface ParseCOptions {
-  /** The target, which settles `sizeof`, `size_t` and the dialect. Preprocessed text must be for the same one. */
+  /** The target, which determines `sizeof`, the predefined macros and the dialect. Preprocessed text must be for it too. */
   readonly target: string | Target;
   /** The name to show in errors, where line markers give none. */
   readonly file?: string;
-  /** Whether `int f()` has no prototype ("c17") or no parameters ("c23"). By default, as `__STDC_VERSION__` says, or "c17". */
-  readonly standard?: "c17" | "c23";
+  /** The version of C, always with the GNU extensions. By default it is what preprocessed text says, or else "c17". */
+  readonly standard?: CStandard;
+  /** Macros to define first, each as `NAME` or `NAME=VALUE`. */
+  readonly defines?: readonly string[];
 }
 
 /**
- * Reads C declarations. The text may hold comments and `#pragma pack`, and may use `size_t`, `int32_t`, `bool` and
- * their kin undeclared. For `#include`, `#if` or the use of a macro, run it through `preprocess` from `irsmith/run`.
+ * Reads C declarations. The text may use conditionals and macros, and include the standard headers that need no C
+ * library, such as `<stdint.h>`. To include any other file, run it through `preprocess` from `irsmith/run` first.
  *
  * @example
  * const header = parseC("typedef struct { int quot, rem; } div_t; div_t div(int, int);", { target: "bpfel" });
  * sizeOf(header.type("div_t"), "bpfel"); // 8
  */
 export function parseC(text: string | Uint8Array, options: ParseCOptions): CHeader {
-  const { source, tokens, scope } = readTranslationUnit(text, options);
+  const { source, tokens, scope, preprocessor } = readTranslationUnit(text, options);
   parseTranslationUnit(new Parser(source, tokens, scope));
+  checkStandardTypes(scope.target, source, scope.typedefs);
   scope.isSealed = true;
-  return headerOf(source, scope, reservedTokens(scope.target));
+  return new ParsedHeader(scope, preprocessor);
 }
 
 /** A text after preprocessing, with a scope in which nothing is declared yet. */
@@ -43,71 +45,34 @@ export interface TranslationUnit {
   readonly source: Source;
   readonly tokens: TokenList;
   readonly scope: Scope;
+  readonly standard: CStandard;
+  readonly preprocessor: Preprocessor;
 }
 
 export function readTranslationUnit(text: string | Uint8Array, options: ParseCOptions): TranslationUnit {
-  if (typeof text !== "string" && !(text instanceof Uint8Array)) {
+  if (typeof text !== "string" && !ArrayBuffer.isView(text)) {
     throw new UsageError(`parseC takes C text as a string or bytes, but was given ${String(text)}.`);
   }
   if (options?.target === undefined)
     throw new UsageError('parseC needs a target, as in { target: "x86_64-linux-gnu" }.');
-  checkOptions("parseC", options, ["target", "file", "standard"]);
-  if (options.standard !== undefined) checkChoice("C standard", options.standard, ["c17", "c23"]);
+  checkOptions("parseC", options, ["target", "file", "standard", "defines"]);
+  const { file = "<c>", defines = [] } = options;
+  if (options.standard !== undefined) checkChoice("C standard", options.standard, C_STANDARDS);
+  checkDefines(defines);
   const target = getTarget(options.target);
+  if (!target.supportsC) target.refuseC();
 
-  const source = new Source(text, options.file ?? "<c>");
-  const known = reservedTokens(target);
-  const directives = new Directives(source);
-  const tokens = new Lexer(source, known).read(0, source.text.length, directives);
-  if (isForOtherTarget(directives, target)) {
-    throw source.error(`this text was preprocessed for another target than ${target.name}`, 0);
+  const source = new Source(text, file);
+  if (source.isPreprocessed && defines.length > 0) {
+    throw new UsageError(
+      `${file} is preprocessed already, so "defines" would do nothing. Give them to the preprocessor.`,
+    );
   }
-  const version = directives.macros.get("__STDC_VERSION__");
-  const saysC23 = version !== undefined && Number.parseInt(directives.bodyOf(version), 10) > 201710;
-  const scope = new Scope(target, directives, options.standard ? options.standard === "c23" : saysC23);
-  return { source, tokens, scope };
-}
-
-function headerOf(source: Source, scope: Scope, known: Map<string, Token>): CHeader {
-  let evaluated: Pick<CHeader, "macros" | "unusable"> | undefined;
-  // System headers define thousands of macros, and most callers want none of them.
-  const constants = () => {
-    evaluated ??= evaluateMacros(source, scope, known);
-    return evaluated;
-  };
-  const { functions, variables, typedefs, tags, enumConstants } = scope;
-  return {
-    target: scope.target,
-    functions,
-    variables,
-    typedefs,
-    tags,
-    enumConstants,
-    get macros() {
-      return constants().macros;
-    },
-    get unusable() {
-      return constants().unusable;
-    },
-    type(text) {
-      const written = new Source(String(text), "<type>");
-      const p = new Parser(written, new Lexer(written, known).read(0, written.text.length), scope);
-      const type = parseTypeName(p);
-      if (p.token !== END) throw p.expected("the end of the type");
-      return type;
-    },
-  };
-}
-
-function evaluateMacros(source: Source, scope: Scope, known: Map<string, Token>): Pick<CHeader, "macros" | "unusable"> {
-  const macros = new Map<string, CConstant>();
-  const unusable = new Map(scope.unknownConstants);
-  const evaluator = new MacroEvaluator(source, scope, known);
-  for (const [name, macro] of scope.directives.macros) {
-    if (scope.directives.predefined.get(name) === macro) continue;
-    const result = evaluator.evaluate(macro);
-    if (!(result instanceof SourceError)) macros.set(name, result);
-    else if (!scope.kindOf(name)) unusable.set(name, result);
-  }
-  return { macros, unusable };
+  const preprocessor = new Preprocessor(source, { target, standard: options.standard, defines });
+  const tokens = preprocessor.run();
+  checkPreprocessedFor(target, preprocessor.table, preprocessor.listedMacros);
+  const { standard } = preprocessor;
+  const scope = new Scope(target, preprocessor.pragmas, standard === "c23");
+  scope.isC89 = standard === "c89";
+  return { source, tokens, scope, standard, preprocessor };
 }

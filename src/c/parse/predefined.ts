@@ -1,9 +1,8 @@
 // The type names that need no declaration: the compilers' own, and those of stddef.h, stdint.h and their kin.
-import type { Architecture, Target } from "../../target/target.ts";
+import type { Target } from "../../target/target.ts";
 import { c } from "../constructors.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
 import type { CIntegerType, CType } from "../types.ts";
-import type { Directives } from "./directives.ts";
 
 /** The built-in types of Clang and GCC that irsmith cannot describe. */
 export const UNSUPPORTED_TYPE_NAME =
@@ -19,7 +18,13 @@ export function predefinedTypes(target: Target): Map<string, CType> {
   };
 
   const exact = { 8: c.signedChar, 16: c.short, 32: c.int, 64: STANDARD_INTEGERS[model.int64Type] };
-  const fast = { ...exact, ...fastIntegers(target) };
+  const byName = { "signed char": c.signedChar, short: c.short, int: c.int, long: c.long };
+  const fast = {
+    8: byName[model.fast8Type],
+    16: byName[model.fast16Type],
+    32: byName[model.fast32Type],
+    64: exact[64],
+  };
   for (const bits of [8, 16, 32, 64] as const) {
     definePair(`int${bits}`, exact[bits]);
     definePair(`int_least${bits}`, exact[bits]);
@@ -58,43 +63,7 @@ export function predefinedTypes(target: Target): Map<string, CType> {
   return types;
 }
 
-/** Each C library has its own idea of the fastest 16-bit and 32-bit integers. */
-function fastIntegers({ os, environment }: Target): { 16?: CIntegerType; 32?: CIntegerType } {
-  if (environment === "msvc" || environment === "musl") return { 16: c.int };
-  return os === "linux" ? { 16: c.long, 32: c.long } : {};
-}
-
-function maxAlignType({ os, environment }: Target): CType {
-  if (environment === "msvc" || os === "macos") return c.longDouble;
+function maxAlignType({ dataModel }: Target): CType {
+  if (dataModel.maxAlignType === "long double") return c.longDouble;
   return c.struct(undefined, { __max_align_ll: { type: c.longLong, align: 8 }, __max_align_ld: c.longDouble });
-}
-
-const ARCHITECTURE_MACROS: Partial<Record<Architecture, string>> = {
-  x86_64: "__x86_64__",
-  i686: "__i386__",
-  aarch64: "__AARCH64EL__",
-  aarch64_be: "__AARCH64EB__",
-  arm64ec: "__arm64ec__",
-  armv7: "__arm__",
-  riscv64: "__riscv",
-  riscv32: "__riscv",
-  powerpc64le: "__powerpc64__",
-  s390x: "__s390x__",
-  wasm32: "__wasm32__",
-  bpfel: "__BPF__",
-  spir64: "__SPIR64__",
-  spirv64: "__SPIRV64__",
-};
-
-/** Whether a preprocessor's own macros show that it worked for some other target. */
-export function isForOtherTarget(directives: Directives, target: Target): boolean {
-  const has = (name: string) => directives.predefined.has(name);
-  const pointerSize = directives.predefined.get("__SIZEOF_POINTER__");
-  if (!pointerSize) return false;
-  return (
-    !has(ARCHITECTURE_MACROS[target.arch] ?? "__STDC__") ||
-    Number(directives.bodyOf(pointerSize)) !== target.dataModel.pointerSize ||
-    has("_WIN32") !== (target.os === "windows") ||
-    has("__APPLE__") !== (target.os === "macos")
-  );
 }

@@ -5,7 +5,7 @@ import { decodeText } from "../../support/text.ts";
 /** Thrown for text that cannot be read until a preprocessor has been over it. */
 export class NeedsPreprocessing extends SourceError {}
 
-/** The mend for such text. */
+/** The fix for such text. */
 export const PREPROCESS_HINT = 'Run the text through preprocess from "irsmith/run" first';
 
 /** A line marker: the line that starts at `offset` is `line` of `file`. */
@@ -15,11 +15,15 @@ interface Marker {
   readonly line: number;
 }
 
+/** Clang and GCC both start their output with line markers, one of which names the compiler's own macros. */
+const PREPROCESSOR_OUTPUT = /^\s*(?:# \d+ ".*\n){0,3}# \d+ "<built-in>"/;
 const SPLICE = /\\[ \t]*\n/g;
 
 export class Source {
   /** The text with every line ending as "\n", and with spliced lines joined. */
   readonly text: string;
+  /** Whether the text came out of a preprocessor, so that its macros are expanded already. */
+  readonly isPreprocessed: boolean;
   private readonly unspliced: string;
   /** Where each splice was in `text`, and how many characters had been removed up to and with it. */
   private readonly splices: { offset: number; removed: number }[] = [];
@@ -33,6 +37,7 @@ export class Source {
     }
     this.unspliced = decoded.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
     this.markers = [{ offset: 0, file, line: 1 }];
+    this.isPreprocessed = PREPROCESSOR_OUTPUT.test(this.unspliced);
     let removed = 0;
     this.text = this.unspliced.replace(SPLICE, (splice, offset: number) => {
       this.splices.push({ offset: offset - removed, removed: removed + splice.length });
@@ -46,9 +51,9 @@ export class Source {
     return this.markers[this.markers.length - 1].file;
   }
 
-  /** Whether the text has line markers, and so came out of a preprocessor. */
-  get isPreprocessed(): boolean {
-    return this.markers.length > 1;
+  /** Each file that a marker names, with where its first marker ends. */
+  get files(): ReadonlyMap<string, number> {
+    return new Map(this.markers.toReversed().map(({ file, offset }) => [file, offset]));
   }
 
   mark(offset: number, line: number, file = this.currentFile): void {
@@ -82,7 +87,7 @@ export class Source {
 }
 
 /** The index of the last of some ordered entries that starts at or before `offset`, or -1. */
-export function lastAtOrBefore(entries: readonly { readonly offset: number }[], offset: number): number {
+function lastAtOrBefore(entries: readonly { readonly offset: number }[], offset: number): number {
   let low = 0;
   let high = entries.length;
   while (low < high) {

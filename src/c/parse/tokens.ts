@@ -8,6 +8,7 @@ export type TokenKind =
   | "string"
   | "character"
   | "punctuator"
+  | "stray"
   | "end"
   | "basic type"
   | "tag"
@@ -18,10 +19,13 @@ export type TokenKind =
   | "pragma"
   | "keyword";
 
-/** A token. Equal names, keywords and punctuators share one object, and a keyword has its standard spelling. */
+/** A token. Names, keywords and punctuators that are spelt alike share one object. */
 export interface Token {
   readonly kind: TokenKind;
+  /** For a keyword or a punctuator, its standard spelling. */
   readonly text: string;
+  /** How it was written, if not as `text`. */
+  readonly spelling?: string;
   /** On a `{`: what pragmas say about a record that it opens. */
   readonly layout?: LayoutPragmas;
 }
@@ -56,7 +60,7 @@ const KEYWORDS: Keywords = {
     __vectorcall __regcall __pascal`,
   keyword: `sizeof _Alignof __alignof__=__alignof _Static_assert asm=__asm=__asm__ _Generic default if else for while do
     switch case break continue goto return`,
-  punctuator: `[=<: ]=:> {=<% }=%> ( ) . ... -> ++ -- & * + - ~ ! / % << >> < > ^ | && || ? : :: ; , # ##`,
+  punctuator: `[=<: ]=:> {=<% }=%> ( ) . ... -> ++ -- & * + - ~ ! / % << >> < > ^ | && || ? : :: ; , #=%: ##=%:%:`,
 };
 
 const WINDOWS_KEYWORDS: Keywords = {
@@ -75,20 +79,28 @@ const OPERATORS_WITH_EQUALS = "= == != <= >= += -= *= /= %= &= |= ^= <<= >>=";
 export function reservedTokens(target: Target): Map<string, Token> {
   const known = new Map<string, Token>();
   const dialects = [KEYWORDS];
-  if (target.os === "windows") dialects.push(WINDOWS_KEYWORDS);
-  if (target.arch === "powerpc64le") dialects.push(ALTIVEC_KEYWORDS);
+  if (target.dataModel.dialect !== "gnu") dialects.push(WINDOWS_KEYWORDS);
+  if (target.family === "powerpc") dialects.push(ALTIVEC_KEYWORDS);
   for (const [kind, entries] of dialects.flatMap(Object.entries) as [TokenKind, string][]) {
     for (const entry of entries.split(/\s+/)) {
-      const spellings = entry.split("=");
-      const token = known.get(spellings[0]) ?? { kind, text: spellings[0] };
-      for (const spelling of spellings) known.set(spelling, token);
+      const [text, ...others] = entry.split("=");
+      const token = known.get(text) ?? { kind, text };
+      known.set(text, token);
+      for (const spelling of others) known.set(spelling, { ...token, spelling });
     }
   }
   for (const text of OPERATORS_WITH_EQUALS.split(" ")) known.set(text, { kind: "punctuator", text });
   return known;
 }
 
+const NOT_WORDS = new Set<TokenKind>(["punctuator", "number", "string", "character", "stray", "end"]);
+
 /** Whether a token is a name or a keyword. */
 export function isWord({ kind }: Token): boolean {
-  return kind !== "punctuator" && kind !== "number" && kind !== "string" && kind !== "character" && kind !== "end";
+  return kind === "name" || !NOT_WORDS.has(kind);
+}
+
+/** A token as it was written. */
+export function spellingOf(token: Token): string {
+  return token.spelling ?? token.text;
 }
