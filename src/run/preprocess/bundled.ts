@@ -1,14 +1,15 @@
 // Preprocesses with the WebAssembly build of Clang, which sees only the files that it is handed. So we follow the
 // #include lines ourselves, whatever conditions they are under, and hand over every file that they could mean.
+
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { decodeText, encodeText } from "../../support/text.ts";
-import type { Target } from "../../target/target.ts";
 import { ToolError } from "../errors.ts";
-import { hostTarget } from "../host-target.ts";
 import { bundledCompiler } from "../wasm/compiler-process.ts";
 import { readText } from "./diagnostics.ts";
+import { libraryFolders } from "./libraries.ts";
 import { type Request, TEXT_INPUT, textInput } from "./request.ts";
+import { listingFlags, withRestoredMacros } from "./restored-macros.ts";
 
 /** The folder in which Clang finds its copy of this machine's files. */
 const MIRROR = "irsmith-host";
@@ -29,7 +30,7 @@ export async function preprocessBundled(request: Request): Promise<string> {
   const args = [
     ...request.flags,
     // Its own C library is WASI's, which must not pass for another target's.
-    ...(target.os === "wasi" ? [] : ["-nostdlibinc"]),
+    ...(target.platform.libc === "wasi" ? [] : ["-nostdlibinc"]),
     ...userFolders.flatMap((folder) => ["-I", mirrored(folder)]),
     ...systemFolders.flatMap((folder) => ["-idirafter", mirrored(folder)]),
     ...(text === undefined ? [mirrored(resolve(file))] : ["-iquote", mirrored(home), TEXT_INPUT]),
@@ -41,8 +42,12 @@ export async function preprocessBundled(request: Request): Promise<string> {
         ...files.inputs,
         ...textInput({ ...request, text: text && files.withMirroredPaths(text, home) }),
       };
-      const bytes = await bundledCompiler().invoke({ action: "preprocess", args, inputs, output: "out.i", signal });
-      return decodeText(bytes).replace(/^# \d+ ".*/gm, (marker) => restoreMarker(marker, file));
+      const run = async (own: readonly string[]) =>
+        decodeText(
+          await bundledCompiler().invoke({ action: "preprocess", args: own, inputs, output: "out.i", signal }),
+        );
+      const output = (await run(args)).replace(/^# \d+ ".*/gm, (marker) => restoreMarker(marker, file));
+      return files.popsMacros ? withRestoredMacros(output, await run(listingFlags(args))) : output;
     } catch (error) {
       if (!(error instanceof ToolError) || error.output === "") throw error;
       // A macro can name a header, and then only Clang knows which.
@@ -64,18 +69,11 @@ function restoreMarker(marker: string, file: string): string {
   return marker.replace(`"${mirrored(resolve(file))}"`, () => written).replace(MIRRORED_PATH, "");
 }
 
-/** Where Linux distributions keep a target's C library headers, in Clang's order. */
-function libraryFolders({ os, name }: Target): string[] {
-  if (os !== "linux" || process.platform !== "linux") return [];
-  const multiarch = name.replace("armv7", "arm");
-  const own = [`/usr/${multiarch}/include`, `/usr/include/${multiarch.replace("i686", "i386")}`].filter(existsSync);
-  const isHost = name === hostTarget()?.name;
-  return isHost || own.length > 0 ? ["/usr/local/include", ...own, "/usr/include"] : [];
-}
-
 /** The files that Clang may need, by their paths in its file system. */
 class Mirror {
   readonly inputs: Record<string, Uint8Array> = {};
+  /** Whether any text so far has a `#pragma pop_macro`. */
+  popsMacros = false;
   private readonly seen = new Set<string>();
   private readonly folders: readonly string[];
 
@@ -85,6 +83,7 @@ class Mirror {
 
   /** Adds what the #include lines of `text`, a file in `home`, could mean. */
   follow(text: string, home: string): void {
+    this.popsMacros ||= text.includes("pop_macro");
     for (const [, name] of text.matchAll(INCLUDE)) this.add(name, home);
   }
 
@@ -98,6 +97,7 @@ class Mirror {
         const text = this.seen.has(path) ? undefined : readText(path);
         this.seen.add(path);
         if (text === undefined) continue;
+        this.popsMacros ||= text.includes("pop_macro");
         this.inputs[mirrored(path)] = encodeText(this.withMirroredPaths(text, dirname(path)));
         for (const [, inner] of text.matchAll(INCLUDE)) pending.push({ name: inner, home: dirname(path) });
       }

@@ -16,8 +16,6 @@ export interface Request {
 /** The file in which text is handed to Clang. */
 export const TEXT_INPUT = "irsmith-input.h";
 
-const RISCV_ABI_SUFFIXES = { hard: "d", single: "f", softfp: "", soft: "" };
-
 /** The request's text, if it has any, as a job's inputs. */
 export function textInput({ file, text }: Request): Record<string, Uint8Array> {
   if (text === undefined) return {};
@@ -27,15 +25,14 @@ export function textInput({ file, text }: Request): Record<string, Uint8Array> {
 
 /** The flags that give Clang a target's predefined macros. */
 export function targetFlags(target: Target): string[] {
-  const { arch, cpu, features, floatAbi } = target;
+  const { family, cpu, features, floatAbi } = target;
   const plain = getTarget(target.name);
-  const flags = [`--target=${arch === "armv7" || arch === "wasm32" ? plain.name : target.triple}`];
+  // Clang finds Debian's headers for these only under the short spelling of the triple.
+  const isShort = (family === "arm" || family === "wasm") && target.osVersion.length === 0;
+  const flags = [`--target=${isShort ? plain.name : target.triple}`];
   if (cpu !== undefined && cpu !== plain.cpu) flags.push("-Xclang", "-target-cpu", "-Xclang", cpu);
   for (const feature of features) {
     if (!plain.features.includes(feature)) flags.push("-Xclang", "-target-feature", "-Xclang", feature);
   }
-  if (floatAbi === plain.floatAbi) return flags;
-  if (arch === "armv7") return [...flags, `-mfloat-abi=${floatAbi}`];
-  if (!arch.startsWith("riscv")) return [...flags, "-msoft-float"];
-  return [...flags, `-mabi=${arch === "riscv64" ? "lp64" : "ilp32"}${RISCV_ABI_SUFFIXES[floatAbi]}`];
+  return floatAbi === plain.floatAbi ? flags : [...flags, ...target.floatAbiFlags];
 }
