@@ -42,6 +42,7 @@ export { alignOf, layoutOf, sizeOf } from "./c/layout.ts";
 export { offsetOf } from "./c/members.ts";
 export type { ParseCOptions } from "./c/parse/index.ts";
 export { parseC } from "./c/parse/index.ts";
+export type { CStandard } from "./c/preprocess/initial-macros.ts";
 export { spell } from "./c/spell.ts";
 export type {
   CArrayType,
@@ -71,8 +72,13 @@ export type {
 } from "./c/types.ts";
 export type { CHeaderOptions } from "./clib/c-header/header.ts";
 export { cHeader } from "./clib/c-header/header.ts";
-export type { CLibrary, ImportCOptions } from "./clib/library.ts";
-export { importC } from "./clib/library.ts";
+export type { CompileCOptions } from "./clib/codegen/compile.ts";
+export { compileC } from "./clib/codegen/compile.ts";
+export type { ImportCOptions } from "./clib/import.ts";
+export { importC } from "./clib/import.ts";
+export type { CLibrary } from "./clib/library.ts";
+export type { CMacroArgument } from "./clib/macro-arguments.ts";
+export type { CGlobalOptions } from "./clib/variables.ts";
 export type { CWriteBack, WriteBackOptions } from "./interop/functions/arc.ts";
 export type { CArgument, CCallOptions } from "./interop/functions/call.ts";
 export type { CBody, CDefineOptions } from "./interop/functions/define.ts";

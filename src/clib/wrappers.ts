@@ -25,8 +25,9 @@ function wrapperType({ returns, params, noreturn }: CFunctionType): CFunctionTyp
 }
 
 /** Declares a function, and defines its wrapper unless it is variadic. */
-export function addWrapper(library: CLibrary, { name, type }: CFunctionDeclaration): void {
-  const callee = library.function(name);
+export function addWrapper(library: CLibrary, declaration: CFunctionDeclaration): void {
+  const { name, type } = declaration;
+  const callee = library.symbolFor(declaration);
   if (type.variadic) return;
   const wrapper = WRAPPER_PREFIX + name;
   if (library.header.functions.has(wrapper) || library.header.variables.has(wrapper)) {
@@ -42,7 +43,7 @@ export function addWrapper(library: CLibrary, { name, type }: CFunctionDeclarati
     const args = type.params.map((param, at) =>
       isAggregate(param.type) ? objectAt(param.type, params[at]) : params[at],
     );
-    const result = library.call(b, name, args);
+    const result = library.call(b, callee, args, { type });
     if (type.noreturn) return;
     // The result is copied afterwards, so its address may be that of an argument.
     if (resultAddress) objectAt(type.returns, resultAddress).set(result);

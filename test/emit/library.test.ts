@@ -90,7 +90,6 @@ describe("calls", () => {
     ],
     ["has 3 values, but 'div_t' takes 2", (b, lib) => lib.call(b, "show", [[1, 2, 3]])],
     ['Give the option "type"', (b, lib) => lib.call(b, ptr.null())],
-    ["is static, and its body is in the header", (b, lib) => lib.call(b, "twice", [1])],
     ["needs a function or a pointer to one, but was given 'int'", (b, lib) => lib.call(b, "count")],
     ["has no member 'remm'", (b, lib) => lib.call(b, "div", [1, 2]).get("remm")],
     ["is past the end", (b, lib) => lib.call(b, "make").get("a[4]")],

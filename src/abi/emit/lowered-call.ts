@@ -103,9 +103,10 @@ export class LoweredCall {
     const { type, callingConvention } = prototype;
     const call =
       unwind === undefined
-        ? b.call(callee, irArguments, { type, callingConvention, name, tail })
-        : b.invoke(callee, irArguments, { type, callingConvention, name, unwind });
-    call.attributes = attributes;
+        ? b.call(callee, irArguments, { type, callingConvention, attributes, name, tail })
+        : b.invoke(callee, irArguments, { type, callingConvention, attributes, name, unwind });
+    // The callee's declaration adds its own, which are wrong if it is called through another type.
+    if (call.attributes !== attributes) call.attributes = attributes;
     for (const place of this.lent) lend(place, call);
     return call;
   }

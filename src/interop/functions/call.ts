@@ -8,6 +8,7 @@ import { isSameType } from "../../abi/emit/same-type.ts";
 import { type Lowered, lower } from "../../abi/emit/signature.ts";
 import type { Passing } from "../../abi/passing.ts";
 import type { Builder } from "../../build/builder.ts";
+import { coreOf } from "../../build/core.ts";
 import { c } from "../../c/constructors.ts";
 import { resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
@@ -152,9 +153,8 @@ class CallEmitter {
     if (type.noreturn && b.position.before === undefined && options.tail !== "musttail") {
       // The caller may go on adding code, as it may in C.
       b.unreachable();
-      const dead = b.addBlock("noreturn.cont");
-      dead.moveAfter(b.block);
-      b.positionAtEnd(dead);
+      const core = coreOf(b);
+      core.enter(core.newBlock("noreturn.cont"));
     }
     if (type.returns.kind === "void") return returned;
 

@@ -18,6 +18,7 @@ import { i8, type Type } from "../../ir/types.ts";
 import { replaceAllUses } from "../../ir/uses.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
+import { checkAvailable, mayBeMissing } from "./availability.ts";
 
 /** A function from a header, or one that has only a name and a type. */
 export type FunctionEntry = Pick<CFunctionDeclaration, "name" | "type"> & Partial<CFunctionDeclaration>;
@@ -33,7 +34,8 @@ export function haveSameShape(a: Type, b: Type): boolean {
 
 function applyLinkage(global: GlobalValue, declaration: Partial<CDeclaration>): void {
   if (declaration.static) global.linkage = "internal";
-  else if (declaration.weak) global.linkage = "extern_weak";
+  else if (declaration.weak || mayBeMissing(declaration, global.module.target as Target))
+    global.linkage = "extern_weak";
   if (declaration.dllimport && global.module.target?.platform.hasDllStorage && !declaration.static)
     global.dllStorage = "dllimport";
 }
@@ -74,15 +76,14 @@ export function declareFunction(
 ): IRFunction {
   if (entry.error) throw entry.error;
   const target = module.target as Target;
+  if (!exact) checkAvailable(entry, target);
   const lowered = lower(entry.type, target, nonCopyable);
   const { type, callingConvention } = lowered.prototype;
   const symbol = symbolOf(entry, target);
   const known = module.getGlobal(symbol);
   if (known === undefined) {
     if (entry.static && entry.hasBody && !exact) {
-      throw new UsageError(
-        `'${entry.name}' is static, and its body is in the header, so there is no symbol to call. Define it here, or call it from a C file.`,
-      );
+      throw new UsageError(`'${entry.name}' is static, and its body is in the header, so there is no symbol to call.`);
     }
     const fn = addFunction(module, symbol, entry, lowered);
     applySignature(fn, entry, lowered, nonCopyable);
@@ -125,7 +126,8 @@ function isIncomplete(type: CType): boolean {
   return type.kind === "void" || (isRecord(type) && !type.definition.fields && !type.definition.error);
 }
 
-export function declareVariable(module: Module, declaration: CVariableDeclaration): GlobalVariable {
+/** The module's global for a C variable, declared now if need be. A static one can only be about to be defined. */
+export function declareVariable(module: Module, declaration: CVariableDeclaration, isDefined = false): GlobalVariable {
   const { name, type, asmLabel, threadLocal, error } = declaration;
   if (error) throw error;
   const target = module.target as Target;
@@ -133,7 +135,9 @@ export function declareVariable(module: Module, declaration: CVariableDeclaratio
   const known = module.getGlobal(symbol);
   if (known instanceof GlobalVariable) return known;
   if (known) throw new UsageError(`'${name}' is a variable in C, but the module has a ${known.kind} of that name.`);
-  if (declaration.static) throw new UsageError(`'${name}' is static, so there is no symbol to link against.`);
+  if (!isDefined) checkAvailable(declaration, target);
+  if (declaration.static && !isDefined)
+    throw new UsageError(`'${name}' is static, so there is no symbol to link against.`);
 
   const element = baseElement(type);
   const variable = module.variable(symbol, isIncomplete(type) ? i8 : memoryType(type, target), {

@@ -59,16 +59,19 @@ export class CInitializer {
   readonly name: string;
   /** @internal */
   readonly emit: (object: CObject) => void;
-  /** @internal */
-  readonly toConstant: (type: CType) => { readonly type: CType; readonly value: Constant };
+  /** @internal The macro's use as C. The names of its arguments are added to `bindings`. */
+  readonly toText: (b: Builder, bindings: Map<string, NamedInput>) => string;
 
   /** @internal */
-  constructor(name: string, emit: CInitializer["emit"], toConstant: CInitializer["toConstant"]) {
+  constructor(name: string, emit: CInitializer["emit"], toText: CInitializer["toText"]) {
     this.name = name;
     this.emit = emit;
-    this.toConstant = toConstant;
+    this.toText = toText;
   }
 }
+
+/** @internal What a name in C text stands for. */
+export type NamedInput = CObject | { readonly type: CType; readonly value: Value };
 
 /** How an error names an input. As a function, it costs nothing until there is an error. */
 export type Subject = string | (() => string);
