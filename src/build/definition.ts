@@ -17,8 +17,6 @@ import type { ScopeStack } from "./scopes/stack.ts";
 /** Emits a function's code. What it returns is ignored: end the function with `b.ret`. */
 export type Body = (b: Builder, ...params: Argument[]) => unknown;
 
-export { whenDefined } from "./home.ts";
-
 /** Ends the block in which a body left its builder, if that can be done without a guess. */
 function finish(b: Builder, entry: Block, scopes: ScopeStack): void {
   const [unplaced] = scopes.awaitedLabels ?? [];
@@ -61,7 +59,7 @@ function checkEarlierCalls(fn: IRFunction, { callingConvention, attributes }: Fu
 }
 
 /** Returns a function that puts a declaration back as it is now. */
-function snapshot(fn: IRFunction): () => void {
+export function snapshot(fn: IRFunction): () => void {
   const { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, section, comdat, align } = fn;
   const { callingConvention, attributes, personality, gc, attachments } = fn;
   const names = fn.params.map((param) => param.name);
