@@ -22,7 +22,9 @@ export async function readC<T>(
   options: PreprocessOptions,
   read: (text: string | Uint8Array, defines?: readonly string[]) => T,
 ): Promise<T> {
-  if (!options.defines?.length) {
+  // A folder to search may have its own <stdint.h>, which must win over ours.
+  const mayOverrideHeaders = !!options.includeDirs?.length && /^\s*#\s*include/m.test(decodeText(input.bytes));
+  if (!mayOverrideHeaders) {
     try {
       return read(input.bytes, options.defines);
     } catch (error) {
@@ -41,7 +43,7 @@ export async function readC<T>(
 
 export function readHeader(input: Input, options: PreprocessOptions): Promise<CHeader> {
   const { target, standard } = options;
-  return readC(input, options, (text) => parseC(text, { target, file: input.name, standard }));
+  return readC(input, options, (text, defines) => parseC(text, { target, file: input.name, standard, defines }));
 }
 
 /** An error in preprocessed text, with the line and column that the user wrote. */

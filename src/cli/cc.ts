@@ -24,7 +24,7 @@ export async function ccCommand(file: string, options: CcOptions): Promise<void>
   if (name === undefined) throw new CommandLineError("This machine is not a supported target. Name one with --target.");
   const target = checkUsage(() => getTarget(name));
   const input = readInput(file);
-  const request = { target, includeDirs, defines: define, standard: standard === "c23" ? standard : undefined };
+  const request = { target, includeDirs, defines: define, standard };
   const compiled = await readC(input, request, (text, defines) => {
     const module = new Module(input.name, { target });
     const unit = { directory: process.cwd(), language: "C11", producer: "irsmith" };

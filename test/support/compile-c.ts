@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Module } from "../../src/build/module.ts";
-import { type CompileCOptions, compileC } from "../../src/clib/codegen/compile.ts";
+import { type CompileCOptions, compileC } from "../../src/c.ts";
 import { assertValid } from "../../src/index.ts";
 import { tool, tryTool } from "./tools.ts";
 

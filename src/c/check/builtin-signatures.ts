@@ -71,6 +71,8 @@ function intrinsics(): Signatures {
     "long(long, long)": "expect",
     "long(long, long, double)": "expect_with_probability",
     "long(long)": "unpredictable",
+    "int()": "flt_rounds",
+    "unsigned long long()": "readcyclecounter",
     "void(bool)": "assume",
     "void*(void*, constant, ptrdiff_t?)": "assume_aligned",
     "void(void*, void*)": "assume_separate_storage",

@@ -28,6 +28,7 @@ export interface Attributes extends SymbolAttributes {
   /** The function that is called when a local variable goes out of scope. */
   cleanup?: string;
   mustTail?: boolean;
+  overloadable?: boolean;
   /** These two keywords are allowed in fewer places than the attributes that mean the same. */
   hasAlignas?: boolean;
   hasNoreturnKeyword?: boolean;
@@ -285,7 +286,7 @@ function withoutArguments(p: Parser, name: string, offset: number): Attributes |
   if (!UNSUPPORTED.has(name)) return undefined;
   const error = p.unsupported(`the attribute ${name}`, offset);
   if (name === "address_space") p.scope.outOfReach.add(error);
-  return { offset, error };
+  return { offset, error, overloadable: name === "overloadable" };
 }
 
 function withArguments(p: Parser, name: string, offset: number): Attributes | undefined {

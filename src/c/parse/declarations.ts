@@ -184,7 +184,7 @@ function parseFunction(p: Parser, entry: Entry, written: CFunctionType, mayHaveB
   const declaration = addFunction(p, entry, type);
   if (!p.is("{") || !mayHaveBody || !parameters) return false;
   // GNU C lets a definition replace one that was only for inlining.
-  if (declaration.hasBody && p.isStrict && !mayBeRedefined)
+  if (declaration.hasBody && p.isStrict && !mayBeRedefined && !declaration.error)
     throw p.error(`'${entry.name}' is defined twice`, entry.offset);
   if (!entry.isInline && mayBeRedefined) declaration.declaredAs.inline = true;
   declaration.hasBody = true;

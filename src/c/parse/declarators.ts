@@ -188,8 +188,6 @@ function parseParameters(p: Parser): Step {
     const { type } = params.pop() as CParameter;
     if (type.const || type.volatile) throw p.error("a lone void among parameters cannot be qualified");
   }
-  if (params.length === 0 && variadic && p.isStrict && !p.scope.isC23)
-    throw p.error("before C23, '...' needs a parameter before it");
   if (p.isStrict) checkDistinct(p, params);
   return { kind: "function", params, variadic, isOld: false, lengths: p.takeLengths(mark) };
 }

@@ -24,6 +24,7 @@ import {
   unary,
   update,
 } from "../check/operators.ts";
+import { callOverloaded } from "../check/overloads.ts";
 import { c, qualify } from "../constructors.ts";
 import {
   type ArithmeticOperator,
@@ -36,7 +37,7 @@ import type { CType } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
 import { implicitDeclaration, isBuiltinName, parseBuiltin, parseGeneric } from "./builtins.ts";
-import { type PlainConstant, parseConstant, plainConstant } from "./constants.ts";
+import { plainConstant } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
 import { VariableDeclaration } from "./entities.ts";
 import { parseInitializer } from "./initializers.ts";
@@ -312,7 +313,8 @@ function parseName(p: Parser): Expression {
   const found = isBuiltinName(p, name) ? undefined : useName(p, name, offset);
   if (!found) return parseUndeclaredName(p, name, offset);
   p.next();
-  return found;
+  const overloads = found.kind === "function" && found.declaration.error && p.is("(") && p.scope.overloads.get(name);
+  return overloads ? callOverloaded(p, overloads, parseArguments(p), offset) : found;
 }
 
 /** The names that mean something unless the program declares them. */
@@ -371,9 +373,4 @@ export function useName(p: Parser, name: string, offset: number): Expression | u
   const constant = scope.unknownConstants.get(name) ?? scope.enumConstants.get(name);
   if (constant instanceof SourceError) throw constant;
   return constant && integer(constant.value, constant.type, offset);
-}
-
-/** `parseConstant` under the name that macros.ts imports. */
-export function parseConditional(p: Parser): PlainConstant & { readonly error?: SourceError } {
-  return parseConstant(p);
 }

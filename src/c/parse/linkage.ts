@@ -77,6 +77,23 @@ export function addFunction(p: Parser, entry: Entry, written: CFunctionType): Fu
   declaration.importModule ??= attributes?.importModule;
   declaration.importName ??= attributes?.importName;
   addProperties(p, declaration, entry);
+  if (p.isStrict && attributes?.overloadable) return storage === "static" ? addOverload(p, entry, type) : declaration;
+  if (p.isStrict && type.variadic && type.params.length === 0 && !p.scope.isC23) {
+    throw p.error("before C23, '...' needs a parameter before it", offset);
+  }
+  return declaration;
+}
+
+/** The name's own declaration keeps the error, so that only a call can reach an overload. */
+function addOverload(p: Parser, entry: Entry, type: CFunctionType): FunctionDeclaration {
+  const { name, attributes, offset } = entry;
+  const overloads = p.scope.overloads.get(name) ?? [];
+  let declaration = overloads.find((other) => areCompatible(other.type, type, p.target));
+  if (!declaration) {
+    declaration = new FunctionDeclaration(name, type, p.source, offset);
+    p.scope.overloads.set(name, [...overloads, declaration]);
+  }
+  addProperties(p, declaration, { ...entry, attributes: { ...attributes, offset, error: undefined } });
   return declaration;
 }
 

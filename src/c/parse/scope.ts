@@ -19,6 +19,8 @@ export class Scope {
   readonly unknownConstants = new Map<string, SourceError>();
   /** The functions and variables that have been declared in a block, which hides them from the rest of the file. */
   readonly blockExterns = new Map<string, FunctionDeclaration | VariableDeclaration>();
+  /** In a program, the static functions that share each `overloadable` name. */
+  readonly overloads = new Map<string, FunctionDeclaration[]>();
   /** The library functions that builtins have called. */
   readonly libraryFunctions = new Map<string, FunctionDeclaration>();
   /** The text of each `asm` at file scope. */

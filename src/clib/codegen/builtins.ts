@@ -30,6 +30,8 @@ const OWN_EMITTERS: Record<string, Emitter | undefined> = {
     const list = new CObject(f.b, c.va_list, emitPointee(f, args[0]));
     return fromOperand(f, vaArg(f.b, list, type, f.unit.nonCopyable), type);
   },
+  __builtin_flt_rounds: (f) => f.b.intrinsic("get.rounding"),
+  __builtin_readcyclecounter: (f) => f.b.intrinsic("readcyclecounter"),
   __builtin_memcpy: emitTransfer,
   __builtin_memmove: emitTransfer,
   __builtin_memset(f, { args }) {

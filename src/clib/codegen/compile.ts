@@ -2,7 +2,7 @@
 import { DebugInfo } from "../../build/debug/debug-info.ts";
 import { Module } from "../../build/module.ts";
 import { parseProgram } from "../../c/parse/declarations.ts";
-import { readTranslationUnit } from "../../c/parse/index.ts";
+import { type ParseCOptions, readTranslationUnit } from "../../c/parse/index.ts";
 import { Parser } from "../../c/parse/parser.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { arrayType } from "../../ir/compound-types.ts";
@@ -12,20 +12,12 @@ import type { GlobalValue } from "../../ir/globals.ts";
 import { type ArrayType, ptr } from "../../ir/types.ts";
 import type { Constant } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { checkChoice, checkOptions } from "../../support/options.ts";
+import { checkOptions } from "../../support/options.ts";
 import { UnitDebug } from "./debug.ts";
 import { type Declaration, Unit } from "./unit.ts";
 
-export const C_STANDARDS = ["c89", "c99", "c11", "c17", "c23"] as const;
-
 /** Options of `compileC`. */
-export interface CompileCOptions {
-  /** The file's name, for errors and debug info, where line markers give none. */
-  readonly file?: string;
-  /** The version of C, always with GNU's extensions. By default it is what preprocessed text says, or else "c17". */
-  readonly standard?: (typeof C_STANDARDS)[number];
-  /** Macros to define first, each as `NAME` or `NAME=VALUE`. */
-  readonly defines?: readonly string[];
+export interface CompileCOptions extends Omit<ParseCOptions, "target"> {
   /** Adds debug info: in a compile unit of its own for `true`, or in the one that is given. */
   readonly debug?: boolean | DebugInfo;
 }
@@ -53,17 +45,13 @@ export function compileC(module: Module, text: string | Uint8Array, options: Com
       'compileC needs a module with a target, as in new Module("demo", { target: "x86_64-linux-gnu" }).',
     );
   }
-  const { file = "<c>", standard, debug } = options;
-  if (standard !== undefined) checkChoice("C standard", standard, C_STANDARDS);
+  const { debug, ...reading } = options;
   if (debug instanceof DebugInfo ? debug.module !== module : typeof (debug ?? false) !== "boolean") {
     throw new UsageError('The "debug" option of compileC is true, false, or a DebugInfo of the same module.');
   }
-  const { source, tokens, scope } = readTranslationUnit(text, {
-    target,
-    file,
-    standard: standard && (standard === "c23" ? "c23" : "c17"),
-  });
-  scope.isC89 = standard === "c89";
+  const { source, tokens, scope, standard } = readTranslationUnit(text, { ...reading, target });
+  const [pragma] = scope.directives.unsupportedInPrograms;
+  if (pragma) throw pragma;
   parseProgram(new Parser(source, tokens, scope));
 
   const unit = new Unit(module, scope, { isProgram: true, nonCopyable: [] });
@@ -71,8 +59,9 @@ export function compileC(module: Module, text: string | Uint8Array, options: Com
   const undo = checkpoint(module);
   try {
     if (debug) {
-      const language = DEBUG_LANGUAGES[standard ?? "c17"];
-      const info = debug === true ? new DebugInfo(module, { file, language, producer: "irsmith" }) : debug;
+      const language = DEBUG_LANGUAGES[standard];
+      const info =
+        debug === true ? new DebugInfo(module, { file: options.file ?? "<c>", language, producer: "irsmith" }) : debug;
       unit.debug = new UnitDebug(info, source);
     }
     const roots = declarations.filter((declaration) => isRoot(unit, declaration));
