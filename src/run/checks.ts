@@ -65,7 +65,10 @@ export function checkRunsOn(module: Module, triple: string, engine: string): voi
   const unwinding = target.family === "wasm" ? functionThatUnwinds(module) : undefined;
   if (unwinding) {
     throw new UnsupportedError(
-      `"${unwinding.name}" handles exceptions, which the wasm engine cannot do: its C library has no unwinder.`,
+      `"${unwinding.name}" handles exceptions, which the wasm engine cannot do: its C library has no unwinder.` +
+        (module.triple === ""
+          ? ` If that comes from b.defer or a generator, give the module the target ${target}, where they need no unwinding.`
+          : ""),
     );
   }
   checkCompilesFor(module, target);

@@ -1,16 +1,26 @@
 // Compiles modules and links them, with whichever compiler a host provides.
 import type { Module } from "../build/module.ts";
 import { UsageError } from "../support/errors.ts";
+import { assertCompilable } from "../verify/verify.ts";
+import { modulesOf } from "./build/inputs.ts";
 import type { Plan } from "./build/plan.ts";
 import { recipeFor } from "./build/recipe.ts";
 import type { Product } from "./compiler.ts";
 import { sameTarget } from "./triples.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 
-/** Carries a plan out. It has read all that it needs of the modules by the time that it returns. */
-export function compile(plan: Plan): Promise<Product> {
+/**
+ * Carries a plan out. It has read all that it needs of the modules by the time that it returns. A large module is not
+ * verified first, so after a failure the verifier gets the chance to explain it.
+ */
+export async function compile(plan: Plan): Promise<Product> {
   plan.signal?.throwIfAborted();
-  return plan.toolchain.compiler.build(recipeFor(plan), plan);
+  try {
+    return await plan.toolchain.compiler.build(recipeFor(plan), plan);
+  } catch (error) {
+    if (!plan.signal?.aborted) for (const module of modulesOf(plan.inputs)) assertCompilable(module);
+    throw error;
+  }
 }
 
 /** The one triple that the modules and the option agree on, if any names one. */

@@ -31,8 +31,6 @@ export interface Step extends Omit<Job, "signal"> {
   readonly scratch?: readonly string[];
   /** Whether it reads nothing but its inputs, so that its output can be cached. */
   readonly isSelfContained?: boolean;
-  /** Bytes that determine its inputs and are cheaper to make, so that a cached step never makes the inputs. */
-  readonly digest?: Content;
   /** The linker's flag that, with a folder appended, makes it keep and reuse ThinLTO's objects. */
   readonly ltoCacheFlag?: string;
 }

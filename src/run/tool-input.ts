@@ -6,18 +6,20 @@ import type { AttributeList } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
 import { checkLayoutFor } from "../ir/layout-check.ts";
+import type { IRModule } from "../ir/module.ts";
 import { NEWEST_LLVM } from "../ir/versions.ts";
 import { cloneModule } from "../link/clone.ts";
-import type { ModuleUnit } from "../link/split/split.ts";
-import { needsFastSelectionRewrite, rewriteForFastSelection } from "../passes/fast-selection.ts";
+import { type SplitOptions, splitModule } from "../link/split/split.ts";
+import { UndoLog } from "../link/split/undo-log.ts";
+import { rewriteForFastSelection } from "../passes/fast-selection.ts";
 import { hasWholeArgumentStores, misreadsStructArguments, storeArgumentsByField } from "../passes/struct-arguments.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
-import { encodeText } from "../support/text.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { printFor } from "../text/print/print.ts";
+import { moduleFor } from "../versions/index.ts";
 import type { Level, Sanitizer } from "./compiler.ts";
 
-type Writer = (sink: ByteSink) => void;
+export type Writer = (sink: ByteSink) => void;
 
 /** What Clang would have put in the IR for a build's options. For IR that it is given, its flags alone do nothing. */
 export interface Preparation {
@@ -46,7 +48,7 @@ export function editsEveryModule(target: Target, preparation: Preparation): bool
   return marks || isForSize(level) || needsDebugFile || misreadsStructArguments(target);
 }
 
-function preparedAttributes(original: AttributeList, module: Module, preparation: Preparation): AttributeList {
+function preparedAttributes(original: AttributeList, module: IRModule, preparation: Preparation): AttributeList {
   const { level, sanitize, freestanding, overridesCpu, linkTimeTarget } = preparation;
   const has = (name: string) => original.function.has(name);
   const isGeneral = [undefined, module.target?.cpu].some((cpu) => cpu === original.function.get("target-cpu"));
@@ -66,41 +68,26 @@ function preparedAttributes(original: AttributeList, module: Module, preparation
   return overridesCpu && isGeneral ? attributes.without("target-cpu", "tune-cpu") : attributes;
 }
 
-/** A module that marks some exports has made its own choice. */
-function marksExports(module: Module): boolean {
-  return module.globals.some(({ dllStorage }) => dllStorage === "dllexport");
-}
-
-/** What a shared library would export on other systems. */
-function unmarkedExports(module: Module): GlobalValue[] {
-  if (marksExports(module)) return [];
+/** What a shared library would export on other systems. A module that marks some exports has made its own choice. */
+function unmarkedExports(module: IRModule): GlobalValue[] {
+  if (module.globals.some(({ dllStorage }) => dllStorage === "dllexport")) return [];
   const isExternal = ({ linkage }: GlobalValue) => ["external", "weak", "weak_odr", "common"].includes(linkage);
   return module.globals.filter(
     (global) => isExternal(global) && !global.isDeclaration && global.visibility !== "hidden" && !global.threadLocal,
   );
 }
 
-/** Marks the module's definitions for as long as `write` runs, which is far cheaper than a copy. */
-function withMarks(module: Module, preparation: Preparation, write: () => void): void {
+/** Marks the module's definitions until `log` is undone. */
+function mark(module: IRModule, functions: readonly IRFunction[], preparation: Preparation, log: UndoLog): void {
   const prepared = new Map<AttributeList, AttributeList>();
-  const originals = new Map<IRFunction, AttributeList>();
-  const exported = preparation.exportsDefinitions ? unmarkedExports(module) : [];
-  try {
-    for (const fn of module.functions) {
-      if (fn.isDeclaration) continue;
-      const { attributes } = fn;
-      const marked = prepared.get(attributes) ?? preparedAttributes(attributes, module, preparation);
-      prepared.set(attributes, marked);
-      if (marked === attributes) continue;
-      originals.set(fn, attributes);
-      fn.attributes = marked;
-    }
-    for (const global of exported) global.dllStorage = "dllexport";
-    write();
-  } finally {
-    for (const [fn, attributes] of originals) fn.attributes = attributes;
-    for (const global of exported) global.dllStorage = undefined;
+  for (const fn of functions) {
+    if (fn.isDeclaration) continue;
+    const marked = prepared.get(fn.attributes) ?? preparedAttributes(fn.attributes, module, preparation);
+    prepared.set(fn.attributes, marked);
+    log.set(fn, "attributes", marked);
   }
+  if (!preparation.exportsDefinitions) return;
+  for (const global of unmarkedExports(module)) log.set(global, "dllStorage", "dllexport");
 }
 
 function usesFastSelection(target: Target, { level, makesCode }: Preparation): boolean {
@@ -108,24 +95,32 @@ function usesFastSelection(target: Target, { level, makesCode }: Preparation): b
   return makesCode === true && String(level) === "0" && target.family === "x86";
 }
 
-/** Puts another way the code that LLVM would get wrong, or be slow on. */
-function rewrite(copy: Module, target: Target, preparation: Preparation): Module {
-  if (misreadsStructArguments(target)) storeArgumentsByField(copy, target);
-  if (usesFastSelection(target, preparation)) rewriteForFastSelection(copy);
+/** The module, or a copy of it without the stores that the target's back end gets wrong. */
+function withoutMisreadStores(module: Module, target: Target): Module {
+  if (!misreadsStructArguments(target) || !hasWholeArgumentStores(module)) return module;
+  const copy = cloneModule(module);
+  storeArgumentsByField(copy, target);
   return copy;
 }
 
-function needsRewriting(module: Module, target: Target, preparation: Preparation): boolean {
-  if (misreadsStructArguments(target) && hasWholeArgumentStores(module)) return true;
-  return usesFastSelection(target, preparation) && needsFastSelectionRewrite(module);
+/** Runs `write` while `functions` are as the tool is to see them. */
+function whilePrepared(
+  module: IRModule,
+  functions: readonly IRFunction[],
+  target: Target,
+  preparation: Preparation,
+  write: () => void,
+): void {
+  UndoLog.during((log) => {
+    mark(module, functions, preparation, log);
+    if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
+    write();
+  });
 }
 
-function write(module: Module, llvm: number, triple: string, preparation: Preparation, sink: ByteSink): void {
-  withMarks(module, preparation, () => {
-    // LLVM promises to read the bitcode of earlier versions, but not their text.
-    if (llvm > NEWEST_LLVM) sink(writeBitcodeFor(module, NEWEST_LLVM, triple));
-    else printFor(module, sink, llvm, triple);
-  });
+/** LLVM promises to read the bitcode of earlier versions, but not their text. */
+function needsBitcode(llvm: number): boolean {
+  return llvm > NEWEST_LLVM;
 }
 
 /**
@@ -137,30 +132,31 @@ export function toolInput(module: Module, llvm: number, triple: string, preparat
   const target = module.target ?? getTarget(triple);
   return (sink) =>
     withDefaultsOf(target, module, () => {
-      const isRewritten = needsRewriting(module, target, preparation);
-      write(isRewritten ? rewrite(cloneModule(module), target, preparation) : module, llvm, triple, preparation, sink);
+      const subject = withoutMisreadStores(module, target);
+      whilePrepared(subject, subject.functions, target, preparation, () => {
+        if (needsBitcode(llvm)) sink(writeBitcodeFor(subject, NEWEST_LLVM, triple));
+        else printFor(subject, sink, llvm, triple);
+      });
     });
 }
 
-/** As {@link toolInput}, for each unit of a module. `digest` stands for the input, and is cheaper to make. */
-export function unitInputs(
+/** As {@link toolInput}, for a module that is split. It gives a function that makes the input of each unit. */
+export function splitToolInput(
   module: Module,
-  units: readonly ModuleUnit[],
   { llvm, triple }: { readonly llvm: number; readonly triple: string },
-  wanted: Preparation,
-): { content: Writer; digest: Writer }[] {
+  options: SplitOptions,
+): ((preparation: Preparation) => Writer)[] {
   checkLayoutFor(module, triple);
   const target = module.target ?? getTarget(triple);
-  const preparation = { ...wanted, exportsDefinitions: wanted.exportsDefinitions && !marksExports(module) };
-  const settings = JSON.stringify({ ...preparation, linkTimeTarget: preparation.linkTimeTarget?.functionAttributes });
-  return units.map((unit) => ({
-    content(sink) {
-      const copy = withDefaultsOf(target, module, () => unit.toModule());
-      write(rewrite(copy, target, preparation), llvm, triple, preparation, sink);
-    },
-    digest(sink) {
-      sink(encodeText(settings));
-      withDefaultsOf(target, module, () => unit.digest(sink));
-    },
-  }));
+  const subject = withDefaultsOf(target, module, () => {
+    const corrected = withoutMisreadStores(module, target);
+    return needsBitcode(llvm) ? corrected : moduleFor(corrected, llvm, triple);
+  });
+  return splitModule(subject, options).map((unit) => (preparation) => (sink) => {
+    const write = () => {
+      if (needsBitcode(llvm)) sink(writeBitcodeFor(unit.toModule(), NEWEST_LLVM, triple));
+      else unit.print(sink, llvm);
+    };
+    withDefaultsOf(target, subject, () => whilePrepared(subject, unit.functions, target, preparation, write));
+  });
 }

@@ -46,10 +46,10 @@ test("changing a function changes one unit, and adding one changes few", () => {
   }
 });
 
-test("a unit's digest changes exactly when its text does", () => {
+test("what a unit prints changes exactly when its copy does", () => {
   const digestOf = (unit) => {
     const hash = createHash("sha1");
-    unit.digest((bytes) => hash.update(bytes));
+    unit.print((bytes) => hash.update(bytes), 22);
     return hash.digest("hex");
   };
   const text = `

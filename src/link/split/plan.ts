@@ -1,11 +1,15 @@
 // What the units of a module have agreed on, and what follows from it for each.
 import { CompoundConstant } from "../../ir/constants.ts";
-import { GlobalValue, GlobalVariable } from "../../ir/globals.ts";
+import { GlobalValue, GlobalVariable, type Linkage } from "../../ir/globals.ts";
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import type { Value } from "../../ir/value.ts";
 import { compileUnitFields } from "./compile-units.ts";
 import type { Grouping } from "./groups.ts";
+import { needsSharedName } from "./shared-names.ts";
+
+/** LLVM drops a `linkonce` definition that its own unit does not use. */
+const KEPT_LINKAGES: Partial<Record<Linkage, Linkage>> = { linkonce: "weak", linkonce_odr: "weak_odr" };
 
 export interface Split extends Pick<Grouping, "repeated" | "pinned"> {
   readonly module: IRModule;
@@ -36,6 +40,18 @@ export class UnitPlan {
   /** Whether the unit has a global as it is, and not a declaration of another unit's. */
   hasWhole(global: GlobalValue): boolean {
     return this.members.has(global) || global.isDeclaration || this.split.repeated.has(global);
+  }
+
+  /** Whether another unit's definition has a name by which this one can refer to it. */
+  isReachable(global: GlobalValue): boolean {
+    return !needsSharedName(global) || this.split.names.has(global);
+  }
+
+  /** The linkage and visibility of a definition in its own unit. */
+  linkageOf(global: GlobalValue): Pick<GlobalValue, "linkage" | "visibility"> {
+    const { linkage, visibility } = global;
+    if (this.split.names.has(global)) return { linkage: "external", visibility: "hidden" };
+    return { linkage: (this.split.shared.has(global) && KEPT_LINKAGES[linkage]) || linkage, visibility };
   }
 
   nameOf(global: GlobalValue): string {

@@ -1,20 +1,20 @@
 import type { Module } from "../../build/module.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { IRFunction } from "../../ir/function.ts";
-import type { GlobalValue } from "../../ir/globals.ts";
+import { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
-import { printModule } from "../../text/print/print.ts";
+import { ModulePrinter } from "../../text/print/module.ts";
 import { cloneModule } from "../clone.ts";
 import { describedVariables } from "./compile-units.ts";
 import { cutIntoUnits, sizeOf } from "./cuts.ts";
-import { writeDigest } from "./digest.ts";
-import { type Group, groupDefinitions } from "./groups.ts";
-import { type Split, UnitPlan } from "./plan.ts";
+import { type Group, groupDefinitions, USED_LISTS } from "./groups.ts";
+import { baseOf, type Split, UnitPlan } from "./plan.ts";
+import { printUnit } from "./print-unit.ts";
 import { identityOf, needsSharedName, sharedNames } from "./shared-names.ts";
-import { UnitCopier } from "./unit.ts";
+import { copyUnit } from "./unit.ts";
 
 /** Options of {@link splitModule}. */
 export interface SplitOptions {
@@ -35,8 +35,11 @@ export interface ModuleUnit {
   readonly functions: readonly IRFunction[];
   /** Copies the unit into a new module. The module that was split must not have been edited since. */
   toModule(): Module;
-  /** @internal Writes bytes that determine the text of `toModule()`, with no copy. The sink must not keep them. */
-  digest(sink: ByteSink): void;
+  /**
+   * @internal Prints what `toModule()` would, though in another order, and several times faster. The module must hold
+   * nothing that version `llvm` lacks, and the sink must not keep the bytes.
+   */
+  print(sink: ByteSink, llvm: number): void;
 }
 
 const DEFAULT_UNIT_SIZE = 16_384;
@@ -61,6 +64,17 @@ function repeatedIn(groups: readonly Group[], repeated: ReadonlySet<GlobalValue>
   return new Set(groups.flatMap(({ references }) => [...references].filter((used) => repeated.has(used))));
 }
 
+/** The globals in the unit's part of `llvm.used` and `llvm.compiler.used`. */
+function listedIn(plan: UnitPlan): GlobalValue[] {
+  return USED_LISTS.flatMap((name) => plan.entriesOf(name).map(baseOf)).filter((entry) => entry instanceof GlobalValue);
+}
+
+function printWhole(module: IRModule, sink: ByteSink, llvm: number): void {
+  const text = new ModulePrinter(module, sink);
+  text.printer.llvm = llvm;
+  text.printWhole();
+}
+
 /**
  * Divides a module into units that compile independently, and link into the program that the whole module gives. The
  * same module always gives the same units, and an edit changes few of them. The module is only read.
@@ -81,8 +95,8 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   const units = cutIntoUnits(module, grouping, unitSize * LEAST_SHARE);
   if (units.length === 1) {
     const functions = module.functions.filter((func) => !func.isDeclaration);
-    const digest = (sink: ByteSink) => printModule(module, sink, { reuseBuffer: true });
-    return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module), digest }];
+    const print = (sink: ByteSink, llvm: number) => printWhole(module, sink, llvm);
+    return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module), print }];
   }
 
   const unitOf = new Map<GlobalValue, number>();
@@ -103,13 +117,20 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     names: sharedNames(module, renamed, id ?? identityOf(module)),
     described: describedVariables(module.variables),
   };
+  // Metadata is not searched, so what it mentions is declared in every unit.
+  const inMetadata = module.globals.filter(({ metadataUsers }) => metadataUsers !== null);
   return units.map((groups, index) => {
     const plan = new UnitPlan(split, members[index], index === 0);
+    const used = () => [...groups.flatMap(({ references }) => [...references]), ...listedIn(plan), ...inMetadata];
+    // Only a copy follows what a repeated function needs, and leaves out of metadata what the unit cannot name.
+    const needsCopy = [...inMetadata, ...listedIn(plan)].some(
+      (global) => split.repeated.has(global) || !(plan.hasWhole(global) || plan.isReachable(global)),
+    );
     return {
       size: sizeOf(groups),
       functions: [...plan.members, ...repeatedIn(groups, split.repeated)].filter((each) => each instanceof IRFunction),
-      toModule: () => new UnitCopier(plan).copy(),
-      digest: (sink) => writeDigest(plan, sink),
+      toModule: () => copyUnit(plan),
+      print: (sink, llvm) => (needsCopy ? printWhole(copyUnit(plan), sink, llvm) : printUnit(plan, used(), sink, llvm)),
     };
   });
 }

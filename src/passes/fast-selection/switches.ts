@@ -2,11 +2,10 @@
 import { Block } from "../../ir/block.ts";
 import { type ConstantInt, wrappedInt } from "../../ir/constants.ts";
 import { type Detail, Instruction } from "../../ir/instruction.ts";
-import type { MetadataNode } from "../../ir/metadata.ts";
 import { OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
-import { placesOfBlock } from "../../ir/phi-entries.ts";
 import { type IntegerType, i1, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import type { BodyEditor } from "./editor.ts";
 
 /** Beyond this, a jump table compiles and runs faster than comparisons. */
 const MOST_CASES = 128;
@@ -44,12 +43,14 @@ class Search {
   readonly sources = new Map<Block, Block[]>();
   private readonly subject: Value<IntegerType>;
   private readonly otherwise: Block;
-  private readonly location: MetadataNode | undefined;
+  private readonly editor: BodyEditor;
+  private readonly terminator: Instruction;
 
-  constructor(terminator: Instruction) {
+  constructor(editor: BodyEditor, terminator: Instruction) {
+    this.editor = editor;
+    this.terminator = terminator;
     this.subject = terminator.operand(0);
     this.otherwise = terminator.operand(1) as Block;
-    this.location = terminator.location;
     for (const successor of terminator.successors) this.sources.set(successor, []);
   }
 
@@ -59,13 +60,13 @@ class Search {
       this.branch(block, [this.otherwise]);
     } else if (ranges.length <= MOST_IN_A_ROW) {
       const [first, ...others] = ranges;
-      const next = others.length === 0 ? this.otherwise : this.blockAfter(block);
+      const next = others.length === 0 ? this.otherwise : this.editor.blockAfter(block);
       this.branch(block, [this.isWithin(block, first), first.block, next]);
       if (others.length > 0) this.emit(next, others);
     } else {
       const middle = ranges.length >> 1;
-      const upper = this.blockAfter(block);
-      const lower = this.blockAfter(block);
+      const upper = this.editor.blockAfter(block);
+      const lower = this.editor.blockAfter(block);
       this.branch(block, [this.compare(block, "ult", this.subject, ranges[middle].low), lower, upper]);
       this.emit(lower, ranges.slice(0, middle));
       this.emit(upper, ranges.slice(middle));
@@ -89,31 +90,29 @@ class Search {
   }
 
   private append(block: Block, info: OpcodeInfo, type: Type, operands: Value[], detail?: Detail): Instruction {
+    const { terminator } = this;
+    if (block === terminator.block) return this.editor.insertBefore(terminator, info, type, operands, detail);
     const instruction = Instruction.of(info, type, operands, detail);
-    instruction.location = this.location;
+    instruction.location = terminator.location;
     block.append(instruction);
     return instruction;
   }
-
-  private blockAfter(previous: Block): Block {
-    const block = new Block(previous.function, "");
-    previous.function.placeBlock(block, previous.next);
-    return block;
-  }
 }
 
-export function lowerSwitch(terminator: Instruction): void {
-  const block = terminator.block as Block;
-  const search = new Search(terminator);
+export function lowerSwitch(editor: BodyEditor, terminator: Instruction): void {
+  const { block, previous } = terminator as Instruction & { block: Block };
   const ranges = rangesOf(terminator.cases);
-  terminator.detach();
+  // A repeated case is an error, which has to stay for the verifier to find.
+  if (ranges.some((range, index) => index > 0 && range.low <= ranges[index - 1].high)) return;
+  const search = new Search(editor, terminator);
   search.emit(block, ranges);
+  editor.remove(terminator, (previous?.next ?? block.first) as Instruction);
   for (const [successor, sources] of search.sources) {
     for (let phi = successor.first; phi?.info === OPCODES.phi; phi = phi.next) {
-      const [place] = placesOfBlock(phi, block);
-      const value = phi.operand(place - 1);
-      phi.removeIncoming(block);
-      for (const source of sources) phi.addIncoming(value, source);
+      const { incoming } = phi;
+      const own = incoming.find(([, from]) => from === block);
+      const added = own ? sources.map((source) => [own[0], source]) : [];
+      editor.setOperands(phi, [...incoming.filter(([, from]) => from !== block), ...added].flat());
     }
   }
 }

@@ -1,12 +1,14 @@
 // Shows a build as commands, for another build system to run.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { assertCompilable } from "../../verify/verify.ts";
 import type { Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { commandLine } from "../native/command-line.ts";
 import { checkOutput, writeWholeFile } from "../output-file.ts";
 import { fileError } from "../system-error.ts";
 import { contentBytes } from "../wasm/bundled-compiler.ts";
+import { modulesOf } from "./inputs.ts";
 import { productName } from "./link-step.ts";
 import type { Plan } from "./plan.ts";
 import { recipeFor } from "./recipe.ts";
@@ -39,6 +41,7 @@ export function commandsOf(plan: Plan, { folder, output, userFiles }: Places): B
   if (installation === undefined) {
     throw new ToolError(`There are no commands to show: no installed Clang can build for ${plan.target}.`);
   }
+  for (const module of modulesOf(plan.inputs)) assertCompilable(module);
   const { compiles, joins } = recipeFor(plan);
   const beside = productName("");
   const pathOf = (name: string) =>

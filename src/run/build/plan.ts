@@ -94,11 +94,6 @@ function needsOneModule({ emit, inputs, target, lto }: Plan): boolean {
   return emit !== "obj" || lto === true || !(joinsObjects || (hasFiles && target.objectFormat === "elf"));
 }
 
-function verified<T extends Input>(input: T): T {
-  if (input.kind === "module") assertCompilable(input.module);
-  return input;
-}
-
 function checkCalls({ inputs, emit, toolchain, libraries = [], frameworks = [], linkArgs = [] }: Plan): void {
   const files = inputs.flatMap((input) => (input.kind === "module" ? [] : [input.path]));
   const named = linkArgs.filter((arg) => arg.startsWith("-l") || isLibraryPath(arg));
@@ -109,12 +104,13 @@ function checkCalls({ inputs, emit, toolchain, libraries = [], frameworks = [], 
 function oneModule({ inputs, emit, target }: Plan): Module {
   const [first, ...others] = inputs.map((input) => {
     if (input.kind === "module") return input.module;
-    if (input.kind === "text") return verified(parsed(input)).module;
+    if (input.kind === "text") return parsed(input).module;
     throw new UnsupportedError(
       `"${input.path}" cannot be joined with other inputs into one "${emit}" for ${target}: only modules can. ` +
         "Make an archive, or build it separately.",
     );
   });
+  for (const module of [first, ...others]) assertCompilable(module);
   const merged = cloneModule(first);
   link(merged, others);
   return merged;
@@ -129,7 +125,7 @@ function inputsFor(plan: Plan): Input[] {
     target.family !== "wasm" &&
     !plan.lto &&
     !editsEveryModule(target, preparationFor(plan));
-  return plan.inputs.map((input) => (input.kind === "text" && !takesText ? verified(parsed(input)) : input));
+  return plan.inputs.map((input) => (input.kind === "text" && !takesText ? parsed(input) : input));
 }
 
 /** `toolchain` is for `run`, whose engine has chosen one. */
@@ -145,8 +141,7 @@ export function planBuild(
   // What a ".wasm" file is depends on whether there is a `main`.
   const inputs = given
     .map((input) => readInput(host, input))
-    .map((input) => (isWasmFile && input.kind === "text" ? parsed(input) : input))
-    .map(verified);
+    .map((input) => (isWasmFile && input.kind === "text" ? parsed(input) : input));
   const modules = modulesOf(inputs);
   const texts = inputs.flatMap((input) => (input.kind === "text" ? [{ name: input.path, triple: input.triple }] : []));
   const named = [...modules, ...texts];

@@ -3,11 +3,10 @@ import type { Module } from "../../build/module.ts";
 import { compileFlags, cpuFlags, targetFlags } from "../compile-flags.ts";
 import type { Content, Emit, Recipe, Step } from "../compiler.ts";
 import { libraryArguments, sourceArguments } from "../link.ts";
-import { toolInput, unitInputs } from "../tool-input.ts";
 import { baseName } from "./file-kinds.ts";
 import { type FileInput, type Input, modulesOf } from "./inputs.ts";
 import { archiveStep, debugBundleSteps, linkStep, type Operands, productName, relocatableStep } from "./link-step.ts";
-import { isLinked, type Plan, preparationFor } from "./plan.ts";
+import { isLinked, type Plan } from "./plan.ts";
 import { unitsOf } from "./units.ts";
 
 /** How Clang is told to stop early. Everything else starts from objects. */
@@ -54,20 +53,15 @@ function irStep(name: string, stem: string, flags: readonly string[], content: C
 
 function moduleSteps(plan: Plan, module: Module, index: number): Step[] {
   const { toolchain, level, cpu, chosenTarget } = plan;
-  const [{ llvm }, { triple }] = [toolchain.compiler, toolchain];
-  const units = unitsOf(plan, module, index);
-  const usesLto = plan.lto === true || (units !== undefined && String(level) !== "0");
+  const { contents, usesLto } = unitsOf(plan, module, index);
   const flags = [
     ...compileFlags(module, toolchain, { level, cpu, target: chosenTarget }),
     ...stepFlags(plan, usesLto, module),
   ];
-  const preparation = { ...preparationFor(plan), linkTimeTarget: usesLto ? (module.target ?? plan.target) : undefined };
   const stem = stemOf(index, module.name);
-  if (units === undefined) return [irStep(module.name, stem, flags, toolInput(module, llvm, triple, preparation))];
-  return unitInputs(module, units, { llvm, triple }, preparation).map(({ content, digest }, number) => ({
-    ...irStep(module.name, `${stem}.${number + 1}`, flags, content),
-    digest,
-  }));
+  return contents.map((content, number) =>
+    irStep(module.name, contents.length === 1 ? stem : `${stem}.${number + 1}`, flags, content),
+  );
 }
 
 function sourceStep(plan: Plan, { path }: FileInput, index: number): Step {

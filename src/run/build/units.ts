@@ -1,11 +1,16 @@
 // Decides whether a module is compiled whole, or as units that run on all cores and are cached one by one.
 import type { Module } from "../../build/module.ts";
-import { type ModuleUnit, splitModule } from "../../link/split/split.ts";
+import { assertCompilable } from "../../verify/verify.ts";
+import { splitToolInput, toolInput, type Writer } from "../tool-input.ts";
 import { hasLld, namesLinker } from "./link-step.ts";
-import { isLinked, type Plan } from "./plan.ts";
+import { isLinked, type Plan, preparationFor } from "./plan.ts";
 
 /** Instructions in a unit. Starting Clang takes as long as 8,000 at level 0, and as 400 when it optimises. */
 const UNIT_SIZES = { unoptimized: 24_576, optimized: 8_192 };
+
+const CLANG_VERIFIES_SINCE = 22;
+
+const isOptimized = ({ level }: Plan) => String(level) !== "0";
 
 /** Whether ThinLTO can join the units, and give what the whole module would. A plain split loses inlining. */
 function canRejoin(plan: Plan): boolean {
@@ -18,16 +23,56 @@ function canRejoin(plan: Plan): boolean {
   return !dependsOnCompiler && usesLld && hasLld(plan);
 }
 
-/** The units of a module, or undefined if it is to stay whole. `index` is its place among the inputs. */
-export function unitsOf(plan: Plan, module: Module, index: number): ModuleUnit[] | undefined {
-  const { emit, toolchain, target, level } = plan;
-  const isOptimized = String(level) !== "0";
-  const { unitSize = isOptimized ? UNIT_SIZES.optimized : UNIT_SIZES.unoptimized } = plan;
+/** The size of the units that a module may be split into, or undefined if it is to stay whole. */
+function unitSizeFor(plan: Plan): number | undefined {
+  const { emit, toolchain, target } = plan;
+  const { unitSize = isOptimized(plan) ? UNIT_SIZES.optimized : UNIT_SIZES.unoptimized } = plan;
   // Internal symbols that units share stay private only in a linked file.
   if (!isLinked(emit) || toolchain.compiler.installation === undefined || unitSize === Infinity) return undefined;
-  // These back ends take flags that depend on the whole module.
-  if (target.family === "bpf" || target.arch === "arm64ec" || (target.family === "wasm" && isOptimized))
-    return undefined;
-  const units = splitModule(module, { unitSize, id: String(index) });
-  return units.length > 1 && (!isOptimized || canRejoin(plan)) ? units : undefined;
+  // These back ends take flags that depend on the whole module, which LTO would not see.
+  const needsWhole =
+    target.family === "bpf" || target.arch === "arm64ec" || (target.family === "wasm" && isOptimized(plan));
+  return needsWhole ? undefined : unitSize;
+}
+
+/** Whether a module has enough instructions for two units. It stops counting there. */
+function isLarge(module: Module, unitSize: number): boolean {
+  let count = 0;
+  for (const fn of module.functions) {
+    for (let block = fn.entry; block; block = block.next) {
+      for (let each = block.first; each; each = each.next) count++;
+    }
+    if (count > unitSize) return true;
+  }
+  return false;
+}
+
+/** Whether Clang refuses all that we would. We also refuse coroutines that pass LLVM's verifier and crash its passes. */
+function clangVerifies({ toolchain }: Plan, module: Module): boolean {
+  return (
+    toolchain.compiler.llvm >= CLANG_VERIFIES_SINCE &&
+    !module.functions.some(({ name }) => name.startsWith("llvm.coro."))
+  );
+}
+
+/** A module's part in a build. */
+export interface Units {
+  readonly contents: readonly Writer[];
+  readonly usesLto: boolean;
+}
+
+/**
+ * Verifies a module, and splits it if it is large. `index` is its place among the inputs. The units of a large module
+ * are left to Clang's verifier, which runs on all cores and not at all for a cached unit. Ours then explains a failure.
+ */
+export function unitsOf(plan: Plan, module: Module, index: number): Units {
+  const [{ llvm }, { triple }] = [plan.toolchain.compiler, plan.toolchain];
+  const unitSize = unitSizeFor(plan);
+  const isSplit = unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan));
+  if (!isSplit || !clangVerifies(plan, module)) assertCompilable(module);
+  const units = isSplit ? splitToolInput(module, { llvm, triple }, { unitSize, id: String(index) }) : [];
+  const usesLto = plan.lto === true || (units.length > 1 && isOptimized(plan));
+  const preparation = { ...preparationFor(plan), linkTimeTarget: usesLto ? (module.target ?? plan.target) : undefined };
+  const contents = isSplit ? units.map((unit) => unit(preparation)) : [toolInput(module, llvm, triple, preparation)];
+  return { contents, usesLto };
 }

@@ -9,7 +9,6 @@ import type { Compiler, Content, Observer, Product, Recipe, Step } from "../comp
 import { ToolError } from "../errors.ts";
 import { toLinker } from "../link.ts";
 import { pour, writeInPlace } from "../output-file.ts";
-import { packageOrigin } from "../packages.ts";
 import { runProcess } from "../process.ts";
 import { Cache, keyOf, newHash } from "./cache.ts";
 import { commandLine } from "./command-line.ts";
@@ -75,6 +74,11 @@ class Workspace {
   }
 }
 
+/** A step's arguments apart from its inputs, whose names change when a unit moves. */
+function flagsOf({ args, inputs }: Step): string[] {
+  return args.filter((arg) => !Object.hasOwn(inputs, arg));
+}
+
 /** One run of a recipe. */
 class Build {
   readonly #workspace: Workspace;
@@ -123,7 +127,9 @@ class Build {
   #startCompile(step: Step): void {
     const workspace = this.#workspace;
     const output = workspace.pathOf(step.output);
-    const key = this.#keyOf(step);
+    const hash = this.#isCacheable(step) ? newHash() : undefined;
+    this.#writeInputs(step, hash);
+    const key = hash && this.#keyOf(step, hash);
     const cached = key && this.#cache?.get(key);
     if (cached) {
       this.#report(step);
@@ -131,7 +137,6 @@ class Build {
       this.#done++;
       return;
     }
-    if (!key || step.digest) this.#writeInputs(step);
     this.#pool.add({
       start: async (signal) => {
         const said = await this.#run(step, signal);
@@ -143,37 +148,27 @@ class Build {
     });
   }
 
-  /** Gives a content to `sink`, and meanwhile keeps the other cores busy. */
-  #pour(content: Content, sink: (bytes: Uint8Array) => void): void {
-    pour(content, (bytes) => {
-      sink(bytes);
-      this.#pool.poll();
-    });
-  }
-
-  #writeInputs({ inputs }: Step, hash?: Hash): void {
+  #writeInputs({ inputs }: Step, hash: Hash | undefined): void {
     for (const [name, content] of Object.entries(inputs)) {
       this.#workspace.write(name, (sink) =>
-        this.#pour(content, (bytes) => {
+        pour(content, (bytes) => {
           hash?.update(bytes);
           sink(bytes);
+          this.#pool.poll();
         }),
       );
     }
   }
 
-  /** The key of a step's output, if that can be cached. For a step with no digest, this writes the inputs too. */
-  #keyOf(step: Step): string | undefined {
-    const args = step.args.filter((arg) => !Object.hasOwn(step.inputs, arg));
+  #isCacheable(step: Step): boolean {
     const namesFile = (arg: string) => TOUCHES_FILES.test(arg) || (!arg.startsWith("-") && existsSync(arg));
-    if (!this.#cache || !step.isSelfContained || args.some(namesFile)) return undefined;
-    const hash = newHash();
-    if (step.digest) this.#pour(step.digest, (bytes) => hash.update(bytes));
-    else this.#writeInputs(step, hash);
-    // Another irsmith may make other inputs from the same digest.
-    const maker = step.digest && stampsOf([packageOrigin()]);
-    const processor = args.some((arg) => arg.endsWith("=native")) ? cpus()[0]?.model : undefined;
-    return keyOf("unit", this.#identity, maker, args, processor, hash.digest("hex"));
+    return this.#cache !== undefined && step.isSelfContained === true && !flagsOf(step).some(namesFile);
+  }
+
+  #keyOf(step: Step, inputs: Hash): string {
+    const flags = flagsOf(step);
+    const processor = flags.some((flag) => flag.endsWith("=native")) ? cpus()[0]?.model : undefined;
+    return keyOf("unit", this.#identity, flags, processor, inputs.digest("hex"));
   }
 
   async #join(step: Step): Promise<void> {
@@ -183,7 +178,7 @@ class Build {
       return;
     }
     const folder = this.#workspace.pathOf("lto-cache");
-    const program = [step.output, this.#recipe.compiles[0]?.args];
+    const program = [step.output, flagsOf(this.#recipe.compiles[0] ?? step), step.needs?.[0]];
     const store = lendLtoObjects(this.#cache, folder, {
       compiler: this.#identity,
       program,

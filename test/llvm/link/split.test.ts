@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { type Module, parseModule, verify } from "irsmith";
 import { expect, test } from "vitest";
 import { splitModule } from "../../../src/link/split/split.ts";
-import { needsFastSelectionRewrite, rewriteForFastSelection } from "../../../src/passes/fast-selection.ts";
+import { splitToolInput, toolInput } from "../../../src/run/tool-input.ts";
+import { collectText } from "../../../src/text/print/print.ts";
 import { csmithIR } from "../../support/csmith.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
@@ -20,21 +21,24 @@ function link(folder: string, name: string, texts: string[], flags: string[] = [
   return program;
 }
 
+const AT_LEVEL_0 = { level: 0, makesCode: true };
+
+/** The units as a build prints them. The module has to be the same afterwards. */
 function unitsOf(module: Module, unitSize: number): string[] {
-  const units = splitModule(module, { unitSize }).map((unit) => unit.toModule());
+  const before = String(module);
+  for (const unit of splitModule(module, { unitSize })) expect(verify(unit.toModule())).toEqual([]);
+  const units = splitToolInput(module, { llvm: 22, triple: module.triple }, { unitSize });
   expect(units.length).toBeGreaterThan(2);
-  for (const unit of units) {
-    rewriteForFastSelection(unit);
-    expect(verify(unit)).toEqual([]);
-  }
-  return units.map(String);
+  const texts = units.map((unit) => collectText(unit(AT_LEVEL_0)));
+  expect(String(module) === before).toBe(true);
+  return texts;
 }
 
 const cppIR = (...flags: string[]) =>
   tool("clang++-22", ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", ...flags, PROGRAM, "-o-"]).stdout;
 
 test.each([
-  [5, []],
+  [6, []],
   [3, []],
   [4, THIN_LTO],
 ])("csmith program %i prints the same split and whole %j", (seed, flags) => {
@@ -131,10 +135,10 @@ test("rewritten switches and aggregates give the same result, and FastISel handl
       ret i32 0
     }`;
   const module = parseModule(text);
-  expect(needsFastSelectionRewrite(module)).toBe(true);
-  rewriteForFastSelection(module);
-  expect(needsFastSelectionRewrite(module)).toBe(false);
+  const before = String(module);
+  const handedOver = collectText(toolInput(module, 22, module.triple, AT_LEVEL_0));
+  expect(String(module)).toBe(before);
   const folder = scratchFolder();
-  const rewritten = link(folder, "rewritten", [String(module)], ["-Rpass-missed=sdagisel"]);
+  const rewritten = link(folder, "rewritten", [handedOver], ["-Rpass-missed=sdagisel"]);
   expect(tool(rewritten, []).stdout).toBe(tool(link(folder, "original", [text]), []).stdout);
 });

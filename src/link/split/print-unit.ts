@@ -1,0 +1,67 @@
+// Prints a unit straight from the module that was split, with no copy. For as long as that takes, the module's own
+// objects are given the names and linkage that they have in the unit.
+import { Module } from "../../build/module.ts";
+import { IRFunction } from "../../ir/function.ts";
+import { GlobalObject, type GlobalValue } from "../../ir/globals.ts";
+import type { IRModule } from "../../ir/module.ts";
+import type { ByteSink } from "../../support/byte-writer.ts";
+import { ModulePrinter } from "../../text/print/module.ts";
+import { UnitFrame } from "./frame.ts";
+import type { UnitPlan } from "./plan.ts";
+import { UndoLog } from "./undo-log.ts";
+
+/** Holds what a unit adds to the definitions that it borrows. */
+class BorrowingModule extends Module {
+  private readonly lender: IRModule;
+
+  constructor(lender: IRModule) {
+    super(lender.name);
+    this.lender = lender;
+  }
+
+  override owns(global: GlobalValue): boolean {
+    return this.lender.owns(global) || super.owns(global);
+  }
+}
+
+function printAs(unit: Module, globals: readonly GlobalValue[], sink: ByteSink, llvm: number): void {
+  const text = new ModulePrinter(unit, sink);
+  const data = globals.filter((global) => !(global instanceof IRFunction));
+  const functions = globals.filter((global) => global instanceof IRFunction);
+  text.printer.llvm = llvm;
+  // LLVM wants unnamed globals defined in the order of their numbers.
+  for (const global of [...data, ...functions]) if (global.name === "") text.printer.numberGlobal(global);
+  text.printHeader();
+  text.printGlobals(data);
+  // One by one, so that they are not searched for structs first. Nobody reads this text but LLVM.
+  for (const func of functions) text.printFunction(func);
+  text.printFooter();
+}
+
+/** `used` are the globals that the unit's members refer to, or that metadata may. */
+export function printUnit(plan: UnitPlan, used: Iterable<GlobalValue>, sink: ByteSink, llvm: number): void {
+  const { module } = plan.split;
+  const unit = new BorrowingModule(module);
+  const frame = new UnitFrame(plan, unit);
+  const mentioned = [...new Set([...plan.members, ...used])].filter((global) => module.owns(global));
+  const borrowed = mentioned.filter((global) => plan.hasWhole(global));
+  for (const global of mentioned) if (!plan.hasWhole(global)) frame.declare(global);
+  for (const member of plan.members) frame.keepLocalName(member, member);
+  frame.addUsedLists((entry) => entry);
+  for (const [name, nodes] of module.namedMetadata) unit.namedMetadata.set(name, nodes);
+  for (const global of borrowed) {
+    if (global instanceof GlobalObject && global.comdat) unit.comdat(global.comdat.name, global.comdat.selection);
+  }
+
+  UndoLog.during((log) => {
+    for (const global of mentioned) {
+      const { linkage, visibility } = plan.linkageOf(global);
+      log.set(global, "symbol", plan.nameOf(global));
+      log.set(global, "linkage", linkage);
+      log.set(global, "visibility", visibility);
+    }
+    for (const node of module.namedMetadata.get("llvm.dbg.cu") ?? []) log.set(node, "fields", plan.fieldsOf(node));
+
+    printAs(unit, [...borrowed, ...unit.globals], sink, llvm);
+  });
+}

@@ -1,0 +1,30 @@
+/**
+ * Edits that last only while a module is written out. Making and undoing a few costs far less than a copy, and since
+ * no other code runs in between, nobody sees them.
+ */
+export class UndoLog {
+  private readonly steps: (() => void)[] = [];
+
+  /** Runs `work`, and then undoes what it has logged, however it ends. */
+  static during<R>(work: (log: UndoLog) => R): R {
+    const log = new UndoLog();
+    try {
+      return work(log);
+    } finally {
+      for (const step of log.steps.reverse()) step();
+    }
+  }
+
+  add(undo: () => void): void {
+    this.steps.push(undo);
+  }
+
+  set<T extends object, K extends keyof T>(object: T, key: K, value: T[K]): void {
+    const old = object[key];
+    if (old === value) return;
+    object[key] = value;
+    this.add(() => {
+      object[key] = old;
+    });
+  }
+}
