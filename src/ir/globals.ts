@@ -233,8 +233,8 @@ export class GlobalVariable extends GlobalObject {
   }
 
   set initializer(value: ConstantInput | undefined) {
-    const what = `The initialiser of @${spellName(this.name)}`;
-    this.setOperand(0, value === undefined ? undefined : toConstant(this.valueType, value, what));
+    if (value === undefined || (value instanceof Constant && value.type === this.valueType)) this.setOperand(0, value);
+    else this.setOperand(0, toConstant(this.valueType, value, `The initialiser of @${spellName(this.name)}`));
   }
 
   override get isDeclaration(): boolean {

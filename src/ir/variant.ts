@@ -1,5 +1,7 @@
+import type { CallSite } from "./call-site.ts";
 import type { Detail } from "./instruction.ts";
 import { OPCODES, type OpcodeInfo } from "./opcodes.ts";
+import type { Type } from "./types.ts";
 
 /** What an instruction does, apart from its operands. It never changes, so instructions that are alike share one. */
 export class Variant {
@@ -15,27 +17,34 @@ export class Variant {
   }
 }
 
-/** Sharing only saves memory, so a few recent variants of each opcode will do, and no table grows without end. */
-const RECENT = 8;
-const recent: Variant[] = Object.values(OPCODES).flatMap((info) => Array(RECENT).fill(new Variant(info, 0, null)));
-/** By opcode: the place among its recent variants that was filled last. The first always has the plain one. */
-const lastFilled = new Uint8Array(recent.length / RECENT);
+/** By opcode: the variant with no bits and no detail. */
+const PLAIN = Object.values(OPCODES).map((info) => new Variant(info, 0, null));
+
+/** Sharing only saves memory, so a cache of recent variants will do, and no table grows without end. */
+const CACHE_BITS = 10;
+const recent: Variant[] = Array.from({ length: 1 << CACHE_BITS }, () => PLAIN[0]);
+/** How many neighbouring places a variant may be in. */
+const WAYS = 4;
 
 export function variantOf(info: OpcodeInfo, bits: number, detail: Detail): Variant {
-  return bits === 0 && detail === null ? recent[info.index * RECENT] : findVariant(info, bits, detail);
+  return bits === 0 && detail === null ? PLAIN[info.index] : findVariant(info, bits, detail);
 }
 
 function findVariant(info: OpcodeInfo, bits: number, detail: Detail): Variant {
-  for (let at = info.index * RECENT + 1, end = at + RECENT - 1; at < end; at++) {
+  const hash = Math.imul(bits ^ info.index ^ (hashOf(info, detail) << 7), 0x9e3779b1);
+  const start = (hash >>> (32 - CACHE_BITS)) & -WAYS;
+  for (let at = start; at < start + WAYS; at++) {
     const variant = recent[at];
-    if (variant.bits === bits && variant.detail === detail) return variant;
+    if (variant.bits === bits && variant.detail === detail && variant.info === info) return variant;
   }
-  return addVariant(new Variant(info, bits, detail));
+  for (let at = start + WAYS - 1; at > start; at--) recent[at] = recent[at - 1];
+  recent[start] = new Variant(info, bits, detail);
+  return recent[start];
 }
 
-function addVariant(variant: Variant): Variant {
-  const { index } = variant.info;
-  lastFilled[index] = (lastFilled[index] % (RECENT - 1)) + 1;
-  recent[index * RECENT + lastFilled[index]] = variant;
-  return variant;
+function hashOf({ form }: OpcodeInfo, detail: Detail): number {
+  if (detail === null) return 0;
+  if (form === "alloca" || form === "getelementptr") return (detail as Type).id;
+  if (form === "call") return (detail as CallSite).functionType.id;
+  return typeof detail === "string" ? detail.charCodeAt(0) + 3 * detail.charCodeAt(detail.length - 1) : 0;
 }
