@@ -53,7 +53,7 @@ export interface Prototype {
 }
 
 // Shared, so that a caller can tell by identity that it has seen them before.
-const NONE: AbiAttributes = Object.freeze({});
+export const NO_ATTRIBUTES: AbiAttributes = Object.freeze({});
 const INREG: AbiAttributes = Object.freeze({ inreg: true });
 const NOEXT: AbiAttributes = Object.freeze({ noext: true });
 const SIGNEXT: AbiAttributes = Object.freeze({ signext: true });
@@ -127,25 +127,25 @@ function inMemory(name: "sret" | "byval", { type, align, inreg }: IndirectPassin
 
 function resultSlot(result: Passing, target: Target): IrSlot {
   if ("irType" in result) return { type: result.irType, attributes: attributesOf(result, target) };
-  return { type: result.kind === "inalloca" ? ptr : voidType, attributes: NONE };
+  return { type: result.kind === "inalloca" ? ptr : voidType, attributes: NO_ATTRIBUTES };
 }
 
 function attributesOf(passing: Passing, target: Target): AbiAttributes {
   switch (passing.kind) {
     case "direct":
       if (passing.alignStack !== undefined) return { alignstack: passing.alignStack };
-      return withInreg(passing.noext ? NOEXT : NONE, passing.inreg);
+      return withInreg(passing.noext ? NOEXT : NO_ATTRIBUTES, passing.inreg);
     case "extend":
       return withInreg(passing.signed ? SIGNEXT : ZEROEXT, passing.inreg);
     case "indirect":
       if (passing.byval) return inMemory("byval", passing, target);
-      return withInreg(NONE, passing.inreg);
+      return withInreg(NO_ATTRIBUTES, passing.inreg);
     default:
-      return NONE;
+      return NO_ATTRIBUTES;
   }
 }
 
 function withInreg(attributes: AbiAttributes, inreg: boolean): AbiAttributes {
   if (!inreg) return attributes;
-  return attributes === NONE ? INREG : { ...attributes, inreg };
+  return attributes === NO_ATTRIBUTES ? INREG : { ...attributes, inreg };
 }

@@ -3,7 +3,8 @@ import { Module } from "../build/module.ts";
 import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
 import { type CType, isRecord } from "../c/types.ts";
-import { type CLibrary, importC } from "../clib/library.ts";
+import { importC } from "../clib/import.ts";
+import type { CLibrary } from "../clib/library.ts";
 import { type Difference, knownDifferences } from "../clib/report/differences.ts";
 import { reportAbi } from "../clib/report/report.ts";
 import { formatReports } from "../clib/report/report-table.ts";
@@ -60,7 +61,7 @@ type Adder = (library: CLibrary, declaration: CFunctionDeclaration) => void;
 
 const addDeclaration: Adder = (library, declaration) => {
   if (declaration.static) throw new IrsmithError("it is static, so there is no symbol to declare");
-  library.function(declaration.name);
+  library.symbolFor(declaration);
 };
 
 function printAsModule({ header, functions, target }: Selection, file: string, add: Adder): void {

@@ -90,6 +90,18 @@ test("the module's ABI flag and its functions' features count", () => {
   expect(lowered(wide)).toContain("@f(<8 x float>");
 });
 
+test("variadic arguments are promoted, but not the pieces of structs that Clang passes", () => {
+  const text =
+    "declare void @f(i32, ...) define void @g(float %x) { call void (i32, ...) @f(i32 0, float %x) ret void }";
+  expect(lowered(text)).toContain("fpext float %x to double");
+  expect(lowered(`${text} !llvm.ident = !{!0} !0 = !{!"clang version 22"}`)).not.toContain("fpext");
+});
+
+test("a scalar may be byval", () => {
+  const text = "define { i32 } @f(ptr byval(i32) %p) { %v = load { i32 }, ptr %p ret { i32 } %v }";
+  expect(lowered(text, {}, "i686-unknown-linux-gnu")).toMatch(/sret.*, i32 %p\)/);
+});
+
 describe("only", () => {
   test("limits the pass to named functions and their calls", () => {
     const text = lowered(MIXED, { only: ["external"] });

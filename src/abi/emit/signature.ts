@@ -4,7 +4,7 @@ import { AttributeList, AttributeSet } from "../../ir/attributes.ts";
 import type { Target } from "../../target/target.ts";
 import { classifyForModule } from "../classify.ts";
 import type { Classification } from "../passing.ts";
-import { type AbiAttributes, lowerPrototype, type Prototype } from "../prototype.ts";
+import { type AbiAttributes, lowerPrototype, NO_ATTRIBUTES, type Prototype } from "../prototype.ts";
 
 export interface Lowered {
   readonly classification: Classification;
@@ -17,11 +17,11 @@ export interface Lowered {
 const sharedSets = new WeakMap<AbiAttributes, AttributeSet>();
 
 function setOf(attributes: AbiAttributes): AttributeSet {
-  if (!Object.isFrozen(attributes)) return AttributeSet.from(attributes);
+  if (attributes === NO_ATTRIBUTES) return AttributeSet.empty;
   let set = sharedSets.get(attributes);
   if (!set) {
     set = AttributeSet.from(attributes);
-    sharedSets.set(attributes, set);
+    if (Object.isFrozen(attributes)) sharedSets.set(attributes, set);
   }
   return set;
 }

@@ -1,6 +1,7 @@
 // Rewrites one call or invoke.
+import { inMemory } from "../../abi/emit/coerce.ts";
 import { LoweredCall } from "../../abi/emit/lowered-call.ts";
-import { copyBytes, type Place } from "../../abi/emit/memory.ts";
+import { copyBytes } from "../../abi/emit/memory.ts";
 import { Builder } from "../../build/builder.ts";
 import type { Module } from "../../build/module.ts";
 import type { AttributeList } from "../../ir/attributes.ts";
@@ -43,7 +44,8 @@ export function rewriteCall(module: Module, old: Instruction, reading: Reading, 
 
   if (classification.result.type.kind !== "void") {
     const returned = call.result(site);
-    if (destination) copyBytes(b, destination, returned as Place, b.module.dataLayout.sizeOf(result.type));
+    if (destination)
+      copyBytes(b, destination, inMemory(b, returned, result.cType), b.module.dataLayout.sizeOf(result.type));
     else {
       const value = fromC(b, result, returned);
       if (value instanceof Instruction) value.name = old.name;

@@ -1,5 +1,5 @@
 // Gives a declaration or definition its lowered signature.
-import type { Operand } from "../../abi/emit/coerce.ts";
+import { inMemory, type Operand } from "../../abi/emit/coerce.ts";
 import { copyBytes, type Place, storeScalar, temporary } from "../../abi/emit/memory.ts";
 import { receiveArgument, resultPlace, returnOperand } from "../../abi/emit/prologue.ts";
 import { Builder } from "../../build/builder.ts";
@@ -49,7 +49,7 @@ function moveBody(b: Builder, old: IRFunction, fn: IRFunction, reading: Reading)
   const values = reading.args.map((read, index) => {
     const { name } = old.params[index + (written ? 1 : 0)];
     const operand = receiveArgument(b, lowered, classification.args[index], prototype.ranges[index], name || undefined);
-    return read.inMemory ? ownObject(b, read, operand as Place, true).address : fromC(b, read, operand);
+    return read.inMemory ? ownObject(b, read, inMemory(b, operand, read.cType), true).address : fromC(b, read, operand);
   });
   if (written) values.unshift(written.address);
   for (const [index, standIn] of standIns.entries()) {

@@ -1,6 +1,7 @@
 // Decides what to lower, and to what, before anything is changed.
 import { signatures } from "../../abi/emit/recorded.ts";
 import type { Passing } from "../../abi/passing.ts";
+import type { Prototype } from "../../abi/prototype.ts";
 import type { Module } from "../../build/module.ts";
 import type { CHeader } from "../../c/header.ts";
 import type { CFunctionType } from "../../c/types.ts";
@@ -18,7 +19,7 @@ import { IrsmithError, UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import { loweredAttributes } from "./attributes.ts";
 import { keepsItsTypes, type Reading, type ReadValue, SiteReader } from "./reading.ts";
-import { LOWERED, type Site, siteOfCall, siteOfFunction } from "./site.ts";
+import { LOWERED, type Site, siteOfCall, siteOfFunction, type WrittenValue } from "./site.ts";
 
 export interface Change {
   readonly reading: Reading;
@@ -27,6 +28,7 @@ export interface Change {
 
 const isIntrinsic = (value: Value): boolean => value instanceof IRFunction && value.name.startsWith("llvm.");
 const isWrapper = (value: Value): boolean => value instanceof IRFunction && value.name.startsWith("llvm.experimental.");
+const isStructValue = ({ type, inMemory }: WrittenValue): boolean => type.kind === "struct" && !inMemory;
 const nameOf = (fn: IRFunction): string => `@${spellName(fn.name)}`;
 
 function isAddressTaken(fn: IRFunction): boolean {
@@ -50,6 +52,8 @@ export class Plan {
 
   private readonly target: Target;
   private readonly reader: SiteReader;
+  /** Clang passes small structs as scalars, which must not be promoted or extended as if they were numbers. */
+  private readonly isFromClang: boolean;
   private readonly only: ReadonlySet<IRFunction> | undefined;
   /** The C types that the header gives functions, by name or as the callbacks of its own. */
   private readonly declared = new Map<IRFunction, CFunctionType>();
@@ -61,6 +65,8 @@ export class Plan {
     this.target = target;
     this.reader = new SiteReader(target, header);
     this.only = only;
+    this.isFromClang =
+      module.namedMetadata.get("llvm.ident")?.some(({ fields }) => /clang/.test(String(fields[0]))) ?? false;
     const functions = module.functions.filter((fn) => !isIntrinsic(fn));
     const calls = functions.flatMap((fn) => fn.instructions.filter(({ isCall }) => isCall));
     if (header) this.findDeclarations(functions, calls, header);
@@ -117,7 +123,8 @@ export class Plan {
 
   private read(site: Site, declared: CFunctionType | undefined): Reading | undefined {
     if (site.attributes.function.has(LOWERED)) return undefined;
-    return declared ? this.reader.readAs(site, declared) : this.reader.read(site);
+    if (declared) return this.reader.readAs(site, declared);
+    return this.isAsClangWrote(site) ? undefined : this.reader.read(site);
   }
 
   private planFunction(fn: IRFunction): void {
@@ -140,6 +147,10 @@ export class Plan {
     const { callee } = call;
     if (isIntrinsic(callee) || callee.kind === "asm") return;
     const site = siteOfCall(call);
+    const calleeChange = callee instanceof IRFunction ? this.functions.get(callee) : undefined;
+    const isCalleeKept = calleeChange === undefined || keepsItsTypes(calleeChange.reading);
+    const extras = site.args.slice(site.fixedCount);
+    if (extras.length > 0 && isCalleeKept && this.isFromClang && !extras.some(isStructValue)) return;
     const reading = callee instanceof IRFunction ? this.readDirect(site, callee) : this.readIndirect(site);
     if (reading === undefined) return;
     if (call.tail === "musttail" && !keepsItsTypes(reading))
@@ -164,7 +175,7 @@ export class Plan {
     if (!this.chosen.has(callee)) return undefined;
     if (this.functions.has(callee)) return this.read(site, this.declared.get(callee));
     // A function that is lowered already may have gained calls that are not.
-    const isLowered = signatures.has(callee) || callee.attributes.function.has(LOWERED);
+    const isLowered = signatures.has(callee) || this.declared.has(callee) || callee.attributes.function.has(LOWERED);
     if (!isLowered || site.functionType === callee.functionType) return undefined;
     const reading = this.read(site, signatures.get(callee)?.type ?? this.declared.get(callee));
     if (reading === undefined || haveSameShape(reading.lowered.prototype.type, callee.functionType)) return reading;
@@ -189,9 +200,12 @@ export class Plan {
     });
     if (odd === undefined) return reading;
     const advice = this.chosen.has(odd) ? "Give the two different IR types" : "Lower that one too";
-    throw new UsageError(
-      `it may reach ${nameOf(odd)}, which is passed otherwise than ${nameOf(lowered.find((fn) => fn !== odd) ?? odd)}. ${advice}`,
-    );
+    throw new UsageError(`it may reach ${nameOf(odd)}, whose arguments would travel differently. ${advice}`);
+  }
+
+  /** Compilers that paste strings often copy Clang's identification too, so a struct by value still counts. */
+  private isAsClangWrote({ args, result }: Site): boolean {
+    return this.isFromClang && ![result, ...args].some(isStructValue);
   }
 
   /** Whether a value has to be extended, and nothing says with which sign. */
@@ -202,10 +216,11 @@ export class Plan {
   }
 }
 
-function passAlike({ lowered: a }: Reading, { lowered: b }: Reading): boolean {
-  const isCopied = ({ prototype }: Reading["lowered"]) =>
-    prototype.type.params.map((_, at) => prototype.params[at].attributes.byval !== undefined).join();
-  return haveSameShape(a.prototype.type, b.prototype.type) && isCopied(a) === isCopied(b);
+function passAlike(a: Reading, b: Reading): boolean {
+  const [first, second] = [a.lowered.prototype, b.lowered.prototype];
+  const isByval = ({ params }: Prototype, index: number) => params[index].attributes.byval !== undefined;
+  if (!haveSameShape(first.type, second.type)) return false;
+  return first.type.params.every((_, index) => isByval(first, index) === isByval(second, index));
 }
 
 function unknownSign(what: string, { type }: ReadValue): UsageError {

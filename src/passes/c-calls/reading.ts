@@ -11,7 +11,7 @@ import { spell } from "../../c/spell.ts";
 import type { CCallingConvention, CFunctionType, CType } from "../../c/types.ts";
 import { haveSameShape } from "../../interop/functions/declare.ts";
 import type { CallingConvention } from "../../ir/calling-conventions.ts";
-import type { StructType, Type } from "../../ir/types.ts";
+import type { Type } from "../../ir/types.ts";
 import { IrsmithError, UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import { type Arrangement, isIrAggregate, TypeMatcher } from "./matching.ts";
@@ -53,6 +53,8 @@ export class SiteReader {
   private readonly header: CHeader | undefined;
   private readonly matcher: TypeMatcher;
   private readonly known: KnownTypes = new Map();
+  /** For each type that is or holds one, a struct named as Clang names unions, of which the header says nothing. */
+  private readonly unknownUnions = new Map<Type, Type>();
 
   constructor(target: Target, header: CHeader | undefined) {
     this.target = target;
@@ -62,11 +64,11 @@ export class SiteReader {
 
   /** Undefined for a site that is lowered already. Throws if it contradicts `declared`. */
   readAs(site: Site, declared: CFunctionType): Reading | undefined {
-    const extras = site.args.slice(site.fixedCount).map((value) => this.fromIr(value));
     const isMatch = site.fixedCount === declared.params.length && site.functionType.variadic === declared.variadic;
     const result = this.fromC(site.result, declared.returns);
     const fixed = isMatch ? declared.params.map(({ type }, index) => this.fromC(site.args[index], type)) : [];
     if (isMatch && result && fixed.every((value) => value !== undefined)) {
+      const extras = site.args.slice(site.fixedCount).map((value) => this.fromIr(value));
       const types = fixed.map((value) => value.cType);
       const { variadic, callingConvention, regparm } = declared;
       const type = c.function(result.cType, types, { variadic, callingConvention, regparm });
@@ -141,6 +143,10 @@ export class SiteReader {
   private fromIr(value: WrittenValue): ReadValue {
     const { type, attributes } = value;
     this.learnStructsIn(type);
+    const union = this.unknownUnions.get(type);
+    if (union && !value.inMemory) {
+      throw new UsageError(`${union} is a union, whose other members its IR type does not show. Define it in a header`);
+    }
     const obvious = obviousCType(type, this.target, this.known);
     if (obvious === undefined) throw new UsageError(`C has no type like ${type}. Declare the function in a header`);
     if (obvious.kind === "integer") {
@@ -158,22 +164,27 @@ export class SiteReader {
   /** Gives each named struct within a type the C type that the header has for it. */
   private learnStructsIn(type: Type): void {
     if (!isIrAggregate(type) || this.known.has(type)) return;
-    const meaning = type.kind === "struct" && type.name !== undefined ? this.meaningOf(type, type.name) : undefined;
-    if (meaning) this.known.set(type, meaning);
-    else for (const part of type.parts) this.learnStructsIn(part);
+    const name = type.kind === "struct" ? type.name : undefined;
+    const meaning = name === undefined ? undefined : this.meaningOf(type, name);
+    if (meaning) {
+      this.known.set(type, meaning);
+      return;
+    }
+    for (const part of type.parts) this.learnStructsIn(part);
+    const union = name?.startsWith("union.")
+      ? type
+      : type.parts.map((part) => this.unknownUnions.get(part)).find(Boolean);
+    if (union) this.unknownUnions.set(type, union);
     obviousCType(type, this.target, this.known);
   }
 
-  private meaningOf(type: StructType, name: string): CType | undefined {
+  private meaningOf(type: Type, name: string): CType | undefined {
     const tag = name.replace(/^(struct|union)\./, "");
     const namesake = this.header?.tags.get(tag) ?? this.header?.typedefs.get(tag);
     if (namesake && fieldsOf(namesake).length > 0 && this.matcher.match(type, namesake)) return namesake;
     const meanings = this.matcher.meanings.get(type) ?? [];
     if (meanings.length > 1 && meanings.some((other) => other.kind !== meanings[0].kind)) {
       throw new UsageError(`${type} stands for both '${spell(meanings[0])}' and '${spell(meanings[1])}' in the header`);
-    }
-    if (meanings.length === 0 && name.startsWith("union.")) {
-      throw new UsageError(`${type} is a union, whose other members its IR type does not show. Define it in a header`);
     }
     return meanings[0];
   }
