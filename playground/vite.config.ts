@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { manual } from "./manual.ts";
 
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
@@ -7,6 +8,7 @@ export default defineConfig({
   root: path("."),
   // Relative addresses let the built page be served from any folder.
   base: "./",
+  plugins: [manual],
   resolve: {
     alias: [
       { find: /^irsmith$/, replacement: path("../src/index.ts") },

@@ -32,13 +32,14 @@ export function setOptions(select: HTMLSelectElement, names: readonly string[], 
 
 const FEEDBACK_MS = 1500;
 
-export function copyOnClick(button: HTMLButtonElement, text: () => string | Promise<string>): void {
+/** `text` gives nothing when what the page shows is out of date. */
+export function copyOnClick(button: HTMLButtonElement, text: () => string | undefined | Promise<string>): void {
   const label = button.textContent;
   button.addEventListener("click", async () => {
     const copied = await text();
     try {
-      await navigator.clipboard.writeText(copied);
-      button.textContent = "Copied";
+      if (copied) await navigator.clipboard.writeText(copied);
+      button.textContent = copied ? "Copied" : "Nothing to copy";
     } catch {
       button.textContent = "The browser refused";
     }

@@ -46,10 +46,9 @@ async function save(): Promise<void> {
 
 async function restore(): Promise<void> {
   saveSoon.cancel();
-  const notice = byId("bad-link", "p");
+  const notice = byId("bad-link", "div");
   notice.hidden = true;
   const linked = await fromFragment(location.hash).catch((): Partial<State> => {
-    notice.textContent = "This link is cut short, damaged or too large, so the page shows its examples instead.";
     notice.hidden = false;
     return {};
   });
@@ -74,5 +73,8 @@ for (const [index, button] of tabButtons.entries()) {
   });
 }
 copyOnClick(byId("copy-link", "button"), link);
+byId("bad-link-close", "button").addEventListener("click", () => {
+  byId("bad-link", "div").hidden = true;
+});
 addEventListener("hashchange", restore);
 await restore();

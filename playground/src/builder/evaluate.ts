@@ -16,7 +16,7 @@ class ParseError extends Error {
 
   constructor(message: string, line?: number, column?: number) {
     super(message);
-    this.problem = { severity: "error", message, line, column };
+    this.problem = { severity: "error", message, line, column, isRough: column !== undefined };
   }
 }
 

@@ -2,7 +2,7 @@ import { controlFlowDot, type Diagnostic, IrsmithError, type Module, parseModule
 import type { Problem } from "../problem.ts";
 import { type Listing, MAX_GRAPH_BLOCKS } from "./messages.ts";
 
-/** A module's text, graphs and faults, as plain data. */
+/** A module's text, graphs and problems, as plain data. */
 export function listingOf(module: Module): Listing {
   const ir = module.toString();
   const graphs = module.functions
@@ -14,7 +14,7 @@ export function listingOf(module: Module): Listing {
   return { ir, graphs, problems: withLines(verify(module), ir).map(toProblem) };
 }
 
-/** Only a parsed module knows its lines, so a faulty one is read back from its text and verified again. */
+/** Only a parsed module knows its lines, so an invalid one is read back from its text and verified again. */
 function withLines(diagnostics: readonly Diagnostic[], ir: string): readonly Diagnostic[] {
   if (diagnostics.length === 0) return diagnostics;
   try {

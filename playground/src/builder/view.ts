@@ -2,15 +2,17 @@
 import { debounce } from "../debounce.ts";
 import { byId, copyOnClick, element, setOptions } from "../dom.ts";
 import { Editor } from "../editor.ts";
-import { BUILDER_EXAMPLES, ExamplePicker } from "../examples.ts";
+import { BUILDER_EXAMPLES } from "../examples.ts";
 import type { BuilderState } from "../link.ts";
+import { Picker } from "../picker.ts";
 import { GraphPane } from "./graph.ts";
 import type { Graph, Job, Listing, Message } from "./messages.ts";
 import { Runner } from "./runner.ts";
+import { placeSyntaxError } from "./syntax.ts";
 
 export class BuilderView {
   readonly #editor: Editor;
-  readonly #examples: ExamplePicker;
+  readonly #examples: Picker;
   readonly #ir = new Editor(byId("ir", "div"), {
     label: "IR of the module",
     language: "ir",
@@ -29,8 +31,10 @@ export class BuilderView {
   #isOpen = false;
   /** Whether the code is from a link, and the user has not yet asked for it to run. Editing it is not asking. */
   #isHeld = false;
-  /** Whether a link's code may come back unasked, from the list of examples. */
-  #hasUnaskedCode = false;
+  /** The job whose IR is shown, unless a later one has failed or was stopped. */
+  #listed: Job | undefined;
+  #latest: Job | undefined;
+  #isValid = true;
 
   constructor(onChange: () => void) {
     this.#editor = new Editor(byId("builder-editor", "div"), {
@@ -38,13 +42,13 @@ export class BuilderView {
       language: "typescript",
       problems: byId("builder-problems", "ul"),
       onEdit: () => {
-        this.#examples.follow(this.#editor.text);
+        this.#examples.edited(this.#editor.text, this.#isHeld);
         this.#previewSoon();
         onChange();
       },
     });
-    this.#examples = new ExamplePicker(byId("builder-examples", "select"), BUILDER_EXAMPLES, (code, isExample) => {
-      this.#load({ code, graph: "" }, this.#hasUnaskedCode && !isExample);
+    this.#examples = new Picker(byId("builder-examples", "select"), BUILDER_EXAMPLES, (code) => {
+      this.#load({ code, graph: "" }, this.#examples.isUnasked);
       this.open();
       onChange();
     });
@@ -64,7 +68,9 @@ export class BuilderView {
       event.preventDefault();
       this.#ask("run");
     });
-    copyOnClick(byId("ir-copy", "button"), () => this.#ir.text);
+    copyOnClick(byId("ir-copy", "button"), () =>
+      this.#listed?.code === this.#editor.text ? this.#ir.text : undefined,
+    );
     this.#output.tabIndex = 0;
   }
 
@@ -73,7 +79,7 @@ export class BuilderView {
   }
 
   restore(state: BuilderState, { held }: { held: boolean }): void {
-    this.#hasUnaskedCode ||= held;
+    this.#examples.opened(state.code);
     this.#load(state, held);
   }
 
@@ -88,10 +94,8 @@ export class BuilderView {
     this.#isOpen = false;
     this.#wantedGraph = graph;
     this.#editor.reset(code);
-    this.#examples.follow(code);
     this.#output.replaceChildren();
-    this.#showListing({ ir: "", graphs: [], problems: [] });
-    this.#graph.say("Nothing is built yet.");
+    this.#clearListing();
     this.#hold(held);
     this.#setStatus("");
   }
@@ -103,7 +107,7 @@ export class BuilderView {
 
   #ask(mode: Job["mode"]): void {
     if (this.#runners.run.isBusy) return;
-    if (this.#isHeld) this.#hasUnaskedCode = false;
+    this.#examples.asked();
     this.#hold(false);
     this.#start(mode);
   }
@@ -118,12 +122,8 @@ export class BuilderView {
     // The output of a run stays through edits, until there is other output to show.
     if (mode === "run" || this.#outputOf?.mode !== "run") this.#output.replaceChildren();
     const job = { code: this.#editor.text, mode };
-    let isListed = false;
-    this.#runners[mode].start(job, (message) => {
-      isListed ||= message.kind === "module";
-      if (message.kind === "done") byId("builder-results", "div").classList.toggle("stale", !isListed);
-      this.#receive(job, message);
-    });
+    this.#latest = job;
+    this.#runners[mode].start(job, (message) => this.#receive(job, message));
     this.#setStatus(mode === "run" ? "Running…" : "Building…");
   }
 
@@ -131,12 +131,16 @@ export class BuilderView {
     this.#previewSoon.cancel();
     const busy = Object.values(this.#runners).filter(({ isBusy }) => isBusy);
     for (const runner of busy) runner.stop();
-    if (busy.length > 0) this.#setStatus("Stopped");
+    if (busy.length === 0) return;
+    this.#editor.showProblems([]);
+    if (this.#listed !== this.#latest || this.#listed?.code !== this.#editor.text) this.#clearListing();
+    this.#setStatus("Stopped");
   }
 
   #receive(job: Job, message: Message): void {
     switch (message.kind) {
       case "module":
+        this.#listed = job;
         this.#showListing(message.listing);
         break;
       case "output":
@@ -155,8 +159,12 @@ export class BuilderView {
       case "done": {
         const { problem, status } = message;
         this.#runners.preview.discard();
-        this.#editor.showProblems(problem ? [problem] : []);
-        const success = status === undefined ? "Built" : `Exited with status ${status}`;
+        this.#editor.showProblems(problem ? [problem.isRough ? placeSyntaxError(problem, job.code) : problem] : []);
+        // Half-typed code rarely builds, so the last IR stays, dimmed.
+        if (this.#listed !== job) this.#listed = undefined;
+        byId("builder-results", "div").classList.toggle("stale", this.#listed === undefined);
+        const built = this.#isValid ? "Built" : "The IR is not valid";
+        const success = status === undefined ? built : `Exited with status ${status}`;
         this.#setStatus(problem ? "Failed" : success);
         // Edits made while a program ran have not been previewed.
         if (job.code !== this.#editor.text) this.#previewSoon();
@@ -174,7 +182,14 @@ export class BuilderView {
     byId("stop", "button").setAttribute("aria-disabled", String(!run.isBusy && !preview.isBusy));
   }
 
+  #clearListing(): void {
+    this.#listed = undefined;
+    this.#showListing({ ir: "", graphs: [], problems: [] });
+    this.#graph.say("Nothing is built yet.");
+  }
+
   #showListing({ ir, graphs, problems }: Listing): void {
+    this.#isValid = problems.every(({ severity }) => severity !== "error");
     byId("builder-results", "div").classList.remove("stale");
     this.#ir.text = ir;
     this.#ir.showProblems(problems);

@@ -7,6 +7,7 @@ import { captureConsole } from "./console.ts";
 import { type Exports, evaluate, problemOf } from "./evaluate.ts";
 import { listingOf } from "./listing.ts";
 import { type Job, type Message, send } from "./messages.ts";
+import { clearTimers } from "./timers.ts";
 
 const { Module, UsageError } = core;
 const PROGRESS_STEP_BYTES = 1 << 20;
@@ -107,7 +108,7 @@ class Execution {
       return new Promise(() => {});
     }
     if (subject instanceof Module) {
-      // The IR is there to read while the program runs, and a faulty module is not worth the download.
+      // The IR is there to read while the program runs, and an invalid module is not worth the download.
       send({ kind: "module", listing: listingOf(subject) });
       core.assertValid(subject);
     }
@@ -127,6 +128,7 @@ addEventListener("message", async ({ data }: MessageEvent<Job>) => {
     (status): Message => ({ kind: "done", status }),
     (error): Message => ({ kind: "done", problem: problemOf(error) }),
   );
+  clearTimers();
   // Unhandled rejections are reported in order, so this one comes after any that the user's code left.
   endings.add(ending);
   throw ending;

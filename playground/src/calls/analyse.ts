@@ -1,21 +1,26 @@
 // Reads the declarations for each target, as `irsmith abi` does.
-import { getTarget, IrsmithError, SourceError } from "irsmith";
-import { parseC } from "irsmith/c";
+import { getTarget, IrsmithError, Module, SourceError } from "irsmith";
+import { compileC, importC, parseC } from "irsmith/c";
 import { externalFunctions } from "../../../src/c/header.ts";
 import { recordLayout } from "../../../src/c/layout.ts";
+import { PREPROCESS_HINT } from "../../../src/c/parse/source.ts";
 import { isRecord } from "../../../src/c/types.ts";
 import { type AbiReport, reportAbi } from "../../../src/clib/report/report.ts";
-import { DeclarationWriter } from "../../../src/clib/report/signature-text.ts";
 import { whyUnusable } from "../../../src/clib/report/unusable.ts";
 import type { Problem } from "../problem.ts";
 
 const FILE = "playground.h";
+const PASTE_HINT =
+  "This page has no files, apart from C's freestanding headers. Paste the declarations that you need in its place, " +
+  "or use irsmith abi on your own machine";
 
 /** What one target makes of the declarations. It has no report if they cannot be read. */
 export interface Column {
   readonly target: string;
   readonly report?: AbiReport;
   readonly ir?: string;
+  /** The functions that have no convention to show. */
+  readonly statics?: readonly string[];
   readonly problems: readonly Problem[];
 }
 
@@ -26,10 +31,17 @@ export function analyse(text: string, name: string): Column {
     const header = parseC(text, { target, file: FILE });
     const functions = externalFunctions(header);
     const types = [...header.tags.values(), ...header.typedefs.values()];
-    const writer = new DeclarationWriter(target);
+    const module = new Module(FILE, { target });
+    const all = [...header.functions.values()];
+    try {
+      if (all.some(({ hasBody }) => hasBody)) compileC(module, text, { file: FILE });
+    } catch (error) {
+      problems.push(toProblem(error));
+    }
+    const library = importC(module, header);
     for (const declaration of functions) {
       try {
-        writer.add(declaration);
+        if (module.getFunction(declaration.name) === undefined) library.symbolFor(declaration);
       } catch (error) {
         problems.push(toProblem(whyUnusable(declaration, error)));
       }
@@ -42,7 +54,9 @@ export function analyse(text: string, name: string): Column {
         problems.push(toProblem(error));
       }
     }
-    return { target: name, report: reportAbi(functions, types, target), ir: writer.text(FILE), problems };
+    const report = reportAbi(functions, types, target, { structNames: true });
+    const statics = all.filter((declaration) => declaration.static).map((declaration) => declaration.name);
+    return { target: name, report, ir: String(module), statics, problems };
   } catch (error) {
     return { target: name, problems: [toProblem(error)] };
   }
@@ -50,7 +64,7 @@ export function analyse(text: string, name: string): Column {
 
 function toProblem(error: unknown): Problem {
   if (error instanceof SourceError && error.position.file === FILE) {
-    const message = error.reason.replace(/\. Run the text through preprocess.*/, ", and the playground has none");
+    const message = error.reason.replace(PREPROCESS_HINT, PASTE_HINT);
     return { severity: "error", message, line: error.position.line, column: error.position.column };
   }
   return { severity: "error", message: error instanceof IrsmithError ? error.message : String(error) };

@@ -128,6 +128,7 @@ function ruler(): HTMLElement {
 /** Rows for pieces that do not overlap. */
 function drawLane(pieces: readonly Piece[]): HTMLElement[] {
   const rows = new Map<number, HTMLElement>();
+  const closeUps = new Map<number, HTMLElement[]>();
   const solid = pieces.filter(({ sizeBits }) => sizeBits > 0);
   for (const piece of solid.sort((left, right) => left.offsetBits - right.offsetBits)) {
     const first = Math.floor(piece.offsetBits / ROW_BITS);
@@ -143,8 +144,24 @@ function drawLane(pieces: readonly Piece[]): HTMLElement[] {
         row.append(drawPiece(piece, index * ROW_BITS));
       }
     }
+    if (isSliver(piece)) closeUps.set(last, [...(closeUps.get(last) ?? []), drawBits(piece)]);
   }
-  return [...rows.values()];
+  return [...rows].flatMap(([index, row]) => [row, ...(closeUps.get(index) ?? [])]);
+}
+
+/** Whether a piece is a bit-field too narrow for its name to be read in its row. */
+function isSliver({ offsetBits, sizeBits, hue }: Piece): boolean {
+  return hue !== undefined && sizeBits < 16 && (offsetBits % 8 !== 0 || sizeBits % 8 !== 0);
+}
+
+/** A close-up of the bytes that hold a bit-field, with a cell for each bit. */
+function drawBits({ offsetBits, sizeBits, label, hue }: Piece): HTMLElement {
+  const first = offsetBits % 8;
+  const cells = Array.from({ length: Math.ceil((first + sizeBits) / 8) * 8 }, (_, bit) =>
+    element("i", bit >= first && bit < first + sizeBits ? { class: "set" } : {}),
+  );
+  const caption = `${label}: ${count(sizeBits, "bit")} in byte ${Math.floor(offsetBits / 8)}`;
+  return element("div", { class: "bit-row", style: `--hue: ${hue}` }, ...cells, element("span", {}, caption));
 }
 
 function emptyRow(index: number): HTMLElement {

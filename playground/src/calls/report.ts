@@ -18,11 +18,19 @@ export function drawReport(columns: readonly Column[]): HTMLElement[] {
   if (columns.length === 0) return [placeholder("Pick one or more targets.")];
   const functions = byName(columns.map(({ report }) => report?.functions ?? []));
   const records = byName(columns.map(({ report }) => report?.records ?? []));
-  if (functions.length + records.length === 0) return [placeholder("Declare a function, a struct or a union.")];
+  const statics = [...new Set(columns.flatMap((column) => column.statics ?? []))];
+  if (functions.length + records.length + statics.length === 0)
+    return [placeholder("Declare a function, a struct or a union.")];
   return [
     ...limited(functions, "function", (entries) => functionCard(columns, entries)),
+    ...limited(statics, "static function", staticNote),
     ...limited(records, "record", (entries) => recordCard(columns, entries)),
   ];
+}
+
+function staticNote(name: string): HTMLElement {
+  const text = `${name} is static, so no other file can call it, and the compiler may pass its arguments as it likes.`;
+  return element("p", { class: "card note" }, `${text} It is in the IR if something uses it.`);
 }
 
 function limited<T>(items: readonly T[], noun: string, draw: (item: T) => HTMLElement): HTMLElement[] {

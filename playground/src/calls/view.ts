@@ -1,22 +1,22 @@
 // The "C calls" view.
-import { getTarget, targetNames } from "irsmith";
 import { debounce } from "../debounce.ts";
-import { byId, copyOnClick, element, placeholder, setOptions } from "../dom.ts";
+import { byId, copyOnClick, placeholder, setOptions } from "../dom.ts";
 import { Editor } from "../editor.ts";
-import { C_EXAMPLES, ExamplePicker } from "../examples.ts";
+import { C_EXAMPLES } from "../examples.ts";
 import type { CallsState } from "../link.ts";
+import { Picker } from "../picker.ts";
 import { analyse, type Column, mergeProblems } from "./analyse.ts";
 import { drawReport } from "./report.ts";
-
-const C_TARGETS = targetNames.filter((name) => !getTarget(name).arch.startsWith("spir"));
+import { groupBoxes, targetBoxes } from "./targets.ts";
 
 export class CallsView {
   readonly #editor: Editor;
-  readonly #examples: ExamplePicker;
+  readonly #examples: Picker;
   readonly #ir = new Editor(byId("declarations-text", "div"), { label: "IR of the declarations", language: "ir" });
   readonly #irTarget = byId("declarations-target", "select");
-  readonly #boxes = C_TARGETS.map((value) => element("input", { type: "checkbox", value }));
+  readonly #boxes = targetBoxes();
   #columns: readonly Column[] = [];
+  #isStale = false;
 
   constructor(onChange: () => void) {
     const changed = () => {
@@ -28,20 +28,27 @@ export class CallsView {
       label: "C declarations",
       language: "c",
       problems: byId("calls-problems", "ul"),
-      onEdit: changedSoon,
+      onEdit: () => {
+        this.#examples.edited(this.#editor.text);
+        changedSoon();
+      },
     });
-    this.#examples = new ExamplePicker(byId("calls-examples", "select"), C_EXAMPLES, (text) => {
-      this.#editor.text = text;
+    this.#examples = new Picker(byId("calls-examples", "select"), C_EXAMPLES, (text) => {
+      this.#editor.reset(text);
       changed();
     });
     const chips = byId("targets", "div");
-    chips.append(...this.#boxes.map((box) => element("label", {}, box, box.value)));
+    chips.append(...groupBoxes(this.#boxes));
     chips.addEventListener("change", changed);
     this.#irTarget.addEventListener("change", () => {
       this.#showIr(this.#irTarget.value);
       onChange();
     });
-    copyOnClick(byId("declarations-copy", "button"), () => this.#ir.text);
+    copyOnClick(byId("declarations-copy", "button"), () => {
+      // The last edit may not have been read yet.
+      this.#update();
+      return this.#isStale ? undefined : this.#ir.text;
+    });
   }
 
   get state(): CallsState {
@@ -50,22 +57,22 @@ export class CallsView {
   }
 
   restore({ declarations, targets, irTarget }: CallsState): void {
-    this.#editor.text = declarations;
+    this.#editor.reset(declarations);
+    this.#examples.opened(declarations);
     for (const box of this.#boxes) box.checked = targets.includes(box.value);
     this.#columns = [];
-    byId("report", "div").replaceChildren(placeholder("Mend the declarations to see how they are called."));
+    byId("report", "div").replaceChildren(placeholder("Fix the declarations to see how they are called."));
     this.#update(irTarget);
   }
 
   #update(irTarget = this.#irTarget.value): void {
     const { declarations, targets } = this.state;
     const columns = targets.map((target) => analyse(declarations, target));
-    this.#examples.follow(declarations);
     this.#editor.showProblems(mergeProblems(columns));
     // Half-typed text rarely parses, so the last report stays, dimmed.
-    const isStale = columns.length > 0 && columns.every(({ report }) => !report);
-    byId("calls-results", "div").classList.toggle("stale", isStale);
-    if (!isStale) {
+    this.#isStale = columns.length > 0 && columns.every(({ report }) => !report);
+    byId("calls-results", "div").classList.toggle("stale", this.#isStale);
+    if (!this.#isStale) {
       this.#columns = columns;
       byId("report", "div").replaceChildren(...drawReport(columns));
     }

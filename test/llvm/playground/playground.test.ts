@@ -2,7 +2,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { toFragment } from "../../../playground/src/link.ts";
 import { copyWith, startPlayground, typeInto, waitForText } from "../../support/playground.ts";
-import { tool } from "../../support/tools.ts";
+import { tool, tryTool } from "../../support/tools.ts";
 
 let site: Awaited<ReturnType<typeof startPlayground>>;
 let visits = [];
@@ -61,7 +61,7 @@ describe("C calls", () => {
     const copied = await copyWith(page, "#declarations-copy");
     const flags = ["--target=riscv64-linux-gnu", "-xc", "-S", "-emit-llvm", "-o", "-", "-"];
     const clang = tool("clang-22", flags, { input: `${declarations} void *use = f;` }).stdout;
-    expect(copied.split("\n")).toContain(/^declare.*\)/m.exec(clang)[0]);
+    expect(copied).toContain(/^declare.*\)/m.exec(clang)[0]);
     tool("llvm-as-22", [], { input: copied });
   });
 
@@ -131,7 +131,7 @@ describe("Builder", () => {
 
   test("errors show at their line, and a loop in the code can be stopped", async () => {
     const { page } = await openBuilder();
-    const faults = [
+    const mistakes = [
       ["const x: = 1;", "Unexpected token"],
       ["const m = 2;", "already been declared"],
       ['m.define("f", { params: [i32, i64] }, (b, x, y) => b.add(x, y));', "are i32 and i64"],
@@ -140,7 +140,7 @@ describe("Builder", () => {
       ['import { dooble } from "irsmith"; dooble.zero();', 'Did you mean "double"'],
       ['Promise.reject(new Error("nobody waits"));', "nobody waits"],
     ];
-    for (const [line, message] of faults) {
+    for (const [line, message] of mistakes) {
       await typeInto(page, "TypeScript program", program("interface Gone {", "}", line, "m.toString();"));
       await waitForText(page, "#builder-problems", message);
       expect(await markedLines(page, "#builder-editor")).toEqual([line]);
@@ -263,4 +263,186 @@ test("it fits a phone, in light and dark", async () => {
   const [darkPage, darkText] = await colours();
   expect(lightPage - lightText).toBeGreaterThan(150);
   expect(darkText - darkPage).toBeGreaterThan(150);
+});
+
+const textOf = async (page, editor) => (await texts(page, `${editor} .cm-line`)).join("\n");
+
+describe("real C", () => {
+  const clean = "struct packet { unsigned char bytes[12]; unsigned size; };\nint send_packet(struct packet p);\n";
+  const header = `\uFEFF/* packet.h */\r
+#ifndef PACKET_H\r
+#define PACKET_H\r
+#include <stdint.h>\r
+#define PACKET_BYTES (4 * 3)\r
+#ifdef __cplusplus\r
+extern "C" {\r
+#endif\r
+struct packet { uint8_t bytes[PACKET_BYTES]; uint32_t size; };\r
+int send_packet(struct packet p);\r
+#ifdef __cplusplus\r
+}\r
+#endif\r
+#endif\r
+`;
+
+  test("an ordinary header gives what its clean text gives, and another include is explained", async () => {
+    const results = [];
+    for (const text of [clean, header]) {
+      const { page } = await open();
+      await typeInto(page, "C declarations", text);
+      await waitForText(page, "#report", "send_packet");
+      const ir = await copyWith(page, "#declarations-copy");
+      results.push([ir, await texts(page, ".location"), await page.textContent("#calls-problems")]);
+    }
+    expect(results[1]).toEqual(results[0]);
+    const { page } = visits[0];
+    await typeInto(page, "C declarations", `int a;\n#include <stdio.h>\n${clean}`);
+    await waitForText(page, "#calls-problems", /^Line 2.*<stdio.h>.*paste/i);
+  });
+
+  test("bodies become IR, and a static function is explained", async () => {
+    const { page } = await open();
+    await typeInto(page, "C declarations", "static int one(void) { return 1; }\nint main(void) { return one() + 41; }");
+    await waitForText(page, "#report", /one is static/);
+    expect(tryTool("lli-22", [], { input: await copyWith(page, "#declarations-copy") }).status).toBe(42);
+  });
+
+  test("small bit-fields can be read, and stack arguments have offsets", async () => {
+    const { page } = await open();
+    const eight = "long, ".repeat(8);
+    const text = `struct flags { unsigned is_visible : 1, mode : 3; };\nvoid f(${eight}char a, short b);`;
+    await typeInto(page, "C declarations", text);
+    await waitForText(page, ".bit-row", "mode: 3 bits in byte 0");
+    const cells = await page
+      .locator(".bit-row")
+      .nth(1)
+      .locator("i")
+      .evaluateAll((all) => all.map((i) => i.className));
+    expect(cells).toEqual(["", "set", "set", "set", "", "", "", ""]);
+    const onApple = await texts(page, '.card:first-child [data-target="arm64-apple-macosx"] .location');
+    expect(onApple.slice(8).map((place) => place.trim())).toEqual(["stack+0", "stack+2"]);
+  });
+
+  test("a missing semicolon is put on its line, and the last text's IR is not copied", async () => {
+    const { page } = await open();
+    await typeInto(page, "C declarations", "int first(void)\n\nint second(void);\n");
+    await page.click("#declarations-copy");
+    await waitForText(page, "#declarations-copy", "Nothing to copy");
+    await typeInto(page, "C declarations", "struct s {\n  int a\n  int b;\n};");
+    await waitForText(page, "#calls-problems", "Line 2");
+  });
+
+  test("targets are grouped, and the manual is a link away", async () => {
+    const { page } = await open();
+    expect(await page.getByRole("checkbox").count()).toBe(38);
+    expect(await page.getByRole("group", { name: "Apple" }).getByLabel("arm64-apple-ios").count()).toBe(1);
+    await page.goto(new URL(await page.getByRole("link", { name: "Manual" }).getAttribute("href"), site.home).href);
+    await page
+      .getByRole("link", { name: /tutorial/i })
+      .first()
+      .click();
+    await waitForText(page, "pre", 'from "irsmith"');
+  });
+});
+
+describe("the user's text", () => {
+  test.each([
+    ["builder", "TypeScript program", "Loops and branches"],
+    ["calls", "C declarations", "Out of registers"],
+  ])("survives an edited example and a reload in %s", async (tab, label, example) => {
+    const { page } = await open(site.home + (await toFragment({ tab })));
+    await typeInto(page, label, "// mine");
+    await page.selectOption(`#${tab}-examples`, example);
+    await page.getByRole("textbox", { name: label }).pressSequentially("x");
+    const edited = await textOf(page, `#${tab}-editor`);
+    for (let round = 0; round < 2; round++) {
+      await page.selectOption(`#${tab}-examples`, "Your own");
+      expect(await textOf(page, `#${tab}-editor`)).toBe("// mine");
+      await page.selectOption(`#${tab}-examples`, `${example}, edited`);
+      expect(await textOf(page, `#${tab}-editor`)).toBe(edited);
+      await page.reload();
+    }
+  });
+
+  test("building one link does not let another's code run", async () => {
+    const linkTo = async (code) => site.home + (await toFragment({ tab: "builder", code }));
+    const { page } = await open(await linkTo(program('console.log("first");')));
+    await page.goto(await linkTo(program('console.log("second");')));
+    await waitForText(page, "#builder-editor", "second");
+    await page.click("#build");
+    await waitForText(page, "#output", "second");
+    await page.selectOption("#builder-examples", "From a link");
+    expect(await textOf(page, "#builder-editor")).toContain("first");
+    expect([await page.isVisible("#held"), await page.textContent("#status")]).toEqual([true, ""]);
+  });
+
+  test("a link made by the released page opens, and a damaged link's banner closes", async () => {
+    const { page } = await open(
+      `${site.home}#state=eJwtykEKwkAMRuGryL9SSEFwZbyGO3GRtuM4EDIlSaEg3l0o7h4f74OUEYxJVAOEuUwqLtm6BRjarR4iu5f5uLedbiCkeC0Z4Aficj1vgzZbt6HaCsK4vIriSWh-3z_w3wjVZXmDge8PozknwA`,
+    );
+    await waitForText(page, "#report", "long stored(long n)");
+    expect(await texts(page, "#report thead th")).toEqual(["s390x-linux-gnu", "bpfel"]);
+    await page.goto(`${site.home}#state=cut`);
+    await page.getByRole("button", { name: "Close" }).click();
+    expect(await page.isVisible("#bad-link")).toBe(false);
+  });
+});
+
+describe("what the builder shows", () => {
+  test("a missing parenthesis in a body is put on its own line", async () => {
+    const { page } = await openBuilder();
+    for (const broken of [
+      "  const y = b.add(x, 1;",
+      "  const y = b.add(x, 1",
+      "  b.if(b.icmp('eq', x, 0), () => b.ret(x);",
+    ]) {
+      const body = ['m.define("f", { returns: i32, params: [i32] }, (b, x) => {', "  b.add(x, 2);", broken];
+      await typeInto(page, "TypeScript program", program());
+      await waitForText(page, "#status", "Built");
+      await typeInto(page, "TypeScript program", program(...body, "  b.ret(x);", "});"));
+      await waitForText(page, "#builder-problems", "Line");
+      expect(await markedLines(page, "#builder-editor")).toEqual([broken]);
+    }
+  });
+
+  test("nothing old passes for current", async () => {
+    const { page } = await openBuilder();
+    await waitForText(page, "#status", "Built");
+    await typeInto(page, "TypeScript program", program("missing();"));
+    await waitForText(page, "#status", "Failed");
+    await page.click("#ir-copy");
+    await waitForText(page, "#ir-copy", "Nothing to copy");
+
+    await typeInto(page, "TypeScript program", program('console.log("spinning");', "for (;;);"));
+    await waitForText(page, "#output", "spinning");
+    await page.click("#stop");
+    expect([await page.textContent("#builder-problems"), await textOf(page, "#ir")]).toEqual(["", ""]);
+
+    const invalid = 'export default parseModule("define i32 @f() {\\n %a = add i32 %a, 1\\n ret i32 %a\\n}");';
+    await typeInto(page, "TypeScript program", `import { parseModule } from "irsmith";\n${invalid}`);
+    await waitForText(page, "#status", "The IR is not valid");
+  });
+
+  test("a run's timers end with it, and output needs no newline", async () => {
+    const { page } = await openBuilder();
+    const main = (body) => `m.define("main", { returns: i32 }, (b) => { ${body} });`;
+    await typeInto(
+      page,
+      "TypeScript program",
+      program('setInterval(() => console.log("tick"), 10);', main("b.ret(0);")),
+    );
+    await page.click("#run");
+    await waitForText(page, "#status", "Exited with status 0");
+    const prompt = program(
+      'import { ptr } from "irsmith";',
+      "await new Promise((resolve) => setTimeout(resolve, 200));",
+      'const putchar = m.declare("putchar", { returns: i32, params: [i32] });',
+      'const fflush = m.declare("fflush", { returns: i32, params: [ptr] });',
+      main("b.call(putchar, [62]); b.call(fflush, [ptr.null()]); b.loop(() => {});"),
+    );
+    await typeInto(page, "TypeScript program", prompt);
+    await page.click("#run");
+    await waitForText(page, "#output", ">");
+    expect(await page.textContent("#output")).toBe(">");
+  });
 });
