@@ -259,8 +259,9 @@ function checkSpelling(triple: string): void {
 export function getTarget(spec: string | Target, options?: TargetOptions): Target {
   const target = typeof spec === "string" ? findTarget(spec) : spec;
   if (!(target instanceof Target)) {
-    const hint = didYouMean(String(spec), targetNames) || ' Give a triple such as "x86_64-linux-gnu".';
-    throw new UsageError(`"${spec}" is not a supported target: LLVM has no back end for it.${hint}`);
+    const hint = didYouMean(String(spec), targetNames);
+    const known = `The targets are: ${targetNames.join(", ")}, and without C any other triple of LLVM's.`;
+    throw new UsageError(`"${spec}" is not a supported target: LLVM has no back end for it.${hint} ${known}`);
   }
   if (typeof spec === "string" && !target.supportsC) checkSpelling(spec);
   return options === undefined ? target : target.withOptions(options);

@@ -103,10 +103,30 @@ describe("classify", () => {
   test("names the registers", () => {
     const target = getTarget("x86_64-linux-gnu");
     const { type } = parseC(TYPES + MIXED, { target }).functions.get("f");
-    expect(locate(classify(type, target), target)).toEqual({
-      result: "xmm0, xmm1",
-      args: ["rdi, xmm0", "stack", "rsi", "rdx"],
-    });
+    const { result, args } = locate(classify(type, target), target);
+    expect([result, ...args].map(({ text }) => text)).toEqual(["xmm0, xmm1", "rdi, xmm0", "stack+0", "rsi", "rdx"]);
+  });
+
+  test("gives stack offsets, which Apple packs", () => {
+    const type = c.function(c.void, [...Array(8).fill(c.long), c.char, c.short, c.int]);
+    const offsets = (name) =>
+      locate(classify(type, name), getTarget(name))
+        .args.slice(8)
+        .map((arg) => arg.stackOffset);
+    expect(offsets("aarch64-linux-gnu")).toEqual([0, 8, 16]);
+    expect(offsets("arm64-apple-macosx")).toEqual([0, 2, 4]);
+  });
+
+  test("gives types with no struct name", () => {
+    const point = c.struct("point", { x: c.float, y: c.struct("inner", { y: c.float }) });
+    const { result } = classify(c.function(point, []), "aarch64-linux-gnu");
+    expect(String(result.irType)).toBe("{ float, { float } }");
+  });
+
+  test("a record that a wide bit-field aligns to 24 has a usable alignment", () => {
+    const header = parseC("struct s { char c; _BitInt(130) b : 100; };", { target: "x86_64-w64-windows-gnu" });
+    const { result } = classify(c.function(header.type("struct s"), []), header.target);
+    expect(result.align).toBe(16);
   });
 
   test.each([

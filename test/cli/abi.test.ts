@@ -39,7 +39,7 @@ describe("irsmith abi", () => {
     expect(status).toBe(0);
     expect(stdout).toContain('target triple = "wasm32-unknown-wasip1"');
     expect(stdout.match(/^declare.*/gm)).toEqual([
-      "declare void @next(ptr sret(%struct.pair) align 8, ptr byval(%struct.pair) align 8, i16 signext)",
+      "declare void @next(ptr sret(%struct.pair) align 8, ptr byval(%struct.pair) align 8, i16 signext) #0",
     ]);
     expect(stderr).toBe("irsmith: warning: odd is left out: <stdin>:4: the type _Decimal64 is not supported\n");
   });
@@ -48,7 +48,7 @@ describe("irsmith abi", () => {
     const input = `union u { struct { float a; double b; } narrow; double full[2]; }; void lose(union u);
       struct gap { float f; int : 32; }; void a(struct gap), b(struct gap), c(struct gap), d(struct gap), fine(struct gap *);`;
     const { stderr } = abi(input, "--emit", "llvm");
-    expect(stderr).toContain("lose on x86_64-linux-gnu: Clang loses data");
+    expect(stderr).toContain("lose on x86_64-linux-gnu: GCC and Clang may disagree on a union");
     expect(stderr).toContain(
       "a, b, c and 1 more on x86_64-linux-gnu: GCC and Clang may disagree on a record with an unnamed",
     );
