@@ -100,7 +100,10 @@ export class Loan {
     const nesting = survey.nestings.get(object);
     const codec = nesting?.codec ?? survey.pointees.get(object) ?? (wanted as Codec);
     if (survey.isRepeated(object)) throw new Mismatch("is a member in more than one place, and so has no one address");
-    if (wanted && wanted.shape !== codec.shape) throw new Mismatch("is also passed as another type in this call");
+    // C often takes a pointer to a struct for one to its first member.
+    const isPrefix = wanted !== undefined && wanted.size <= codec.size && !Array.isArray(object);
+    if (wanted && wanted.shape !== codec.shape && !isPrefix)
+      throw new Mismatch("is also passed as another type in this call");
     if (nesting) return this.addressOf(nesting.outer, undefined) + BigInt(nesting.offset);
 
     const known = this.#copies.get(object);

@@ -25,13 +25,17 @@ export class Survey {
   }
 
   addPointee(object: object, codec: Codec): void {
-    if (!this.pointees.has(object)) this.pointees.set(object, codec);
+    const known = this.pointees.get(object);
+    if (known === undefined || known.size < codec.size) this.pointees.set(object, codec);
+    if (known !== undefined && known.size < codec.size) this.#seen.delete(object);
     this.#visit(object, codec);
   }
 
   addInner(object: object, codec: Codec, outer: object, offset: number): void {
+    const known = this.nestings.get(object);
+    if (known?.outer === outer && known.offset === offset) return;
     // An object that holds itself is not of its type, and is refused when it is written.
-    if (this.nestings.has(object) || this.#contains(object, outer)) this.#repeated.add(object);
+    if (known || this.#contains(object, outer)) this.#repeated.add(object);
     else this.nestings.set(object, { codec, outer, offset });
     this.#visit(object, codec);
   }
