@@ -124,7 +124,7 @@ export class Orc {
     const missing = [...said.matchAll(/Symbols not found: \[ (.*) \]/g)].flatMap((match) => match[1].split(", "));
     if (missing.length > 0)
       return unresolved(missing.map((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : name)));
-    const far = /relocation target (?:"([^"]+)"|.*?\(([^)\s]+)[^)]*\)).* is out of range/.exec(said);
+    const far = /relocation target (?:"([^"]+)"|[^(]*\(([^):\s]+)).* is out of range/.exec(said);
     if (far === null) return new ToolError(`LLVM ${this.#llvm} could not link the module`, said);
     return new UnsupportedError(
       `Machine code in the module or a static library takes "${far[1] ?? far[2]}" to be nearby, which in the JIT it ` +

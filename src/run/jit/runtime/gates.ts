@@ -13,7 +13,7 @@ export const ENTRY = "irsmith.entry";
 interface StubCode {
   readonly size: number;
   readonly lines: readonly string[];
-  /** The register, if it is not the one for a `nest` parameter. On AArch64 that differs between versions of LLVM. */
+  /** The register, if it is not the one for a `nest` parameter. Not every convention or version of LLVM has that. */
   readonly register?: string;
 }
 
@@ -21,7 +21,7 @@ const STUBS: Partial<Record<string, StubCode>> = {
   x86_64: { size: 16, lines: ["movabsq $$cell, %r10", "jmpq *(%r10)"] },
   i686: { size: 8, lines: ["movl $$cell, %ecx", "jmpl *(%ecx)"] },
   aarch64: { size: 32, lines: ["ldr x17, #16", "ldr x16, [x17]", "br x16", "nop", ".quad cell"], register: "x17" },
-  armv7: { size: 16, lines: ["ldr r12, [pc]", "ldr pc, [r12]", ".long cell"] },
+  armv7: { size: 16, lines: ["ldr r12, [pc]", "ldr pc, [r12]", ".long cell"], register: "r12" },
   riscv64: {
     size: 32,
     lines: [".option norvc", "auipc t2, 0", "ld t2, 16(t2)", "ld t1, 0(t2)", "jr t1", ".quad cell"],
