@@ -89,8 +89,6 @@ function targetTypeStorage(name: string): "pointer" | "scalable" | "barrier" | u
  * @example module.dataLayout.offsetOf(structType([i8, i64]), 1) // 8 on x86-64
  */
 export class DataLayout {
-  /** Whether the most significant byte comes first in memory. */
-  readonly bigEndian: boolean = false;
   /** The address space of allocas. */
   readonly allocaAddressSpace: number = 0;
   /** The address space of functions. */
@@ -98,6 +96,7 @@ export class DataLayout {
   /** The address space of global variables. */
   readonly globalsAddressSpace: number = 0;
   private readonly text: string;
+  private readonly isBigEndian: boolean = false;
   private readonly primitives = {
     i: new Map<number, Alignments>(),
     f: new Map<number, Alignments>(),
@@ -113,7 +112,7 @@ export class DataLayout {
     this.text = text;
     for (const spec of (text === "" ? DEFAULTS : `${DEFAULTS}-${text}`).split("-")) {
       const space = SPEC.addressSpace.exec(spec);
-      if (spec === "e" || spec === "E") this.bigEndian = spec === "E";
+      if (spec === "e" || spec === "E") this.isBigEndian = spec === "E";
       else if (space?.[1] === "A") this.allocaAddressSpace = this.field(spec, space[2], 0);
       else if (space?.[1] === "P") this.programAddressSpace = this.field(spec, space[2], 0);
       else if (space?.[1] === "G") this.globalsAddressSpace = this.field(spec, space[2], 0);
@@ -159,6 +158,11 @@ export class DataLayout {
 
   private refuse(spec: string, reason: string): never {
     throw new UsageError(`The data layout has an error at "${spec}": ${reason}.`);
+  }
+
+  /** Whether the most significant byte comes first in memory. */
+  get bigEndian(): boolean {
+    return this.isBigEndian;
   }
 
   /** The layout string. */

@@ -4,20 +4,13 @@ import { findTarget, type Target } from "../target/target.ts";
 import { structType } from "./compound-types.ts";
 import { DataLayout } from "./data-layout.ts";
 import type { IRModule } from "./module.ts";
-import type { Question } from "./provisional-layout.ts";
-import { double, float, i8, i16, i32, i64, ptr, type Type } from "./types.ts";
-
-const COMMON_TYPES: readonly Type[] = [i16, i32, i64, float, double, ptr, structType([i8])];
+import { BYTE_ORDER, measureOf, pointerWidth, type Question } from "./provisional-layout.ts";
+import { double, float, i8, i16, i32, i64, ptr } from "./types.ts";
 
 /** What nearly every program depends on. Rarer types count only if the module was asked about them. */
 function commonQuestions(): Question[] {
-  return [
-    { subject: "the byte order", ask: (layout) => (layout.bigEndian ? "big-endian" : "little-endian") },
-    { subject: "the width of a pointer", ask: (layout) => layout.pointerBits() },
-    ...COMMON_TYPES.map(
-      (type): Question => ({ subject: `the alignment of ${type}`, ask: (layout) => layout.alignOf(type) }),
-    ),
-  ];
+  const types = [i16, i32, i64, float, double, ptr, structType([i8])];
+  return [BYTE_ORDER, pointerWidth(0), ...types.map((type) => measureOf("alignOf", type))];
 }
 
 /**
@@ -35,11 +28,11 @@ export function checkLayoutFor(module: IRModule, triple: string): void {
   const check = (given: DataLayout, questions: Iterable<Question>): void => {
     for (const { subject, ask } of questions) {
       const [ours, theirs] = [ask(given), ask(actual)];
-      if (ours !== theirs) throw mismatch(module, target, String(given), `${subject} as ${ours}`, theirs);
+      if (ours !== theirs) throw mismatch(module, target, String(given), `${subject()} as ${ours}`, theirs);
     }
   };
   if (!isOwn) check(module.workingLayout, commonQuestions());
-  for (const layout of module.provisionalLayouts) check(layout.source, layout.questions());
+  for (const layout of module.provisionalLayouts) check(layout.source, layout.questions.values());
 }
 
 function mismatch(module: IRModule, target: Target, layout: string, claim: string, actual: unknown): UsageError {

@@ -161,7 +161,11 @@ export class IRModule {
   /** Its target, if LLVM has a back end for its triple. */
   get target(): Target | undefined {
     if (this.triple === "") return undefined;
-    return this.chosenTarget?.triple === this.triple ? this.chosenTarget : findTarget(this.triple);
+    if (this.chosenTarget?.triple === this.triple) return this.chosenTarget;
+    const target = findTarget(this.triple);
+    // On RISC-V and LoongArch, a flag and not the triple says how floats are passed.
+    const abi = target?.moduleFlags.length ? this.getFlag("target-abi") : undefined;
+    return typeof abi === "string" ? target?.withAbiName(abi) : target;
   }
 
   /** A copy of the list of its functions, declarations included. */

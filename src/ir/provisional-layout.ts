@@ -2,58 +2,56 @@ import { DataLayout } from "./data-layout.ts";
 import type { IntegerType, StructType, Type } from "./types.ts";
 
 /** Something that a layout was asked, which can be put to another. */
-export interface Question {
-  readonly subject: string;
-  ask(layout: DataLayout): number | string | Type;
+export interface Question<T = unknown> {
+  /** In words, as in "the size of i64". */
+  subject(): string;
+  ask(layout: DataLayout): T;
 }
 
-type Measure = "sizeOf" | "storeSizeOf" | "sizeInBits" | "alignOf";
-
-const SUBJECTS: Record<Measure, string> = {
-  sizeOf: "the size",
-  storeSizeOf: "the stored size",
-  sizeInBits: "the bits",
-  alignOf: "the alignment",
+export const BYTE_ORDER: Question<string> = {
+  subject: () => "the byte order",
+  ask: (layout) => (layout.bigEndian ? "big-endian" : "little-endian"),
 };
+
+const MEASURES = { sizeOf: "size", storeSizeOf: "stored size", sizeInBits: "width", alignOf: "alignment" };
+
+export function measureOf(measure: keyof typeof MEASURES, type: Type): Question<number> {
+  return { subject: () => `the ${MEASURES[measure]} of ${type}`, ask: (layout) => layout[measure](type) };
+}
+
+export function pointerWidth(addressSpace: number): Question<number> {
+  return { subject: () => "the width of a pointer", ask: (layout) => layout.pointerBits(addressSpace) };
+}
 
 /** What x86-64, AArch64, RISC-V and the other little-endian 64-bit machines agree on. */
 const COMMON_LAYOUT = "e-i64:64-i128:128";
 
 /**
- * The layout of a module whose triple does not vouch for it. It notes each question, so that the answers can be checked
- * where the module is compiled: see layout-check.ts. With no layout string, it answers as most machines would.
+ * The layout of a module that has no target, or whose layout string is not its target's. It notes each question, so
+ * that layout-check.ts can check the answers where the module is compiled.
  */
 export class ProvisionalLayout extends DataLayout {
   /** Where the answers come from. */
   readonly source: DataLayout;
-  /** By the type or address space that they are about, and then by kind. */
-  private readonly asked = new Map<Type | number, Map<string, () => Question>>();
+  /** By what is asked, and of which type or address space. */
+  readonly questions = new Map<string, Question>();
 
   constructor(text: string) {
     super(text);
     this.source = new DataLayout(text || COMMON_LAYOUT);
   }
 
-  *questions(): Iterable<Question> {
-    for (const kinds of this.asked.values()) for (const make of kinds.values()) yield make();
+  override get bigEndian(): boolean {
+    return this.answer("bigEndian", BYTE_ORDER) === "big-endian";
   }
 
   override pointerBits(addressSpace = 0): number {
-    return this.answer(
-      addressSpace,
-      "pointerBits",
-      () => "the width of a pointer",
-      (layout) => layout.pointerBits(addressSpace),
-    );
+    return this.answer(`pointerBits ${addressSpace}`, pointerWidth(addressSpace));
   }
 
   override indexType(addressSpace = 0): IntegerType {
-    return this.answer(
-      addressSpace,
-      "indexType",
-      () => "the index type",
-      (layout) => layout.indexType(addressSpace),
-    );
+    const ask = (layout: DataLayout) => layout.indexType(addressSpace);
+    return this.answer(`indexType ${addressSpace}`, { subject: () => "the index type", ask });
   }
 
   override sizeOf(type: Type): number {
@@ -79,30 +77,16 @@ export class ProvisionalLayout extends DataLayout {
 
   override offsetOf(type: StructType, index: number): number {
     const subject = () => `the offset of field ${index} of ${type}`;
-    return this.answer(type, `offsetOf ${index}`, subject, (layout) => layout.offsetOf(type, index));
+    return this.answer(`offsetOf ${type?.id} ${index}`, { subject, ask: (layout) => layout.offsetOf(type, index) });
   }
 
-  private measure(kind: Measure, type: Type): number {
-    return this.answer(
-      type,
-      kind,
-      () => `${SUBJECTS[kind]} of ${type}`,
-      (layout) => layout[kind](type),
-    );
+  private measure(measure: keyof typeof MEASURES, type: Type): number {
+    return this.answer(`${measure} ${type?.id}`, measureOf(measure, type));
   }
 
-  private answer<T extends number | Type>(
-    about: Type | number,
-    kind: string,
-    subject: () => string,
-    ask: (layout: DataLayout) => T,
-  ): T {
-    const answer = ask(this.source);
-    const kinds = this.asked.get(about) ?? new Map<string, () => Question>();
-    this.asked.set(
-      about,
-      kinds.set(kind, () => ({ subject: subject(), ask })),
-    );
+  private answer<T>(key: string, question: Question<T>): T {
+    const answer = question.ask(this.source);
+    this.questions.set(key, question);
     return answer;
   }
 }

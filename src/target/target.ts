@@ -89,6 +89,7 @@ export class Target {
   readonly #match: Match;
   readonly #options: TargetOptions;
   readonly #dataModel: DataModel | undefined;
+  readonly #byAbiName = new Map<string, Target>();
   #enabled: ReadonlySet<string> | undefined;
 
   /** @internal */
@@ -122,10 +123,11 @@ export class Target {
     this.triple = row ? match.triple.replace(/eabi(hf)?$/, this.floatAbi === "hard" ? "eabihf" : "eabi") : match.triple;
     this.#dataModel = row && Object.freeze({ ...row.model, ...row.modelFor?.(this) });
 
-    const { isEmulated, suffix, clangFlag } = this.#floatAbis[this.floatAbi] ?? {};
-    const abiName = suffix === undefined ? undefined : (this.pointerBits === 64 ? "lp64" : "ilp32") + suffix;
+    const { isEmulated, clangFlag } = this.#floatAbis[this.floatAbi] ?? {};
+    const abiName = this.#abiName(this.floatAbi);
+    const flag = abiName ? `-mabi=${abiName}` : clangFlag;
     this.moduleFlags = Object.freeze(abiName ? [{ behavior: 1, key: "target-abi", value: abiName }] : []);
-    this.floatAbiFlags = Object.freeze(abiName ? [`-mabi=${abiName}`] : clangFlag ? [clangFlag] : []);
+    this.floatAbiFlags = Object.freeze(flag ? [flag] : []);
     this.functionAttributes = Object.freeze({
       ...(this.cpu !== undefined && { "target-cpu": this.cpu }),
       ...(this.features.length > 0 && { "target-features": this.features.join(",") }),
@@ -186,6 +188,25 @@ export class Target {
     return target;
   }
 
+  /** @internal This target under the ABI that a module's "target-abi" flag names. With an unknown one it has no C. */
+  withAbiName(name: string): Target {
+    if (this.moduleFlags.length === 0 || name === this.#abiName(this.floatAbi)) return this;
+    let target = this.#byAbiName.get(name);
+    if (target === undefined) {
+      const floatAbi = this.#floatAbiChoices.find((choice) => this.#abiName(choice) === name);
+      const unknown = { ...this.#match, name: `${this.name} with the ABI ${name}`, row: undefined };
+      target = floatAbi ? this.withOptions({ floatAbi }) : new Target(unknown, {});
+      this.#byAbiName.set(name, target);
+    }
+    return target;
+  }
+
+  /** Such as lp64d, on the processors whose back end is given such a name. */
+  #abiName(floatAbi: FloatAbi): string | undefined {
+    const suffix = this.#floatAbis[floatAbi]?.suffix;
+    return suffix === undefined ? undefined : (this.pointerBits === 64 ? "lp64" : "ilp32") + suffix;
+  }
+
   /** A target with no row keeps the float ABI that its triple gives it, so nothing has to be said of it. */
   get #floatAbis(): Partial<Record<FloatAbi, FloatAbiRow>> {
     return this.#match.row && this.family ? FLOAT_ABIS[this.family] : {};
@@ -199,11 +220,10 @@ export class Target {
   }
 
   #bestFloatAbi(): FloatAbi {
-    const rows = Object.entries(this.#floatAbis) as [FloatAbi, FloatAbiRow][];
-    if (rows.length > 1)
-      return rows.find(([, { needs = [] }]) => needs.every((need) => this.#meets(need)))?.[0] ?? "soft";
-    const isSoft = /eabi(t64)?$|sf$/.test(this.#match.parts.environmentName);
-    return isSoft ? "soft" : "hard";
+    const choices = Object.keys(this.#floatAbis) as FloatAbi[];
+    const isPossible = (choice: FloatAbi) => (this.#floatAbis[choice]?.needs ?? []).every((need) => this.#meets(need));
+    if (choices.length > 1) return choices.find(isPossible) ?? "soft";
+    return /eabi(t64)?$|sf$/.test(this.#match.parts.environmentName) ? "soft" : "hard";
   }
 
   #meets(need: string): boolean {

@@ -45,3 +45,12 @@ test("a module with no target that asked nothing compiles anywhere", () => {
   );
   expect(() => checkLayoutFor(module, "wasm32-wasip1")).not.toThrow();
 });
+
+test("a parsed module's target has the float ABI that its flag names", () => {
+  const withAbi = (abi) =>
+    parseModule(`target triple = "riscv64-unknown-linux-gnu"
+      !llvm.module.flags = !{!0}
+      !0 = !{i32 1, !"target-abi", !"${abi}"}`).target;
+  expect(["lp64d", "lp64f", "lp64"].map((abi) => withAbi(abi).floatAbi)).toEqual(["hard", "single", "soft"]);
+  expect(() => withAbi("lp64e").dataModel).toThrow("with the ABI lp64e");
+});
