@@ -42,7 +42,7 @@ import { parseTypeName } from "./declarators.ts";
 import { VariableDeclaration } from "./entities.ts";
 import { parseInitializer } from "./initializers.ts";
 import { parseCharacter, parseNumber, parseStrings } from "./literals.ts";
-import type { Parser } from "./parser.ts";
+import { MAX_NESTING, type Parser } from "./parser.ts";
 import { startsType, undeclared } from "./specifiers.ts";
 import { parseStatementExpression } from "./statements.ts";
 
@@ -281,7 +281,7 @@ export function parseArguments(p: Parser): Expression[] {
 
 function parsePostfix(p: Parser, primary: Expression): Expression {
   let result = primary;
-  for (;;) {
+  for (let count = 1; ; count++) {
     const { offset } = p;
     const { text } = p.token;
     if (text === "(") {
@@ -303,6 +303,8 @@ function parsePostfix(p: Parser, primary: Expression): Expression {
     } else {
       return result;
     }
+    // The code generator goes several calls deeper for each of these, so they have the lower limit too.
+    if (count > MAX_NESTING) throw p.tooDeep(offset);
     p.lengthen(offset);
   }
 }

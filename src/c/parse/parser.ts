@@ -13,7 +13,7 @@ import { END, type Token, type TokenList } from "./tokens.ts";
 export const MAX_NESTING = 256;
 
 /** The limit on operators that each apply to the result of the one before, as in `a + b + c`. */
-export const MAX_CHAIN = 1500;
+export const MAX_CHAIN = 1000;
 
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 
