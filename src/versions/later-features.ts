@@ -12,6 +12,7 @@ import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { addedIn } from "../ir/intrinsics/tables/history.ts";
 import type { IRModule } from "../ir/module.ts";
 import { flagsAsOf, OPCODES } from "../ir/opcodes.ts";
+import { someInstruction } from "../ir/prefetch.ts";
 import type { Type } from "../ir/types.ts";
 import { SINCE, TARGET_TYPES_SINCE } from "../ir/versions.ts";
 import { attributeSince } from "./downgrade/attributes.ts";
@@ -22,7 +23,9 @@ export class LaterFeatures {
   private readonly llvm: number;
   /** By opcode: the bits of its flags that the version lacks. */
   private readonly laterFlags: readonly number[];
+  /** What has been found to have nothing later. A module uses the same few again and again. */
   private readonly knownLists = new Set<AttributeList>();
+  private readonly knownTypes = new Set<Type>();
 
   /** `llvm` is the default version or a later one. */
   constructor(llvm: number) {
@@ -36,22 +39,26 @@ export class LaterFeatures {
       if (unit.get("dialect") !== 0 && this.lacks(SINCE.languageDialect)) return true;
       if (unit.get("retainsDeclarations") && this.lacks(SINCE.retainedDeclarations)) return true;
     }
-    return module.globals.some((global) => this.inGlobal(global));
+    return module.globals.some((global) => this.inHeading(global)) || this.inBodies(module.functions);
   }
 
   inGlobal(global: GlobalValue): boolean {
+    return this.inHeading(global) || (global instanceof IRFunction && this.inBodies([global]));
+  }
+
+  private inBodies(functions: readonly IRFunction[]): boolean {
+    return someInstruction(functions, (instruction) => this.inInstruction(instruction));
+  }
+
+  private inHeading(global: GlobalValue): boolean {
     if (this.inType(global.valueType)) return true;
     if (!(global instanceof IRFunction)) return false;
     if (global.preferredAlign !== undefined && this.lacks(SINCE.preferredAlign)) return true;
-    if (this.lacks(callingConventionSince(global.callingConvention)) || this.inList(global.attributes)) return true;
+    const { callingConvention, attributes } = global;
+    if (callingConvention !== "ccc" && this.lacks(callingConventionSince(callingConvention))) return true;
+    if (this.inList(attributes)) return true;
     const intrinsic = findIntrinsic(global.name);
-    if (intrinsic !== undefined) return this.lacks(addedIn(intrinsic.name, global.functionType.returns));
-    for (let block = global.firstBlock; block; block = block.next) {
-      for (let instruction = block.first; instruction; instruction = instruction.next) {
-        if (this.inInstruction(instruction)) return true;
-      }
-    }
-    return false;
+    return intrinsic !== undefined && this.lacks(addedIn(intrinsic.name, global.functionType.returns));
   }
 
   private inInstruction(instruction: Instruction): boolean {
@@ -62,7 +69,10 @@ export class LaterFeatures {
   }
 
   private inList(list: AttributeList): boolean {
-    if (this.knownLists.has(list)) return false;
+    return !this.knownLists.has(list) && this.inNewList(list);
+  }
+
+  private inNewList(list: AttributeList): boolean {
     const sets = [list.function, list.result, ...list.params];
     if (sets.some((set) => set.entries.some((entry) => this.lacks(attributeSince(entry))))) return true;
     this.knownLists.add(list);
@@ -71,7 +81,10 @@ export class LaterFeatures {
 
   private inType(type: Type): boolean {
     if (type.kind === "target") return this.lacks(TARGET_TYPES_SINCE.get(type.name));
-    return type.kind !== "struct" && type.parts.some((part) => this.inType(part));
+    if (type.kind === "struct" || this.knownTypes.has(type)) return false;
+    if (type.parts.some((part) => this.inType(part))) return true;
+    this.knownTypes.add(type);
+    return false;
   }
 
   private lacks(since: number | undefined): boolean {
