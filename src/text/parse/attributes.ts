@@ -144,13 +144,19 @@ export function parseAttributes(p: Parser, place: Place): WrittenAttributes {
       written = node.value ??= new WrittenAttributes(written, item);
       p.next();
     } else {
-      const info = p.word.type ? undefined : findAttribute(token === "nocapture" ? "captures" : token);
-      if (info === undefined) return written;
+      const info = attributeAt(p);
+      if (info === null) return written;
       const fits = ofFunction ? info.on.function || token === "align" : info.on[place];
       if (!fits) p.fail(`the attribute ${token} does not apply to a ${ofFunction ? "function" : place}`);
       written = parseKeywordAttribute(p, written, info, place);
     }
   }
+}
+
+/** The attribute that the current token, a keyword, names. */
+function attributeAt({ word, token }: Parser): AttributeInfo | null {
+  if (word.attribute === undefined) word.attribute = findAttribute(token === "nocapture" ? "captures" : token) ?? null;
+  return word.attribute;
 }
 
 function parseKeywordAttribute(
@@ -273,7 +279,7 @@ export function parseAttributeGroup(p: Parser): void {
 
 /** Parses a calling convention if one is there. */
 export function parseCallingConvention(p: Parser): CallingConvention {
-  if (!p.atKeyword || p.word.type) return "ccc";
+  if (!p.atKeyword || p.word.type || attributeAt(p) !== null) return "ccc";
   const start = p.start;
   if (p.accept("cc")) return callingConventionName(p.takeCount(MAX_CALLING_CONVENTION));
   if (p.accept("riscv_vls_cc")) {

@@ -84,7 +84,7 @@ const DEBUG_RECORDS = new Map<string, readonly [DebugRecord["kind"], ...("value"
   ["dbg_label", ["label", "node", "node"]],
 ]);
 
-function parseDebugRecords(p: Parser): DebugRecord[] {
+export function parseDebugRecords(p: Parser): DebugRecord[] {
   const records: DebugRecord[] = [];
   while (p.token === "#name") {
     const start = p.start;

@@ -62,6 +62,9 @@ export class Lexer {
   constructor(bytes: Uint8Array, file: string) {
     this.bytes = bytes;
     this.file = file;
+    // A field that has held something else holds any number as it is. Otherwise the first large one would change the
+    // class's shape, and V8 would throw away all the code that it has compiled for the parser.
+    Reflect.set(this, "number", undefined);
     this.number = 0;
     this.words = new WordTable(bytes);
     this.origin = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0;

@@ -3,7 +3,7 @@ import { type Attachment, type Metadata, type MetadataField, MetadataNode } from
 import { metadataType } from "../../ir/types.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { isNodeHole, parseNodeHole } from "./holes.ts";
-import { parseNodeFields } from "./node.ts";
+import { type NodePlan, parseNodeFields, planFor } from "./node.ts";
 import type { Parser } from "./parser.ts";
 import { parseType } from "./type.ts";
 import { parseConstant, parseValue } from "./value.ts";
@@ -22,6 +22,7 @@ export class NodeTable {
   private readonly dense: (MetadataNode | null)[] = [];
   /** Numbers that are too high for the file to have that many nodes. */
   private readonly sparse = new Map<number, MetadataNode>();
+  private undefinedCount = 0;
 
   constructor(p: Parser) {
     this.p = p;
@@ -29,11 +30,25 @@ export class NodeTable {
 
   /** Takes the current token, `!0`. */
   take(): MetadataNode {
-    const { p, dense } = this;
-    const id = p.number;
-    const node = (id < dense.length ? dense[id] : null) ?? this.findOrAdd(id);
-    p.next();
+    const node = this.get(this.p.number);
+    this.p.next();
     return node;
+  }
+
+  get(id: number): MetadataNode {
+    const { dense } = this;
+    return (id < dense.length ? dense[id] : null) ?? this.findOrAdd(id);
+  }
+
+  isDefined(node: MetadataNode): boolean {
+    return node.fields !== UNDEFINED;
+  }
+
+  /** Hears that a numbered node has been given its fields, by a definition that starts at `start`. */
+  noteDefinition(node: MetadataNode, start: number): void {
+    this.undefinedCount--;
+    if (node.distinct && node.schema === debugNodes.DISubprogram) this.p.subprograms.push(node);
+    this.p.positions?.record(node, start);
   }
 
   private findOrAdd(id: number): MetadataNode {
@@ -42,6 +57,7 @@ export class NodeTable {
     const known = isDense ? undefined : sparse.get(id);
     if (known !== undefined) return known;
     const node = new MetadataNode(null, UNDEFINED, false);
+    this.undefinedCount++;
     if (isDense) growTo(dense, id + 1)[id] = node;
     else sparse.set(id, node);
     return node;
@@ -50,7 +66,7 @@ export class NodeTable {
   finish(): void {
     const { p, dense, sparse } = this;
     const isUndefined = (node: MetadataNode | null | undefined): boolean => node?.fields === UNDEFINED;
-    if (!dense.some(isUndefined) && ![...sparse.values()].some(isUndefined)) return;
+    if (this.undefinedCount === 0) return;
     // Searching for the first use now saves recording where every node is used.
     p.seek(p.origin);
     while (p.token !== "!0" || !isUndefined(dense[p.number] ?? sparse.get(p.number))) p.next();
@@ -62,21 +78,21 @@ export class NodeTable {
 export function parseNodeDefinition(p: Parser): void {
   const { start, number } = p;
   const node = p.nodes.take();
-  if (node.fields !== UNDEFINED) p.fail(`!${number} is defined twice`, start);
+  if (p.nodes.isDefined(node)) p.fail(`!${number} is defined twice`, start);
   p.expect("=");
   if (p.token === "metadata") p.fail("a node has no type. Write !0 = !{…}, as LLVM has since version 3.6");
   node.distinct = p.accept("distinct");
   parseNodeInto(p, node, false);
-  p.positions?.record(node, start);
+  p.nodes.noteDefinition(node, start);
 }
 
 function parseNodeInto(p: Parser, node: MetadataNode, isOperandOfCall: boolean): MetadataNode {
   p.enter();
   if (p.token === "!name") {
     const { start } = p;
-    node.schema = takeSchema(p, node.distinct, isOperandOfCall);
-    node.fields = parseNodeFields(p, node.schema, node.distinct, start);
-    if (node.distinct && node.schema === debugNodes.DISubprogram) p.subprograms.push(node);
+    const plan = takeKind(p, node.distinct, isOperandOfCall);
+    node.schema = plan.schema;
+    node.fields = parseNodeFields(p, plan, node.distinct, start);
   } else {
     if (!p.accept("!")) p.expected("a metadata node");
     node.fields = parseElements(p);
@@ -85,20 +101,24 @@ function parseNodeInto(p: Parser, node: MetadataNode, isOperandOfCall: boolean):
   return node;
 }
 
-function takeSchema(p: Parser, distinct: boolean, isOperandOfCall: boolean): NodeSchema {
+/** Whether a kind of node is only ever written `distinct`. */
+export function mustBeDistinct(schema: NodeSchema): boolean {
+  return schema === debugNodes.DICompileUnit || schema === debugNodes.DIAssignID;
+}
+
+function takeKind(p: Parser, distinct: boolean, isOperandOfCall: boolean): NodePlan {
   const { word } = p;
-  const schema = findNodeSchema(word.keyword);
+  const schema = word.plan?.schema ?? findNodeSchema(word.keyword);
   if (schema === undefined) {
     p.fail(`!${word.text} is not a kind of node.${didYouMean(word.text, Object.keys(debugNodes))}`.replace(/\.$/, ""));
   }
   if (schema === debugNodes.DIArgList && !isOperandOfCall) {
     p.fail("!DIArgList can only be an operand of a debug record or of a call");
   }
-  if (!distinct && (schema === debugNodes.DICompileUnit || schema === debugNodes.DIAssignID)) {
-    p.fail(`!${schema.name} must be distinct`);
-  }
+  if (!distinct && mustBeDistinct(schema)) p.fail(`!${schema.name} must be distinct`);
   p.next();
-  return schema;
+  word.plan ??= planFor(schema);
+  return word.plan;
 }
 
 /** Parses `{ … }`. */

@@ -70,7 +70,7 @@ function parseHeader(p: Parser): void {
 function parseEntity(p: Parser): void {
   switch (p.token) {
     case "!0":
-      parseNodeDefinition(p);
+      if (!p.quick.parseNodeLines()) parseNodeDefinition(p);
       break;
     case "define":
     case "declare":

@@ -15,17 +15,20 @@ import { didYouMean } from "../../support/suggest.ts";
 import { parseElements, parseMetadata, parseNode, parseOptionalMetadata } from "./metadata.ts";
 import type { Parser } from "./parser.ts";
 
-interface Plan {
+/** What reading a kind of node needs from its schema. */
+export interface NodePlan {
+  readonly schema: NodeSchema;
   readonly defaults: readonly MetadataField[];
   readonly indices: ReadonlyMap<string, number>;
   /** A bit for each field that must be given. No node has more than 30. */
   readonly required: number;
 }
 
-const plans = new Map<NodeSchema, Plan>();
+const plans = new Map<NodeSchema, NodePlan>();
 
-function planFor(schema: NodeSchema): Plan {
-  const plan = {
+export function planFor(schema: NodeSchema): NodePlan {
+  const plan = plans.get(schema) ?? {
+    schema,
     defaults: schema.fields.map((field) => field.default),
     indices: new Map(Object.entries(schema.indexOf)),
     required: schema.fields.reduce((bits, field, index) => bits | (field.required ? 1 << index : 0), 0),
@@ -35,12 +38,12 @@ function planFor(schema: NodeSchema): Plan {
 }
 
 /** Parses from the opening parenthesis of a node that starts at `start`. */
-export function parseNodeFields(p: Parser, schema: NodeSchema, distinct: boolean, start: number): MetadataField[] {
+export function parseNodeFields(p: Parser, plan: NodePlan, distinct: boolean, start: number): MetadataField[] {
+  const { schema } = plan;
   p.expect("(");
   if (schema.rest === "numbers") return p.listUntil(")", parseExpressionElement);
   if (schema.rest === "values") return p.listUntil(")", parseListedValue);
 
-  const plan = plans.get(schema) ?? planFor(schema);
   const fields = plan.defaults.slice();
   let others: Map<string, MetadataField[]> | undefined;
   let seen = 0;
@@ -66,9 +69,8 @@ export function parseNodeFields(p: Parser, schema: NodeSchema, distinct: boolean
     const missing = schema.fields.find((field, index) => field.required && (seen & (1 << index)) === 0);
     p.fail(`!${schema.name} needs the field ${missing?.name}`, start);
   }
-  if (schema === debugNodes.DILocation) return fields;
-  const fault = completeNode(schema, fields, seen, others, distinct);
-  if (fault !== undefined) p.fail(fault, start);
+  const problem = completeNode(schema, fields, seen, others, distinct);
+  if (problem !== undefined) p.fail(problem, start);
   return schema.rest === "operands" ? fields.concat(others?.get("operands") ?? []) : fields;
 }
 
@@ -94,8 +96,10 @@ function parseOtherField(p: Parser, schema: NodeSchema, others: Map<string, Meta
 
 const DEFINITION = 8;
 
+const isAmong = (seen: number, index: number): boolean => (seen & (1 << index)) !== 0;
+
 /** Applies the rules that tie a node's fields together, and says which is broken. */
-function completeNode(
+export function completeNode(
   schema: NodeSchema,
   fields: MetadataField[],
   seen: number,
@@ -103,10 +107,9 @@ function completeNode(
   distinct: boolean,
 ): string | undefined {
   const at = schema.indexOf;
-  const has = (name: string): boolean => (seen & (1 << at[name])) !== 0;
   switch (schema) {
     case debugNodes.DISubprogram:
-      if (!has("spFlags")) fields[at.spFlags] = oldSubprogramFlags(others);
+      if (!isAmong(seen, at.spFlags)) fields[at.spFlags] = oldSubprogramFlags(others);
       if (distinct || (Number(fields[at.spFlags]) & DEFINITION) === 0) return undefined;
       return "a !DISubprogram that is a definition must be distinct";
     case debugNodes.DIEnumerator:
@@ -114,14 +117,15 @@ function completeNode(
         ? "an unsigned enumerator cannot be negative"
         : undefined;
     case debugNodes.DIFile:
-      if (has("checksumkind") !== has("checksum")) return "checksumkind and checksum must be given together";
+      if (isAmong(seen, at.checksumkind) !== isAmong(seen, at.checksum))
+        return "checksumkind and checksum must be given together";
       // LLVM's bitcode has no way to say that a checksum is empty.
       if (fields[at.checksum] === null) fields[at.checksumkind] = 0;
       return undefined;
     case debugNodes.DICompileUnit:
-      if (has("language") === has("sourceLanguageName"))
+      if (isAmong(seen, at.language) === isAmong(seen, at.sourceLanguageName))
         return "!DICompileUnit needs one of language and sourceLanguageName";
-      return has("sourceLanguageVersion") && has("language")
+      return isAmong(seen, at.sourceLanguageVersion) && isAmong(seen, at.language)
         ? "sourceLanguageVersion needs sourceLanguageName"
         : undefined;
     case debugNodes.DIDerivedType:
@@ -141,7 +145,7 @@ function oldSubprogramFlags(others: Map<string, MetadataField[]> | undefined): n
   return flags;
 }
 
-function parseField(p: Parser, schema: NodeSchema, field: FieldSchema): MetadataField {
+export function parseField(p: Parser, schema: NodeSchema, field: FieldSchema): MetadataField {
   switch (field.kind) {
     case "node":
       if (field.nonNull && p.token === "null") p.fail(`${field.name} cannot be null`);

@@ -5,26 +5,27 @@
 import { AttributeList } from "../../ir/attributes.ts";
 import type { Block } from "../../ir/block.ts";
 import { plainSite } from "../../ir/call-site.ts";
-import { knownInt } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { type Detail, Instruction } from "../../ir/instruction.ts";
 import { alignBits } from "../../ir/instruction-bits.ts";
+import type { DebugRecord, MetadataNode } from "../../ir/metadata.ts";
 import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
-import { i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../../ir/types.ts";
+import { type IntegerType, i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../../ir/types.ts";
 import { canCast, isPlainOperation } from "../../ir/typing/computing.ts";
 import { isPlainArgument, isPlainCondition, isPlainPhi, isPlainReturn } from "../../ir/typing/control.ts";
 import { gepFault, isPlainAccess, isPlainAlloca, isPlainGep } from "../../ir/typing/memory.ts";
 import type { Value } from "../../ir/value.ts";
-import { finishStatement, parseAttachments } from "./body.ts";
+import { finishStatement, parseAttachments, parseDebugRecords } from "./body.ts";
 import { FLOAT_PART } from "./characters.ts";
-import { Exact, LineScanner } from "./line-scanner.ts";
-import type { Parser } from "./parser.ts";
+import { Exact } from "./line-scanner.ts";
+import { QuickMetadataParser } from "./quick-metadata.ts";
 import { type Key, NEXT_NUMBER } from "./scope.ts";
 import { parseType } from "./type.ts";
-import { parseValue } from "./value.ts";
+import { integerOf, parseValue } from "./value.ts";
 import type { Word } from "./words.ts";
 
 const SPACE = 0x20;
+const HASH = 0x23;
 const PERCENT = 0x25;
 const COLON = 0x3a;
 const BANG = 0x21;
@@ -33,6 +34,7 @@ const CLOSE_PARENTHESIS = 0x29;
 const GLOBAL = new Exact(" @");
 const EQUALS = new Exact(" = ");
 const COMMA = new Exact(", ");
+const LOCATION = new Exact(", !dbg ");
 const ALIGN = new Exact(", align ");
 const LABEL = new Exact("label ");
 const TO = new Exact(" to ");
@@ -48,15 +50,9 @@ for (const mark of "%#}") STARTS_LINE[mark.charCodeAt(0)] = 1;
 
 const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
 
-export class QuickParser extends LineScanner {
-  private readonly p: Parser;
+export class QuickParser extends QuickMetadataParser {
   /** The flags that `takeFlags` last found. */
   private bits = 0;
-
-  constructor(p: Parser) {
-    super(p.bytes, p.words);
-    this.p = p;
-  }
 
   /**
    * Parses as many lines as it can from the current token on, which is inside `first`. Gives the block that it has left
@@ -67,17 +63,22 @@ export class QuickParser extends LineScanner {
     let block: Block | null = first;
     this.at = p.start;
     while (block !== null) {
+      const lineStart = this.at;
+      const records = bytes[lineStart] === HASH ? this.takeDebugRecords() : null;
       const start = this.at;
       const usesBefore = p.scope.forwardUses;
       const key = this.acceptByte(PERCENT) ? this.takeKey() : NEXT_NUMBER;
       const isRight = key === NEXT_NUMBER || (key !== null && this.accept(EQUALS));
       const instruction = isRight ? this.takeInstruction() : null;
+      const location = instruction === null ? null : this.takeLocation();
       const hasAttachments = bytes[this.at + 2] === BANG && bytes[this.at + 3] >= 0x61 && this.accept(COMMA);
-      if (instruction === null || !(hasAttachments || this.takeLineEnd(instruction))) {
-        this.at = start;
+      if (instruction === null || !(hasAttachments || this.takeLineEnd(instruction, location !== null))) {
+        this.at = lineStart;
         break;
       }
       if (p.scope.forwardUses !== usesBefore) p.scope.patchLater(instruction);
+      if (location !== null) instruction.location = location;
+      if (records !== null) instruction.debugRecords = records;
       if (hasAttachments) {
         p.seek(this.at);
         parseAttachments(p, instruction);
@@ -86,16 +87,31 @@ export class QuickParser extends LineScanner {
       finishStatement(p, block, instruction, key as Key, start);
       if (instruction.variant.info.terminator) block = this.takeBlockStart();
     }
-    if (p.start !== this.at) p.seek(this.at);
+    p.seek(this.at);
     return block;
   }
 
+  private takeDebugRecords(): DebugRecord[] {
+    const { p } = this;
+    p.seek(this.at);
+    const records = parseDebugRecords(p);
+    this.at = p.start;
+    return records;
+  }
+
+  private takeLocation(): MetadataNode | null {
+    const start = this.at;
+    const location = this.accept(LOCATION) ? this.takeNode() : null;
+    if (location === null) this.at = start;
+    return location;
+  }
+
   /** Goes to the start of the next line, unless that could belong to the instruction. */
-  private takeLineEnd({ info }: Instruction): boolean {
+  private takeLineEnd({ info }: Instruction, hasLocation: boolean): boolean {
     this.skipBlanks();
     const { bytes, at } = this;
     if (bytes[at - 1] > SPACE || STARTS_LINE[bytes[at]] !== 1) return false;
-    if ((info.form !== "cast" && info.form !== "call") || bytes[at] === PERCENT) return true;
+    if (hasLocation || (info.form !== "cast" && info.form !== "call") || bytes[at] === PERCENT) return true;
     // A type may go on with `addrspace`, and a call with attributes.
     const isInstruction = (this.takeKeyword()?.opcode ?? null) !== null;
     this.at = at;
@@ -160,7 +176,7 @@ export class QuickParser extends LineScanner {
   }
 
   private takeAlloca(): Instruction | null {
-    const type = this.takeScalarType();
+    const type = this.takeCompoundType() ?? this.takeScalarType();
     const bits = type !== null && isPlainAlloca(type, i32) ? this.takeAlignment() : 0;
     return bits === 0 ? null : new Instruction(OPCODES.alloca, ptr, i32.const(1), null, null, type, bits);
   }
@@ -334,8 +350,8 @@ export class QuickParser extends LineScanner {
       const known = this.takeWord(FLOAT_PART)?.float;
       if (known?.type === type) return known;
     }
-    const known = type.kind === "integer" ? knownInt(type, this.takeNumber()) : undefined;
-    return known ?? this.takeConstant(type, start);
+    const number = type.kind === "integer" ? this.takeNumber() : -1;
+    return number < 0 ? this.takeConstant(type, start) : integerOf(type as IntegerType, number);
   }
 
   private takeConstant(type: Type, start: number): Value | null {

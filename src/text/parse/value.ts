@@ -116,7 +116,11 @@ function hasZero(type: Type): boolean {
 /** The current token as a constant. Like LLVM, this keeps the low bits of one that is too wide. */
 function integerConstant(p: Parser, type: IntegerType): ConstantInt {
   if (p.big !== null) return wrappedInt(type, p.big);
-  const value = p.number;
+  return integerOf(type, p.number);
+}
+
+/** A safe integer as a constant. */
+export function integerOf(type: IntegerType, value: number): ConstantInt {
   const known = knownInt(type, value) ?? type.constants.get(value);
   if (known !== undefined) return known;
   // Going through a bigint would be most of the time spent on a large table.

@@ -1,7 +1,9 @@
+import type { AttributeInfo } from "../../ir/attribute-table.ts";
 import type { OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { decodeText } from "../../support/text.ts";
+import type { NodePlan } from "./node.ts";
 
 /**
  * One spelling in a file: a keyword, a name or a string. Each is decoded once, and carries what it stands for, so that
@@ -15,6 +17,10 @@ export class Word {
   type: Type | null | undefined = undefined;
   /** The instruction that it has been met as. */
   opcode: OpcodeInfo | null = null;
+  /** The attribute that it names, or null for none; undefined until asked. */
+  attribute: AttributeInfo | null | undefined = undefined;
+  /** The kind of node that it has been met as. */
+  plan: NodePlan | null = null;
   /** What `%word` means in the current function. */
   local: Value | null = null;
   /** What `@word` means. */
