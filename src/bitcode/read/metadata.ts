@@ -1,4 +1,4 @@
-import { debugNodes } from "../../ir/debug-nodes.ts";
+import { debugNodes, type NodeSchema } from "../../ir/debug-nodes.ts";
 import { GlobalObject } from "../../ir/globals.ts";
 import { type Attachment, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { plainInteger } from "../../ir/plain-integer.ts";
@@ -6,7 +6,7 @@ import { Constant } from "../../ir/value.ts";
 import { BitReader } from "../../support/bit-reader.ts";
 import { decodeText } from "../../support/text.ts";
 import { METADATA } from "../codes.ts";
-import { type NodeLayout, nodeLayouts, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
+import { type Column, type NodeLayout, nodeLayouts, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
 import { requireConstant } from "./constants.ts";
 import { Awaited, type ReadContext } from "./context.ts";
 import { OldConstant } from "./old-constants.ts";
@@ -133,56 +133,91 @@ export class MetadataReader {
     for (let column = 0; column < columns.length && (input.left > 0 || column < layout.required); column++) {
       const { index, stored } = columns[column];
       if (stored === STORED.node) fields[index] = this.nextField();
-      else if (stored === STORED.unsigned)
-        fields[index] = schema.fields[index].bits > 32 ? input.nextInteger() : input.next() >>> 0;
       else if (stored === STORED.string) fields[index] = this.nextString() || null;
-      else if (stored === STORED.boolean) fields[index] = input.next() !== 0;
-      else if (stored === STORED.requiredNode) fields[index] = this.field(input.next());
-      else if (stored === STORED.bound) fields[index] = plainInteger(schema, this.nextField(), true);
-      else if (stored !== STORED.size) this.readSpecial(layout, fields, index, stored);
-      else
-        fields[index] =
-          header & layout.sizeBit ? (plainInteger(schema, this.nextField(), false) ?? 0) : input.nextInteger();
+      else if (stored === STORED.unsigned && schema.fields[index].bits <= 32) fields[index] = input.next() >>> 0;
+      else this.readRareField(layout, fields, columns[column], header);
     }
+    if (input.left > 0) this.readRest(schema, fields);
+    this.defineNode(schema, fields, (header & 1) !== 0);
+  }
+
+  private readRest(schema: NodeSchema, fields: MetadataField[]): void {
+    const { input } = this;
     while (input.left > 0) {
       if (schema.rest === "numbers") fields.push(input.nextInteger());
       else if (schema.rest === "operands") fields.push(this.nextField());
       else if (input.next() !== 0) input.fail(`this ${schema.name} has an unknown field`);
     }
-    this.defineNode(schema, fields, (header & 1) !== 0);
   }
 
-  private readSpecial({ schema, flag }: NodeLayout, fields: MetadataField[], index: number, stored: number): void {
+  private readRareField(layout: NodeLayout, fields: MetadataField[], { index, stored }: Column, header: number): void {
     const { input } = this;
-    const nextWide = (width: number, words: number, isUnsigned: boolean): number | bigint => {
-      if (width < 1 || width > 2 ** 23) input.fail(`a ${schema.name} has an integer of ${width >>> 0} bits`);
-      return narrowed((isUnsigned ? BigInt.asUintN : BigInt.asIntN)(width, input.nextWords(words)));
-    };
-    if (stored === STORED.exactString) fields[index] = this.nextString();
-    else if (stored === STORED.words)
-      fields[index] = nextWide(fields[index] as number, input.left, fields[flag] === true);
-    else if (stored === STORED.wide) {
-      fields[index] = nextWide(
-        input.next(),
-        input.upperHalf,
-        fields[schema.indexOf.encoding] === DW_ATE_unsigned_fixed,
-      );
-    } else {
-      let value = input.next();
-      if (stored === STORED.signed || stored === STORED.width || stored === STORED.unlessZero) fields[index] = value;
-      else if (stored === STORED.plusOne)
+    const { schema } = layout;
+    switch (stored) {
+      case STORED.unsigned:
+        fields[index] = input.nextInteger();
+        break;
+      case STORED.boolean:
+        fields[index] = input.next() !== 0;
+        break;
+      case STORED.size:
+        fields[index] =
+          header & layout.sizeBit ? (plainInteger(schema, this.nextField(), false) ?? 0) : input.nextInteger();
+        break;
+      case STORED.requiredNode:
+        fields[index] = this.field(input.next());
+        break;
+      case STORED.bound:
+        fields[index] = plainInteger(schema, this.nextField(), true);
+        break;
+      case STORED.exactString:
+        fields[index] = this.nextString();
+        break;
+      case STORED.words:
+        fields[index] = this.nextWide(fields[index] as number, input.left, fields[layout.flag] === true);
+        break;
+      case STORED.wide:
+        fields[index] = this.nextWide(
+          input.next(),
+          input.upperHalf,
+          fields[schema.indexOf.encoding] === DW_ATE_unsigned_fixed,
+        );
+        break;
+      case STORED.plusOne: {
+        const value = input.next();
         fields[index] = value === 0 && input.upperHalf === 0 ? null : (value - 1) >>> 0;
-      else if (stored === STORED.orOnes32) fields[index] = value === -1 ? null : value >>> 0;
-      else if (stored === STORED.orOnes64) fields[index] = input.upperHalf === -1 ? null : value >>> 0;
-      else if (stored === STORED.language)
-        fields[input.upperHalf < 0 ? schema.indexOf.sourceLanguageName : index] = value & 0xffff;
-      else if (stored === STORED.pointerAuth) {
-        for (const [at, width] of POINTER_AUTH_WIDTHS.entries()) {
-          fields[index + at] = width === 1 ? (value & 1) !== 0 : value & ((1 << width) - 1);
-          value >>>= width;
-        }
+        break;
       }
+      case STORED.orOnes32:
+      case STORED.orOnes64: {
+        const value = input.next();
+        fields[index] = (stored === STORED.orOnes32 ? value : input.upperHalf) === -1 ? null : value >>> 0;
+        break;
+      }
+      case STORED.language: {
+        const code = input.next() & 0xffff;
+        fields[input.upperHalf < 0 ? schema.indexOf.sourceLanguageName : index] = code;
+        break;
+      }
+      case STORED.pointerAuth: {
+        let packed = input.next();
+        for (const [at, width] of POINTER_AUTH_WIDTHS.entries()) {
+          fields[index + at] = width === 1 ? (packed & 1) !== 0 : packed & ((1 << width) - 1);
+          packed >>>= width;
+        }
+        break;
+      }
+      case STORED.unused:
+        input.next();
+        break;
+      default:
+        fields[index] = input.next();
     }
+  }
+
+  private nextWide(width: number, words: number, isUnsigned: boolean): number | bigint {
+    if (width < 1 || width > 2 ** 23) this.input.fail(`a debug node has an integer of ${width >>> 0} bits`);
+    return narrowed((isUnsigned ? BigInt.asUintN : BigInt.asIntN)(width, this.input.nextWords(words)));
   }
 
   private nextString(): string | null {
