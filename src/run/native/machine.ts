@@ -65,7 +65,7 @@ export function createNativeMachine(loader: Loader): Machine {
     target: loader.target,
     llvm: loader.llvm,
     copiesBuffers: false,
-    start: async () => {},
+    start: async () => loader.surviveFatalErrors(),
     load: async (request) => load(loader, dispatcher, request),
     bind: (address, signature) => dispatcher.bind(address, signature),
     callAsync: (address, signature, args) => dispatcher.callAsync(address, signature, args),

@@ -237,6 +237,14 @@ describe("what cannot be done is refused by name, before anything runs", () => {
     expect(error.message).toContain(words);
   });
 
+  test.each([0, 2])("what LLVM's back end aborts on, at level %i", async (level) => {
+    const module = parseModule(`declare i32 @llvm.aarch64.crc32b(i32, i32)
+      define i32 @f(i32 %n) { %r = call i32 @llvm.aarch64.crc32b(i32 %n, i32 1)
+        ret i32 %r }`);
+    await expect(jit(module, { level })).rejects.toThrow("llvm.aarch64.crc32b");
+    expect((await jit(irOf("int f(void) { return 3; }"), { level })).functions.f()).toBe(3);
+  });
+
   test("a symbol that is defined twice, or nowhere", async () => {
     const twice = library("twice.o", "int f(void) { return 0; } int main(void) { return 0; }");
     await expect(jit(caller(), { libraries: [twice] })).rejects.toThrow('"main" is defined twice');

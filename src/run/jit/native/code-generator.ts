@@ -4,8 +4,8 @@ import { findTarget, type Target } from "../../../target/target.ts";
 import type { Level } from "../../compiler.ts";
 import { ToolError } from "../../errors.ts";
 import type { LibLLVM } from "../../native/libraries.ts";
-import { cString, viewAt } from "./foreign.ts";
-import { type Handle, takeMessage } from "./llvm-api.ts";
+import { cString } from "./foreign.ts";
+import type { Handle } from "./llvm-api.ts";
 import { LLVMModules } from "./llvm-modules.ts";
 
 const BACK_ENDS: Record<string, string> = { x64: "X86", ia32: "X86", arm64: "AArch64", arm: "ARM", riscv64: "RISCV" };
@@ -15,7 +15,6 @@ const CODE_LEVELS: Record<Level, number> = { 0: 0, 1: 1, 2: 2, 3: 3, s: 2, z: 2 
 const POSITION_INDEPENDENT = { relocation: 2, codeModel: 0 };
 /** COFF has no table through which to reach data that is far away, so there every address is absolute. */
 const ABSOLUTE = { relocation: 0, codeModel: 1 };
-const OBJECT_FILE = 1;
 const EXTERNAL_LINKAGE = 0;
 const FUNCTION_INDEX = -1;
 
@@ -24,7 +23,7 @@ export type StructorList = (typeof STRUCTOR_LISTS)[number];
 
 export interface Compiled {
   readonly bytes: Uint8Array;
-  /** The length of each list of `{ i32 priority, ptr function, ptr data }`, which is now the symbol `irsmith.ctors` or `irsmith.dtors`. */
+  /** The lengths of `irsmith.ctors` and `irsmith.dtors`, which are lists of `{ i32 priority, ptr function, ptr data }`. */
   readonly listLengths: Partial<Record<StructorList, number>>;
 }
 
@@ -63,15 +62,7 @@ export class CodeGenerator {
       const complaint = modules.runPasses(module, `default<O${pipeline}>`, machine);
       if (complaint !== undefined) modules.fail(complaint);
       const listLengths = this.#exposeLists(module);
-
-      const [buffer, message] = [new BigUint64Array(1), new BigUint64Array(1)];
-      if (api.TargetMachineEmitToMemoryBuffer(machine, module, OBJECT_FILE, message, buffer)) {
-        modules.fail(takeMessage(api, message[0]));
-      }
-      const view = viewAt(BigInt(api.GetBufferStart(buffer[0])), Number(api.GetBufferSize(buffer[0])));
-      const bytes = new Uint8Array(view.buffer).slice();
-      api.DisposeMemoryBuffer(buffer[0]);
-      return { bytes, listLengths };
+      return { bytes: modules.emit(module, machine), listLengths };
     });
   }
 

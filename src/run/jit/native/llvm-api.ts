@@ -15,6 +15,7 @@ const TEXT = "const char *";
 /** The result and the parameters of each function, by its name less "LLVM". */
 const SIGNATURES = {
   AddAttributeAtIndex: ["void", H, "int", H],
+  AddSymbol: ["void", TEXT, H],
   ContextCreate: [H],
   ContextDispose: ["void", H],
   ContextSetDiagnosticHandler: ["void", H, H, H],
@@ -63,25 +64,28 @@ const SIGNATURES = {
   ParseIRInContext: ["int", H, H, BUFFER, BUFFER],
   ParseIRInContext2: ["int", H, H, BUFFER, BUFFER],
   PrintModuleToFile: ["int", H, TEXT, BUFFER],
-  RunPasses: [H, H, TEXT, H, H],
+  SearchForAddressOfSymbol: [H, TEXT],
   SetLinkage: ["void", H, "int"],
   SetModuleDataLayout: ["void", H, H],
   SetTarget: ["void", H, TEXT],
   SetValueName2: ["void", H, TEXT, "size_t"],
-  TargetMachineEmitToMemoryBuffer: ["int", H, H, "int", BUFFER, BUFFER],
 } as const satisfies Record<string, readonly string[]>;
 
 export type LLVM = Record<keyof typeof SIGNATURES, ForeignFunction>;
 
+export function missingFunction({ llvm, path }: LibLLVM, name: string): ToolError {
+  return new ToolError(`LLVM ${llvm} (${path}) lacks LLVM${name}. Set IRSMITH_LIBLLVM to another libLLVM.`);
+}
+
 /** Each function is looked up when it is first called, since some exist only in some versions. */
-export function bindLLVM({ library, llvm, path }: LibLLVM): LLVM {
+export function bindLLVM(libLLVM: LibLLVM): LLVM {
   const api: Record<string, ForeignFunction> = {};
   for (const [name, [returns, ...params]] of Object.entries(SIGNATURES)) {
     api[name] = (...args) => {
       try {
-        api[name] = library.func(`LLVM${name}`, returns, params);
+        api[name] = libLLVM.library.func(`LLVM${name}`, returns, params);
       } catch {
-        throw new ToolError(`LLVM ${llvm} (${path}) lacks LLVM${name}. Set IRSMITH_LIBLLVM to another libLLVM.`);
+        throw missingFunction(libLLVM, name);
       }
       return api[name](...args);
     };

@@ -2,13 +2,14 @@
 import { encodeText } from "../../../support/text.ts";
 import type { Target } from "../../../target/target.ts";
 import type { Level } from "../../compiler.ts";
-import type { Library } from "../../native/koffi.ts";
+import { findSymbol, type Library } from "../../native/koffi.ts";
 import { findLibLLVM, type LibLLVM } from "../../native/libraries.ts";
 import { readElf } from "../elf/read.ts";
 import { writeElf } from "../elf/write.ts";
 import { type LoadRequest, type RawFunction, type RawSignature, symbolName } from "../machine.ts";
 import { BFLOAT_HELPERS, bfloatHelpersIR } from "../runtime/bfloat.ts";
 import { exitHandlersIR, MODULE_HANDLE, RUN_EXIT_HANDLERS } from "../runtime/exit-handlers.ts";
+import { fatalErrorsIR, GUARD } from "../runtime/fatal-errors.ts";
 import { MICROSOFT_STDIO, microsoftStdioIR } from "../runtime/microsoft-stdio.ts";
 import { ADDRESS_FUNCTION, DESCRIPTOR_PREFIX, RELEASE_FUNCTION, threadLocalsIR } from "../runtime/thread-locals.ts";
 import { systemFunction } from "./c-library.ts";
@@ -146,6 +147,18 @@ export class Loader {
     const program = this.load({ units: [encodeText(ir)], defined, declared: [], lookUp, libraries: [], level });
     for (const address of program.constructors) functionAt(address, PROCEDURE)();
     return program;
+  }
+
+  /** Makes a fatal error in LLVM an exception. On Windows a `longjmp` cannot pass through JIT code. */
+  surviveFatalErrors(): void {
+    const { modules } = this.#generator;
+    if (modules.guard !== undefined || this.target.objectFormat === "coff") return;
+    // LLVM has one handler for the whole process, so workers find the first guard in its table of symbols.
+    modules.guard = BigInt(modules.api.SearchForAddressOfSymbol(GUARD)) || undefined;
+    if (modules.guard !== undefined) return;
+    const lookUp = (name: string) => (name.startsWith("LLVM") ? findSymbol(this.#library, name) : undefined);
+    modules.guard = this.loadRuntime(fatalErrorsIR(this.target), [GUARD], lookUp).addresses.get(GUARD);
+    modules.api.AddSymbol(GUARD, modules.guard);
   }
 
   findInRuntime(name: string): bigint | undefined {
