@@ -22,18 +22,16 @@ const MODULE =
   "define i32 @f(ptr %p) {\n  %a = load i32, ptr %p, align 4\n  %b = call i32 @f(ptr %p)\n  ret i32 %a\n}\n";
 const HEADER =
   "struct s { double x; long n[2]; };\nstruct t { char c; };\nstruct s f(const char *text, struct t, float);\n";
+const fixture = (name: string): string => readFileSync(`test/fixtures/cc/${name}`, "utf8");
+const program = (name: string): string => fixture(name).replace('#include "check.h"', () => fixture("check.h"));
 /** Each run adds the bytecode of the functions that it calls. */
 const TRAINING = [
   [MODULE, "verify", "-"],
   [MODULE, "fmt", "-"],
   [HEADER, "abi", "-", "--target", "x86_64-linux-gnu", "--emit", "llvm"],
+  [program("statements.c"), "cc", "-", "-g", "--target", "x86_64-linux-gnu"],
+  [program("initializers.c"), "cc", "-", "--target", "x86_64-linux-gnu"],
 ];
-
-/**
- * What `jit` imports on demand. The command line never calls it, but esbuild would still start all that these reach
- * lazily, in variables that V8 cannot take for constants.
- */
-const ON_DEMAND = ["./src/run/jit/adapters.ts", "./src/run/jit/declarations.ts"];
 
 export async function buildCommandLine(): Promise<void> {
   await build({
@@ -43,7 +41,6 @@ export async function buildCommandLine(): Promise<void> {
     outfile: "dist/cli-bundle.cjs",
     format: "cjs",
     supported: { "dynamic-import": false },
-    external: ON_DEMAND,
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: '(function (require, bundleUrl) { "use strict";' },
     footer: { js: "})" },
@@ -54,7 +51,8 @@ export async function buildCommandLine(): Promise<void> {
   if (/__esm\(|require\("\.\.?\//.test(bundle)) throw new Error("The command line must import its code statically.");
   const entryPoints = { cli: "src/cli/bin.ts", "cache-cli": "scripts/build/cache-cli.ts" };
   buildSync({ ...SETTINGS, entryPoints, outdir: "dist" });
-  for (const [input, ...args] of TRAINING) execFileSync(process.execPath, ["dist/cache-cli.js", ...args], { input });
+  for (const [input, ...args] of TRAINING)
+    execFileSync(process.execPath, ["dist/cache-cli.js", ...args], { input, stdio: ["pipe", "ignore", "inherit"] });
   rmSync("dist/cache-cli.js");
   chmodSync("dist/cli.js", 0o755);
 }
