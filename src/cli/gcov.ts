@@ -1,6 +1,6 @@
 // Coverage on the command line: the gcov pass of `opt`, and `run --coverage`.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Module } from "../build/module.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
@@ -45,7 +45,7 @@ function installedGcovVersion(): string | undefined {
 function namesakesIn(path: string): string[] {
   if (!existsSync(path)) return [];
   try {
-    const { functions } = readNotes(readInput(path));
+    const { functions } = readNotes({ name: path, bytes: readFileSync(path) });
     const files = functions.map(({ file }) => normalPath(joinPath(process.cwd(), file)));
     return files.filter((file) => withExtension(baseName(file), "gcno") === baseName(path));
   } catch (error) {
