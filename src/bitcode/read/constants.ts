@@ -144,6 +144,6 @@ export class ConstantReader {
 
 /** A value that a global or a node refers to, which must be a constant. */
 export function requireConstant({ input }: ReadContext, value: Value, user: string): Constant {
-  if (value instanceof OldConstant) input.fail(`${user} holds a constant ${value.cause}, which LLVM 22 no longer has`);
+  if (value instanceof OldConstant) input.fail(`${user} holds a constant ${value.cause}, which LLVM no longer has`);
   return value instanceof Constant ? value : input.fail(`${user} holds a value that is not a constant`);
 }
