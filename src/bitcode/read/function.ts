@@ -18,6 +18,12 @@ const RECORD_KINDS = new Map(
   Object.entries(DEBUG_RECORD).map(([kind, code]) => [code as number, kind as DebugRecord["kind"]]),
 );
 
+/** By a record's code: 1 if it tells more of the instruction before it. */
+const ANNOTATES = new Uint8Array(256);
+for (const code of [FUNCTION.location, FUNCTION.sameLocation, FUNCTION.plainDebugValue, ...RECORD_KINDS.keys()]) {
+  ANNOTATES[code] = 1;
+}
+
 /** Reads the bodies of functions, one after another. */
 export class FunctionReader extends InstructionReader {
   private readonly constants: ConstantReader;
@@ -75,7 +81,7 @@ export class FunctionReader extends InstructionReader {
     for (let code = input.read(); code !== END_OF_BLOCK; code = input.read()) {
       if (code === START_OF_BLOCK) this.readInnerBlock(owner);
       else if (code === FUNCTION.bundle) this.readBundle();
-      else if (code === FUNCTION.location || code === FUNCTION.sameLocation || code > FUNCTION.blockAddressUsers) {
+      else if (ANNOTATES[code] === 1) {
         this.annotate(last ?? input.fail("debug info comes before any instruction"), code);
       } else if (code !== FUNCTION.blockAddressUsers) {
         if (block === undefined) input.fail("an instruction follows a function's last block");
