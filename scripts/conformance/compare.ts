@@ -28,7 +28,7 @@ const ROUTES: Readonly<Record<string, (text: Uint8Array, bitcode: Uint8Array) =>
 };
 
 /** The reason for which our verifier rejects a file, if it does. */
-function verifierFault(text: Uint8Array): string | undefined {
+function verifierError(text: Uint8Array): string | undefined {
   return verify(parseModule(text)).find(({ severity }) => severity === "error")?.message;
 }
 
@@ -76,8 +76,8 @@ function thrown(error: unknown, outcome: Outcome, step: string): Verdict {
 
 function compareRejected(text: Uint8Array, reason: string): Verdict {
   try {
-    const fault = verifierFault(text);
-    return { outcome: fault === undefined ? "missed" : "rejected", detail: fault ?? `LLVM: ${reason}` };
+    const problem = verifierError(text);
+    return { outcome: problem === undefined ? "missed" : "rejected", detail: problem ?? `LLVM: ${reason}` };
   } catch (error) {
     return thrown(error, "rejected", "parse");
   }
@@ -103,8 +103,10 @@ export function compareWithLlvm(text: Uint8Array): Verdict {
   }
   if (refusal !== undefined) return refusal;
   try {
-    const fault = verifierFault(text);
-    return fault === undefined ? { outcome: "same", detail: "" } : { outcome: "refused", detail: `verify: ${fault}` };
+    const problem = verifierError(text);
+    return problem === undefined
+      ? { outcome: "same", detail: "" }
+      : { outcome: "refused", detail: `verify: ${problem}` };
   } catch (error) {
     return thrown(error, "refused", "verify");
   }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Module, parseModule, printModule, UnsupportedError, UsageError } from "irsmith";
 import { describe, expect, test } from "vitest";
+import { NEWEST_LLVM, OLDEST_LLVM } from "../../src/ir/versions.ts";
 import { irsmith } from "../support/cli.ts";
 import { debugProgram } from "../support/debug-program.ts";
 import { scratchFolder } from "../support/tools.ts";
@@ -110,7 +111,7 @@ describe("refusals", () => {
     expect(chunks).toEqual([]);
   });
 
-  test.each([{ llvm: 15 }, { llvm: 23 }, { llvm: 16.5 }, { llvm: "16" }, { version: 16 }])(
+  test.each([{ llvm: OLDEST_LLVM - 1 }, { llvm: NEWEST_LLVM + 1 }, { llvm: 16.5 }, { llvm: "16" }, { version: 16 }])(
     "of the options %j",
     (options) => {
       expect(() => new Module("m").toString(options)).toThrow(UsageError);

@@ -131,8 +131,8 @@ export class ConstantReader {
     const flags = input.next();
     const code = input.nextText(input.next());
     const constraints = input.nextText(input.next());
-    const fault = inlineAsmFault(type, constraints);
-    if (fault !== undefined) input.fail(fault);
+    const problem = inlineAsmFault(type, constraints);
+    if (problem !== undefined) input.fail(problem);
     return new InlineAsm(type, code, constraints, {
       sideEffects: (flags & 1) !== 0,
       alignStack: (flags & 2) !== 0,

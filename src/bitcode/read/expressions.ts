@@ -131,8 +131,8 @@ function makeAggregate(context: ReadContext, type: Type, operands: Value[]): Val
 /** The constant that computes what an instruction would. */
 function makeOperation(context: ReadContext, model: Instruction, inRange: IntegerRange | undefined): Value {
   const { info, type, operands, detail, bits } = model;
-  const fault = instructionFault(model);
-  if (fault !== undefined) context.input.fail(`in a constant ${info.name}, ${fault}`);
+  const problem = instructionFault(model);
+  if (problem !== undefined) context.input.fail(`in a constant ${info.name}, ${problem}`);
   if (operands.some(isOld) || !(EXPRESSION_OPCODES as readonly string[]).includes(info.name)) {
     context.hasOldConstants = true;
     return new OldConstant(info, type, operands, detail, bits);

@@ -158,7 +158,7 @@ export class FunctionReader extends InstructionReader {
   private readDebugRecord(code: number): DebugRecord {
     const { input, context } = this;
     const isPlain = code === FUNCTION.plainDebugValue;
-    const kind = isPlain ? "value" : (RECORD_KINDS.get(code) ?? input.fail(`instruction record ${code} is unknown`));
+    const kind = RECORD_KINDS.get(code) ?? "value";
     const order = DEBUG_RECORD_ORDER[kind];
     const operands = new Array<Metadata>(order.length);
     for (const index of order) {

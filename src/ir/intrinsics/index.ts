@@ -37,17 +37,17 @@ function resolved(intrinsic: Intrinsic, type: FunctionType): ResolvedIntrinsic {
   return { name: mangledName(intrinsic, type), type, attributes, immediates };
 }
 
-function refuse(fault: string | undefined): void {
-  if (fault === undefined) return;
-  throw new UsageError(`${fault.startsWith("llvm.") ? fault : fault[0].toUpperCase() + fault.slice(1)}.`);
+function refuse(problem: string | undefined): void {
+  if (problem === undefined) return;
+  throw new UsageError(`${problem.startsWith("llvm.") ? problem : problem[0].toUpperCase() + problem.slice(1)}.`);
 }
 
 function requireIntrinsic(fullName: string): Intrinsic {
   const intrinsic = findIntrinsic(fullName);
   if (intrinsic !== undefined) return intrinsic;
   const hint = didYouMean(fullName.slice("llvm.".length), intrinsicNames());
-  const mend = hint || " Declare a target's own intrinsic as an ordinary function, under its full name.";
-  throw new UsageError(`${fullName} is not a target-independent intrinsic of LLVM.${mend}`);
+  const advice = hint || " Declare a target's own intrinsic as an ordinary function, under its full name.";
+  throw new UsageError(`${fullName} is not a target-independent intrinsic of LLVM.${advice}`);
 }
 
 /** Chooses the types of a result that no argument repeats, where only one choice is natural. */
@@ -85,7 +85,7 @@ export function resolveIntrinsic(name: string, argumentTypes: readonly Type[], r
   if (result === undefined) {
     if (!leavesResultOpen(intrinsic)) refuse(parameterFault(intrinsic, argumentTypes, overloads));
     const wanted = describePattern(intrinsic.returns, overloads);
-    throw new UsageError(`The arguments of ${fullName} do not settle its result. Give \`returns\`: ${wanted}.`);
+    throw new UsageError(`The arguments of ${fullName} do not determine its result. Give \`returns\`: ${wanted}.`);
   }
 
   const fixedTypes = argumentTypes.slice(0, intrinsic.params.length);

@@ -44,7 +44,7 @@ export function bind(pattern: Pattern, type: Type, overloads: Overloads): void {
   }
 }
 
-/** The one type that a pattern stands for, where the overloads settle it. */
+/** The one type that a pattern stands for, where the overloads determine it. */
 export function instantiate(pattern: Pattern, overloads: Overloads): Type | undefined {
   if (pattern.form === "fixed") return pattern.type;
   if (pattern.form === "struct") {

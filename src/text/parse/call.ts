@@ -134,7 +134,7 @@ function parseAsm(p: Parser): WrittenAsm {
 }
 
 function makeAsm(p: Parser, { start, code, constraints, options }: WrittenAsm, type: FunctionType): InlineAsm {
-  const fault = inlineAsmFault(type, constraints);
-  if (fault !== undefined) p.fail(fault, start);
+  const problem = inlineAsmFault(type, constraints);
+  if (problem !== undefined) p.fail(problem, start);
   return new InlineAsm(type, code, constraints, options);
 }

@@ -61,8 +61,8 @@ function parseAnyExpression(p: Parser, type: Type): ConstantExpression {
   const count = info.form === "binary" || info.form === "extractelement" ? 2 : 3;
   if (operands.length !== count) p.fail(`${opcode} takes ${count} operands`, start);
   const result = info.form === "binary" ? operands[0].type : vectorResultType(info, operands);
-  const fault = instructionFault(Instruction.of(info, result, operands));
-  if (fault !== undefined) p.fail(`${opcode}: ${fault}`, start);
+  const problem = instructionFault(Instruction.of(info, result, operands));
+  if (problem !== undefined) p.fail(`${opcode}: ${problem}`, start);
   return new ConstantExpression(opcode, result, operands, bits);
 }
 
@@ -77,8 +77,8 @@ function parseCast(p: Parser, info: OpcodeInfo, start: number): ConstantExpressi
   p.expect("to");
   const type = parseType(p);
   p.expect(")");
-  const fault = castFault(info.name, operand.type, type);
-  if (fault !== undefined) p.fail(`${info.name}: ${fault}`, start);
+  const problem = castFault(info.name, operand.type, type);
+  if (problem !== undefined) p.fail(`${info.name}: ${problem}`, start);
   return new ConstantExpression(info.name as ExpressionOpcode, type, [operand]);
 }
 
@@ -101,8 +101,8 @@ function parseGep(p: Parser, start: number): ConstantExpression {
   }
   p.close(")");
   const [pointer, ...indices] = operands;
-  const fault = gepFault(elementType, pointer, indices);
-  if (fault !== undefined) p.fail(`getelementptr: ${fault}`, start);
+  const problem = gepFault(elementType, pointer, indices);
+  if (problem !== undefined) p.fail(`getelementptr: ${problem}`, start);
   const inRange = written && rangeOfOffsets(p, written, scalarOf(pointer.type), start);
   return new ConstantExpression("getelementptr", gepType(pointer, indices), operands, bits, elementType, inRange);
 }

@@ -43,9 +43,9 @@ function declare(p: Parser, forward: Forward, type: FunctionType, added: IRFunct
   const written = nameOf(forward);
   const match = matchIntrinsic(written, type);
   if (match === undefined && !isOldIntrinsic(written, type) && !isTargetIntrinsicName(written)) {
-    const fault =
+    const problem =
       findIntrinsic(written) === undefined ? "is not an intrinsic, and is not declared" : `cannot have type ${type}`;
-    p.fail(`${spellKey("@", forward.key)} ${fault}`, forward.offset);
+    p.fail(`${spellKey("@", forward.key)} ${problem}`, forward.offset);
   }
   const name = match?.name ?? written;
   const existing = module.getFunction(name);

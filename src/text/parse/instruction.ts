@@ -41,8 +41,8 @@ export function parseFlags(p: Parser, info: OpcodeInfo): number {
 }
 
 /** Refuses the instruction that is being read, if it breaks a rule. */
-export function refuse(p: Parser, info: OpcodeInfo, fault: Fault): void {
-  if (fault !== undefined) p.fail(`${info.name}: ${fault}`, p.instructionStart);
+export function refuse(p: Parser, info: OpcodeInfo, problem: Fault): void {
+  if (problem !== undefined) p.fail(`${info.name}: ${problem}`, p.instructionStart);
 }
 
 /** Applies an instruction's typing rule. */
