@@ -1,9 +1,11 @@
 // LLVM's answers, cached by content in the system's temporary folder.
+
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
+import { llvmTool } from "../../test/support/llvm-tools.ts";
 
 export interface Answer {
   readonly accepted: boolean;
@@ -23,7 +25,7 @@ function start(tool: string, args: string[], input?: Uint8Array) {
 
 function openCache(): string {
   const version = createHash("sha256")
-    .update(start("llvm-as-22", ["--version"]).stdout)
+    .update(start(llvmTool("llvm-as"), ["--version"]).stdout)
     .digest("hex")
     .slice(0, 8);
   const folder = join(tmpdir(), `irsmith-conformance-${userInfo().uid}-${version}`);
@@ -47,5 +49,5 @@ function ask(tool: string, input: Uint8Array): Answer {
   return answer;
 }
 
-export const assemble = (text: Uint8Array): Answer => ask("llvm-as-22", text);
-export const disassemble = (bitcode: Uint8Array): Answer => ask("llvm-dis-22", bitcode);
+export const assemble = (text: Uint8Array): Answer => ask(llvmTool("llvm-as"), text);
+export const disassemble = (bitcode: Uint8Array): Answer => ask(llvmTool("llvm-dis"), bitcode);

@@ -4,6 +4,7 @@ import { assertValid, i8, i128, parseModule, structType, writeBitcode } from "ir
 import { expect, test } from "vitest";
 import { compareWithLlvm } from "../../../scripts/conformance/compare.ts";
 import { targetNames } from "../../../src/target/target.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, tool } from "../../support/tools.ts";
 import { OLDER_LLVMS, quietly } from "../../support/versions.ts";
 
@@ -46,7 +47,7 @@ test.each(OLDER_LLVMS)("a coroutine from Clang %i keeps the result of its end", 
   const module = parseModule(quietly("clang", llvm, args, source).bytes);
   assertValid(module);
   expect(String(module)).toMatch(/call i1 @llvm\.coro\.is_in_ramp\(\)\n.* = xor i1 %\d+, true/);
-  tool("clang-22", ["-xir", "-", "-c", "-w", "-o-"], { input: String(module) });
+  tool(llvmTool("clang"), ["-xir", "-", "-c", "-w", "-o-"], { input: String(module) });
 });
 
 const OTHER_TRIPLES = ["mips64-linux-gnu", "sparcv9-sun-solaris", "powerpc64-ibm-aix", "amdgcn-amd-amdhsa", "r600"];
