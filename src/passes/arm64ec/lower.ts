@@ -10,7 +10,7 @@ import type { GlobalValue } from "../../ir/globals.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { metadataTuple } from "../../ir/metadata.ts";
 import { i32, ptr } from "../../ir/types.ts";
-import { UsageError } from "../../support/errors.ts";
+import { UnsupportedError, UsageError } from "../../support/errors.ts";
 import { checkModule, rewriteCall } from "../calls.ts";
 import { isLoweredForArm64EC } from "./lowered.ts";
 import { helperName, isNativeName, MAP_KINDS, RUNTIME, SYMBOL_MAP, UNMANGLED_NAME } from "./names.ts";
@@ -48,11 +48,14 @@ const GUARD_CHECKS = 2;
 class Lowering {
   readonly warnings = new Set<string>();
   private readonly module: Module;
+  private readonly separates: boolean;
   private readonly rows: [from: GlobalValue, to: GlobalValue, kind: number][] = [];
   private readonly firstUsers = new Map<string, Crossing>();
 
-  constructor(module: Module) {
+  /** With `separates`, signatures that LLVM would give one thunk get one each if their registers differ. */
+  constructor(module: Module, separates: boolean) {
     this.module = module;
+    this.separates = separates;
   }
 
   run(): void {
@@ -87,14 +90,16 @@ class Lowering {
   /** The thunk of a shape. One that the module has under that name is taken as it is. */
   private thunk(direction: Direction, crossing: Crossing): IRFunction {
     const { module } = this;
-    const name = thunkName(direction, crossing.shape);
-    const first = this.firstUsers.get(name);
-    if (first === undefined) this.firstUsers.set(name, crossing);
-    else if (registerCode(first.shape, module.dataLayout) !== registerCode(crossing.shape, module.dataLayout)) {
+    let name = thunkName(direction, crossing.shape);
+    const first = this.firstUsers.get(name) ?? crossing;
+    this.firstUsers.set(name, first);
+    const registers = registerCode(crossing.shape, module.dataLayout);
+    if (registers !== registerCode(first.shape, module.dataLayout)) {
       this.warnings.add(
         `${crossing.subject} shares the thunk ${name} with ${first.subject}, as it does under LLVM, but uses other ` +
-          "registers. Its values will be wrong in calls between x64 and Arm64 code. Pass them through pointers.",
+          "registers. Its values will be wrong in calls between x64 and Arm64 code. Leave the thunks to build instead.",
       );
+      if (this.separates) name += `$${registers}`;
     }
     return module.getFunction(name) ?? THUNK_MAKERS[direction](module, module.uniqueName(name), crossing.shape);
   }
@@ -156,7 +161,30 @@ class Lowering {
 export function lowerArm64EC(module: Module): Arm64ECReport {
   prepareModule("The arm64ec pass", checkModule("lowerArm64EC", module));
   if (isLoweredForArm64EC(module)) throw new UsageError("The module has been through the arm64ec pass already.");
-  const lowering = new Lowering(module);
+  const lowering = new Lowering(module, false);
   lowering.run();
   return { warnings: [...lowering.warnings] };
+}
+
+/** Whether LLVM's own pass would give one thunk to two signatures that use different registers. */
+export function sharesThunksWrongly(module: Module): boolean {
+  if (module.target?.arch !== "arm64ec" || isLoweredForArm64EC(module)) return false;
+  const clashes = (crossings: readonly Crossing[]) => {
+    const names = new Set(crossings.map(({ shape }) => shape.code));
+    const forms = new Set(crossings.map(({ shape }) => `${shape.code} ${registerCode(shape, module.dataLayout)}`));
+    return forms.size > names.size;
+  };
+  try {
+    const { entries, exits, indirectCalls } = surveyModule(module);
+    return clashes([...entries.values()]) || clashes([...exits.values(), ...indirectCalls.values()]);
+  } catch (error) {
+    // LLVM reports these itself, unless it optimises them away.
+    if (error instanceof UnsupportedError) return false;
+    throw error;
+  }
+}
+
+/** The pass, but with a thunk for each of the signatures that LLVM's would confuse. */
+export function lowerWithSeparateThunks(module: Module): void {
+  new Lowering(module, true).run();
 }

@@ -5,14 +5,12 @@ import type { Module } from "../../build/module.ts";
 import type { Attributes } from "../../ir/attributes.ts";
 import type { OperandBundle } from "../../ir/call-site.ts";
 import { functionType, structType } from "../../ir/compound-types.ts";
-import { DataLayout } from "../../ir/data-layout.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { type FunctionType, i8, i64, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UnsupportedError, UsageError } from "../../support/errors.ts";
-import { getTarget } from "../../target/target.ts";
 import { RUNTIME, THUNK_SECTION } from "./names.ts";
 import { type Shape, type Slot, STACK_ARGUMENTS } from "./shape.ts";
 
@@ -25,14 +23,12 @@ const NATIVE_CONVENTION = "cc109";
 /** The room that an x64 caller leaves for the four register arguments, below those on the stack. */
 const HOME_AREA = 32;
 
-/** Refuses a module of another target. One with no data layout gets the target's, as it would in `llc`. */
+/** Refuses a module of another target. */
 export function prepareModule(operation: string, module: Module): void {
-  if (!module.triple.startsWith("arm64ec")) {
+  if (module.target?.arch !== "arm64ec") {
     const actual = module.triple === "" ? "names no target" : `is for ${module.triple}`;
     throw new UsageError(`${operation} needs a module for arm64ec-pc-windows-msvc, but this one ${actual}.`);
   }
-  if (String(module.dataLayout) === "")
-    module.dataLayout = new DataLayout(getTarget("arm64ec-pc-windows-msvc").dataLayout);
 }
 
 export function isThunkConvention({ callingConvention }: IRFunction): boolean {
