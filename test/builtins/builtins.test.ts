@@ -117,7 +117,7 @@ test.each<[string, Use, string]>([
   ['"+acquire-release"', (b) => builtins.arm_ldaex(b, b.variable(one)), ARM],
   ["not on x86_64-linux-gnu", (b) => builtins.arm_clrex(b), X86],
   ["not on riscv64-linux-gnu", (b) => builtins.xray_customevent(b, "", 0), "riscv64-linux-gnu"],
-  ["on Windows", (b) => builtins.xray_customevent(b, "", 0), "x86_64-pc-windows-msvc"],
+  ["no table of sleds", (b) => builtins.xray_customevent(b, "", 0), "x86_64-pc-windows-msvc"],
   ["call stack is hidden", (b) => builtins.return_address(b, 0), "wasm32-wasip1"],
   ['"+backchain"', (b) => builtins.frame_address(b, 1), "s390x-linux-gnu"],
   ["missing for ppc_fp128", (b) => builtins.sin(b, ppc_fp128.const(1)), X86],

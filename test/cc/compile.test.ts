@@ -52,6 +52,30 @@ test("files in one module keep their static names apart, and fill each other's d
   expect(linkages(module)).toEqual({ first: "external", second: "external", step: "external", "step.1": "internal" });
 });
 
+test("a strong definition replaces a weak or inline one, in whichever order they come", () => {
+  const weak = `__attribute__((weak)) int level = 1; inline int pick(void) { return 1; }
+    int use(void) { return pick() + level; }`;
+  const strong = "int level = 2; int pick(void) { return 2; }";
+  for (const [first, second] of [
+    [weak, strong],
+    [strong, weak],
+  ]) {
+    const module = compiled(first);
+    compileC(module, second);
+    assertValid(module);
+    expect(linkages(module)).toEqual({ level: "external", pick: "external", use: "external" });
+    expect(module.toString()).toMatch(/@level = global i32 2.*ret i32 2/s);
+  }
+});
+
+test("a function that was built in IR must have the signature that C calls it by", () => {
+  const module = new Module("t", { target: "x86_64-linux-gnu" });
+  module.declare("callback", { returns: i32, params: [i32] });
+  expect(() => compileC(module, "long callback(long); long f(void) { return callback(1); }")).toThrow(
+    "the module has @callback",
+  );
+});
+
 test("a runtime is called through importC of the same text, before or after it is compiled", () => {
   const text = "struct pair { double x, y; }; int whole(struct pair p) { return p.x + p.y; }";
   const module = new Module("t", { target: "aarch64-linux-gnu" });

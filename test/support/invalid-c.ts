@@ -33,6 +33,7 @@ export const INVALID_C = [
     ["p = @n;", "needs 'int *', but this is 'int'"],
     ["long *q = @p;", "needs 'long *', but this is 'int *'"],
     ["void (*g)(void) = @f;", "needs 'void (*)(void)'"],
+    ["void (__attribute__((ms_abi)) *g)(int, int *) = @f;", "ms_abi"],
     ["f@(1);", "takes 2 arguments, but is given 1"],
     ["f(1, @2.0);", "argument 2 of 'f'"],
     ["n@();", "not a function"],
@@ -77,6 +78,7 @@ export const UNSUPPORTED_C = [
   ["static inline void pause(void) { @__builtin_ia32_pause(); } void f(void) { pause(); }", "__builtin_ia32_pause"],
   ["void f(void) { void @g(void) {} }", "a function inside a function is not supported"],
   ["typedef float v __attribute__((ext_vector_type(2))); float f(v a) { return a.@x; }", "component .x"],
+  ["__attribute__((@no_caller_saved_registers)) void f(void) {}", "no_caller_saved_registers is not supported"],
   ["@_Decimal64 price = 1;", "_Decimal64 is not supported"],
   ["int f(void) { return @__builtin_arm_crc32b(1, 2); }", "it exists on arm, aarch64"],
 ];

@@ -9,7 +9,7 @@ import { integerBits, isSigned, resolveType, STANDARD_INTEGERS, underlyingType, 
 import { spell } from "../spell.ts";
 import { evaluate } from "../syntax/evaluate.ts";
 import { type Expression, type IntegerLiteral, isLvalue, localVariable, type Placeholder } from "../syntax/tree.ts";
-import { type CBitIntType, type CIntegerType, type CType, isInteger, isRecord } from "../types.ts";
+import { type CBitIntType, type CFunctionType, type CIntegerType, type CType, isInteger, isRecord } from "../types.ts";
 
 const FLOAT_ORDER = ["__bf16", "_Float16", "__fp16", "float", "double", "long double", "__float128"];
 const RANK_ORDER = ["int", "long", "long long", "__int128"];
@@ -71,6 +71,7 @@ export function valueType(p: Parser, type: CType): CType {
   let value = p.scope.valueTypes.get(type);
   if (!value) {
     value = valueTypeOf(concrete(type, p.target));
+    if (value.kind === "enum" && value.definition.underlying?.kind === "bool") value = c.bool;
     const { rank, signed } = value.kind === "integer" ? value : { rank: undefined, signed: undefined };
     if (value.kind === "pointer") value = pointerTo(p, value.pointee);
     else value = STANDARD_TYPES.find((standard) => standard.rank === rank && standard.signed === signed) ?? value;
@@ -226,11 +227,22 @@ export function condition(p: Parser, e: Expression): Expression {
   throw p.error(`a condition must be a number or a pointer, but this is ${quoted(value)}`, e.offset);
 }
 
+/** Only x86 has a choice of conventions, and on x86-64 those of 32-bit Windows are ignored. */
+function haveOtherConventions(a: CFunctionType, b: CFunctionType, target: Target): boolean {
+  if (target.family !== "x86") return false;
+  const foreign = target.abi.isWindows ? "sysv_abi" : "ms_abi";
+  const meaningful =
+    target.pointerBits === 32 ? ["stdcall", "fastcall", "thiscall", "vectorcall"] : ["vectorcall", foreign];
+  const [first, second] = [a, b].map(({ callingConvention }) => meaningful.find((name) => name === callingConvention));
+  return first !== second;
+}
+
 /** Whether a pointer to one type may be assigned to a pointer to the other. Clang only warns of qualifiers and signs. */
 function arePointeesAssignable({ scope, target }: Parser, from: CType, to: CType): boolean {
   if (from === to || from.kind === "void" || to.kind === "void") return true;
   // A header's macros get pointers from IR, which do not say what they point to.
   if (scope.isSealed && (from.kind !== "function" || to.kind !== "function")) return true;
+  if (from.kind === "function" && to.kind === "function" && haveOtherConventions(from, to, target)) return false;
   let [a, b]: CType[] = [from, to];
   while (a.kind === "pointer" && b.kind === "pointer") [a, b] = [a.pointee, b.pointee];
   const [left, right] = [resolveType(a, target), resolveType(b, target)];

@@ -1,6 +1,7 @@
 // Reads GNU, Microsoft and C23 attributes, keeping those that bear on layout, calls or symbols.
 import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
+import type { ProcessorFamily } from "../../target/features.ts";
 import { isAlignment } from "../constraints.ts";
 import { alignOf } from "../layout.ts";
 import { C_CALLING_CONVENTIONS, type CCallingConvention } from "../types.ts";
@@ -67,6 +68,7 @@ export interface SymbolAttributes {
   alwaysInline?: boolean;
   noInline?: boolean;
   cold?: boolean;
+  realignsStack?: boolean;
   /** What memory a function may read: none for `const`, and any for `pure`. It writes none. */
   reads?: "none" | "any";
   malloc?: boolean;
@@ -130,6 +132,7 @@ const FLAGS = new Map<string, Partial<Attributes>>([
   ["always_inline", { alwaysInline: true }],
   ["noinline", { noInline: true }],
   ["optnone", { noInline: true }],
+  ["force_align_arg_pointer", { realignsStack: true }],
   ["cold", { cold: true }],
   ["const", { reads: "none" }],
   ["pure", { reads: "any" }],
@@ -147,22 +150,29 @@ const FLAGS = new Map<string, Partial<Attributes>>([
   ...C_CALLING_CONVENTIONS.map((name) => [name, { call: { callingConvention: name } }] as const),
 ]);
 
-/** Conventions that we do not lower, each with the architectures on which Clang does not ignore it. */
-const UNSUPPORTED_CONVENTIONS = new Map<string, RegExp>([
-  ["regcall", /^(x86_64|i686)/],
-  ["pascal", /^i686/],
-  ["intel_ocl_bicc", /^(x86_64|i686)/],
-  ["interrupt", /^(x86_64|i686)/],
-  ["preserve_most", /./],
-  ["preserve_all", /./],
-  ["preserve_none", /./],
-  ["swiftcall", /./],
-  ["swiftasynccall", /./],
-  ["pcs", /^armv7/],
-  ["aarch64_vector_pcs", /^(aarch64|arm64ec)/],
-  ["aarch64_sve_pcs", /^(aarch64|arm64ec)/],
-  ["riscv_vector_cc", /^riscv/],
-  ["riscv_vls_cc", /^riscv/],
+/** Conventions that we do not lower, each with the processors on which Clang does not ignore it. */
+const UNSUPPORTED_CONVENTIONS = new Map<string, readonly (ProcessorFamily | "i686")[] | "all">([
+  ["regcall", ["x86"]],
+  ["pascal", ["i686"]],
+  ["intel_ocl_bicc", ["x86"]],
+  ["interrupt", ["x86"]],
+  ["preserve_most", "all"],
+  ["preserve_all", "all"],
+  ["preserve_none", "all"],
+  ["swiftcall", "all"],
+  ["swiftasynccall", "all"],
+  ["pcs", ["arm"]],
+  ["cmse_nonsecure_call", ["arm"]],
+  ["aarch64_vector_pcs", ["aarch64"]],
+  ["aarch64_sve_pcs", ["aarch64"]],
+  ["riscv_vector_cc", ["riscv"]],
+  ["riscv_vls_cc", ["riscv"]],
+]);
+
+/** Attributes that change only the code of a definition, in ways that we do not follow. A header may have them. */
+const UNSUPPORTED_IN_PROGRAMS = new Set([
+  ...["interrupt", "cmse_nonsecure_entry", "no_caller_saved_registers", "preserve_access_index", "nvptx_kernel"],
+  ...["device_kernel", "internal_linkage", "patchable_function_entry", "zero_call_used_regs", "code_seg"],
 ]);
 
 /** Attributes that change a type or a symbol in ways that we do not follow. */
@@ -280,10 +290,11 @@ function withoutArguments(p: Parser, name: string, offset: number): Attributes |
   if (name === "aligned") return { offset, align: p.target.dataModel.defaultAttributeAlign };
   if (NEED_ARGUMENTS.has(name)) throw p.error(`the attribute ${name} needs an argument`, offset);
   if (name === "nonnull") return { offset, call: { nonnull: [0] } };
-  if (UNSUPPORTED_CONVENTIONS.get(name)?.test(p.target.arch)) {
+  const processors = UNSUPPORTED_CONVENTIONS.get(name);
+  if (processors === "all" || processors?.some((one) => one === p.target.family || one === p.target.arch)) {
     return { offset, call: { error: p.error(`the calling convention ${name} is not supported`, offset) } };
   }
-  if (!UNSUPPORTED.has(name)) return undefined;
+  if (!UNSUPPORTED.has(name) && !(p.isStrict && UNSUPPORTED_IN_PROGRAMS.has(name))) return undefined;
   const error = p.unsupported(`the attribute ${name}`, offset);
   if (name === "address_space") p.scope.outOfReach.add(error);
   return { offset, error, overloadable: name === "overloadable" };

@@ -35,8 +35,6 @@ export class OpenFunction {
   breakTo: Label | undefined = undefined;
   continueTo: Label | undefined = undefined;
   switch: OpenSwitch | undefined = undefined;
-  /** The value of `__func__`, which is one array however often it is named. */
-  name: Expression | undefined = undefined;
 
   constructor(p: Parser, declaration: FunctionDeclaration | undefined) {
     this.declaration = declaration;

@@ -26,6 +26,7 @@ import {
 } from "../check/operators.ts";
 import { callOverloaded } from "../check/overloads.ts";
 import { c, qualify } from "../constructors.ts";
+import { spell } from "../spell.ts";
 import {
   type ArithmeticOperator,
   type ComparisonOperator,
@@ -347,10 +348,12 @@ function predefinedValue(p: Parser, name: string, offset: number): Expression | 
   if (name === "true" || name === "false") return integer(BigInt(name === "true"), c.bool, offset);
   if (name === "nullptr") return { kind: "convert", type: c.voidPointer, offset, operand: integer(0n, c.int, offset) };
   if (!FUNCTION_NAMES.has(name) || !p.function) return undefined;
-  const units = [...encodeText(p.function.declaration?.name ?? "")];
-  const type = c.array(qualify(c.char, { const: true }), units.length + 1);
-  p.function.name ??= { kind: "string", type, offset, units };
-  return p.function.name;
+  const { declaration } = p.function;
+  const isPretty = declaration !== undefined && name === "__PRETTY_FUNCTION__";
+  const params = declaration?.type.params.map(({ type }) => ({ name: undefined, type })) ?? [];
+  const text = isPretty ? spell({ ...declaration.type, params }, declaration.name) : (declaration?.name ?? "");
+  const units = [...encodeText(text)];
+  return { kind: "string", type: c.array(qualify(c.char, { const: true }), units.length + 1), offset, units };
 }
 
 /** What a name stands for as an expression, if it is declared and is not a type. */

@@ -62,7 +62,8 @@ export function truthOf(value: Result): boolean | undefined {
   if (isFloatValue(value)) return !exact.isZero(value);
   if (isElements(value)) return value.elements.some(truthOf);
   if (!isAddress(value) || value.base.kind === "linked") return undefined;
-  return "weak" in value.base && value.base.weak ? undefined : true;
+  const mayBeMissing = "weak" in value.base && (value.base.weak || value.base.attributes?.availability);
+  return mayBeMissing ? undefined : true;
 }
 
 export function fromTruth(truth: boolean | undefined): bigint | undefined {

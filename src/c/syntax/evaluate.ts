@@ -1,7 +1,7 @@
 // Constant expressions (C23 6.6). Like Clang, it also folds some that C leaves to run time, such as `const` variables.
 import type { Target } from "../../target/target.ts";
 import { sizeOf } from "../layout.ts";
-import { isSigned } from "../resolve.ts";
+import { areCompatible } from "../parse/compatible.ts";
 import { type CType, isInteger } from "../types.ts";
 import { foldBuiltin } from "./constant-builtins.ts";
 import {
@@ -237,9 +237,10 @@ class Evaluator {
     if (part?.value.kind === "string" && start < part.start + part.bits)
       return this.character(part.value, (start - part.start) / 8, type);
     if (part?.start === start && !part.isBitField && part.type.kind === type.kind) {
-      const isSame = part.bits === sizeOf(type, target) * 8 && isSigned(part.type, target) === isSigned(type, target);
-      const isSameFormat = type.kind !== "float" || (part.type.kind === "float" && part.type.name === type.name);
-      return isSame && isSameFormat ? part.constant : undefined;
+      const plain = { const: undefined, volatile: undefined };
+      const isSame =
+        type.kind === "pointer" || areCompatible({ ...part.type, ...plain }, { ...type, ...plain }, target);
+      return isSame ? part.constant : undefined;
     }
     if (type.kind !== "vector" || parts.length !== type.length) return undefined;
     const width = sizeOf(type.element, target) * 8;

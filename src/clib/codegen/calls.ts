@@ -40,7 +40,8 @@ function lowerCall({ target, unit }: Frame, signature: CFunctionType, { args }: 
   return lower(signature, target, unit.nonCopyable, extras);
 }
 
-export function emitCall(f: Frame, call: Call): Result {
+/** After a call that never returns, the block is left ended if `isStatement` says that no code of its expression follows. */
+export function emitCall(f: Frame, call: Call, isStatement = false): Result {
   const signature = signatureOf(f, call);
   const lowered = lowerCall(f, signature, call);
   const hasHiddenArgument = signature.returnsTwice || lowered.classification.args.some(({ objectSize }) => objectSize);
@@ -51,6 +52,7 @@ export function emitCall(f: Frame, call: Call): Result {
   site.restoreStack();
   if (signature.noreturn) {
     f.b.unreachable();
+    if (isStatement) return undefined;
     f.reopen();
   }
   return call.type.kind === "void" ? undefined : fromOperand(f, site.result(returned), call.type);

@@ -14,6 +14,7 @@ import type { Constant } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { UnitDebug } from "./debug.ts";
+import { isExported } from "./linkage.ts";
 import { type Declaration, Unit } from "./unit.ts";
 
 /** Options of `compileC`. */
@@ -86,7 +87,7 @@ function isRoot(unit: Unit, declaration: Declaration): boolean {
   if (!isDefined) return false;
   if (used || exportName !== undefined || constructorPriority !== undefined || destructorPriority !== undefined)
     return true;
-  return declaration.kind === "function" ? unit.isExported(declaration) : !declaration.static;
+  return declaration.kind === "function" ? isExported(unit, declaration) : !declaration.static;
 }
 
 /** WebAssembly checks the signature of every call, so its C libraries reach each form of `main` by a name of its own. */

@@ -24,6 +24,7 @@ import { decodeFloat } from "../../support/floats.ts";
 import { emit } from "./expressions.ts";
 import { Frame, type Lvalue, located, type Result } from "./frame.ts";
 import { emitInitializer } from "./initializers.ts";
+import { linkageOfFunction } from "./linkage.ts";
 import { emitLvalue, inMemory, isInMemory } from "./lvalues.ts";
 import { Unit } from "./unit.ts";
 
@@ -50,7 +51,7 @@ export class CodeGenerator {
   /** Whether the module gets a function's body from the header, and so needs no symbol for it from a library. */
   definesFunction(name: string): boolean {
     const declaration = this.unit.scope.functions.get(name);
-    return declaration !== undefined && this.unit.linkageOf(declaration) !== undefined;
+    return declaration !== undefined && linkageOfFunction(this.unit, declaration) !== undefined;
   }
 
   /** Declares one of the header's functions. One that is static or inline is defined, with all that it needs. */

@@ -15,7 +15,7 @@ import { hasVariableSize } from "../../c/syntax/tree.ts";
 import { type ConstantInt, wrappedInt } from "../../ir/constants.ts";
 import { type IntegerType, ptr } from "../../ir/types.ts";
 import { emitAssembly } from "./assembly.ts";
-import { emitTailCall } from "./calls.ts";
+import { emitCall, emitTailCall } from "./calls.ts";
 import { branchOn, knownTruth } from "./conditions.ts";
 import { emit, emitEffects, emitValue } from "./expressions.ts";
 import type { Frame } from "./frame.ts";
@@ -46,7 +46,8 @@ export function emitStatement(f: Frame, s: Statement): void {
   f.at(s.offset);
   switch (s.kind) {
     case "expression":
-      emitEffects(f, s.value);
+      if (s.value.kind === "call") emitCall(f, s.value, true);
+      else emitEffects(f, s.value);
       break;
     case "block":
       if (f.debug) f.debug.block(s, () => emitStatements(f, s.body));

@@ -64,6 +64,7 @@ export function applyCodeAttributes(fn: IRFunction, declaration: FunctionDeclara
     nounwind: target.platform.exceptions === "none",
     noinline,
     naked: type.naked,
+    stackrealign: attributes?.realignsStack && target.family === "x86" ? "" : undefined,
     alwaysinline: attributes?.alwaysInline && !noinline,
     inlinehint: isInline && !noinline,
     "wasm-export-name": target.family === "wasm" ? attributes?.exportName : undefined,
