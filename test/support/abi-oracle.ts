@@ -5,7 +5,10 @@ import { asmLabelName, symbolName } from "../../src/abi/conventions.ts";
 import { dataLayoutOf } from "../../src/abi/ir-types.ts";
 import { type IrSlot, lowerPrototype } from "../../src/abi/prototype.ts";
 import { WHOLE_UNION } from "../../src/abi/rules.ts";
+import { baseElement, fieldsOf } from "../../src/abi/shapes.ts";
+import { alignOf, sizeOf } from "../../src/c/layout.ts";
 import { spell } from "../../src/c/spell.ts";
+import type { CType } from "../../src/c/types.ts";
 import { arrayType, structType, vectorType } from "../../src/ir/compound-types.ts";
 import { spellStructBody, spellType } from "../../src/ir/type-spelling.ts";
 import * as ir from "../../src/ir/types.ts";
@@ -245,10 +248,17 @@ export function callsOf(samples: readonly Sample[]): string {
   return lines.join("");
 }
 
-/** Whether we depart from Clang on purpose, because its types lose bytes of a union. */
-function widensUnion({ type, options }: Sample, target: Target): boolean {
+/** Clang's IR type for an `_Atomic` record of no size can be larger than its `sizeof`. */
+function holdsHollowAtomic(written: CType, target: Target): boolean {
+  const type = baseElement(written);
+  if (type.kind === "atomic") return sizeOf(type.value, target) === 0 && alignOf(type.value, target) > 1;
+  return fieldsOf(type).some((field) => holdsHollowAtomic(field.type, target));
+}
+
+/** Whether Clang's types lose bytes of a union, or contradict its own layout. */
+function departsOnPurpose({ type, options }: Sample, target: Target): boolean {
   const { result, args } = classify(type, target, options);
-  return [result, ...args].some(({ reason }) => reason.includes(WHOLE_UNION));
+  return [result, ...args].some((value) => value.reason.includes(WHOLE_UNION) || holdsHollowAtomic(value.type, target));
 }
 
 /** Compiles standard input to standard output. */
@@ -281,7 +291,7 @@ export function differences(source: string, samples: readonly Sample[], target: 
       const expected = theirs.get(`${keyword} ${sample.asmLabel ?? sample.name}`);
       const actual = ourSignature(sample, target, keyword === "call");
       if (actual === expected || invalid.has(sample.asmLabel ?? sample.name)) return [];
-      if (widensUnion(sample, target)) return [];
+      if (departsOnPurpose(sample, target)) return [];
       // On Arm, Clang leaves sret off the declaration of a function with no prototype that returns floats.
       const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.family === "arm";
       if (mayLackSret && actual.replace(/ align\(\d+\) sret\(\d+\)/, "") === expected) return [];

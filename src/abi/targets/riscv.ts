@@ -106,7 +106,8 @@ function flatten(written: CType, offset: number, parts: PassingPart[], target: T
 
   let afterZeroWidth = false;
   for (const field of recordLayout(type, target).fields) {
-    afterZeroWidth ||= field.bits === 0;
+    // LoongArch takes no notice of a zero-width bit-field.
+    afterZeroWidth ||= field.bits === 0 && target.abi.variant === "riscv";
     if (field.bits === 0) continue;
     const isNarrowed = field.bits && field.bits <= pointerSize * 8 && sizeOf(field.type, target) > pointerSize;
     if (!flatten(isNarrowed ? STANDARD_INTEGERS[sizeType] : field.type, offset + field.offset, parts, target)) {
