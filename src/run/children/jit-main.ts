@@ -5,7 +5,8 @@ import type { ToolError } from "../errors.ts";
 import type { RawFunction, RawSignature } from "../jit/machine.ts";
 import { systemFunction } from "../jit/native/c-library.ts";
 import { functionAt, pointerArray, pointers } from "../jit/native/foreign.ts";
-import { Loader, type Program } from "../jit/native/loader.ts";
+import { Loader } from "../jit/native/loader.ts";
+import type { Program } from "../jit/native/program.ts";
 import { restoreSigpipe } from "./sigpipe.ts";
 
 export interface JitMainRequest {

@@ -103,6 +103,20 @@ function bindSymbols(
   return types;
 }
 
+/** Answers are remembered, since a REPL's chain of modules is long. */
+function lookUpIn({ symbols }: Bindings, uses: readonly Loaded[]): LoadRequest["lookUp"] {
+  const earlier = new Map<string, bigint | undefined>();
+  return (name) => {
+    if (symbols.has(name)) return symbols.get(name);
+    if (!earlier.has(name))
+      earlier.set(
+        name,
+        searchEarlier(uses, (loaded) => addressIn(loaded, name)),
+      );
+    return earlier.get(name);
+  };
+}
+
 /** Reads the module for the last time. */
 function requestFor(
   module: Module,
@@ -113,15 +127,13 @@ function requestFor(
 ): LoadRequest {
   const level = checkLevel(options.level ?? 2);
   const libraries = [...checkStrings("libraries", options.libraries)];
-  const lookUp = (name: string) =>
-    bindings.symbols.get(name) ?? searchEarlier(uses, (loaded) => addressIn(loaded, name));
   const supplies = (name: string) =>
     bindings.isImported(name) || searchEarlier(uses, (loaded) => loaded.types.get(name)) !== undefined;
   checkCLibraryCalls([module], machine.target.triple, { libraries, supplies });
 
   // The native engine asks its libraries what they define. WebAssembly's cannot be asked before they are linked.
-  const mayBeInLibrary = machine.engine === "wasm" && hasOwnLibraries(libraries);
-  const { input, defined, declared } = prepare(module, machine, level, (name) => mayBeInLibrary || supplies(name));
+  const hasUnknownLibraries = machine.engine === "wasm" && hasOwnLibraries(libraries);
+  const { input, defined, declared } = prepare(module, machine, level, { isGiven: supplies, hasUnknownLibraries });
   const { adapters, adapterSymbols } = bindings;
   const adapterInputs =
     adapters.length === 0
@@ -131,7 +143,7 @@ function requestFor(
     units: [input, ...adapterInputs],
     defined: [...defined, ...adapterSymbols],
     declared: declared.filter((name) => !adapterSymbols.has(name)),
-    lookUp,
+    lookUp: lookUpIn(bindings, uses),
     libraries,
     level,
     signal: options.signal,

@@ -29,6 +29,9 @@ export interface Callback {
   reopen(): boolean;
 }
 
+/** Before a symbol's name, it keeps a linker from finding that symbol, which `lookUp` is to provide. */
+export const GIVEN_PREFIX = "irsmith.given.";
+
 export interface LoadRequest {
   /** The IR of each module. They may refer to one another, and only the first has constructors. */
   readonly units: readonly Uint8Array[];

@@ -9,8 +9,8 @@ import type { Target } from "../../target/target.ts";
 import type { Level } from "../compiler.ts";
 import { toolInput } from "../tool-input.ts";
 import { contentBytes } from "../wasm/bundled-compiler.ts";
-import type { Machine } from "./machine.ts";
-import { declaredSymbols, definedGlobals } from "./symbols.ts";
+import { GIVEN_PREFIX, type Machine } from "./machine.ts";
+import { declaredGlobals, declaredSymbols, definedGlobals } from "./symbols.ts";
 import { lowerThreadLocals } from "./thread-locals.ts";
 
 /** Sections that mean something to a system's loader. The JIT gives them that meaning only in 64-bit ELF. */
@@ -62,7 +62,7 @@ function markNotBuiltin(module: Module, isProvided: (name: string) => boolean): 
   }
 }
 
-/** The input for a module that may be edited. */
+/** The input for a module that may be edited. `isProvided` tells the declarations that may not be the C library's. */
 export function engineInput(
   module: Module,
   { target, llvm }: Machine,
@@ -74,22 +74,29 @@ export function engineInput(
   return contentBytes(toolInput(module, llvm, target.triple, { level, makesCode: true }));
 }
 
-/** `isProvided` tells the declared functions that may not be the C library's. The module is left as it is. */
-export function prepare(
-  module: Module,
-  machine: Machine,
-  level: Level,
-  isProvided: (name: string) => boolean,
-): Prepared {
+/** Where a module's declarations lead, apart from the C library. */
+export interface Providers {
+  /** Whether `imports` or `uses` has a name. */
+  isGiven(name: string): boolean;
+  /** Whether the engine's linker gets libraries whose symbols are not known in advance. */
+  readonly hasUnknownLibraries: boolean;
+}
+
+const NO_PROVIDERS: Providers = { isGiven: () => false, hasUnknownLibraries: false };
+
+/** The module is left as it is. */
+export function prepare(module: Module, machine: Machine, level: Level, providers = NO_PROVIDERS): Prepared {
   const { target } = machine;
+  const { isGiven, hasUnknownLibraries } = providers;
   const copy = withDefaultsOf(module.target ?? target, module, () => cloneModule(module));
   if (machine.engine === "jit") {
     refuseLoaderFeatures(copy, target);
     lowerThreadLocals(copy, target);
   }
-  return {
-    input: engineInput(copy, machine, level, isProvided),
-    defined: definedGlobals(copy).map(({ name }) => name),
-    declared: declaredSymbols(copy),
-  };
+  const declared = declaredSymbols(copy);
+  if (hasUnknownLibraries) {
+    for (const global of declaredGlobals(copy)) if (isGiven(global.name)) global.name = GIVEN_PREFIX + global.name;
+  }
+  const input = engineInput(copy, machine, level, (name) => hasUnknownLibraries || isGiven(name));
+  return { input, defined: definedGlobals(copy).map(({ name }) => name), declared };
 }

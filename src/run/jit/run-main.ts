@@ -27,7 +27,7 @@ export async function runOnJit(
   checkRunsOn(module, machine.target.triple, "jit");
   refuseTrampolines(module, "in the JIT");
   checkCLibraryCalls([module], machine.target.triple, options);
-  const { input, declared } = prepare(module, machine, level, () => false);
+  const { input, declared } = prepare(module, machine, level);
   const request: JitMainRequest = {
     moduleFile: join(folder, "module.ll"),
     outcomeFile: join(folder, "outcome"),

@@ -15,7 +15,6 @@ let machine: Machine | undefined;
 
 /** Makes the standard streams behave as C's stdio expects, for code that may call it. */
 function prepareOutput(): void {
-  if (isOutputReady) return;
   isOutputReady = true;
   // Node makes a pipe on its output non-blocking, and stdio then drops whatever a slow reader is not ready for.
   for (const stream of [process.stdout, process.stderr]) Reflect.get(stream, "_handle")?.setBlocking?.(true);
@@ -27,7 +26,7 @@ function prepareOutput(): void {
 
 function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Code {
   const program = loader.load(request, (address, signature) => dispatcher.bind(address, signature));
-  if ([...program.imported].some((name) => request.lookUp(name) === undefined)) prepareOutput();
+  for (const name of program.imported) if (!isOutputReady && request.lookUp(name) === undefined) prepareOutput();
   const whenSafe = guardAgainstThreads(program.imported, request.libraries.length > 0);
   let destructors: readonly bigint[] = [];
   return {

@@ -1,7 +1,7 @@
 // Loads a shared WebAssembly library into the runtime (WebAssembly tool conventions, "Dynamic Linking").
 import { decodeText } from "../../support/text.ts";
 import { ToolError } from "../errors.ts";
-import { type Code, type LoadRequest, symbolName, unresolved } from "../jit/machine.ts";
+import { type Code, GIVEN_PREFIX, type LoadRequest, symbolName, unresolved } from "../jit/machine.ts";
 import type { Runtime } from "./runtime.ts";
 import { type WasmFunction, type WasmGlobal, type WasmImports, type WasmModule, wasm } from "./web-assembly.ts";
 
@@ -65,29 +65,29 @@ class SharedLibrary implements Code {
 
   async link(request: LoadRequest): Promise<void> {
     const runtime = this.#runtime;
-    const findGiven = (imported: string) => {
-      const name = imported.replace(/^__wrap_/, "");
-      return request.lookUp(imported) ?? request.lookUp(name) ?? request.lookUp(`\x01${name}`);
-    };
+    const findGiven = (name: string) => request.lookUp(name) ?? request.lookUp(`\x01${name}`);
     const env: Record<string, unknown> = Object.assign(Object.create(null), this.#environment());
     const imports: WasmImports = { env, "GOT.mem": Object.create(null), "GOT.func": Object.create(null) };
-    const offsetTable: [name: string, entry: WasmGlobal][] = [];
+    const offsetTable: [name: string, given: bigint | undefined, entry: WasmGlobal][] = [];
     const missing: string[] = [];
     const own = new Set(wasm.Module.exports(this.#module).map(({ name }) => name));
 
-    for (const { module, name } of wasm.Module.imports(this.#module)) {
-      const address = findGiven(name);
-      if (module === "env" && name in env && address === undefined) continue;
+    for (const { module, kind, name: field } of wasm.Module.imports(this.#module)) {
+      const name = field.startsWith(GIVEN_PREFIX) ? field.slice(GIVEN_PREFIX.length) : field;
+      // What the units define comes first, but what they only took from a library does not.
+      const isOwn = own.has(name) && (name === field || request.defined.includes(name));
+      const address = isOwn ? undefined : findGiven(name);
+      if (module === "env" && field in env && (kind !== "function" || address === undefined)) continue;
       const isFound = own.has(name) || address !== undefined || name in runtime.exports;
       if (!isFound && !this.#needs.weak.has(name)) missing.push(name);
       imports[module] ??= {};
       if (module.startsWith("GOT.")) {
-        imports[module][name] = i32Global(0, true);
-        offsetTable.push([name, imports[module][name] as WasmGlobal]);
-      } else if (own.has(name) || !isFound) {
-        imports[module][name] = (...args: number[]) => (this.#exports[name] as WasmFunction)(...args);
+        imports[module][field] = i32Global(0, true);
+        offsetTable.push([name, address, imports[module][field] as WasmGlobal]);
+      } else if (address === undefined && (own.has(name) || !isFound)) {
+        imports[module][field] = (...args: number[]) => (this.#exports[name] as WasmFunction)(...args);
       } else {
-        imports[module][name] = address === undefined ? runtime.exports[name] : runtime.functionAt(address);
+        imports[module][field] = address === undefined ? runtime.exports[name] : runtime.functionAt(address);
       }
     }
     if (missing.length > 0) throw unresolved(missing);
@@ -97,8 +97,7 @@ class SharedLibrary implements Code {
     });
     this.#exports = instance.exports;
     runtime.adoptSlots(this.#tableBase, this.#needs.slots);
-    for (const [name, entry] of offsetTable)
-      entry.value = this.#own(name) ?? Number(findGiven(name) ?? this.#libc(name));
+    for (const [name, given, entry] of offsetTable) entry.value = Number(given ?? this.#own(name) ?? this.#libc(name));
     this.#callExport("__wasm_apply_data_relocs");
     for (const name of request.defined) {
       const address = this.#own(symbolName(name));

@@ -2,7 +2,7 @@ import { UsageError } from "../../support/errors.ts";
 import { getTarget } from "../../target/target.ts";
 import type { Compiler } from "../compiler.ts";
 import type { Host } from "../host.ts";
-import { type LoadRequest, type Machine, type Raw, symbolName } from "../jit/machine.ts";
+import type { LoadRequest, Machine, Raw } from "../jit/machine.ts";
 import { libraryArguments } from "../link.ts";
 import { loadSharedLibrary } from "./dynamic-loader.ts";
 import { WASM_TARGET } from "./flags.ts";
@@ -28,9 +28,6 @@ function compile(host: Host, compiler: Compiler, request: LoadRequest): Promise<
   const flags = [`-O${request.level}`];
   if (request.declared.some((name) => name === "setjmp" || name === "longjmp"))
     flags.push("-mllvm", "-wasm-enable-sjlj");
-  // The linker would take a name from a library, though `imports` or `uses` has it. Wrapped, it stays an import.
-  const given = names.length === 0 ? [] : request.declared.filter((name) => request.lookUp(name) !== undefined);
-  for (const name of given) flags.push("-Xlinker", `--wrap=${symbolName(name)}`);
   return compiler.invoke({
     action: "compile the module",
     args: [...SHARED_LIBRARY_ARGS, ...flags, ...Object.keys(units), ...libraries.args],

@@ -69,7 +69,7 @@ test.each(["arm64-apple-macosx12", "x86_64-apple-macosx12", "x86_64-pc-windows-m
   (triple) => {
     const target = getTarget(triple);
     const module = parseModule(cToIR("__thread int n; int f(void) { return n++; }", triple));
-    const { input } = prepare(module, { ...nativeMachine(), target }, 0, () => false);
+    const { input } = prepare(module, { ...nativeMachine(), target }, 0);
     const stubs = stubsIR(stubCodeOf(target), 0x1_0000_0000n, 2);
     const parts = [threadLocalsIR, mailboxIR, exitHandlersIR, bfloatHelpersIR].map((ir) => ir(target));
     const symbols = tool("llvm-nm-22", ["-u", ...objectsOf(scratchFolder(), triple, [input, stubs, ...parts])]).stdout;
@@ -96,7 +96,7 @@ test("on Windows, the runtime's printf, scanf and thread-local variables work", 
       printf("%d %d %g\\n", found, n, x);
       return fflush(0);
     }`;
-  const { input } = prepare(parseModule(cToIR(source, triple)), { ...nativeMachine(), target }, 0, () => false);
+  const { input } = prepare(parseModule(cToIR(source, triple)), { ...nativeMachine(), target }, 0);
   const folder = scratchFolder();
   const objects = objectsOf(folder, triple, [input, threadLocalsIR(target), microsoftStdioIR(target)]);
   const program = join(folder, "program.exe");

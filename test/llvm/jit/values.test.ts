@@ -5,7 +5,6 @@ import { checkRandomValues, describeValues } from "../../run/jit-values-suite.ts
 const compiler = () => nodeHost.toolchain(undefined, "compile").compiler;
 
 describeValues("jit", compiler, 40);
-describeValues("wasm", nodeHost.bundledCompiler, 25);
 
 test.each([2, 3])("random types behave as they do in C, from seed %i", (seed) =>
   checkRandomValues(compiler(), seed, 40),

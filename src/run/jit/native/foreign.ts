@@ -5,6 +5,7 @@ import type { RawFunction, RawSignature } from "../machine.ts";
 
 export const POINTER_SIZE = process.arch === "ia32" || process.arch === "arm" ? 4 : 8;
 export const PROCEDURE: RawSignature = { returns: "void", params: [] };
+export const TAKES_POINTER: RawSignature = { returns: "void", params: ["pointer"] };
 
 export const pointers = (count: number): RawSignature["params"] => Array(count).fill("pointer");
 export const cString = (text: string): Uint8Array => encodeText(`${text}\0`);
