@@ -30,15 +30,17 @@ const STANDARD_TYPES = [
 ];
 
 export function isReal(type: CType): boolean {
-  return isInteger(type) || type.kind === "float";
+  return type.kind === "float" || isInteger(type);
 }
 
 export function isArithmetic(type: CType): boolean {
-  return isReal(type) || type.kind === "complex";
+  const { kind } = type;
+  return kind === "integer" || kind === "complex" || isReal(type);
 }
 
 export function isScalar(type: CType): boolean {
-  return type.kind === "pointer" || isArithmetic(type);
+  const { kind } = type;
+  return kind === "integer" || kind === "pointer" || isArithmetic(type);
 }
 
 /** A type in quotes, for an error. */
@@ -136,8 +138,10 @@ export function convert(p: Parser, e: Expression, type: CType): Expression {
   const from = e.type;
   if (from === type) return e;
   if (e.kind === "integer" && isInteger(type)) {
-    const value = type.kind === "bool" ? BigInt(e.value !== 0n) : wrap(e.value, type, p.target);
-    return integer(value, type, e.offset);
+    const { value, offset } = e;
+    // Most constants are small enough for any of the standard types.
+    if (type.kind === "integer" && value >= 0n && value < 128n) return integer(value, type, offset);
+    return integer(type.kind === "bool" ? BigInt(value !== 0n) : wrap(value, type, p.target), type, offset);
   }
   const isSame = from.kind === "integer" && type.kind === "integer" && from.rank === type.rank;
   return isSame && from.signed === type.signed ? e : { kind: "convert", type, offset: e.offset, operand: e };
@@ -164,11 +168,13 @@ function bitFieldWidth(e: Expression): number | undefined {
 /** The type that the integer promotions give a value (C23 6.3.1.1). Other types stay, except `__fp16`. */
 export function promotedType(e: Expression, target: Target): CType {
   const { type } = e;
-  if (type === c.int || (e.kind === "integer" && type === c.unsignedInt)) return type;
+  if (type === c.int) return type;
+  const width = bitFieldWidth(e);
+  if (width === undefined && (type === c.unsignedInt || type === c.unsignedLong || type === c.long)) return type;
   if (!isInteger(type)) return type.kind === "float" && type.name === "__fp16" ? c.float : type;
   if (type.kind === "bitint") return type;
   const plain = type.kind === "enum" ? underlyingType(type, target) : type;
-  const bits = bitFieldWidth(e) ?? integerBits(plain, target);
+  const bits = width ?? integerBits(plain, target);
   if (bits < 32 || plain.kind === "bool") return c.int;
   const signed = Number(isSigned(plain, target));
   if (plain.rank === "long" || plain.rank === "long long" || plain.rank === "__int128") {

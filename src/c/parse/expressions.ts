@@ -78,7 +78,7 @@ export function parseString(p: Parser): Uint8Array {
 
 export function parseExpression(p: Parser): Expression {
   const first = parseAssignment(p);
-  if (!p.is(",")) return first;
+  if (p.token.text !== ",") return first;
   const effects = [rvalue(p, first)];
   while (p.accept(",")) effects.push(rvalue(p, parseAssignment(p)));
   const value = effects.pop() as Expression;
@@ -200,7 +200,7 @@ function parseUnary(p: Parser): Expression {
 function parseParenthesized(p: Parser): Expression {
   p.next();
   p.enter();
-  const inner = p.is("{") ? parseStatementExpression(p) : parseExpression(p);
+  const inner = p.token.text === "{" ? parseStatementExpression(p) : parseExpression(p);
   p.leave();
   p.expect(")");
   return inner;
@@ -285,6 +285,7 @@ function parsePostfix(p: Parser, primary: Expression): Expression {
   for (let count = 1; ; count++) {
     const { offset } = p;
     const { text } = p.token;
+    if (text === ")" || text === ";" || text === ",") return result;
     if (text === "(") {
       result = call(p, result, parseArguments(p), offset);
     } else if (text === "->" || text === ".") {
@@ -359,7 +360,7 @@ function predefinedValue(p: Parser, name: string, offset: number): Expression | 
 /** What a name stands for as an expression, if it is declared and is not a type. */
 export function useName(p: Parser, name: string, offset: number): Expression | undefined {
   const { scope } = p;
-  const parameter = p.parameterNamed(name);
+  const parameter = p.parameterLists.length > 0 ? p.parameterNamed(name) : undefined;
   const meaning: Meaning | undefined = parameter
     ? variableOf(p, parameter, offset)
     : (p.blocks.names.find(name) ?? scope.functions.get(name) ?? scope.variables.get(name));

@@ -59,15 +59,19 @@ class InitializerReader {
   private readonly p: Parser;
   private readonly whole: Slot;
   private readonly isStatic: boolean;
+  /** Whether it is worth knowing the constant values: a plain local scalar gets the same code either way. */
+  private readonly isConstant: boolean;
   private readonly parts = new PartList();
   /** An expression that was read to see what it initialises, and belongs to something further in. */
   private waiting: Expression | undefined;
   private repeated = 0;
+  private measured: { type: CType; bits: number } | undefined = undefined;
 
   constructor(p: Parser, type: CType, isStatic: boolean, first: Expression | undefined) {
     this.p = p;
     this.whole = this.slot(type, 0);
     this.isStatic = isStatic;
+    this.isConstant = isStatic || type.const === true || isAggregate(this.whole);
     this.waiting = first;
   }
 
@@ -81,7 +85,15 @@ class InitializerReader {
   }
 
   private bitsOf({ type, bits }: Slot): number {
-    return bits ?? (isComplete(type) ? sizeOf(type, this.p.target) * 8 : Number.POSITIVE_INFINITY);
+    return bits ?? this.bitsOfType(type);
+  }
+
+  /** The elements of a long table all ask about one type. */
+  private bitsOfType(type: CType): number {
+    if (this.measured?.type !== type) {
+      this.measured = { type, bits: isComplete(type) ? sizeOf(type, this.p.target) * 8 : Number.POSITIVE_INFINITY };
+    }
+    return this.measured.bits;
   }
 
   private initialize(slot: Slot): void {
@@ -92,8 +104,9 @@ class InitializerReader {
     }
     const value = this.waiting ?? parseAssignment(p);
     this.waiting = undefined;
-    if (this.takesWhole(slot, value)) return;
-    if (!isAggregate(slot) || (slot === this.whole && slot.type.kind !== "array")) {
+    const isNested = isAggregate(slot);
+    if (isNested && this.takesWhole(slot, value)) return;
+    if (!isNested || (slot === this.whole && slot.type.kind !== "array")) {
       this.add(slot, assignable(p, value, slot.type, "the initialiser"));
       return;
     }
@@ -106,13 +119,13 @@ class InitializerReader {
   }
 
   /** Takes a string for an array, or a value of the aggregate's own type. */
-  private takesWhole(slot: Slot, value: Expression): boolean {
+  private takesWhole(slot: Slot<Aggregate>, value: Expression): boolean {
     const { p } = this;
     const { type } = slot;
     if (type.kind !== "array") {
       const given = valueTypeOf(value.type);
       const isWhole = isRecord(type) ? areCompatible(unqualified(type), given, p.target) : given.kind === "vector";
-      if (!isWhole || !isAggregate(slot)) return false;
+      if (!isWhole) return false;
       this.add(slot, assignable(p, value, type, "the initialiser"));
       return true;
     }
@@ -136,13 +149,14 @@ class InitializerReader {
     const { p, parts } = this;
     const { type, start } = slot;
     const bits = this.bitsOf(slot);
-    const inner = this.isStatic && isAggregate(slot) ? constantParts(value, p.target) : undefined;
+    const inner =
+      this.isStatic && value.kind === "load" && isAggregate(slot) ? constantParts(value, p.target) : undefined;
     if (inner?.every((part) => part.value.kind === "string" || isStaticConstant(part.constant))) {
       parts.clear(start, bits);
       for (const part of inner) if (part.start < bits) parts.add({ ...part, start: start + part.start });
       return;
     }
-    const constant = evaluate(value, p.target);
+    const constant = this.isConstant ? evaluate(value, p.target) : undefined;
     if (this.isStatic && value.kind !== "string" && !isStaticConstant(constant)) {
       throw p.error("the initialiser of a static object must be a constant, but this is not", value.offset);
     }
@@ -267,7 +281,7 @@ class InitializerReader {
     const { type, start } = slot;
     if (!isRecord(type)) {
       this.reach(slot, index + 1);
-      return this.slot(type.element, start + index * sizeOf(type.element, this.p.target) * 8);
+      return this.slot(type.element, start + index * this.bitsOfType(type.element));
     }
     if (type.kind === "union" && this.parts.switchMember(type.definition, start, index)) this.restart(slot);
     const field = this.fields(type)[index];

@@ -28,7 +28,9 @@ import type { Items } from "./statements.ts";
 const DECLARATION_WORDS = new Set(["alignas", "thread_local", "constexpr", "static_assert"]);
 
 export function startsDeclaration(p: Parser): boolean {
-  if (p.is("__extension__") || startsAttributes(p)) {
+  const { kind, text } = p.token;
+  if (kind === "keyword") return text === "_Static_assert";
+  if (text === "__extension__" || startsAttributes(p)) {
     let starts = false;
     p.attempt(() => {
       while (p.accept("__extension__"));
@@ -38,8 +40,7 @@ export function startsDeclaration(p: Parser): boolean {
     });
     return starts;
   }
-  const { kind, text } = p.token;
-  if (kind === "storage" || text === "_Static_assert" || startsType(p)) return true;
+  if (kind === "storage" || startsType(p)) return true;
   if (kind !== "name") return false;
   // Two names in a row can only be a declaration, whose type is unknown.
   if (p.peek().kind !== "name" && !DECLARATION_WORDS.has(text)) return false;

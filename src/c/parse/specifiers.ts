@@ -198,7 +198,9 @@ function isImplicitInt(p: Parser, start: number): boolean {
 
 function typeNamed(p: Parser, { text }: Token): CType | undefined {
   const type = p.typeNamed(text);
-  if (type) return type.kind === "integer" || type.kind === "float" ? formed(p, type, p.offset) : type;
+  // The names that need no declaration include types that some targets lack.
+  if (type)
+    return text[0] === "_" && (type.kind === "integer" || type.kind === "float") ? formed(p, type, p.offset) : type;
   if (!UNSUPPORTED_TYPE_NAME.test(text)) return undefined;
   return unsupportedType(text, p.error(`the type ${text} is not supported`));
 }

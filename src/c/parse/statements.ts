@@ -8,6 +8,7 @@ import {
   type If,
   type Label,
   localVariable,
+  type Region,
   type Return,
   type Statement,
   type SwitchCase,
@@ -32,32 +33,34 @@ export function parseLoneStatements(p: Parser, body: Statement[]): Statement[] {
 }
 
 function parseItemsUntil(p: Parser, body: Statement[], closer: string): Statement[] {
-  return collect(p, body, (items) => {
-    while (!p.is(closer)) {
-      if (p.token.kind === "end") throw p.expected("'}'");
-      parseLabels(p, items.current);
-      if (p.is(closer)) return;
-      if (p.accept("__label__")) parseLocalLabels(p);
-      else if (startsDeclaration(p)) parseLocalDeclaration(p, items);
-      else items.current.push(parseUnlabelled(p));
-    }
-  });
+  const items = startItems(p, body);
+  while (p.token.text !== closer) {
+    const { kind, text } = p.token;
+    if (kind === "end") throw p.expected("'}'");
+    if (startsLabel(p)) items.current.push(parseLabel(p));
+    else if (text === "__label__") parseLocalLabels(p);
+    else if (startsDeclaration(p)) parseLocalDeclaration(p, items);
+    else items.current.push(parseUnlabelled(p));
+  }
+  finishItems(p, items);
+  return body;
 }
 
 /** Where the statements of a block go. A declaration with a cleanup starts a new list. */
 export interface Items {
   current: Statement[];
   cleanups: number;
+  /** The region around the block. */
+  readonly region: Region | undefined;
 }
 
-function collect(p: Parser, body: Statement[], read: (items: Items) => void): Statement[] {
-  const { jumps } = p.openFunction;
-  const { region } = jumps;
-  const items = { current: body, cleanups: 0 };
-  read(items);
-  for (; items.cleanups > 0; items.cleanups--) p.leave();
-  jumps.region = region;
-  return body;
+function startItems(p: Parser, body: Statement[]): Items {
+  return { current: body, cleanups: 0, region: p.openFunction.jumps.region };
+}
+
+function finishItems(p: Parser, { cleanups, region }: Items): void {
+  for (let count = 0; count < cleanups; count++) p.leave();
+  p.openFunction.jumps.region = region;
 }
 
 function parseBlock(p: Parser): Block {
@@ -101,6 +104,7 @@ function isEmpty(statement: Statement): boolean {
 }
 
 function parseLocalLabels(p: Parser): void {
+  p.next();
   do {
     const name = p.expectName("the name of a label");
     p.blocks.labels.declare(name, p.openFunction.jumps.declare(name));
@@ -108,23 +112,21 @@ function parseLocalLabels(p: Parser): void {
   p.endStatement();
 }
 
+function startsLabel(p: Parser): boolean {
+  const { kind, text } = p.token;
+  return kind === "name" ? p.peek().text === ":" : text === "case" || text === "default";
+}
+
 /** Labels are statements of their own, so that a long run of cases does not nest. */
-function parseLabels(p: Parser, list: Statement[]): void {
-  for (;;) {
-    const { offset } = p;
-    if (p.is("case") || p.is("default")) {
-      list.push({ kind: "label", offset, label: parseCase(p), isCase: true });
-    } else if (p.token.kind === "name" && p.peek().text === ":") {
-      const { jumps } = p.openFunction;
-      const label = jumps.read();
-      jumps.define(label, offset);
-      p.next();
-      parseAttributes(p, undefined, "__attribute__");
-      list.push({ kind: "label", offset, label, isCase: false });
-    } else {
-      return;
-    }
-  }
+function parseLabel(p: Parser): Statement {
+  const { offset } = p;
+  if (p.token.kind !== "name") return { kind: "label", offset, label: parseCase(p), isCase: true };
+  const { jumps } = p.openFunction;
+  const label = jumps.read();
+  jumps.define(label, offset);
+  p.next();
+  parseAttributes(p, undefined, "__attribute__");
+  return { kind: "label", offset, label, isCase: false };
 }
 
 function parseCase(p: Parser): Label {
@@ -153,16 +155,18 @@ function parseCase(p: Parser): Label {
 
 /** The body of an `if`, a loop or a `switch`. */
 function parseStatement(p: Parser): Statement {
+  if (!startsLabel(p)) return parseUnlabelled(p);
   const { offset } = p;
   const body: Statement[] = [];
-  parseLabels(p, body);
-  const statement = parseUnlabelled(p);
-  if (body.length === 0) return statement;
-  body.push(statement);
+  while (startsLabel(p)) body.push(parseLabel(p));
+  body.push(parseUnlabelled(p));
   return { kind: "block", offset, body };
 }
 
-const BY_KEYWORD: Record<string, ((p: Parser, open: OpenFunction, offset: number) => Statement) | undefined> = {
+/** Reads what follows a statement's keyword. */
+type Reader = (p: Parser, open: OpenFunction, offset: number) => Statement;
+
+const READERS: Record<string, Reader> = {
   if: parseIf,
   while: parseWhile,
   do: parseDo,
@@ -175,17 +179,20 @@ const BY_KEYWORD: Record<string, ((p: Parser, open: OpenFunction, offset: number
   continue: (p, open, offset) => jump(p, open.continueTo, "this 'continue' is not in a loop", offset),
 };
 
+const BY_KEYWORD = new Map(Object.entries(READERS));
+
 /** Whether a statement other than an expression starts at the cursor. */
 export function startsStatement(p: Parser): boolean {
-  return p.is("{") || p.is(";") || (p.token.kind === "keyword" && BY_KEYWORD[p.token.text] !== undefined);
+  return p.is("{") || p.is(";") || (p.token.kind === "keyword" && BY_KEYWORD.has(p.token.text));
 }
 
 function parseUnlabelled(p: Parser): Statement {
   if (startsAttributes(p) && parseAttributes(p)?.mustTail) return parseTailCall(p);
   const { offset } = p;
+  const { kind, text } = p.token;
   if (p.accept(";")) return { kind: "block", offset, body: NOTHING };
-  const parse = p.token.kind === "keyword" ? BY_KEYWORD[p.token.text] : undefined;
-  if (!parse && !p.is("{")) {
+  const parse = kind === "keyword" ? BY_KEYWORD.get(text) : undefined;
+  if (!parse && text !== "{") {
     const value = rvalue(p, parseExpression(p));
     p.endStatement();
     return { kind: "expression", offset, value };
@@ -232,10 +239,10 @@ function parseIf(p: Parser, _: OpenFunction, offset: number): Statement {
   return { kind: "if", offset, arms, otherwise: parseStatement(p) };
 }
 
-function parseLoopBody(p: Parser, open: OpenFunction, keyword: string) {
+function parseLoopBody(p: Parser, open: OpenFunction) {
   const { breakTo, continueTo, jumps } = open;
-  const exit = jumps.unnamed(`${keyword}.end`);
-  const next = jumps.unnamed(`${keyword}.next`);
+  const exit = jumps.unnamed("loop.end");
+  const next = jumps.unnamed("loop.next");
   open.breakTo = exit;
   open.continueTo = next;
   const body = parseStatement(p);
@@ -246,12 +253,12 @@ function parseLoopBody(p: Parser, open: OpenFunction, keyword: string) {
 
 function parseWhile(p: Parser, open: OpenFunction, offset: number): Statement {
   const test = parseCondition(p);
-  const { body, exit, next } = parseLoopBody(p, open, "while");
+  const { body, exit, next } = parseLoopBody(p, open);
   return { kind: "loop", offset, condition: test, step: undefined, body, testsFirst: true, exit, next };
 }
 
 function parseDo(p: Parser, open: OpenFunction, offset: number): Statement {
-  const { body, exit, next } = parseLoopBody(p, open, "do");
+  const { body, exit, next } = parseLoopBody(p, open);
   p.expect("while");
   const test = parseCondition(p);
   p.endStatement();
@@ -259,22 +266,22 @@ function parseDo(p: Parser, open: OpenFunction, offset: number): Statement {
 }
 
 function parseFor(p: Parser, open: OpenFunction, offset: number): Statement {
-  const statements = collect(p, [], (items) => {
-    p.expect("(");
-    if (startsDeclaration(p)) {
-      parseLocalDeclaration(p, items);
-    } else {
-      if (!p.is(";"))
-        items.current.push({ kind: "expression", offset: p.offset, value: rvalue(p, parseExpression(p)) });
-      p.endStatement();
-    }
-    const test = p.is(";") ? undefined : condition(p, parseExpression(p));
-    p.endStatement();
-    const step = p.is(")") ? undefined : rvalue(p, parseExpression(p));
-    p.expect(")");
-    const { body, exit, next } = parseLoopBody(p, open, "for");
-    items.current.push({ kind: "loop", offset, condition: test, step, body, testsFirst: true, exit, next });
-  });
+  const statements: Statement[] = [];
+  const items = startItems(p, statements);
+  p.expect("(");
+  if (startsDeclaration(p)) {
+    parseLocalDeclaration(p, items);
+  } else {
+    if (!p.is(";")) statements.push({ kind: "expression", offset: p.offset, value: rvalue(p, parseExpression(p)) });
+    p.expect(";");
+  }
+  const test = p.is(";") ? undefined : condition(p, parseExpression(p));
+  p.expect(";");
+  const step = p.is(")") ? undefined : rvalue(p, parseExpression(p));
+  p.expect(")");
+  const { body, exit, next } = parseLoopBody(p, open);
+  items.current.push({ kind: "loop", offset, condition: test, step, body, testsFirst: true, exit, next });
+  finishItems(p, items);
   return { kind: "block", offset, body: statements };
 }
 

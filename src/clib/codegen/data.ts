@@ -86,7 +86,7 @@ export class Data {
       return;
     }
     const { size } = shapes.of(type);
-    const bits = bitsOfConstant(value, type, target);
+    const bits = typeof value === "bigint" ? value : bitsOfConstant(value, type, target);
     if (bits === undefined) image.setSymbolic(offset, size, this.scalar(value, type));
     else image.setInteger(offset, size, bits);
   }

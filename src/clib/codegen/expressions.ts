@@ -103,6 +103,8 @@ export function emitEffects(f: Frame, e: Expression): void {
   const { kind } = e;
   if (kind === "assign") {
     emitAssignment(f, e.target, e.value, false);
+  } else if (kind === "integer") {
+    // Macros that are switched off leave many of these.
   } else if (kind !== "load") {
     emit(f, e);
   } else if (e.operand.type.volatile || e.operand.type.kind === "atomic") {

@@ -129,9 +129,10 @@ function qualified(place: Place, type: CType): Place {
 
 export function load(f: Frame, from: Lvalue, type: CType): Result {
   const { b } = f;
-  if (type.kind === "void") return undefined;
-  if (isInMemory(type)) return qualified(from, type);
-  if (type.kind === "atomic") return loadAtomic(f, qualified(from, type), type);
+  const { kind } = type;
+  if (kind === "void") return undefined;
+  if (kind === "struct" || kind === "union" || kind === "array") return qualified(from, type);
+  if (kind === "atomic") return loadAtomic(f, qualified(from, type), type);
   if (from.bitRange) return loadBitField(b, qualified(from, type), type, from.bitRange);
   const shape = f.shape(type);
   const value = b.load(shape.stored, from.address, accessOptions(from, shape, type));

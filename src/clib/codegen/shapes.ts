@@ -28,8 +28,8 @@ export interface Shape {
 export class Shapes {
   private readonly module: Module;
   private readonly target: Target;
-  private readonly known = new WeakMap<CType, Shape>();
-  private readonly signatures = new WeakMap<CFunctionType, CFunctionType>();
+  private readonly known = new Map<CType, Shape>();
+  private readonly signatures = new Map<CFunctionType, CFunctionType>();
 
   constructor(module: Module, target: Target) {
     this.module = module;
