@@ -190,6 +190,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     super.setOperand(index, value);
   }
 
+  /** Attaches a node in place of any of its kind, or with undefined removes them. */
   override setMetadata(kind: string, node: MetadataNode | undefined): void {
     this.checkNotReleased();
     super.setMetadata(kind, node);

@@ -74,7 +74,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   /** The module that it belongs to. */
   readonly module: IRModule;
   /** The type of what is at the address. */
-  valueType: Type;
+  readonly valueType: Type;
   /** Who can see it. */
   linkage: Linkage = "external";
   /** Whether other shared objects can see or replace it. */

@@ -1,1 +1,0 @@
-export { bundleOf, callHas } from "../analysis/calls.ts";
