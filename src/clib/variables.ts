@@ -1,4 +1,5 @@
 // A library's variables and constants, and the macros that stand for them.
+import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
 import { temporary, withoutAtomic } from "../abi/emit/memory.ts";
 import { isSameType } from "../abi/emit/same-type.ts";
 import { baseElement } from "../abi/shapes.ts";
@@ -32,6 +33,7 @@ export class Variables {
   private readonly macros: Macros;
   /** The objects that were made in code. */
   private readonly added = new Map<string, { readonly global: GlobalVariable; readonly type: CType }>();
+  private readonly numbers = new Map<string, Constant>();
 
   constructor(context: LibraryContext, macros: Macros) {
     this.context = context;
@@ -66,6 +68,14 @@ export class Variables {
   }
 
   constant(written: string): Constant | CInitializer {
+    const known = this.numbers.get(written);
+    if (known) return known;
+    const constant = this.evaluate(written);
+    if (constant instanceof ConstantInt || constant instanceof ConstantFloat) this.numbers.set(written, constant);
+    return constant;
+  }
+
+  private evaluate(written: string): Constant | CInitializer {
     const { header, names } = this.context;
     const { identifier = "", objectMacro } = names.meaningOf(written);
     const unknown = header.scope.unknownConstants.get(identifier);

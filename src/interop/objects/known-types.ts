@@ -1,32 +1,82 @@
 // An IR value says less than a C value does: it has no sign, and a pointer has no pointee. So we remember the C type of
 // each value that the library hands out, and can convert it as C would when it comes back.
 
+import { Instruction } from "../../ir/instruction.ts";
+import { whenDefined } from "../../build/home.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
 import { isSameType } from "../../abi/emit/same-type.ts";
 import type { Builder } from "../../build/builder.ts";
 import type { CType } from "../../c/types.ts";
 import { ConstantFloat, ConstantInt } from "../../ir/constants.ts";
-import { IRFunction } from "../../ir/function.ts";
+import { Argument, IRFunction } from "../../ir/function.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import type { Target } from "../../target/target.ts";
 
+/** The types of one function's values. Most are never asked for, so they are only listed until one is. */
+class Journal {
+  private readonly unread: (Value | CType)[] = [];
+  private types: Map<Value, CType | null> | undefined;
+
+  add(value: Value, type: CType): void {
+    this.unread.push(value, type);
+  }
+
+  typeOf(value: Value, target: Target): CType | undefined {
+    this.types ??= new Map();
+    const { unread, types } = this;
+    for (let at = 0; at < unread.length; at += 2) note(types, unread[at] as Value, unread[at + 1] as CType, target);
+    unread.length = 0;
+    return types.get(value) ?? undefined;
+  }
+}
+
 /** Null stands for a value with two types, such as the address of a record and of its first member. */
-const knownTypes = new WeakMap<Value, CType | null>();
+type Types = Map<Value, CType | null> | WeakMap<Value, CType | null>;
+
+const constantTypes: Types = new WeakMap();
+const journals = new WeakMap<IRFunction, Journal>();
+
+function note(types: Types, value: Value, type: CType, target: Target): void {
+  const earlier = types.get(value);
+  if (earlier === undefined || (earlier !== null && isVoidPointer(earlier))) types.set(value, type);
+  else if (earlier !== null && !isVoidPointer(type) && !isSameType(earlier, type, target)) types.set(value, null);
+}
+
+function functionOf(value: Value): IRFunction | undefined {
+  if (value instanceof Instruction) return value.block?.function;
+  return value instanceof Argument ? value.function : undefined;
+}
+
+function journalOf(fn: IRFunction): Journal {
+  let journal = journals.get(fn);
+  if (!journal) {
+    journal = new Journal();
+    journals.set(fn, journal);
+    // A stream frees a function's instructions once it has written them.
+    whenDefined(fn, () => journals.delete(fn));
+  }
+  return journal;
+}
 
 /** The C type of a value that came from C. */
 export function knownTypeOf(value: Value): CType | undefined {
-  if (!(value instanceof IRFunction)) return knownTypes.get(value) ?? undefined;
+  const fn = functionOf(value);
+  if (fn) return journals.get(fn)?.typeOf(value, fn.module.target as Target);
+  if (!(value instanceof IRFunction)) return constantTypes.get(value) ?? undefined;
   const signature = signatures.get(value);
   return signature && { kind: "pointer", pointee: signature.type };
 }
 
 /** Gives a value its C type. A number comes back as a copy, since equal constants may be one object. */
 export function withKnownType<V extends Value>(value: V, type: CType, target: Target): V {
+  const fn = functionOf(value);
+  if (fn) {
+    journalOf(fn).add(value, type);
+    return value;
+  }
   if (value.kind === "zero" || value.kind === "undef" || value.kind === "poison") return value;
   const own = (ownCopy(value) ?? value) as V;
-  const earlier = knownTypes.get(own);
-  if (earlier === undefined || (earlier !== null && isVoidPointer(earlier))) knownTypes.set(own, type);
-  else if (earlier !== null && !isVoidPointer(type) && !isSameType(earlier, type, target)) knownTypes.set(own, null);
+  note(constantTypes, own, type, target);
   return own;
 }
 
