@@ -17,7 +17,8 @@ function macrosOf(library: Library, text: string): Map<string, number | undefine
   for (const [, file, directive, name, params, body] of text.matchAll(MARKER_OR_MACRO)) {
     if (file !== undefined) isOwn = library.files.test(file) || file === "<pop_macro>";
     else if (directive === "undef") macros.delete(name);
-    else if (isOwn && body.trim() !== "") macros.set(name, params === undefined ? undefined : params.split(",").filter(Boolean).length);
+    else if (isOwn && body.trim() !== "")
+      macros.set(name, params === undefined ? undefined : params.split(",").filter(Boolean).length);
   }
   return macros;
 }
@@ -110,7 +111,8 @@ async function measure(library: Library) {
 
 const { values, positionals } = parseArgs({ options: { failures: { type: "boolean" } }, allowPositionals: true });
 const unknown = positionals.find((name) => !LIBRARIES.some((library) => library.name === name));
-if (unknown) throw new Error(`There is no library ${unknown}. There are: ${LIBRARIES.map(({ name }) => name).join(", ")}.`);
+if (unknown)
+  throw new Error(`There is no library ${unknown}. There are: ${LIBRARIES.map(({ name }) => name).join(", ")}.`);
 
 console.log("| Library | Inline functions | Macros that are expressions |\n|---|---|---|");
 for (const library of LIBRARIES.filter(({ name }) => positionals.length === 0 || positionals.includes(name))) {
@@ -118,7 +120,9 @@ for (const library of LIBRARIES.filter(({ name }) => positionals.length === 0 ||
   const cells = parts.map(({ total, failures }) => {
     const share = total === 0 ? 1 : (total - failures.length) / total;
     if (share < GOAL) process.exitCode = 1;
-    return total === 0 ? "none" : `${total - failures.length} of ${total} (${(Math.floor(1000 * share) / 10).toFixed(1)}%)`;
+    return total === 0
+      ? "none"
+      : `${total - failures.length} of ${total} (${(Math.floor(1000 * share) / 10).toFixed(1)}%)`;
   });
   console.log(`| ${library.name} | ${cells.join(" | ")} |`);
   if (values.failures) for (const line of parts.flatMap(({ failures }) => failures)) console.log(`  ${line}`);

@@ -5,8 +5,7 @@ import type { Library } from "./libraries.ts";
 
 /** A variable of some type, the name of a type, a string or a number. */
 export type Argument =
-  | { readonly kind: "variable" | "type"; readonly type: string }
-  | { readonly kind: "string" | "number" };
+  { readonly kind: "variable" | "type"; readonly type: string } | { readonly kind: "string" | "number" };
 
 export interface Use {
   readonly name: string;
@@ -48,9 +47,27 @@ export function acceptedByClang(library: Library, uses: readonly Use[]): Use[] {
     return `void use${index}(${params.join(", ") || "void"}) { (void)(${spellUse(use)}); }`;
   });
   const input = `${library.text}#line 1 "use"\n${lines.join("\n")}\n`;
-  const flags = ["-fsyntax-only", "-std=gnu17", "-ferror-limit=0", "-fno-caret-diagnostics", "-fno-spell-checking", "-w"];
-  const args = [`--target=${library.target}`, ...library.includeDirs.map((folder) => `-I${folder}`), ...flags, "-xc", "-"];
-  const { stderr, error, signal } = spawnSync("clang-22", args, { input, encoding: "utf8", maxBuffer: 1 << 30, timeout: 600_000 });
+  const flags = [
+    "-fsyntax-only",
+    "-std=gnu17",
+    "-ferror-limit=0",
+    "-fno-caret-diagnostics",
+    "-fno-spell-checking",
+    "-w",
+  ];
+  const args = [
+    `--target=${library.target}`,
+    ...library.includeDirs.map((folder) => `-I${folder}`),
+    ...flags,
+    "-xc",
+    "-",
+  ];
+  const { stderr, error, signal } = spawnSync("clang-22", args, {
+    input,
+    encoding: "utf8",
+    maxBuffer: 1 << 30,
+    timeout: 600_000,
+  });
   if (error || signal) throw error ?? new Error(`clang-22 ended with ${signal}`);
   const failed = new Set(stderr.match(/(?<=^use:)\d+(?=:\d+: error)/gm)?.map((line) => Number(line) - 1));
   return uses.filter((_, index) => !failed.has(index));

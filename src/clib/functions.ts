@@ -1,10 +1,12 @@
 // A library's functions in its module: those of the header, and those that were declared or defined in code.
+
 import { symbolOf } from "../abi/conventions.ts";
 import { type RecordedSignature, signatures } from "../abi/emit/recorded.ts";
 import { areSameSignature } from "../abi/emit/same-type.ts";
 import { applyFunctionOptions } from "../build/declarations.ts";
+import { snapshot } from "../build/definition.ts";
 import type { Module } from "../build/module.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import { spell } from "../c/spell.ts";
 import type { CFunctionType, CType } from "../c/types.ts";
 import { declareFunction, type FunctionEntry } from "../interop/functions/declare.ts";
@@ -80,7 +82,8 @@ export class Functions {
     const isNew = module.getGlobal(symbolOf(entry, header.target)) === undefined;
     const fn = declareFunction(module, entry, nonCopyable, true);
     if (!fn.isDeclaration) throw new UsageError(`define: '${name}' has a body already.`);
-    const before = { entry: this.added.get(name), linkage: fn.linkage, dllStorage: fn.dllStorage };
+    const earlier = this.added.get(name);
+    const restore = snapshot(fn);
     this.remember(name, entry);
     try {
       if (fn.linkage === "extern_weak") fn.linkage = entry.weak ? "weak" : "external";
@@ -89,9 +92,9 @@ export class Functions {
       const signature = signatures.get(fn) as RecordedSignature;
       return defineFunction(module, fn, signature, { nullChecks, autoreleaseResult }, body);
     } catch (error) {
-      Object.assign(fn, { linkage: before.linkage, dllStorage: before.dllStorage });
+      restore();
       if (isNew && !hasUses(fn)) fn.erase();
-      this.remember(name, before.entry);
+      this.remember(name, earlier);
       throw error;
     }
   }

@@ -3,7 +3,7 @@
 import { refuse, targetOf, withoutAtomic } from "../abi/emit/memory.ts";
 import type { Builder } from "../build/builder.ts";
 import { c } from "../c/constructors.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import type { CType } from "../c/types.ts";
 import { charactersOf, initializerNamed, membersGiven } from "../interop/objects/initializers.ts";
 import {

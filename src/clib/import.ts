@@ -1,7 +1,7 @@
 import { Module } from "../build/module.ts";
 import type { CHeader } from "../c/header.ts";
 import { type ParseCOptions, parseC } from "../c/parse/index.ts";
-import { ParsedHeader } from "../c/preprocess/parsed-header.ts";
+import { ParsedHeader } from "../c/parse/parsed-header.ts";
 import type { CType } from "../c/types.ts";
 import { checkNullChecks, type NullChecks } from "../interop/functions/null-checks.ts";
 import { describeArgument } from "../ir/arguments.ts";

@@ -7,7 +7,7 @@ import { checkCType } from "../c/constructors.ts";
 import type { CFunctionDeclaration, CHeader } from "../c/header.ts";
 import { alignOf, sizeOf } from "../c/layout.ts";
 import { offsetOf } from "../c/members.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import { spell } from "../c/spell.ts";
 import { type CFunctionType, type CType, isRecord } from "../c/types.ts";
 import { CWriteBack, OWNERSHIPS, type WriteBackOptions } from "../interop/functions/arc.ts";
@@ -41,8 +41,6 @@ import type { CMacroArgument } from "./macro-arguments.ts";
 import { Macros } from "./macros.ts";
 import { Names } from "./names.ts";
 import { type CGlobalOptions, Variables } from "./variables.ts";
-
-export { importC } from "./import.ts";
 
 const CALL_OPTIONS = ["type", "unwind", "into", "tail", "name", "nullChecks", "retainResult"];
 const SYMBOL_OPTIONS = ["linkage", "visibility", "dllStorage", "unnamedAddr", "dsoLocal", "section", "comdat", "align"];

@@ -4,7 +4,7 @@ import { refuse, targetOf, withoutAtomic } from "../abi/emit/memory.ts";
 import { valueType } from "../abi/ir-types.ts";
 import type { Builder } from "../build/builder.ts";
 import { c, checkCType, qualify } from "../c/constructors.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import { type CParameter, type CType, isRecord } from "../c/types.ts";
 import { CWriteBack } from "../interop/functions/arc.ts";
 import type { CArgument } from "../interop/functions/call.ts";

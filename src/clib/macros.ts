@@ -2,9 +2,9 @@
 
 import { refuse } from "../abi/emit/memory.ts";
 import type { Builder } from "../build/builder.ts";
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import type { Parser } from "../c/parse/parser.ts";
 import { isFunctionLike, type Macro } from "../c/preprocess/macro-table.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
 import type { CType } from "../c/types.ts";
 import { CInitializer, isObjectType } from "../interop/objects/inputs.ts";
 import { withKnownType } from "../interop/objects/known-types.ts";

@@ -1,8 +1,8 @@
 // What a name means after the whole header, macros included.
 
+import type { ParsedHeader } from "../c/parse/parsed-header.ts";
 import { isWord, spellingOf, type Token } from "../c/parse/tokens.ts";
 import { isFunctionLike, type Macro } from "../c/preprocess/macro-table.ts";
-import type { ParsedHeader } from "../c/preprocess/parsed-header.ts";
 import { SourceError, UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
 

@@ -1,5 +1,5 @@
 // A library's variables and constants, and the macros that stand for them.
-import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
+
 import { temporary, withoutAtomic } from "../abi/emit/memory.ts";
 import { isSameType } from "../abi/emit/same-type.ts";
 import { baseElement } from "../abi/shapes.ts";
@@ -16,6 +16,7 @@ import { type CInitializer, type CInput, CTypedValue } from "../interop/objects/
 import { withKnownType } from "../interop/objects/known-types.ts";
 import { CObject } from "../interop/objects/object.ts";
 import { describeArgument } from "../ir/arguments.ts";
+import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
 import type { GlobalVariable } from "../ir/globals.ts";
 import { replaceAllUses } from "../ir/uses.ts";
 import type { Constant } from "../ir/value.ts";

@@ -36,13 +36,25 @@ function isBlank(code: number): boolean {
   return code === 9 || code === 11 || code === 12 || code === 26;
 }
 
+interface Operator {
+  readonly spelling: string;
+  readonly token: Token;
+}
+
 /** The tokens that the lexers of one header share. It starts as the keywords and punctuators, and gains every name. */
 export class Vocabulary {
   readonly known: Map<string, Token>;
   readonly simple: readonly (Token | undefined)[];
+  /** The punctuators by their first character, the longest first. */
+  readonly operators: Operator[][] = [];
 
   constructor(reserved: Map<string, Token>) {
     this.known = reserved;
+    const punctuators = [...reserved].filter(([, token]) => token.kind === "punctuator");
+    for (const [spelling, token] of punctuators.sort(([a], [b]) => b.length - a.length)) {
+      const code = spelling.charCodeAt(0);
+      this.operators[code] = [...(this.operators[code] ?? []), { spelling, token }];
+    }
     this.simple = Array.from({ length: 128 }, (_, code) => {
       const character = String.fromCharCode(code);
       return SIMPLE_PUNCTUATORS.includes(character) ? reserved.get(character) : undefined;
@@ -62,8 +74,10 @@ export class Lexer {
   followsSpace = false;
   private readonly known: Map<string, Token>;
   private readonly simple: readonly (Token | undefined)[];
+  private readonly operators: readonly (readonly Operator[])[];
 
-  constructor(text: string, { known, simple }: Vocabulary) {
+  constructor(text: string, { known, simple, operators }: Vocabulary) {
+    this.operators = operators;
     this.text = text;
     this.known = known;
     this.simple = simple;
@@ -90,7 +104,7 @@ export class Lexer {
     this.startsLine = startsLine;
     this.followsSpace = at > from;
     const simple = code < 128 ? this.simple[code] : undefined;
-    if (simple === undefined) return code >= 65 && isNamePart(code) ? this.word(at) : this.other(at, code);
+    if (simple === undefined) return (code >= 97 && code <= 122) || code === 95 ? this.word(at) : this.other(at, code);
     this.at = at + 1;
     return simple;
   }
@@ -134,13 +148,10 @@ export class Lexer {
     if (isNamePart(code) || code > 127 || code === BACKSLASH) return this.word(start);
     if (code === DOUBLE_QUOTE || code === QUOTE) return this.literal(start);
     if (code === SLASH && text.charCodeAt(start + 1) === STAR) return this.upTo(text.length, "stray");
-    // Most stars stand before a name or a bracket.
-    const isLone = code === STAR && text[start + 1] !== "=";
-    for (let length = isLone ? 1 : text.startsWith("%:%:", start) ? 4 : 3; length > 0; length--) {
-      const punctuator = this.known.get(text.slice(start, start + length));
-      if (!punctuator) continue;
-      this.at = Math.min(start + length, text.length);
-      return punctuator;
+    for (const { spelling, token } of this.operators[code] ?? []) {
+      if (spelling.length > 1 && !text.startsWith(spelling, start)) continue;
+      this.at = start + spelling.length;
+      return token;
     }
     return this.upTo(start + 1, "stray");
   }

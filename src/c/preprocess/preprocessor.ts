@@ -98,12 +98,31 @@ export class Preprocessor {
         expander.push([this.pieceOf(token) as Piece]);
         this.drain(expander, output);
       } else {
-        output.add(this.checked(token, this.source, this.offset), this.offset);
+        const { offset } = this;
+        output.add(this.checked(token, this.source, offset), offset);
+        if (!expands && this.lexer === this.main) this.copyPlainTokens(output);
       }
     }
     this.conditionals.checkClosed();
     this.isFinished = true;
     return output.finish(this.main.at);
+  }
+
+  /** In preprocessed text, copies tokens up to the next one that needs a closer look. That is nearly all of them. */
+  private copyPlainTokens(output: Output): void {
+    const { main } = this;
+    for (;;) {
+      const { at } = main;
+      const token = main.next();
+      const { kind, text } = token;
+      if (
+        kind === "punctuator" ? text === "#" || text === "{" : kind === "pragma" || kind === "stray" || kind === "end"
+      ) {
+        main.at = at;
+        return;
+      }
+      output.add(token, main.start);
+    }
   }
 
   /**

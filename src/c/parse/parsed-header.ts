@@ -3,15 +3,15 @@ import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
 import type { CConstant, CHeader } from "../header.ts";
-import { parseConstant } from "../parse/constants.ts";
-import { parseTypeName } from "../parse/declarators.ts";
-import { Parser } from "../parse/parser.ts";
-import type { Scope } from "../parse/scope.ts";
-import { Source } from "../parse/source.ts";
-import { END, type Token } from "../parse/tokens.ts";
+import { isFunctionLike, type Macro } from "../preprocess/macro-table.ts";
+import type { Preprocessor } from "../preprocess/preprocessor.ts";
 import { type CType, isInteger } from "../types.ts";
-import { isFunctionLike, type Macro } from "./macro-table.ts";
-import type { Preprocessor } from "./preprocessor.ts";
+import { parseConstant } from "./constants.ts";
+import { parseTypeName } from "./declarators.ts";
+import { Parser } from "./parser.ts";
+import type { Scope } from "./scope.ts";
+import { Source } from "./source.ts";
+import { END, type Token } from "./tokens.ts";
 
 /** The most tokens that one use of a macro may expand to. */
 const MAX_EXPANSION = 1_000_000;

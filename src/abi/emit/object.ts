@@ -1,1 +1,0 @@
-export * from "../../interop/objects/object.ts";
