@@ -3,13 +3,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { prototypeHeader } from "./abi-header.ts";
-import { CLI, type Command, capture, compare, printTable, WORK } from "./measure.ts";
+import { CLI, type Command, capture, compare, publishTable, WORK } from "./measure.ts";
 
 const { values: options } = parseArgs({
   options: {
     rounds: { type: "string", default: "11" },
     size: { type: "string", default: "10000" },
     target: { type: "string", default: "x86_64-linux-gnu" },
+    write: { type: "boolean", default: false },
   },
 });
 const size = Number(options.size);
@@ -37,4 +38,4 @@ const rows = Object.keys(contenders).map((name, at) => [
   results[at].wall.toFixed(3),
   results[at].ratio.toFixed(2),
 ]);
-printTable(["Contender", "Wall time (s)", "Share of Clang's"], rows);
+publishTable("abi", ["Contender", "Wall time (s)", "Share of Clang's"], rows);

@@ -7,7 +7,7 @@ import { arithmeticRows } from "./arithmetic.ts";
 import { CPP_SIZE } from "./cpp-source.ts";
 import { PHASE_SIZE } from "./front-end.ts";
 import { cppInput, frontEndInput } from "./inputs.ts";
-import { capture, printTable } from "./measure.ts";
+import { capture, publishTable } from "./measure.ts";
 import { formatRows, phaseRows, type Row } from "./phases.ts";
 import { DEFAULT_SIZE } from "./workload.ts";
 
@@ -19,6 +19,7 @@ const { values: options } = parseArgs({
     peers: { type: "boolean", default: false },
     rounds: { type: "string", default: "5" },
     scale: { type: "string", default: "1" },
+    write: { type: "boolean", default: false },
   },
 });
 
@@ -53,7 +54,8 @@ if (options.json) console.log(JSON.stringify({ nodes: versions, rows }));
 else {
   const figure = (value: number | undefined, digits: number): string =>
     value === undefined || Number.isNaN(value) ? "" : value.toFixed(digits);
-  printTable(
+  publishTable(
+    "phases",
     ["Input", "Work", ...versions.map((name) => `Ratio, ${name}`), "Wall s", "CPU s", "Peak MiB", "LLVM s", "LLVM MiB"],
     rows.map(({ input, work, llvm, ours }) => [
       input,

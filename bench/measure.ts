@@ -1,6 +1,6 @@
 // Runs contenders as cold processes, in turn, and takes medians.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
@@ -114,10 +114,25 @@ export function checkSameModule(expected: string, outputs: readonly string[], { 
   if (wrong !== undefined) throw new Error(`${wrong} is not the same module as ${expected}.`);
 }
 
-/** Prints rows as a Markdown table. */
-export function printTable(heading: readonly string[], rows: readonly (readonly string[])[]): void {
+function markdownTable(heading: readonly string[], rows: readonly (readonly string[])[]): string {
   const widths = heading.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column].length)));
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`;
-  console.log([heading, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n"));
+  return [heading, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
+}
+
+/** Prints rows as a Markdown table. */
+export function printTable(heading: readonly string[], rows: readonly (readonly string[])[]): void {
+  console.log(markdownTable(heading, rows));
+}
+
+/** As `printTable`. With `--write` it also replaces the table that follows `<!-- name -->` in docs/performance.md. */
+export function publishTable(name: string, heading: readonly string[], rows: readonly (readonly string[])[]): void {
+  printTable(heading, rows);
+  if (!process.argv.includes("--write")) return;
+  const page = join(ROOT, "docs", "performance.md");
+  const table = new RegExp(`(?<=<!-- ${name} -->\\n)(\\|.*\\n)*`);
+  const text = readFileSync(page, "utf8");
+  if (!table.test(text)) throw new Error(`${page} has no line <!-- ${name} -->.`);
+  writeFileSync(page, text.replace(table, `${markdownTable(heading, rows)}\n`));
 }

@@ -1,7 +1,7 @@
 // `npm run bench:start-up`: what loading irsmith adds to Node's own start.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CLI, type Command, compare, printTable, WORK } from "./measure.ts";
+import { CLI, type Command, compare, publishTable, WORK } from "./measure.ts";
 
 function file(name: string, text: string): string {
   writeFileSync(join(WORK, name), text);
@@ -20,4 +20,4 @@ const rows = Object.keys(commands).map((title, at) => [
   results[at].ratio.toFixed(2),
   (results[at].wall * 1000).toFixed(0),
 ]);
-printTable(["Process", "Ratio", "Wall ms"], rows);
+publishTable("start-up", ["Process", "Ratio", "Wall ms"], rows);

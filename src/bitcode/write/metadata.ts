@@ -1,6 +1,6 @@
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { BitWriter } from "../../support/bit-writer.ts";
-import { concatBytes, encodeText } from "../../support/text.ts";
+import { encodeText } from "../../support/text.ts";
 import { IN_METADATA } from "../abbreviations.ts";
 import { METADATA } from "../codes.ts";
 import { type NodeLayout, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
@@ -18,7 +18,7 @@ export function writeStrings(out: RecordWriter, strings: readonly string[]): voi
   const lengthBytes = lengths.finish();
   out.push(strings.length);
   out.push(lengthBytes.length);
-  out.emitBlob(IN_METADATA.strings, concatBytes([lengthBytes, bytes]));
+  out.emitBlob(IN_METADATA.strings, lengthBytes, bytes);
 }
 
 export function writeNode(out: RecordWriter, table: MetadataTable, node: MetadataNode): void {

@@ -190,12 +190,15 @@ export class RecordWriter extends BitWriter {
     if (!isOneChunk) this.vbr(value, size);
   }
 
-  /** Writes a record whose abbreviation ends in a blob. */
-  emitBlob(abbreviation: Abbreviation, bytes: Uint8Array): void {
+  /** Writes a record whose abbreviation ends in a blob. Each part of the blob but the last must be whole words. */
+  emitBlob(abbreviation: Abbreviation, ...parts: readonly Uint8Array[]): void {
     this.fixed(abbreviation.id, this.idWidth);
     for (const [index, shape] of abbreviation.scalars.entries()) this.emitOperand(shape, this.low[index]);
-    this.vbr(bytes.length, 6);
-    this.alignedBytes(bytes);
+    this.vbr(
+      parts.reduce((length, part) => length + part.length, 0),
+      6,
+    );
+    for (const part of parts) this.alignedBytes(part);
     this.length = 0;
   }
 
