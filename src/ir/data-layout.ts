@@ -19,11 +19,11 @@ interface StructLayout {
 }
 
 /** What holds where a layout is silent (LangRef, "Data Layout"). */
-const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64";
+const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-a:0:64";
 
 const SPEC = {
   primitive: /^([ifv])(\d+):(\d+)(?::(\d+))?$/,
-  pointer: /^p[ue]*(\d*):(\d+):(\d+)(?::(\d+)(?::(\d+))?)?$/,
+  pointer: /^p[uezo]*(\d*)(?:\(([^()]+)\))?:(\d+):(\d+)(?::(\d+)(?::(\d+))?)?$/,
   aggregate: /^a0*:(\d+)(?::(\d+))?$/,
   addressSpace: /^([APG])(\d+)$/,
   stack: /^(?:S|F[in])(\d+)$/,
@@ -95,7 +95,10 @@ export class DataLayout {
   readonly programAddressSpace: number = 0;
   /** The address space of global variables. */
   readonly globalsAddressSpace: number = 0;
+  /** @internal The address spaces that the layout names, as in `p2(global):32:32`. */
+  readonly addressSpaceNames = new Map<string, number>();
   private readonly text: string;
+  private readonly alignsVectorsAsElements: boolean = false;
   private readonly isBigEndian: boolean = false;
   private readonly primitives = {
     i: new Map<number, Alignments>(),
@@ -113,6 +116,7 @@ export class DataLayout {
     for (const spec of (text === "" ? DEFAULTS : `${DEFAULTS}-${text}`).split("-")) {
       const space = SPEC.addressSpace.exec(spec);
       if (spec === "e" || spec === "E") this.isBigEndian = spec === "E";
+      else if (spec === "ve") this.alignsVectorsAsElements = true;
       else if (space?.[1] === "A") this.allocaAddressSpace = this.field(spec, space[2], 0);
       else if (space?.[1] === "P") this.programAddressSpace = this.field(spec, space[2], 0);
       else if (space?.[1] === "G") this.globalsAddressSpace = this.field(spec, space[2], 0);
@@ -131,7 +135,8 @@ export class DataLayout {
       if (letter === "i" && size === "8" && alignments.abi !== 1) this.refuse(spec, "i8 must be aligned to 8 bits");
       this.primitives[letter as "i" | "f" | "v"].set(this.field(spec, size, 1), alignments);
     } else if (pointer !== null) {
-      const [, space, size, abi, preferred, index = size] = pointer;
+      const [, space, name, size, abi, preferred, index = size] = pointer;
+      if (name !== undefined) this.addressSpaceNames.set(name, this.field(spec, space, 0));
       const bits = this.field(spec, size, 1);
       const indexBits = this.field(spec, index, 1);
       if (indexBits > bits) this.refuse(spec, "the index is wider than the pointer");
@@ -283,6 +288,9 @@ export class DataLayout {
       // An unlisted width takes after the next wider one, or else the widest.
       const widths = [...this.primitives.i.keys()].sort((a, b) => a - b);
       return this.primitives.i.get(widths.find((width) => width >= bits) ?? widths[widths.length - 1]) as Alignments;
+    }
+    if (type.kind === "vector" && this.alignsVectorsAsElements && !this.primitives.v.has(bits)) {
+      return this.listedAlignments(type.element);
     }
     const natural = powerOfTwoAbove(Math.ceil(bits / 8));
     return this.primitives[type.kind === "float" ? "f" : "v"].get(bits) ?? { abi: natural, preferred: natural };

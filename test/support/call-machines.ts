@@ -35,6 +35,7 @@ HELPER void *memmove(void *to, const void *from, size n) { return memcpy(to, fro
 HELPER void *memset(void *to, int byte, size n) { while (n--) ((char *)to)[n] = byte; return to; }
 static int differ(const void *a, const void *b, size n) { while (n--) if (((char *)a)[n] != ((char *)b)[n]) return 1; return 0; }
 static unsigned long long widen(unsigned long long f) { return f >> 31 << 63 | ((f & 0x7fffffff) + (896ULL << 23)) << 29; }
+static unsigned narrow(unsigned long long d) { return d >> 63 << 31 | ((d << 1 >> 30) - (896ULL << 23)); }
 #if __LDBL_MANT_DIG__ == 113
 HELPER int __netf2(long double a, long double b) { return differ(&a, &b, 16); }
 #endif
@@ -42,6 +43,7 @@ HELPER int __netf2(long double a, long double b) { return differ(&a, &b, 16); }
 int __aeabi_fcmpeq(unsigned a, unsigned b) { return a == b; }
 int __aeabi_dcmpeq(unsigned long long a, unsigned long long b) { return a == b; }
 unsigned long long __aeabi_f2d(unsigned f) { return widen(f); }
+unsigned __aeabi_d2f(unsigned long long d) { return narrow(d); }
 #define SIZED(n) \\
   void __aeabi_memcpy##n(void *to, const void *from, size count) { memcpy(to, from, count); } \\
   void __aeabi_memclr##n(void *to, size count) { memset(to, 0, count); }
@@ -50,6 +52,7 @@ SIZED() SIZED(4) SIZED(8)
 int __nesf2(float a, float b) { return differ(&a, &b, 4); }
 int __nedf2(double a, double b) { return differ(&a, &b, 8); }
 unsigned long long __extendsfdf2(unsigned f) { return widen(f); }
+unsigned __truncdfsf2(unsigned long long d) { return narrow(d); }
 #endif
 int main(void);
 `;
