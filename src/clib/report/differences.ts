@@ -135,6 +135,7 @@ const RULES: readonly Rule[] = [
     anySize: true,
     type: (type, target) => isEmptyRecord(type) && sizeOf(type, target) > 0,
   }),
+  gcc("empty-record", "an empty struct or union", { on: ["win64"], type: (type) => isEmptyRecord(type) }),
   gcc("complex-integer", "a complex integer", {
     on: ["riscv"],
     type: (type) => type.kind === "complex" && isInteger(type.element),

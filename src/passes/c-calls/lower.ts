@@ -48,7 +48,7 @@ export function lowerCCalls(module: Module, options: LowerCCallsOptions = {}): L
   checkOptions("lowerCCalls", options, ["header", "only"]);
   const target = targetOfCode(module);
   const plan = new Plan(module, target, headerFor(options.header, target), namedFunctions(module, options.only));
-  if (plan.problems.size > 0) throw refusal([...plan.problems]);
+  if (plan.problems.size > 0) throw refusal([...plan.problems.values()]);
 
   let calls = 0;
   for (const [call, change] of plan.calls) {

@@ -7,6 +7,7 @@ import type { CHeader } from "../../c/header.ts";
 import type { CFunctionType } from "../../c/types.ts";
 import { haveSameShape } from "../../interop/functions/declare.ts";
 import type { AttributeList } from "../../ir/attributes.ts";
+import type { Block } from "../../ir/block.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
@@ -47,8 +48,8 @@ function isNonNegative(value: Value): boolean {
 export class Plan {
   readonly functions = new Map<IRFunction, Change>();
   readonly calls = new Map<Instruction, Change>();
-  /** Why the module cannot be lowered, one line for each place. */
-  readonly problems = new Set<string>();
+  /** Why the module cannot be lowered. Of the calls of one function that have the same problem, the first is listed. */
+  readonly problems = new Map<string, string>();
 
   private readonly target: Target;
   private readonly reader: SiteReader;
@@ -73,20 +74,23 @@ export class Plan {
     for (const fn of functions) this.choose(fn);
     // The header's functions go first, because they show which C types the named structs stand for.
     const inOrder = [...this.chosen].sort((a, b) => Number(this.declared.has(b)) - Number(this.declared.has(a)));
-    for (const fn of inOrder) this.attempt(nameOf(fn), () => this.planFunction(fn));
+    for (const fn of inOrder) this.attempt(nameOf(fn), nameOf(fn), () => this.planFunction(fn));
     for (const call of calls) {
       const { callee, block } = call;
-      const what = callee instanceof IRFunction ? `of ${nameOf(callee)}` : "through a pointer";
-      if (block) this.attempt(`a call ${what} in ${nameOf(block.function)}`, () => this.planCall(call));
+      const caller = nameOf((block as Block).function);
+      const isDirect = callee instanceof IRFunction;
+      const place = `a call ${isDirect ? `of ${nameOf(callee)}` : "through a pointer"} in ${caller}`;
+      this.attempt(isDirect ? nameOf(callee) : place, place, () => this.planCall(call));
     }
   }
 
-  private attempt(place: string, action: () => void): void {
+  private attempt(subject: string, place: string, action: () => void): void {
     try {
       action();
     } catch (error) {
       if (!(error instanceof IrsmithError)) throw error;
-      this.problems.add(`${place}: ${error.message.replace(/\.?$/, ".")}`);
+      const key = `${subject} ${error.message}`;
+      if (!this.problems.has(key)) this.problems.set(key, `${place}: ${error.message.replace(/\.?$/, ".")}`);
     }
   }
 
@@ -98,7 +102,7 @@ export class Plan {
     for (const fn of functions) {
       const entry = fn.isLocal ? undefined : bySymbol.get(fn.name.replace(/^\p{Cc}/u, ""));
       if (entry) this.declared.set(fn, entry.type);
-      if (entry?.error) this.problems.add(`${nameOf(fn)}: ${entry.error.message}`);
+      if (entry?.error) this.problems.set(nameOf(fn), `${nameOf(fn)}: ${entry.error.message}`);
     }
     for (const call of calls) {
       const params = (call.callee instanceof IRFunction && this.declared.get(call.callee)?.params) || [];
@@ -225,7 +229,7 @@ function passAlike(a: Reading, b: Reading): boolean {
 
 function unknownSign(what: string, { type }: ReadValue): UsageError {
   return new UsageError(
-    `${what} is an ${type}, which C extends by its sign. Mark it signext or zeroext, or give a header`,
+    `${what} is an ${type}, which C extends by its sign. Mark it signext or zeroext in the declaration, or give a header`,
   );
 }
 
