@@ -21,6 +21,8 @@ export interface Platform {
     | "other";
   /** The macro by which preprocessed text shows that it is for this system. */
   readonly macro: string | undefined;
+  /** What the `availability` attribute calls this system. */
+  readonly availabilityName: "macos" | "ios" | "android" | undefined;
   /** The flag that tells Clang the oldest system that code is to run on, where its own triple does not. */
   readonly deploymentFlag: string | undefined;
   /** What the assembler's name for a C symbol starts with. */
@@ -60,6 +62,7 @@ const BARE: System = {
   toolchain: "bare",
   libc: "none",
   macro: undefined,
+  availabilityName: undefined,
   deploymentFlag: undefined,
   symbolPrefix: "",
   hasDllStorage: false,
@@ -94,6 +97,7 @@ const ANDROID: System = {
   ...LINUX,
   ...FRAME_CHAIN,
   libc: "bionic",
+  availabilityName: "android",
   dwarfVersion: 4,
   hasFloat128Maths: false,
   hasExp10: false,
@@ -156,8 +160,8 @@ const SYSTEMS: Readonly<Record<OperatingSystem, (triple: Triple) => System>> = {
     if (environmentName.startsWith("android")) return ANDROID;
     return environmentName.startsWith("musl") ? { ...LINUX, libc: "musl" } : LINUX;
   },
-  macos: () => ({ ...APPLE, deploymentFlag: "-mmacosx-version-min" }),
-  ios: () => APPLE,
+  macos: () => ({ ...APPLE, availabilityName: "macos", deploymentFlag: "-mmacosx-version-min" }),
+  ios: () => ({ ...APPLE, availabilityName: "ios" }),
   windows: ({ environmentName }) => (/^(gnu|cygnus)/.test(environmentName) ? MINGW : MSVC),
   freebsd: () => FREEBSD,
   wasi: () => ({ ...WASM, libc: "wasi", macro: "__wasi__" }),
