@@ -97,6 +97,13 @@ test("constants keep their type where it can hold them", () => {
   expect(text).toContain("@either = global <{ ptr }> <{ ptr @a }>");
 });
 
+test("large variables of inner blocks get lifetime markers", () => {
+  const text = compiled(
+    "void use(void *); void f(int n) { if (n) { char a[99]; use(a); } else { int small; use(&small); } }",
+  ).toString();
+  expect(text.match(/lifetime\.\w+\.p0\(ptr %\w+/g)).toEqual(["lifetime.start.p0(ptr %a", "lifetime.end.p0(ptr %a"]);
+});
+
 test("macros, the freestanding headers and defines need no tool", () => {
   const module = compiled("#include <stdint.h>\n#if BITS == 16\nuint16_t most = UINT16_MAX;\n#endif", {
     defines: ["BITS=16"],

@@ -35,6 +35,7 @@ export class OpenFunction {
   breakTo: Label | undefined = undefined;
   continueTo: Label | undefined = undefined;
   switch: OpenSwitch | undefined = undefined;
+  hasTailCall = false;
 
   constructor(p: Parser, declaration: FunctionDeclaration | undefined) {
     this.declaration = declaration;
@@ -90,6 +91,7 @@ export function parseBody(p: Parser, declaration: FunctionDeclaration, { params,
     labels,
     addressedLabels: addressed,
     foreignCallees: open.foreignCallees,
+    hasTailCall: open.hasTailCall,
     end,
   };
 }

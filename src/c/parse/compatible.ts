@@ -1,15 +1,19 @@
 import type { Target } from "../../target/target.ts";
 import { parameterType, resolveType } from "../resolve.ts";
-import { type CFunctionType, type CParameter, type CType, isRecord } from "../types.ts";
+import { type CFunctionType, type CParameter, type CPointerType, type CType, isRecord } from "../types.ts";
 import { MAX_NESTING } from "./parser.ts";
 
 /** Typedefs can repeat one signature exponentially often in another, so each pair is compared once. */
 const matched = new WeakMap<readonly CParameter[], readonly CParameter[]>();
 
+/** The type of C23's `nullptr`. It acts as a `void *`, but is compatible only with itself. */
+export const NULLPTR: CPointerType = { kind: "pointer", pointee: { kind: "void" } };
+
 /** Whether two types are compatible (C23 6.2.7). One that we cannot describe is given the benefit of the doubt. */
 export function areCompatible(first: CType, second: CType, target: Target, depth = 0): boolean {
   if (first === second || depth > MAX_NESTING) return true;
   if (first.kind === "unsupported" || second.kind === "unsupported") return true;
+  if (first === NULLPTR.pointee || second === NULLPTR.pointee) return false;
   if (!first.const !== !second.const || !first.volatile !== !second.volatile) return false;
   if (first.kind === "enum" && second.kind === "enum") return first.definition === second.definition;
 

@@ -38,6 +38,7 @@ import type { CType } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
 import { implicitDeclaration, isBuiltinName, parseBuiltin, parseGeneric } from "./builtins.ts";
+import { NULLPTR } from "./compatible.ts";
 import { plainConstant } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
 import { VariableDeclaration } from "./entities.ts";
@@ -347,7 +348,7 @@ function parseUndeclaredName(p: Parser, name: string, offset: number): Expressio
 
 function predefinedValue(p: Parser, name: string, offset: number): Expression | undefined {
   if (name === "true" || name === "false") return integer(BigInt(name === "true"), c.bool, offset);
-  if (name === "nullptr") return { kind: "convert", type: c.voidPointer, offset, operand: integer(0n, c.int, offset) };
+  if (name === "nullptr") return { kind: "convert", type: NULLPTR, offset, operand: integer(0n, c.int, offset) };
   if (!FUNCTION_NAMES.has(name) || !p.function) return undefined;
   const { declaration } = p.function;
   const isPretty = declaration !== undefined && name === "__PRETTY_FUNCTION__";

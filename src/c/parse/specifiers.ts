@@ -163,7 +163,8 @@ export function parseSpecifiers(p: Parser): Specifiers {
   }
   if (isConstexpr) {
     qualifiers = { ...qualifiers, const: true };
-    if (!p.function) storage ??= "static";
+    // Its value never changes, so one object can serve every call.
+    if (storage === undefined || storage === "auto" || storage === "register") storage = "static";
   }
   let type = named && modifiers === "" ? named : basicType(p, named, words, modifiers, start);
   if (attributes && (attributes.vectorSize ?? attributes.vectorLength) !== undefined) {

@@ -220,6 +220,7 @@ function parseTailCall(p: Parser): Statement {
   for (let { region } = p.openFunction.jumps; region; region = region.outer) {
     if (region.hasCleanup) throw p.error(`a tail call cannot leave ${region.description}`, offset);
   }
+  p.openFunction.hasTailCall = true;
   return { ...statement, isTailCall: true };
 }
 

@@ -258,6 +258,7 @@ export interface FunctionBody {
   readonly addressedLabels: ReadonlySet<Label>;
   /** The symbols of the other functions that it names. Through a builtin or an `asm` label, one may be its own. */
   readonly foreignCallees: ReadonlySet<string>;
+  readonly hasTailCall: boolean;
   /** Where the closing brace is. */
   readonly end: number;
 }

@@ -1,6 +1,8 @@
 // `_Atomic` objects, through the `__atomic` builtins. An access with no order of its own is sequentially consistent.
 import { type Place, temporary, zeroBytes } from "../../abi/emit/memory.ts";
+import { isPowerOfTwo } from "../../abi/shapes.ts";
 import { callBuiltin } from "../../builtins/index.ts";
+import { isReal } from "../../c/check/conversions.ts";
 import type { ArithmeticOperator, Update } from "../../c/syntax/tree.ts";
 import type { CAtomicType, CType } from "../../c/types.ts";
 import { CObject } from "../../interop/objects/object.ts";
@@ -24,9 +26,9 @@ function plainType(type: CType): CType {
 }
 
 /** Whether the builtins take a type's values directly. Those of other types go through memory. */
-export function isAtomicScalar(type: CType): boolean {
-  const { kind } = plainType(type);
-  return kind === "integer" || kind === "enum" || kind === "bool" || kind === "pointer" || kind === "float";
+export function isAtomicScalar(f: Frame, type: CType): boolean {
+  const plain = plainType(type);
+  return (isReal(plain) || plain.kind === "pointer") && isPowerOfTwo(f.shape(type).size);
 }
 
 /** Private memory for a value of an atomic object. Its padding is zero, since a comparison sees that too. */
@@ -45,7 +47,7 @@ export function readScratch(f: Frame, { place, type }: CObject): Result {
 
 export function loadAtomic(f: Frame, place: Place, type: CAtomicType): Result {
   const object = new CObject(f.b, type, place);
-  if (isAtomicScalar(type)) return callBuiltin(f.b, "atomic_load_n", [object, ORDER]);
+  if (isAtomicScalar(f, type)) return callBuiltin(f.b, "atomic_load_n", [object, ORDER]);
   const copy = scratch(f, type);
   callBuiltin(f.b, "atomic_load", [object, copy, ORDER]);
   return readScratch(f, copy);
@@ -53,7 +55,7 @@ export function loadAtomic(f: Frame, place: Place, type: CAtomicType): Result {
 
 export function storeAtomic(f: Frame, place: Place, type: CAtomicType, value: Result): void {
   const object = new CObject(f.b, type, place);
-  if (isAtomicScalar(type)) callBuiltin(f.b, "atomic_store_n", [object, value, ORDER]);
+  if (isAtomicScalar(f, type)) callBuiltin(f.b, "atomic_store_n", [object, value, ORDER]);
   else callBuiltin(f.b, "atomic_store", [object, scratch(f, type, value), ORDER]);
 }
 

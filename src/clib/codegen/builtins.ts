@@ -18,7 +18,7 @@ import { isAtomicScalar, readScratch, scratch } from "./atomics.ts";
 import { fromOperand } from "./calls.ts";
 import { emit, emitValue } from "./expressions.ts";
 import type { Frame, Result } from "./frame.ts";
-import { emitPointee } from "./lvalues.ts";
+import { emitPointee, load, store } from "./lvalues.ts";
 
 type Emitter = (f: Frame, call: BuiltinCall) => Result;
 
@@ -69,7 +69,7 @@ export function emitBuiltin(f: Frame, call: BuiltinCall): Result {
   f.at(call.offset);
   const own = OWN_EMITTERS[name];
   if (own) return own(f, call);
-  if (name.endsWith("_n") && !isAtomicScalar((args[0].type as CPointerType).pointee))
+  if (name.endsWith("_n") && !isAtomicScalar(f, (args[0].type as CPointerType).pointee))
     return emitAtomicInMemory(f, call);
 
   const needsSigns = /^__builtin_(add|sub|mul)_overflow$/.test(name);
@@ -96,11 +96,14 @@ function emitAtomicInMemory(f: Frame, { name, args, type }: BuiltinCall): Result
   const object = new CObject(b, pointee, emitPointee(f, args[0]));
   const valuesFrom = (first: number) => args.slice(first).map((argument) => emitValue(f, argument));
   if (generic === "__atomic_compare_exchange") {
-    const expected = new CObject(b, pointee, emitPointee(f, args[1]));
-    if (f.shape(pointee).size !== f.shape(args[2].type).size) {
-      throw new UnsupportedError("a compare-and-exchange of an _Atomic type that has padding is not supported");
-    }
-    return callBuiltin(b, generic, [object, expected, scratch(f, pointee, emit(f, args[2])), ...valuesFrom(3)]);
+    // The expected value lacks any padding that `_Atomic` adds, so it goes through a copy that has it.
+    const { type: plain } = args[2];
+    const place = emitPointee(f, args[1]);
+    const [desired, options] = [scratch(f, pointee, emit(f, args[2])), valuesFrom(3)];
+    const expected = scratch(f, pointee, load(f, place, plain));
+    const isDone = callBuiltin(b, generic, [object, expected, desired, ...options]);
+    b.if(b.not(isDone), () => store(f, place, plain, readScratch(f, expected)));
+    return isDone;
   }
   const given = generic === "__atomic_load" ? [] : [scratch(f, pointee, emit(f, args[1]))];
   const received = type.kind === "void" ? [] : [scratch(f, pointee)];

@@ -28,6 +28,8 @@ export class Frame {
   readonly target: Target;
   /** Where in the source the code that is being generated comes from. */
   offset = 0;
+  /** Nothing may come between a tail call and its return, not even the end of a lifetime. */
+  hasTailCall = false;
   debug: FunctionDebug | undefined = undefined;
   /** How the function returns. A macro's expansion has no `return`, and needs none. */
   readonly lowered: Lowered | undefined;

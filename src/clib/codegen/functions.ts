@@ -26,6 +26,7 @@ export function emitFunction(unit: Unit, fn: IRFunction, declaration: FunctionDe
   unit.module.define(fn, (b) => {
     const f = new Frame(unit, b, body.addressedLabels, lowered);
     f.offset = declaration.definitionOffset;
+    f.hasTailCall = body.hasTailCall;
     f.locatingErrors(declaration.source, () => {
       f.debug = unit.debug?.function(f, declaration, body);
       if (!type.naked) for (const [index, param] of body.params.entries()) receive(f, lowered, index, param);

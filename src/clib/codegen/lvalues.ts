@@ -68,11 +68,22 @@ export function inMemory(f: Frame, value: Result, type: CType): Place {
 export function variablePlace(f: Frame, variable: LocalVariable): Place {
   let place = f.variables.get(variable);
   if (!place) {
-    const align = Math.max(variable.align ?? 1, f.unit.shapes.alignOfVariable(variable.type));
+    const align = alignOfLocal(f, variable);
     place = { address: f.b.alloca(f.shape(variable.type).memory, { align, name: variable.name }), align };
     f.variables.set(variable, place);
   }
   return place;
+}
+
+/** Gives a variable memory that lasts until the builder's innermost scope ends. */
+export function allocateScoped(f: Frame, variable: LocalVariable): void {
+  const align = alignOfLocal(f, variable);
+  const { address } = f.b.variable(f.shape(variable.type).memory, { align, name: variable.name });
+  f.variables.set(variable, { address, align });
+}
+
+function alignOfLocal(f: Frame, { align = 1, type }: LocalVariable): number {
+  return Math.max(align, f.unit.shapes.alignOfVariable(type));
 }
 
 function staticPlace(f: Frame, variable: VariableDeclaration): Place {

@@ -1,6 +1,7 @@
 // Statements. Every jump goes to one of the builder's labels, so it runs the cleanups of the scopes that it leaves.
 import type { Label } from "../../build/scopes/labels.ts";
 import type {
+  Block,
   Call,
   Cleanup,
   Declaration,
@@ -21,11 +22,13 @@ import { emit, emitEffects, emitValue } from "./expressions.ts";
 import type { Frame } from "./frame.ts";
 import { emitReturn } from "./functions.ts";
 import { emitInitializer } from "./initializers.ts";
-import { variablePlace } from "./lvalues.ts";
+import { allocateScoped, variablePlace } from "./lvalues.ts";
 import { allocateArray, emitSize } from "./variable-lengths.ts";
 
 /** A case range of more values than this is tested by a comparison, in place of a case for each. */
 const MOST_CASES_IN_RANGE = 64n;
+/** Smaller variables mostly end up in registers, where lifetime markers would only slow the compiler. */
+const LEAST_SCOPED_SIZE = 32;
 
 export function emitStatements(f: Frame, statements: readonly Statement[]): void {
   for (const statement of statements) emitStatement(f, statement);
@@ -50,8 +53,8 @@ export function emitStatement(f: Frame, s: Statement): void {
       else emitEffects(f, s.value);
       break;
     case "block":
-      if (f.debug) f.debug.block(s, () => emitStatements(f, s.body));
-      else emitStatements(f, s.body);
+      if (f.debug) f.debug.block(s, () => emitBlock(f, s));
+      else emitBlock(f, s);
       break;
     case "declaration":
       emitDeclaration(f, s);
@@ -103,6 +106,23 @@ function hasLabel(s: Statement | undefined, countsCases: boolean): boolean {
     default:
       return false;
   }
+}
+
+/** Large variables get a scope of the builder's, so that those of different blocks can share stack. */
+function emitBlock(f: Frame, { body }: Block): void {
+  if (f.hasTailCall || f.b.isTerminated || !body.some((s) => declaresLarge(f, s))) {
+    emitStatements(f, body);
+    return;
+  }
+  f.b.scope(() => {
+    for (const s of body) if (declaresLarge(f, s)) allocateScoped(f, s.variable);
+    emitStatements(f, body);
+  });
+}
+
+function declaresLarge(f: Frame, s: Statement): s is Declaration {
+  // The unnamed one holds the value of a statement expression, and outlives the block.
+  return s.kind === "declaration" && s.variable.name !== "" && f.shape(s.variable.type).size >= LEAST_SCOPED_SIZE;
 }
 
 function emitDeclaration(f: Frame, { variable, initializer }: Declaration): void {
