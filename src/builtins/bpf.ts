@@ -1,4 +1,4 @@
-// BPF's "compile once, run everywhere": accesses and queries that the loader mends for the running kernel's types.
+// BPF's "compile once, run everywhere": accesses and queries that the loader adjusts for the running kernel's types.
 import { alignAfter } from "../abi/emit/memory.ts";
 import { memoryType } from "../abi/ir-types.ts";
 import { DebugInfo } from "../build/debug/debug-info.ts";

@@ -16,7 +16,7 @@ import {
   decay,
 } from "./types.ts";
 
-/** A type whose representation the target has settled, at its top level. */
+/** A type whose representation the target has determined, at its top level. */
 export type ResolvedType = Exclude<CType, CEnumType | CVaListType>;
 
 /** The IR type in which a floating type is held. */

@@ -4,9 +4,9 @@ import { requireInteger } from "../parse/constants.ts";
 import { FunctionDeclaration } from "../parse/entities.ts";
 import type { Parser } from "../parse/parser.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
-import { evaluate, strideOf } from "../syntax/evaluate.ts";
-import { type Expression, localVariable } from "../syntax/tree.ts";
+import type { Expression } from "../syntax/tree.ts";
 import { type CType, isInteger } from "../types.ts";
+import { atomicBuiltin } from "./atomic-builtins.ts";
 import { intrinsicSignature, librarySignature, withoutSize } from "./builtin-signatures.ts";
 import { argument, call, checkArgumentCount } from "./calls.ts";
 import {
@@ -21,11 +21,8 @@ import {
   sizeType,
   valueTypeOf,
 } from "./conversions.ts";
-import { complexPart, dereference } from "./objects.ts";
-import { arithmetic, assignment, unary, usualType } from "./operators.ts";
-
-const RELEASE = 3n;
-const SEQUENTIALLY_CONSISTENT = 5n;
+import { complexPart } from "./objects.ts";
+import { unary, usualType } from "./operators.ts";
 
 const NAMED_TYPES: Record<string, CType> = {
   void: c.void,
@@ -96,28 +93,33 @@ export function checkBuiltinCall(p: Parser, written: string, given: readonly Exp
   // The `__sync` builtins take a list of variables to protect, which means nothing.
   checkArgumentCount(p, name, given.length, wanted, name.startsWith("__sync_"), offset);
   const objects = params.includes("object") ? rvalue(p, given[params.indexOf("object")]).type : undefined;
-  const value = objects?.kind === "pointer" ? valueTypeOf(objects.pointee) : undefined;
-  let args = given.slice(0, wanted).map((e, index) => {
-    const word = params[index].replace("?", "");
-    const own = rvalue(p, e);
-    if (word === "constant") return integer(requireInteger(p, own), c.longLong, e.offset);
-    const isOfKind = KINDS[word];
-    if (!isOfKind) {
-      const type = typeNamed(p, word, value);
-      const isLoose = name.startsWith("__sync_") && word === "operand";
-      return isLoose ? cast(p, own, type, e.offset) : argument(p, own, type, name, index);
-    }
-    if (!isOfKind(own.type)) throw p.error(`argument ${index + 1} of '${name}' cannot be ${quoted(own)}`, e.offset);
-    return own;
-  });
+  const site = { name, value: objects?.kind === "pointer" ? valueTypeOf(objects.pointee) : undefined };
+  let args = given.slice(0, wanted).map((e, index) => checkArgument(p, site, params[index].replace("?", ""), e, index));
   if (params[0] === "real") {
     const common = usualType(p, args[0], args[1]);
     args = args.map((operand) => convert(p, operand, common.kind === "float" ? common : c.double));
   }
-  const type = typeNamed(p, result, value);
-  if (name.startsWith("__c11_")) return c11Atomic(p, name, args, type, offset);
-  if (name.startsWith("__sync_")) return syncAtomic(p, name, args, type, offset);
-  return plainBuiltin(p, name, args, type, offset);
+  const type = typeNamed(p, result, site.value);
+  return (name.startsWith("__builtin_") ? plainBuiltin : atomicBuiltin)(p, name, args, type, offset);
+}
+
+/** A call of a builtin. For an atomic one, `value` is the type of its object. */
+interface Site {
+  readonly name: string;
+  readonly value: CType | undefined;
+}
+
+/** An argument, as the word for its parameter in the signature demands. */
+function checkArgument(p: Parser, { name, value }: Site, word: string, e: Expression, index: number): Expression {
+  const own = rvalue(p, e);
+  if (word === "constant") return integer(requireInteger(p, own), c.longLong, e.offset);
+  const isOfKind = KINDS[word];
+  if (isOfKind?.(own.type)) return own;
+  if (isOfKind) throw p.error(`argument ${index + 1} of '${name}' cannot be ${quoted(own)}`, e.offset);
+  const type = typeNamed(p, word, value);
+  // These add to a pointer a value that has the pointer's type.
+  if (name.startsWith("__sync_") && word === "operand") return cast(p, own, type, e.offset);
+  return argument(p, own, type, name, index);
 }
 
 function libraryCall(p: Parser, name: string, args: readonly Expression[], offset: number): Expression {
@@ -126,75 +128,12 @@ function libraryCall(p: Parser, name: string, args: readonly Expression[], offse
   return call(p, { kind: "function", type: declaration.type, offset, declaration }, args, offset);
 }
 
-function builtin(name: string, args: readonly Expression[], type: CType, offset: number): Expression {
-  return { kind: "builtin", type, offset, name, args };
-}
-
 function plainBuiltin(p: Parser, name: string, args: Expression[], type: CType, offset: number): Expression {
   const [first] = args;
   if (/^__builtin_c(?:real|imag)/.test(name)) return complexPart(p, first, name.includes("imag"), offset);
   if (name.startsWith("__builtin_conj")) return unary(p, "~", first, offset);
   if (name === "__builtin_unpredictable" || name === "__builtin_extract_return_addr") return first;
-  if (name.startsWith("__builtin_signbit")) return builtin("__builtin_signbit", args, type, offset);
-  if (name === "__atomic_always_lock_free" || name === "__atomic_is_lock_free") {
-    const size = evaluate(first, p.target);
-    // Objects of these sizes are lock-free wherever there are atomics, and headers ask in constant expressions.
-    const isSmall = typeof size === "bigint" && [1n, 2n, 4n].includes(size) && evaluate(args[1], p.target) === 0n;
-    if (isSmall && !p.function) return integer(1n, c.bool, offset);
-  }
-  const node = builtin(name, args, type, offset);
+  const generic = name.startsWith("__builtin_signbit") ? "__builtin_signbit" : name;
+  const node: Expression = { kind: "builtin", type, offset, name: generic, args };
   return args.length > 0 && args.every(({ kind }) => kind === "integer") ? folded(p, node) : node;
-}
-
-/** Clang's builtins for `<stdatomic.h>`, as GCC's. */
-function c11Atomic(p: Parser, name: string, args: Expression[], type: CType, offset: number): Expression {
-  const operation = name.slice("__c11_atomic_".length);
-  const [object, operand] = args;
-  if (operation === "init") {
-    const plain = dereference(p, cast(p, object, pointerTo(p, operand.type), offset), offset);
-    return cast(p, { kind: "assign", type: operand.type, offset, target: plain, value: operand }, c.void, offset);
-  }
-  if (operation === "is_lock_free") {
-    return plainBuiltin(
-      p,
-      "__atomic_is_lock_free",
-      [object, convert(p, integer(0n, c.int, offset), c.voidPointer)],
-      type,
-      offset,
-    );
-  }
-  if (operation.startsWith("compare_exchange")) {
-    const isWeak = integer(BigInt(operation.endsWith("weak")), c.bool, offset);
-    return builtin("__atomic_compare_exchange_n", args.toSpliced(3, 0, isWeak), type, offset);
-  }
-  if (["load", "store", "exchange"].includes(operation)) return builtin(`__atomic_${operation}_n`, args, type, offset);
-  if (type.kind !== "pointer") return builtin(`__atomic_${operation}`, args, type, offset);
-  // C counts elements where GCC's builtin counts bytes.
-  const stride = integer(BigInt(strideOf(type.pointee, p.target)), operand.type, offset);
-  return builtin(`__atomic_${operation}`, args.with(1, arithmetic(p, "*", operand, stride, offset)), type, offset);
-}
-
-/** GCC's older atomic builtins, as its newer ones. */
-function syncAtomic(p: Parser, name: string, args: Expression[], type: CType, offset: number): Expression {
-  const operation = name.slice("__sync_".length);
-  const order = integer(SEQUENTIALLY_CONSISTENT, c.int, offset);
-  const [object, old, replacement] = args;
-  if (operation === "synchronize") return builtin("__atomic_thread_fence", [order], type, offset);
-  if (operation === "lock_release") {
-    const zero = cast(p, integer(0n, c.int, offset), dereference(p, object, offset).type, offset);
-    return builtin("__atomic_store_n", [object, zero, integer(RELEASE, c.int, offset)], type, offset);
-  }
-  if (!operation.endsWith("compare_and_swap")) {
-    const isSwap = operation === "swap" || operation === "lock_test_and_set";
-    const newer = isSwap ? "exchange_n" : operation.replace(/^fetch_and_/, "fetch_").replace(/_and_fetch$/, "_fetch");
-    return builtin(`__atomic_${newer}`, [...args, order], type, offset);
-  }
-  const variable = localVariable("expected", old.type, offset);
-  const expected: Expression = { kind: "variable", type: old.type, offset, variable };
-  const address: Expression = { kind: "address", type: pointerTo(p, old.type), offset, operand: expected };
-  const operands = [object, address, replacement, integer(0n, c.bool, offset), order, order];
-  const exchange = builtin("__atomic_compare_exchange_n", operands, c.bool, offset);
-  const effects = [assignment(p, expected, old, offset)];
-  if (operation.startsWith("bool")) return { kind: "comma", type, offset, effects, value: exchange };
-  return { kind: "comma", type, offset, effects: [...effects, exchange], value: rvalue(p, expected) };
 }

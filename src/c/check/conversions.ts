@@ -243,7 +243,7 @@ function haveOtherConventions(a: CFunctionType, b: CFunctionType, target: Target
   return first !== second;
 }
 
-/** Whether a pointer to one type may be assigned to a pointer to the other. Clang only warns of qualifiers and signs. */
+/** Whether pointers to these types may be assigned. Clang only warns of a change of qualifiers or sign. */
 function arePointeesAssignable({ scope, target }: Parser, from: CType, to: CType): boolean {
   if (from === to || from.kind === "void" || to.kind === "void") return true;
   // A header's macros get pointers from IR, which do not say what they point to.

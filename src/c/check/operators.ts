@@ -237,9 +237,8 @@ export function update(
   const oldValue = placeholder(type, offset);
   const operandValue = placeholder(operand.type, offset);
   // The placeholder does not show that the target is a bit-field, which decides how it is promoted.
-  const left = isInteger(type)
-    ? convert(p, oldValue, promotedType(target.type.kind === "atomic" ? oldValue : target, p.target))
-    : oldValue;
+  const promoted = promotedType(target.kind === "member" && isInteger(target.type) ? target : oldValue, p.target);
+  const left = convert(p, oldValue, promoted);
   const computed = arithmetic(p, operator, left, operand.kind === "integer" ? operand : operandValue, offset);
   const result = assignable(p, computed, type, "the assignment");
   return { kind: "update", type, offset, operator, target, operand, oldValue, operandValue, result, isPostfix };

@@ -1,4 +1,4 @@
-// `_Generic`, and the builtins that have a syntax of their own or are evaluated as they are read.
+// The builtins that have a syntax of their own or are evaluated as they are read.
 import { decodeFloat, type ExactFloat, encodeFloat } from "../../support/floats.ts";
 import { decodeText, encodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
@@ -33,7 +33,6 @@ import { parseTypeName } from "./declarators.ts";
 import { FunctionDeclaration } from "./entities.ts";
 import { afterLengths, parseArguments, parseAssignment, parseExpression, parseString } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
-import { startsType } from "./specifiers.ts";
 
 /** Reads what is between a builtin's parentheses. */
 type Reader = (p: Parser, offset: number) => Expression;
@@ -86,8 +85,8 @@ const READERS = new Map<string, Reader>(
 
 /** Whether irsmith can compile a builtin, for `__has_builtin`. */
 export function hasBuiltin(name: string, target?: Target): boolean {
-  if (target && name.startsWith("__builtin_arm_") && target.family !== "arm" && target.family !== "aarch64")
-    return false;
+  const mayBeArm = !target || target.family === "arm" || target.family === "aarch64";
+  if (name.startsWith("__builtin_arm_") && !mayBeArm) return false;
   return READERS.has(name) || FLOAT_CONSTANT.test(name) || hasSignature(name);
 }
 
@@ -300,37 +299,4 @@ function parseVaArg(p: Parser, offset: number): Expression {
   const isNarrow = type.kind === "integer" && (type.rank === "char" || type.rank === "short");
   const passed = isPromoted || isNarrow ? (type.kind === "float" ? c.double : c.int) : type;
   return afterLengths(p, mark, convert(p, listBuiltin("va_arg", passed, [list], offset), type));
-}
-
-/** Reads what follows `_Generic`. */
-export function parseGeneric(p: Parser): Expression {
-  const { offset } = p;
-  p.expect("(");
-  p.enter();
-  const controlling = startsType(p) ? concrete(parseTypeName(p), p.target) : parseValue(p).type;
-  const seen: CType[] = [];
-  let match: Expression | undefined;
-  let otherwise: Expression | undefined;
-  while (p.accept(",")) {
-    const at = p.offset;
-    const type = p.accept("default") ? undefined : parseTypeName(p);
-    p.expect(":");
-    const choice = parseAssignment(p);
-    // Headers name types that are distinct in GCC and that irsmith takes as one, such as float and _Float32.
-    const isRepeated = (other: CType) =>
-      !other.typedefName?.startsWith("_Float") && !!type && areCompatible(other, type, p.target);
-    if (
-      type ? !type.typedefName?.startsWith("_Float") && type.kind !== "unsupported" && seen.some(isRepeated) : otherwise
-    ) {
-      throw p.error("this _Generic has that choice already", at);
-    }
-    if (!type) otherwise = choice;
-    else if (type.kind !== "unsupported") seen.push(type);
-    if (type && type.kind !== "unsupported" && areCompatible(type, controlling, p.target)) match ??= choice;
-  }
-  p.leave();
-  p.expect(")");
-  const chosen = match ?? otherwise;
-  if (!chosen) throw p.error(`no choice of this _Generic matches '${spell(controlling)}'`, offset);
-  return chosen;
 }

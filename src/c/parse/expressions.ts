@@ -37,18 +37,19 @@ import {
 import type { CType } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
-import { implicitDeclaration, isBuiltinName, parseBuiltin, parseGeneric } from "./builtins.ts";
+import { implicitDeclaration, isBuiltinName, parseBuiltin } from "./builtins.ts";
 import { NULLPTR } from "./compatible.ts";
 import { plainConstant } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
 import { VariableDeclaration } from "./entities.ts";
+import { parseGeneric } from "./generic.ts";
 import { parseInitializer } from "./initializers.ts";
 import { parseCharacter, parseNumber, parseStrings } from "./literals.ts";
 import { MAX_NESTING, type Parser } from "./parser.ts";
 import { startsType, undeclared } from "./specifiers.ts";
 import { parseStatementExpression } from "./statements.ts";
 
-/** How tightly each binary operator binds. The assignments are below them all, and the rest of the punctuators are 0. */
+/** The operators between two operands, from the loosest to the tightest. Any other token has the precedence 0. */
 const BINARY_LEVELS = [
   "= += -= *= /= %= &= |= ^= <<= >>=",
   "?",

@@ -12,7 +12,7 @@ import {
   localVariable,
   type Statement,
 } from "../syntax/tree.ts";
-import { parseAttributes, requestedAlign, startsAttributes } from "./attributes.ts";
+import { requestedAlign, startsAttributes } from "./attributes.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { areCompatible } from "./compatible.ts";
 import { type Entry, parseEntry, skipStaticAssert, typedefOf } from "./declarations.ts";
@@ -31,13 +31,13 @@ export function startsDeclaration(p: Parser): boolean {
   const { kind, text } = p.token;
   if (kind === "keyword") return text === "_Static_assert";
   if (text === "__extension__" || startsAttributes(p)) {
-    let starts = false;
-    p.attempt(() => {
-      while (p.accept("__extension__"));
-      parseAttributes(p);
-      starts = startsDeclaration(p);
-      return undefined;
-    });
+    // Statements can start with these too, so what follows them decides.
+    const state = p.save();
+    while (p.is("__extension__") || startsAttributes(p)) {
+      if (p.is("[") || ["__attribute__", "__declspec"].includes(p.next().text)) p.skip();
+    }
+    const starts = startsDeclaration(p);
+    p.restore(state);
     return starts;
   }
   if (kind === "storage" || startsType(p)) return true;

@@ -116,7 +116,7 @@ export interface LocalVariable {
   initializer: Initializer | undefined;
 }
 
-/** What an object starts as: zero, and then these parts. They are in order of address, each after any that holds it. */
+/** What an object starts as: zero, and then these parts. They are in order of address, outer ones first. */
 export type Initializer = readonly InitializerPart[];
 
 export interface InitializerPart {
@@ -131,7 +131,7 @@ export interface InitializerPart {
   readonly constant: ConstantValue | undefined;
 }
 
-/** An integer or absolute pointer, a float, an address that the linker gives, or the elements of a vector or complex. */
+/** A bigint is an integer, or a pointer to an absolute address. `Elements` is a vector or a complex number. */
 export type ConstantValue = bigint | ExactFloat | Address | LabelDistance | Elements;
 
 export interface Address {

@@ -1,4 +1,5 @@
-// GCC's notation for inline assembly ("Extended Asm" in its manual), as LLVM's (LangRef, "Inline Assembler Expressions").
+// Translates GCC's notation for inline assembly ("Extended Asm" in its manual) to LLVM's ("Inline Assembler
+// Expressions" in LangRef).
 import { UnsupportedError, UsageError } from "../../support/errors.ts";
 import type { ProcessorFamily } from "../../target/features.ts";
 import type { Target } from "../../target/target.ts";

@@ -40,7 +40,7 @@ function lowerCall({ target, unit }: Frame, signature: CFunctionType, { args }: 
   return lower(signature, target, unit.nonCopyable, extras);
 }
 
-/** After a call that never returns, the block is left ended if `isStatement` says that no code of its expression follows. */
+/** With `isStatement`, no code of the same expression follows, so a call that never returns may end the block. */
 export function emitCall(f: Frame, call: Call, isStatement = false): Result {
   const signature = signatureOf(f, call);
   const lowered = lowerCall(f, signature, call);

@@ -90,7 +90,7 @@ function isRoot(unit: Unit, declaration: Declaration): boolean {
   return declaration.kind === "function" ? isExported(unit, declaration) : !declaration.static;
 }
 
-/** WebAssembly checks the signature of every call, so its C libraries reach each form of `main` by a name of its own. */
+/** WebAssembly checks the signature of every call, so its C libraries call each form of `main` by another name. */
 function nameWasmMain({ module, scope, globals }: Unit): void {
   const declaration = scope.functions.get("main");
   const main = declaration && globals.get(declaration);

@@ -24,7 +24,6 @@ import { decodeFloat } from "../../support/floats.ts";
 import { emit } from "./expressions.ts";
 import { Frame, type Lvalue, located, type Result } from "./frame.ts";
 import { emitInitializer } from "./initializers.ts";
-import { linkageOfFunction } from "./linkage.ts";
 import { emitLvalue, inMemory, isInMemory } from "./lvalues.ts";
 import { Unit } from "./unit.ts";
 
@@ -48,12 +47,6 @@ export class CodeGenerator {
     this.unit = new Unit(module, scope, { isProgram: false, nonCopyable });
   }
 
-  /** Whether the module gets a function's body from the header, and so needs no symbol for it from a library. */
-  definesFunction(name: string): boolean {
-    const declaration = this.unit.scope.functions.get(name);
-    return declaration !== undefined && linkageOfFunction(this.unit, declaration) !== undefined;
-  }
-
   /** Declares one of the header's functions. One that is static or inline is defined, with all that it needs. */
   function(name: string): IRFunction {
     return this.unit.global(this.unit.scope.functions.get(name) as FunctionDeclaration) as IRFunction;
@@ -75,8 +68,9 @@ export class CodeGenerator {
     const { expression, addressedLabels } = parseFragment(p, names);
     const { type } = expression;
     return this.emitAt(b, p, values, addressedLabels, (f) => {
-      if (type.kind === "function")
+      if (type.kind === "function") {
         return { type: rvalue(p, expression).type, value: emitLvalue(f, expression).address, isLvalue: false };
+      }
       if (isLvalue(expression) && type.kind !== "void") {
         const { address, align, volatile, bitRange } = emitLvalue(f, expression);
         const value = new CObject(b, asWritten(expression), { address, align, volatile }, bitRange);
@@ -109,7 +103,7 @@ export class CodeGenerator {
     };
   }
 
-  /** What a static object starts as, and its type, which the initialiser may complete. The IR type may be any of that size. */
+  /** What a static object starts as, in any IR type of its size. The initialiser may complete its C type. */
   constantInitializer(written: CType, p: Parser, bindings = NO_BINDINGS): { type: CType; value: Constant } {
     const { offset } = p;
     const { type, initializer } = parseStaticInitializer(p, written, this.bind(p, bindings).names);

@@ -64,7 +64,7 @@ export class Shapes {
     return isComplete(type) && type.kind !== "unsupported" ? this.of(type).align : 1;
   }
 
-  /** The alignment that a new variable gets. The x86-64 ABI promises 16 for large arrays (3.1.2), and it helps elsewhere. */
+  /** The alignment of a new variable. The x86-64 ABI promises 16 for large arrays (3.1.2), and that helps elsewhere. */
   alignOfVariable(type: CType): number {
     const { size, align } = this.of(type);
     const isLargeArray = type.kind === "array" && size >= 16;

@@ -1,18 +1,18 @@
 // Statements. Every jump goes to one of the builder's labels, so it runs the cleanups of the scopes that it leaves.
 import type { Label } from "../../build/scopes/labels.ts";
-import type {
-  Block,
-  Call,
-  Cleanup,
-  Declaration,
-  Expression,
-  If,
-  Loop,
-  Return,
-  Statement,
-  Switch,
+import {
+  type Block,
+  type Call,
+  type Cleanup,
+  type Declaration,
+  type Expression,
+  hasVariableSize,
+  type If,
+  type Loop,
+  type Return,
+  type Statement,
+  type Switch,
 } from "../../c/syntax/tree.ts";
-import { hasVariableSize } from "../../c/syntax/tree.ts";
 import { type ConstantInt, wrappedInt } from "../../ir/constants.ts";
 import { type IntegerType, ptr } from "../../ir/types.ts";
 import { emitAssembly } from "./assembly.ts";
