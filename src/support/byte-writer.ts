@@ -9,10 +9,12 @@ const FIRST_LIMIT = 1 << 10;
 export const SHORT_TEXT = 64;
 /** Room past the limit, so that a few short writes need one check before them and none between. */
 const SLACK = 8 * SHORT_TEXT;
+/** How many characters of a long string are written after each check for room. */
+const RUN = SLACK / 2;
 const HEX_DIGITS = "0123456789ABCDEF";
 
-const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
-const encoder = new TextEncoder();
+/** Whether a character needs no escape between double quotes. */
+const standsForItself = (code: number): boolean => code >= 0x20 && code < 0x7f && code !== 0x22 && code !== 0x5c;
 
 /** Whether a name can follow `%` or `@` without quotes. One that starts with a digit would read as a number. */
 export function isPlainName(name: string): boolean {
@@ -128,7 +130,7 @@ export class ByteWriter {
   release(preface: string): void {
     if (preface !== "") {
       this.flush();
-      this.heldPieces.unshift(encoder.encode(preface));
+      this.heldPieces.unshift(encodeText(preface));
     }
     this.heldFrom = undefined;
     if (this.heldPieces.length > 0) for (const piece of this.heldPieces.splice(0)) this.sink(piece);
@@ -160,17 +162,11 @@ export class ByteWriter {
   /** Writes text that is known to be ASCII. */
   ascii(text: string): void {
     const { buffer } = this;
-    const { length } = text;
-    let at = this.reserve();
-    if (length <= SHORT_TEXT) {
-      for (let index = 0; index < length; index++) buffer[at++] = text.charCodeAt(index);
+    for (let index = 0; index < text.length; ) {
+      const end = Math.min(text.length, index + RUN);
+      let at = this.reserve();
+      while (index < end) buffer[at++] = text.charCodeAt(index++);
       this.position = at;
-      return;
-    }
-    for (let start = 0; start < length; at = this.reserve()) {
-      const { written } = encoder.encodeInto(text.slice(start), buffer.subarray(at, BUFFER_SIZE + SHORT_TEXT));
-      this.position = at + written;
-      start += written;
     }
   }
 
@@ -194,9 +190,25 @@ export class ByteWriter {
   /** Writes text between double quotes, with LLVM's `\XX` escapes. */
   quoted(text: string): void {
     this.byte(0x22);
-    if (NEEDS_ESCAPE.test(text)) this.escapedBytes(encodeText(text));
-    else this.ascii(text);
+    const written = this.unescapedPrefix(text);
+    if (written < text.length) this.escapedBytes(encodeText(text.slice(written)));
     this.byte(0x22);
+  }
+
+  /** Writes text up to the first character that needs an escape, and gives that one's index. */
+  private unescapedPrefix(text: string): number {
+    const { buffer } = this;
+    let index = 0;
+    for (let end = 0; index === end && index < text.length; ) {
+      let at = this.reserve();
+      for (end = Math.min(text.length, index + RUN); index < end; index++) {
+        const code = text.charCodeAt(index);
+        if (!standsForItself(code)) break;
+        buffer[at++] = code;
+      }
+      this.position = at;
+    }
+    return index;
   }
 
   /** Writes bytes with LLVM's `\XX` escapes, and no quotes. */
@@ -205,7 +217,7 @@ export class ByteWriter {
   }
 
   private escapedByte(code: number): void {
-    if (code >= 0x20 && code < 0x7f && code !== 0x22 && code !== 0x5c) this.byte(code);
+    if (standsForItself(code)) this.byte(code);
     else if (code === 0x5c) this.ascii("\\\\");
     else this.hexEscape(code);
   }

@@ -1,4 +1,5 @@
 import { Block } from "../../ir/block.ts";
+import type { CallSite } from "../../ir/call-site.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import type { IRFunction } from "../../ir/function.ts";
@@ -13,7 +14,7 @@ import {
   MetadataValue,
   ValueMetadata,
 } from "../../ir/metadata.ts";
-import { voidType } from "../../ir/types.ts";
+import { metadataType, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { IN_FUNCTION } from "../abbreviations.ts";
@@ -50,9 +51,6 @@ export function pushAttachments(out: RecordWriter, tables: Tables, attachments: 
 /** Adds the nodes and strings that a function's body uses to the module's tables. */
 export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
   const { metadata } = tables;
-  const addOperand = (operand: Metadata): void => {
-    if (!isFunctionMetadata(operand)) metadata.add(operand);
-  };
   let lastLocation: MetadataNode | undefined;
   for (let block = owner.entry; block !== undefined; block = block.next) {
     for (let instruction = block.first; instruction !== undefined; instruction = instruction.next) {
@@ -67,16 +65,26 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
         metadata.add(location.fields[LOCATION.inlinedAt]);
       }
       if (extras !== null) {
-        addAttachments(tables, extras.attachments);
-        for (const record of instruction.debugRecords) record.operands.forEach(addOperand);
+        if (extras.attachments.length > 0) addAttachments(tables, extras.attachments);
+        for (const { operands } of instruction.debugRecords) {
+          for (let index = 0; index < operands.length; index++) addModuleMetadata(tables, operands[index]);
+        }
       }
-      if (instruction.info.form !== "call") continue;
+      if (!instruction.isCall || !mayTakeMetadata(instruction.site)) continue;
       for (let index = 1, count = instruction.operandCount; index < count; index++) {
         const operand = instruction.operand(index);
-        if (operand instanceof MetadataValue) addOperand(operand.metadata);
+        if (operand instanceof MetadataValue) addModuleMetadata(tables, operand.metadata);
       }
     }
   }
+}
+
+function mayTakeMetadata({ functionType, bundles }: CallSite): boolean {
+  return bundles.length > 0 || functionType.variadic || functionType.params.includes(metadataType);
+}
+
+function addModuleMetadata(tables: Tables, operand: Metadata): void {
+  if (!isFunctionMetadata(operand)) tables.metadata.add(operand);
 }
 
 /** Writes the bodies of functions, one after another. */
@@ -245,9 +253,11 @@ export class FunctionWriter extends InstructionWriter {
 
   private writeDebugRecord({ kind, operands }: DebugRecord): void {
     const { out } = this;
-    const [held] = operands;
+    const held = operands[0];
     const distance = kind === "value" && held instanceof ValueMetadata ? this.nextId - this.id(held.value) : 0;
-    for (const index of DEBUG_RECORD_ORDER[kind]) {
+    const order = DEBUG_RECORD_ORDER[kind];
+    for (let at = 0; at < order.length; at++) {
+      const index = order[at];
       out.push(index === 0 && distance > 0 ? distance : this.metadataId(operands[index]));
     }
     if (distance > 0) out.emitAs(IN_FUNCTION.plainDebugValue);
@@ -264,7 +274,7 @@ export class FunctionWriter extends InstructionWriter {
     let index = 0;
     for (let block = owner.firstBlock; hasInBody && block !== undefined; block = block.next) {
       for (let instruction = block.first; instruction !== undefined; instruction = instruction.next, index++) {
-        if (instruction.attachments.length === 0) continue;
+        if (instruction.notes === null || instruction.attachments.length === 0) continue;
         out.push(index);
         pushAttachments(out, tables, instruction.attachments);
         out.emit(METADATA.attachment);

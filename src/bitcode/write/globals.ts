@@ -18,6 +18,13 @@ import { byteLength, IdTable } from "./id-table.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
 
+interface Place {
+  readonly offset: number;
+  readonly size: number;
+}
+
+const NOWHERE: Place = { offset: 0, size: 0 };
+
 /** Writes the records of globals and of what they name, and gathers the string table. */
 export class GlobalWriter {
   private readonly out: RecordWriter;
@@ -25,7 +32,7 @@ export class GlobalWriter {
   private readonly sections = new IdTable<string>();
   private readonly collectors = new IdTable<string>();
   private readonly comdats = new IdTable<Comdat>();
-  private readonly offsets = new Map<string, number>();
+  private readonly places = new Map<string, Place>();
   private stringTableSize = 0;
 
   constructor(out: RecordWriter, tables: Tables) {
@@ -34,7 +41,7 @@ export class GlobalWriter {
   }
 
   get stringTable(): Uint8Array {
-    return encodeText([...this.offsets.keys()].join(""));
+    return encodeText([...this.places.keys()].join(""));
   }
 
   write(globals: readonly GlobalValue[]): void {
@@ -73,19 +80,21 @@ export class GlobalWriter {
   }
 
   private pushName(name: string): void {
-    this.out.push(this.offsetOf(name));
-    this.out.push(byteLength(name));
+    const { offset, size } = this.placeOf(name);
+    this.out.push(offset);
+    this.out.push(size);
   }
 
-  private offsetOf(name: string): number {
-    if (name === "") return 0;
-    let offset = this.offsets.get(name);
-    if (offset === undefined) {
-      offset = this.stringTableSize;
-      this.offsets.set(name, offset);
-      this.stringTableSize += byteLength(name);
+  /** Where a name is in the string table. */
+  private placeOf(name: string | undefined): Place {
+    if (name === undefined || name === "") return NOWHERE;
+    let place = this.places.get(name);
+    if (place === undefined) {
+      place = { offset: this.stringTableSize, size: byteLength(name) };
+      this.places.set(name, place);
+      this.stringTableSize += place.size;
     }
-    return offset;
+    return place;
   }
 
   private column(global: GlobalValue, column: GlobalColumn): number {
@@ -128,9 +137,9 @@ export class GlobalWriter {
           ? 0
           : attributes.id(new AttributeList(variable.attributes, AttributeSet.empty, []));
       case "partitionOffset":
-        return this.offsetOf(global.partition ?? "");
+        return this.placeOf(global.partition).offset;
       case "partitionSize":
-        return global.partition === undefined ? 0 : byteLength(global.partition);
+        return this.placeOf(global.partition).size;
       case "sanitizers":
         return variable.sanitizers.reduce((bits, flag) => bits | (1 << SANITIZER_FLAGS.indexOf(flag)), 0);
       case "callingConvention":

@@ -81,7 +81,10 @@ export class MetadataTable {
     let next = 0;
     while (node !== undefined) {
       const fields: MetadataField[] = node.fields;
-      while (next < fields.length && !(this.meet(fields[next]) && !(fields[next] as MetadataNode).distinct)) next++;
+      for (; next < fields.length; next++) {
+        const field = fields[next];
+        if (field !== null && typeof field !== "number" && this.meet(field) && !(field as MetadataNode).distinct) break;
+      }
       if (next < fields.length) {
         path.push(node);
         nextFields.push(next + 1);
@@ -99,7 +102,7 @@ export class MetadataTable {
     const { schema, fields } = node;
     if (schema !== null && schema !== debugNodes.DILocation) {
       const layout = this.layoutOf(node);
-      for (const index of layout.bounds) this.addInteger(fields[index]);
+      for (let at = 0; at < layout.bounds.length; at++) this.addInteger(fields[layout.bounds[at]]);
       if (hasComputedSize(node, layout)) for (const index of layout.sizes) this.addInteger(fields[index] || null);
     }
     if (node.distinct) return;
@@ -108,7 +111,7 @@ export class MetadataTable {
   }
 
   private placeExpression(node: MetadataNode): number {
-    const key = node.fields.join();
+    const key = node.fields.length === 0 ? "" : node.fields.join();
     const place = this.expressions.get(key) ?? this.uniqued.push(node) - 1;
     this.expressions.set(key, place);
     return place;
@@ -147,6 +150,6 @@ export class MetadataTable {
 
 /** Whether a node's size or offset is no plain integer, so that its record must hold both as metadata. */
 export function hasComputedSize({ fields }: MetadataNode, { sizes }: NodeLayout): boolean {
-  for (const index of sizes) if (!isInteger(fields[index] ?? 0)) return true;
+  for (let at = 0; at < sizes.length; at++) if (!isInteger(fields[sizes[at]] ?? 0)) return true;
   return false;
 }

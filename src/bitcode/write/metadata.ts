@@ -21,17 +21,23 @@ export function writeStrings(out: RecordWriter, strings: readonly string[]): voi
   out.emitBlob(IN_METADATA.strings, lengthBytes, bytes);
 }
 
-export function writeNode(out: RecordWriter, table: MetadataTable, node: MetadataNode): void {
+export function writeNodes(out: RecordWriter, table: MetadataTable, nodes: readonly MetadataNode[]): void {
+  for (let index = 0; index < nodes.length; index++) writeNode(out, table, nodes[index]);
+}
+
+function writeNode(out: RecordWriter, table: MetadataTable, node: MetadataNode): void {
   const { schema, fields, distinct } = node;
   if (schema === null) {
-    for (const field of fields) out.push(table.optionalId(field));
+    for (let index = 0; index < fields.length; index++) out.push(table.optionalId(fields[index]));
     out.emit(distinct ? METADATA.distinctTuple : METADATA.tuple);
     return;
   }
   const layout = table.layoutOf(node);
   const sizeBit = hasComputedSize(node, layout) ? layout.sizeBit : 0;
   out.push((distinct ? 1 : 0) | layout.version | sizeBit | (layout.flag >= 0 && fields[layout.flag] ? 2 : 0));
-  for (const { index, stored } of layout.columns) {
+  const { columns } = layout;
+  for (let column = 0; column < columns.length; column++) {
+    const { index, stored } = columns[column];
     const field = fields[index];
     if (stored === STORED.node || stored === STORED.bound) out.push(table.optionalId(field));
     else if (stored === STORED.string) out.push(field === "" ? 0 : table.optionalId(field));

@@ -17,7 +17,7 @@ import { MAGIC } from "../magic.ts";
 import { ConstantWriter } from "./constants.ts";
 import { addAttachments, addBodyMetadata, FunctionWriter, pushAttachments } from "./function.ts";
 import { GlobalWriter, writeText } from "./globals.ts";
-import { writeNode, writeStrings } from "./metadata.ts";
+import { writeNodes, writeStrings } from "./metadata.ts";
 import { RecordWriter } from "./record-writer.ts";
 import { Tables } from "./tables.ts";
 
@@ -142,8 +142,8 @@ function writeMetadata(out: RecordWriter, tables: Tables, globals: readonly Glob
     out.push(id);
     out.emit(METADATA.value);
   }
-  for (const node of metadata.distinct) writeNode(out, metadata, node);
-  for (const node of metadata.uniqued) writeNode(out, metadata, node);
+  writeNodes(out, metadata, metadata.distinct);
+  writeNodes(out, metadata, metadata.uniqued);
   for (const [name, nodes] of module.namedMetadata) {
     writeText(out, METADATA.name, name);
     for (const node of nodes) out.push(metadata.id(node));

@@ -14,6 +14,7 @@ import {
 import { Argument, type IRFunction } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
+import { Instruction } from "../../ir/instruction.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { i32, i64, ptr, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
@@ -100,7 +101,7 @@ export class ValueTable {
 
   /** Numbers a constant, after those that it is made of, unless it has a number. Other values are left alone. */
   addConstant(value: Value): void {
-    if (this.find(value) >= 0) return;
+    if (value instanceof Instruction || this.find(value) !== NONE) return;
     if (value instanceof ConstantInt) this.addInteger(value);
     else if (value instanceof ConstantMarker || value instanceof ConstantFloat) this.add(value);
     else if (value instanceof CompoundConstant) this.addCompound(value);
