@@ -75,6 +75,7 @@ export class Copier {
     } else if (from instanceof IRFunction && to instanceof IRFunction) {
       to.callingConvention = from.callingConvention;
       to.gc = from.gc;
+      to.lacksTargetDefaults = from.lacksTargetDefaults;
       to.preferredAlign = from.preferredAlign;
       to.attributes = this.attributes(from.attributes);
     }

@@ -73,6 +73,8 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   released = false;
   /** @internal Set once a `blockaddress` of one of its blocks is made. */
   hasBlockAddresses = false;
+  /** @internal Set if a builder defined it while its module had no target to take default attributes from. */
+  lacksTargetDefaults = false;
   private attributeList: AttributeList = AttributeList.empty;
 
   /** @internal */
