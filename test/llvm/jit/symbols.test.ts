@@ -88,11 +88,11 @@ describe("a program gives what it gives when it is linked", () => {
     for (const name of ["libparts.a", "libthin.a"]) await expectAsLinked(main, [library(name, sources, ["-g"])]);
   });
 
-  test("Lua, from its static library", async () => {
+  test("Lua, from its static library and a linker script", async () => {
     const main = irOf(`#include <lua5.4/lauxlib.h>\n#include <lua5.4/lualib.h>
       int main(void) { lua_State *L = luaL_newstate(); luaL_openlibs(L);
         return luaL_dostring(L, "print(2^10, pcall(error, 'x')) io.stdout:write(('%5.1f'):format(math.pi))"); }`);
-    await expectAsLinked(main, ["/usr/lib/x86_64-linux-gnu/liblua5.4.a"]);
+    await expectAsLinked(main, ["/usr/lib/x86_64-linux-gnu/liblua5.4.a", "/usr/lib/x86_64-linux-gnu/libm.so"]);
   });
 
   test("thread-local variables, of the module and of a library", async () => {

@@ -64,6 +64,20 @@ test.each([
   },
 );
 
+test("objects that each have a local symbol of one name keep their own", async () => {
+  const folder = scratchFolder();
+  const libraries = ["first", "second"].map((name, index) => {
+    const input = `double ${name}(void) { return ${index}.5; }`;
+    tool("gcc", ["-xc", "-c", "-o", join(folder, `${name}.o`), "-"], { input });
+    return join(folder, `${name}.o`);
+  });
+  const machine = createNativeMachine(new Loader(undefined, { isContiguous: true, linksObjects: true }));
+  const module = parseModule(
+    cToIR("double first(void), second(void); double sum(void) { return first() + second(); }", "x86_64-linux-gnu"),
+  );
+  expect((await jitOn({ ...nodeHost, nativeMachine: () => machine }, module, { libraries })).functions.sum()).toBe(2);
+});
+
 test.each(["arm64-apple-macosx12", "x86_64-apple-macosx12", "x86_64-pc-windows-msvc", "aarch64-pc-windows-msvc"])(
   "for %s the runtime compiles, and nothing needs the system's thread-local storage",
   (triple) => {

@@ -1,11 +1,6 @@
 import { test } from "vitest";
-import { nodeHost } from "../../../src/run/node-host.ts";
-import { checkRandomValues, describeValues } from "../../run/jit-values-suite.ts";
+import { checkRandomValues, describeValues } from "./values-suite.ts";
 
-const compiler = () => nodeHost.toolchain(undefined, "compile").compiler;
+describeValues("jit", 40);
 
-describeValues("jit", compiler, 40);
-
-test.each([2, 3])("random types behave as they do in C, from seed %i", (seed) =>
-  checkRandomValues(compiler(), seed, 40),
-);
+test.each([2, 3])("random types behave as they do in C, from seed %i", (seed) => checkRandomValues("jit", seed, 40));

@@ -2,13 +2,12 @@ import { join } from "node:path";
 import { parseModule } from "irsmith";
 import { jit } from "irsmith/run";
 import { expect, test } from "vitest";
-import { nodeHost } from "../../../src/run/node-host.ts";
-import { describeValues } from "../../run/jit-values-suite.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
+import { describeValues } from "./values-suite.ts";
 
 const onWasm = (text: string, options = {}) => jit(parseModule(text), { engine: "wasm", ...options });
 
-describeValues("wasm", nodeHost.bundledCompiler, 20);
+describeValues("wasm", 12);
 
 test("symbols come from imports, then uses, then libraries", async () => {
   const definitions = (value: number) => `

@@ -100,6 +100,15 @@ function rankOf({ section, binding }: ElfSymbol): number {
   return binding === STB.GLOBAL && (section === "absolute" || section.group === undefined) ? STRONG : 1;
 }
 
+/** LLVM's older linker looks even local symbols up by name, and each object has its own ".LC0". */
+function makeNamesUnique(locals: readonly ElfSymbol[], globalNames: Iterable<string>): void {
+  const taken = new Set(globalNames);
+  for (const [index, symbol] of locals.entries()) {
+    while (symbol.name !== "" && taken.has(symbol.name)) symbol.name += `.${index}`;
+    taken.add(symbol.name);
+  }
+}
+
 /** `isOverridden` tells the definitions, by their object's index, that give way to one outside these objects. */
 export function mergeObjects(
   inputs: readonly ElfObject[],
@@ -165,6 +174,7 @@ export function mergeObjects(
       });
     }
   }
+  makeNamesUnique(locals, globals.keys());
   const symbols = [...locals, ...[...globals.values()].map(({ symbol }) => symbol)];
   return { object: { name: inputs[0].name, header, machine, sections, symbols }, pieces };
 }

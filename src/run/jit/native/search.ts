@@ -8,9 +8,11 @@ import { EXIT_HANDLER_SYMBOLS } from "../runtime/exit-handlers.ts";
 import { DESCRIPTOR_FIELDS, DESCRIPTOR_PREFIX } from "../runtime/thread-locals.ts";
 import { findSystemSymbol, isSystemSymbol, systemArchives, systemFunction } from "./c-library.ts";
 import { cString, pointerArray } from "./foreign.ts";
-import { type Archive, openArchive, openLibrary, type SharedLibrary, type UserLibrary } from "./user-libraries.ts";
+import { type Archive, openArchive, openLibraries, type SharedLibrary, type UserLibrary } from "./user-libraries.ts";
 
 const RTLD_NOW = 2;
+/** Libraries that are searched in any case, and that on some systems have no file of their own. */
+const ALWAYS_LINKED = ["c", "m", "gcc", "gcc_s"];
 
 /** An address in memory already, an object file to link, or the module's own copy of `exitHandlersIR`. */
 export type Found = bigint | ElfObject | "exit handlers";
@@ -45,7 +47,10 @@ export class SymbolSearch {
     this.#linksObjects = system.linksObjects;
     this.#findInRuntime = (name) => system.findInRuntime(name);
     this.#given = request.lookUp;
-    const libraries = [...new Set(request.libraries)].map((name) => openLibrary(name, system.linksObjects));
+    const libraries = openLibraries(
+      request.libraries.filter((name) => !ALWAYS_LINKED.includes(name)),
+      system.linksObjects,
+    );
     this.#libraries = libraries;
     this.objects = libraries.flatMap((library) => (library.kind === "object" ? [library.object] : []));
   }

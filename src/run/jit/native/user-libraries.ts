@@ -2,6 +2,7 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UnsupportedError } from "../../../support/errors.ts";
+import { decodeText } from "../../../support/text.ts";
 import { isLibraryPath } from "../../compiler.ts";
 import { ToolError } from "../../errors.ts";
 import { type Library, loadKoffi } from "../../native/koffi.ts";
@@ -103,8 +104,29 @@ function* filesFor(name: string): Iterable<string> {
 /** A shared library stays open until the process ends. */
 const sharedLibraries = new Map<string, SharedLibrary>();
 
-/** Opens a library named as for `-l`, or by its path. `linksObjects` says whether a static one will do. */
-export function openLibrary(name: string, linksObjects: boolean): UserLibrary {
+/** The libraries that a linker script such as libm.so stands for, if a path is one. */
+function scriptInputs(path: string): string[] | undefined {
+  const head = decodeText(headOf(path));
+  if (!/^\s*(\/\*|INPUT|GROUP|OUTPUT_FORMAT)/.test(head)) return undefined;
+  const commands = decodeText(read(path)).replace(/\/\*.*?\*\/|OUTPUT_FORMAT\s*\(.*?\)/gs, "");
+  const words = commands.split(/[\s(),]+/).filter((word) => !["", "INPUT", "GROUP", "AS_NEEDED"].includes(word));
+  const beside = (file: string) => resolve(dirname(path), file);
+  return words.map((word) => (word.startsWith("-l") ? word.slice(2) : existsSync(beside(word)) ? beside(word) : word));
+}
+
+/** Opens libraries named as for `-l`, or by their paths. `linksObjects` says whether static ones will do. */
+export function openLibraries(names: readonly string[], linksObjects: boolean): UserLibrary[] {
+  const seen = new Set<string>();
+  const open = (name: string): UserLibrary[] => {
+    if (seen.has(name)) return [];
+    seen.add(name);
+    const inputs = isLibraryPath(name) ? scriptInputs(name) : undefined;
+    return inputs?.flatMap(open) ?? [openLibrary(name, linksObjects)];
+  };
+  return names.flatMap(open);
+}
+
+function openLibrary(name: string, linksObjects: boolean): UserLibrary {
   const path = existsSync(name) ? resolve(name) : name;
   let firstError: string | undefined;
   for (const file of isLibraryPath(name) ? [path] : filesFor(name)) {

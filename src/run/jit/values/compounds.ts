@@ -158,7 +158,7 @@ function compoundCodec(layout: Layout): Codec {
       assign(object, key, now);
     }
     if (object !== value) remember(object, after, start, loan);
-    else if (!isShared) remember(object, after, start, loan, (index) => current.has(index));
+    else if (current.size > 0 && !isShared) remember(object, after, start, loan, (index) => current.has(index));
     return object;
   }
 

@@ -1,9 +1,10 @@
 // Tells the kinds of JavaScript object apart by their tags. `instanceof` fails on objects from another realm, as in Jest.
 
-const tagOf = (value: unknown) => Object.prototype.toString.call(value).slice("[object ".length, -1);
+const tagOf = (value: unknown): string =>
+  String((value as { [Symbol.toStringTag]?: string } | undefined)?.[Symbol.toStringTag]);
 
 export const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
-export const isBuffer = (value: unknown): value is ArrayBufferLike => /^(Shared)?ArrayBuffer$/.test(tagOf(value));
+export const isBuffer = (value: unknown): value is ArrayBufferLike => tagOf(value).endsWith("ArrayBuffer");
 export const isBytes = (value: unknown): value is Uint8Array => tagOf(value) === "Uint8Array";
 export const holdsFloats = (array: Uint8Array): boolean => tagOf(array).startsWith("Float");
 
@@ -18,8 +19,4 @@ export function isCopied(value: unknown): value is object {
 
 export function bytesOf(view: ArrayBufferView, offset = 0, length = view.byteLength - offset): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset + offset, length);
-}
-
-export function copyOf(view: DataView): DataView {
-  return new DataView(bytesOf(view).slice().buffer);
 }

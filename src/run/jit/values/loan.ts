@@ -1,6 +1,6 @@
 import type { Machine } from "../machine.ts";
 import { type Codec, Mismatch, updated } from "./codecs.ts";
-import { bytesOf, copyOf, isTypedArray } from "./kinds.ts";
+import { bytesOf, isTypedArray } from "./kinds.ts";
 import { Survey } from "./survey.ts";
 
 /** The most that a type may be aligned to. A buffer of JavaScript's is aligned to 16 bytes. */
@@ -22,6 +22,8 @@ interface Home {
   readonly view: DataView;
   /** The bytes as JavaScript last wrote or read them. */
   known: DataView;
+  /** Room for the next `known`. A buffer is slow to make. */
+  spare: DataView;
   /** The calls that are using it. A callback or an asynchronous call can make that more than one. */
   borrowers: number;
 }
@@ -125,9 +127,11 @@ export class Loan {
     }
     const mayBeOverAligned = codec.size % 32 === 0;
     const buffer = new ArrayBuffer(Math.max(codec.size, 1) + (mayBeOverAligned ? WIDEST_ALIGNMENT : 0));
+    const copies = new ArrayBuffer(2 * codec.size);
     const gap = mayBeOverAligned ? Number(-this.#baseOf(buffer) & BigInt(WIDEST_ALIGNMENT - 1)) : 0;
     const view = new DataView(buffer, gap, codec.size);
-    const home = { codec, view, known: view, borrowers: 0 };
+    const [known, spare] = [new DataView(copies, 0, codec.size), new DataView(copies, codec.size)];
+    const home = { codec, view, known, spare, borrowers: 0 };
     homes.set(object, home);
     return home;
   }
@@ -136,11 +140,12 @@ export class Loan {
   fill(): void {
     for (let next = this.#unfilled.pop(); next; next = this.#unfilled.pop()) {
       const [object, home] = next;
-      const written = copyOf(home.known);
+      const { known, spare: written, view } = home;
+      bytesOf(written).set(bytesOf(known));
       home.codec.write(written, 0, object, this);
-      if (home.borrowers === 1) bytesOf(home.view).set(bytesOf(written));
-      else copyChanges(bytesOf(written), bytesOf(home.known), bytesOf(home.view));
-      home.known = written;
+      if (home.borrowers === 1) bytesOf(view).set(bytesOf(written));
+      else copyChanges(bytesOf(written), bytesOf(known), bytesOf(view));
+      [home.known, home.spare] = [written, known];
     }
   }
 
@@ -211,9 +216,10 @@ export class Loan {
       }
     }
     for (const [object, { home }] of this.#copies) {
-      const change = { before: home.known, after: copyOf(home.view), loan: this };
-      home.known = change.after;
-      updated(home.codec, change, 0, object);
+      const { known: before, spare: after } = home;
+      bytesOf(after).set(bytesOf(home.view));
+      [home.known, home.spare] = [after, before];
+      updated(home.codec, { before, after, loan: this }, 0, object);
     }
   }
 

@@ -3,21 +3,22 @@
 import { runInNewContext } from "node:vm";
 import { parseModule } from "irsmith";
 import { c } from "irsmith/c";
-import { type Jit, jit } from "irsmith/run";
+import { defaultTarget, type Jit, jit } from "irsmith/run";
 import { beforeAll, describe, expect, test } from "vitest";
-import type { Compiler } from "../../src/run/compiler.ts";
-import { ValueCases } from "../support/jit-values.ts";
+import { ValueCases } from "../../support/jit-values.ts";
+import { tool } from "../../support/tools.ts";
 
-async function jitC(compiler: Compiler, header: string, source: string): Promise<Jit> {
-  const args = ["-S", "-emit-llvm", "-fPIC", "-w", "values.c"];
-  const text = await compiler.invoke({ action: "compile", args, inputs: { "values.c": source }, output: "values.ll" });
-  return jit(parseModule(text), { declarations: header, level: 0 });
+type Engine = "jit" | "wasm";
+
+function jitC(engine: Engine, header: string, input: string): Promise<Jit> {
+  const args = [`--target=${defaultTarget({ engine }).triple}`, "-xc", "-S", "-emit-llvm", "-fPIC", "-w", "-o-", "-"];
+  return jit(parseModule(tool("clang-22", args, { input }).stdout), { declarations: header, level: 0 });
 }
 
 /** Sends `count` random types through identity and mutating functions, and compares each step with C. */
-export async function checkRandomValues(compiler: Compiler, seed: number, count: number) {
+export async function checkRandomValues(engine: Engine, seed: number, count: number) {
   const { header, source, cases } = new ValueCases(seed, count);
-  const compiled = await jitC(compiler, header, source);
+  const compiled = await jitC(engine, header, source);
   const f = compiled.functions;
   for (const { name, steps, create } of cases) {
     const expected = new BigUint64Array(2 * steps.length);
@@ -89,16 +90,16 @@ const SOURCE = `${HEADER}
   int fire_pair(point (*other)(point)) { return kept_pair((point){ 1, 2 }).x; }
   value *shared(void) { static value v = { 1, .d = 0.1 }; return &v; }`;
 
-export function describeValues(engine: "jit" | "wasm", compiler: () => Compiler, randomTypes: number) {
+export function describeValues(engine: Engine, randomTypes: number) {
   describe(`values on the ${engine} engine`, () => {
     let compiled: Jit;
     let f: Jit["functions"];
     beforeAll(async () => {
-      compiled = await jitC(compiler(), HEADER, SOURCE);
+      compiled = await jitC(engine, HEADER, SOURCE);
       f = compiled.functions;
     }, 90_000);
 
-    test("random types behave as they do in C", () => checkRandomValues(compiler(), 1, randomTypes));
+    test("random types behave as they do in C", () => checkRandomValues(engine, 1, randomTypes));
 
     test("an object is one address, by itself or inside another", () => {
       const line = { from: { x: 0, y: 0 }, to: { x: 0, y: 0 } };
