@@ -114,6 +114,24 @@ describe("a program gives what it gives when it is linked", () => {
     await expectAsLinked(main, [shared]);
   });
 
+  test("thread-local variables of object files and archives", async () => {
+    const flags = ["-fPIC", "-g"];
+    const shared = library("libslot.so", "__thread int in_library = 8;");
+    const object = library(
+      "slots.o",
+      `extern __thread int in_module, in_library, in_archive;
+      __thread const char *text = "text"; static __thread int first = 1, zeros[50]; static __thread _Alignas(64) char last;
+      int step(void) { return first++ + ++zeros[49] + last++ + (long)&last % 64 + in_module++ * 10 + in_library++ * 100 + in_archive++ * 1000; }`,
+      flags,
+    );
+    const archive = library("libslots.a", ["__thread int in_archive = 2;", "__thread int only_zero;"], flags);
+    const main = irOf(`#include <pthread.h>\n#include <stdio.h>
+      __thread int in_module = 3; extern __thread int in_archive, only_zero; extern __thread const char *text; int step(void);
+      void *work(void *unused) { int sum = step(); printf("%d %d %d %d %s\\n", sum, in_module, in_archive, only_zero++, text++); return 0; }
+      int main(void) { work(0); pthread_t thread; pthread_create(&thread, 0, work, 0); pthread_join(thread, 0); work(0); }`);
+    await expectAsLinked(main, [object, archive, shared]);
+  });
+
   test("C++ with exceptions, streams and thread-local objects", async () => {
     const source = readFileSync(new URL("../../fixtures/split/program.cpp", import.meta.url), "utf8");
     const extra =

@@ -12,9 +12,8 @@ import {
   STB,
   STT,
 } from "./object.ts";
+import { R_X86_64 } from "./x86-64.ts";
 
-/** x86-64 psABI, "Relocation Types". */
-const R = { ABSOLUTE_64: 1, PC32: 2, PLT32: 4, ABSOLUTE_32: 10, ABSOLUTE_32S: 11 };
 const OPCODE = { mov: 0x8b, lea: 0x8d, call: 0xe8, jmp: 0xe9 };
 /** A displacement counts from its own end. */
 const TO_END = -4n;
@@ -25,7 +24,7 @@ const STREAMS = ["stdin", "stdout", "stderr"];
 export function refuseFixedAddresses(object: ElfObject): void {
   if (object.machine !== EM.X86_64) return;
   const isFixed = ({ type, symbol }: ElfRelocation) =>
-    (type === R.ABSOLUTE_32 || type === R.ABSOLUTE_32S) && symbol?.section !== "absolute";
+    (type === R_X86_64.ABSOLUTE_32 || type === R_X86_64.ABSOLUTE_32S) && symbol?.section !== "absolute";
   if (!object.sections.some((section) => isLoaded(section) && section.relocations.some(isFixed))) return;
   throw new UnsupportedError(`${object.name} is not position-independent, as the JIT needs. Compile it with -fPIC.`);
 }
@@ -39,11 +38,11 @@ export function reachFarSymbols(object: ElfObject, readPointer: (name: string) =
     if (data === undefined || !(flags & SHF.EXECINSTR)) continue;
     for (const relocation of relocations) {
       const { type, symbol, offset, addend } = relocation;
-      if (type !== R.PC32 || symbol?.section !== "undefined") continue;
+      if (type !== R_X86_64.PC32 || symbol?.section !== "undefined") continue;
       const opcode = (data[offset - 1] & 0xc7) === 0x05 ? data[offset - 2] : data[offset - 1];
       const stream = STREAMS.includes(symbol.name) ? readPointer(symbol.name) : undefined;
       if (data[offset - 1] === OPCODE.call || data[offset - 1] === OPCODE.jmp) {
-        relocation.type = R.PLT32;
+        relocation.type = R_X86_64.PLT32;
       } else if (opcode === OPCODE.lea) {
         data[offset - 2] = OPCODE.mov;
         loads.push({ relocation, symbol, value: addend - TO_END });
@@ -61,7 +60,7 @@ export function reachFarSymbols(object: ElfObject, readPointer: (name: string) =
   for (const [index, { relocation, symbol, value }] of loads.entries()) {
     const offset = index * values.BYTES_PER_ELEMENT;
     if (symbol === undefined) values[index] = value;
-    else section.relocations.push({ offset, type: R.ABSOLUTE_64, symbol, addend: value });
+    else section.relocations.push({ offset, type: R_X86_64.ABSOLUTE_64, symbol, addend: value });
     Object.assign(relocation, { symbol: start, addend: BigInt(offset) + TO_END });
   }
 }

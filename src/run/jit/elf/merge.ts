@@ -4,6 +4,7 @@ import { alignTo } from "../../../support/alignment.ts";
 import { UnsupportedError } from "../../../support/errors.ts";
 import { ToolError } from "../../errors.ts";
 import { type ElfObject, type ElfSection, type ElfSymbol, isLoaded, SHF, SHT, STB, STT } from "./object.ts";
+import { refuseThreadLocal } from "./thread-locals.ts";
 
 /** With `-ffunction-sections`, and for comdats, each symbol has a section of its own under one of these. */
 const FAMILY = /^\.(text|rodata|data\.rel\.ro|data|bss|gcc_except_table|init_array|fini_array|ctors|dtors)(?=\.|$)/;
@@ -41,12 +42,7 @@ function keptSections(object: ElfObject, seenGroups: Set<string>): ElfSection[] 
 function refuseUnloadable(object: ElfObject, machine: number): void {
   if (object.machine !== machine) throw new ToolError(`${object.name} was compiled for another kind of processor.`);
   const threadLocal = object.symbols.find(({ type, name }) => type === STT.TLS && name !== "");
-  if (threadLocal !== undefined) {
-    throw new UnsupportedError(
-      `${object.name} has machine code for the thread-local variable "${threadLocal.name}", which only the system's ` +
-        "loader can set up. Give the JIT that code as a shared library, or as IR.",
-    );
-  }
+  if (threadLocal !== undefined) refuseThreadLocal(object, threadLocal.name);
   const legacy = object.sections.find(({ name, size }) => (name === ".init" || name === ".fini") && size > 0);
   if (legacy !== undefined) {
     throw new UnsupportedError(`${object.name} has code in the section ${legacy.name}, which the JIT does not run.`);

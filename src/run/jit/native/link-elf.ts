@@ -1,6 +1,6 @@
 // Makes one object file of a module and what it needs from static libraries, with nothing left that ORC would ignore.
 import { reachFarSymbols, refuseFixedAddresses } from "../elf/far-symbols.ts";
-import { mergeObjects } from "../elf/merge.ts";
+import { mergeObjects, type Piece } from "../elf/merge.ts";
 import { defineSymbol, type ElfObject, type ElfSection, isDefinedGlobal, isLoaded, STB } from "../elf/object.ts";
 import {
   defineSectionBounds,
@@ -9,7 +9,9 @@ import {
   type StructorSlot,
   structorSlots,
 } from "../elf/start-up.ts";
+import { DESCRIPTOR_SECTION } from "../elf/thread-locals.ts";
 import { unresolved } from "../machine.ts";
+import { DESCRIPTOR_PREFIX } from "../runtime/thread-locals.ts";
 import { readPointer } from "./foreign.ts";
 import type { SymbolSearch } from "./search.ts";
 
@@ -27,6 +29,8 @@ export interface ElfProgram {
   readonly markers: ReadonlyMap<ElfSection, string>;
   readonly structors: readonly StructorSlot[];
   readonly ifuncs: readonly IndirectFunction[];
+  /** Where the descriptors are of the object files' blocks of thread-local variables. */
+  readonly threadLocalBlocks: readonly Piece[];
   readonly hasExitHandlers: boolean;
 }
 
@@ -85,7 +89,18 @@ export function linkElf(units: readonly ElfObject[], search: SymbolSearch, exitH
   }
   const own = inputs.filter((input) => input !== handlers && !search.systemObjects.has(input));
   const names = own.flatMap(({ symbols }) => symbols.filter(isDefinedGlobal).map(({ name }) => name));
-  const exported = new Set(names.filter((name) => !name.startsWith("irsmith.") && !imported.has(name)));
+  const isUsers = (name: string) => !name.startsWith("irsmith.") || name.startsWith(DESCRIPTOR_PREFIX);
+  const exported = new Set(names.filter((name) => isUsers(name) && !imported.has(name)));
+  const threadLocalBlocks = pieces.filter(({ input }) => input.name === DESCRIPTOR_SECTION);
   const structors = structorSlots(pieces);
-  return { object, imported, exported, markers, structors, ifuncs, hasExitHandlers: handlers !== undefined };
+  return {
+    object,
+    imported,
+    exported,
+    markers,
+    structors,
+    ifuncs,
+    threadLocalBlocks,
+    hasExitHandlers: handlers !== undefined,
+  };
 }

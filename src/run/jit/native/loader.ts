@@ -11,7 +11,7 @@ import { BFLOAT_HELPERS, bfloatHelpersIR } from "../runtime/bfloat.ts";
 import { exitHandlersIR } from "../runtime/exit-handlers.ts";
 import { fatalErrorsIR, GUARD } from "../runtime/fatal-errors.ts";
 import { MICROSOFT_STDIO, microsoftStdioIR } from "../runtime/microsoft-stdio.ts";
-import { ADDRESS_FUNCTION, RELEASE_FUNCTION, threadLocalsIR } from "../runtime/thread-locals.ts";
+import { ADDRESS_FUNCTION, MEMBER_FUNCTION, RELEASE_FUNCTION, threadLocalsIR } from "../runtime/thread-locals.ts";
 import { CodeGenerator, type Compiled } from "./code-generator.ts";
 import { functionAt, PROCEDURE, TAKES_POINTER } from "./foreign.ts";
 import { linkElf } from "./link-elf.ts";
@@ -28,7 +28,7 @@ interface RuntimePart {
 }
 
 const RUNTIME_PARTS: readonly RuntimePart[] = [
-  { symbols: [ADDRESS_FUNCTION, RELEASE_FUNCTION], level: 1, ir: threadLocalsIR },
+  { symbols: [ADDRESS_FUNCTION, MEMBER_FUNCTION, RELEASE_FUNCTION], level: 1, ir: threadLocalsIR },
   { symbols: BFLOAT_HELPERS, level: 1, ir: bfloatHelpersIR },
   { symbols: MICROSOFT_STDIO, level: 0, ir: microsoftStdioIR, isFor: ({ objectFormat }) => objectFormat === "coff" },
 ];

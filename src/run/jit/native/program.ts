@@ -1,5 +1,6 @@
 // Gets a linked module ready to run, and finds what has to be called at its start and its end.
 import type { Library } from "../../native/koffi.ts";
+import type { ElfSection } from "../elf/object.ts";
 import type { RawFunction, RawSignature } from "../machine.ts";
 import { MODULE_HANDLE, RUN_EXIT_HANDLERS } from "../runtime/exit-handlers.ts";
 import { DESCRIPTOR_PREFIX } from "../runtime/thread-locals.ts";
@@ -77,7 +78,7 @@ interface StartUpOptions {
 
 /** Resolves the ifuncs, and tells gdb and perf. `hide` takes the module away from gdb again. */
 function startElf(
-  { object, markers, ifuncs, structors: slots }: ElfProgram,
+  { object, markers, ifuncs, structors: slots, threadLocalBlocks }: ElfProgram,
   image: Image,
   { libLLVM, bind }: StartUpOptions,
 ) {
@@ -86,12 +87,14 @@ function startElf(
     const chosen = BigInt(bind(image.addressOf(resolver), RESOLVER)(0n, 0n));
     setPointer(viewAt(image.addressOf(pointer), POINTER_SIZE), 0, chosen);
   }
+  const addressOf = (section: ElfSection, offset: number) => (starts.get(section) as bigint) + BigInt(offset);
+  const blocks = threadLocalBlocks.map(({ output, offset }) => addressOf(output, offset));
   const structors = slots.map(({ kind, priority, objectIndex, section, offset }): Structor => {
-    const address = readPointer((starts.get(section) as bigint) + BigInt(offset));
+    const address = readPointer(addressOf(section, offset));
     return { kind, priority, order: objectIndex, address };
   });
   if (isProfiled()) showToProfiler(object, starts);
-  return { structors, hide: showToDebugger(libLLVM, object, starts) };
+  return { structors, blocks, hide: showToDebugger(libLLVM, object, starts) };
 }
 
 /** The result holds on to neither the IR nor the object files. */
@@ -102,7 +105,7 @@ export function startUp(
 ): Program {
   const { image, imported, elf, hasExitHandlers } = linked;
   const addresses = new Map(options.defined.map((name) => [name, image.addressOf(name)]));
-  const { structors: inSections = [], hide } = elf ? startElf(elf, image, options) : {};
+  const { structors: inSections = [], blocks = [], hide } = elf ? startElf(elf, image, options) : {};
   const structors = [...inSections, ...listedStructors(options.listLengths, image)];
   const destructors = inOrder(structors, "dtors").reverse();
   if (hasExitHandlers) destructors.unshift(image.addressOf(RUN_EXIT_HANDLERS));
@@ -118,9 +121,8 @@ export function startUp(
     free() {
       // This makes glibc forget the module's handlers for `fork` and `quick_exit`.
       if (handle !== undefined) systemFunction("__cxa_finalize", TAKES_POINTER)?.(handle);
-      releaseThreadLocals(
-        [...addresses].flatMap(([name, address]) => (name.startsWith(DESCRIPTOR_PREFIX) ? [address] : [])),
-      );
+      const own = [...addresses].filter(([name]) => name.startsWith(DESCRIPTOR_PREFIX));
+      releaseThreadLocals([...own.map(([, address]) => address), ...blocks]);
       hide?.();
       image.free();
     },

@@ -106,7 +106,6 @@ export class SymbolSearch {
         ? findOwn(library, name) !== undefined
         : library.kind === "archive" && library.defines(name),
     );
-    // Linking the member refuses it, with the reason.
     if (holder?.kind === "archive") return holder.memberWith(name);
     if (holder === undefined && findSystemSymbol(name) === undefined) return undefined;
     if (this.#target.objectFormat !== "elf") {

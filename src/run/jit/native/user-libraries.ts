@@ -12,6 +12,7 @@ import { fileError } from "../../system-error.ts";
 import { type ArchiveMember, isArchive, readArchive } from "../elf/archive.ts";
 import type { ElfObject } from "../elf/object.ts";
 import { isElfObject, readElf } from "../elf/read.ts";
+import { redirectThreadLocals } from "../elf/thread-locals.ts";
 
 export interface SharedLibrary {
   readonly kind: "shared";
@@ -40,7 +41,7 @@ function read(path: string): Uint8Array {
 }
 
 function readObject(name: string, bytes: Uint8Array): ElfObject {
-  if (isElfObject(bytes)) return readElf(name, bytes);
+  if (isElfObject(bytes)) return redirectThreadLocals(readElf(name, bytes));
   const isBitcode = bytes[0] === 0x42 && bytes[1] === 0x43;
   throw new UnsupportedError(
     isBitcode

@@ -7,6 +7,8 @@ import { systemIR, wordOf } from "./system.ts";
 export const DESCRIPTOR_PREFIX = "irsmith.thread_local.";
 /** Takes a descriptor, and gives the address of the calling thread's copy. */
 export const ADDRESS_FUNCTION = "irsmith.thread_local_address";
+/** A `find` for a variable inside another: it takes that one's descriptor, and an offset. */
+export const MEMBER_FUNCTION = "irsmith.thread_local_member";
 /** Takes a descriptor, and frees every thread's copy. */
 export const RELEASE_FUNCTION = "irsmith.thread_local_release";
 
@@ -85,6 +87,12 @@ hit:
 miss:
   %made = call ptr @first_use(ptr %descriptor)
   ret ptr %made
+}
+
+define ptr @"${MEMBER_FUNCTION}"(ptr %block, ${word} %offset) {
+  %start = call ptr @"${ADDRESS_FUNCTION}"(ptr %block)
+  %address = getelementptr i8, ptr %start, ${word} %offset
+  ret ptr %address
 }
 
 define internal ptr @first_use(ptr %descriptor) noinline {
