@@ -1,9 +1,10 @@
 // Runs a module's `main` on the JIT, apart from the process that asked, which a fatal error in LLVM would end.
 import { readFileSync, writeFileSync } from "node:fs";
+import { isatty } from "node:tty";
 import type { Level } from "../compiler.ts";
 import type { ToolError } from "../errors.ts";
 import type { RawFunction, RawSignature } from "../jit/machine.ts";
-import { systemFunction } from "../jit/native/c-library.ts";
+import { bufferStdout, systemFunction } from "../jit/native/c-library.ts";
 import { functionAt, pointerArray, pointers } from "../jit/native/foreign.ts";
 import { Loader } from "../jit/native/loader.ts";
 import type { Program } from "../jit/native/program.ts";
@@ -42,6 +43,8 @@ function runToExit({ addresses, constructors, destructors }: Program, args: read
 
   for (const address of destructors.toReversed()) atExit(address, 0n, 0n);
   restoreSigpipe();
+  // Node turns the buffer off, which would change the order of what a program prints and writes.
+  bufferStdout(isatty(1) ? "line" : "full");
   for (const address of constructors) call(address);
   exit(call(addresses.get("main") as bigint));
 }

@@ -61,7 +61,7 @@ function addImport(bindings: Bindings, global: GlobalValue, given: unknown): voi
   const { name } = global;
   const isFunction = global instanceof IRFunction;
   if (global.threadLocal) throw new UsageError(`"${name}" is thread-local, so one address cannot be imported for it.`);
-  if (typeof given === "bigint") bindings.addAddress(name, given);
+  if (typeof given === "bigint" && given === BigInt.asUintN(64, given)) bindings.addAddress(name, given);
   else if (typeof given === "function" && isFunction) bindings.addImport(global, given as JitFunctions[string]);
   else throw new UsageError(`The import "${name}" must be ${isFunction ? "a function or " : ""}an address.`);
 }

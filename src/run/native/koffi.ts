@@ -44,6 +44,16 @@ export function loadKoffi(): Koffi {
   return koffi;
 }
 
+/** They are never let go: koffi closes a library whose object is collected, and on Bun that aborts the process. */
+const libraries = new Map<string | null, Library>();
+
+/** Opens a shared library for good. Null stands for the whole process. */
+export function openShared(file: string | null): Library {
+  const library = libraries.get(file) ?? loadKoffi().load(file);
+  libraries.set(file, library);
+  return library;
+}
+
 /** The address of a symbol, if the library or one that it depends on has it. */
 export function findSymbol(library: Library, name: string): bigint | undefined {
   try {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { NEWEST_LLVM, OLDEST_LLVM } from "../../ir/versions.ts";
 import { ToolError } from "../errors.ts";
 import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
-import { findSymbol, type Library, loadKoffi } from "./koffi.ts";
+import { findSymbol, type Library, loadKoffi, openShared } from "./koffi.ts";
 
 export interface LibLLVM {
   readonly path: string;
@@ -48,7 +48,7 @@ function libLLVMCandidates(): string[] {
 }
 
 function openLibLLVM(path: string): LibLLVM {
-  const library = loadKoffi().load(path);
+  const library = openShared(path);
   // LLVM 16 added this function.
   if (findSymbol(library, "LLVMGetVersion") === undefined) throw new Error(`it is not LLVM ${OLDEST_LLVM} or later`);
   const major = new Uint32Array(1);

@@ -1,13 +1,12 @@
 import type { Code, LoadRequest, Machine } from "../jit/machine.ts";
-import { findSystemSymbol, stringLength, systemFunction } from "../jit/native/c-library.ts";
+import { bufferStdout, makeBlocking, stringLength } from "../jit/native/c-library.ts";
 import { Dispatcher } from "../jit/native/dispatcher.ts";
-import { PROCEDURE, pointerArray, pointers, readPointer } from "../jit/native/foreign.ts";
+import { PROCEDURE, pointerArray, pointers } from "../jit/native/foreign.ts";
 import { Loader } from "../jit/native/loader.ts";
 import { guardAgainstThreads } from "../jit/native/threads.ts";
 import { loadKoffi } from "./koffi.ts";
 import { findLibLLVM } from "./libraries.ts";
 
-const UNBUFFERED = 2;
 /** An empty list of strings, for constructors that read the arguments and environment that glibc passes them. */
 let noStrings: ReturnType<typeof pointerArray> | undefined;
 let isOutputReady = false;
@@ -18,10 +17,10 @@ function prepareOutput(): void {
   isOutputReady = true;
   // Node makes a pipe on its output non-blocking, and stdio then drops whatever a slow reader is not ready for.
   for (const stream of [process.stdout, process.stderr]) Reflect.get(stream, "_handle")?.setBlocking?.(true);
+  // Bun does too, and has no such method.
+  if (process.versions.bun) for (const descriptor of [1, 2]) makeBlocking(descriptor);
   // Node turns stdout's buffer off. Bun and Deno leave it on, and C's output then comes out of order or never.
-  const stdout = findSystemSymbol("stdout") ?? findSystemSymbol("__stdoutp");
-  const setvbuf = systemFunction("setvbuf", { returns: "int32", params: [...pointers(2), "int32", "pointer"] });
-  if (stdout !== undefined) setvbuf?.(readPointer(stdout), 0n, UNBUFFERED, 0n);
+  bufferStdout("none");
 }
 
 function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Code {

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseModule, UnsupportedError } from "irsmith";
-import { jit, run } from "irsmith/run";
+import { build, jit, run } from "irsmith/run";
 import { describe, expect, test } from "vitest";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
@@ -48,7 +48,8 @@ describe("a program gives what it gives when it is linked", () => {
       __attribute__((constructor)) SAY(plain) __attribute__((destructor)) SAY(end) SAY(inner)
       static void handler(void) { puts("handler"); atexit(inner); }
       void errx(int, const char *, ...);
-      int main(void) { atexit(handler); errx(3, "ends inside the C library"); }`);
+      long write(int, const void *, long);
+      int main(void) { atexit(handler); write(1, "unbuffered\\n", 11); errx(3, "ends inside the C library"); }`);
     await expectAsLinked(main, [other]);
   });
 
@@ -192,6 +193,15 @@ describe("the order of look-up", () => {
     if (words) await expect(later).rejects.toThrow(words);
     else expect((await later).engine).toBe("jit");
   });
+});
+
+test("a shared library that was rebuilt is loaded afresh", async () => {
+  const output = join(scratchFolder(), "libversion.so");
+  for (const version of [1, 2]) {
+    await build(irOf(`int version(void) { return ${version}; }`), { output });
+    const compiled = await jit(irOf("int version(void); int get(void) { return version(); }"), { libraries: [output] });
+    expect(compiled.functions.get()).toBe(version);
+  }
 });
 
 test("bfloat rounds once, to the nearest", async () => {

@@ -48,6 +48,12 @@ test.each(["libLLVM-16.so.1", "libLLVM.so.19.1", join(NEWEST_LLVM_FOLDER, "lib/l
   (IRSMITH_LIBLLVM) => expectScenario(RUNTIMES.node, "served", { IRSMITH_LIBLLVM }),
 );
 
+test.each(Object.keys(RUNTIMES))("on %s, C's output waits for a slow reader, and stays in order", (runtime) => {
+  const slowReader = ["-c", '"$@" | (read first; sleep 0.5; uniq -c)', "sh"];
+  const { stdout } = tool("sh", [...slowReader, ...RUNTIMES[runtime], ...scriptArguments("flooded")]);
+  expect(stdout.replace(/^ +/gm, "")).toBe("9999 a line of output\n1 done\n");
+});
+
 test("gdb stops at a source line, and shows its variables and callers", () => {
   const line =
     readFileSync(fixture("threads.c"), "utf8")

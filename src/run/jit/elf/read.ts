@@ -7,8 +7,10 @@ import {
   ENTRY_SIZE,
   HEADER_SIZE,
   SECTION_HEADER_SIZE,
+  SHF,
   SHN,
   SHT,
+  STT,
 } from "./object.ts";
 
 /** The magic number, then ELFCLASS64 and ELFDATA2LSB. */
@@ -23,6 +25,20 @@ const SPECIAL_SECTIONS: Record<number, ElfSymbol["section"]> = {
 
 export function isElfObject(bytes: Uint8Array): boolean {
   return IDENTITY.every((byte, index) => bytes[index] === byte) && bytes[16] === ET_REL;
+}
+
+/** Nothing real is larger, or more widely aligned, and LLVM's linker trusts what it is given. */
+const MOST_BYTES = 2 ** 40;
+
+function checkConsistent({ sections, symbols }: ElfObject): void {
+  const isPowerOfTwo = (number: number) => number <= MOST_BYTES && Number.isInteger(Math.log2(number));
+  const isSound = ({ size, align, data, relocations }: ElfSection) =>
+    size <= MOST_BYTES && isPowerOfTwo(align) && relocations.every(({ offset }) => offset < (data?.length ?? 0));
+  const isInPlace = ({ section, value }: ElfSymbol) => typeof section === "string" || value <= section.size;
+  // The relocations of a compressed section count in its uncompressed bytes.
+  const plain = sections.filter(({ flags }) => !(flags & SHF.COMPRESSED));
+  if (!plain.every(isSound) || !symbols.filter(({ type }) => type === STT.FUNC).every(isInPlace))
+    throw new RangeError();
 }
 
 function parse(name: string, bytes: Uint8Array): ElfObject {
@@ -96,7 +112,9 @@ function parse(name: string, bytes: Uint8Array): ElfObject {
 /** Reads a file for which `isElfObject` holds. The result shares its bytes. */
 export function readElf(name: string, bytes: Uint8Array): ElfObject {
   try {
-    return parse(name, bytes);
+    const object = parse(name, bytes);
+    checkConsistent(object);
+    return object;
   } catch (error) {
     // By name, since under Jest the runtime's own errors come from another realm.
     if ((error as Error).name !== "RangeError") throw error;

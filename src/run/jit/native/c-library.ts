@@ -1,12 +1,12 @@
 // The system's own libraries, which every linked program has without asking.
-import { existsSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { join } from "node:path";
 import { decodeText } from "../../../support/text.ts";
-import { findSymbol, type Library, loadKoffi } from "../../native/koffi.ts";
+import { findSymbol, type Library, openShared } from "../../native/koffi.ts";
 import { libraryFolders } from "../../native/libraries.ts";
 import { namesIn } from "../../places.ts";
 import type { RawFunction, RawSignature } from "../machine.ts";
-import { functionAt, viewAt } from "./foreign.ts";
+import { allocateForEver, functionAt, readPointer, viewAt } from "./foreign.ts";
 
 /** Node has loaded all of these, but Bun and Deno have not. Those that a system lacks are passed over. */
 const SHARED_LIBRARIES: Partial<Record<NodeJS.Platform, readonly string[]>> = {
@@ -16,12 +16,11 @@ const SHARED_LIBRARIES: Partial<Record<NodeJS.Platform, readonly string[]>> = {
 };
 
 let opened: Library[] | undefined;
-let wholeProcess: Library | undefined;
 
 function systemLibraries(): Library[] {
   opened ??= (SHARED_LIBRARIES[process.platform] ?? []).flatMap((name) => {
     try {
-      return [loadKoffi().load(name)];
+      return [openShared(name)];
     } catch {
       return [];
     }
@@ -36,8 +35,7 @@ export function isSystemSymbol(name: string, address: bigint): boolean {
 
 /** The process comes first, since the executable may hold the live copy of a variable such as `environ`. */
 export function findSystemSymbol(name: string): bigint | undefined {
-  wholeProcess ??= loadKoffi().load(null);
-  let address = findSymbol(wholeProcess, name);
+  let address = findSymbol(openShared(null), name);
   if (address === undefined) for (const library of systemLibraries()) address ??= findSymbol(library, name);
   return address;
 }
@@ -57,6 +55,28 @@ export function stringLength(address: bigint): number {
 /** The string at an address, which need not be UTF-8. */
 export function textAt(address: bigint): string {
   return decodeText(new Uint8Array(viewAt(address, stringLength(address) + 1).buffer).subarray(0, -1));
+}
+
+const [F_GETFL, F_SETFL] = [3, 4];
+
+/** Makes writes to a file descriptor wait when it is full. */
+export function makeBlocking(descriptor: number): void {
+  if (process.platform === "win32") return;
+  const fcntl = openShared(null).func("fcntl", "int", ["int", "int", "..."]);
+  const flags = fcntl(descriptor, F_GETFL);
+  if (flags >= 0) fcntl(descriptor, F_SETFL, "int", flags & ~constants.O_NONBLOCK);
+}
+
+/** The modes of `setvbuf` on Linux and macOS. */
+const BUFFERING = { full: 0, line: 1, none: 2 };
+const BUFFER_SIZE = 4096;
+
+/** Sets how C's `stdout` is buffered, where the C library has a symbol for it. */
+export function bufferStdout(mode: keyof typeof BUFFERING): void {
+  const stdout = findSystemSymbol("stdout") ?? findSystemSymbol("__stdoutp");
+  const setvbuf = systemFunction("setvbuf", { returns: "int32", params: ["pointer", "pointer", "int32", "pointer"] });
+  const buffer = mode === "none" ? 0n : allocateForEver(BUFFER_SIZE);
+  if (stdout !== undefined) setvbuf?.(readPointer(stdout), buffer, BUFFERING[mode], BUFFER_SIZE);
 }
 
 /** The archives that hold what the shared libraries leave out, such as `pthread_atfork` and `__cpu_model`. */

@@ -1,11 +1,11 @@
 // What the option `libraries` names: shared libraries, archives and object files.
-import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { UnsupportedError } from "../../../support/errors.ts";
 import { decodeText } from "../../../support/text.ts";
 import { isLibraryPath } from "../../compiler.ts";
 import { ToolError } from "../../errors.ts";
-import { type Library, loadKoffi } from "../../native/koffi.ts";
+import { type Library, openShared } from "../../native/koffi.ts";
 import { libraryFolders } from "../../native/libraries.ts";
 import { foldersIn, namesIn } from "../../places.ts";
 import { fileError } from "../../system-error.ts";
@@ -102,8 +102,19 @@ function* filesFor(name: string): Iterable<string> {
     .filter((path) => existsSync(path));
 }
 
-/** A shared library stays open until the process ends. */
-const sharedLibraries = new Map<string, SharedLibrary>();
+/** The versions that have been opened of the file at each path. */
+const versionsByPath = new Map<string, string[]>();
+
+/** The system keeps a library by its name, and would give the old code after a rebuild. So each version gets a name. */
+function nameOfCurrent(file: string): string {
+  const status = isAbsolute(file) ? statSync(file, { throwIfNoEntry: false }) : undefined;
+  if (status === undefined) return file;
+  const version = `${status.ino} ${status.mtimeMs}`;
+  const versions = versionsByPath.get(file) ?? [];
+  versionsByPath.set(file, versions);
+  if (!versions.includes(version)) versions.push(version);
+  return dirname(file) + `${sep}.`.repeat(versions.indexOf(version)) + sep + basename(file);
+}
 
 /** The libraries that a linker script such as libm.so stands for, if a path is one. */
 function scriptInputs(path: string): string[] | undefined {
@@ -131,8 +142,6 @@ function openLibrary(name: string, linksObjects: boolean): UserLibrary {
   const path = existsSync(name) ? resolve(name) : name;
   let firstError: string | undefined;
   for (const file of isLibraryPath(name) ? [path] : filesFor(name)) {
-    const known = sharedLibraries.get(file);
-    if (known) return known;
     const head = headOf(file);
     if (isArchive(head) || isElfObject(head) || STATIC_EXTENSION.test(file)) {
       if (!linksObjects)
@@ -140,9 +149,8 @@ function openLibrary(name: string, linksObjects: boolean): UserLibrary {
       return isArchive(head) ? openArchive(file) : { kind: "object", object: readObject(file, read(file)) };
     }
     try {
-      const shared: SharedLibrary = { kind: "shared", file, library: loadKoffi().load(file) };
-      sharedLibraries.set(file, shared);
-      return shared;
+      const current = nameOfCurrent(file);
+      return { kind: "shared", file: current, library: openShared(current) };
     } catch (error) {
       firstError ??= (error as Error).message;
     }
