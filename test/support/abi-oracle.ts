@@ -256,7 +256,7 @@ function holdsHollowAtomic(written: CType, target: Target): boolean {
 }
 
 /** Whether Clang's types lose bytes of a union, or contradict its own layout. */
-function departsOnPurpose({ type, options }: Sample, target: Target): boolean {
+export function departsOnPurpose({ type, options }: Sample, target: Target): boolean {
   const { result, args } = classify(type, target, options);
   return [result, ...args].some((value) => value.reason.includes(WHOLE_UNION) || holdsHollowAtomic(value.type, target));
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { getTarget } from "../../../src/target/target.ts";
-import { callsOf, clangArguments, declarationsIn } from "../../support/abi-oracle.ts";
+import { callsOf, clangArguments, declarationsIn, departsOnPurpose } from "../../support/abi-oracle.ts";
 import { PrototypeGenerator } from "../../support/abi-prototypes.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
 import { irsmith } from "../../support/cli.ts";
@@ -9,7 +9,9 @@ import { canonical, tool } from "../../support/tools.ts";
 test.each(C_TARGETS)("abi --emit llvm declares random prototypes as Clang does on %s", (name) => {
   const target = getTarget(name);
   const generator = new PrototypeGenerator(7, target, false);
-  const samples = Array.from({ length: 100 }, () => generator.prototype()).filter(({ type }) => !type.noPrototype);
+  const samples = Array.from({ length: 100 }, () => generator.prototype()).filter(
+    (sample) => !sample.type.noPrototype && !departsOnPurpose(sample, target),
+  );
   const only = samples.flatMap((sample) => ["--only", sample.name]);
   const ours = irsmith(["abi", "-", "--target", name, "--emit", "llvm", ...only], { input: generator.source }).stdout;
   const theirs = tool("clang-22", clangArguments(target, ["-emit-llvm"]), {

@@ -55,7 +55,9 @@ test.each([...Object.keys(GCC_TARGETS), "wasm32-wasip1"])("the system's headers 
 
 test.each(C_TARGETS)("awkward declarations on %s", (name) => {
   const target = getTarget(name);
-  const text = readFileSync(new URL("../../fixtures/c/dialect.h", import.meta.url), "utf8");
+  const whole = readFileSync(new URL("../../fixtures/c/dialect.h", import.meta.url), "utf8");
+  // Clang has no variable-length arrays on NVPTX.
+  const text = target.family === "nvptx" ? whole.replace(/^int variable_length.*/m, "") : whole;
   const header = parseC(text, { target });
   expectAgreement(text, header, target, [`--target=${name}`]);
   expect([...header.unusable.keys()]).toEqual(["WIDE_SUFFIX", "QUOTE", "QUOTE_VALUE", "FIRST"]);
