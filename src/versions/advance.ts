@@ -41,8 +41,7 @@ export function advanceModule(original: IRModule, llvm: number, toolTriple: stri
   }
   if (llvm >= SINCE.subprogramType) addSubprogramTypes(nodes);
   if (llvm >= SINCE.retainedDeclarations) {
-    moveIntoSubprograms(module, "globals");
-    moveIntoSubprograms(module, "enums");
+    for (const list of ["globals", "enums", "imports"] as const) moveIntoSubprograms(module, list);
   }
   return module;
 }

@@ -17,6 +17,7 @@ import type { Type } from "../ir/types.ts";
 import { SINCE, TARGET_TYPES_SINCE } from "../ir/versions.ts";
 import { attributeSince } from "./downgrade/attributes.ts";
 import { atomicRmwSince } from "./downgrade/instructions.ts";
+import { inSyntaxOf } from "./layouts.ts";
 import { compileUnitsOf } from "./local-entities.ts";
 
 export class LaterFeatures {
@@ -35,6 +36,7 @@ export class LaterFeatures {
 
   inModule(module: IRModule): boolean {
     if (module.assemblyTargets.length > 0 && this.lacks(SINCE.assemblyTargets)) return true;
+    if (inSyntaxOf(module.statedLayout, this.llvm, () => {}) !== module.statedLayout) return true;
     for (const unit of compileUnitsOf(module)) {
       if (unit.get("dialect") !== 0 && this.lacks(SINCE.languageDialect)) return true;
       if (unit.get("retainsDeclarations") && this.lacks(SINCE.retainedDeclarations)) return true;

@@ -1,5 +1,5 @@
-// The edits that LLVM makes to a layout string that an older version wrote. Its back ends go by their own layout and
-// not by a module's, so a module that kept the old string would report offsets that the running program does not have.
+// Layout strings across versions. LLVM upgrades one that an older version wrote, and its back ends go by their own
+// layout, so a module that kept the old string would report offsets that the running program does not have.
 
 /** Each edit is made where the triple matches, unless the layout matches `has`. */
 type Upgrade = readonly [triple: RegExp, has: RegExp, find: RegExp, replacement: string];
@@ -56,4 +56,26 @@ function withoutLaterEntries(triple: string, layout: string): string {
 export function laterDataLayout(triple: string, layout: string, llvm: number): string {
   const row = LATER_STARTS.find((each) => each.triple.test(triple) && each.since <= llvm);
   return row !== undefined && layout.startsWith(row.before) ? layout.replace(row.before, row.after) : layout;
+}
+
+/** The syntax that layouts have gained. `older` is what an entry becomes, where an older form means the same. */
+const NEWER_SYNTAX: readonly { entry: RegExp; since: number; older?: string }[] = [
+  { entry: /^(p[a-z]*\d*)\(.*\)/, since: 22, older: "$1" },
+  { entry: /^(p[ue]*)z/, since: 23, older: "$1" },
+  { entry: /^p[ue]*o/, since: 23 },
+  { entry: /^ve$/, since: 23 },
+];
+
+/** A layout string in the syntax of a version. `refuse` hears of an entry that the version cannot express. */
+export function inSyntaxOf(layout: string, llvm: number, refuse: (since: number, entry: string) => void): string {
+  const entries = layout.split("-").map((written) => {
+    let result = written;
+    for (const { entry, since, older } of NEWER_SYNTAX) {
+      if (since <= llvm || !entry.test(result)) continue;
+      if (older === undefined) refuse(since, written);
+      result = result.replace(entry, older ?? "");
+    }
+    return result;
+  });
+  return entries.join("-");
 }

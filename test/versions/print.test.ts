@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Module, parseModule, printModule, UnsupportedError, UsageError } from "irsmith";
+import { Module, parseModule, parseType, printModule, UnsupportedError, UsageError } from "irsmith";
 import { describe, expect, test } from "vitest";
 import { NEWEST_LLVM, OLDEST_LLVM } from "../../src/ir/versions.ts";
 import { irsmith } from "../support/cli.ts";
@@ -127,4 +127,15 @@ test("fmt --llvm prints text, and refuses bitcode and unknown versions", () => {
   const bitcode = irsmith(["fmt", "-", "--llvm", "16", "-o", join(folder, "a.bc")], { input });
   expect(bitcode).toMatchObject({ status: 2, stderr: expect.stringContaining("Bitcode is written only for LLVM 22") });
   expect(irsmith(["fmt", "-", "--llvm", "15"], { input }).status).toBe(2);
+});
+
+test("newer syntax in a data layout is read, and taken out or refused for older versions", () => {
+  const withLayout = (layout) => parseModule(`target datalayout = "${layout}"\n@g = addrspace("A") global i8 0`);
+  const named = parseModule('target datalayout = "e-pz2(shared):32:32"\n@g = addrspace("shared") global i8 0');
+  expect(String(named)).toMatch(/"e-p2\(shared\):32:32"[^@]*@g = addrspace\(2\)/);
+  expect(named.toString({ llvm: 19 })).toContain('"e-p2:32:32"');
+  expect(withLayout("e-ve").dataLayout.alignOf(parseType("<4 x i32>"))).toBe(4);
+  expect(withLayout("e-ve").toString({ llvm: 23 })).toContain('"e-ve"');
+  expect(() => String(withLayout("e-ve"))).toThrow('"ve" in the data layout needs LLVM 23');
+  expect(() => String(withLayout("e-po1:32:32"))).toThrow('"po1:32:32" in the data layout needs LLVM 23');
 });

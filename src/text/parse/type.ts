@@ -120,7 +120,8 @@ export function parseAddressSpace(p: Parser, otherwise: number): number {
 function parseSymbolicAddressSpace(p: Parser): number {
   const start = p.start;
   const { layout } = p;
-  switch (p.takeString()) {
+  const name = p.takeString();
+  switch (name) {
     case "A":
       return layout.allocaAddressSpace;
     case "G":
@@ -128,7 +129,10 @@ function parseSymbolicAddressSpace(p: Parser): number {
     case "P":
       return layout.programAddressSpace;
     default:
-      return p.fail('an address space is a number, or one of "A", "G" and "P"', start);
+      return (
+        layout.addressSpaceNames.get(name) ??
+        p.fail('an address space is a number, one of "A", "G" and "P", or a name from the data layout', start)
+      );
   }
 }
 

@@ -10,6 +10,7 @@ import { IRModule } from "../../ir/module.ts";
 import { SINCE } from "../../ir/versions.ts";
 import { PASSING_SINCE } from "../../target/history.ts";
 import { findTarget } from "../../target/target.ts";
+import { inSyntaxOf } from "../layouts.ts";
 import { keepArgumentPassing } from "./arguments.ts";
 import { OlderAttributes } from "./attributes.ts";
 import { olderConstant } from "./constants.ts";
@@ -38,7 +39,11 @@ export function downgradeModule(original: IRModule, llvm: number, toolTriple = "
     constant: (copy) => olderConstant(context, padding?.address(copy) ?? copy),
   });
   if (context.lacks(SINCE.assemblyTargets)) module.assemblyTargets = [];
-  if (stated !== "") module.dataLayout = context.olderLayout;
+  if (stated !== "") {
+    context.place = undefined;
+    const refuse = (since: number, entry: string): void => context.require(since, `"${entry}" in the data layout`);
+    module.dataLayout = new DataLayout(inSyntaxOf(String(context.olderLayout), llvm, refuse));
+  }
 
   // This comes first because later steps insert instructions, which would move the records.
   downgradeRecords(context);
