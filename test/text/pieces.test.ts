@@ -106,6 +106,13 @@ describe("text that is read into a module", () => {
     assertValid(module);
   });
 
+  test("adds the attributes of its declarations to the module's", () => {
+    const { module, twice } = host();
+    parseInto(module, "declare signext i32 @twice(i32 signext) returns_twice");
+    expect(twice.attributes.param(0).has("signext")).toBe(true);
+    expect(twice.attributes.function.has("returns_twice")).toBe(true);
+  });
+
   test("has its old intrinsics upgraded, and its block addresses kept", () => {
     const { module, twice } = host();
     const text = `declare i32 @llvm.ctlz.i32(i32)

@@ -1,6 +1,7 @@
 // Text that adds to a module, and sees what that has. It is read into a module of its own, whose code refers straight to
 // the host's globals. Only when all of it is read and checked does it move over, so an error leaves the host as it was.
 
+import type { AttributeList } from "../../ir/attributes.ts";
 import { Copier } from "../../ir/copier.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue } from "../../ir/globals.ts";
@@ -155,13 +156,24 @@ function moveGlobal(global: GlobalValue, module: IRModule): GlobalValue {
     if (global instanceof GlobalObject) global.comdat &&= module.comdat(global.comdat.name);
     return module.adopt(global);
   }
-  if (global.isDeclaration) return known;
+  if (global.isDeclaration) {
+    if (known instanceof IRFunction && known.isDeclaration) addAttributes(known, (global as IRFunction).attributes);
+    return known;
+  }
   // The host's declaration becomes the definition, since code and users hold that object.
   new Copier(module, { type: (type) => type, global: (same) => same }).copyProperties(global, known);
   for (const [index, operand] of global.held.entries()) known.setOperand(index, operand);
   known.attachments = global.attachments;
   if (global instanceof IRFunction) moveBody(global, known as IRFunction);
   return known;
+}
+
+/** The text's calls may rely on what its declaration says, such as `signext` or `returns_twice`. */
+function addAttributes(declaration: IRFunction, added: AttributeList): void {
+  const spell = (list: AttributeList): string => [list.function, list.result, ...list.params].join();
+  const merged = declaration.attributes.with(added);
+  // A stream that has written the declaration would refuse even an edit that changes nothing.
+  if (spell(merged) !== spell(declaration.attributes)) declaration.attributes = merged;
 }
 
 function moveBody(from: IRFunction, to: IRFunction): void {
