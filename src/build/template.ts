@@ -2,6 +2,8 @@
 
 import { describeArgument } from "../ir/arguments.ts";
 import { Block } from "../ir/block.ts";
+import { sharedSite } from "../ir/call-site.ts";
+import { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { MetadataNode } from "../ir/metadata.ts";
 import { OPCODES } from "../ir/opcodes.ts";
@@ -11,6 +13,7 @@ import type { Value } from "../ir/value.ts";
 import { Holes, type Interpolated } from "../text/parse/holes.ts";
 import { parseTemplate } from "../text/parse/template.ts";
 import type { Immediate } from "./builder-base.ts";
+import { passingAttributes } from "./calls.ts";
 import { type Core, NEVER } from "./core.ts";
 import { type Destination, insertBranch, Label } from "./scopes/labels.ts";
 import { insertCall } from "./scopes/unwinding.ts";
@@ -50,6 +53,14 @@ function interpolated(core: Core, value: TemplateValue): Interpolated {
   if (["string", "number", "bigint", "boolean"].includes(typeof value)) return value;
   if (typeof value !== "object") core.fail(OPERATION, `it cannot interpolate ${describeArgument(value)}`);
   return core.value(OPERATION, value);
+}
+
+/** Gives a call its function's convention and the attributes that say how values are passed, as `b.call` does. */
+function followCallee(call: Instruction): void {
+  const [callee] = call.operands;
+  if (!(callee instanceof IRFunction)) return;
+  const attributes = passingAttributes(callee.attributes).with(call.site.attributes);
+  call.detail = sharedSite({ ...call.site, callingConvention: callee.callingConvention, attributes });
 }
 
 class TemplateEmitter {
@@ -106,6 +117,7 @@ class TemplateEmitter {
     const { core } = this;
     const { info } = instruction;
     if (info === OPCODES.ret) return core.builder.ret(instruction.operands[0]);
+    if (info === OPCODES.call || info === OPCODES.invoke) followCallee(instruction);
     if (info === OPCODES.call) return this.emitCall(instruction);
     if (!info.terminator) return core.insert(OPERATION, instruction, undefined);
     const outside = instruction.operands.filter((operand) => operand instanceof Block && !this.starts.has(operand));

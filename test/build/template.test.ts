@@ -106,6 +106,9 @@ test.each([
   [(b, n) => b.ir`call void asm "nop ${n}", ""()`, "can be interpolated into a name or a string"],
   [(b) => b.ir`%a = add i32 ${i32}, 1`, /expected a value, but .\{0\} is the type i32/],
   [(b) => b.ir`%a = add i32 1, ${0.5}`, "<template>:1:17"],
+  [(b) => b.ir`%a = add i32 1, ${2 ** 40}`, /<template>:1:17: .*i32/],
+  [(b) => b.ir`call i32 @f(i32 1)`, "1:1: error: @f has type i32 (i32, ptr, i1), but is called as i32 (i32)"],
+  [(b, n) => b.ir`call fastcc ${b.function}(${n}, ptr null, i1 0)`, "@f has the convention ccc, but is called as"],
   [(b) => b.ir("%a = add i32 1, 2\nnext:"), "A block must end in a terminator"],
 ])("an error points into the text, and emits nothing: %#", (emit, message) => {
   const body = bodyOf((b, n) => {
@@ -114,6 +117,20 @@ test.each([
     b.ret(n);
   });
   expect(body).toEqual(["entry:", "ret i32 %n"]);
+});
+
+test("a call takes its function's convention, and the attributes that say how values are passed", () => {
+  const body = bodyOf((b, n, p) => {
+    const attributes = { params: [{ byval: i32, nonnull: true }, { signext: true }] };
+    const g = b.module.declare("g", { params: [ptr, i32], callingConvention: "fastcc", attributes });
+    b.ir`call ${g}(${p}, ${n})
+      call void @g(${p}, i32 noundef 1)`;
+    b.ret(n);
+  });
+  expect(body.slice(1, 3)).toEqual([
+    "call fastcc void @g(ptr byval(i32) %p, i32 signext %n)",
+    "call fastcc void @g(ptr byval(i32) %p, i32 noundef signext 1)",
+  ]);
 });
 
 test("what is no value is refused", () => {

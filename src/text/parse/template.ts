@@ -1,5 +1,8 @@
 import type { Block } from "../../ir/block.ts";
 import { IRFunction } from "../../ir/function.ts";
+import type { Instruction } from "../../ir/instruction.ts";
+import { OPCODES } from "../../ir/opcodes.ts";
+import { spellName } from "../../ir/spelling.ts";
 import { parseStatement } from "./body.ts";
 import type { Holes } from "./holes.ts";
 import { moveIntoHost, parserFor } from "./host.ts";
@@ -38,7 +41,22 @@ function parseBlocks(p: Parser, first: Block): void {
       p.next();
     } else {
       if (block.terminator !== undefined) block = p.scope.defineBlock(NEXT_NUMBER, p.start);
-      parseStatement(p, block);
+      const { start } = p;
+      const instruction = parseStatement(p, block);
+      if (instruction.info === OPCODES.call || instruction.info === OPCODES.invoke) checkCall(p, instruction, start);
     }
+  }
+}
+
+/** Refuses a call that disagrees with its function. LLVM accepts one, and its behaviour is undefined. */
+function checkCall(p: Parser, { operands: [callee], site }: Instruction, start: number): void {
+  // A call of an intrinsic may be in an older form, and is upgraded later.
+  if (!(callee instanceof IRFunction) || callee.name.startsWith("llvm.")) return;
+  const name = `@${spellName(callee.name)}`;
+  if (site.functionType !== callee.functionType) {
+    p.fail(`${name} has type ${callee.functionType}, but is called as ${site.functionType}`, start);
+  }
+  if (site.callingConvention !== "ccc" && site.callingConvention !== callee.callingConvention) {
+    p.fail(`${name} has the convention ${callee.callingConvention}, but is called as ${site.callingConvention}`, start);
   }
 }

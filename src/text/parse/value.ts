@@ -115,6 +115,8 @@ function hasZero(type: Type): boolean {
 
 /** The current token as a constant. Like LLVM, this keeps the low bits of one that is too wide. */
 function integerConstant(p: Parser, type: IntegerType): ConstantInt {
+  // A literal keeps its low bits, as in LLVM. An interpolated number must fit, as anywhere else in the builder.
+  if (p.holes?.isNumberAt(p.start)) return p.checked(p.start, () => type.const(p.big ?? p.number));
   if (p.big !== null) return wrappedInt(type, p.big);
   return integerOf(type, p.number);
 }
