@@ -46,7 +46,7 @@ function headerOf({ triple, statedLayout, sourceFilename }: Module): Record<stri
  * declaration stays in memory.
  * @example
  * const stream = new ModuleStream(module, (bytes) => writeFileSync(fd, bytes));
- * for (const source of program) stream.write(compileFunction(module, source));
+ * for (const source of parsedFunctions) stream.write(compileFunction(module, source));
  * stream.end();
  */
 export class ModuleStream {

@@ -112,9 +112,9 @@ test("two numberings of the same objects both stay right", () => {
   expect(blocks.map((block) => inner.indexOf(block))).toEqual([5, 4, 3, 2, 1, 0]);
 });
 
-test("a struct that only a late function uses is defined before that function, however long it is", () => {
+test("in a large module, a struct is defined before the first function that uses it, however long that is", () => {
   const module = new Module("m");
-  for (let index = 0; index < 300; index++) module.define(`f${index}`, {}, () => undefined);
+  for (let index = 0; index < 1000; index++) module.define(`f${index}`, {}, () => undefined);
   for (const length of [1, 30, 300, 9000]) {
     module.define(`g${length}`, {}, (b) => {
       for (let step = 0; step < length; step++) b.alloca(i32);

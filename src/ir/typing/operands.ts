@@ -91,7 +91,8 @@ function takesFastMath(type: Type): boolean {
   );
 }
 
-export function fastMathFault({ bits, type }: Instruction): Fault {
+export function fastMathFault(instruction: Instruction): Fault {
+  const { bits, type } = instruction;
   if ((bits & FAST_MATH_BITS) === 0 || takesFastMath(type)) return undefined;
   return `fast-math flags need a floating-point result, not ${type}`;
 }

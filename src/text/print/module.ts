@@ -20,9 +20,9 @@ import { inKindOrder, NEWLINE, Printer, spellMetadataName } from "./printer.ts";
 
 /**
  * Structs are defined at the top, where a reader looks for them. Searching all the code of a large module would add a
- * fifth to the time of printing it, so a struct that only later functions use is defined just before the first of them.
+ * fifth to the time of printing it, so there a struct that only code uses is defined just before its first function.
  */
-const FUNCTIONS_SEARCHED_FOR_STRUCTS = 256;
+const MOST_FUNCTIONS_SEARCHED = 1000;
 
 const EQUALS = new Literal(" = ");
 
@@ -59,7 +59,7 @@ export class ModulePrinter {
     for (const global of globals) if (global.name === "") printer.numberGlobal(global);
     for (const type of module.structTypes) structs.addType(type);
     for (const global of data) structs.addWhole(global);
-    for (const fn of functions.slice(0, FUNCTIONS_SEARCHED_FOR_STRUCTS)) structs.addWhole(fn);
+    if (functions.length <= MOST_FUNCTIONS_SEARCHED) for (const fn of functions) structs.addWhole(fn);
     this.printAssembly();
     printer.out.ascii(this.defineNewStructs());
     this.printComdats();
