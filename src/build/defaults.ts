@@ -6,8 +6,6 @@ import type { IRModule } from "../ir/module.ts";
 import type { Target } from "../target/target.ts";
 
 const listsByTarget = new WeakMap<Target, AttributeList>();
-/** Functions that a builder started while their module had no target. */
-const awaitingTarget = new WeakSet<IRFunction>();
 
 function defaultsOf(target: Target): AttributeList {
   let list = listsByTarget.get(target);
@@ -27,20 +25,17 @@ function defaultsOf(target: Target): AttributeList {
 /** Gives a definition its target's CPU, features, unwind tables and frame pointer. Attributes that it has win. */
 export function addDefaultAttributes(fn: IRFunction): void {
   const { target } = fn.module;
-  if (target === undefined) awaitingTarget.add(fn);
-  else fn.attributes = defaultsOf(target).with(fn.attributes);
+  fn.lacksTargetDefaults = target === undefined;
+  if (target !== undefined) fn.attributes = defaultsOf(target).with(fn.attributes);
 }
 
 function functionsAwaitingTarget(module: IRModule): IRFunction[] {
-  return module.functions.filter((fn) => awaitingTarget.has(fn) && fn.firstBlock !== undefined);
+  return module.functions.filter((fn) => fn.lacksTargetDefaults && fn.firstBlock !== undefined);
 }
 
 /** Gives the defaults to the functions that were built before a module got its target. */
 export function addMissingDefaults(module: IRModule): void {
-  for (const fn of functionsAwaitingTarget(module)) {
-    awaitingTarget.delete(fn);
-    addDefaultAttributes(fn);
-  }
+  for (const fn of functionsAwaitingTarget(module)) addDefaultAttributes(fn);
 }
 
 /** Runs `write` while the functions that were built with no target have the defaults of the one they will run on. */

@@ -3,6 +3,7 @@ import {
   arrayType,
   assertValid,
   Builder,
+  cloneModule,
   DebugInfo,
   double,
   fp128,
@@ -276,6 +277,15 @@ test.each([
   const defined = module.define("defined", {}, () => {});
   expect(String(module)).toMatch(expected);
   for (const fn of [early, byHand]) expect(fn.attributes.function).toEqual(defined.attributes.function);
+});
+
+test("a copy of a function that was built with no target gets the defaults too", () => {
+  const module = new Module("m");
+  module.define("f", {}, () => {});
+  const clone = cloneModule(module);
+  clone.setTarget(target);
+  expect(String(clone)).toContain("uwtable");
+  expect(String(module)).not.toContain("uwtable");
 });
 
 test("a failed define leaves an earlier declaration as it was", () => {
