@@ -36,7 +36,12 @@ test("any name may be that of a function, type, constant, member or parameter", 
   const functions = {};
   for (const name of [...names, ...macros]) {
     const record = c.struct(name, { [name]: c.int, [`${name}_`]: c.enum(`e_${name}`, { [name]: 1 }), size: c.size_t });
-    functions[name] = c.function(c.void, { [name]: c.int, record, size: c.size_t });
+    // In C a function cannot have the name of a macro.
+    functions[macros.includes(name) ? `f${name}` : name] = c.function(c.void, {
+      [name]: c.int,
+      record,
+      size: c.size_t,
+    });
   }
   expectToCompile(headerOf("names", functions));
 });
