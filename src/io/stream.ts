@@ -92,6 +92,12 @@ export class ModuleStream {
     if (!this.module.owns(fn) || fn.isDeclaration || fn.name === "") {
       throw new UsageError(`A stream writes its module's named definitions, and @${spellName(fn.name)} is not one.`);
     }
+    const open = fn.blocks.find((block) => block.terminator === undefined);
+    if (open !== undefined) {
+      throw new UsageError(
+        `A stream writes finished functions, but a block has no terminator (${open.describePlace()}).`,
+      );
+    }
     this.checkVersion(fn);
     this.written.checkCallee(fn);
     this.text.printer.blockAddresses.recheck(fn);

@@ -117,6 +117,7 @@ export class Block extends Value<SpecialType> {
 
   /** @internal Adds a debug record just before one of its instructions, or at the end. */
   addRecord(record: DebugRecord, before: Instruction | undefined): void {
+    this.function.checkNotReleased();
     if (before === undefined) this.trailingRecords = joinRecords(this.trailingRecords ?? [], [record]);
     else before.ownExtras().debugRecords = joinRecords(before.ownExtras().debugRecords, [record]);
     noteRecord(this.function, record);

@@ -169,3 +169,14 @@ test("another version of LLVM is refused by name", () => {
   expect(() => open(undefined, { llvm: 16 })).toThrow("cannot write for LLVM 16");
   expect(open(undefined, { llvm: 22 }).finish().functions).toEqual([]);
 });
+
+test("a function that is still being built is refused", () => {
+  const { module, stream } = open();
+  expect(() => module.define("f", {}, (b) => stream.write(b.function))).toThrow("a block has no terminator");
+});
+
+test("a function that needs a later LLVM is refused", () => {
+  const { module, stream } = open();
+  const fn = module.define("f", { attributes: { function: { noipa: true } } }, () => undefined);
+  expect(() => stream.write(fn)).toThrow("@f uses a feature that came after LLVM 22");
+});
