@@ -160,6 +160,11 @@ describe("a header", () => {
     expect(lowered(text, { header })).toContain("define i64 @f(i64");
   });
 
+  test("a result that becomes a local is not handed to a tail call", () => {
+    const text = `${PAIR} declare void @fill(ptr) define void @f(ptr sret(%pair) %r) { tail call void @fill(ptr %r) ret void }`;
+    expect(lowered(text, { header: "struct s { int a, b; }; struct s f(void);" })).not.toContain("tail call");
+  });
+
   test.each([
     ["declare void @f({ i32, float }, i32)", "parameter 1 is { i32, float }, and not 'struct s'"],
     ["declare void @f({ i32 }, i32)", "parameter 1 is { i32 }"],

@@ -46,6 +46,10 @@ function moveBody(b: Builder, old: IRFunction, fn: IRFunction, reading: Reading)
 
   const destination = resultPlace(b, lowered);
   const written = result.inMemory ? ownObject(b, result, destination) : undefined;
+  // A tail call must not be given the address of a local, which the result now is.
+  if (written && written !== destination) {
+    for (const call of fn.instructions) if (call.opcode === "call" && call.tail === "tail") call.tail = undefined;
+  }
   const values = reading.args.map((read, index) => {
     const { name } = old.params[index + (written ? 1 : 0)];
     const operand = receiveArgument(b, lowered, classification.args[index], prototype.ranges[index], name || undefined);
