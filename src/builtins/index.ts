@@ -96,7 +96,7 @@ for (const { prefix, rows } of BUILTIN_FAMILIES) {
  * Clang's builtins, named as in C less the leading `__builtin_` or `__`. Each takes the builder and then C's arguments,
  * and checks them, the target and its CPU features. docs/builtins.md lists them all.
  * @example
- * const { value, overflow } = builtins.mul_overflow(b, libc.as("int", x), libc.as("int", y), c.int);
+ * const { value, overflow } = builtins.smul_overflow(b, x, y);
  * b.if(builtins.expect(b, overflow, false), () => builtins.trap(b));
  * builtins.atomic_fetch_add(b, counter, builtins.popcount(b, value), "relaxed");
  */

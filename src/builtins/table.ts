@@ -38,7 +38,7 @@ export function row<Args extends unknown[], Result>(description: Row<Args, Resul
 export function rowsFor<Before extends string, Key extends string, After extends string, Data, Made>(
   [before, after]: readonly [Before, After],
   table: Readonly<Record<Key, Data>>,
-  make: (data: Data, key: Key) => Made,
+  make: (data: Data, key: NoInfer<Key>) => Made,
 ): Record<`${Before}${Key}${After}`, Made> {
   const keys = Object.keys(table) as Key[];
   const entries = keys.map((key) => [before + key + after, make(table[key], key)]);
@@ -49,7 +49,7 @@ export function rowsFor<Before extends string, Key extends string, After extends
 export function suffixed<Name extends string, Suffix extends string, Data, Variant, Made>(
   names: Readonly<Record<Name, Data>>,
   suffixes: Readonly<Record<Suffix, Variant>>,
-  make: (variant: Variant, data: Data, name: Name) => Made,
+  make: (variant: Variant, data: Data, name: NoInfer<Name>) => Made,
 ): Record<`${Name}${Suffix}`, Made> {
   const groups = (Object.keys(names) as Name[]).map((name) =>
     rowsFor([name, ""], suffixes, (variant: Variant) => make(variant, names[name], name)),

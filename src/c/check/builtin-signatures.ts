@@ -41,6 +41,7 @@ function intrinsics(): Signatures {
   const prefix = "__builtin_";
   defineFamily(table, prefix, UNSIGNED, {
     "int(T)": "clz ctz popcount parity",
+    "T(T, T, T, T*)": "addc subc",
     "bool(T, T, T*)": "uadd#_overflow usub#_overflow umul#_overflow",
   });
   defineFamily(table, prefix, SIGNED, {

@@ -251,6 +251,7 @@ function arePointeesAssignable({ scope, target }: Parser, from: CType, to: CType
   if (from.kind === "function" && to.kind === "function" && haveOtherConventions(from, to, target)) return false;
   let [a, b]: CType[] = [from, to];
   while (a.kind === "pointer" && b.kind === "pointer") [a, b] = [a.pointee, b.pointee];
+  if (a.kind === "enum" && b.kind === "enum" && a.definition === b.definition) return true;
   const [left, right] = [resolveType(a, target), resolveType(b, target)];
   if (left.kind === "integer" && right.kind === "integer" && left.rank === right.rank) return true;
   return areCompatible(unqualified(a), unqualified(b), target);

@@ -43,7 +43,7 @@ export function applyTypeAttributes(p: Parser, written: CType, attributes: Attri
 /** GCC's machine modes ("Machine Modes", in its internals manual). */
 function applyMode(p: Parser, type: CType, mode: string, offset: number): CType {
   const model = p.target.dataModel;
-  const int64 = model.longSize === 8 ? c.long : c.longLong;
+  const int64 = model.longSize === 8 && p.target.family !== "wasm" ? c.long : c.longLong;
   const word = model.pointerSize === 8 ? int64 : c.int;
   const quad = model.longDoubleSize === 16 && model.longDoubleFormat !== "x86_fp80" ? c.longDouble : c.float128;
   const scalars = new Map<string, CType | undefined>([

@@ -1,5 +1,5 @@
 // Calls of builtins. Most go to the functions of src/builtins/, with their arguments in the form that those take.
-import { callBuiltin } from "../../builtins/index.ts";
+import { builtins, callBuiltin } from "../../builtins/index.ts";
 import type { CheckedResult } from "../../builtins/overflow.ts";
 import { c } from "../../c/constructors.ts";
 import { isFloatValue } from "../../c/syntax/constant-operators.ts";
@@ -67,7 +67,7 @@ export function emitBuiltin(f: Frame, call: BuiltinCall): Result {
   const { b } = f;
   const { name, args, type } = call;
   f.at(call.offset);
-  const own = OWN_EMITTERS[name];
+  const own = /^__builtin_(add|sub)cl*$/.test(name) ? emitWithCarry : OWN_EMITTERS[name];
   if (own) return own(f, call);
   if (name.endsWith("_n") && !isAtomicScalar(f, (args[0].type as CPointerType).pointee))
     return emitAtomicInMemory(f, call);
@@ -123,6 +123,17 @@ function emitListIntrinsic(f: Frame, { name, args }: BuiltinCall): Result {
     args.map((list) => emitValue(f, list)),
   );
   return undefined;
+}
+
+/** `__builtin_addc` and `__builtin_subc`, which take a carry and store one. */
+function emitWithCarry(f: Frame, { name, args, type }: BuiltinCall): Result {
+  const { b } = f;
+  const step = name.includes("add") ? builtins.uadd_overflow : builtins.usub_overflow;
+  const [left, right, carry] = args.slice(0, 3).map((argument) => emitValue(f, argument));
+  const first = step(b, left, right);
+  const second = step(b, first.value, carry);
+  store(f, emitPointee(f, args[3]), type, b.zext(b.or(first.overflow, second.overflow), left.type));
+  return second.value;
 }
 
 function emitTransfer(f: Frame, { name, args }: BuiltinCall): Result {
