@@ -38,7 +38,7 @@ const cppIR = (...flags: string[]) =>
   tool("clang++-22", ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", ...flags, PROGRAM, "-o-"]).stdout;
 
 test.each([
-  [6, []],
+  [7, []],
   [3, []],
   [4, THIN_LTO],
 ])("csmith program %i prints the same split and whole %j", (seed, flags) => {

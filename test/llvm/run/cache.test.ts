@@ -1,0 +1,144 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { i32, Module, ptr } from "irsmith";
+import { type BuildOptions, build } from "irsmith/run";
+import { afterEach, expect, test, vi } from "vitest";
+import { scratchFolder, tool } from "../../support/tools.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+interface Part {
+  readonly name: string;
+  readonly factor: number;
+  readonly word: string;
+  readonly isInternal: boolean;
+}
+
+const PARTS: readonly Part[] = Array.from({ length: 9 }, (_, n) => ({ name: `f${n}`, factor: n + 2, word: `w${n}`, isInternal: n % 3 > 0 }));
+const UNIT_SIZE = 30;
+
+/** Each function prints its word, updates a shared counter, and calls the one before it. */
+function programOf(parts: readonly Part[]): Module {
+  const module = new Module("program", { target: "x86_64-linux-gnu" });
+  const printf = module.declare("printf", { returns: i32, params: [ptr], variadic: true });
+  const counter = module.variable("counter", i32, { initializer: 1, linkage: "internal" });
+  const last = parts.reduce((previous, { name, factor, word, isInternal }) =>
+    module.define(name, { linkage: isInternal ? "internal" : "external" }, (b) => {
+      const value = b.variable(b.mul(b.load(i32, counter), factor));
+      b.match(b.and(value.get(), 3), [[0, () => value.set(b.add(value.get(), 1))]], () => {});
+      b.store(value.get(), counter);
+      b.call(printf, [module.cString(`${word} %d;`), value.get()]);
+      if (previous) b.call(previous);
+    }), undefined);
+  module.define("main", { returns: i32 }, (b) => {
+    b.call(last);
+    b.ret(0);
+  });
+  return module;
+}
+
+function outputOf(parts: readonly Part[]): string {
+  let counter = 1;
+  const printed = parts.toReversed().map(({ factor, word }) => {
+    counter = Math.imul(counter, factor);
+    if ((counter & 3) === 0) counter++;
+    return `${word} ${counter};`;
+  });
+  return printed.join("");
+}
+
+/** A Clang that logs its runs, with a cache of its own. */
+function watchedClang() {
+  const folder = scratchFolder();
+  const [clang, log, cache, output] = ["clang", "log", "cache", "program"].map((name) => join(folder, name));
+  writeFileSync(clang, `#!/bin/sh\necho "$*" >> "${log}"\nexec clang-22 "$@"\n`, { mode: 0o755 });
+  vi.stubEnv("IRSMITH_CLANG", clang);
+  vi.stubEnv("IRSMITH_CACHE", cache);
+  /** Builds and checks a program, and gives how many units were compiled. */
+  async function compilesFor(parts: readonly Part[], options: BuildOptions = {}): Promise<number> {
+    writeFileSync(log, "");
+    await build(programOf(parts), { output, unitSize: UNIT_SIZE, ...options });
+    expect(tool(output, []).stdout).toBe(outputOf(parts));
+    return readFileSync(log, "utf8").match(/ -c /g)?.length ?? 0;
+  }
+  return { clang, cache, output, compilesFor };
+}
+
+const entriesIn = (cache: string) =>
+  readdirSync(cache, { recursive: true })
+    .map((name) => join(cache, name))
+    .filter((path) => statSync(path).isFile());
+
+test.each([0, 2])("at level %i, only what changed is compiled again, and damage only costs time", async (level) => {
+  const { clang, cache, compilesFor } = watchedClang();
+  const units = await compilesFor(PARTS, { level });
+  expect(units).toBeGreaterThan(2);
+  expect(await compilesFor(PARTS, { level })).toBe(0);
+  expect(await compilesFor(PARTS.with(4, { ...PARTS[4], factor: 99, word: "new" }), { level })).toBe(1);
+
+  for (const entry of entriesIn(cache)) writeFileSync(entry, readFileSync(entry).map((byte, at) => (at === 40 ? ~byte : byte)));
+  expect(await compilesFor(PARTS, { level })).toBe(units);
+  writeFileSync(clang, "# Another compiler\n", { flag: "a" });
+  expect(await compilesFor(PARTS, { level })).toBe(units);
+});
+
+test("a cache that cannot be written, or is turned off, only costs time", async () => {
+  const { cache, compilesFor } = watchedClang();
+  writeFileSync(cache, "a file in the way");
+  const units = await compilesFor(PARTS, { level: 2 });
+  vi.stubEnv("IRSMITH_CACHE", "none");
+  expect(await compilesFor(PARTS, { level: 2 })).toBe(units);
+});
+
+test("builds at the same time share a cache", async () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, "cache"));
+  vi.stubEnv("IRSMITH_CACHE", join(folder, "cache"));
+  const outputs = ["a", "b", "c"].map((name) => join(folder, name));
+  await Promise.all(outputs.map((output) => build(programOf(PARTS), { output, unitSize: UNIT_SIZE, level: 2 })));
+  for (const output of outputs) expect(tool(output, []).stdout).toBe(outputOf(PARTS));
+});
+
+const change = fc.record({
+  edit: fc.constantFrom("none", "factor", "word", "linkage", "insert", "remove"),
+  place: fc.nat(),
+  options: fc.constantFrom<BuildOptions>(
+    {},
+    { level: 2 },
+    { level: "z" },
+    { cpu: "x86-64-v2" },
+    { level: 2, cpu: "x86-64-v2" },
+    { level: 1, lto: true },
+    { compileArgs: ["-ffunction-sections"] },
+    { unitSize: Infinity },
+  ),
+});
+
+function edited(parts: readonly Part[], edit: string, place: number): readonly Part[] {
+  const at = place % parts.length;
+  const part = parts[at];
+  if (edit === "factor") return parts.with(at, { ...part, factor: part.factor + 2 });
+  if (edit === "word") return parts.with(at, { ...part, word: `${part.word}x` });
+  if (edit === "linkage") return parts.with(at, { ...part, isInternal: !part.isInternal });
+  if (edit === "insert") return parts.toSpliced(at, 0, { ...part, name: `${part.name}.${place}.${parts.length}` });
+  return edit === "remove" ? parts.toSpliced(at, 1) : parts;
+}
+
+test("after any edits and changes of options, a cached build has the code of a clean one", async () => {
+  const { cache, output, compilesFor } = watchedClang();
+  const code = () => tool("llvm-objdump-22", ["-s", "-j", ".text", "-j", ".rodata", output]).stdout;
+  const property = fc.asyncProperty(fc.array(change, { minLength: 5, maxLength: 5 }), async (changes) => {
+    let parts = PARTS;
+    for (const { edit, place, options } of changes) {
+      parts = edited(parts, edit, place);
+      vi.stubEnv("IRSMITH_CACHE", cache);
+      await compilesFor(parts, options);
+      const cached = code();
+      vi.stubEnv("IRSMITH_CACHE", "none");
+      await compilesFor(parts, options);
+      expect(cached).toBe(code());
+    }
+  });
+  await fc.assert(property, { seed: 19, numRuns: Number(process.env.RUNS ?? 3), endOnFailure: true });
+});
