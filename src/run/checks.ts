@@ -3,7 +3,8 @@ import { checkStatepoints } from "../build/garbage-collection.ts";
 import { Module } from "../build/module.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import type { IRFunction } from "../ir/function.ts";
-import { i32, ptr } from "../ir/types.ts";
+import { OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
+import { bfloat, i32, ptr, scalarOf } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice } from "../support/options.ts";
@@ -15,6 +16,12 @@ import { sameTarget } from "./triples.ts";
 /** Clang gives `main` one of the last two names on WebAssembly. */
 const MAIN_NAMES = ["main", "__main_argc_argv", "__main_void"];
 const MAIN_PARAMS = [i32, ptr, ptr];
+
+const FLOAT_OPCODES = new Set<OpcodeInfo>(
+  Object.values(OPCODES).filter(({ name }) =>
+    /^(f(add|sub|mul|div|rem|cmp)|fp(trunc|ext|to[su]i)|[su]itofp)$/.test(name),
+  ),
+);
 
 export function checkIsModule(operation: string, module: Module): void {
   if (!(module instanceof Module))
@@ -81,6 +88,20 @@ export function checkCompilesFor(module: Module, target: Target): void {
   refuseTrampolines(module, "on WebAssembly");
   refuseNest(module);
   checkWasmExceptions(module, target);
+  const computing = module.functions.find(computesWithBfloat);
+  if (computing)
+    throw new UnsupportedError(`"${computing.name}" computes with bfloat, which WebAssembly's back end cannot do.`);
+}
+
+/** Whether a function converts or computes a `bfloat`. Loading, storing and passing one takes no help. */
+export function computesWithBfloat(fn: IRFunction): boolean {
+  for (let block = fn.entry; block; block = block.next) {
+    for (let each = block.first; each; each = each.next) {
+      if (!FLOAT_OPCODES.has(each.info)) continue;
+      if (scalarOf(each.type) === bfloat || scalarOf(each.operand(0).type) === bfloat) return true;
+    }
+  }
+  return false;
 }
 
 function unwinds(fn: IRFunction): boolean {

@@ -1,5 +1,6 @@
 // Clang's arguments for turning IR into code.
 import type { Module } from "../build/module.ts";
+import { sharesThunksWrongly } from "../passes/arm64ec/lower.ts";
 import { isLoweredForArm64EC } from "../passes/arm64ec/lowered.ts";
 import { UsageError } from "../support/errors.ts";
 import { getTarget, type Target } from "../target/target.ts";
@@ -74,7 +75,8 @@ function sharedCpu(module: Module): string | undefined {
 
 /** What a back end has to be told about a module. */
 function backEndFlags(module: Module, target: Target): string[] {
-  if (target.arch === "arm64ec" && isLoweredForArm64EC(module)) return ["-mllvm", "-arm64ec-generate-thunks=false"];
+  const hasThunks = target.arch === "arm64ec" && (isLoweredForArm64EC(module) || sharesThunksWrongly(module));
+  if (hasThunks) return ["-mllvm", "-arm64ec-generate-thunks=false"];
   if (target.family !== "wasm") return [];
   const flags = usesSetjmp(module) ? ["-mllvm", "-wasm-enable-sjlj"] : [];
   return functionThatUnwinds(module) ? [...flags, "-fwasm-exceptions"] : flags;

@@ -17,7 +17,7 @@ import { type JitOptions, jitOn } from "./jit/load.ts";
 import { findClang, noClang } from "./native/find-clang.ts";
 import { nodeHost } from "./node-host.ts";
 import { type OptimizeOptions, optimizeOn } from "./optimize.ts";
-import { checkOutput } from "./output-file.ts";
+import { checkOutput, makeFolder } from "./output-file.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 
 /**
@@ -94,6 +94,7 @@ export function buildCommands(
   if (typeof folder !== "string" || folder === "" || options?.output === undefined) {
     throw new UsageError('buildCommands takes the inputs, a folder for its files, and options with an "output".');
   }
+  makeFolder(folder);
   const { plan, paths } = planFor("buildCommands", inputs, options);
   return commandsOf(plan, { folder, output: options.output, userFiles: paths });
 }

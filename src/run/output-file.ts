@@ -7,6 +7,7 @@ import {
   constants,
   fstatSync,
   lstatSync,
+  mkdirSync,
   openSync,
   readFileSync,
   readlinkSync,
@@ -53,6 +54,15 @@ export function writeInPlace(path: string, content: Content, mode?: number): voi
   }
 }
 
+/** Makes a folder, and those above it, unless it exists. */
+export function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    throw fileError(path, "make the folder", error);
+  }
+}
+
 /** A file, given by its path or descriptor, or undefined if there is none. */
 function statusOf(file: string | number): BigIntStats | undefined {
   try {
@@ -93,7 +103,7 @@ function writableDestination(path: string): string | number {
     throw new SourceError("cannot write: it names a folder", { file: path });
   }
   if (existing === undefined) return destination;
-  // Renaming asks no leave of the file that it replaces, and root needs none.
+  // Renaming ignores the permissions of the file that it replaces, and so does root.
   if ((existing.mode & WRITE_BITS) === 0n) throw new SourceError("cannot write: it is read-only", { file: path });
   accessSync(destination, constants.W_OK);
   return destination;

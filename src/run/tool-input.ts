@@ -11,6 +11,7 @@ import { NEWEST_LLVM } from "../ir/versions.ts";
 import { cloneModule } from "../link/clone.ts";
 import { type SplitOptions, splitModule } from "../link/split/split.ts";
 import { UndoLog } from "../link/split/undo-log.ts";
+import { lowerWithSeparateThunks, sharesThunksWrongly } from "../passes/arm64ec/lower.ts";
 import { rewriteForFastSelection } from "../passes/fast-selection.ts";
 import { hasWholeArgumentStores, misreadsStructArguments, storeArgumentsByField } from "../passes/struct-arguments.ts";
 import type { ByteSink } from "../support/byte-writer.ts";
@@ -45,7 +46,7 @@ export function editsEveryModule(target: Target, preparation: Preparation): bool
   const { level, sanitize, freestanding, overridesCpu, exportsDefinitions } = preparation;
   const marks = sanitize !== undefined || freestanding || overridesCpu || exportsDefinitions;
   const needsDebugFile = target.platform.debugFormat === "codeview" || target.objectFormat === "macho";
-  return marks || isForSize(level) || needsDebugFile || misreadsStructArguments(target);
+  return marks || isForSize(level) || needsDebugFile || misreadsStructArguments(target) || target.family === "bpf";
 }
 
 function preparedAttributes(original: AttributeList, module: IRModule, preparation: Preparation): AttributeList {
@@ -95,11 +96,14 @@ function usesFastSelection(target: Target, { level, makesCode }: Preparation): b
   return makesCode === true && String(level) === "0" && target.family === "x86";
 }
 
-/** The module, or a copy of it without the stores that the target's back end gets wrong. */
-function withoutMisreadStores(module: Module, target: Target): Module {
-  if (!misreadsStructArguments(target) || !hasWholeArgumentStores(module)) return module;
+/** The module, or a copy of it without what the target's back end gets wrong. */
+function corrected(module: Module, target: Target, { makesCode }: Preparation): Module {
+  const isMisread = misreadsStructArguments(target) && hasWholeArgumentStores(module);
+  const sharesThunks = makesCode === true && sharesThunksWrongly(module);
+  if (!isMisread && !sharesThunks) return module;
   const copy = cloneModule(module);
-  storeArgumentsByField(copy, target);
+  if (isMisread) storeArgumentsByField(copy, target);
+  if (sharesThunks) lowerWithSeparateThunks(copy);
   return copy;
 }
 
@@ -132,7 +136,7 @@ export function toolInput(module: Module, llvm: number, triple: string, preparat
   const target = module.target ?? getTarget(triple);
   return (sink) =>
     withDefaultsOf(target, module, () => {
-      const subject = withoutMisreadStores(module, target);
+      const subject = corrected(module, target, preparation);
       whilePrepared(subject, subject.functions, target, preparation, () => {
         if (needsBitcode(llvm)) sink(writeBitcodeFor(subject, NEWEST_LLVM, triple));
         else printFor(subject, sink, llvm, triple);
@@ -149,8 +153,8 @@ export function splitToolInput(
   checkLayoutFor(module, triple);
   const target = module.target ?? getTarget(triple);
   const subject = withDefaultsOf(target, module, () => {
-    const corrected = withoutMisreadStores(module, target);
-    return needsBitcode(llvm) ? corrected : moduleFor(corrected, llvm, triple);
+    const whole = corrected(module, target, { makesCode: true });
+    return needsBitcode(llvm) ? whole : moduleFor(whole, llvm, triple);
   });
   return splitModule(subject, options).map((unit) => (preparation) => (sink) => {
     const write = () => {

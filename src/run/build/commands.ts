@@ -1,12 +1,11 @@
 // Shows a build as commands, for another build system to run.
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { assertCompilable } from "../../verify/verify.ts";
 import type { Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { commandLine } from "../native/command-line.ts";
 import { checkOutput, writeWholeFile } from "../output-file.ts";
-import { fileError } from "../system-error.ts";
 import { contentBytes } from "../wasm/bundled-compiler.ts";
 import { modulesOf } from "./inputs.ts";
 import { productName } from "./link-step.ts";
@@ -47,11 +46,6 @@ export function commandsOf(plan: Plan, { folder, output, userFiles }: Places): B
   const pathOf = (name: string) =>
     resolve(name.startsWith(beside) ? join(dirname(output), name.slice(beside.length)) : join(folder, name));
   const userPaths = userFiles.map((file) => resolve(file));
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch (error) {
-    throw fileError(folder, "make the folder", error);
-  }
 
   const commandOf = (step: Step): BuildCommand => {
     for (const [name, content] of Object.entries(step.inputs)) {

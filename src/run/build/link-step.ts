@@ -1,10 +1,11 @@
 // The steps that join objects into the output: Clang as the linker's driver, the archiver, and dsymutil.
 import type { Module } from "../../build/module.ts";
 import type { Platform } from "../../target/platforms.ts";
-import { findMain } from "../checks.ts";
+import { computesWithBfloat, findMain } from "../checks.ts";
 import { cpuFlags, targetFlags } from "../compile-flags.ts";
 import type { Content, Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
+import { bfloatHelpersIR } from "../jit/runtime/bfloat.ts";
 import { libraryArguments, toLinker } from "../link.ts";
 import { LIBC_FLAGS, STACK_FLAGS } from "../wasm/flags.ts";
 import { mainAdapter } from "../wasm/start-up.ts";
@@ -133,11 +134,14 @@ function runtimeFlags(plan: Plan, targetArgs: readonly string[]): string[] {
   return hasTrampolines ? [...flags, "-Wl,-z,execstack"] : flags;
 }
 
-function startUpFiles({ emit, target, inputs, startUp = "", freestanding }: Plan): Record<string, Content> {
+/** IR of our own that is linked in: start-up code, and helpers that the system's libraries may lack. */
+function supportFiles({ emit, target, inputs, startUp = "", freestanding }: Plan): Record<string, Content> {
   const startsInWasi = emit === "exe" && target.platform.libc === "wasi" && !freestanding;
   const main = startsInWasi ? modulesOf(inputs).map(findMain).find(Boolean) : undefined;
-  const text = startUp + (main ? mainAdapter(main) : "");
-  return text === "" ? {} : { "start-up.ll": text };
+  const needsHelpers =
+    target.family === "x86" && modulesOf(inputs).some(({ functions }) => functions.some(computesWithBfloat));
+  const text = startUp + (main ? mainAdapter(main) : "") + (needsHelpers ? bfloatHelpersIR(target) : "");
+  return text === "" ? {} : { "support.ll": text };
 }
 
 function commonFlags(plan: Plan): string[] {
@@ -163,7 +167,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
   const { host, toolchain, target, libraries = [], libraryDirs = [], frameworks = [], linkerScript, sanitize } = plan;
   const common = commonFlags(plan);
   const linker = chooseLinker(plan, usesLto);
-  const startUp = startUpFiles(plan);
+  const support = supportFiles(plan);
   const linked = libraryArguments(host, toolchain.compiler, libraries, target);
   const parts = [debugPart(plan), ...(plan.emit === "shared" ? [sharedLibraryPart(plan)] : [])];
   const args = [
@@ -175,7 +179,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     ...libraryDirs.map((folder) => `-L${host.locate(folder).path}`),
     "-Wno-override-module",
     ...operands.args,
-    ...Object.keys(startUp),
+    ...Object.keys(support),
     ...linked.args,
     ...frameworks.flatMap((framework) => ["-framework", framework]),
     ...parts.flatMap((part) => part.args),
@@ -190,7 +194,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     progress: "linking",
     args,
     needs: operands.needs,
-    inputs: { ...operands.inputs, ...startUp, ...linked.inputs },
+    inputs: { ...operands.inputs, ...support, ...linked.inputs },
     scratch: args.filter((arg) => arg === "lto-objects"),
     output: productName(plan.name),
     sideOutputs: parts.flatMap((part) => part.sideOutputs ?? []),

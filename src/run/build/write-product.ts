@@ -1,8 +1,7 @@
-import { mkdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Product } from "../compiler.ts";
-import { checkOutput, writeWholeFile } from "../output-file.ts";
-import { fileError } from "../system-error.ts";
+import { checkOutput, makeFolder, writeWholeFile } from "../output-file.ts";
 
 /** Writes what a build made. Nothing is written if any of its files would replace one of `inputs`, or is read-only. */
 export function writeProduct(
@@ -14,11 +13,7 @@ export function writeProduct(
   const isFile = !output.startsWith("/dev/std") && (statSync(output, { throwIfNoEntry: false })?.isFile() ?? true);
   const files = isFile ? [...sideFiles].map(([name, content]) => ({ path: join(dirname(output), name), content })) : [];
   for (const { path } of files) {
-    try {
-      if (dirname(path) !== dirname(output)) mkdirSync(dirname(path), { recursive: true });
-    } catch (error) {
-      throw fileError(path, "write", error);
-    }
+    makeFolder(dirname(path));
     checkOutput(path, inputs);
   }
   for (const { path, content } of files) writeWholeFile(path, content);

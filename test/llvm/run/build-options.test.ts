@@ -20,9 +20,14 @@ function folderWith(files: Record<string, string> = {}) {
 }
 
 test("C sources, objects and archives go in, and archives come out", async () => {
-  const at = folderWith({ "@answer.c": '#include "n.h"\nint answer(void) { return N + EXTRA; }', "n.h": "#define N 40", "answer.c": "junk" });
+  const at = folderWith({
+    "@answer.c": '#include "n.h"\nint answer(void) { return N + EXTRA; }',
+    "n.h": "#define N 40",
+    "answer.c": "junk",
+  });
   writeFileSync(at("main.ll"), CALLER);
-  const succeeds = (...args: string[]) => expect(irsmith(["build", ...args], { cwd: at() })).toMatchObject({ status: 0, stderr: "" });
+  const succeeds = (...args: string[]) =>
+    expect(irsmith(["build", ...args], { cwd: at() })).toMatchObject({ status: 0, stderr: "" });
   succeeds("@answer.c", "--compile-arg=-DEXTRA=2", "-o", "libanswer.a");
   succeeds("main.ll", "-o", "main.o");
   succeeds("main.o", "-L", ".", "-l", "answer", "--link-arg=-static", "-o", "program");
@@ -62,7 +67,8 @@ test("the file that a stream wrote is built as it is, or parsed when the build h
 
 test("the commands that are shown build the program, and their inputs are rewritten only when they change", () => {
   const at = folderWith({ "main.ll": CALLER, "it's.ll": ANSWER });
-  const show = () => irsmith(["build", "main.ll", "it's.ll", "-o", "a b", "--print-commands", "work"], { cwd: at() }).stdout;
+  const show = () =>
+    irsmith(["build", "main.ll", "it's.ll", "-o", "a b", "--print-commands", "work"], { cwd: at() }).stdout;
   tool("sh", ["-e"], { input: show() });
   expect(statusOf(at("a b"))).toBe(42);
   const written = () => statSync(at("work/1-main.ll.ll")).mtimeMs;
@@ -129,14 +135,20 @@ test.each([
   ["thumbv7em-none-eabihf", "mps2-an386"],
 ])("%s links with its own script, and runs on QEMU's %s", async (target, machine) => {
   const at = folderWith({ "link.ld": CORTEX_M_SCRIPT });
-  await build(parseModule(CORTEX_M_PROGRAM), { target, output: at("firmware.elf"), linkerScript: at("link.ld"), level: "s" });
+  await build(parseModule(CORTEX_M_PROGRAM), {
+    target,
+    output: at("firmware.elf"),
+    linkerScript: at("link.ld"),
+    level: "s",
+  });
   const args = ["-M", machine, "-display", "none", "-nic", "none", "-semihosting", "-kernel", at("firmware.elf")];
   expect(tool("qemu-system-arm", args).stderr).toContain("hello, world");
 });
 
 test("a freestanding Linux program links no C library, and a sysroot supplies one", async () => {
   const at = folderWith();
-  const start = 'define void @_start() {\n call void asm sideeffect "syscall", "{ax},{di}"(i64 60, i64 5)\n unreachable\n}';
+  const start =
+    'define void @_start() {\n call void asm sideeffect "syscall", "{ax},{di}"(i64 60, i64 5)\n unreachable\n}';
   await build(parseModule(start), { output: at("bare"), freestanding: true });
   expect(statusOf(at("bare"))).toBe(5);
   mkdirSync(at("empty"));
@@ -158,7 +170,10 @@ test("levels s and z make less code than level 2", async () => {
 test("on WebAssembly a clean-up is compiled with the feature, and refused without it", async () => {
   const input = "struct A { ~A(); }; void work(); void f() { A a; work(); }";
   const ir = (...flags: string[]) =>
-    parseModule(tool("clang++-22", ["--target=wasm32-wasip1", ...flags, "-xc++", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
+    parseModule(
+      tool("clang++-22", ["--target=wasm32-wasip1", ...flags, "-xc++", "-", "-S", "-emit-llvm", "-o-"], { input })
+        .stdout,
+    );
   expect(text(await build(ir("-fwasm-exceptions"), { emit: "asm" })).match(/call\s+_ZN1AD/g)).toHaveLength(2);
   await expect(build(ir("-fexceptions"), { emit: "asm" })).rejects.toThrow("handles exceptions");
 });
@@ -177,7 +192,8 @@ test.each([
     ["{ i32, { i8, i64 } }", "{ i32 1, { i8, i64 } { i8 2, i64 3 } }", "i32 1, i32 1", "i64", 3],
   ];
   const cases = shapes.flatMap((shape) => [0, 3, 5, 7, 8, 9].map((count) => ({ shape, count })));
-  const functions = cases.map(({ shape: [type, , indices, field, value], count }, n) => `
+  const functions = cases.map(
+    ({ shape: [type, , indices, field, value], count }, n) => `
     define i1 @f${n}(${"i32, ".repeat(count)}${type} %s) noinline {
       %slot = alloca ${type}
       store ${type} %s, ptr %slot
@@ -185,11 +201,16 @@ test.each([
       %read = load volatile ${field}, ptr %at
       %wrong = icmp ne ${field} %read, ${value}
       ret i1 %wrong
-    }`);
-  const calls = cases.map(({ shape: [type, constant], count }, n) => `
+    }`,
+  );
+  const calls = cases.map(
+    ({ shape: [type, constant], count }, n) => `
     %r${n} = call i1 @f${n}(${"i32 7, ".repeat(count)}${type} ${constant})
-    %s${n + 1} = select i1 %r${n}, i32 ${n + 1}, i32 ${n === 0 ? 0 : `%s${n}`}`);
-  const module = parseModule(`${functions.join("")}\ndefine i32 @main() {${calls.join("")}\nret i32 %s${cases.length}\n}`);
+    %s${n + 1} = select i1 %r${n}, i32 ${n + 1}, i32 ${n === 0 ? 0 : `%s${n}`}`,
+  );
+  const module = parseModule(
+    `${functions.join("")}\ndefine i32 @main() {${calls.join("")}\nret i32 %s${cases.length}\n}`,
+  );
   const output = folderWith()("program");
   for (const level of [0, 2]) {
     await build(module, { target: getTarget(target), level, output, linkArgs: ["-static"] });
@@ -206,7 +227,10 @@ test("build and run take the module as it is when they are called", async () => 
   const pending = [1, 2].flatMap((number) => {
     version.initializer = i32.const(number);
     const output = at(`program${number}`);
-    return [run(module).then(({ status }) => status), build(module, { output, unitSize: 1 }).then(() => statusOf(output))];
+    return [
+      run(module).then(({ status }) => status),
+      build(module, { output, unitSize: 1 }).then(() => statusOf(output)),
+    ];
   });
   version.initializer = i32.const(9);
   expect(await Promise.all(pending)).toEqual([1, 1, 2, 2]);
@@ -227,4 +251,28 @@ test.each([
     }`);
   damage(module.getFunction("bad"));
   await expect(build(module, { unitSize: 1 })).rejects.toThrow(VerifyError);
+});
+
+test.each([{}, { level: 2, lto: true }])(
+  "bfloat arithmetic links, though libgcc has no helpers for it: %j",
+  async (options) => {
+    const module = parseModule(`define i32 @main(i32 %argc, ptr %argv) {
+    %one = sitofp i32 %argc to bfloat
+    %sum = fadd bfloat %one, 0xR4040
+    %status = fptosi bfloat %sum to i32
+    ret i32 %status
+  }`);
+    const output = folderWith()("program");
+    await build(module, { output, ...options });
+    expect(statusOf(output)).toBe(4);
+    await expect(build(module, { target: "wasm32-wasip1" })).rejects.toThrow('"main" computes with bfloat');
+  },
+);
+
+test("two Arm64EC signatures whose thunks LLVM would give one name get a thunk each", async () => {
+  const module = parseModule(`target triple = "arm64ec-pc-windows-msvc"
+    define void @a([2 x i64] %x) { ret void }
+    define void @b(<4 x float> %x) { ret void }`);
+  const assembly = text(await build(module, { emit: "asm", signal: AbortSignal.timeout(30_000) }));
+  expect(assembly.match(/^\S*\$ientry_thunk\S*:/gm)).toHaveLength(2);
 });
