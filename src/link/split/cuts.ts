@@ -10,7 +10,7 @@ interface Item {
   readonly hash: number;
 }
 
-const hasCode = ({ members }: Group) => members.some(({ kind }) => kind === "function");
+export const hasCode = ({ members }: Group) => members.some(({ kind }) => kind === "function");
 
 /** The groups in the order of their functions, since neighbours tend to call each other and share their types. */
 function itemsOf(module: IRModule, { root, groupOf }: Grouping): Item[] {

@@ -46,7 +46,7 @@ export class UnitFrame {
     }
     // All the members of a comdat are in one unit, so this one has no use for it.
     if (original instanceof GlobalObject && original.comdat !== undefined) unit.comdats.delete(original.comdat.name);
-    const { visibility } = plan.linkageOf(original);
+    const { visibility = original.visibility } = plan.changesTo(original);
     Object.assign(declaration, { linkage: "external", visibility, comdat: undefined, dllStorage: undefined });
     return unit.adopt(declaration);
   }

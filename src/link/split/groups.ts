@@ -22,6 +22,8 @@ export interface Grouping {
   readonly root: Group;
   /** The group of each definition that is not repeated, in the module's order. */
   readonly groupOf: ReadonlyMap<GlobalValue, Group>;
+  /** What each definition refers to. */
+  readonly references: ReadonlyMap<GlobalValue, References>;
   /** Definitions that are there to be inlined. Every unit that uses one gets a copy. */
   readonly repeated: ReadonlySet<GlobalValue>;
   /** Symbols that can be neither renamed nor reached from another object file. Their users are in their group. */
@@ -172,5 +174,5 @@ export function groupDefinitions(module: IRModule): Grouping {
       for (const used of globals) group.references.add(used);
     }
   }
-  return { root: groupFor(ROOT), groupOf, repeated, pinned };
+  return { root: groupFor(ROOT), groupOf, references, repeated, pinned };
 }

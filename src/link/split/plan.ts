@@ -1,6 +1,6 @@
 // What the units of a module have agreed on, and what follows from it for each.
 import { CompoundConstant } from "../../ir/constants.ts";
-import { GlobalValue, GlobalVariable, type Linkage } from "../../ir/globals.ts";
+import { type GlobalObject, GlobalValue, GlobalVariable, type Linkage } from "../../ir/globals.ts";
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import type { Value } from "../../ir/value.ts";
@@ -29,17 +29,22 @@ export class UnitPlan {
   readonly split: Split;
   /** What the unit defines, in the module's order. */
   readonly members: ReadonlySet<GlobalValue>;
+  /** Functions of other units that it has copies of, only to inline them. */
+  readonly borrowed: ReadonlySet<GlobalValue>;
   readonly isFirst: boolean;
 
-  constructor(split: Split, members: readonly GlobalValue[], isFirst: boolean) {
+  constructor(split: Split, members: readonly GlobalValue[], borrowed: ReadonlySet<GlobalValue>, isFirst: boolean) {
     this.split = split;
     this.members = new Set(members);
+    this.borrowed = borrowed;
     this.isFirst = isFirst;
   }
 
   /** Whether the unit has a global as it is, and not a declaration of another unit's. */
   hasWhole(global: GlobalValue): boolean {
-    return this.members.has(global) || global.isDeclaration || this.split.repeated.has(global);
+    return (
+      this.members.has(global) || global.isDeclaration || this.split.repeated.has(global) || this.borrowed.has(global)
+    );
   }
 
   /** Whether another unit's definition has a name by which this one can refer to it. */
@@ -47,11 +52,14 @@ export class UnitPlan {
     return !needsSharedName(global) || this.split.names.has(global);
   }
 
-  /** The linkage and visibility of a definition in its own unit. */
-  linkageOf(global: GlobalValue): Pick<GlobalValue, "linkage" | "visibility"> {
-    const { linkage, visibility } = global;
-    if (this.split.names.has(global)) return { linkage: "external", visibility: "hidden" };
-    return { linkage: (this.split.shared.has(global) && KEPT_LINKAGES[linkage]) || linkage, visibility };
+  /** How a global that the unit has whole differs from the module's. */
+  changesTo(global: GlobalValue): Partial<Pick<GlobalObject, "linkage" | "visibility" | "comdat" | "dllStorage">> {
+    const renamed = this.split.names.has(global) ? ({ linkage: "external", visibility: "hidden" } as const) : {};
+    if (this.borrowed.has(global)) {
+      return { ...renamed, linkage: "available_externally", comdat: undefined, dllStorage: undefined };
+    }
+    const kept = this.split.shared.has(global) ? KEPT_LINKAGES[global.linkage] : undefined;
+    return kept ? { linkage: kept, ...renamed } : renamed;
   }
 
   nameOf(global: GlobalValue): string {

@@ -10,17 +10,17 @@ import { UnitFrame } from "./frame.ts";
 import type { UnitPlan } from "./plan.ts";
 import { UndoLog } from "./undo-log.ts";
 
-/** Holds what a unit adds to the definitions that it borrows. */
-class BorrowingModule extends Module {
-  private readonly lender: IRModule;
+/** Holds what a unit adds to the definitions that stay in the module. */
+class UnitView extends Module {
+  private readonly source: IRModule;
 
-  constructor(lender: IRModule) {
-    super(lender.name);
-    this.lender = lender;
+  constructor(source: IRModule) {
+    super(source.name);
+    this.source = source;
   }
 
   override owns(global: GlobalValue): boolean {
-    return this.lender.owns(global) || super.owns(global);
+    return this.source.owns(global) || super.owns(global);
   }
 }
 
@@ -41,27 +41,23 @@ function printAs(unit: Module, globals: readonly GlobalValue[], sink: ByteSink, 
 /** `used` are the globals that the unit's members refer to, or that metadata may. */
 export function printUnit(plan: UnitPlan, used: Iterable<GlobalValue>, sink: ByteSink, llvm: number): void {
   const { module } = plan.split;
-  const unit = new BorrowingModule(module);
+  const unit = new UnitView(module);
   const frame = new UnitFrame(plan, unit);
   const mentioned = [...new Set([...plan.members, ...used])].filter((global) => module.owns(global));
-  const borrowed = mentioned.filter((global) => plan.hasWhole(global));
+  const whole = mentioned.filter((global) => plan.hasWhole(global));
   for (const global of mentioned) if (!plan.hasWhole(global)) frame.declare(global);
   for (const member of plan.members) frame.keepLocalName(member, member);
   frame.addUsedLists((entry) => entry);
   for (const [name, nodes] of module.namedMetadata) unit.namedMetadata.set(name, nodes);
-  for (const global of borrowed) {
-    if (global instanceof GlobalObject && global.comdat) unit.comdat(global.comdat.name, global.comdat.selection);
-  }
 
   UndoLog.during((log) => {
-    for (const global of mentioned) {
-      const { linkage, visibility } = plan.linkageOf(global);
-      log.set(global, "symbol", plan.nameOf(global));
-      log.set(global, "linkage", linkage);
-      log.set(global, "visibility", visibility);
+    for (const global of mentioned) log.set(global, "symbol", plan.nameOf(global));
+    for (const global of whole) {
+      log.assign(global, plan.changesTo(global));
+      if (global instanceof GlobalObject && global.comdat) unit.comdat(global.comdat.name, global.comdat.selection);
     }
     for (const node of module.namedMetadata.get("llvm.dbg.cu") ?? []) log.set(node, "fields", plan.fieldsOf(node));
 
-    printAs(unit, [...borrowed, ...unit.globals], sink, llvm);
+    printAs(unit, [...whole, ...unit.globals], sink, llvm);
   });
 }

@@ -9,8 +9,9 @@ import { checkOptions } from "../../support/options.ts";
 import { ModulePrinter } from "../../text/print/module.ts";
 import { cloneModule } from "../clone.ts";
 import { describedVariables } from "./compile-units.ts";
-import { cutIntoUnits, sizeOf } from "./cuts.ts";
-import { type Group, groupDefinitions, USED_LISTS } from "./groups.ts";
+import { cutIntoUnits, hasCode, sizeOf } from "./cuts.ts";
+import { type Group, type Grouping, groupDefinitions, USED_LISTS } from "./groups.ts";
+import { functionsToBorrow, usedBy } from "./lending.ts";
 import { baseOf, type Split, UnitPlan } from "./plan.ts";
 import { printUnit } from "./print-unit.ts";
 import { identityOf, needsSharedName, sharedNames } from "./shared-names.ts";
@@ -25,6 +26,11 @@ export interface SplitOptions {
    * from the module's name and one of the symbols that it exports.
    */
   readonly id?: string;
+  /**
+   * Gives each unit `available_externally` copies of the small functions that it calls in other units, so that LLVM can
+   * inline them. Set it for units that will be optimised.
+   */
+  readonly forInlining?: boolean;
 }
 
 /** A part of a module that can be compiled by itself. */
@@ -46,22 +52,46 @@ const DEFAULT_UNIT_SIZE = 16_384;
 /** Cuts that are at least this far apart, as a part of the wanted size, give units of that size on average. */
 const LEAST_SHARE = 0.75;
 
+/** A unit while it is being planned. */
+interface Draft {
+  groups: Group[];
+  readonly borrowed: ReadonlySet<GlobalValue>;
+  /** What the borrowed functions refer to, and they themselves. */
+  readonly alsoUsed: ReadonlySet<GlobalValue>;
+}
+
+const membersOf = ({ groups }: Draft) => groups.flatMap(({ members }) => members);
+const usedIn = ({ groups, alsoUsed }: Draft) => [...groups.flatMap(({ references }) => [...references]), ...alsoUsed];
+
+function homesOf(drafts: readonly Draft[]): Map<GlobalValue, Draft> {
+  return new Map(drafts.flatMap((draft) => membersOf(draft).map((member) => [member, draft] as const)));
+}
+
 /** The definitions that a unit other than their own may refer to. */
-function findShared(unitOf: ReadonlyMap<GlobalValue, number>, units: readonly Group[][]): Set<GlobalValue> {
+function findShared(drafts: readonly Draft[]): Set<GlobalValue> {
+  const homes = homesOf(drafts);
   const shared = new Set<GlobalValue>();
-  for (const [index, groups] of units.entries()) {
-    for (const { members, references } of groups) {
-      for (const used of references) if ((unitOf.get(used) ?? index) !== index) shared.add(used);
-      // Metadata is not searched, so what it mentions counts as used everywhere.
-      for (const member of members) if (member.metadataUsers !== null) shared.add(member);
-    }
-  }
+  for (const draft of drafts)
+    for (const used of usedIn(draft)) if ((homes.get(used) ?? draft) !== draft) shared.add(used);
+  // Metadata is not searched, so what it mentions counts as used everywhere.
+  for (const member of homes.keys()) if (member.metadataUsers !== null) shared.add(member);
   return shared;
 }
 
-function repeatedIn(groups: readonly Group[], repeated: ReadonlySet<GlobalValue>): Set<GlobalValue> {
-  if (repeated.size === 0) return new Set();
-  return new Set(groups.flatMap(({ references }) => [...references].filter((used) => repeated.has(used))));
+/** Moves shared variables to a unit of their own. ThinLTO imports them, and so would tie their users to all near them. */
+function separateSharedData(drafts: Draft[], { groupOf, root }: Grouping): void {
+  const moved = new Set<Group>();
+  const reached = findShared(drafts);
+  // The set grows as it is read.
+  for (const global of reached) {
+    const group = groupOf.get(global);
+    if (group === undefined || group === root || hasCode(group) || moved.has(group)) continue;
+    moved.add(group);
+    for (const used of group.references) reached.add(used);
+  }
+  if (moved.size === 0) return;
+  for (const draft of drafts) draft.groups = draft.groups.filter((group) => !moved.has(group));
+  drafts.push({ groups: [...moved], borrowed: new Set(), alsoUsed: new Set() });
 }
 
 /** The globals in the unit's part of `llvm.used` and `llvm.compiler.used`. */
@@ -84,8 +114,8 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   if (!(module instanceof IRModule)) {
     throw new UsageError(`splitModule takes a module, not ${describeArgument(module)}.`);
   }
-  checkOptions("splitModule", options, ["unitSize", "id"]);
-  const { unitSize = DEFAULT_UNIT_SIZE, id } = options;
+  checkOptions("splitModule", options, ["unitSize", "id", "forInlining"]);
+  const { unitSize = DEFAULT_UNIT_SIZE, id, forInlining = false } = options;
   if (typeof unitSize !== "number" || !(unitSize >= 1)) {
     throw new UsageError(`The option "unitSize" takes a number of instructions, 1 or more, not ${String(unitSize)}.`);
   }
@@ -99,15 +129,17 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     return [{ size: sizeOf(units[0]), functions, toModule: () => cloneModule(module), print }];
   }
 
-  const unitOf = new Map<GlobalValue, number>();
-  for (const [index, groups] of units.entries()) {
-    for (const { members } of groups) for (const member of members) unitOf.set(member, index);
-  }
+  const drafts = units.map((groups): Draft => {
+    const borrowed = forInlining ? functionsToBorrow(groups, grouping) : new Set<GlobalValue>();
+    return { groups, borrowed, alsoUsed: usedBy(borrowed, grouping) };
+  });
+  if (forInlining) separateSharedData(drafts, grouping);
   const definitions = [...grouping.groupOf.keys()];
-  const members = units.map((): GlobalValue[] => []);
-  for (const global of definitions) members[unitOf.get(global) as number].push(global);
+  const homes = homesOf(drafts);
+  const members = new Map(drafts.map((draft): [Draft, GlobalValue[]] => [draft, []]));
+  for (const global of definitions) members.get(homes.get(global) as Draft)?.push(global);
 
-  const shared = findShared(unitOf, units);
+  const shared = findShared(drafts);
   const renamed = definitions.filter((each) => shared.has(each) && needsSharedName(each) && !grouping.pinned.has(each));
   const split: Split = {
     module,
@@ -119,18 +151,19 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   };
   // Metadata is not searched, so what it mentions is declared in every unit.
   const inMetadata = module.globals.filter(({ metadataUsers }) => metadataUsers !== null);
-  return units.map((groups, index) => {
-    const plan = new UnitPlan(split, members[index], index === 0);
-    const used = () => [...groups.flatMap(({ references }) => [...references]), ...listedIn(plan), ...inMetadata];
+  return drafts.map((draft, index) => {
+    const plan = new UnitPlan(split, members.get(draft) ?? [], draft.borrowed, index === 0);
+    const used = [...usedIn(draft), ...listedIn(plan), ...inMetadata];
+    const copied = new Set(used.filter((global) => split.repeated.has(global) || draft.borrowed.has(global)));
     // Only a copy follows what a repeated function needs, and leaves out of metadata what the unit cannot name.
     const needsCopy = [...inMetadata, ...listedIn(plan)].some(
       (global) => split.repeated.has(global) || !(plan.hasWhole(global) || plan.isReachable(global)),
     );
     return {
-      size: sizeOf(groups),
-      functions: [...plan.members, ...repeatedIn(groups, split.repeated)].filter((each) => each instanceof IRFunction),
+      size: sizeOf(draft.groups),
+      functions: [...plan.members, ...copied].filter((each) => each instanceof IRFunction),
       toModule: () => copyUnit(plan),
-      print: (sink, llvm) => (needsCopy ? printWhole(copyUnit(plan), sink, llvm) : printUnit(plan, used(), sink, llvm)),
+      print: (sink, llvm) => (needsCopy ? printWhole(copyUnit(plan), sink, llvm) : printUnit(plan, used, sink, llvm)),
     };
   });
 }

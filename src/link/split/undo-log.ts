@@ -19,6 +19,10 @@ export class UndoLog {
     this.steps.push(undo);
   }
 
+  assign<T extends object>(object: T, changes: Partial<T>): void {
+    for (const key of Object.keys(changes) as (keyof T)[]) this.set(object, key, changes[key] as T[keyof T]);
+  }
+
   set<T extends object, K extends keyof T>(object: T, key: K, value: T[K]): void {
     const old = object[key];
     if (old === value) return;

@@ -22,9 +22,10 @@ export function copyUnit(plan: UnitPlan): Module {
     const copy = unit.adopt(copier.blank(original, plan.nameOf(original)));
     copier.copyProperties(original, copy);
     const comdat = original instanceof GlobalObject ? original.comdat : undefined;
-    if (comdat !== undefined) unit.comdat(comdat.name, comdat.selection);
+    if (comdat !== undefined && plan.borrowed.has(original)) unit.comdats.delete(comdat.name);
+    else if (comdat !== undefined) unit.comdat(comdat.name, comdat.selection);
     unfilled.push([original, copy]);
-    return Object.assign(copy, plan.linkageOf(original));
+    return Object.assign(copy, plan.changesTo(original));
   }
 
   function counterpartOf(global: GlobalValue): GlobalValue | undefined {

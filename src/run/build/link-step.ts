@@ -18,14 +18,22 @@ interface LinkPart {
   readonly sideOutputs?: readonly string[];
 }
 
-/** How lld is called for each kind of target, and how it is told where to keep ThinLTO's objects. */
-const LLD: Readonly<Record<Platform["toolchain"], { name: string; cacheFlag?: string }>> = {
-  gnu: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
-  bare: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
-  mingw: { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=" },
-  wasm: { name: "wasm-ld", cacheFlag: "--thinlto-cache-dir=" },
-  msvc: { name: "lld-link", cacheFlag: "/lldltocache:" },
-  apple: { name: "ld64.lld" },
+interface Lld {
+  readonly name: string;
+  /** With a folder appended, says where to keep ThinLTO's objects. */
+  readonly cacheFlag?: string;
+  llvmOption(option: string): string[];
+}
+
+const GNU_LLD: Lld = { name: "ld.lld", cacheFlag: "--thinlto-cache-dir=", llvmOption: (option) => ["-mllvm", option] };
+/** How lld is called for each kind of target. */
+const LLD: Readonly<Record<Platform["toolchain"], Lld>> = {
+  gnu: GNU_LLD,
+  bare: GNU_LLD,
+  mingw: GNU_LLD,
+  wasm: { ...GNU_LLD, name: "wasm-ld" },
+  apple: { ...GNU_LLD, name: "ld64.lld", cacheFlag: undefined },
+  msvc: { name: "lld-link", cacheFlag: "/lldltocache:", llvmOption: (option) => [`/mllvm:${option}`] },
 };
 
 /** The C libraries that keep the maths apart. `frem` and the maths intrinsics become calls that the module never named. */
@@ -159,6 +167,9 @@ export interface Operands {
 /** The part of ThinLTO that runs in the linker. */
 function ltoFlags(plan: Plan): string[] {
   const flags = ["-flto=thin", `-O${plan.level}`, ...cpuFlags(plan.target, plan.cpu)];
+  // Units that were split for speed come with the functions that they can inline: see link/split/lending.ts.
+  const isAutomatic = !plan.lto && !plan.compileArgs?.some((arg) => arg.startsWith("-flto"));
+  if (isAutomatic) flags.push(...toLinker(...LLD[plan.target.platform.toolchain].llvmOption("-import-instr-limit=0")));
   // The debug info stays in the objects, which the linker would otherwise keep only in memory.
   return plan.target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
 }

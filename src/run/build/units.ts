@@ -70,7 +70,9 @@ export function unitsOf(plan: Plan, module: Module, index: number): Units {
   const unitSize = unitSizeFor(plan);
   const isSplit = unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan));
   if (!isSplit || !clangVerifies(plan, module)) assertCompilable(module);
-  const units = isSplit ? splitToolInput(module, { llvm, triple }, { unitSize, id: String(index) }) : [];
+  // With the option `lto`, ThinLTO imports what it wants, from other modules too.
+  const forInlining = isOptimized(plan) && !plan.lto;
+  const units = isSplit ? splitToolInput(module, { llvm, triple }, { unitSize, id: String(index), forInlining }) : [];
   const usesLto = plan.lto === true || (units.length > 1 && isOptimized(plan));
   const preparation = { ...preparationFor(plan), linkTimeTarget: usesLto ? (module.target ?? plan.target) : undefined };
   const contents = isSplit ? units.map((unit) => unit(preparation)) : [toolInput(module, llvm, triple, preparation)];

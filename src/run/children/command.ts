@@ -19,7 +19,10 @@ export function childCommand(name: ChildName, folder: string, v8Flags: readonly 
   if (process.versions.bun) return { args: [script], env: { BUN_BE_BUN: "1" } };
   if (process.versions.deno) {
     const flags = v8Flags.length > 0 ? [`--v8-flags=${v8Flags.join(",")}`] : [];
-    return { args: ["run", "--allow-all", "--quiet", "--no-config", ...flags, script], env: {} };
+    return {
+      args: ["run", "--allow-all", "--quiet", "--no-config", "--unstable-detect-cjs", ...flags, script],
+      env: {},
+    };
   }
   return { args: ["--no-warnings", ...v8Flags, script], env: {} };
 }

@@ -78,7 +78,10 @@ test.each([{}, { unitSize: 1, level: 2 }])(
     expect(exportsOf(dll)).toEqual(["answer", "relay"]);
     expect(tool("llvm-readobj-22", ["--coff-debug-directory", dll]).stdout).toContain("PDBFileName: answer.pdb");
     expect(tool("llvm-pdbutil-22", ["dump", "-l", join(cwd, "answer.pdb")]).stdout).toContain("answer.toy");
-    tool("clang-22", [`--target=${MSVC}`, "-xc++", "-", "-w", "-c", "-o", "main.obj"], { cwd, input: THROWS_THROUGH_DLL });
+    tool("clang-22", [`--target=${MSVC}`, "-xc++", "-", "-w", "-c", "-o", "main.obj"], {
+      cwd,
+      input: THROWS_THROUGH_DLL,
+    });
     expect(runOnWine(linkMsvc([join(cwd, "main.obj"), join(cwd, "answer.lib")], cwd)).status).toBe(47);
   },
 );
@@ -86,20 +89,32 @@ test.each([{}, { unitSize: 1, level: 2 }])(
 test("for MSVC, printf is looked for in the library of old definitions", async () => {
   const cwd = scratchFolder();
   standInForSdk(cwd);
-  tool("clang-22", [`--target=${MSVC}`, "-xc", "-", "-w", "-c", "-o", "printf.obj"], { cwd, input: "int printf(const char *f, ...) { return 0; }" });
+  tool("clang-22", [`--target=${MSVC}`, "-xc", "-", "-w", "-c", "-o", "printf.obj"], {
+    cwd,
+    input: "int printf(const char *f, ...) { return 0; }",
+  });
   tool("llvm-lib-22", ["/out:legacy_stdio_definitions.lib", "printf.obj"], { cwd });
-  const module = parseModule("declare i32 @printf(ptr, ...)\ndefine void @f(ptr %p) {\n call i32 (ptr, ...) @printf(ptr %p)\n ret void\n}");
+  const module = parseModule(
+    "declare i32 @printf(ptr, ...)\ndefine void @f(ptr %p) {\n call i32 (ptr, ...) @printf(ptr %p)\n ret void\n}",
+  );
   await build(module, { target: MSVC, output: join(cwd, "f.dll") });
   expect(exportsOf(join(cwd, "f.dll"))).toEqual(["f"]);
 });
 
-test.each([MINGW, MSVC, "arm64-apple-macosx13"])("several modules make one object, or an archive, for %s", async (target) => {
-  const folder = scratchFolder();
-  for (const name of ["both.o", "both.a"]) {
-    await build([parseModule(CALLER), answerModule(target)], { output: join(folder, name) });
-    expect(tool("llvm-nm-22", [join(folder, name)]).stdout.match(/(?<= T _?)[a-z]+/g).sort()).toEqual(["answer", "main"]);
-  }
-});
+test.each([MINGW, MSVC, "arm64-apple-macosx13"])(
+  "several modules make one object, or an archive, for %s",
+  async (target) => {
+    const folder = scratchFolder();
+    for (const name of ["both.o", "both.a"]) {
+      await build([parseModule(CALLER), answerModule(target)], { output: join(folder, name) });
+      expect(
+        tool("llvm-nm-22", [join(folder, name)])
+          .stdout.match(/(?<= T _?)[a-z]+/g)
+          .sort(),
+      ).toEqual(["answer", "main"]);
+    }
+  },
+);
 
 /** Makes irsmith use a Clang that says `version`, and otherwise is Clang 22 with `flags`. Gives its log. */
 function standInClang(version: string, flags = ""): () => string {
@@ -120,29 +135,37 @@ test.each([
   ["arm64-apple-macosx12", "12.0"],
   ["x86_64-apple-macosx10.15", "10.15"],
   ["x86_64-apple-macosx", "26.0"],
-])("on a Mac, a library for %s needs macOS %s, is linked by Xcode's linker, and has its .dSYM", async (target, version) => {
-  const log = standInMac();
-  const output = join(scratchFolder(), "libanswer.dylib");
-  await build(answerModule(target), { output });
-  expect(/minos (\S+)/.exec(tool("llvm-objdump-22", ["--macho", "--private-headers", output]).stdout)[1]).toBe(version);
-  expect(log()).not.toContain("-fuse-ld");
-  expect(tool("llvm-dwarfdump-22", ["--name=answer", `${output}.dSYM`]).stdout).toContain("DW_TAG_subprogram");
-  expect(existsSync(`${output}.dSYM/Contents/Info.plist`)).toBe(true);
-});
+])(
+  "on a Mac, a library for %s needs macOS %s, is linked by Xcode's linker, and has its .dSYM",
+  async (target, version) => {
+    const log = standInMac();
+    const output = join(scratchFolder(), "libanswer.dylib");
+    await build(answerModule(target), { output });
+    expect(/minos (\S+)/.exec(tool("llvm-objdump-22", ["--macho", "--private-headers", output]).stdout)[1]).toBe(
+      version,
+    );
+    expect(log()).not.toContain("-fuse-ld");
+    expect(tool("llvm-dwarfdump-22", ["--name=answer", `${output}.dSYM`]).stdout).toContain("DW_TAG_subprogram");
+    expect(existsSync(`${output}.dSYM/Contents/Info.plist`)).toBe(true);
+  },
+);
 
-test.each(["clang-16", join(TOOLS, "llvm23/bin/clang")])("%s runs, splits and archives a module with debug info", async (clang) => {
-  vi.stubEnv("IRSMITH_CLANG", clang);
-  const folder = scratchFolder();
-  const [program, archive] = [join(folder, "program"), join(folder, "libanswer.a")];
-  const modules = [parseModule(CALLER), answerModule("x86_64-linux-gnu")];
-  for (const level of [0, "s"]) {
-    await build(modules, { output: program, unitSize: 1, level });
-    expect(tryTool(program, []).status).toBe(42);
-    expect(tool("llvm-dwarfdump-22", ["--name=answer", program]).stdout).toContain("DW_TAG_subprogram");
-  }
-  await build(modules[1], { output: archive });
-  expect((await run(modules[0], { libraries: [archive] })).status).toBe(42);
-});
+test.each(["clang-16", join(TOOLS, "llvm23/bin/clang")])(
+  "%s runs, splits and archives a module with debug info",
+  async (clang) => {
+    vi.stubEnv("IRSMITH_CLANG", clang);
+    const folder = scratchFolder();
+    const [program, archive] = [join(folder, "program"), join(folder, "libanswer.a")];
+    const modules = [parseModule(CALLER), answerModule("x86_64-linux-gnu")];
+    for (const level of [0, "s"]) {
+      await build(modules, { output: program, unitSize: 1, level });
+      expect(tryTool(program, []).status).toBe(42);
+      expect(tool("llvm-dwarfdump-22", ["--name=answer", program]).stdout).toContain("DW_TAG_subprogram");
+    }
+    await build(modules[1], { output: archive });
+    expect((await run(modules[0], { libraries: [archive] })).status).toBe(42);
+  },
+);
 
 test("a Clang newer than we know compiles bitcode, and optimize prefers one that we can read back", async () => {
   const log = standInClang("clang version 99.0.0\\nTarget: x86_64-pc-linux-gnu\\n");
@@ -166,8 +189,14 @@ test.each([
 ])("on %s, a WebAssembly program sees files as a native one does", (name, [runtime, ...flags]) => {
   const outputOn = (target: string) => {
     const cwd = scratchFolder();
-    tool("clang-22", [`--target=${target}`, "-w", "-xc", "-", "-S", "-emit-llvm", "-o", "files.ll"], { cwd, input: FILES });
-    const { status, stdout, stderr } = tryTool(runtime, [...flags, resolve("dist/cli.js"), "run", "files.ll"], { cwd, input: "line\n" });
+    tool("clang-22", [`--target=${target}`, "-w", "-xc", "-", "-S", "-emit-llvm", "-o", "files.ll"], {
+      cwd,
+      input: FILES,
+    });
+    const { status, stdout, stderr } = tryTool(runtime, [...flags, resolve("dist/cli.js"), "run", "files.ll"], {
+      cwd,
+      input: "line\n",
+    });
     return { status, stdout, stderr };
   };
   const native = outputOn("x86_64-linux-gnu");

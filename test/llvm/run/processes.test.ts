@@ -41,7 +41,11 @@ test.each(["abort", "terminate", "SIGINT", "SIGKILL"])("%s ends the compiler's c
   writeFileSync(join(cwd, "clang"), SLOW_CLANG, { mode: 0o755 });
   writeFileSync(join(cwd, "main.mjs"), SCRIPT);
   const env = { ...process.env, TMPDIR: temporary, IRSMITH_CLANG: "./clang" };
-  const child = spawn(process.execPath, ["main.mjs", how], { cwd, env, stdio: ["ignore", "inherit", "inherit", "ipc"] });
+  const child = spawn(process.execPath, ["main.mjs", how], {
+    cwd,
+    env,
+    stdio: ["ignore", "inherit", "inherit", "ipc"],
+  });
   try {
     await vi.waitUntil(() => existsSync(join(cwd, "pid")), PATIENCE);
     const pid = readFileSync(join(cwd, "pid"), "utf8").trim();
