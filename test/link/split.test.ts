@@ -157,3 +157,24 @@ test("a small module stays whole, and bad options are refused", () => {
   expect(splitModule(module).map((unit) => String(unit.toModule()))).toEqual([String(module)]);
   expect(() => splitModule(module, { unitSize: 0 })).toThrow("1 or more");
 });
+
+test("for inlining, a unit has copies of the small functions that it calls, and their data is shared", () => {
+  const module = parseModule(`
+    @count = internal global i32 0
+    define internal i32 @small() { %n = load i32, ptr @count
+      ret i32 %n }
+    define weak i32 @replaceable() { ret i32 1 }
+    define i32 @main() { call i32 @small()
+      call i32 @replaceable()
+      ret i32 0 }`);
+  const units = splitModule(module, { unitSize: 1, forInlining: true }).map((unit) => unit.toModule());
+  for (const unit of units) expect(verify(unit)).toEqual([]);
+  const { globals } = units.find((unit) => unit.getFunction("main"));
+  const shown = globals.map((each) => `${each.name.split(".")[0]} ${each.isDeclaration ? "declared" : each.linkage}`);
+  expect(shown.sort()).toEqual([
+    "count declared",
+    "main external",
+    "replaceable declared",
+    "small available_externally",
+  ]);
+});

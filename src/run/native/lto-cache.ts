@@ -11,18 +11,20 @@ const OBJECTS_PER_UNIT = 2;
 export interface LtoLink {
   /** Tells this compiler from others. */
   readonly compiler: unknown;
-  /** Tells this program from others. Two that share it only push each other's objects out. */
-  readonly program: unknown;
+  /** The cache's keys of the units. Each leads to the objects of the last link that the unit was in. */
+  readonly unitKeys: readonly string[];
+  /** How many objects are linked, those that are not cached included. */
   readonly unitCount: number;
 }
 
-/** Fills `folder` with the objects of the program's last links. The result stores those of this one. */
-export function lendLtoObjects(cache: Cache, folder: string, { compiler, program, unitCount }: LtoLink): () => void {
-  const listKey = keyOf("lto objects", compiler, program);
+/** Fills `folder` with the objects of earlier links of these units. The result stores those of this link. */
+export function lendLtoObjects(cache: Cache, folder: string, { compiler, unitKeys, unitCount }: LtoLink): () => void {
+  const listKeys = unitKeys.map((key) => keyOf("lto objects", key));
+  const listed = new Set(listKeys.flatMap((key) => cache.get(key)?.toString().split("\n") ?? []));
   const objectKey = (name: string) => keyOf("lto object", compiler, name);
   const lent = new Set<string>();
   mkdirSync(folder);
-  for (const name of cache.get(listKey)?.toString().split("\n").reverse() ?? []) {
+  for (const name of [...listed].reverse()) {
     const bytes = OBJECT_NAME.test(name) ? cache.get(objectKey(name)) : undefined;
     if (bytes === undefined) continue;
     writeFileSync(join(folder, name), bytes);
@@ -37,6 +39,6 @@ export function lendLtoObjects(cache: Cache, folder: string, { compiler, program
       .slice(0, OBJECTS_PER_UNIT * unitCount)
       .map(({ name }) => name);
     for (const name of names) if (!lent.has(name)) cache.put(objectKey(name), readFileSync(join(folder, name)));
-    cache.put(listKey, Buffer.from(names.join("\n")));
+    for (const key of listKeys) cache.put(key, Buffer.from(names.join("\n")));
   };
 }

@@ -88,6 +88,7 @@ class Build {
   /** All about the compiler that can change what it makes. */
   readonly #identity: unknown;
   readonly #pool = new Pool(availableParallelism());
+  readonly #unitKeys: string[] = [];
   #done = 0;
 
   constructor(clang: Clang, folder: string, recipe: Recipe, observer: Observer) {
@@ -130,6 +131,7 @@ class Build {
     const hash = this.#isCacheable(step) ? newHash() : undefined;
     this.#writeInputs(step, hash);
     const key = hash && this.#keyOf(step, hash);
+    if (key) this.#unitKeys.push(key);
     const cached = key && this.#cache?.get(key);
     if (cached) {
       this.#report(step);
@@ -178,12 +180,8 @@ class Build {
       return;
     }
     const folder = this.#workspace.pathOf("lto-cache");
-    const program = [step.output, flagsOf(this.#recipe.compiles[0] ?? step), step.needs?.[0]];
-    const store = lendLtoObjects(this.#cache, folder, {
-      compiler: this.#identity,
-      program,
-      unitCount: step.needs?.length ?? 0,
-    });
+    const link = { compiler: this.#identity, unitKeys: this.#unitKeys, unitCount: step.needs?.length ?? 0 };
+    const store = lendLtoObjects(this.#cache, folder, link);
     await this.#run({ ...step, args: [...step.args, ...toLinker(step.ltoCacheFlag + folder)] }, signal);
     store();
   }

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { DebugInfo, getTarget, i8, i32, i64, Module, ModuleStream, parseModule, ptr, VerifyError } from "irsmith";
 import { build, buildCommands, run } from "irsmith/run";
 import { expect, test } from "vitest";
@@ -275,4 +276,22 @@ test("two Arm64EC signatures whose thunks LLVM would give one name get a thunk e
     define void @b(<4 x float> %x) { ret void }`);
   const assembly = text(await build(module, { emit: "asm", signal: AbortSignal.timeout(30_000) }));
   expect(assembly.match(/^\S*\$ientry_thunk\S*:/gm)).toHaveLength(2);
+});
+
+test("C++ with exceptions prints the same when build splits and optimises it", async () => {
+  const source = fileURLToPath(new URL("../../fixtures/split/program.cpp", import.meta.url));
+  const ir = tool("clang++-22", [
+    "-O2",
+    "-g",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-S",
+    "-emit-llvm",
+    source,
+    "-o-",
+  ]).stdout;
+  const at = folderWith();
+  tool("clang++-22", [source, "-o", at("whole")]);
+  await build(parseModule(ir), { output: at("split"), level: 2, unitSize: 300 });
+  expect(tool(at("split"), []).stdout).toBe(tool(at("whole"), []).stdout);
 });

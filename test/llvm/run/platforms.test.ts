@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { DebugInfo, i32, Module, parseModule } from "irsmith";
+import { DebugInfo, functionType, i32, Module, parseModule, ptr, voidType } from "irsmith";
 import { build, optimize, run } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
@@ -27,12 +27,11 @@ function answerModule(target: string): Module {
   return module;
 }
 
-/** Calls a callback, so that an exception has to unwind through it. */
+/** Adds `relay`, which calls a callback, so that an exception has to unwind through it. */
 function withRelay(module: Module): Module {
-  const ir = parseModule("declare void @callback()").getFunction("callback").functionType;
-  module.define("relay", { params: [module.getFunction("answer").type] }, (b, callback) => {
+  module.define("relay", { params: [ptr] }, (b, callback) => {
     b.variable(i32.const(1));
-    b.call(callback, [], { type: ir });
+    b.call(callback, [], { type: functionType(voidType, []) });
   });
   return module;
 }
