@@ -133,6 +133,7 @@ export class ValueCases {
   readonly cases: ValueCase[] = [];
   private readonly random: Random;
   private readonly aggregates: Aggregate[] = [];
+  private readonly unions: Aggregate[] = [];
   private readonly prototypes: string[] = [];
   private readonly bodies: string[] = [];
   private memberCount = 0;
@@ -184,6 +185,7 @@ export class ValueCases {
         ? { name: "", type: this.randomAggregate("union", "") }
         : { name: `m${this.memberCount++}`, type: this.randomType(kind === "union") },
     );
+    if (kind === "union") this.unions.push({ kind, name, members });
     return { kind, name, members };
   }
 
@@ -229,10 +231,19 @@ export class ValueCases {
     );
   }
 
+  /** Whether two places lie in different members of a union. Passed without it, they are unrelated objects to JavaScript. */
+  private areRivals(first: Place, second: Place): boolean {
+    return this.unions.some(({ members }) => {
+      const [one, other] = [first, second].map(({ keys }) => members.find(({ name }) => keys.includes(name)));
+      return one !== undefined && other !== undefined && one !== other;
+    });
+  }
+
   /** A call with two pointers, which may be the same or one inside the other. It reads one after writing the other. */
   private aliasedCall(places: readonly Place[]): Step {
     const records = places.filter(({ type }) => (type.kind === "struct" || type.kind === "union") && type.name !== "");
-    const [first, second] = [this.pick(records), this.pick(records)];
+    const first = this.pick(records);
+    const second = this.pick(records.filter((place) => !this.areRivals(first, place)));
     const [firstName, secondName] = [first, second].map(({ type }) => (type as Aggregate).name);
     const name = this.define(
       `void call${this.bodies.length}(const ${firstName} *first, ${secondName} *second)`,
