@@ -3,11 +3,9 @@ import { clash, contrast, type Sides } from "./errors.ts";
 
 /** Spellings of one platform are alike, as are versions of one system, and Arm and Thumb code. */
 function platformOf(triple: string): string {
-  const [architecture, ...rest] = (findTarget(triple)?.triple ?? triple).split("-");
+  const [architecture, ...rest] = (findTarget(triple)?.name ?? triple).split("-");
   const system = rest.filter((part) => part !== "unknown" && part !== "pc").map((part) => part.replace(/[\d.]+$/, ""));
-  return [architecture.replace(/^thumb/, "arm").replace(/^arm64$/, "aarch64"), ...system]
-    .join("-")
-    .replace("darwin", "macosx");
+  return [architecture.replace(/^thumb/, "arm"), ...system].join("-");
 }
 
 /**
@@ -35,10 +33,10 @@ export function checkTargets(sides: Sides): void {
 }
 
 function systemVersion(triple: string): string {
-  return /-apple-\D+([\d.]*)/.exec(triple)?.[1] ?? "";
+  return findTarget(triple)?.osVersion.join(".") ?? "";
 }
 
-/** A module with no target takes the other's. Of two versions of an Apple system, the later holds. */
+/** A module with no target takes the other's. Of two versions of a system, the later holds. */
 export function mergeTargets({ destination, source }: Sides): void {
   const isLater =
     systemVersion(source.triple).localeCompare(systemVersion(destination.triple), "en", { numeric: true }) > 0;

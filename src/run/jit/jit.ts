@@ -8,7 +8,6 @@ import { explain, isInCallback, type Lifetime } from "./calls.ts";
 import type { SymbolType } from "./earlier.ts";
 import type { Code, Machine } from "./machine.ts";
 import { isBytes } from "./values/kinds.ts";
-import { readString } from "./values/pointer-codec.ts";
 
 /** Functions whose types are known only at run time. */
 // biome-ignore lint/suspicious/noExplicitAny: `any` lets a caller use what comes back without a cast
@@ -146,7 +145,9 @@ export class Jit<F = JitFunctions> {
 
   /** The UTF-8 string that starts at an address and ends before a NUL. */
   readString(address: bigint): string {
-    return readString(this.#machine, this.#checkAddress(address));
+    const text = this.#machine.stringAt(this.#checkAddress(address));
+    if (text === undefined) throw new UsageError(`There is no string at address ${address}: memory ends before a NUL.`);
+    return text;
   }
 
   /**

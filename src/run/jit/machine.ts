@@ -77,7 +77,8 @@ export interface Machine {
   whenResultExpires(release: () => void): void;
   /** A view of memory, good until code next runs. */
   bytes(address: bigint, length: number): Uint8Array;
-  stringLength(address: bigint): number;
+  /** Undefined if the engine can tell that memory ends before a NUL. */
+  stringAt(address: bigint): string | undefined;
   pin(buffer: ArrayBufferLike): bigint;
   unpin(address: bigint): void;
 }

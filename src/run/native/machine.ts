@@ -1,8 +1,9 @@
 import type { Code, LoadRequest, Machine } from "../jit/machine.ts";
-import { bufferStdout, makeBlocking, stringLength } from "../jit/native/c-library.ts";
+import { bufferStdout, makeBlocking } from "../jit/native/c-library.ts";
 import { Dispatcher } from "../jit/native/dispatcher.ts";
 import { PROCEDURE, pointerArray, pointers } from "../jit/native/foreign.ts";
 import { Loader } from "../jit/native/loader.ts";
+import { stringAt } from "../jit/native/strings.ts";
 import { guardAgainstThreads } from "../jit/native/threads.ts";
 import { loadKoffi } from "./koffi.ts";
 import { findLibLLVM } from "./libraries.ts";
@@ -71,7 +72,7 @@ export function createNativeMachine(loader: Loader): Machine {
     alias: (address) => dispatcher.alias(address),
     whenResultExpires: (release) => dispatcher.whenResultExpires(release),
     bytes: (address, length) => (length === 0 ? new Uint8Array(0) : new Uint8Array(koffi.view(address, length))),
-    stringLength,
+    stringAt,
     pin: (buffer) => koffi.address(new Uint8Array(buffer)),
     unpin() {},
   };

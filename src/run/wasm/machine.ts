@@ -1,4 +1,5 @@
 import { UsageError } from "../../support/errors.ts";
+import { decodeText } from "../../support/text.ts";
 import { getTarget } from "../../target/target.ts";
 import type { Compiler } from "../compiler.ts";
 import type { Host } from "../host.ts";
@@ -77,7 +78,11 @@ function createMachine(host: Host): Machine {
     callback: (body, signature) => runtime.callback(body, signature),
     alias: (address) => runtime.alias(address),
     whenResultExpires: (release) => queueMicrotask(release),
-    stringLength: (address) => new Uint8Array(runtime.memory.buffer).indexOf(0, Number(address)) - Number(address),
+    stringAt(address) {
+      const memory = new Uint8Array(runtime.memory.buffer);
+      const end = memory.indexOf(0, Number(address));
+      return end < 0 ? undefined : decodeText(memory, Number(address), end);
+    },
     pin: (buffer) => BigInt(runtime.allocate(buffer.byteLength, BUFFER_ALIGN)),
     unpin: (address) => void runtime.libc("free", Number(address)),
   };

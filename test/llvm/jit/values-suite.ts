@@ -53,6 +53,7 @@ const HEADER = `
   int whole_of(value *);
   int first_char(value *);
   int advance(cursor *);
+  void point_nowhere(cursor *);
   void count(mixed *);
   int step_through(holder *);
   int around(point *, void (*)(void));
@@ -73,6 +74,11 @@ const SOURCE = `${HEADER}
   int whole_of(value *v) { return v->i; }
   int first_char(value *v) { return v->text[0]; }
   int advance(cursor *c) { c->next = c->next ? c->next + 1 : c->start; return c->next - c->start; }
+  void point_nowhere(cursor *c) {
+    static char text[10000];
+    for (int i = 0; i < 9999; i++) text[i] = 'x';
+    *c = (cursor){ text, (char *)-2 };
+  }
   void count(mixed *m) { m->bytes[2]++; }
   int step_through(holder *h) { h->at = h->at ? h->at + 1 : h->items; return *h->at; }
   int around(point *p, void (*f)(void)) { p->x = 5; f(); return p->x; }
@@ -145,6 +151,12 @@ export function describeValues(engine: Engine, randomTypes: number) {
       expect([f.advance(cursor), f.advance(cursor), f.advance(cursor), cursor.next]).toEqual([0, 1, 2, "c"]);
       const holder = { items: [4, 5, 6], at: null };
       expect([f.step_through(holder), f.step_through(holder), f.step_through(holder)]).toEqual([4, 5, 6]);
+    });
+
+    test("a char * that leads nowhere stays an address", () => {
+      const cursor = { start: null, next: null };
+      f.point_nowhere(cursor);
+      expect(cursor).toEqual({ start: "x".repeat(9999), next: 2n ** BigInt(compiled.target.pointerBits) - 2n });
     });
 
     test("a callback's changes and the caller's are both kept", () => {

@@ -1,12 +1,11 @@
 // The system's own libraries, which every linked program has without asking.
 import { constants, existsSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../../../support/text.ts";
 import { findSymbol, type Library, openShared } from "../../native/koffi.ts";
 import { libraryFolders } from "../../native/libraries.ts";
 import { namesIn } from "../../places.ts";
 import type { RawFunction, RawSignature } from "../machine.ts";
-import { allocateForEver, functionAt, readPointer, viewAt } from "./foreign.ts";
+import { allocateForEver, functionAt, readPointer } from "./foreign.ts";
 
 /** Node has loaded all of these, but Bun and Deno have not. Those that a system lacks are passed over. */
 const SHARED_LIBRARIES: Partial<Record<NodeJS.Platform, readonly string[]>> = {
@@ -43,18 +42,6 @@ export function findSystemSymbol(name: string): bigint | undefined {
 export function systemFunction(name: string, signature: RawSignature): RawFunction | undefined {
   const address = findSystemSymbol(name);
   return address === undefined ? undefined : functionAt(address, signature);
-}
-
-let strlen: RawFunction | undefined;
-
-export function stringLength(address: bigint): number {
-  strlen ??= systemFunction("strlen", { returns: "pointer", params: ["pointer"] }) as RawFunction;
-  return Number(strlen(address));
-}
-
-/** The string at an address, which need not be UTF-8. */
-export function textAt(address: bigint): string {
-  return decodeText(new Uint8Array(viewAt(address, stringLength(address) + 1).buffer).subarray(0, -1));
 }
 
 const [F_GETFL, F_SETFL] = [3, 4];

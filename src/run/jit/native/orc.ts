@@ -2,9 +2,9 @@
 import { UnsupportedError } from "../../../support/errors.ts";
 import { ToolError } from "../../errors.ts";
 import { unresolved } from "../machine.ts";
-import { textAt } from "./c-library.ts";
 import { cString, getPointer, POINTER_SIZE, pointers, pointerTo, setPointer, viewAt } from "./foreign.ts";
 import { type Handle, type LLVM, takeError } from "./llvm-api.ts";
+import { textAt } from "./strings.ts";
 
 const EXPORTED_SYMBOL = 1;
 /** An LLVMOrcCSymbolMapPair is a name, a 64-bit address and two bytes of flags. Only i386 packs it tighter. */

@@ -16,10 +16,6 @@ export interface PointerShape {
   readonly lendFunction?: (body: JsFunction, loan: Loan) => bigint;
 }
 
-export function readString(machine: Machine, address: bigint): string {
-  return decodeText(machine.bytes(address, machine.stringLength(address)));
-}
-
 const terminated = (text: string) => encodeText(`${text}\0`);
 
 /** A string that lies in lent memory. Lending that again keeps its distance from other pointers into the same memory. */
@@ -90,9 +86,9 @@ export function pointerCodec(machine: Machine, shape: PointerShape): Codec {
   }
 
   /** A pointer just past the end of lent memory is an empty string, and the end of that memory ends any string. */
-  function stringAt(address: bigint, loan: Loan | undefined): string {
+  function stringAt(address: bigint, loan: Loan | undefined): string | undefined {
     const lent = loan?.lentAt(address);
-    if (lent === undefined) return readString(machine, address);
+    if (lent === undefined) return machine.stringAt(address);
     const rest = lent.bytes.subarray(Number(address - lent.address));
     const end = rest.indexOf(0);
     return decodeText(rest, 0, end < 0 ? rest.length : end);
@@ -101,7 +97,7 @@ export function pointerCodec(machine: Machine, shape: PointerShape): Codec {
   function fromRaw(raw: Raw, loan?: Loan): unknown {
     const address = BigInt.asUintN(size * 8, BigInt(raw));
     if (address === 0n) return null;
-    return shape.givesStrings ? stringAt(address, loan) : (loan?.ownerOf(address, shape.pointee?.()) ?? address);
+    return (shape.givesStrings ? stringAt(address, loan) : loan?.ownerOf(address, shape.pointee?.())) ?? address;
   }
 
   return {
@@ -121,7 +117,7 @@ export function pointerCodec(machine: Machine, shape: PointerShape): Codec {
       if (typeof value !== "string" || address === 0n) return value;
       // The pointer is the same, but the code may have written through it.
       const text = stringAt(address, change.loan);
-      return value.startsWith(`${text}\0`) ? value : text;
+      return text === undefined || value.startsWith(`${text}\0`) ? value : text;
     },
     survey(value, survey) {
       const codec = isCopied(value) ? codecFor(value) : undefined;
