@@ -71,6 +71,9 @@ export function checkRunsOn(module: Module, triple: string, engine: string): voi
   const target = getTarget(triple);
   const unwinding = target.family === "wasm" ? functionThatUnwinds(module) : undefined;
   if (unwinding) {
+    // These have a remedy, so they are told first.
+    refuseTrampolines(module, "on WebAssembly");
+    refuseNest(module);
     throw new UnsupportedError(
       `"${unwinding.name}" handles exceptions, which the wasm engine cannot do: its C library has no unwinder.` +
         (module.triple === ""

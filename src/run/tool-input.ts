@@ -91,6 +91,16 @@ function mark(module: IRModule, functions: readonly IRFunction[], preparation: P
   for (const global of unmarkedExports(module)) log.set(global, "dllStorage", "dllexport");
 }
 
+/** Debug info that was made with no target would become DWARF, and leave the .pdb empty. */
+function askForCodeView(module: IRModule, target: Target, log: UndoLog): void {
+  const flags = module.namedMetadata.get("llvm.module.flags");
+  const isUntargeted = module.triple === "" && module.namedMetadata.has("llvm.dbg.cu");
+  if (target.platform.debugFormat !== "codeview" || !isUntargeted || !flags) return;
+  if (module.getFlag("CodeView") !== undefined) return;
+  module.setFlag("CodeView", 1, "warning");
+  log.add(() => flags.pop());
+}
+
 function usesFastSelection(target: Target, { level, makesCode }: Preparation): boolean {
   // The rewriting suits x86's FastISel. AArch64, for one, has another selector at level 0.
   return makesCode === true && String(level) === "0" && target.family === "x86";
@@ -117,6 +127,7 @@ function whilePrepared(
 ): void {
   UndoLog.during((log) => {
     mark(module, functions, preparation, log);
+    if (preparation.makesCode) askForCodeView(module, target, log);
     if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
     write();
   });

@@ -15,7 +15,7 @@ const CALLER = "declare i32 @answer()\ndefine i32 @main() {\n %n = call i32 @ans
 afterEach(() => vi.unstubAllEnvs());
 
 /** Defines `answer`, which gives 42 through an internal function, with debug info. */
-function answerModule(target: string): Module {
+function answerModule(target?: string): Module {
   const module = new Module("answer.toy", { target });
   const debug = new DebugInfo(module, { directory: "/src" });
   const half = module.define("half", { returns: i32, linkage: "internal" }, (b) => b.ret(21));
@@ -84,6 +84,16 @@ test.each([{}, { unitSize: 1, level: 2 }])(
     expect(runOnWine(linkMsvc([join(cwd, "main.obj"), join(cwd, "answer.lib")], cwd)).status).toBe(47);
   },
 );
+
+test("debug info that was made with no target reaches the .pdb", async () => {
+  const cwd = scratchFolder();
+  standInForSdk(cwd);
+  const module = answerModule();
+  const before = String(module);
+  await build(module, { target: MSVC, output: join(cwd, "answer.dll") });
+  expect(tool("llvm-pdbutil-22", ["dump", "-globals", join(cwd, "answer.pdb")]).stdout).toContain("S_PROCREF");
+  expect(String(module)).toBe(before);
+});
 
 test("for MSVC, printf is looked for in the library of old definitions", async () => {
   const cwd = scratchFolder();
