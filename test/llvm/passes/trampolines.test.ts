@@ -9,6 +9,13 @@ import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts"
 const fixture = (name: string) => readFileSync(new URL(`../../fixtures/passes/${name}.ll`, import.meta.url), "utf8");
 const fold = (input: string) => irsmith(["opt", "-", "--pass", "fold-trampolines"], { input }).stdout;
 
+/** The wasm engine refuses landing pads, so for it the fixture's invoke becomes a call. */
+const withoutUnwinding = (text: string) =>
+  text
+    .replace(/ personality ptr \S+/, "")
+    .replace(/invoke (.*) to label %ok unwind label %bad/, "call $1\n  br label %ok")
+    .replace(/^bad:[\s\S]*?(?=^}|^ok:)/m, "");
+
 function calls(module: Module): string[] {
   const all = module.functions.flatMap((fn) => fn.instructions.filter((instruction) => instruction.isCall));
   const described = all.map(
@@ -28,7 +35,8 @@ test("a folded program needs no executable stack, and runs on WebAssembly", () =
   const cwd = scratchFolder();
   tool("clang-22", ["-w", "-xir", "-", "-Wl,-z,noexecstack"], { cwd, input });
   expect(tryTool("./a.out", [], { cwd }).status).toBe(42);
-  expect(irsmith(["run", "-", "--engine", "wasm"], { input }).status).toBe(42);
+  const forWasm = fold(withoutUnwinding(fixture("trampoline_call_invoke")));
+  expect(irsmith(["run", "-", "--engine", "wasm"], { input: forWasm }).status).toBe(42);
 });
 
 test("run says what WebAssembly cannot do", () => {
@@ -37,7 +45,7 @@ test("run says what WebAssembly cannot do", () => {
   expect(irsmith(["run", "-", "--engine", "wasm"], { input: String(escaping) }).stderr).toContain(
     "llvm.init.trampoline",
   );
-  const input = fold(fixture("trampoline_call_invoke").replace("define internal", "define"));
+  const input = fold(withoutUnwinding(fixture("trampoline_call_invoke")).replace("define internal", "define"));
   expect(irsmith(["run", "-", "--engine", "wasm"], { input }).stderr).toContain('"inner" has a nest parameter');
 });
 
