@@ -28,7 +28,7 @@ test("abi --emit llvm keeps what the linker needs", () => {
   const { stdout } = irsmith(["abi", "-", "--target", "i686-pc-windows-msvc", "--emit", "llvm"], { input });
   expect(canonical(stdout).match(/^declare.*/gm)).toEqual([
     "declare extern_weak void @optional() #0",
-    'declare dllimport x86_stdcallcc i32 @"\\01_imported@4"(i32)',
-    'declare i32 @"\\01same"()',
+    'declare dllimport x86_stdcallcc i32 @"\\01_imported@4"(i32) #1',
+    'declare i32 @"\\01same"() #1',
   ]);
 });
