@@ -46,6 +46,7 @@ const FEATURES: readonly (readonly [triple: RegExp, added: Readonly<Record<numbe
   [/^(arm(?!64)|thumb)/, { 17: "read-tp-tpidruro" }],
   [WASM, { 18: "multimemory", 20: "bulk-memory-opt call-indirect-overlong" }],
   [POWERPC, { 22: "64bit-support" }],
+  [/^loongarch/, { 17: "ual", 18: "relax" }],
 ];
 
 /** From LLVM 18 to 21, AVX-512 has its 512-bit registers only with this feature too. */
@@ -61,6 +62,11 @@ export function olderFeatures(triple: string, features: string, llvm: number): s
   return kept.join(",");
 }
 
+/** The name that an older version has for a CPU. */
+export function olderCpu(cpu: string, llvm: number): string {
+  return cpu === "loongarch64" && llvm < 17 ? "generic-la64" : cpu;
+}
+
 /** The first version with each change in how arguments are passed. */
 export const PASSING_SINCE = {
   /** x86-64 System V: an `i128` is in two registers or else on the stack, aligned to 16. */
@@ -73,4 +79,6 @@ export const PASSING_SINCE = {
   indirectFloat128: 21,
   /** Arm64EC has its thunks. */
   arm64ec: 18,
+  /** x86-64 UEFI is known to have Windows's convention. LLVM 19 gives it that of System V. */
+  uefi: 22,
 } as const;

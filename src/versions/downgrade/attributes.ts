@@ -2,7 +2,7 @@ import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT, WHOLE_OBJECT } from "../../ir/attrib
 import { type Attribute, AttributeList, AttributeSet } from "../../ir/attributes.ts";
 import type { Type } from "../../ir/types.ts";
 import { FRAME_POINTERS, SINCE } from "../../ir/versions.ts";
-import { olderFeatures } from "../../target/history.ts";
+import { olderCpu, olderFeatures } from "../../target/history.ts";
 import { asStrings, UNIFORM_WORK_GROUP } from "../string-attributes.ts";
 import type { Downgrade } from "./context.ts";
 
@@ -64,6 +64,7 @@ export class OlderAttributes {
   private text(name: string, value: string): string {
     const { context } = this;
     if (name === "target-features") return olderFeatures(context.triple, value, context.llvm);
+    if (name === "target-cpu") return olderCpu(value, context.llvm);
     if (name === UNIFORM_WORK_GROUP && value === "" && context.lacks(SINCE.bareUniformWorkGroup)) return "true";
     const choice = name === "frame-pointer" ? FRAME_POINTERS.find((each) => each.name === value) : undefined;
     return choice !== undefined && context.lacks(choice.since) ? choice.older.name : value;

@@ -30,6 +30,7 @@ export function downgradeModule(original: IRModule, llvm: number, toolTriple = "
   const module = new IRModule(original.name);
   const context = new Downgrade(module, llvm, triple, new DataLayout(text));
   if (context.target?.arch === "arm64ec") context.require(PASSING_SINCE.arm64ec, "the target Arm64EC");
+  if (/^x86_64-.*\buefi\b/.test(triple)) context.require(PASSING_SINCE.uefi, "the target x86-64 UEFI");
 
   const padding = Padding.ifNeeded(context);
   const nodes = copyModule(original, module, {

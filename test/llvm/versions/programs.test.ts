@@ -65,7 +65,7 @@ describe.each(OLDER_LLVMS)("LLVM %i", (llvm) => {
     expect(stdout).toMatch(/DW_AT_location\s+\(DW_OP_fbreg/);
   });
 
-  test.each(targetNames.filter((name) => !/^(spir|arm64ec)/.test(name)))(
+  test.each(targetNames.filter((name) => !/^(spir|arm64ec)|uefi/.test(name)))(
     "has the layout and features of %s",
     (target) => {
       const module = new Module("empty", { target });
@@ -76,6 +76,10 @@ describe.each(OLDER_LLVMS)("LLVM %i", (llvm) => {
       expect(layoutOf(text)).toBe(layoutOf(quietly("llc", llvm, args, text.replace(/^target data.*/m, "")).stdout));
     },
   );
+
+  test("is refused for UEFI, where it passes arguments as on Linux", () => {
+    expect(() => new Module("m", { target: "x86_64-unknown-uefi" }).toString({ llvm })).toThrow(UnsupportedError);
+  });
 
   test("passes i128 as LLVM 22 does, or it is refused", () => {
     const cwd = scratchFolder();
