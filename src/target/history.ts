@@ -24,7 +24,8 @@ const LAYOUT_ENTRIES: readonly (readonly [triple: RegExp, entry: RegExp, since: 
 export function olderDataLayout(triple: string, layout: string, llvm: number): string {
   const later = LAYOUT_ENTRIES.filter(([pattern, , since]) => since > llvm && pattern.test(triple));
   const entries = layout.split("-").filter((entry) => !later.some(([, pattern]) => pattern.test(entry)));
-  return entries.join("-");
+  const hasOnlyWideRegisters = llvm < 19 && triple.startsWith("loongarch64");
+  return entries.map((entry) => (hasOnlyWideRegisters && entry === "n32:64" ? "n64" : entry)).join("-");
 }
 
 /**
