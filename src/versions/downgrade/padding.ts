@@ -92,6 +92,13 @@ export class Padding {
     // A struct this large cannot be in memory, and has no exact offsets.
     if (newer.sizeInBits(type) > Number.MAX_SAFE_INTEGER) return type;
     for (const [index, original] of type.fields.entries()) {
+      // Padding after it would be too much once the older LLVM's output is read back, and has the newer layout.
+      if (original.kind === "integer" && older.sizeOf(original) !== newer.sizeOf(original)) {
+        this.context.refuse(
+          `a field of type ${original} would have ${older.sizeOf(original)} bytes, not ${newer.sizeOf(original)}`,
+          "Use a width that is a multiple of 128.",
+        );
+      }
       const field = this.padded(original);
       const natural = type.packed ? 1 : older.alignOf(field);
       reach(newer.offsetOf(type, index), natural);
