@@ -8,6 +8,8 @@ import { LIBRARIES, type Library } from "./libraries.ts";
 import { type Argument, acceptedByClang, argumentLists, spellUse, type Use } from "./uses.ts";
 
 const GOAL = 0.99;
+/** Which of a macro's lists of arguments each run of Clang tries. */
+const ROUNDS = [[0, 1], [1, 8], [8, Number.POSITIVE_INFINITY]];
 const MARKER_OR_MACRO = /^# \d+ "(.*)"|^#(define|undef) (\w+)(?:\(([^)]*)\))?(.*)/gm;
 
 /** The library's macros, each with its number of parameters if it is function-like. */
@@ -41,14 +43,25 @@ function withoutUnbalanced(text: string, uses: readonly Use[]): Use[] {
 
 /** One use of each macro that Clang takes as an expression. */
 function expressionUses(library: Library, text: string): Use[] {
-  const candidates = [...macrosOf(library, text)].flatMap(([name, count]): Use[] =>
-    count === undefined ? [{ name, args: undefined }] : argumentLists(library, count).map((args) => ({ name, args })),
-  );
-  const first = new Map<string, Use>();
-  for (const use of acceptedByClang(library, withoutUnbalanced(text, candidates))) {
-    if (!first.has(use.name)) first.set(use.name, use);
+  const plain = [...macrosOf(library, text)].map(([name, count]) => ({ name, count }));
+  const found = new Map<string, Use>();
+  // Most macros take one of the first lists, and Clang is slow to report errors.
+  for (const [start, end] of ROUNDS) {
+    const candidates = plain.flatMap(({ name, count }): Use[] => {
+      const lists = count === undefined ? [undefined] : argumentLists(library, count);
+      return found.has(name) ? [] : lists.slice(start, end).map((args) => ({ name, args }));
+    });
+    for (const use of acceptedByClang(library, withoutUnbalanced(text, candidates))) {
+      if (!found.has(use.name)) found.set(use.name, use);
+    }
   }
-  return [...first.values()];
+  return [...found.values()];
+}
+
+/** Clang reports some errors only once in a file, such as the call of an undeclared function, so it is asked again. */
+function confirmedByClang(library: Library, uses: readonly Use[]): readonly Use[] {
+  const accepted = uses.length === 0 ? uses : acceptedByClang(library, uses);
+  return accepted.length === uses.length ? uses : confirmedByClang(library, accepted);
 }
 
 function emitUse(b: Builder, lib: CLibrary, { name, args }: Use): void {
@@ -100,8 +113,9 @@ async function measure(library: Library) {
     const failure = failureOf(header, (b, lib) => emitUse(b, lib, use));
     return failure ? [{ use, failure }] : [];
   });
-  // Clang reports some errors only once in a file, such as the call of an undeclared function.
-  const confirmed = failed.filter(({ use }) => acceptedByClang(library, [use]).length > 0);
+  const suspects = failed.map(({ use }) => use);
+  const valid = new Set(confirmedByClang(library, suspects));
+  const confirmed = failed.filter(({ use }) => valid.has(use));
   const macroFailures = confirmed.map(({ use, failure }) => `${spellUse(use)}: ${failure}`);
   return {
     functions: { total: inline.length, failures: functionFailures },
