@@ -52,7 +52,7 @@ export function acceptedByClang(library: Library, uses: readonly Use[]): Use[] {
     "-std=gnu17",
     "-ferror-limit=0",
     "-fno-caret-diagnostics",
-    "-fno-spell-checking",
+    "-fno-spell-checking", "-fmacro-backtrace-limit=1",
     "-w",
   ];
   const args = [

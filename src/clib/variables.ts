@@ -13,7 +13,7 @@ import type { CType } from "../c/types.ts";
 import { declareVariable } from "../interop/functions/declare.ts";
 import { initialize } from "../interop/objects/initializers.ts";
 import { type CInitializer, type CInput, CTypedValue } from "../interop/objects/inputs.ts";
-import { withKnownType } from "../interop/objects/known-types.ts";
+import { noteGlobalType } from "../interop/objects/known-types.ts";
 import { CObject } from "../interop/objects/object.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import { ConstantFloat, ConstantInt } from "../ir/constants.ts";
@@ -135,8 +135,8 @@ export class Variables {
   }
 
   private typed(global: GlobalVariable, type: CType): GlobalVariable {
-    const pointee = type.kind === "array" ? type.element : type;
-    return withKnownType(global, { kind: "pointer", pointee }, this.context.header.target);
+    noteGlobalType(global, type);
+    return global;
   }
 }
 

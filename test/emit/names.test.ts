@@ -68,6 +68,14 @@ describe("call", () => {
     expect(text).toContain("zext i32");
   });
 
+  test("lets a macro cast a callback", () => {
+    const header = "void on(void (*)(void)); int f(int);\n#define CALLBACK(g) ((void (*)(void))(g))";
+    const lib = library(header);
+    lib.module.define("good", {}, (b) => lib.call(b, "on", [lib.call(b, "CALLBACK", [lib.function("f")])]));
+    expect(verify(lib.module)).toEqual([]);
+    expect(() => lib.module.define("bad", {}, (b) => lib.call(b, "on", [lib.function("f")]))).toThrow("must be");
+  });
+
   test("takes types and members", () => {
     const text = built((b, lib) => {
       for (const arg of [lib.type("point[3]"), "a string"]) lib.call(b, "labs", [lib.call(b, "SIZE", [arg])]);

@@ -92,7 +92,7 @@ export function computedMacros(source: Source, target: Target, readTo: () => num
     throw needsFiles(`${use.token.text}(${name})`, source, use.offset);
   };
   const [arch, vendor] = target.triple.split("-");
-  const systems = target.platform.libc === "apple" ? [target.os, "darwin"] : [target.os];
+  const systems: unknown[] = [target.os, target.platform.toolchain === "apple" && "darwin"];
 
   return {
     __LINE__(use) {

@@ -56,7 +56,11 @@ export class Preprocessor {
   constructor(source: Source, options: PreprocessorOptions) {
     this.source = source;
     this.options = options;
-    this.table = new MacroTable(source, new Vocabulary(reservedTokens(options.target)));
+    const reserved = reservedTokens(options.target);
+    if (options.standard === "c89" || (!options.standard && source.isPreprocessed && isC89Output(source))) {
+      reserved.delete("restrict");
+    }
+    this.table = new MacroTable(source, new Vocabulary(reserved));
     this.pragmas = new Pragmas(this.table);
     this.conditionals = new Conditionals(source);
     this.main = this.lexer = new Lexer(source.text, this.table.vocabulary);
@@ -295,6 +299,12 @@ export class Preprocessor {
     this.includers.push(this.lexer);
     this.lexer = new Lexer(header(this.options.target), this.table.vocabulary);
   }
+}
+
+/** Whether the compiler's own macros, at the start of preprocessed text, show C89. This is needed before lexing. */
+function isC89Output({ text }: Source): boolean {
+  const start = text.slice(0, 50_000);
+  return start.includes("#define __GNUC_GNU_INLINE__ ") && !start.includes("#define __STDC_VERSION__ ");
 }
 
 /** A list of tokens that grows. */

@@ -7,13 +7,13 @@ import type { Target } from "../../target/target.ts";
 function compareWith(version: string, target: Target): number {
   const parts = version.split(".").map(Number);
   // macOS 11 was first announced as 10.16.
-  const wanted = target.os === "macos" && parts[0] === 10 && parts[1] === 16 ? [11] : parts;
+  const wanted = target.platform.availabilityName === "macos" && parts[0] === 10 && parts[1] === 16 ? [11] : parts;
   const differences = [0, 1, 2].map((at) => (target.osVersion[at] ?? 0) - (wanted[at] ?? 0));
   return differences.find((difference) => difference !== 0) ?? 0;
 }
 
 function availabilityOn(target: Target, { attributes }: Partial<CDeclaration>) {
-  const system = target.platform.libc === "bionic" ? "android" : target.os;
+  const system = target.platform.availabilityName;
   return (attributes?.availability ?? []).filter(({ platform }) => platform.replace("macosx", "macos") === system);
 }
 

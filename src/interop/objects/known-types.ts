@@ -1,8 +1,11 @@
 // An IR value says less than a C value does: it has no sign, and a pointer has no pointee. So we remember the C type of
 // each value that the library hands out, and can convert it as C would when it comes back.
 
+import { ConstantExpression } from "../../ir/constant-expression.ts";
+import type { GlobalVariable } from "../../ir/globals.ts";
+import { i8, i32 } from "../../ir/types.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
-import { isSameType } from "../../abi/emit/same-type.ts";
+import { areSameSignature, isSameType } from "../../abi/emit/same-type.ts";
 import type { Builder } from "../../build/builder.ts";
 import { whenDefined } from "../../build/home.ts";
 import type { CType } from "../../c/types.ts";
@@ -67,7 +70,7 @@ export function knownTypeOf(value: Value): CType | undefined {
   return signature && { kind: "pointer", pointee: signature.type };
 }
 
-/** Gives a value its C type. A number comes back as a copy, since equal constants may be one object. */
+/** Gives a value its C type. A constant may come back as a copy, since equal constants are often one object. */
 export function withKnownType<V extends Value>(value: V, type: CType, target: Target): V {
   const fn = functionOf(value);
   if (fn) {
@@ -75,9 +78,14 @@ export function withKnownType<V extends Value>(value: V, type: CType, target: Ta
     return value;
   }
   if (value.kind === "zero" || value.kind === "undef" || value.kind === "poison") return value;
-  const own = (ownCopy(value) ?? value) as V;
+  const own = ownCopy(value, type, target) as V;
   note(constantTypes, own, type, target);
   return own;
+}
+
+/** Notes the type of a variable's address. */
+export function noteGlobalType(global: GlobalVariable, type: CType): void {
+  constantTypes.set(global, { kind: "pointer", pointee: type.kind === "array" ? type.element : type });
 }
 
 /** Gives its C type to a value that was computed from `inputs`, and that is one of them if a cast took no code. */
@@ -85,12 +93,25 @@ export function withDerivedType(b: Builder, value: Value, type: CType, inputs: r
   const target = b.module.target as Target;
   if (value instanceof Constant || !inputs.includes(value)) return withKnownType(value, type, target);
   const earlier = knownTypeOf(value);
-  return earlier && isSameType(earlier, type, target) ? value : withKnownType(b.freeze(value), type, target);
+  const isSame = earlier && (type.kind === "pointer" ? isSamePointer : isSameType)(earlier, type, target);
+  return isSame ? value : withKnownType(b.freeze(value), type, target);
 }
 
-function ownCopy(value: Value): Value | undefined {
+/** A constant that can have `type` without changing what others mean. */
+function ownCopy(value: Value, type: CType, target: Target): Value {
   if (value instanceof ConstantInt) return new ConstantInt(value.type, value.raw);
-  return value instanceof ConstantFloat ? new ConstantFloat(value.type, value.bits) : undefined;
+  if (value instanceof ConstantFloat) return new ConstantFloat(value.type, value.bits);
+  const earlier = knownTypeOf(value);
+  const isCast = earlier ? !isSamePointer(earlier, type, target) : value instanceof IRFunction;
+  if (!isCast || !(value instanceof Constant) || value.type.kind !== "pointer") return value;
+  // The same address as another value, as `G_CALLBACK(f)` needs. LLVM folds it away.
+  return new ConstantExpression("getelementptr", value.type, [value, i32.const(0)], 0, i8);
+}
+
+function isSamePointer(first: CType, second: CType, target: Target): boolean {
+  if (first.kind !== "pointer" || second.kind !== "pointer") return false;
+  const [a, b] = [first.pointee, second.pointee];
+  return a.kind === "function" && b.kind === "function" ? areSameSignature(a, b, target) : isSameType(a, b, target);
 }
 
 function isVoidPointer(type: CType): boolean {

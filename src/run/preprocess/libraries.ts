@@ -9,8 +9,8 @@ const HOST_LIBRARY = /^# \d+ "\/usr\/include\/(?:features\.h|sys\/cdefs\.h|bits\
 const HOST_PROCESSOR = /^# \d+ "\/usr\/include\/(?:bits|machine)\//m;
 
 /** The folders that Linux distributions keep for one target alone, in Clang's order. */
-export function ownFolders({ os, name }: Target): string[] {
-  if (os !== "linux" || process.platform !== "linux") return [];
+export function ownFolders({ platform, name }: Target): string[] {
+  if (platform.macro !== "__linux__" || process.platform !== "linux") return [];
   const multiarch = name.replace("armv7", "arm");
   return [`/usr/${multiarch}/include`, `/usr/include/${multiarch.replace("i686", "i386")}`].filter(existsSync);
 }
@@ -23,7 +23,7 @@ export function sharesHostLibrary(target: Target): boolean {
 /** All the folders to search for a Linux target's system headers. */
 export function libraryFolders(target: Target): string[] {
   const own = ownFolders(target);
-  const isInstalled = target.os === "linux" && (own.length > 0 || target.name === hostTarget()?.name);
+  const isInstalled = target.platform.macro === "__linux__" && (own.length > 0 || target.name === hostTarget()?.name);
   return isInstalled && sharesHostLibrary(target) ? ["/usr/local/include", ...own, "/usr/include"] : own;
 }
 

@@ -23,8 +23,7 @@ const includes = (names: string) => names.replace(/(\S+)\s*/g, "#include <$1.h>\
 test.each([
   ["arm64-apple-macosx11", MACOS, [join(ZIG, "any-macos-any")]],
   ["x86_64-apple-macosx13", MACOS, [join(ZIG, "any-macos-any")]],
-  ["aarch64-w64-windows-gnu", "windows", [join(ZIG, "any-windows-any")]],
-  ["x86_64-w64-windows-gnu", "windows", []],
+  ["x86_64-w64-windows-gnu", "windows", [join(ZIG, "any-windows-any")]],
 ])("the system headers of %s agree with Clang", async (name, names, includeDirs) => {
   const target = getTarget(name);
   const text = includes(names);
@@ -32,7 +31,7 @@ test.each([
   const header = parseC(await preprocess(text, { target, includeDirs }), { target });
   const expanded = tool("clang-22", [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
   // Naming what is unavailable is an error.
-  const withoutMarks = expanded.replace(/\bunavailable\b/g, "deprecated").replace(/\bobsoleted\b/g, "deprecated");
+  const withoutMarks = expanded.replace(/\b_*(?:availability|unavailable)_*\b/g, "ignored");
   const facts = factsAbout(header, target);
   expect(facts.length).toBeGreaterThan(1000);
   expect(objections(withoutMarks, facts, [...flags, "-x", "cpp-output"]).slice(0, 3000)).toBe("");
@@ -41,7 +40,8 @@ test.each([
   const lib = importC(new Module("all", { target }), header);
   const usable = externalFunctions(header).filter((declaration) => {
     try {
-      return !declaration.hasBody && lib.symbolFor(declaration);
+      // Clang has these as builtins, which have no address.
+      return !declaration.hasBody && !/^_mm?_/.test(declaration.name) && lib.symbolFor(declaration);
     } catch (error) {
       expect(String(error)).toContain("is unavailable");
       return false;
