@@ -1,7 +1,7 @@
 // Every ```ts block of the manual is a whole program. It must compile against the built types, run, and print the
 // ```text block that follows it, if one does.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { transformSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../support/examples.ts";
@@ -9,14 +9,16 @@ import { scratchFolder, tryTool } from "../../support/tools.ts";
 
 /** Inside the package, so that the programs import it by its name. */
 const FOLDER = join(ROOT, "out", "docs");
-const pages = ["README.md", "CONTRIBUTING.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(
-  (name) => name.endsWith(".md"),
-);
+const manual = readdirSync(join(ROOT, "docs"), { recursive: true })
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+// The API reference shows declarations, and the examples of doc comments, which have a test of their own.
+const pages = ["README.md", "CONTRIBUTING.md", ...manual.filter((page) => page !== "docs/reference/api.md")];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 
 const examples = pages.flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```\n(?:\n?```text\n(.*?)^```)?/gms)].map(([, code, output], index) => ({
-    name: `${page.replace(/^docs\/|\.md$/g, "")}-${index + 1}`,
+    name: `${basename(page, ".md")}-${index + 1}`,
     code,
     output,
   })),
@@ -54,11 +56,28 @@ test.each(examples)("$name runs", ({ name, output }) => {
   if (output !== undefined) expect(stdout.trimEnd()).toBe(output.trimEnd());
 });
 
-test("links lead to pages that exist, and the README lists them all", () => {
-  const linksOf = (page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]+\.(?:md|png|txt))[^)]*\)/g)].map(([, link]) =>
-      join(page, "..", link),
-    );
-  for (const link of pages.flatMap(linksOf)) expect(() => read(link), link).not.toThrow();
-  expect(pages.filter((page) => page !== "README.md" && !linksOf("README.md").includes(page))).toEqual([]);
+const linksOf = (page) =>
+  [...read(page).matchAll(/\]\((?!https?:)([^)#\s]+\.(?:md|png|txt))?(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+    path: path ? join(page, "..", path) : page,
+    anchor,
+  }));
+
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(pages)("the links of %s lead to pages and sections that exist", (page) => {
+  for (const { path, anchor } of linksOf(page)) {
+    expect(() => read(path), path).not.toThrow();
+    if (anchor) expect(anchorsOf(path), path).toContain(anchor);
+  }
+});
+
+test("the index lists every page", () => {
+  const listed = ["docs/README.md", ...linksOf("docs/README.md").map(({ path }) => path)];
+  expect(manual.filter((page) => !listed.includes(page))).toEqual([]);
 });
