@@ -11,7 +11,7 @@ export default defineConfig({
     ],
   },
   test: {
-    // The library has no global settings, so test files can share one copy of it and load far sooner.
+    // The library has no global settings, so test files can share one copy of it and load far faster.
     isolate: false,
     env: { IRSMITH_CACHE: fileURLToPath(new URL("node_modules/.cache/irsmith", import.meta.url)) },
     maxWorkers: "100%",

@@ -1,7 +1,9 @@
 // `npm run bench:abi`: `irsmith abi --emit llvm` on 10,000 prototypes, beside clang-22 declaring the same.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { llvmTool } from "../test/support/llvm-tools.ts";
 import { prototypeHeader } from "./abi-header.ts";
 import { CLI, type Command, capture, compare, publishTable, WORK } from "./measure.ts";
 
@@ -22,7 +24,7 @@ const names = Array.from({ length: size }, (_, n) => `function${n}`);
 writeFileSync(source, `#include "prototypes.h"\nvoid *used[] = { ${names.join(", ")} };\n`);
 
 const contenders: Record<string, Command> = {
-  "clang-22 -S -emit-llvm": ["clang-22", `--target=${options.target}`, "-S", "-emit-llvm", source, "-o", "-"],
+  "clang-22 -S -emit-llvm": [llvmTool("clang"), `--target=${options.target}`, "-S", "-emit-llvm", source, "-o", "-"],
   "irsmith abi --emit llvm": [process.execPath, CLI, "abi", header, "--target", options.target, "--emit", "llvm"],
 };
 for (const [name, command] of Object.entries(contenders)) {

@@ -1,8 +1,10 @@
 // `npm run bench:build [-- --rounds N] [--only PATTERN]`: the time from a module to an executable, over that of plain
 // Clang on the module's text. docs/performance.md has the method.
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { llvmTool } from "../test/support/llvm-tools.ts";
 import { BUILD_SIZE, generateFrontEnd } from "./front-end.ts";
 import {
   type Command,
@@ -48,7 +50,7 @@ function file(name: string, text: string): string {
 function duktapeText(level: number): string {
   const text = join(FOLDER, `duktape-O${level}.ll`);
   const flags = [`-O${level}`, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"];
-  capture(["clang-22", ...flags, file("duktape.c", DUKTAPE_MAIN), "-o", text]);
+  capture([llvmTool("clang"), ...flags, file("duktape.c", DUKTAPE_MAIN), "-o", text]);
   return text;
 }
 
@@ -57,7 +59,7 @@ function frontEndText(): string {
 }
 
 function plainClang(text: string, level: number): Command {
-  return ["clang-22", `-O${level}`, "-Wno-override-module", text, "-lm", "-o", CLANGS];
+  return [llvmTool("clang"), `-O${level}`, "-Wno-override-module", text, "-lm", "-o", CLANGS];
 }
 
 const withCache = (command: Command): Command => ["env", `IRSMITH_CACHE=${CACHE}`, ...command];

@@ -1,7 +1,9 @@
 // `npm run bench:cc`: `irsmith cc` beside clang-22 on Duktape. It times both compilers, and then their code at -O2.
+
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { llvmTool } from "../test/support/llvm-tools.ts";
 import { CLI, type Command, capture, compare, printTable, ROOT, WORK } from "./measure.ts";
 
 const { values: options } = parseArgs({ options: { rounds: { type: "string", default: "11" } } });
@@ -11,9 +13,9 @@ const work = (name: string) => join(WORK, `duktape${name}`);
 
 mkdirSync(WORK, { recursive: true });
 const source = work(".i");
-capture(["clang-22", "-E", "-I/usr/share/duktape", join(FIXTURES, "main.c"), "-o", source]);
+capture([llvmTool("clang"), "-E", "-I/usr/share/duktape", join(FIXTURES, "main.c"), "-o", source]);
 const irsmith = (...flags: string[]): Command => [process.execPath, CLI, "cc", ...flags, source, "-o", work(".ll")];
-const clang = (...flags: string[]): Command => ["clang-22", "-w", ...flags, source, "-o", work("-clang")];
+const clang = (...flags: string[]): Command => [llvmTool("clang"), "-w", ...flags, source, "-o", work("-clang")];
 
 function row(task: string, commands: [Command, Command]): string[] {
   const [baseline, own] = compare(commands, Number(options.rounds));
@@ -26,7 +28,7 @@ const rows = [
 ];
 
 capture(clang("-O2", "-lm"));
-capture(["clang-22", "-w", "-O2", work(".ll"), "-lm", "-o", work("-irsmith")]);
+capture([llvmTool("clang"), "-w", "-O2", work(".ll"), "-lm", "-o", work("-irsmith")]);
 const script = work(".js");
 writeFileSync(script, readFileSync(join(FIXTURES, "script.js.txt"), "utf8").repeat(SCRIPT_REPEATS));
 const programs: [Command, Command] = [

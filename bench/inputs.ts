@@ -1,5 +1,7 @@
 // Makes the files of the real inputs, in out/bench.
+
 import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { llvmTool } from "../test/support/llvm-tools.ts";
 import { cppSource } from "./cpp-source.ts";
 import { capture, inWork, nodeScript } from "./measure.ts";
 
@@ -14,7 +16,7 @@ export interface Input {
 
 function assemble(text: string): string {
   const bitcode = text.replace(/\.ll$/, ".bc");
-  capture(["llvm-as-22", "-disable-verify", text, "-o", bitcode]);
+  capture([llvmTool("llvm-as"), "-disable-verify", text, "-o", bitcode]);
   return bitcode;
 }
 
@@ -30,7 +32,7 @@ export function cppInput(size: number): Input {
   const stem = inWork(`cpp-${size}`);
   if (!existsSync(`${stem}.bc`)) {
     writeFileSync(`${stem}.cpp`, cppSource(size));
-    capture(["clang++-22", "-w", "-g", "-S", "-emit-llvm", `${stem}.cpp`, "-o", `${stem}.ll`]);
+    capture([llvmTool("clang++"), "-w", "-g", "-S", "-emit-llvm", `${stem}.cpp`, "-o", `${stem}.ll`]);
     assemble(`${stem}.ll`);
   }
   return { name: "C++", text: `${stem}.ll`, bitcode: `${stem}.bc` };

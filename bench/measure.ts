@@ -1,9 +1,11 @@
 // Runs contenders as cold processes, in turn, and takes medians.
+
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
+import { llvmTool } from "../test/support/llvm-tools.ts";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 /** Inside the package, so that contenders import the built irsmith by its name. */
@@ -93,7 +95,7 @@ export function cppProgram(name: string): Command {
   const program = inWork(name);
   if ((statSync(program, { throwIfNoEntry: false })?.mtimeMs ?? 0) < statSync(source).mtimeMs) {
     const flags = (...query: string[]): string[] =>
-      capture(["llvm-config-22", ...query])
+      capture([llvmTool("llvm-config"), ...query])
         .toString()
         .trim()
         .split(/\s+/);
@@ -106,7 +108,7 @@ export function cppProgram(name: string): Command {
 export function checkSameModule(expected: string, outputs: readonly string[], { withNames = true } = {}): void {
   const digestOf = (file: string): string => {
     const text = inWork("canonical.ll");
-    capture(["opt-22", "-S", "-disable-verify", ...(withNames ? [] : ["-passes=strip"]), file, "-o", text]);
+    capture([llvmTool("opt"), "-S", "-disable-verify", ...(withNames ? [] : ["-passes=strip"]), file, "-o", text]);
     return capture([...nodeScript("digest"), text]).toString();
   };
   const digest = digestOf(expected);

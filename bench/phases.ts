@@ -1,4 +1,5 @@
 // Times each phase on a real input, against LLVM's C++.
+import { llvmTool } from "../test/support/llvm-tools.ts";
 import type { Input } from "./inputs.ts";
 import {
   CLI,
@@ -75,8 +76,8 @@ export function phaseRows(input: Input, { nodes, rounds }: Settings): Row[] {
 }
 
 const FORMATTERS: readonly { work: string; file: string; tool: Command }[] = [
-  { work: "`irsmith fmt` to text", file: "fmt.ll", tool: ["opt-22", "-S"] },
-  { work: "`irsmith fmt` to bitcode", file: "fmt.bc", tool: ["llvm-as-22"] },
+  { work: "`irsmith fmt` to text", file: "fmt.ll", tool: [llvmTool("opt"), "-S"] },
+  { work: "`irsmith fmt` to bitcode", file: "fmt.bc", tool: [llvmTool("llvm-as")] },
 ];
 
 /** Whole `irsmith fmt` processes, against LLVM's tools with their verifier off. */

@@ -1,10 +1,10 @@
-// Writes the reference tables of docs/builtins.md from the builtins' own tables.
+// Writes the reference tables of docs/reference/builtins.md from the builtins' own tables.
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { BUILTIN_FAMILIES } from "../src/builtins/index.ts";
 import type { Availability, Family } from "../src/builtins/table.ts";
 
-export const PAGE = fileURLToPath(new URL("../docs/builtins.md", import.meta.url));
+export const PAGE = fileURLToPath(new URL("../docs/reference/builtins.md", import.meta.url));
 const MARK = "<!-- The rest is written by `npm run docs:builtins`. -->";
 
 function where({ only, except }: Availability): string {

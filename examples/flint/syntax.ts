@@ -1,4 +1,4 @@
-// The syntax tree of Flint. docs/flint.md describes the language.
+// The syntax tree of Flint. docs/guides/flint.md describes the language.
 
 export interface Token {
   readonly kind: "name" | "int" | "string" | "symbol" | "end";

@@ -1,4 +1,4 @@
-// The syntax tree of Pebble. docs/pebble.md describes the language.
+// The syntax tree of Pebble. docs/guides/pebble.md describes the language.
 
 export interface Token {
   readonly kind: "name" | "int" | "float" | "string" | "char" | "symbol" | "extern" | "end";

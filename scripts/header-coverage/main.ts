@@ -9,7 +9,11 @@ import { type Argument, acceptedByClang, argumentLists, spellUse, type Use } fro
 
 const GOAL = 0.99;
 /** Which of a macro's lists of arguments each run of Clang tries. */
-const ROUNDS = [[0, 1], [1, 8], [8, Number.POSITIVE_INFINITY]];
+const ROUNDS = [
+  [0, 1],
+  [1, 8],
+  [8, Number.POSITIVE_INFINITY],
+];
 const MARKER_OR_MACRO = /^# \d+ "(.*)"|^#(define|undef) (\w+)(?:\(([^)]*)\))?(.*)/gm;
 
 /** The library's macros, each with its number of parameters if it is function-like. */

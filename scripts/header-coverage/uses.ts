@@ -1,6 +1,8 @@
 // Finds a use of each macro that Clang takes as an expression. Nothing says what a macro's arguments are, so several
 // kinds are tried, and the first list that Clang compiles is the one that irsmith has to compile too.
+
 import { spawnSync } from "node:child_process";
+import { llvmTool } from "../../test/support/llvm-tools.ts";
 import type { Library } from "./libraries.ts";
 
 /** A variable of some type, the name of a type, a string or a number. */
@@ -52,7 +54,8 @@ export function acceptedByClang(library: Library, uses: readonly Use[]): Use[] {
     "-std=gnu17",
     "-ferror-limit=0",
     "-fno-caret-diagnostics",
-    "-fno-spell-checking", "-fmacro-backtrace-limit=1",
+    "-fno-spell-checking",
+    "-fmacro-backtrace-limit=1",
     "-w",
   ];
   const args = [
@@ -62,7 +65,7 @@ export function acceptedByClang(library: Library, uses: readonly Use[]): Use[] {
     "-xc",
     "-",
   ];
-  const { stderr, error, signal } = spawnSync("clang-22", args, {
+  const { stderr, error, signal } = spawnSync(llvmTool("clang"), args, {
     input,
     encoding: "utf8",
     maxBuffer: 1 << 30,

@@ -1,9 +1,11 @@
 // Writes src/target/processor-table.ts from LLVM's back ends. Needs clang-22 and llvm-22-dev.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { llvmTool } from "../../test/support/llvm-tools.ts";
 
 const FAMILIES = {
   x86: "x86_64",
@@ -48,8 +50,8 @@ function wrap(entries: string[]): string {
 const folder = mkdtempSync(join(tmpdir(), "irsmith-"));
 try {
   const dump = join(folder, "dump");
-  const flags = run("llvm-config-22", ["--cxxflags", "--ldflags", "--libs"]).trim().split(/\s+/);
-  run("clang++-22", [beside("dump.cpp"), ...flags, "-o", dump]);
+  const flags = run(llvmTool("llvm-config"), ["--cxxflags", "--ldflags", "--libs"]).trim().split(/\s+/);
+  run(llvmTool("clang++"), [beside("dump.cpp"), ...flags, "-o", dump]);
   const families = Object.entries(FAMILIES).map(([family, triple]) => {
     const rows = run(dump, [triple]).split("\n");
     const ofKind = (kind: string) => rows.filter((row) => row.startsWith(kind)).map((row) => row.split(" ").slice(1));

@@ -13,7 +13,7 @@ import {
   type VectorType,
 } from "../ir/types.ts";
 import { aggregateReach } from "../ir/typing/computing.ts";
-import { shapedLike, typeFault } from "../ir/typing/operands.ts";
+import { shapedLike, typeViolation } from "../ir/typing/operands.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Immediate, Named } from "./builder-base.ts";
 import { CORE, type Core } from "./core.ts";
@@ -85,7 +85,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     const values = elements.map((element, index) => {
       const wanted = whole.parts[isSequence ? 0 : index];
       const value = core.valueAs("aggregate", element, wanted);
-      core.check("aggregate", typeFault(`element ${index}`, value, wanted));
+      core.check("aggregate", typeViolation(`element ${index}`, value, wanted));
       return value;
     });
     const folds = values.every((value) => value instanceof Constant && nestsInAggregate(core, value));
@@ -156,7 +156,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     const core: Core = this[CORE];
     if (core.type("splat", type as Type).kind !== "vector") core.fail("splat", `it needs a vector type, not ${type}`);
     const value = core.valueAs("splat", element, type.element);
-    core.check("splat", typeFault("the element", value, type.element));
+    core.check("splat", typeViolation("the element", value, type.element));
     if (value instanceof Constant) return type.const(value);
     const mask = vectorType(i32, type.length, { scalable: type.scalable }).zero();
     return this.shuffleVector(this.insertElement(type.poison(), value, 0), type.poison(), mask, name);

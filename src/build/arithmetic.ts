@@ -9,9 +9,9 @@ import {
   type OpcodeInfo,
 } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type PointerType, type Type, type VectorType } from "../ir/types.ts";
-import { binaryFault } from "../ir/typing/computing.ts";
+import { binaryViolation } from "../ir/typing/computing.ts";
 import { shapedLike } from "../ir/typing/operands.ts";
-import { instructionFault } from "../ir/typing/rules.ts";
+import { instructionViolation } from "../ir/typing/rules.ts";
 import { Constant, type Value, type ValueOf } from "../ir/value.ts";
 import { BuilderBase, type Immediate, type Named } from "./builder-base.ts";
 import { CORE, type Core, NEVER } from "./core.ts";
@@ -240,7 +240,7 @@ export abstract class ArithmeticBuilder extends BuilderBase {
       null,
       bits,
     );
-    core.check("select", instructionFault(instruction));
+    core.check("select", instructionViolation(instruction));
     if (condition instanceof ConstantInt) return condition.raw === 0 ? other : ifTrue;
     return core.insert("select", instruction, options);
   }
@@ -275,7 +275,7 @@ export abstract class ArithmeticBuilder extends BuilderBase {
     if (info === OPCODES.sdiv || info === OPCODES.srem) this.#checkSigned(operation, right, second);
     const bits = core.flags(operation, info, options);
     const instruction = new Instruction(info, type, left, second, null, null, bits);
-    core.check(operation, binaryFault(instruction));
+    core.check(operation, binaryViolation(instruction));
     const folded = left instanceof Constant && second instanceof Constant && foldBinary(info.name, left, second, bits);
     return folded && keepsFolded(core, operation, folded) ? folded : core.insert(operation, instruction, options);
   }
@@ -298,7 +298,7 @@ export abstract class ArithmeticBuilder extends BuilderBase {
     if (second !== right && predicate[0] === "s") this.#checkSigned(operation, right, second);
     const bits = core.flags(operation, info, options);
     const instruction = new Instruction(info, shapedLike(type, i1), left, second, null, predicate, bits);
-    core.check(operation, binaryFault(instruction));
+    core.check(operation, binaryViolation(instruction));
     const folded =
       left instanceof ConstantInt &&
       second instanceof ConstantInt &&

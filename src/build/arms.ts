@@ -3,7 +3,7 @@
 import { describeArgument } from "../ir/arguments.ts";
 import type { Block } from "../ir/block.ts";
 import { type Type, voidType } from "../ir/types.ts";
-import { typeFault } from "../ir/typing/operands.ts";
+import { typeViolation } from "../ir/typing/operands.ts";
 import { Value } from "../ir/value.ts";
 import type { Loop } from "./control-flow.ts";
 import { type Core, NEVER } from "./core.ts";
@@ -93,7 +93,7 @@ export function joinArms(
     if (!hasValue(arm))
       core.fail(operation, `each arm must return a value, but one gave ${describeArgument(arm.value)}`);
     type ??= arm.value.type as Type;
-    core.check(operation, typeFault(what, arm.value, type));
+    core.check(operation, typeViolation(what, arm.value, type));
   }
   core.enter(end);
   if (type === undefined) return arms.find(hasValue)?.value.type.poison() ?? NEVER;

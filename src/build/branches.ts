@@ -11,8 +11,8 @@ import {
   tokenType,
   voidType,
 } from "../ir/types.ts";
-import { branchFault, phiFault, returnFault } from "../ir/typing/control.ts";
-import { instructionFault } from "../ir/typing/rules.ts";
+import { branchViolation, phiViolation, returnViolation } from "../ir/typing/control.ts";
+import { instructionViolation } from "../ir/typing/rules.ts";
 import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
 import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
@@ -37,7 +37,7 @@ export function branchOn(
   const then = core.value(operation, blockOf(ifTrue));
   const otherwise = core.value(operation, blockOf(ifFalse));
   const branch = new Instruction(OPCODES.br, voidType, test, then, otherwise, null, 0);
-  core.check(operation, branchFault(branch));
+  core.check(operation, branchViolation(branch));
   return insertBranch(core, operation, branch, [ifTrue, ifFalse]);
 }
 
@@ -55,7 +55,7 @@ export function switchOn(
     destinations.push(destination);
   }
   const branch = Instruction.of(OPCODES.switch, voidType, operands);
-  core.check(operation, instructionFault(branch));
+  core.check(operation, instructionViolation(branch));
   return insertBranch(core, operation, branch, destinations);
 }
 
@@ -74,7 +74,7 @@ export abstract class BranchBuilder extends CallBuilder {
     let result: Value | null = null;
     if (returns === voidType) result = value === undefined || value === NEVER ? null : core.value("ret", value);
     else if (value !== undefined) result = core.valueAs("ret", value, returns);
-    core.check("ret", returnFault(result, returns));
+    core.check("ret", returnViolation(result, returns));
     if (scopes.top?.guard !== undefined) return returnThroughCleanups(core, result);
     return core.insert("ret", new Instruction(OPCODES.ret, voidType, result, null, null, null, 0), undefined);
   }
@@ -104,7 +104,7 @@ export abstract class BranchBuilder extends CallBuilder {
     const operands = [address, ...core.list("indirectBr", targets).map(blockOf)];
     const values = operands.map((operand) => core.value("indirectBr", operand));
     const branch = Instruction.of(OPCODES.indirectbr, voidType, values);
-    core.check("indirectBr", instructionFault(branch));
+    core.check("indirectBr", instructionViolation(branch));
     return insertBranch(core, "indirectBr", branch, targets);
   }
 
@@ -130,7 +130,7 @@ export abstract class BranchBuilder extends CallBuilder {
       if (!Array.isArray(entry)) core.pairs("phi", incoming, "[value, block]");
       phi.pushPair(core.valueAs("phi", entry[0], type), core.value("phi", entry[1]));
     }
-    core.check("phi", phiFault(phi));
+    core.check("phi", phiViolation(phi));
     return core.insert("phi", phi, options);
   }
 

@@ -1,7 +1,7 @@
 import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, type PointerType, ptr, type Type } from "../ir/types.ts";
-import { typeFault } from "../ir/typing/operands.ts";
+import { typeViolation } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { emitArm } from "./arms.ts";
@@ -68,7 +68,10 @@ export class Builder extends ControlFlowBuilder {
       const value = core.valueAs("set", given, type);
       if (value.type !== type) {
         const name = nameOf(options);
-        core.check("set", typeFault(`the value of ${name === undefined ? "the variable" : `"${name}"`}`, value, type));
+        core.check(
+          "set",
+          typeViolation(`the value of ${name === undefined ? "the variable" : `"${name}"`}`, value, type),
+        );
       }
       this.store(value, address, access);
     };
@@ -150,7 +153,7 @@ export class Builder extends ControlFlowBuilder {
     const core: Core = this[CORE];
     checkExceptions(core, "throw");
     const value = core.valueAs("throw", core.value("throw", pointer), ptr);
-    core.check("throw", typeFault("what is thrown", value, ptr));
+    core.check("throw", typeViolation("what is thrown", value, ptr));
     core.structured(() => emitThrow(core, value));
   }
 

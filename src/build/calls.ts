@@ -18,7 +18,7 @@ import {
   type SpecialType,
   type Type,
 } from "../ir/types.ts";
-import { arityFault, callFault } from "../ir/typing/control.ts";
+import { arityViolation, callViolation } from "../ir/typing/control.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { checkChoice } from "../support/options.ts";
 import { AggregateBuilder } from "./aggregates.ts";
@@ -263,7 +263,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     if (given.bundles !== undefined) this.#checkBundles(operation, given.bundles);
     const bundles = this.#bundlesOf(callee, given.bundles ?? NO_BUNDLES);
     const site = this.#siteOf(operation, callee, type, core.list(operation, args).length, bundles, given);
-    const arity = arityFault(type, args.length);
+    const arity = arityViolation(type, args.length);
     if (arity !== undefined) this.#failCall(operation, callee, arity);
 
     const operands = [callee];
@@ -276,7 +276,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     for (const bundle of bundles) for (const operand of bundle.operands) operands.push(core.value(operation, operand));
     for (const block of destinations) operands.push(core.value(operation, block));
     const call = Instruction.of(info, type.returns, operands, site, bits);
-    const problem = callFault(call);
+    const problem = callViolation(call);
     if (problem !== undefined) this.#failCall(operation, callee, problem);
     return call;
   }

@@ -1,7 +1,7 @@
 import { Instruction } from "../ir/instruction.ts";
 import { OPCODES, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { castFault } from "../ir/typing/computing.ts";
+import { castViolation } from "../ir/typing/computing.ts";
 import { Constant, type Value, type ValueOf } from "../ir/value.ts";
 import {
   ArithmeticBuilder,
@@ -126,7 +126,7 @@ export abstract class CastBuilder extends ArithmeticBuilder {
     const from = core.typeOf(operation, value);
     const bits = core.flags(operation, info, options);
     if (from === to && (info === OPCODES.bitcast || RESIZING[info.name] === scalarOf(to).kind)) return value;
-    core.check(operation, castFault(info.name, from, core.type(operation, to)));
+    core.check(operation, castViolation(info.name, from, core.type(operation, to)));
     const folded = value instanceof Constant && foldCast(info.name, value, to, bits);
     if (folded && keepsFolded(core, operation, folded)) return folded;
     return core.insert(operation, new Instruction(info, to, value, null, null, null, bits), options);

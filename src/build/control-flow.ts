@@ -2,7 +2,7 @@ import { describeArgument } from "../ir/arguments.ts";
 import type { Block } from "../ir/block.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, type Type, voidType } from "../ir/types.ts";
-import { typeFault } from "../ir/typing/operands.ts";
+import { typeViolation } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { turnedNegative } from "./arithmetic.ts";
 import { emitArm, emitLoopBody, joinArms } from "./arms.ts";
@@ -161,7 +161,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     const type: Type = core.value("forRange", start instanceof Value && start !== NEVER ? start : end).type;
     if (type.kind !== "integer") core.fail("forRange", `it counts with integers, not ${type}`);
     const [first, limit] = [start, end].map((bound) => core.valueAs("forRange", bound, type));
-    core.check("forRange", typeFault("the end, like the start,", limit, type));
+    core.check("forRange", typeViolation("the end, like the start,", limit, type));
     const { step = 1, unsigned = false } = optionsOf(options);
     this.#checkBound(start, first, unsigned);
     this.#checkBound(end, limit, unsigned);

@@ -13,8 +13,8 @@ import { pooledName } from "../ir/name-pool.ts";
 import { type Flag, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { spellName } from "../ir/spelling.ts";
 import { type Type, TypeBase, voidType } from "../ir/types.ts";
-import type { Fault } from "../ir/typing/operands.ts";
-import { instructionFault } from "../ir/typing/rules.ts";
+import type { Violation } from "../ir/typing/operands.ts";
+import { instructionViolation } from "../ir/typing/rules.ts";
 import { Value } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -176,7 +176,7 @@ export class Core {
     throw error;
   }
 
-  check(operation: string, problem: Fault): void {
+  check(operation: string, problem: Violation): void {
     if (problem !== undefined) this.fail(operation, problem);
   }
 
@@ -287,7 +287,7 @@ export class Core {
 
   /** Checks an instruction by its typing rule, and inserts it. */
   emit(operation: string, instruction: Instruction, options?: Named): Instruction {
-    this.check(operation, instructionFault(instruction));
+    this.check(operation, instructionViolation(instruction));
     return this.insert(operation, instruction, options);
   }
 

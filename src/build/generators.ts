@@ -5,7 +5,7 @@ import type { Block } from "../ir/block.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, i8, i32, type PointerType, ptr, type Type, tokenType, voidType } from "../ir/types.ts";
-import { typeFault, unsizedFault } from "../ir/typing/operands.ts";
+import { typeViolation, unsizedViolation } from "../ir/typing/operands.ts";
 import type { Value } from "../ir/value.ts";
 import { checkOptions } from "../support/options.ts";
 import type { Builder } from "./builder.ts";
@@ -41,7 +41,7 @@ const [RESUMED, DESTROYED] = [0, 1];
 
 export function emitGenerator(core: Core, type: Type, body: () => unknown, options: GeneratorOptions): void {
   const { builder: b, scopes } = core;
-  core.check("generator", unsizedFault("what it yields", core.type("generator", type)));
+  core.check("generator", unsizedViolation("what it yields", core.type("generator", type)));
   core.callback("generator", body);
   core.locating("generator", () => checkOptions("generator", options, ["allocate", "free"]));
   if ((options.allocate === undefined) !== (options.free === undefined))
@@ -130,7 +130,7 @@ export function emitYield(core: Core, given: Value | Immediate): void {
   const generator = core.scopes.generator ?? core.fail("yield", "the builder is in no generator. See b.generator");
   const { promise } = generator;
   const value = core.valueAs("yield", given, promise.elementType);
-  core.check("yield", typeFault("the value", value, promise.elementType));
+  core.check("yield", typeViolation("the value", value, promise.elementType));
   core.structured(() => {
     core.builder.store(value, promise);
     suspend(core, generator, false);
@@ -139,7 +139,7 @@ export function emitYield(core: Core, given: Value | Immediate): void {
 
 function checkHandle(core: Core, operation: string, handle: Value): Value {
   const value = core.valueAs(operation, core.value(operation, handle), ptr);
-  core.check(operation, typeFault("the generator's handle", value, ptr));
+  core.check(operation, typeViolation("the generator's handle", value, ptr));
   return value;
 }
 
@@ -155,7 +155,7 @@ export function advance(core: Core, operation: string, given: Value): Value {
 
 export function yieldedValue(core: Core, operation: string, handle: Value, type: Type): Value {
   const { builder: b } = core;
-  core.check(operation, unsizedFault("what it yields", core.type(operation, type)));
+  core.check(operation, unsizedViolation("what it yields", core.type(operation, type)));
   const align = i32.const(b.module.dataLayout.alignOf(type));
   return b.load(type, b.intrinsic("coro.promise", [checkHandle(core, operation, handle), align, false]));
 }

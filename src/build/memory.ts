@@ -25,8 +25,8 @@ import {
   type Type,
   voidType,
 } from "../ir/types.ts";
-import { gepFault, gepReach, gepType, loadFault, storeFault } from "../ir/typing/memory.ts";
-import { instructionFault } from "../ir/typing/rules.ts";
+import { gepReach, gepType, gepViolation, loadViolation, storeViolation } from "../ir/typing/memory.ts";
+import { instructionViolation } from "../ir/typing/rules.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Ints, Pointers } from "./arithmetic.ts";
 import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
@@ -100,7 +100,7 @@ export abstract class MemoryBuilder extends CastBuilder {
       core.type("alloca", type),
       bits,
     );
-    core.check("alloca", instructionFault(alloca));
+    core.check("alloca", instructionViolation(alloca));
     alloca.bits |= this.#alignment("alloca", align ?? dataLayout.preferredAlignOf(type));
     if (dynamic || inalloca || !(size instanceof Constant) || core.current === undefined)
       return core.insert("alloca", alloca, options);
@@ -135,7 +135,7 @@ export abstract class MemoryBuilder extends CastBuilder {
       0,
     );
     this.#applyLoadOrStoreOptions(load, options);
-    core.check("load", loadFault(load));
+    core.check("load", loadViolation(load));
     this.#alignAccess(load, type, options);
     return core.insert("load", load, options);
   }
@@ -146,7 +146,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     const type = core.typeOf("store", value);
     const store = new Instruction(OPCODES.store, voidType, value, core.value("store", pointer), null, null, 0);
     this.#applyLoadOrStoreOptions(store, options);
-    core.check("store", storeFault(store));
+    core.check("store", storeViolation(store));
     this.#alignAccess(store, type, options);
     return core.insert("store", store, undefined);
   }
@@ -208,7 +208,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     core.value(operation, pointer);
     if (!Array.isArray(given)) core.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
     const indices = this.#indexValues(operation, type, pointer, given);
-    core.check(operation, gepFault(type, pointer, indices));
+    core.check(operation, gepViolation(type, pointer, indices));
 
     const result = gepType(pointer, indices);
     const operands = [pointer, ...indices];
@@ -314,7 +314,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     const core: Core = this[CORE];
     const given = optionsOf(options);
     this.#applyAccessOptions(instruction, { ...given, ordering: given.ordering ?? "seq_cst" }, keys);
-    core.check(instruction.opcode, instructionFault(instruction));
+    core.check(instruction.opcode, instructionViolation(instruction));
     this.#alignAccess(instruction, type, options);
     return core.insert(instruction.opcode, instruction, options);
   }

@@ -4,7 +4,7 @@ import { arrayType, namedStruct, structType } from "../ir/compound-types.ts";
 import { isScalable, isSized } from "../ir/data-layout.ts";
 import { IRModule } from "../ir/module.ts";
 import { checkType, type IntegerType, i8, i16, i32, intType, type StructType, type Type } from "../ir/types.ts";
-import { typeFault } from "../ir/typing/operands.ts";
+import { typeViolation } from "../ir/typing/operands.ts";
 import type { Value } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -107,7 +107,7 @@ export class TaggedUnion<Name extends string = string> {
       core.fail(operation, `${name} has ${fields.length} fields, but ${given.length} were given`);
     for (const [index, type] of fields.entries()) {
       const value = core.valueAs(operation, given[index], type);
-      core.check(operation, typeFault(`field ${index} of ${name}`, value, type));
+      core.check(operation, typeViolation(`field ${index} of ${name}`, value, type));
       core.builder.store(value, this.fieldAddress(core.builder, address, name, index));
     }
   }

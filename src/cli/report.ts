@@ -35,5 +35,5 @@ function describe(error: unknown): string {
   // After its heading, each line has its own place. It is told by name, so that every command need not load the verifier.
   if (error.name === "VerifyError") return error.message.slice(error.message.indexOf("\n") + 1);
   if (error instanceof IrsmithError || "syscall" in error) return `irsmith: error: ${error.message}`;
-  return `irsmith: internal error: ${error.message}\nThis is a fault in irsmith. IRSMITH_TRACE=1 shows where.`;
+  return `irsmith: internal error: ${error.message}\nThis is a bug in irsmith. IRSMITH_TRACE=1 shows where.`;
 }

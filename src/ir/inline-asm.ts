@@ -27,7 +27,7 @@ export class InlineAsm<R extends Type = AnyType> extends Value<PointerType> {
   /** Its options. */
   readonly options: Readonly<Required<InlineAsmOptions>>;
 
-  /** @internal Checks nothing: see `inlineAsmFault`. */
+  /** @internal Checks nothing: see `inlineAsmViolation`. */
   constructor(type: FunctionType<R>, code: string, constraints: string, options: InlineAsmOptions) {
     super();
     const { sideEffects = false, alignStack = false, dialect = "att", unwind = false } = options;
@@ -72,7 +72,7 @@ export function parseConstraints(text: string): Constraint[] | undefined {
 }
 
 /** What is wrong between a signature and a constraint string, if anything. */
-export function inlineAsmFault(type: FunctionType, text: string): string | undefined {
+export function inlineAsmViolation(type: FunctionType, text: string): string | undefined {
   if (type.variadic) return "inline assembly cannot be variadic";
   const constraints = parseConstraints(text);
   if (constraints === undefined) return `the constraints "${text}" are malformed`;
@@ -105,7 +105,8 @@ export function inlineAsm<R extends Type>(
   if (typeof code !== "string" || typeof constraints !== "string") {
     throw new UsageError("inlineAsm takes a function type, and then the code and the constraints as strings.");
   }
-  const fault = type?.kind === "function" ? inlineAsmFault(type, constraints) : "its type must come from functionType";
-  if (fault !== undefined) throw new UsageError(`inlineAsm: ${fault}.`);
+  const violation =
+    type?.kind === "function" ? inlineAsmViolation(type, constraints) : "its type must come from functionType";
+  if (violation !== undefined) throw new UsageError(`inlineAsm: ${violation}.`);
   return new InlineAsm(type, code, constraints, options);
 }

@@ -25,18 +25,18 @@ function earlier<T>(order: readonly T[], first: T, second: T): T {
   return order.indexOf(first) <= order.indexOf(second) ? first : second;
 }
 
-/** Settles what a global keeps of both modules' views of it, whichever defines it. */
+/** Determines what a global keeps of both modules' views of it, whichever defines it. */
 function reconcile(ours: GlobalValue, theirs: GlobalValue): Partial<GlobalVariable> {
-  const settled: Partial<GlobalVariable> = {
+  const reconciled: Partial<GlobalVariable> = {
     visibility: earlier(VISIBILITY_ORDER, ours.visibility, theirs.visibility),
     unnamedAddr: earlier(UNNAMED_ORDER, ours.unnamedAddr, theirs.unnamedAddr),
   };
-  if (!(ours instanceof GlobalVariable && theirs instanceof GlobalVariable)) return settled;
-  if (ours.isDeclaration && theirs.isDeclaration) settled.constant = ours.constant && theirs.constant;
+  if (!(ours instanceof GlobalVariable && theirs instanceof GlobalVariable)) return reconciled;
+  if (ours.isDeclaration && theirs.isDeclaration) reconciled.constant = ours.constant && theirs.constant;
   if (ours.linkage === "common" && theirs.linkage === "common") {
-    settled.align = Math.max(ours.align ?? 0, theirs.align ?? 0) || undefined;
+    reconciled.align = Math.max(ours.align ?? 0, theirs.align ?? 0) || undefined;
   }
-  return settled;
+  return reconciled;
 }
 
 function castTo(global: GlobalValue, type: Type): Constant {
@@ -64,7 +64,7 @@ export class Merger {
   private readonly types: TypeMap;
   private readonly copier: Copier;
   private readonly counterparts = new Map<GlobalValue, GlobalValue>();
-  private readonly settled = new Map<GlobalValue, Partial<GlobalVariable>>();
+  private readonly reconciled = new Map<GlobalValue, Partial<GlobalVariable>>();
   /** The source's definitions that are to be brought over; it grows as companions are found. */
   private readonly wanted: Set<GlobalValue>;
   private readonly mapped = new Map<GlobalValue, Constant>();
@@ -98,8 +98,8 @@ export class Merger {
       if (ours === undefined) continue;
       this.counterparts.set(theirs, ours);
       if (theirs.linkage === "appending" || (this.plan.onlyNeeded && !ours.isDeclaration)) continue;
-      this.settled.set(theirs, reconcile(ours, theirs));
-      Object.assign(ours, this.settled.get(theirs));
+      this.reconciled.set(theirs, reconcile(ours, theirs));
+      Object.assign(ours, this.reconciled.get(theirs));
     }
     for (const theirs of this.wanted) {
       if (!this.mapped.has(theirs)) this.map(theirs);
@@ -179,7 +179,7 @@ export class Merger {
     if (!isReusable) this.makeRoom(target, theirs.isLocal);
     target.retype(type);
     copier.copyProperties(theirs, target);
-    Object.assign(target, this.settled.get(theirs));
+    Object.assign(target, this.reconciled.get(theirs));
     this.unfilled.push([theirs, destination.adopt(target)]);
     if (isDefined) this.noteDefinition(theirs, target);
     return target;

@@ -63,8 +63,8 @@ export function sourceWins(sides: Sides, ours: GlobalValue, theirs: GlobalValue)
   const [first, second] = [ours, theirs].map(
     ({ kind, valueType }) => `as ${/^[ai]/.test(kind) ? "an" : "a"} ${kind} of type ${valueType}`,
   );
-  const mend = "Rename one, or give one internal or weak linkage.";
-  throw clash(sides, `${spellGlobal(theirs)} is defined twice: ${contrast(sides, first, second)}. ${mend}`);
+  const advice = "Rename one, or give one internal or weak linkage.";
+  throw clash(sides, `${spellGlobal(theirs)} is defined twice: ${contrast(sides, first, second)}. ${advice}`);
 }
 
 const APPENDING_PROPERTIES = ["linkage", "constant", "align", "visibility", "unnamedAddr", "section", "type"] as const;

@@ -25,8 +25,8 @@ export function checkTargets(sides: Sides): void {
   const { destination, source } = sides;
   const compare = (what: string, ours: string, theirs: string, essence: (text: string) => string): void => {
     if (ours === "" || theirs === "" || ours === theirs || essence(ours) === essence(theirs)) return;
-    const mend = `Compile both for one target, or set the source's ${what} to the destination's if that is safe.`;
-    throw clash(sides, `the ${what} is ${contrast(sides, `"${ours}"`, `"${theirs}"`)}. ${mend}`);
+    const advice = `Compile both for one target, or set the source's ${what} to the destination's if that is safe.`;
+    throw clash(sides, `the ${what} is ${contrast(sides, `"${ours}"`, `"${theirs}"`)}. ${advice}`);
   };
   compare("triple", destination.triple, source.triple, platformOf);
   compare("dataLayout", destination.statedLayout, source.statedLayout, placementOf);

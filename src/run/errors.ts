@@ -25,7 +25,7 @@ export interface Ending {
 const SIGNAL_MEANINGS: Record<string, string> = {
   SIGABRT: "abort",
   SIGBUS: "bad memory access",
-  SIGFPE: "arithmetic fault, such as a division by zero",
+  SIGFPE: "arithmetic error, such as a division by zero",
   SIGILL: "illegal instruction, which is how a trap ends",
   SIGSEGV: "bad memory access or stack overflow",
   SIGTRAP: "trap",

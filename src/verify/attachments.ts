@@ -7,10 +7,10 @@ import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/meta
 import type { Opcode } from "../ir/opcodes.ts";
 import { float, i32, scalarOf, type Type } from "../ir/types.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, plural } from "./fault.ts";
 import { isPowerOfTwo } from "./queries/constants.ts";
 import { integerIn } from "./queries/metadata.ts";
-import { accessTagFault } from "./tbaa.ts";
+import { accessTagViolation } from "./tbaa.ts";
+import { plural, type Violation } from "./violation.ts";
 
 interface Rule {
   /** The instructions that may have it; any if absent. */
@@ -18,9 +18,9 @@ interface Rule {
   /** Whether the result must be a pointer. */
   readonly pointer?: true;
   /** What is wrong with the node, wherever it stands. */
-  readonly node?: (node: MetadataNode) => Fault;
+  readonly node?: (node: MetadataNode) => Violation;
   /** What is wrong with the node on this instruction. */
-  readonly placed?: (node: MetadataNode, instruction: Instruction) => Fault;
+  readonly placed?: (node: MetadataNode, instruction: Instruction) => Violation;
 }
 
 const CALLS: readonly Opcode[] = ["call", "invoke", "callbr"];
@@ -35,14 +35,14 @@ const isInteger = (field: MetadataField | undefined): boolean => integerIn(field
 /** A rule for a node, from what it must be like and a test of its fields. */
 const shape =
   (wanted: string, test: (fields: readonly MetadataField[]) => unknown) =>
-  (node: MetadataNode): Fault =>
+  (node: MetadataNode): Violation =>
     !test(node.fields) && `must be ${wanted}`;
 
 const empty = shape("empty", (fields) => fields.length === 0);
 const byteCount = shape("one i64", (fields) => fields.length === 1 && integerIn(fields[0], 64));
 
 /** The rule of a list of half-open ranges, which may wrap around. */
-export function rangeFault({ fields }: MetadataNode, type: Type, mayBeFull = false): Fault {
+export function rangeViolation({ fields }: MetadataNode, type: Type, mayBeFull = false): Violation {
   const bounds = fields.map((field) => integerIn(field));
   if (bounds.length === 0 || bounds.length % 2 !== 0 || bounds.some((bound) => bound?.type !== type)) {
     return `must hold pairs of ${type}`;
@@ -66,7 +66,7 @@ function isIdentified(node: MetadataField, length: number): node is MetadataNode
   return node.fields.length === length || (node.fields.length === length + 1 && isString(node.fields[length]));
 }
 
-export const scopeListFault = shape(
+export const scopeListViolation = shape(
   "a list of scopes such as !{!self, !domain}, with domains such as !{!self}",
   (scopes) => scopes.every((scope) => isIdentified(scope, 2) && isIdentified(scope.fields[1], 1)),
 );
@@ -97,7 +97,7 @@ function weightCounts(instruction: Instruction): number[] {
   return ["br", "switch", "indirectbr", "callbr"].includes(opcode) ? [instruction.successors.length] : [];
 }
 
-function profileFault({ fields }: MetadataNode, instruction: Instruction): Fault {
+function profileViolation({ fields }: MetadataNode, instruction: Instruction): Violation {
   const [kind, ...rest] = fields;
   if (kind === "VP") {
     const profiled = integerIn(rest[0]);
@@ -115,7 +115,7 @@ function profileFault({ fields }: MetadataNode, instruction: Instruction): Fault
   return !isValid && `needs ${plural(counts[counts.length - 1], "integer weight")} here`;
 }
 
-function accuracyFault({ fields }: MetadataNode, { type }: Instruction): Fault {
+function accuracyViolation({ fields }: MetadataNode, { type }: Instruction): Violation {
   if (scalarOf(type).kind !== "float") return "needs a floating-point result";
   const accuracy = fields.length === 1 && fields[0] instanceof ValueMetadata ? fields[0].value : undefined;
   const isValid = accuracy instanceof ConstantFloat && accuracy.type === float && accuracy.value > 0;
@@ -124,8 +124,8 @@ function accuracyFault({ fields }: MetadataNode, { type }: Instruction): Fault {
 
 const RULES = new Map<string, Rule>(
   Object.entries({
-    range: { on: ["load", "call", "invoke"], placed: (node, { type }) => rangeFault(node, scalarOf(type)) },
-    "noalias.addrspace": { on: [...ACCESSES, "call"], node: (node) => rangeFault(node, i32) },
+    range: { on: ["load", "call", "invoke"], placed: (node, { type }) => rangeViolation(node, scalarOf(type)) },
+    "noalias.addrspace": { on: [...ACCESSES, "call"], node: (node) => rangeViolation(node, i32) },
     "invariant.group": { on: ["load", "store"] },
     nonnull: { on: ["load"], pointer: true, node: empty },
     nofree: { on: ["inttoptr"], pointer: true, node: empty },
@@ -139,11 +139,11 @@ const RULES = new Map<string, Rule>(
         return fields.length === 1 && isPowerOfTwo(align) && align <= MAX_ALIGNMENT;
       }),
     },
-    fpmath: { placed: accuracyFault },
-    prof: { placed: profileFault },
-    tbaa: { on: [...ACCESSES, "call", "va_arg"], node: accessTagFault },
-    noalias: { node: scopeListFault },
-    "alias.scope": { node: scopeListFault },
+    fpmath: { placed: accuracyViolation },
+    prof: { placed: profileViolation },
+    tbaa: { on: [...ACCESSES, "call", "va_arg"], node: accessTagViolation },
+    noalias: { node: scopeListViolation },
+    "alias.scope": { node: scopeListViolation },
     "llvm.access.group": {
       node: (node) => !node.fields.every(isAccessGroup) && "must be an empty distinct node, or a list of them",
     },
@@ -191,7 +191,13 @@ const RULES = new Map<string, Rule>(
 /** The attachments that go, or lose their locations, when debug info is dropped. */
 const DEBUG_KINDS = ["llvm.loop", "heapallocsite", "DIAssignID"];
 
-function ruleFault(checker: Checker, instruction: Instruction, kind: string, node: MetadataNode, rule: Rule): Fault {
+function ruleViolation(
+  checker: Checker,
+  instruction: Instruction,
+  kind: string,
+  node: MetadataNode,
+  rule: Rule,
+): Violation {
   if (rule.on?.includes(instruction.opcode) === false)
     return `is for ${rule.on.join(", ")}; not for ${instruction.opcode}`;
   if (rule.pointer && instruction.type.kind !== "pointer") return `needs the result to be a pointer`;
@@ -206,8 +212,8 @@ function ruleFault(checker: Checker, instruction: Instruction, kind: string, nod
 export function checkAttachments(checker: Checker, instruction: Instruction): void {
   for (const { kind, node } of instruction.attachments) {
     const rule = RULES.get(kind);
-    const fault = rule && ruleFault(checker, instruction, kind, node, rule);
-    if (fault) checker.error(instruction, `!${kind} ${fault}`);
+    const violation = rule && ruleViolation(checker, instruction, kind, node, rule);
+    if (violation) checker.error(instruction, `!${kind} ${violation}`);
     (DEBUG_KINDS.includes(kind) ? checker.roots.debug : checker.roots.attached).push(node);
   }
 }

@@ -9,11 +9,11 @@ import { IRFunction } from "../ir/function.ts";
 import { InlineAsm } from "../ir/inline-asm.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { type FunctionType, scalarOf, type Type } from "../ir/types.ts";
-import { castFault } from "../ir/typing/computing.ts";
+import { castViolation } from "../ir/typing/computing.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, plural } from "./fault.ts";
-import { checkFunctionAttributes, conflictFault } from "./function-attributes.ts";
-import { storageFault } from "./storage.ts";
+import { checkFunctionAttributes, conflictViolation } from "./function-attributes.ts";
+import { storageViolation } from "./storage.ts";
+import { plural, type Violation } from "./violation.ts";
 
 function holdsFloats(type: Type): boolean {
   if (type.kind === "struct") {
@@ -50,14 +50,14 @@ const ONCE_PER_SIGNATURE = ["nest", "returned", "sret", "swiftself", "swiftasync
 const COPIED_IN_MEMORY = ["byval", "byref", "inalloca", "preallocated"];
 const MAX_COPY_BITS = 8 * 2 ** 32;
 
-function valueFault(checker: Checker, { name, value }: Attribute, type: Type): Fault {
+function valueViolation(checker: Checker, { name, value }: Attribute, type: Type): Violation {
   if (COPIED_IN_MEMORY.includes(name)) {
     const copied = value as Type;
     if (!isSized(copied)) return `${name} names ${copied}, which has no size`;
     const isHuge = !isScalable(copied) && checker.module.workingLayout.sizeInBits(copied) >= MAX_COPY_BITS;
     return isHuge
       ? `${name} names a type of 4 GiB or more`
-      : name === "byval" && storageFault(checker, copied, "stack");
+      : name === "byval" && storageViolation(checker, copied, "stack");
   }
   if (name === "range") {
     const range = value as IntegerRange;
@@ -69,17 +69,19 @@ function valueFault(checker: Checker, { name, value }: Attribute, type: Type): F
   return (ranges.length === 0 || !rise) && "initializes needs ranges that rise and do not touch";
 }
 
-function setFaults(checker: Checker, set: AttributeSet, type: Type, place: "parameter" | "result"): Fault[] {
-  const faults = set.entries.map((attribute): Fault => {
+function setViolations(checker: Checker, set: AttributeSet, type: Type, place: "parameter" | "result"): Violation[] {
+  const violations = set.entries.map((attribute): Violation => {
     const { name, info } = attribute;
     if (info === undefined) return undefined;
     if (!info.on[place]) return `${name} cannot stand on a ${place}`;
     const [wanted, suits] = SUITS[info.suits];
-    return suits(type) ? valueFault(checker, attribute, type) : `${name} does not apply to ${type}; it needs ${wanted}`;
+    return suits(type)
+      ? valueViolation(checker, attribute, type)
+      : `${name} does not apply to ${type}; it needs ${wanted}`;
   });
-  if (set.entries.length < 2) return faults;
+  if (set.entries.length < 2) return violations;
   const isCrowded = set.has("immarg") && !set.without("immarg", "range").isEmpty;
-  return [...faults, conflictFault(set, EXCLUSIVE), isCrowded && "immarg can stand together with range alone"];
+  return [...violations, conflictViolation(set, EXCLUSIVE), isCrowded && "immarg can stand together with range alone"];
 }
 
 /** What is worked out once for each list of attributes. Real IR has a few hundred lists, on all its functions and calls. */
@@ -146,28 +148,33 @@ function checkAgainstTypes(checker: Checker, subject: IRFunction | Instruction):
     checker.error(subject, `there are attributes for ${noun} ${list.params.length} of ${plural(params.length, noun)}`);
     return;
   }
-  for (const fault of setFaults(checker, list.result, type.returns, "result")) {
-    checker.error(subject, fault && `on the result, ${fault}`);
+  for (const violation of setViolations(checker, list.result, type.returns, "result")) {
+    checker.error(subject, violation && `on the result, ${violation}`);
   }
 
   const seen: string[] = [];
   for (const [index, set] of list.params.entries()) {
     if (set.isEmpty) continue;
-    const faults = setFaults(checker, set, params[index], "parameter");
+    const violations = setViolations(checker, set, params[index], "parameter");
     for (const { name, info } of set.entries) {
       if (info === undefined) continue;
       if (ONCE_PER_SIGNATURE.includes(name)) {
-        faults.push(seen.includes(name) && `${name} is repeated; only one ${noun} may have it`);
+        violations.push(seen.includes(name) && `${name} is repeated; only one ${noun} may have it`);
         seen.push(name);
       }
-      faults.push(placeFault(name, index, params, subject));
+      violations.push(placeViolation(name, index, params, subject));
     }
-    for (const fault of faults) checker.error(subject, fault && `on ${noun} ${index + 1}, ${fault}`);
+    for (const violation of violations) checker.error(subject, violation && `on ${noun} ${index + 1}, ${violation}`);
   }
   if (!list.function.isEmpty) checkFunctionAttributes(checker, subject);
 }
 
-function placeFault(name: string, index: number, params: readonly Type[], subject: IRFunction | Instruction): Fault {
+function placeViolation(
+  name: string,
+  index: number,
+  params: readonly Type[],
+  subject: IRFunction | Instruction,
+): Violation {
   const type = subject.functionType;
   const isVariable = index >= type.params.length;
   switch (name) {
@@ -192,7 +199,7 @@ function placeFault(name: string, index: number, params: readonly Type[], subjec
 function hasSameBits(a: Type, b: Type): boolean {
   const areVectors = [a, b].every(({ kind }) => kind === "vector" || kind === "x86_amx");
   const arePointers = [a, b].every((type) => scalarOf(type).kind === "pointer");
-  return areVectors && (arePointers || castFault("bitcast", a, b) === undefined);
+  return areVectors && (arePointers || castViolation("bitcast", a, b) === undefined);
 }
 
 function callsStatepoint(subject: IRFunction | Instruction): boolean {

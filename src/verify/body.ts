@@ -19,7 +19,7 @@ import type { Checker } from "./checker.ts";
 import { checkConstant } from "./constants.ts";
 import { DebugInfoChecker } from "./debug-info.ts";
 import { checkExceptionHandling } from "./exceptions.ts";
-import { ownFault, swiftErrorFault } from "./instructions.ts";
+import { ownViolation, swiftErrorViolation } from "./instructions.ts";
 import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
 import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
@@ -93,7 +93,7 @@ export class BodyChecker {
     if (Array.isArray(rest)) {
       for (let index = 0; index < rest.length; index++) this.checkOperand(instruction, 2 + index, rest[index]);
     } else if (rest !== null) this.checkOperand(instruction, 2, rest);
-    this.checker.error(instruction, ownFault(this.checker, instruction));
+    this.checker.error(instruction, ownViolation(this.checker, instruction));
     if (IS_PLACED[instruction.info.index]) this.checkControl(instruction, block);
   }
 
@@ -127,7 +127,7 @@ export class BodyChecker {
         return;
       case "call":
         checkCall(checker, instruction, this.owner);
-        checker.warn(instruction, this.debugInfo.callFault(instruction));
+        checker.warn(instruction, this.debugInfo.callViolation(instruction));
         if (isIntrinsic(instruction.first)) this.intrinsicCalls.push(instruction);
         this.hasExceptionHandling ||= info === OPCODES.invoke;
         return;
@@ -140,7 +140,7 @@ export class BodyChecker {
     if (value instanceof Instruction) {
       const isEarlier = value.block === user.block && this.passed.indexOf(value) !== NONE && user.info !== OPCODES.phi;
       if (!isEarlier) this.checkDefinition(user, index, value);
-      if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorFault(user, index));
+      if ((value.bits & FLAG_BITS.swifterror) !== 0) this.checker.error(user, swiftErrorViolation(user, index));
     } else if (value instanceof Block) {
       if (value.function !== this.owner || !value.isPlaced) this.reportBlock(user, value);
     } else if (!(value instanceof ConstantInt)) this.checkOtherOperand(user, index, value);
@@ -169,7 +169,7 @@ export class BodyChecker {
 
   private checkArgumentUse(user: Instruction, index: number, argument: Argument): void {
     const { checker } = this;
-    if (argument.attributes.has("swifterror")) checker.error(user, swiftErrorFault(user, index));
+    if (argument.attributes.has("swifterror")) checker.error(user, swiftErrorViolation(user, index));
     if (this.owner.attributes.function.has("naked")) {
       checker.error(user, `a naked function cannot use its argument ${checker.name(argument)}`);
     }

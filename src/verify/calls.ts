@@ -11,9 +11,9 @@ import { i32, i64, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import { attributeFacts, checkAttributes } from "./attributes.ts";
 import type { Checker } from "./checker.ts";
-import { type Fault, plural } from "./fault.ts";
 import { checkIntrinsicCall } from "./intrinsics/call.ts";
-import { mustTailFault } from "./musttail.ts";
+import { mustTailViolation } from "./musttail.ts";
+import { plural, type Violation } from "./violation.ts";
 
 /** The conventions of entry points, which only a driver or the hardware starts. */
 const NOT_CALLABLE = /^(amdgpu_(cs|es|gs|hs|ls|ps|vs|kernel|cs_chain|cs_chain_preserve|gfx_whole_wave)|spir_kernel)$/;
@@ -27,23 +27,23 @@ export function checkCall(checker: Checker, call: Instruction, caller: IRFunctio
   }
   if (!attributes.isEmpty) {
     checkAttributes(checker, call);
-    if (!attributes.function.isEmpty) checker.error(call, siteAttributeFault(call, attributes.function));
+    if (!attributes.function.isEmpty) checker.error(call, siteAttributeViolation(call, attributes.function));
   }
   if (
     restrictsArguments(checker, attributes) ||
     (callee instanceof IRFunction && restrictsArguments(checker, callee.attributes))
   ) {
     for (const [index, argument] of call.args.entries()) {
-      const fault = argumentFault(call, index, argument);
-      checker.error(call, fault && `argument ${index + 1} ${fault}`);
+      const violation = argumentViolation(call, index, argument);
+      checker.error(call, violation && `argument ${index + 1} ${violation}`);
     }
   }
   if (site.bundles.length > 0) checkBundles(checker, call);
-  if (site.tail === "musttail") checker.error(call, mustTailFault(call, caller));
+  if (site.tail === "musttail") checker.error(call, mustTailViolation(call, caller));
 
   if (isIntrinsic(callee)) checkIntrinsicCall(checker, call, callee, caller);
   else {
-    if (callee instanceof InlineAsm) checker.error(call, assemblyFault(call, callee));
+    if (callee instanceof InlineAsm) checker.error(call, assemblyViolation(call, callee));
     else if (call.info === OPCODES.callbr) checker.error(call, "callbr can only call inline assembly");
     const special = site.functionType.parts.find(isForIntrinsics);
     if (special !== undefined && isMisplaced(special, call)) {
@@ -67,7 +67,7 @@ function directCallee({ callee, functionType }: Instruction): IRFunction | undef
   return callee instanceof IRFunction && callee.functionType === functionType ? callee : undefined;
 }
 
-function siteAttributeFault(call: Instruction, set: AttributeSet): Fault {
+function siteAttributeViolation(call: Instruction, set: AttributeSet): Violation {
   const callee = call.first;
   if (set.has("speculatable") && !isIntrinsic(callee)) {
     const calleeHasIt = callee instanceof IRFunction && callee.attributes.function.has("speculatable");
@@ -81,14 +81,14 @@ function isInBounds(gep: Instruction | ConstantExpression): boolean {
   return (gep.bits & FLAG_BITS.inbounds) !== 0;
 }
 
-/** Whether a list has any of the attributes that {@link argumentFault} has a rule for. */
+/** Whether a list has any of the attributes that {@link argumentViolation} has a rule for. */
 function restrictsArguments(checker: Checker, list: AttributeList): boolean {
   if (list.params.length === 0) return false;
   const { names } = attributeFacts(checker, list);
   return names.has("inalloca") || names.has("swifterror") || names.has("preallocated");
 }
 
-function argumentFault(call: Instruction, index: number, argument: Value): Fault {
+function argumentViolation(call: Instruction, index: number, argument: Value): Violation {
   const own = call.attributes.param(index);
   const declared = directCallee(call)?.attributes.param(index);
   if (own.isEmpty && (declared === undefined || declared.isEmpty)) return undefined;
@@ -112,7 +112,7 @@ function argumentFault(call: Instruction, index: number, argument: Value): Fault
   return undefined;
 }
 
-function assemblyFault(call: Instruction, assembly: InlineAsm): Fault {
+function assemblyViolation(call: Instruction, assembly: InlineAsm): Violation {
   const constraints = parseConstraints(assembly.constraints) ?? [];
   const passed = constraints.filter(({ role, indirect }) => role === "input" || (role === "output" && indirect));
   const { args } = call;

@@ -10,8 +10,8 @@ import type { IRModule } from "../ir/module.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import type { AttributeFacts } from "./attributes.ts";
-import type { Fault } from "./fault.ts";
 import type { IntrinsicFacts } from "./intrinsics/call.ts";
+import type { Violation } from "./violation.ts";
 
 /** What a problem is found in. Undefined stands for the module as a whole. */
 export type Subject = Instruction | Block | GlobalValue | MetadataNode | undefined;
@@ -58,14 +58,14 @@ export class Checker {
   }
 
   /** Reports a problem for which LLVM refuses the module, if there is one. */
-  error(subject: Subject, fault: Fault): void {
-    if (fault) this.findings.push({ severity: "error", subject, message: fault });
+  error(subject: Subject, violation: Violation): void {
+    if (violation) this.findings.push({ severity: "error", subject, message: violation });
   }
 
   /** Reports a problem for which LLVM drops the debug info, if there is one. */
-  warn(subject: Subject, fault: Fault): void {
-    if (!fault) return;
-    this.findings.push({ severity: "warning", subject, message: fault });
+  warn(subject: Subject, violation: Violation): void {
+    if (!violation) return;
+    this.findings.push({ severity: "warning", subject, message: violation });
     this.dropsDebugInfo = true;
   }
 

@@ -5,20 +5,20 @@ import { CompoundConstant } from "../ir/constants.ts";
 import { GlobalValue } from "../ir/globals.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker, Subject } from "./checker.ts";
-import type { Fault } from "./fault.ts";
-import { addressWidthFault } from "./instructions.ts";
+import { addressWidthViolation } from "./instructions.ts";
+import type { Violation } from "./violation.ts";
 
 /** Checks a constant that `user` holds, and all that it is made of. */
 export function checkConstant(checker: Checker, user: Subject, constant: Value, mayBeIntrinsic = false): void {
-  if (constant instanceof GlobalValue) checker.error(user, referenceFault(checker, constant, mayBeIntrinsic));
+  if (constant instanceof GlobalValue) checker.error(user, referenceViolation(checker, constant, mayBeIntrinsic));
   if (!(constant instanceof CompoundConstant) || checker.seenConstants.has(constant)) return;
 
   const pending: CompoundConstant[] = [constant];
   checker.seenConstants.add(constant);
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    if (next instanceof ConstantExpression) checker.error(user, expressionFault(checker, next));
+    if (next instanceof ConstantExpression) checker.error(user, expressionViolation(checker, next));
     for (const operand of next.operands) {
-      if (operand instanceof GlobalValue) checker.error(user, referenceFault(checker, operand, false));
+      if (operand instanceof GlobalValue) checker.error(user, referenceViolation(checker, operand, false));
       else if (operand instanceof CompoundConstant && !checker.seenConstants.has(operand)) {
         checker.seenConstants.add(operand);
         pending.push(operand);
@@ -27,7 +27,7 @@ export function checkConstant(checker: Checker, user: Subject, constant: Value, 
   }
 }
 
-function referenceFault(checker: Checker, global: GlobalValue, mayBeIntrinsic: boolean): Fault {
+function referenceViolation(checker: Checker, global: GlobalValue, mayBeIntrinsic: boolean): Violation {
   if (global.module !== checker.module) {
     return `${checker.name(global)} belongs to another module; declare it in this one, or link the two`;
   }
@@ -41,9 +41,9 @@ export function isReservedList(global: GlobalValue): boolean {
   return global.kind === "variable" && /^llvm\.(global_ctors|global_dtors|used|compiler\.used)$/.test(global.name);
 }
 
-function expressionFault(checker: Checker, expression: ConstantExpression): Fault {
+function expressionViolation(checker: Checker, expression: ConstantExpression): Violation {
   const { opcode, operands, type } = expression;
-  if (opcode === "ptrtoaddr") return addressWidthFault(checker, operands[0].type, type);
+  if (opcode === "ptrtoaddr") return addressWidthViolation(checker, operands[0].type, type);
   if (opcode === "ptrauth") {
     const symbol = operands[4];
     const isWrong = symbol !== undefined && !(symbol instanceof GlobalValue) && symbol.kind !== "zero";

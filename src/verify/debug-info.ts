@@ -8,10 +8,10 @@ import { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { type DebugRecord, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
-import { describeNode, fragmentFault } from "./debug-nodes.ts";
-import type { Fault } from "./fault.ts";
-import { foreignValueFault } from "./metadata.ts";
+import { describeNode, fragmentViolation } from "./debug-nodes.ts";
+import { foreignValueViolation } from "./metadata.ts";
 import { mayBeSameMetadata } from "./queries/metadata.ts";
+import type { Violation } from "./violation.ts";
 
 /** Checks the `!dbg` of a function. */
 export function checkSubprogram(checker: Checker, subject: IRFunction, node: MetadataNode): void {
@@ -85,7 +85,7 @@ export class DebugInfoChecker {
   }
 
   /** The inliner needs a call's location to build those of the code that it brings in. */
-  callFault({ location, first: callee }: Instruction): Fault {
+  callViolation({ location, first: callee }: Instruction): Violation {
     if (this.subprogram === undefined || location !== undefined || !(callee instanceof IRFunction)) return undefined;
     const canInline = !callee.isDeclaration && !INTERPOSABLE.includes(callee.linkage);
     return canInline && callee.getMetadata("dbg") && "a call between functions with debug info needs a !dbg location";
@@ -110,15 +110,15 @@ export class DebugInfoChecker {
       const { operands } = record;
       for (let index = 0; index < operands.length; index++) {
         const operand = operands[index];
-        checker.error(instruction, foreignValueFault(checker, instruction, operand));
+        checker.error(instruction, foreignValueViolation(checker, instruction, operand));
         if (operand instanceof MetadataNode) checker.roots.debug.push(operand);
       }
-      const fault = this.recordFault(instruction, record);
-      if (fault) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${fault}`);
+      const violation = this.recordViolation(instruction, record);
+      if (violation) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${violation}`);
     }
   }
 
-  private recordFault(instruction: Instruction, { kind, operands }: DebugRecord): Fault {
+  private recordViolation(instruction: Instruction, { kind, operands }: DebugRecord): Violation {
     const { checker } = this;
     if (instruction.opcode === "phi") return "the record stands among the phis; it must follow them";
     const wanted = RECORD_OPERANDS[kind];
@@ -136,13 +136,13 @@ export class DebugInfoChecker {
     }
     if (kind === "label") return undefined;
     return (
-      valueFault(kind, operands[0], operands[2] as MetadataNode) ||
-      fragmentFault(subject, operands[2]) ||
-      (location.get("inlinedAt") === null && this.parameterFault(subject))
+      valueViolation(kind, operands[0], operands[2] as MetadataNode) ||
+      fragmentViolation(subject, operands[2]) ||
+      (location.get("inlinedAt") === null && this.parameterViolation(subject))
     );
   }
 
-  private parameterFault(variable: MetadataNode): Fault {
+  private parameterViolation(variable: MetadataNode): Violation {
     const number = variable.get("arg") as number;
     if (number === 0 || this.subprogram === undefined) return undefined;
     const earlier = this.parameters[number] ?? variable;
@@ -152,7 +152,7 @@ export class DebugInfoChecker {
   }
 }
 
-function valueFault(kind: DebugRecord["kind"], operand: MetadataField, expression: MetadataNode): Fault {
+function valueViolation(kind: DebugRecord["kind"], operand: MetadataField, expression: MetadataNode): Violation {
   const value = operand instanceof ValueMetadata ? operand.value : undefined;
   if (kind === "declare" && value !== undefined && value.type.kind !== "pointer" && value.type.kind !== "integer") {
     return `the address must be a pointer or an integer, not ${value.type}`;

@@ -6,8 +6,8 @@ import type { DebugNodeKind, NodeSchema } from "../ir/debug-nodes.ts";
 import { debugFlags, dwarfEncodings, dwarfTags, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
 import { mayBeSameMetadata } from "./queries/metadata.ts";
+import type { Violation } from "./violation.ts";
 
 /** What a field may hold when it is not null. */
 interface Demand {
@@ -65,21 +65,27 @@ interface NodeRule {
   readonly needs?: readonly string[];
   /** The tags that it may have, without `DW_TAG_`. */
   readonly tags?: string;
-  readonly fault?: (node: MetadataNode, checker: Checker) => Fault;
+  readonly violation?: (node: MetadataNode, checker: Checker) => Violation;
 }
 
 const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
-  DILocation: { fields: { scope: localScope, inlinedAt: exactly("DILocation") }, needs: ["scope"], fault: placeFault },
-  DIExpression: { fault: (node) => !isValidExpression(node.fields) && "its operations are malformed or out of order" },
-  DIAssignID: { fault: (node) => !node.distinct && "it must be distinct" },
-  GenericDINode: { fault: (node) => node.get("tag") === 0 && "it needs a tag" },
-  DISubrange: { fields: bounds, fault: subrangeFault },
-  DIGenericSubrange: { fields: bounds, needs: ["lowerBound", "stride"], fault: extentFault },
+  DILocation: {
+    fields: { scope: localScope, inlinedAt: exactly("DILocation") },
+    needs: ["scope"],
+    violation: placeViolation,
+  },
+  DIExpression: {
+    violation: (node) => !isValidExpression(node.fields) && "its operations are malformed or out of order",
+  },
+  DIAssignID: { violation: (node) => !node.distinct && "it must be distinct" },
+  GenericDINode: { violation: (node) => node.get("tag") === 0 && "it needs a tag" },
+  DISubrange: { fields: bounds, violation: subrangeViolation },
+  DIGenericSubrange: { fields: bounds, needs: ["lowerBound", "stride"], violation: extentViolation },
   DIBasicType: {
     fields: { size: number },
     tags: "base_type unspecified_type string_type",
   },
-  DIFixedPointType: { fields: { size: number }, tags: "base_type", fault: fixedPointFault },
+  DIFixedPointType: { fields: { size: number }, tags: "base_type", violation: fixedPointViolation },
   DIStringType: { tags: "string_type" },
   DISubrangeType: {
     fields: {
@@ -96,7 +102,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
     tags: `typedef pointer_type ptr_to_member_type reference_type rvalue_reference_type const_type immutable_type
       volatile_type restrict_type atomic_type LLVM_ptrauth_type member variable inheritance friend set_type
       template_alias`,
-    fault: derivedTypeFault,
+    violation: derivedTypeViolation,
   },
   DICompositeType: {
     fields: {
@@ -109,10 +115,10 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
       size: bound,
     },
     tags: "array_type structure_type union_type enumeration_type class_type variant_part variant namelist",
-    fault: compositeTypeFault,
+    violation: compositeTypeViolation,
   },
-  DISubroutineType: { fields: { types: listOf(type, true) }, fault: referenceFault },
-  DIFile: { fault: checksumFault },
+  DISubroutineType: { fields: { types: listOf(type, true) }, violation: referenceViolation },
+  DIFile: { violation: checksumViolation },
   DICompileUnit: {
     fields: {
       file,
@@ -129,7 +135,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
       macros,
     },
     needs: ["file"],
-    fault: (unit) =>
+    violation: (unit) =>
       unit.distinct
         ? !(unit.get("file") as MetadataNode).get("filename") && "its file needs a name"
         : "it must be distinct",
@@ -146,20 +152,20 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
       retainedNodes: listOf(exactly(...LOCALS, ...RETAINED_TYPES, "DIGlobalVariableExpression")),
       thrownTypes: listOf(type),
     },
-    fault: subprogramFault,
+    violation: subprogramViolation,
   },
   DILexicalBlock: {
     fields: { scope: localScope },
     needs: ["scope"],
-    fault: (node) =>
-      placeFault(node) || (node.get("line") === 0 && node.get("column") !== 0 && "a column needs a line"),
+    violation: (node) =>
+      placeViolation(node) || (node.get("line") === 0 && node.get("column") !== 0 && "a column needs a line"),
   },
-  DILexicalBlockFile: { fields: { scope: localScope }, needs: ["scope"], fault: placeFault },
+  DILexicalBlockFile: { fields: { scope: localScope }, needs: ["scope"], violation: placeViolation },
   DINamespace: { fields: { scope } },
   DICommonBlock: { fields: { scope, declaration: exactly("DIGlobalVariable") } },
   DIMacro: {
     needs: ["name"],
-    fault: (node) => ![1, 2].includes(Number(node.get("type"))) && "it must define or undefine",
+    violation: (node) => ![1, 2].includes(Number(node.get("type"))) && "it must define or undefine",
   },
   DIMacroFile: { fields: { file, nodes: macros } },
   DIModule: { needs: ["name"] },
@@ -170,7 +176,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
   },
   DIGlobalVariable: {
     fields: { scope, file, type, declaration: exactly("DIDerivedType") },
-    fault: (node) => node.get("isDefinition") === true && node.get("type") === null && "a definition needs a type",
+    violation: (node) => node.get("isDefinition") === true && node.get("type") === null && "a definition needs a type",
   },
   DILocalVariable: {
     fields: { scope: localScope, file, type: nodeOf("the type of a value", TYPES.slice(0, -1)) },
@@ -180,7 +186,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
   DIGlobalVariableExpression: {
     fields: { var: exactly("DIGlobalVariable"), expr: exactly("DIExpression") },
     needs: ["var"],
-    fault: (node) => fragmentFault(node.get("var") as MetadataNode, node.get("expr")),
+    violation: (node) => fragmentViolation(node.get("var") as MetadataNode, node.get("expr")),
   },
   DIObjCProperty: { fields: { type, file } },
   DIImportedEntity: {
@@ -197,24 +203,24 @@ interface PreparedRule {
   readonly fields: readonly { readonly index: number; readonly name: string; readonly demand: Demand }[];
   readonly needs: readonly number[];
   readonly tags: ReadonlySet<unknown> | undefined;
-  readonly fault: NodeRule["fault"];
+  readonly violation: NodeRule["violation"];
 }
 
 const prepared = new Map<NodeSchema, PreparedRule>();
 
 function prepare(schema: NodeSchema): PreparedRule {
-  const { fields = {}, needs = [], tags, fault } = RULES[schema.name as DebugNodeKind] ?? {};
+  const { fields = {}, needs = [], tags, violation } = RULES[schema.name as DebugNodeKind] ?? {};
   const rule = {
     fields: Object.entries(fields).map(([name, demand]) => ({ index: schema.indexOf[name], name, demand })),
     needs: needs.map((name) => schema.indexOf[name]),
     tags: tags === undefined ? undefined : new Set(tags.split(/\s+/).map((tag) => dwarfTags.code(`DW_TAG_${tag}`))),
-    fault,
+    violation,
   };
   prepared.set(schema, rule);
   return rule;
 }
 
-export function debugNodeFault(checker: Checker, node: MetadataNode): Fault {
+export function debugNodeViolation(checker: Checker, node: MetadataNode): Violation {
   const schema = node.schema as NodeSchema;
   const rule = prepared.get(schema) ?? prepare(schema);
   const { fields } = node;
@@ -227,7 +233,7 @@ export function debugNodeFault(checker: Checker, node: MetadataNode): Fault {
     if (fields[index] !== null && !demand.accepts(fields[index])) return `its ${name} must be ${demand.wanted}`;
   }
   if (rule.tags?.has(node.get("tag")) === false) return `it cannot have the tag ${tagOf(node)}`;
-  return rule.fault?.(node, checker);
+  return rule.violation?.(node, checker);
 }
 
 /** Names a node for a message, such as `DILocalVariable "x"`. */
@@ -261,12 +267,12 @@ function encodingOf(node: MetadataNode): string {
   return dwarfEncodings.name(Number(node.get("encoding"))) ?? "";
 }
 
-function placeFault(node: MetadataNode): Fault {
+function placeViolation(node: MetadataNode): Violation {
   const parent = node.get("scope") as MetadataNode;
   return parent.kind === "DISubprogram" && !isDefinition(parent) && "its scope must be a definition, not a declaration";
 }
 
-function referenceFault(node: MetadataNode): Fault {
+function referenceViolation(node: MetadataNode): Violation {
   return (
     hasFlag(node, "DIFlagLValueReference") &&
     hasFlag(node, "DIFlagRValueReference") &&
@@ -274,22 +280,22 @@ function referenceFault(node: MetadataNode): Fault {
   );
 }
 
-function extentFault(node: MetadataNode): Fault {
+function extentViolation(node: MetadataNode): Violation {
   return node.get("count") !== null && node.get("upperBound") !== null && "it cannot have both count and upperBound";
 }
 
-function subrangeFault(node: MetadataNode): Fault {
-  return extentFault(node) || (Number(node.get("count")) < -1 && "its count cannot be below -1");
+function subrangeViolation(node: MetadataNode): Violation {
+  return extentViolation(node) || (Number(node.get("count")) < -1 && "its count cannot be below -1");
 }
 
-function fixedPointFault(node: MetadataNode): Fault {
+function fixedPointViolation(node: MetadataNode): Violation {
   if (!encodingOf(node).endsWith("signed_fixed")) return "its encoding must be signed_fixed or unsigned_fixed";
   const isRational = node.get("kind") === 2;
   const unused = (isRational ? ["factor"] : ["numerator", "denominator"]).find((name) => Number(node.get(name)) !== 0);
   return unused && `this kind has no ${unused}`;
 }
 
-function derivedTypeFault(node: MetadataNode): Fault {
+function derivedTypeViolation(node: MetadataNode): Violation {
   const extra = node.get("extraData");
   if (node.get("dwarfAddressSpace") !== null && !/_(pointer|reference)_type$/.test(tagOf(node))) {
     return "only pointers and references have a dwarfAddressSpace";
@@ -319,7 +325,7 @@ function derivedTypeFault(node: MetadataNode): Fault {
   }
 }
 
-function compositeTypeFault(node: MetadataNode): Fault {
+function compositeTypeViolation(node: MetadataNode): Violation {
   if (hasFlag(node, "DIFlagReservedBit4")) return "the flag of block-by-reference structs is no longer supported";
   if (hasFlag(node, "DIFlagVector")) {
     const elements = (node.get("elements") as MetadataNode | null)?.fields ?? [];
@@ -331,22 +337,22 @@ function compositeTypeFault(node: MetadataNode): Fault {
     return "only a variant part has a discriminator, which must be a member";
   }
   if (hasTag(node, "DW_TAG_array_type"))
-    return node.get("baseType") === null ? "an array needs a baseType" : referenceFault(node);
+    return node.get("baseType") === null ? "an array needs a baseType" : referenceViolation(node);
   const misplaced = ["dataLocation", "associated", "allocated", "rank"].find((name) => node.get(name) !== null);
-  return misplaced === undefined ? referenceFault(node) : `only an array can have ${misplaced}`;
+  return misplaced === undefined ? referenceViolation(node) : `only an array can have ${misplaced}`;
 }
 
 /** By the number of the checksum's kind: MD5, SHA1, SHA256. */
 const CHECKSUM_DIGITS = [0, 32, 40, 64];
 
-function checksumFault(node: MetadataNode): Fault {
+function checksumViolation(node: MetadataNode): Violation {
   const digits = CHECKSUM_DIGITS[Number(node.get("checksumkind"))];
   const checksum = String(node.get("checksum") ?? "");
   const isValid = digits === 0 || (checksum.length === digits && /^[0-9a-f]*$/i.test(checksum));
   return !isValid && `its checksum must be ${digits} hexadecimal digits`;
 }
 
-function subprogramFault(node: MetadataNode, checker: Checker): Fault {
+function subprogramViolation(node: MetadataNode, checker: Checker): Violation {
   if (node.get("file") === null && node.get("line") !== 0) return "a line needs a file";
   for (const local of (node.get("retainedNodes") as MetadataNode | null)?.fields ?? []) {
     const unit = node.get("unit");
@@ -363,13 +369,13 @@ function subprogramFault(node: MetadataNode, checker: Checker): Fault {
   }
   if (isDefinition(node)) {
     if (!node.distinct) return "a definition must be distinct";
-    return node.get("unit") === null ? "a definition needs a unit" : referenceFault(node);
+    return node.get("unit") === null ? "a definition needs a unit" : referenceViolation(node);
   }
   const misplaced = node.get("unit") !== null ? "unit" : node.get("declaration") !== null && "declaration";
   if (misplaced) return `only a definition, with DISPFlagDefinition, has a ${misplaced}`;
   return hasFlag(node, "DIFlagAllCallsDescribed")
     ? "only a definition has DIFlagAllCallsDescribed"
-    : referenceFault(node);
+    : referenceViolation(node);
 }
 
 /** The size in bits of a variable, found through any typedefs and qualifiers; 0 if it is unknown. */
@@ -384,7 +390,7 @@ function sizeOf(variable: MetadataNode): number {
 }
 
 /** What is wrong with an expression that describes a part of a variable. */
-export function fragmentFault(variable: MetadataNode, expression: MetadataField): Fault {
+export function fragmentViolation(variable: MetadataNode, expression: MetadataField): Violation {
   if (!isNode(expression, "DIExpression") || expression.fields.length === 0) return undefined;
   const { fields } = expression;
   let index = 0;

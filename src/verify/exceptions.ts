@@ -10,7 +10,7 @@ import { FLAG_BITS } from "../ir/opcodes.ts";
 import type { Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
+import type { Violation } from "./violation.ts";
 
 /** A catchswitch, catchpad or cleanuppad. Undefined stands for `none`, the function itself, or for its caller. */
 type Pad = Value | undefined;
@@ -65,7 +65,7 @@ export function checkExceptionHandling(checker: Checker, owner: IRFunction, grap
     if (type === exceptionType) continue;
     checker.error(at, `every landingpad and resume of a function needs the same type: ${exceptionType}, not ${type}`);
   }
-  for (const at of instructions) checker.error(at, handlerFault(at) || unwindTargetFault(at));
+  for (const at of instructions) checker.error(at, handlerViolation(at) || unwindTargetViolation(at));
 
   const funclets = pads.filter((pad) => pad.opcode !== "landingpad");
   const nestedInItself = findCycle(funclets, parentOf);
@@ -79,14 +79,14 @@ export function checkExceptionHandling(checker: Checker, owner: IRFunction, grap
   checkRuntimeCalls(checker, owner, funclets);
 }
 
-function handlerFault(at: Instruction): Fault {
+function handlerViolation(at: Instruction): Violation {
   if (at.opcode !== "catchswitch") return undefined;
   const handlers = at.successors.slice(unwindBlock(at) === undefined ? 0 : 1);
   const areCatchpads = handlers.every((block) => isInstruction(block.firstNonPhi, "catchpad"));
   return !areCatchpads && "each handler of a catchswitch must start with a catchpad";
 }
 
-function unwindTargetFault(at: Instruction): Fault {
+function unwindTargetViolation(at: Instruction): Violation {
   const block = unwindBlock(at);
   if (block === undefined) return undefined;
   const pad = block.firstNonPhi;
@@ -110,10 +110,10 @@ function checkEntries(checker: Checker, pad: Instruction, graph: ControlFlowGrap
   if (block.firstNonPhi !== pad) {
     checker.error(pad, `a ${pad.opcode} must be the first instruction of its block, after any phis`);
   } else if (block.previous === undefined) checker.error(pad, `a ${pad.opcode} cannot be in the entry block`);
-  else for (const { last } of graph.predecessors(block)) checker.error(last, entryFault(last as Instruction, pad));
+  else for (const { last } of graph.predecessors(block)) checker.error(last, entryViolation(last as Instruction, pad));
 }
 
-function entryFault(terminator: Instruction, pad: Instruction): Fault {
+function entryViolation(terminator: Instruction, pad: Instruction): Violation {
   const unwinds = unwindBlock(terminator) === pad.block;
   if (pad.opcode === "catchpad") {
     return (terminator !== pad.first || unwinds) && "a catchpad can be entered only as a handler of its catchswitch";
@@ -146,8 +146,8 @@ function checkExits(checker: Checker, instructions: readonly Instruction[]): voi
     const first = at.opcode === "catchswitch" ? parentOf(at) : raisingPad(at);
     for (let pad = first; pad !== undefined && pad !== parentOf(destination); pad = parentOf(pad)) {
       if (exits.has(pad)) {
-        const fault = `every exception that leaves ${checker.name(pad)} must unwind to the same place`;
-        checker.error(at, exits.get(pad) !== destination && fault);
+        const violation = `every exception that leaves ${checker.name(pad)} must unwind to the same place`;
+        checker.error(at, exits.get(pad) !== destination && violation);
         break;
       }
       exits.set(pad, destination);

@@ -6,8 +6,8 @@ import type { Attribute, AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
 import { isPowerOfTwo } from "./queries/constants.ts";
+import type { Violation } from "./violation.ts";
 
 const matrixStates = (register: string): string[] => [
   ...["new", "in", "out", "inout", "preserves"].map((state) => `aarch64_${state}_${register}`),
@@ -63,7 +63,7 @@ const STRING_RULES: readonly (readonly [keys: string, wanted: string, pattern: R
 
 let stringRules: Map<string, (typeof STRING_RULES)[number]> | undefined;
 
-function stringFault(key: string, value: string): Fault {
+function stringViolation(key: string, value: string): Violation {
   stringRules ??= new Map(STRING_RULES.flatMap((rule) => rule[0].split(/\s+/).map((name) => [name, rule])));
   const rule = stringRules.get(key);
   if (rule === undefined) return undefined;
@@ -78,7 +78,7 @@ function mimicsKeyword({ name, info }: Attribute): boolean {
 }
 
 /** Names the first two attributes of a set that are in one of the rows. */
-export function conflictFault(set: AttributeSet, rows: readonly (readonly string[])[]): Fault {
+export function conflictViolation(set: AttributeSet, rows: readonly (readonly string[])[]): Violation {
   for (const row of rows) {
     let first: string | undefined;
     for (const attribute of set.entries) {
@@ -91,31 +91,31 @@ export function conflictFault(set: AttributeSet, rows: readonly (readonly string
   return undefined;
 }
 
-function allocationKindFault(kind: number): Fault {
+function allocationKindViolation(kind: number): Violation {
   const { alloc, realloc, free, uninitialized, zeroed } = ALLOCATION_KINDS;
   if (!isPowerOfTwo(kind & (alloc | realloc | free))) return "allockind needs exactly one of alloc, realloc and free";
   if ((kind & free) !== 0 && kind !== free) return 'allockind("free") takes nothing else';
   return (kind & zeroed) !== 0 && (kind & uninitialized) !== 0 && "allockind cannot be both zeroed and uninitialized";
 }
 
-function attributeFault(attribute: Attribute, set: AttributeSet): Fault {
+function attributeViolation(attribute: Attribute, set: AttributeSet): Violation {
   if (mimicsKeyword(attribute)) return undefined;
   const { name, info, value } = attribute;
   const needed = NEEDS.get(name);
   if (needed !== undefined && !set.has(needed)) return `${name} needs ${needed} beside it`;
-  if (info === undefined) return stringFault(name, value as string);
+  if (info === undefined) return stringViolation(name, value as string);
   if (!info.on.function) {
     const hint = ["readnone", "readonly", "writeonly"].includes(name) ? "; use memory(...)" : "";
     return `${name} cannot stand on a function${hint}`;
   }
-  if (name === "allockind") return allocationKindFault(Number(value));
+  if (name === "allockind") return allocationKindViolation(Number(value));
   if (name !== "vscale_range") return undefined;
   const [least, most] = unpackPair(value as PackedValue);
   const isValid = isPowerOfTwo(least) && (most === 0 || (isPowerOfTwo(most) && least <= most));
   return !isValid && "vscale_range takes powers of two, the lesser first; 0 as the second means no limit";
 }
 
-function zeroedVariantFault(checker: Checker, subject: IRFunction | Instruction): Fault {
+function zeroedVariantViolation(checker: Checker, subject: IRFunction | Instruction): Violation {
   const set = subject.attributes.function;
   const name = set.get("alloc-variant-zeroed");
   const variant = typeof name === "string" ? checker.module.getFunction(name) : undefined;
@@ -130,9 +130,12 @@ function zeroedVariantFault(checker: Checker, subject: IRFunction | Instruction)
 export function checkFunctionAttributes(checker: Checker, subject: IRFunction | Instruction): void {
   const set = subject.attributes.function;
   if (!checker.seenAttributes.has(set)) {
-    const faults = [...set.entries.map((attribute) => attributeFault(attribute, set)), conflictFault(set, EXCLUSIVE)];
-    for (const fault of faults) checker.error(subject, fault);
-    if (!faults.some(Boolean)) checker.seenAttributes.add(set);
+    const violations = [
+      ...set.entries.map((attribute) => attributeViolation(attribute, set)),
+      conflictViolation(set, EXCLUSIVE),
+    ];
+    for (const violation of violations) checker.error(subject, violation);
+    if (!violations.some(Boolean)) checker.seenAttributes.add(set);
   }
 
   // These depend on the signature too.
@@ -141,5 +144,5 @@ export function checkFunctionAttributes(checker: Checker, subject: IRFunction | 
     if (index === NO_ALLOCSIZE_COUNT || subject.functionType.params[index]?.kind === "integer") continue;
     checker.error(subject, `allocsize names parameter ${index} (counting from 0), which must be an integer`);
   }
-  checker.error(subject, zeroedVariantFault(checker, subject));
+  checker.error(subject, zeroedVariantViolation(checker, subject));
 }

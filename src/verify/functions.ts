@@ -11,9 +11,9 @@ import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
 import type { Checker } from "./checker.ts";
 import { checkSubprogram } from "./debug-info.ts";
-import type { Fault } from "./fault.ts";
 import { checkGlobalValue } from "./globals.ts";
 import { integerIn } from "./queries/metadata.ts";
+import type { Violation } from "./violation.ts";
 
 const FIXED_ARITY = /^(fastcc|coldcc|intel_ocl_bicc|ptx_kernel|ptx_device|amdgpu_gfx_whole_wave)$/;
 const RETURNS_VOID = /^(spir_kernel|amdgpu_(kernel|cs_chain|cs_chain_preserve))$/;
@@ -23,7 +23,7 @@ const CALL_ATTRIBUTES = ["builtin", "aarch64_zt0_undef"];
 export function checkFunction(checker: Checker, subject: IRFunction, bodies: BodyChecker): void {
   const { attributes, functionType, name } = subject;
   checkGlobalValue(checker, subject);
-  if (subject.callingConvention !== "ccc") checker.error(subject, conventionFault(checker, subject));
+  if (subject.callingConvention !== "ccc") checker.error(subject, conventionViolation(checker, subject));
 
   if (!isIntrinsic(subject)) {
     const special = functionType.parts.find(isForIntrinsics);
@@ -33,7 +33,7 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
   // LLVM gives its own attributes to the intrinsics that it knows, whatever their declarations say.
   if (!attributes.isEmpty && !(isIntrinsic(subject) && (findIntrinsic(name) || isTargetIntrinsicName(name)))) {
     checkAttributes(checker, subject);
-    checker.error(subject, declaredAttributeFault(checker, subject));
+    checker.error(subject, declaredAttributeViolation(checker, subject));
   }
   if (subject.attachments.length > 0) checkAttachments(checker, subject);
   if (subject.isDeclaration) {
@@ -47,7 +47,7 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
   }
 }
 
-function declaredAttributeFault(checker: Checker, { attributes, functionType }: IRFunction): Fault {
+function declaredAttributeViolation(checker: Checker, { attributes, functionType }: IRFunction): Violation {
   const { names } = attributeFacts(checker, attributes);
   const has = (name: string): boolean => names.has(name) && attributes.params.some((set) => set.has(name));
   const misplaced = has("elementtype")
@@ -57,7 +57,7 @@ function declaredAttributeFault(checker: Checker, { attributes, functionType }: 
   return has("sret") && functionType.returns.kind !== "void" && "a function with an sret parameter must return void";
 }
 
-function conventionFault(checker: Checker, { callingConvention, functionType, attributes }: IRFunction): Fault {
+function conventionViolation(checker: Checker, { callingConvention, functionType, attributes }: IRFunction): Violation {
   const needs = (what: string): string => `a function with the convention ${callingConvention} ${what}`;
   const { params, returns, variadic } = functionType;
   if (callingConvention === "x86_intrcc") {
@@ -82,7 +82,7 @@ function conventionFault(checker: Checker, { callingConvention, functionType, at
   return undefined;
 }
 
-function entryCountFault({ fields }: MetadataNode): Fault {
+function entryCountViolation({ fields }: MetadataNode): Violation {
   const [kind, count] = fields;
   if (kind === "unknown" && fields.length === 2 && typeof count === "string" && count !== "") return undefined;
   const isCount = kind === "function_entry_count" || kind === "synthetic_function_entry_count";
@@ -98,7 +98,7 @@ function checkAttachments(checker: Checker, subject: IRFunction): void {
       checkSubprogram(checker, subject, node);
     } else checker.roots.attached.push(node);
     if (kind === "prof") {
-      checker.error(subject, subject.isDeclaration ? "a declaration cannot have !prof" : entryCountFault(node));
+      checker.error(subject, subject.isDeclaration ? "a declaration cannot have !prof" : entryCountViolation(node));
     } else if (kind === "kcfi_type") {
       checker.error(
         subject,

@@ -24,11 +24,11 @@ import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { sameNameHint } from "../ir/type-spelling.ts";
 import { i32, intType, pointerType, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
-import { rangeFault } from "./attachments.ts";
+import { rangeViolation } from "./attachments.ts";
 import type { Checker } from "./checker.ts";
 import { checkConstant, isReservedList } from "./constants.ts";
-import type { Fault } from "./fault.ts";
-import { storageFault } from "./storage.ts";
+import { storageViolation } from "./storage.ts";
+import type { Violation } from "./violation.ts";
 
 const NOT_FOR_ALIASES: readonly Linkage[] = ["common", "appending", "extern_weak"];
 const INTERPOSABLE: readonly Linkage[] = ["weak", "linkonce", "common", "extern_weak"];
@@ -37,26 +37,26 @@ function isDefinedElsewhere(global: GlobalValue): boolean {
   return global.isDeclaration || global.linkage === "available_externally";
 }
 
-function choiceFault(key: string, value: string | undefined, choices: readonly string[]): Fault {
+function choiceViolation(key: string, value: string | undefined, choices: readonly string[]): Violation {
   if (value === undefined || choices.includes(value)) return undefined;
   return `its ${key} cannot be ${JSON.stringify(value)}; use one of: ${choices.join(", ")}`;
 }
 
 /** These are plain fields, so nothing checks what is assigned to them. */
-function propertyFault(global: GlobalValue): Fault {
-  const fault =
-    choiceFault("linkage", global.linkage, LINKAGES) ||
-    choiceFault("visibility", global.visibility, VISIBILITIES) ||
-    choiceFault("dllStorage", global.dllStorage, DLL_STORAGES) ||
-    choiceFault("threadLocal", global.threadLocal, TLS_MODELS) ||
-    choiceFault("unnamedAddr", global.unnamedAddr, UNNAMED_ADDRS);
-  if (fault) return fault;
+function propertyViolation(global: GlobalValue): Violation {
+  const violation =
+    choiceViolation("linkage", global.linkage, LINKAGES) ||
+    choiceViolation("visibility", global.visibility, VISIBILITIES) ||
+    choiceViolation("dllStorage", global.dllStorage, DLL_STORAGES) ||
+    choiceViolation("threadLocal", global.threadLocal, TLS_MODELS) ||
+    choiceViolation("unnamedAddr", global.unnamedAddr, UNNAMED_ADDRS);
+  if (violation) return violation;
   const align = global instanceof GlobalObject ? global.align : undefined;
   const isValid = align === undefined || isValidAlignment(align);
   return !isValid && `its alignment must be a power of two up to 2^32, not ${align}`;
 }
 
-function linkageFault(global: GlobalValue): Fault {
+function linkageViolation(global: GlobalValue): Violation {
   const { linkage, kind } = global;
   if (global.isDeclaration) {
     const hint = `give it ${kind === "function" ? "a body" : "an initialiser"}, or make it external`;
@@ -70,7 +70,7 @@ function linkageFault(global: GlobalValue): Fault {
   return linkage === "appending" && global.valueType.kind !== "array" && "only an array can have appending linkage";
 }
 
-function visibilityFault(global: GlobalValue): Fault {
+function visibilityViolation(global: GlobalValue): Violation {
   const { dllStorage, visibility } = global;
   if (global.isLocal && (visibility !== "default" || dllStorage !== undefined)) {
     return `a global with ${global.linkage} linkage cannot be ${dllStorage ?? visibility}`;
@@ -82,43 +82,44 @@ function visibilityFault(global: GlobalValue): Fault {
 }
 
 /** The rule of an attachment that names another global. */
-function companionFault(global: GlobalObject, kind: string, { fields }: MetadataNode): Fault {
+function companionViolation(global: GlobalObject, kind: string, { fields }: MetadataNode): Violation {
   const value = fields.length === 1 && fields[0] instanceof ValueMetadata ? fields[0].value : undefined;
   if (value?.type.kind !== "pointer") return `!${kind} takes one pointer`;
   const target = stripPointerCasts(value);
   return (target instanceof GlobalAlias ? target.aliasee : target) === global && `!${kind} cannot name its own global`;
 }
 
-function attachmentFault(checker: Checker, global: GlobalObject, kind: string, node: MetadataNode): Fault {
-  if (kind === "associated") return companionFault(global, kind, node);
+function attachmentViolation(checker: Checker, global: GlobalObject, kind: string, node: MetadataNode): Violation {
+  if (kind === "associated") return companionViolation(global, kind, node);
   if (kind === "implicit.ref") {
-    return global.isDeclaration ? "a declaration cannot have !implicit.ref" : companionFault(global, kind, node);
+    return global.isDeclaration ? "a declaration cannot have !implicit.ref" : companionViolation(global, kind, node);
   }
   if (kind !== "absolute_symbol") return undefined;
   const bits = checker.module.workingLayout.pointerBits(global.type.addressSpace);
-  const fault = rangeFault(node, intType(bits), true);
-  return fault && `!absolute_symbol ${fault}`;
+  const violation = rangeViolation(node, intType(bits), true);
+  return violation && `!absolute_symbol ${violation}`;
 }
 
 /** The rules that all kinds of global share. */
 export function checkGlobalValue(checker: Checker, global: GlobalValue): void {
-  checker.error(global, propertyFault(global));
-  checker.error(global, linkageFault(global));
-  checker.error(global, visibilityFault(global));
+  checker.error(global, propertyViolation(global));
+  checker.error(global, linkageViolation(global));
+  checker.error(global, visibilityViolation(global));
   for (const operand of global.held) if (operand !== undefined) checkConstant(checker, global, operand);
   if (!(global instanceof GlobalObject)) return;
   if (global.comdat !== undefined && isDefinedElsewhere(global)) {
     checker.error(global, "only a definition can be in a comdat");
   }
-  for (const { kind, node } of global.attachments) checker.error(global, attachmentFault(checker, global, kind, node));
+  for (const { kind, node } of global.attachments)
+    checker.error(global, attachmentViolation(checker, global, kind, node));
 }
 
-function commonFault({ initializer, constant, comdat }: GlobalVariable): Fault {
+function commonViolation({ initializer, constant, comdat }: GlobalVariable): Violation {
   if (initializer !== undefined && !isZero(initializer)) return "a common variable must start as zero";
   return constant ? "a common variable cannot be constant" : comdat && "a common variable cannot be in a comdat";
 }
 
-function constructorListFault(checker: Checker, element: Type): Fault {
+function constructorListViolation(checker: Checker, element: Type): Violation {
   const code = pointerType(checker.module.workingLayout.programAddressSpace);
   const [priority, target, data] = element.parts;
   const fits = element.kind === "struct" && element.fields.length === 3;
@@ -126,7 +127,7 @@ function constructorListFault(checker: Checker, element: Type): Fault {
   return !isValid && `its elements must have the type { i32, ${code}, ptr }`;
 }
 
-function usedListFault({ initializer }: GlobalVariable, element: Type): Fault {
+function usedListViolation({ initializer }: GlobalVariable, element: Type): Violation {
   if (element.kind !== "pointer") return "its elements must be pointers";
   if (initializer === undefined) return undefined;
   const isNamed = (member: Value): boolean => {
@@ -138,14 +139,14 @@ function usedListFault({ initializer }: GlobalVariable, element: Type): Fault {
 }
 
 /** The rules of the lists that LLVM itself reads. */
-function reservedVariableFault(checker: Checker, variable: GlobalVariable): Fault {
+function reservedVariableViolation(checker: Checker, variable: GlobalVariable): Violation {
   if (!isReservedList(variable)) return undefined;
   if (!variable.isDeclaration && variable.linkage !== "appending") return "it must have appending linkage";
   const type = variable.valueType;
   if (type.kind !== "array") return undefined;
   return variable.name.endsWith("used")
-    ? usedListFault(variable, type.element)
-    : constructorListFault(checker, type.element);
+    ? usedListViolation(variable, type.element)
+    : constructorListViolation(checker, type.element);
 }
 
 export function checkVariable(checker: Checker, variable: GlobalVariable): void {
@@ -159,10 +160,10 @@ export function checkVariable(checker: Checker, variable: GlobalVariable): void 
     );
     checker.error(variable, !isSized(valueType) && `a variable that is defined needs a size, which ${valueType} lacks`);
   }
-  if (variable.linkage === "common") checker.error(variable, commonFault(variable));
+  if (variable.linkage === "common") checker.error(variable, commonViolation(variable));
   checker.error(variable, isScalable(valueType) && `a global cannot have the scalable type ${valueType}`);
-  checker.error(variable, storageFault(checker, valueType, "global"));
-  checker.error(variable, reservedVariableFault(checker, variable));
+  checker.error(variable, storageViolation(checker, valueType, "global"));
+  checker.error(variable, reservedVariableViolation(checker, variable));
   for (const { kind, node } of variable.attachments) {
     if (kind !== "dbg") continue;
     checker.roots.debug.push(node);
@@ -178,7 +179,7 @@ function globalsIn(constant: Value): GlobalValue[] {
   return [...parts].filter((part) => part instanceof GlobalValue);
 }
 
-function aliaseeFault(checker: Checker, alias: GlobalAlias): Fault {
+function aliaseeViolation(checker: Checker, alias: GlobalAlias): Violation {
   const { aliasee } = alias;
   if (aliasee.type !== alias.type) return `the alias has type ${alias.type}, but what it names is ${aliasee.type}`;
   const targets = globalsIn(aliasee);
@@ -201,7 +202,7 @@ export function checkAliases(checker: Checker, aliases: readonly GlobalAlias[]):
   const reachedFrom = new Map<GlobalAlias, GlobalAlias>();
   for (const alias of aliases) {
     checkGlobalValue(checker, alias);
-    checker.error(alias, aliaseeFault(checker, alias));
+    checker.error(alias, aliaseeViolation(checker, alias));
     let next: GlobalAlias | undefined = alias;
     while (next !== undefined && !reachedFrom.has(next)) {
       reachedFrom.set(next, alias);
@@ -213,12 +214,12 @@ export function checkAliases(checker: Checker, aliases: readonly GlobalAlias[]):
 
 export function checkIFunc(checker: Checker, ifunc: GlobalIFunc): void {
   checkGlobalValue(checker, ifunc);
-  checker.error(ifunc, resolverFault(ifunc));
+  checker.error(ifunc, resolverViolation(ifunc));
   checker.error(ifunc, ifunc.getMetadata("prof") && "an ifunc cannot have !prof");
   checker.warn(ifunc, ifunc.getMetadata("dbg") && "an ifunc cannot have !dbg");
 }
 
-function resolverFault({ resolver, type }: GlobalIFunc): Fault {
+function resolverViolation({ resolver, type }: GlobalIFunc): Violation {
   const seen = new Set<Value>();
   let target = stripPointerCasts(resolver);
   for (; target instanceof GlobalAlias && !seen.has(target); target = stripPointerCasts(target.aliasee))

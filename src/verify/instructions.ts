@@ -6,24 +6,24 @@ import type { Instruction } from "../ir/instruction.ts";
 import { ORDERING_MASK } from "../ir/instruction-bits.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { scalarOf, type Type } from "../ir/types.ts";
-import { instructionFault } from "../ir/typing/rules.ts";
+import { instructionViolation } from "../ir/typing/rules.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
 import { isPowerOfTwo } from "./queries/constants.ts";
-import { storageFault } from "./storage.ts";
+import { storageViolation } from "./storage.ts";
+import type { Violation } from "./violation.ts";
 
-export function ownFault(checker: Checker, instruction: Instruction): Fault {
+export function ownViolation(checker: Checker, instruction: Instruction): Violation {
   const { info } = instruction;
-  const fault = instructionFault(instruction);
-  if (fault !== undefined) return `${info.name}: ${fault}`;
-  if (info === OPCODES.alloca) return allocaFault(checker, instruction);
-  if (info === OPCODES.ptrtoaddr) return addressWidthFault(checker, instruction.operand(0).type, instruction.type);
-  return (instruction.bits & ORDERING_MASK) !== 0 && atomicPointerFault(checker, instruction);
+  const violation = instructionViolation(instruction);
+  if (violation !== undefined) return `${info.name}: ${violation}`;
+  if (info === OPCODES.alloca) return allocaViolation(checker, instruction);
+  if (info === OPCODES.ptrtoaddr) return addressWidthViolation(checker, instruction.operand(0).type, instruction.type);
+  return (instruction.bits & ORDERING_MASK) !== 0 && atomicPointerViolation(checker, instruction);
 }
 
 const AMDGPU_PRIVATE = 5;
 
-function allocaFault(checker: Checker, alloca: Instruction): Fault {
+function allocaViolation(checker: Checker, alloca: Instruction): Violation {
   const type = alloca.detail as Type;
   if ((alloca.bits & FLAG_BITS.swifterror) !== 0) {
     const isSingle = alloca.first instanceof ConstantInt && alloca.first.unsigned === 1n;
@@ -32,11 +32,11 @@ function allocaFault(checker: Checker, alloca: Instruction): Fault {
   if (checker.isForAmdGpu && alloca.type.addressSpace !== AMDGPU_PRIVATE) {
     return `on AMD's GPUs an alloca must be in addrspace(${AMDGPU_PRIVATE})`;
   }
-  return storageFault(checker, type, "stack");
+  return storageViolation(checker, type, "stack");
 }
 
 /** The width of a pointer comes from the data layout, which the typing rules do not see. */
-function atomicPointerFault(checker: Checker, access: Instruction): Fault {
+function atomicPointerViolation(checker: Checker, access: Instruction): Violation {
   if (access.info === OPCODES.fence) return undefined;
   const type: Type =
     access.info === OPCODES.load ? access.type : access.operand(access.info === OPCODES.store ? 0 : 1).type;
@@ -48,7 +48,7 @@ function atomicPointerFault(checker: Checker, access: Instruction): Fault {
 }
 
 /** What is wrong with an integer type that does not have the width of a pointer's address. */
-export function addressWidthFault(checker: Checker, pointers: Type, integers: Type): Fault {
+export function addressWidthViolation(checker: Checker, pointers: Type, integers: Type): Violation {
   const pointer = scalarOf(pointers);
   if (pointer.kind !== "pointer") return undefined;
   const wanted = checker.module.workingLayout.indexType(pointer.addressSpace);
@@ -59,7 +59,7 @@ export function addressWidthFault(checker: Checker, pointers: Type, integers: Ty
 }
 
 /** What is wrong with an instruction whose operand at `index` is a swifterror alloca or parameter. */
-export function swiftErrorFault(user: Instruction, index: number): Fault {
+export function swiftErrorViolation(user: Instruction, index: number): Violation {
   if (user.info === OPCODES.load || (user.info === OPCODES.store && index === 1)) return undefined;
   if (user.isCall) {
     if (index === 0 || index > user.site.argumentCount) return undefined;

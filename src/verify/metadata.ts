@@ -12,18 +12,18 @@ import { Instruction } from "../ir/instruction.ts";
 import { type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { Constant } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
-import { debugNodeFault, describeNode, isLocalNode } from "./debug-nodes.ts";
-import type { Fault } from "./fault.ts";
+import { debugNodeViolation, describeNode, isLocalNode } from "./debug-nodes.ts";
 import { integerIn } from "./queries/metadata.ts";
+import type { Violation } from "./violation.ts";
 
 const DEBUG_INFO_VERSION = 3;
 const TRIP_COUNT = "llvm.loop.estimated_trip_count";
 
 /** What is wrong with metadata that `user` holds, if that refers to a value of another function. */
-export function foreignValueFault(checker: Checker, user: Instruction, metadata: MetadataField): Fault {
+export function foreignValueViolation(checker: Checker, user: Instruction, metadata: MetadataField): Violation {
   if (metadata instanceof MetadataNode) {
     if (metadata.schema !== debugNodes.DIArgList) return undefined;
-    return metadata.fields.map((field) => foreignValueFault(checker, user, field)).find(Boolean);
+    return metadata.fields.map((field) => foreignValueViolation(checker, user, field)).find(Boolean);
   }
   if (!(metadata instanceof ValueMetadata)) return undefined;
   const { value } = metadata;
@@ -33,7 +33,7 @@ export function foreignValueFault(checker: Checker, user: Instruction, metadata:
 }
 
 export function checkMetadataArgument(checker: Checker, user: Instruction, metadata: Metadata): void {
-  checker.error(user, foreignValueFault(checker, user, metadata));
+  checker.error(user, foreignValueViolation(checker, user, metadata));
   if (!isNode(metadata) || metadata.kind === "DIArgList") return;
   (callsIntrinsic(user, "dbg") ? checker.roots.debug : checker.roots.attached).push(metadata);
 }
@@ -74,8 +74,8 @@ class MetadataWalk {
       if (reach === UNVERSIONED) return;
       // Types and units are shared, so following them from each function in turn would take quadratic time.
       if (!this.isWholeModule && !isLocalNode(node)) return;
-      const fault = debugNodeFault(checker, node);
-      if (fault) checker[reach.severity](node, `${describeNode(node)}: ${fault}`);
+      const violation = debugNodeViolation(checker, node);
+      if (violation) checker[reach.severity](node, `${describeNode(node)}: ${violation}`);
       if (node.schema === debugNodes.DICompileUnit) this.units.set(node, reach);
     } else if (node.fields[0] === TRIP_COUNT) {
       const isValid = node.fields.length === 2 && (integerIn(node.fields[1])?.type.bits ?? 64) <= 32;

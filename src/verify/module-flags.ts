@@ -5,9 +5,9 @@ import { isNode } from "../analysis/scopes.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
 import { integerIn, mayBeSameMetadata } from "./queries/metadata.ts";
-import { accessTagFault } from "./tbaa.ts";
+import { accessTagViolation } from "./tbaa.ts";
+import type { Violation } from "./violation.ts";
 
 type ValueRule = readonly [wanted: string, accepts: (value: MetadataField) => unknown];
 
@@ -45,7 +45,7 @@ function behaviorOf(flag: MetadataNode): FlagBehavior | undefined {
   return FLAG_BEHAVIORS[Number(integerIn(flag.fields[0])?.unsigned) - 1];
 }
 
-function flagFault(flag: MetadataNode, values: Map<string, MetadataField>): Fault {
+function flagViolation(flag: MetadataNode, values: Map<string, MetadataField>): Violation {
   const [, key, value] = flag.fields;
   const behavior = behaviorOf(flag);
   if (flag.fields.length !== 3 || behavior === undefined || typeof key !== "string") {
@@ -63,9 +63,9 @@ function checkFlags(checker: Checker, flags: readonly MetadataNode[]): void {
   const values = new Map<string, MetadataField>();
   const requirements: MetadataNode[] = [];
   for (const flag of flags) {
-    const fault = flagFault(flag, values);
-    checker.error(flag, fault);
-    if (!fault && behaviorOf(flag) === "require") requirements.push(flag);
+    const violation = flagViolation(flag, values);
+    checker.error(flag, violation);
+    if (!violation && behaviorOf(flag) === "require") requirements.push(flag);
   }
   for (const flag of requirements) {
     const [key, wanted] = (flag.fields[2] as MetadataNode).fields;
@@ -94,8 +94,8 @@ export function checkNamedMetadata(checker: Checker): void {
     } else if (name === "llvm.errno.tbaa") {
       checker.error(undefined, nodes.length === 0 && `!${name} cannot be empty`);
       for (const node of nodes) {
-        const fault = accessTagFault(node);
-        checker.error(node, fault && `a node of !${name} ${fault}`);
+        const violation = accessTagViolation(node);
+        checker.error(node, violation && `a node of !${name} ${violation}`);
       }
     }
   }

@@ -5,7 +5,7 @@ import { isInstruction } from "../analysis/operands.ts";
 import type { AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
-import type { Fault } from "./fault.ts";
+import type { Violation } from "./violation.ts";
 
 /** The attributes that decide where an argument goes. */
 const PLACING = "sret byval inalloca inreg alignstack swiftself swiftasync swifterror preallocated byref".split(" ");
@@ -16,7 +16,7 @@ function differingAttribute(a: AttributeSet, b: AttributeSet): string | undefine
   return (isInMemory ? [...PLACING, "align"] : PLACING).find((name) => a.get(name) !== b.get(name));
 }
 
-function returnFault(call: Instruction): Fault {
+function returnViolation(call: Instruction): Violation {
   const result = isInstruction(call.next, "bitcast") && call.next.first === call ? call.next : call;
   const ret = result.next;
   if (!isInstruction(ret, "ret")) return "a musttail call must be followed by ret";
@@ -25,7 +25,7 @@ function returnFault(call: Instruction): Fault {
   return !isRight && "the ret after a musttail call must return the call's result";
 }
 
-function signatureFault(call: Instruction, caller: IRFunction): Fault {
+function signatureViolation(call: Instruction, caller: IRFunction): Violation {
   const [ours, theirs] = [caller.functionType, call.functionType];
   const convention = call.callingConvention;
   const mismatch = (what: string, callers: unknown, calls: unknown): string =>
@@ -49,7 +49,7 @@ function signatureFault(call: Instruction, caller: IRFunction): Fault {
   return undefined;
 }
 
-export function mustTailFault(call: Instruction, caller: IRFunction): Fault {
+export function mustTailViolation(call: Instruction, caller: IRFunction): Violation {
   if (call.callee.kind === "asm") return "a call of inline assembly cannot be musttail";
-  return signatureFault(call, caller) || returnFault(call);
+  return signatureViolation(call, caller) || returnViolation(call);
 }

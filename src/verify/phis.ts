@@ -6,7 +6,7 @@ import type { Instruction } from "../ir/instruction.ts";
 import { OPCODES } from "../ir/opcodes.ts";
 import type { Value } from "../ir/value.ts";
 import type { Checker } from "./checker.ts";
-import { plural } from "./fault.ts";
+import { plural } from "./violation.ts";
 
 /** Checks phis against the edges into their block, in time proportional to their entries. */
 export class PhiChecker {

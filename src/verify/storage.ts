@@ -1,6 +1,6 @@
 import type { Type } from "../ir/types.ts";
 import type { Checker } from "./checker.ts";
-import type { Fault } from "./fault.ts";
+import type { Violation } from "./violation.ts";
 
 /** The target types that may be kept in each kind of memory (LLVM's pages for each target). */
 const STORABLE = {
@@ -9,7 +9,7 @@ const STORABLE = {
 };
 
 /** Why a value of this type cannot be on the stack, or in a global: it holds a target type that forbids it. */
-export function storageFault(checker: Checker, type: Type, place: "stack" | "global"): Fault {
+export function storageViolation(checker: Checker, type: Type, place: "stack" | "global"): Violation {
   if (type.kind !== "target" && type.kind !== "struct" && type.kind !== "array") return undefined;
   const known = checker.storableTypes[place];
   if (known.has(type)) return undefined;

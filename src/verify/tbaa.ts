@@ -2,8 +2,8 @@
 
 import { isNode } from "../analysis/scopes.ts";
 import type { MetadataField, MetadataNode } from "../ir/metadata.ts";
-import type { Fault } from "./fault.ts";
 import { integerIn, mayBeSameMetadata } from "./queries/metadata.ts";
+import type { Violation } from "./violation.ts";
 
 /** Where a type node's members start, and how many fields each takes. The sized format also gives sizes. */
 const PLAIN = { start: 1, stride: 2 };
@@ -47,7 +47,7 @@ function membersOf(type: MetadataNode, format: Format): Member[] | undefined {
   return members;
 }
 
-function pathFault(base: MetadataNode, access: MetadataNode, start: bigint, format: Format): Fault {
+function pathViolation(base: MetadataNode, access: MetadataNode, start: bigint, format: Format): Violation {
   const seen = new Set<MetadataNode>();
   let found = false;
   let offset = start;
@@ -69,7 +69,7 @@ function pathFault(base: MetadataNode, access: MetadataNode, start: bigint, form
   return !found && "names an access type that is not at that offset of its base type";
 }
 
-export function accessTagFault(tag: MetadataNode): Fault {
+export function accessTagViolation(tag: MetadataNode): Violation {
   const { fields } = tag;
   if (fields.length === 0) return "cannot be empty";
   // LLVM turns a bare scalar type, the older form, into an access of that type.
@@ -87,5 +87,5 @@ export function accessTagFault(tag: MetadataNode): Fault {
     return "can end only in a 0 or a 1, which says whether the memory is immutable";
   }
   if (format === PLAIN && !isScalarType(access)) return 'needs a scalar access type, such as !{!"int", !parent}';
-  return pathFault(base, access, offset.unsigned, format);
+  return pathViolation(base, access, offset.unsigned, format);
 }

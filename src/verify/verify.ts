@@ -40,7 +40,7 @@ function check(subject: IRModule | IRFunction): Checker {
 
 /**
  * Finds every problem in a module, or in one finished function. LLVM accepts a module that has no errors here, with the
- * exceptions that docs/verifier.md lists; a warning is broken debug info, which LLVM drops.
+ * exceptions that docs/reference/verifier.md lists; a warning is broken debug info, which LLVM drops.
  * @example
  * for (const diagnostic of verify(module)) console.error(String(diagnostic));
  */

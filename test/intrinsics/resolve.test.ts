@@ -36,7 +36,7 @@ test.each([
   ["ctpop", [i32], i64, "The result of llvm.ctpop must be i32, not i64."],
   ["ctpop.i64", [i32], undefined, "Write ctpop or llvm.ctpop.i32."],
   ["memcpy.inlin", [ptr, ptr, i64, i1], undefined, 'Did you mean "memcpy.inline"?'],
-])("%s is refused with a mend", (name, types, returns, message) => {
+])("%s is refused with advice", (name, types, returns, message) => {
   expect(() => resolveIntrinsic(name, types, returns)).toThrow(message);
 });
 

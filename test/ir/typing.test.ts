@@ -5,7 +5,7 @@ import { Instruction } from "../../src/ir/instruction.ts";
 import { canCast, isPlainOperation } from "../../src/ir/typing/computing.ts";
 import { isPlainArgument, isPlainCondition, isPlainPhi, isPlainReturn } from "../../src/ir/typing/control.ts";
 import { isPlainAccess, isPlainAlloca, isPlainGep } from "../../src/ir/typing/memory.ts";
-import { instructionFault } from "../../src/ir/typing/rules.ts";
+import { instructionViolation } from "../../src/ir/typing/rules.ts";
 import { textFixtures } from "../support/text-fixtures.ts";
 import { verifierCases } from "../support/verifier-cases.ts";
 
@@ -66,8 +66,8 @@ test("quick predicates agree with the full rules on every fixture, and on wrong 
     const { form } = original.info;
     for (const instruction of form in QUICK ? variations(original, strangers) : []) {
       if (!QUICK[form](instruction)) refusals++;
-      else if (instructionFault(instruction) === undefined) accepted.add(form);
-      else wronglyAccepted.push(`${instruction.opcode}: ${instructionFault(instruction)}`);
+      else if (instructionViolation(instruction) === undefined) accepted.add(form);
+      else wronglyAccepted.push(`${instruction.opcode}: ${instructionViolation(instruction)}`);
     }
   }
   expect(wronglyAccepted).toEqual([]);

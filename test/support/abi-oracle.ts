@@ -1,5 +1,6 @@
 // Compares our prototypes with Clang's, in declarations and at call sites. Both are brought to one form, which keeps
 // what the convention depends on: name, calling convention, types, and the attributes that are not mere hints.
+
 import { classify } from "../../src/abi/classify.ts";
 import { asmLabelName, symbolName } from "../../src/abi/conventions.ts";
 import { dataLayoutOf } from "../../src/abi/ir-types.ts";
@@ -14,6 +15,7 @@ import { spellStructBody, spellType } from "../../src/ir/type-spelling.ts";
 import * as ir from "../../src/ir/types.ts";
 import { getTarget, type Target, type TargetOptions } from "../../src/target/target.ts";
 import { PrototypeGenerator, type Sample } from "./abi-prototypes.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 /** Target options, and the flags that mean the same to Clang. */
@@ -271,7 +273,7 @@ export function clangArguments(target: Target, flags: readonly string[]): string
 export function differences(source: string, samples: readonly Sample[], target: Target, flags: string[]): string[] {
   const isCpp = flags.includes("c++");
   const input = isCpp ? `extern "C" {\n${source}${callsOf(samples)}}` : source + callsOf(samples);
-  const module = tool("clang-22", clangArguments(target, ["-emit-llvm", ...flags]), { input }).stdout;
+  const module = tool(llvmTool("clang"), clangArguments(target, ["-emit-llvm", ...flags]), { input }).stdout;
 
   const reader = new SignatureReader(module, target);
   const invalid = new Set<string>();

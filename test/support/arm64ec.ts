@@ -1,7 +1,9 @@
 // Compares the arm64ec pass with LLVM's, by the object files that come of them.
+
 import { Builder, DataLayout, getTarget, type Module, parseModule, ptr, type Type, voidType } from "irsmith";
 import { lowerArm64EC } from "irsmith/passes";
 import { PrototypeGenerator } from "./abi-prototypes.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 export const ARM64EC = "arm64ec-pc-windows-msvc";
@@ -9,11 +11,11 @@ export const NO_THUNKS = "-arm64ec-generate-thunks=false";
 
 /** llc hangs on some mistakes, so it gets less time than other tools. */
 export function llc(input: string, ...flags: string[]) {
-  return tool("timeout", ["40", "llc-22", "-o", "-", ...flags], { input });
+  return tool("timeout", ["40", llvmTool("llc"), "-o", "-", ...flags], { input });
 }
 
 export function compile(source: string, ...flags: string[]): string {
-  return tool("clang-22", [`--target=${ARM64EC}`, "-w", "-S", "-emit-llvm", "-o", "-", "-xc", ...flags, "-"], {
+  return tool(llvmTool("clang"), [`--target=${ARM64EC}`, "-w", "-S", "-emit-llvm", "-o", "-", "-xc", ...flags, "-"], {
     input: source,
   }).stdout;
 }

@@ -1,4 +1,5 @@
 // Compares functions by what they do: both sides go through the same clean-up, and lose names and hints.
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 const CLEAN_UP =
@@ -24,7 +25,7 @@ function inDataOrder(body: string): string {
 
 /** The body of each function, by its name. */
 export function bodiesOf(ir: string): Map<string, string> {
-  const text = tool("opt-22", ["-S", `-passes=${CLEAN_UP}`], { input: ir }).stdout;
+  const text = tool(llvmTool("opt"), ["-S", `-passes=${CLEAN_UP}`], { input: ir }).stdout;
   const bodies = new Map<string, string>();
   for (const [, name, body] of text.matchAll(/^define [^@]*@"?#?([\w.]+).*\n([\s\S]*?)^\}/gm)) {
     bodies.set(name, inDataOrder(body.replace(/, ![\w.]+ !\d+| #\d+| noundef|(?<=trunc) nuw| +;.*/g, "")));
@@ -35,6 +36,7 @@ export function bodiesOf(ir: string): Map<string, string> {
 /** Clang's IR for C or OpenCL, as it leaves the front end for the optimiser. */
 export function clangIR(source: string, flags: string[]): string {
   const unoptimised = ["-O1", "-Xclang", "-disable-llvm-passes", "-fno-strict-aliasing"];
-  return tool("clang-22", ["-xc", ...flags, ...unoptimised, "-w", "-S", "-emit-llvm", "-o-", "-"], { input: source })
-    .stdout;
+  return tool(llvmTool("clang"), ["-xc", ...flags, ...unoptimised, "-w", "-S", "-emit-llvm", "-o-", "-"], {
+    input: source,
+  }).stdout;
 }

@@ -1,4 +1,5 @@
 // Passes values between code built by two compilers, to find the types on which they disagree.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { c } from "../../src/c/constructors.ts";
@@ -9,6 +10,7 @@ import { type CType, isRecord } from "../../src/c/types.ts";
 import { knownDifferences } from "../../src/clib/report/differences.ts";
 import { getTarget, type Target } from "../../src/target/target.ts";
 import { type TypeFeature, TypeGenerator } from "./c-types.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 /** The prefix of each target's GCC, and its emulator. */
@@ -79,7 +81,7 @@ export function disagreements(source: string, types: readonly CType[], name: str
   for (const [file, text] of Object.entries({ callee, caller, driver: DRIVER }))
     writeFileSync(join(folder, `${file}.c`), text);
   const options = { cwd: folder };
-  tool("clang-22", [`--target=${name}`, "-w", "-fno-pic", "-c", "caller.c"], options);
+  tool(llvmTool("clang"), [`--target=${name}`, "-w", "-fno-pic", "-c", "caller.c"], options);
   const flags = ["-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", "-static"];
   tool(`${prefix}gcc`, [...flags, "callee.c", "driver.c", "caller.o", "-latomic", "-o", "program"], options);
   const program = join(folder, "program");

@@ -8,6 +8,7 @@ import { spell } from "../../src/c/spell.ts";
 import { type CType, isRecord } from "../../src/c/types.ts";
 import { encodeText } from "../../src/support/text.ts";
 import type { Target } from "../../src/target/target.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tryTool } from "./tools.ts";
 
 /** What cannot be written back as C: a record with no name, or a type that we do not describe. */
@@ -65,5 +66,5 @@ function sameValue(name: string, constant: CConstant, target: Target): string {
 export function objections(text: string, facts: readonly string[], flags: readonly string[]): string {
   const assertions = facts.map((fact) => `_Static_assert(__builtin_constant_p(${fact}) ? (${fact}) : 0, "");\n`);
   const input = encodeText(`${text}\n${assertions.join("")}`);
-  return tryTool("clang-22", [...flags, "-w", "-fsyntax-only", "-"], { input }).stderr;
+  return tryTool(llvmTool("clang"), [...flags, "-w", "-fsyntax-only", "-"], { input }).stderr;
 }

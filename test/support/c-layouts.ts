@@ -1,9 +1,11 @@
 // Compares record layouts with those that Clang dumps.
+
 import { layoutOf } from "../../src/c/layout.ts";
 import { parseC } from "../../src/c/parse/index.ts";
 import { spell } from "../../src/c/spell.ts";
 import type { CType } from "../../src/c/types.ts";
 import { TypeGenerator } from "./c-types.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 const DUMPED = /Type: (.*)\n[\s\S]*? Size:(\d+)\n[\s\S]*? Alignment:(\d+)\n[\s\S]*?FieldOffsets: \[(.*)\]/g;
@@ -12,7 +14,7 @@ const DUMPED = /Type: (.*)\n[\s\S]*? Size:(\d+)\n[\s\S]*? Alignment:(\d+)\n[\s\S
 function clangLayouts(source: string, records: readonly CType[], target: string): Map<string, string> {
   const uses = records.map((record, index) => `char use_${index}[sizeof(${spell(record)}) > 0];\n`);
   const flags = ["-fsyntax-only", "-w", "-Xclang", "-fdump-record-layouts-simple", "-x", "c", "-"];
-  const { stdout } = tool("clang-22", [`--target=${target}`, ...flags], { input: source + uses.join("") });
+  const { stdout } = tool(llvmTool("clang"), [`--target=${target}`, ...flags], { input: source + uses.join("") });
   const dumped = [...stdout.matchAll(DUMPED)];
   return new Map(dumped.map(([, name, size, align, offsets]) => [name, `${size} ${align} [${offsets}]`]));
 }

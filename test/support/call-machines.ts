@@ -1,8 +1,10 @@
 // How a program of generated calls is linked and started for each target that can run here. Where no C library is at
 // hand, the program gets `write` and a few helpers from this file, and calls the emulator's system directly.
+
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { GCC_TARGETS } from "./c-gcc.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 import { runOnWine } from "./wine.ts";
 
@@ -79,12 +81,12 @@ const LOONGARCH = linuxRuntime("syscall 0", "$a7 $a0 $a1 $a2", GENERIC_NUMBERS);
 const X86_64 = linuxRuntime("syscall", "rax rdi rsi rdx rax", [1, 60]);
 const ARM = linuxRuntime("svc 0", "r7 r0 r1 r2", [4, 1]);
 
-const lld = (objects: string[]) => ["ld.lld-22", "-static", ...objects, "-o", PROGRAM];
+const lld = (objects: string[]) => [llvmTool("ld.lld"), "-static", ...objects, "-o", PROGRAM];
 const bare = (runtime: string, ...launcher: string[]): Machine => ({ runtime, link: lld, run: under(...launcher) });
 
 /** GCC's own library lacks the conversions of `_Float16` and `__bf16` that Clang's code may call. */
 export function x86Builtins(): string {
-  return tool("clang-22", ["--rtlib=compiler-rt", "-print-libgcc-file-name"]).stdout.trim();
+  return tool(llvmTool("clang"), ["--rtlib=compiler-rt", "-print-libgcc-file-name"]).stdout.trim();
 }
 
 const bareX86: Machine = { ...bare(X86_64), link: (objects) => lld([...objects, x86Builtins()]) };
@@ -136,7 +138,16 @@ const bareWasm = (emulation: string, node = process.execPath): Machine => ({
   runtime: `${HELPERS} void put(int);
     long write(int file, const void *from, unsigned long n) { put(*(char *)from); return 1; }
     void start(void) { main(); }`,
-  link: (objects) => ["wasm-ld-22", "-m", emulation, "--entry=start", "--import-undefined", ...objects, "-o", PROGRAM],
+  link: (objects) => [
+    llvmTool("wasm-ld"),
+    "-m",
+    emulation,
+    "--entry=start",
+    "--import-undefined",
+    ...objects,
+    "-o",
+    PROGRAM,
+  ],
   run: under(node, "-e", WASM_HOST),
 });
 
@@ -145,7 +156,7 @@ const MSVC: Machine = {
   runtime: `int _fltused; int main(void); void exit(int); void start(void) { exit(main()); }
     __attribute__((naked)) void __chkstk(void) { __asm__("ret"); }`,
   link: (objects) => [
-    ...["lld-link-22", "/nodefaultlib", "/entry:start", "/subsystem:console", "/stack:1048576,1048576"],
+    ...[llvmTool("lld-link"), "/nodefaultlib", "/entry:start", "/subsystem:console", "/stack:1048576,1048576"],
     ...[...objects, "/usr/x86_64-w64-mingw32/lib/libmsvcrt.a", `/out:${PROGRAM}`],
   ],
   run: runOnWine,
@@ -179,7 +190,7 @@ export const MACHINES: Readonly<Record<string, Machine>> = {
   "thumbv7m-none-eabi": cortexM("mps2-an385"),
   "thumbv7em-none-eabihf": cortexM("mps2-an386"),
   "wasm32-wasip1": {
-    link: (objects) => ["clang-22", "--target=wasm32-wasi", ...objects, "-o", PROGRAM],
+    link: (objects) => [llvmTool("clang"), "--target=wasm32-wasi", ...objects, "-o", PROGRAM],
     run: under(process.execPath, "--no-warnings", "-e", WASI),
   },
   "wasm32-unknown-unknown": bareWasm("wasm32"),

@@ -1,4 +1,5 @@
 // Pairs our callers and callees with a C compiler's: by running them where that can be done, and else by folding.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dataLayoutOf } from "../../src/abi/ir-types.ts";
@@ -21,6 +22,7 @@ import {
   sideInC,
 } from "./call-cases.ts";
 import { MACHINES, PROGRAM, x86Builtins } from "./call-machines.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 /** The targets whose code runs here. */
@@ -83,7 +85,7 @@ function prepare(
   for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, file), text);
   const extra = lacksVectors ? ["-mno-lsx"] : [];
   const clang = (...args: string[]) =>
-    tool("clang-22", [`--target=${name}`, ...extra, ...flags, "-w", ...args], { cwd: folder });
+    tool(llvmTool("clang"), [`--target=${name}`, ...extra, ...flags, "-w", ...args], { cwd: folder });
   return { target, cases, clang };
 }
 
@@ -139,9 +141,9 @@ const UNDECIDED = -1;
 
 /** The constant that each function returns once modules are linked and optimised. */
 export function fold(files: readonly string[], folder: string): Map<string, number> {
-  const linked = tool("llvm-link-22", ["--suppress-warnings", ...files], { cwd: folder }).bytes;
+  const linked = tool(llvmTool("llvm-link"), ["--suppress-warnings", ...files], { cwd: folder }).bytes;
   const passes = "-passes=forceattrs,always-inline,default<O2>,default<O2>";
-  const { stdout } = tool("opt-22", [passes, "-force-attribute=alwaysinline", "-S"], { input: linked });
+  const { stdout } = tool(llvmTool("opt"), [passes, "-force-attribute=alwaysinline", "-S"], { input: linked });
   const constants = new Map<string, number>();
   for (const [, name, body] of stdout.matchAll(/^define [^@\n]*@(\w+)\(.*\n((?:.*\n)*?)\}/gm)) {
     const returned = /^ {2}ret i32 (\d+)\n$/m.exec(body);
@@ -160,10 +162,10 @@ export function foldCalls(batch: Batch): Outcome {
   const { cases, clang } = prepare(batch, false, false);
   clang(...TO_IR, "peer.c");
   // LLVM's lint finds an access that leaves its alloca, or that claims more alignment than it has.
-  const { stderr } = tool("opt-22", ["-passes=lint", "-disable-output", "ours.ll"], { cwd: batch.folder });
+  const { stderr } = tool(llvmTool("opt"), ["-passes=lint", "-disable-output", "ours.ll"], { cwd: batch.folder });
   // It takes an sret to be aligned as the IR type is, which says nothing of the C type.
-  const faults = stderr.replace(/^.* misaligned\n.* sret\(.*\n/gm, "");
-  if (faults !== "") return { failures: [faults], excused: 0 };
+  const errors = stderr.replace(/^.* misaligned\n.* sret\(.*\n/gm, "");
+  if (errors !== "") return { failures: [errors], excused: 0 };
   let undecided = 0;
   const outcome = judge(cases, (file) => {
     if (file === "control.c") clang(...TO_IR, file);
@@ -228,7 +230,7 @@ export function foldVaArg({ target: name, seed, count, folder }: Batch): string[
   }
   writeFileSync(join(folder, "ours.ll"), ours.module.toString());
   writeFileSync(join(folder, "peer.c"), peer);
-  tool("clang-22", [`--target=${name}`, "-w", ...TO_IR, "peer.c"], { cwd: folder });
+  tool(llvmTool("clang"), [`--target=${name}`, "-w", ...TO_IR, "peer.c"], { cwd: folder });
   const constants = fold(["ours.ll", "peer.bc"], folder);
   return values.flatMap(({ type }, n) => {
     const results = [constants.get(`bytes${n}`), constants.get(`addresses${n}`)];

@@ -1,9 +1,11 @@
 // Builds a C file twice, with `compileC` and with Clang, and runs the programs.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Module } from "../../src/build/module.ts";
 import { type CompileCOptions, compileC } from "../../src/c.ts";
 import { assertValid } from "../../src/index.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 
 const WASI_LAUNCHER = `
@@ -24,7 +26,7 @@ const MACHINES: Record<string, { link: string[]; launch: string[]; headers?: str
   "s390x-linux-gnu": underQemu("s390x-linux-gnu", "qemu-s390x"),
   "wasm32-wasip1": {
     link: [
-      "clang-22",
+      llvmTool("clang"),
       "--target=wasm32-wasi",
       "--sysroot=/usr",
       "-Wl,-z,stack-size=1048576",
@@ -49,7 +51,14 @@ export interface Build extends Pick<CompileCOptions, "standard" | "debug"> {
 
 function clang({ target, standard = "c17", flags = [] }: Build, ...args: string[]) {
   const { headers = [] } = MACHINES[target];
-  return tool("clang-22", [`--target=${target}`, `-std=gnu${standard.slice(1)}`, "-w", ...headers, ...flags, ...args]);
+  return tool(llvmTool("clang"), [
+    `--target=${target}`,
+    `-std=gnu${standard.slice(1)}`,
+    "-w",
+    ...headers,
+    ...flags,
+    ...args,
+  ]);
 }
 
 function link({ target, folder }: Build, name: string): string {
@@ -71,7 +80,7 @@ export function buildWithIrsmith(file: string, build: Build): string {
   const ir = join(folder, "irsmith.ll");
   writeFileSync(ir, module.toString());
   // LLVM drops broken debug info with only a warning.
-  tool("clang-22", [`--target=${target}`, "-Werror", `-O${level}`, "-c", ir, "-o", join(folder, "irsmith.o")]);
+  tool(llvmTool("clang"), [`--target=${target}`, "-Werror", `-O${level}`, "-c", ir, "-o", join(folder, "irsmith.o")]);
   return link(build, "irsmith");
 }
 

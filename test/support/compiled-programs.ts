@@ -1,5 +1,7 @@
 // Real compilers' output for the programs in test/fixtures/programs, for round trips through text and bitcode.
+
 import { fileURLToPath } from "node:url";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool } from "./tools.ts";
 
 export interface CompiledProgram {
@@ -19,9 +21,9 @@ function program(compiler: string, file: string, options: string[], output: stri
   };
 }
 
-const clang = (...options: string[]) => program("clang-22", "features.c", options, ["-S", "-emit-llvm"]);
+const clang = (...options: string[]) => program(llvmTool("clang"), "features.c", options, ["-S", "-emit-llvm"]);
 const clangxx = (...options: string[]) =>
-  program("clang++-22", "features.cpp", options, ["-std=c++20", "-S", "-emit-llvm"]);
+  program(llvmTool("clang++"), "features.cpp", options, ["-std=c++20", "-S", "-emit-llvm"]);
 const rustc = (level: string) =>
   program("rustc", "features.rs", [`-Copt-level=${level}`], ["--crate-type=lib", "--emit=llvm-ir"]);
 

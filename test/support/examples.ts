@@ -5,7 +5,7 @@ import { type ToolOptions, tryTool } from "./tools.ts";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const MANDELBROT = `${ROOT}examples/pebble/mandelbrot.pebble`;
 
-/** Runs a script of examples/ on the built package, which starts far sooner than compiling its source each time. */
+/** Runs a script of examples/ on the built package, which starts far faster than compiling its source each time. */
 export function example(script: string, args: string[], options: ToolOptions = {}) {
   const outfile = `${ROOT}out/examples/${process.pid}/${script}.js`;
   const entryPoints = [`${ROOT}examples/${script}`];

@@ -1,9 +1,11 @@
 // Builds and runs a program under each compiler's coverage, and reads the reports. It serves tests and scripts alike.
+
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { assertValid, parseModule } from "irsmith";
 import { type CoverageOptions, instrumentCoverage, readCoverage } from "irsmith/passes";
+import { llvmTool } from "./llvm-tools.ts";
 
 /** Counts by line, for the lines that have code. */
 export type LineCounts = Record<number, number>;
@@ -71,20 +73,20 @@ export class Build {
 
   private emitIr(): void {
     const { name, flags = [] } = this.program;
-    const text = emitted.get(this.program) ?? this.tool("clang-22", [...EMIT_FLAGS, ...flags, name]);
+    const text = emitted.get(this.program) ?? this.tool(llvmTool("clang"), [...EMIT_FLAGS, ...flags, name]);
     emitted.set(this.program, text);
     writeFileSync(join(this.folder, "plain.ll"), text);
   }
 
   private link(flags: string[]): this {
-    this.tool("clang-22", ["-c", "counted.ll"]);
-    this.tool(this.program.name.endsWith(".cpp") ? "clang++-22" : "clang-22", ["counted.o", ...flags]);
+    this.tool(llvmTool("clang"), ["-c", "counted.ll"]);
+    this.tool(this.program.name.endsWith(".cpp") ? llvmTool("clang++") : llvmTool("clang"), ["counted.o", ...flags]);
     return this;
   }
 
   withLlvm(): this {
     this.emitIr();
-    this.tool("opt-22", ["-passes=insert-gcov-profiling", "-S", "plain.ll", "-o", "counted.ll"]);
+    this.tool(llvmTool("opt"), ["-passes=insert-gcov-profiling", "-S", "plain.ll", "-o", "counted.ll"]);
     return this.link(["--coverage"]);
   }
 
@@ -119,7 +121,7 @@ export class Build {
   }
 
   llvmCovReport(): string {
-    return this.tool("llvm-cov-22", ["gcov", "-b", "-c", "-t", `${this.base}.gcda`]);
+    return this.tool(llvmTool("llvm-cov"), ["gcov", "-b", "-c", "-t", `${this.base}.gcda`]);
   }
 
   llvmCov(): LineCounts {

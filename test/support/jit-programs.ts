@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parseModule } from "irsmith";
 import { type Level, run } from "irsmith/run";
 import { csmithIR } from "./csmith.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 
 const LEVELS: readonly Level[] = [0, 2, 0, 1, "s"];
@@ -11,7 +12,7 @@ export async function linkedAndJitted(seed: number, folder: string) {
   const level = LEVELS[seed % LEVELS.length];
   const input = csmithIR(seed, folder, [`-O${level}`, ...(seed % 2 === 0 ? ["-g"] : [])]);
   const program = join(folder, "linked");
-  tool("clang-22", ["-xir", "-Wno-override-module", "-", "-o", program], { input });
+  tool(llvmTool("clang"), ["-xir", "-Wno-override-module", "-", "-o", program], { input });
   // With this argument it prints a checksum after each variable.
   const linked = tryTool("timeout", ["1", program, "1"]);
   if (linked.status !== 0) return undefined;

@@ -10,7 +10,7 @@ export const textFixtures = readdirSync(FOLDER).map((name) => ({
 
 const inBody = (body: string) => `define void @f(i32 %a, ptr %p) {\n${body}\nret void\n}`;
 
-/** Texts that llvm-as refuses to parse, with ‸ where the fault is, and a part of our message for it. */
+/** Texts that llvm-as refuses to parse, with ‸ where the error is, and a part of our message for it. */
 export const malformedTexts: readonly (readonly [text: string, message: string])[] = [
   ['@g = global [1 x i8] ‸c"a', "string is never closed"],
   ["‸/* no end", "comment is never closed"],

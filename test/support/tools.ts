@@ -1,9 +1,11 @@
 // Starts the reference tools for the checks in test/llvm. A missing tool fails the test.
+
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { llvmTool } from "./llvm-tools.ts";
 
 export interface ToolOptions {
   input?: string | Uint8Array;
@@ -29,8 +31,8 @@ export function tool(command: string, args: string[], options: ToolOptions = {})
 
 /** LLVM's own text for a module given as text or bitcode, less its comment lines. Fails on any warning. */
 export function canonical(module: string | Uint8Array): string {
-  const assembled = typeof module === "string" ? tool("llvm-as-22", [], { input: module }) : undefined;
-  const printed = tool("llvm-dis-22", [], { input: assembled?.bytes ?? module });
+  const assembled = typeof module === "string" ? tool(llvmTool("llvm-as"), [], { input: module }) : undefined;
+  const printed = tool(llvmTool("llvm-dis"), [], { input: assembled?.bytes ?? module });
   const warnings = (assembled?.stderr ?? "") + printed.stderr;
   if (warnings !== "") throw new Error(`LLVM warned:\n${warnings.slice(0, 4000)}`);
   return printed.stdout.replace(/^;.*\n/gm, "").replace(/ +; (preds = .*|No predecessors!)$/gm, "");

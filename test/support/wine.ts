@@ -1,7 +1,9 @@
 // Links and runs Windows programs on Linux, with no Microsoft SDK.
+
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 
 const PREFIX = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith", "wine");
@@ -36,13 +38,13 @@ export function linkMsvc(objects: string[], folder: string): string {
   const libraries = Object.entries(IMPORTS).map(([dll, names]) => {
     const [definition, library] = [join(folder, `${dll}.def`), join(folder, `${dll}.lib`)];
     writeFileSync(definition, `LIBRARY ${dll}\nEXPORTS\n${names.replaceAll(" ", "\n")}\n`);
-    tool("llvm-dlltool-22", ["-m", "i386:x86-64", "-d", definition, "-l", library]);
+    tool(llvmTool("llvm-dlltool"), ["-m", "i386:x86-64", "-d", definition, "-l", library]);
     return library;
   });
   const [start, program] = [join(folder, "start.obj"), join(folder, "program.exe")];
-  tool("llc-22", ["-mtriple=x86_64-pc-windows-msvc", "-filetype=obj", "-o", start], { input: START_UP });
+  tool(llvmTool("llc"), ["-mtriple=x86_64-pc-windows-msvc", "-filetype=obj", "-o", start], { input: START_UP });
   const options = ["/nodefaultlib", "/entry:start", "/subsystem:console", `/out:${program}`];
-  tool("lld-link-22", [...options, start, ...objects, ...libraries]);
+  tool(llvmTool("lld-link"), [...options, start, ...objects, ...libraries]);
   return program;
 }
 

@@ -1,9 +1,11 @@
 // Builds a module together with C source, and compares a module's calls with Clang's.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type ImportCOptions, importC } from "irsmith/c";
 import { Module } from "../../src/build/module.ts";
 import { GCC_TARGETS } from "./c-gcc.ts";
+import { llvmTool } from "./llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "./tools.ts";
 
 export const HOST = "x86_64-linux-gnu";
@@ -25,7 +27,7 @@ export function runWith(
   const cwd = scratchFolder();
   const file = compiler.endsWith("++") ? "main.cpp" : "main.c";
   writeFileSync(join(cwd, file), source);
-  tool("clang-22", [`--target=${target}`, "-w", level, "-c", "-x", "ir", "-", "-o", "ours.o"], {
+  tool(llvmTool("clang"), [`--target=${target}`, "-w", level, "-c", "-x", "ir", "-", "-o", "ours.o"], {
     cwd,
     input: String(module),
   });
@@ -34,9 +36,13 @@ export function runWith(
 }
 
 export function clangIr(source: string, language: string, target: string, ...flags: string[]): string {
-  return tool("clang-22", [`--target=${target}`, "-w", "-S", "-emit-llvm", "-o", "-", ...flags, "-x", language, "-"], {
-    input: source,
-  }).stdout;
+  return tool(
+    llvmTool("clang"),
+    [`--target=${target}`, "-w", "-S", "-emit-llvm", "-o", "-", ...flags, "-x", language, "-"],
+    {
+      input: source,
+    },
+  ).stdout;
 }
 
 const HINTS =

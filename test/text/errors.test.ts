@@ -12,7 +12,7 @@ function errorFrom(text: string | Uint8Array): SourceError {
   throw new Error("The text was accepted.");
 }
 
-test.each(malformedTexts)("%j is refused where the fault is", (marked, message) => {
+test.each(malformedTexts)("%j is refused where the error is", (marked, message) => {
   const linesBefore = marked.split("‸")[0].split("\n");
   const { reason, position } = errorFrom(marked.replace("‸", ""));
   expect(reason).toContain(message);

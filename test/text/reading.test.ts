@@ -61,7 +61,7 @@ test("use-list orders and summaries are dropped", () => {
   expect(reprint(text + extras)).toBe(reprint(text));
 });
 
-test("with positions, the verifier's faults carry their lines", () => {
+test("with positions, the verifier's violations carry their lines", () => {
   const text = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}";
   expect(verify(parseModule(text, { file: "a.ll", positions: true }))[0].position).toMatchObject({
     file: "a.ll",

@@ -1,7 +1,7 @@
 import { assertValid, i1, i32, Module, parseModule, VerifyError, verify } from "irsmith";
 import { expect, test } from "vitest";
 
-/** A module that a pass has broken after it was read, since the builder refuses most faults at once. */
+/** A module that a pass has broken after it was read, since the builder refuses most violations at once. */
 function edited(edit) {
   const text = `
     @g = global i32 0
@@ -44,7 +44,7 @@ test.each([
   expect(verify(edited(edit)).join("\n")).toContain(words);
 });
 
-test("every fault is reported, with its function, block and instruction", () => {
+test("every violation is reported, with its function, block and instruction", () => {
   const module = new Module("demo");
   const owner = module.define("f", { returns: i32, params: { c: i1, n: i32 } }, (b, c, n) => {
     const [then, join] = [b.addBlock("step"), b.addBlock("step")];

@@ -25,7 +25,7 @@ function folderWith(files) {
   return { cwd };
 }
 
-test("verify reports the faults of every file, each at its line", () => {
+test("verify reports the violations of every file, each at its line", () => {
   const files = {
     "good.ll": PROGRAM,
     "syntax.ll": "define",

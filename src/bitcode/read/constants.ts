@@ -1,5 +1,5 @@
 import { ConstantData, ConstantFloat, ConstantSplat, isDataElement, knownInt, wrappedInt } from "../../ir/constants.ts";
-import { InlineAsm, inlineAsmFault } from "../../ir/inline-asm.ts";
+import { InlineAsm, inlineAsmViolation } from "../../ir/inline-asm.ts";
 import { type FloatType, type IntegerType, i8, i32, scalarOf, type Type } from "../../ir/types.ts";
 import { Constant, Placeholder, type Value } from "../../ir/value.ts";
 import { concatBytes } from "../../support/text.ts";
@@ -131,7 +131,7 @@ export class ConstantReader {
     const flags = input.next();
     const code = input.nextText(input.next());
     const constraints = input.nextText(input.next());
-    const problem = inlineAsmFault(type, constraints);
+    const problem = inlineAsmViolation(type, constraints);
     if (problem !== undefined) input.fail(problem);
     return new InlineAsm(type, code, constraints, {
       sideEffects: (flags & 1) !== 0,

@@ -9,7 +9,7 @@ import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import { i1, i32, i64, type Type } from "../../ir/types.ts";
 import { gepType } from "../../ir/typing/memory.ts";
 import { shapedLike } from "../../ir/typing/operands.ts";
-import { instructionFault } from "../../ir/typing/rules.ts";
+import { instructionViolation } from "../../ir/typing/rules.ts";
 import type { Value } from "../../ir/value.ts";
 import { CONSTANT, decodeFlags } from "../codes.ts";
 import type { ReadContext } from "./context.ts";
@@ -131,7 +131,7 @@ function makeAggregate(context: ReadContext, type: Type, operands: Value[]): Val
 /** The constant that computes what an instruction would. */
 function makeOperation(context: ReadContext, model: Instruction, inRange: IntegerRange | undefined): Value {
   const { info, type, operands, detail, bits } = model;
-  const problem = instructionFault(model);
+  const problem = instructionViolation(model);
   if (problem !== undefined) context.input.fail(`in a constant ${info.name}, ${problem}`);
   if (operands.some(isOld) || !(EXPRESSION_OPCODES as readonly string[]).includes(info.name)) {
     context.hasOldConstants = true;

@@ -4,7 +4,7 @@ import type { Block } from "../../ir/block.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { OPCODES } from "../../ir/opcodes.ts";
 import { voidType } from "../../ir/types.ts";
-import { branchFault } from "../../ir/typing/control.ts";
+import { branchViolation } from "../../ir/typing/control.ts";
 import type { Named } from "../builder-base.ts";
 import type { Core } from "../core.ts";
 import { checkHome, type Home, homeOf } from "../home.ts";
@@ -47,7 +47,7 @@ export function blockOf(destination: Destination): Block {
 export function jump(core: Core, operation: string, destination: Destination): Instruction {
   const target = core.value(operation, blockOf(destination));
   const branch = new Instruction(OPCODES.br, voidType, target, null, null, null, 0);
-  core.check(operation, branchFault(branch));
+  core.check(operation, branchViolation(branch));
   return insertBranch(core, operation, branch, [destination]);
 }
 

@@ -1,17 +1,17 @@
 // An IR value says less than a C value does: it has no sign, and a pointer has no pointee. So we remember the C type of
 // each value that the library hands out, and can convert it as C would when it comes back.
 
-import { ConstantExpression } from "../../ir/constant-expression.ts";
-import type { GlobalVariable } from "../../ir/globals.ts";
-import { i8, i32 } from "../../ir/types.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
 import { areSameSignature, isSameType } from "../../abi/emit/same-type.ts";
 import type { Builder } from "../../build/builder.ts";
 import { whenDefined } from "../../build/home.ts";
 import type { CType } from "../../c/types.ts";
+import { ConstantExpression } from "../../ir/constant-expression.ts";
 import { ConstantFloat, ConstantInt } from "../../ir/constants.ts";
 import { Argument, IRFunction } from "../../ir/function.ts";
+import type { GlobalVariable } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
+import { i8, i32 } from "../../ir/types.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import type { Target } from "../../target/target.ts";
 

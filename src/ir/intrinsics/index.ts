@@ -7,19 +7,19 @@ import { type FunctionType, ptr, type Type } from "../types.ts";
 import { findIntrinsic, type Intrinsic, type IntrinsicAttributes, intrinsicNames } from "./catalogue.ts";
 import {
   bind,
-  countFault,
+  countViolation,
   describePattern,
   instantiate,
   mangledName,
   type Overloads,
-  parameterFault,
-  signatureFault,
+  parameterViolation,
+  signatureViolation,
   withLanes,
 } from "./signature.ts";
 
 export { findIntrinsic, type Intrinsic, type IntrinsicAttributes, intrinsicNames } from "./catalogue.ts";
 export { mangleType } from "./mangle.ts";
-export { signatureFault } from "./signature.ts";
+export { signatureViolation } from "./signature.ts";
 export type { AttributeRecord } from "./tables/notation.ts";
 
 /** An intrinsic with its overloaded types chosen: all that is needed to declare it. */
@@ -75,7 +75,7 @@ function leavesResultOpen({ params, returns }: Intrinsic): boolean {
 export function resolveIntrinsic(name: string, argumentTypes: readonly Type[], returns?: Type): ResolvedIntrinsic {
   const fullName = name.startsWith("llvm.") ? name : `llvm.${name}`;
   const intrinsic = requireIntrinsic(fullName);
-  refuse(countFault(intrinsic, argumentTypes.length));
+  refuse(countViolation(intrinsic, argumentTypes.length));
 
   const overloads: Overloads = new Map();
   for (const [index, param] of intrinsic.params.entries()) bind(param, argumentTypes[index], overloads);
@@ -83,14 +83,14 @@ export function resolveIntrinsic(name: string, argumentTypes: readonly Type[], r
   bindNaturalResult(intrinsic, argumentTypes, overloads);
   const result = returns ?? instantiate(intrinsic.returns, overloads);
   if (result === undefined) {
-    if (!leavesResultOpen(intrinsic)) refuse(parameterFault(intrinsic, argumentTypes, overloads));
+    if (!leavesResultOpen(intrinsic)) refuse(parameterViolation(intrinsic, argumentTypes, overloads));
     const wanted = describePattern(intrinsic.returns, overloads);
     throw new UsageError(`The arguments of ${fullName} do not determine its result. Give \`returns\`: ${wanted}.`);
   }
 
   const fixedTypes = argumentTypes.slice(0, intrinsic.params.length);
   const type = functionType(result, fixedTypes, { variadic: intrinsic.variadic });
-  refuse(signatureFault(intrinsic, type));
+  refuse(signatureViolation(intrinsic, type));
   const overload = resolved(intrinsic, type);
   if (fullName === overload.name || fullName === `llvm.${intrinsic.name}`) return overload;
   const hint = didYouMean(fullName.slice("llvm.".length), intrinsicNames());
@@ -105,5 +105,5 @@ export function resolveIntrinsic(name: string, argumentTypes: readonly Type[], r
  */
 export function matchIntrinsic(name: string, type: FunctionType): ResolvedIntrinsic | undefined {
   const intrinsic = findIntrinsic(name);
-  return intrinsic && signatureFault(intrinsic, type) === undefined ? resolved(intrinsic, type) : undefined;
+  return intrinsic && signatureViolation(intrinsic, type) === undefined ? resolved(intrinsic, type) : undefined;
 }

@@ -83,7 +83,7 @@ export function describePattern(pattern: Pattern, overloads: Overloads): string 
 }
 
 /** Why the intrinsic cannot take this many arguments, or undefined if it can. */
-export function countFault({ name, params, variadic }: Intrinsic, count: number): string | undefined {
+export function countViolation({ name, params, variadic }: Intrinsic, count: number): string | undefined {
   if (variadic ? count >= params.length : count === params.length) return undefined;
   const list = params.map((param) => describePattern(param, new Map())).join("; ");
   const amount = `${variadic ? "at least " : ""}${params.length} argument${params.length === 1 ? "" : "s"}`;
@@ -91,7 +91,11 @@ export function countFault({ name, params, variadic }: Intrinsic, count: number)
 }
 
 /** Why these types, which are enough in number, do not fit the parameters. */
-export function parameterFault(intrinsic: Intrinsic, types: readonly Type[], overloads: Overloads): string | undefined {
+export function parameterViolation(
+  intrinsic: Intrinsic,
+  types: readonly Type[],
+  overloads: Overloads,
+): string | undefined {
   const misfits = intrinsic.params.flatMap((param, index) => (fits(param, types[index], overloads) ? [] : [index]));
   if (misfits.length === 0) return undefined;
   // A letter without a type is the cause of any pattern that depends on it not fitting.
@@ -101,17 +105,17 @@ export function parameterFault(intrinsic: Intrinsic, types: readonly Type[], ove
 }
 
 /** Why the intrinsic cannot have this type, or undefined if it can. */
-export function signatureFault(intrinsic: Intrinsic, type: FunctionType): string | undefined {
+export function signatureViolation(intrinsic: Intrinsic, type: FunctionType): string | undefined {
   const { name, params, variadic } = intrinsic;
   if (type.variadic !== variadic) return `llvm.${name} is ${variadic ? "" : "not "}variadic`;
   if (variadic && type.params.length > params.length) return `llvm.${name} has ${params.length} fixed parameters`;
-  const wrongCount = countFault(intrinsic, type.params.length);
+  const wrongCount = countViolation(intrinsic, type.params.length);
   if (wrongCount !== undefined) return wrongCount;
 
   const overloads: Overloads = new Map();
   for (const [index, param] of params.entries()) bind(param, type.params[index], overloads);
   bind(intrinsic.returns, type.returns, overloads);
-  const wrongParameter = parameterFault(intrinsic, type.params, overloads);
+  const wrongParameter = parameterViolation(intrinsic, type.params, overloads);
   if (wrongParameter !== undefined || fits(intrinsic.returns, type.returns, overloads)) return wrongParameter;
   return `the result of llvm.${name} must be ${describePattern(intrinsic.returns, overloads)}, not ${type.returns}`;
 }

@@ -9,12 +9,12 @@ import { i1, i32, scalarOf, type Type, tokenType, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
 import {
   castsBetween,
-  type Fault,
-  fastMathFault,
-  pairFault,
+  fastMathViolation,
+  pairViolation,
   sameShape,
   shapedLike,
-  typeFault,
+  typeViolation,
+  type Violation,
   widthOf,
 } from "./operands.ts";
 
@@ -42,7 +42,7 @@ function suitsDomain({ domain, name }: OpcodeInfo, kind: Type["kind"]): boolean 
   return kind === domain || (kind === "pointer" && name === "icmp");
 }
 
-export function domainFault(instruction: Instruction, type: Type): Fault {
+export function domainViolation(instruction: Instruction, type: Type): Violation {
   const { domain, name } = instruction.info;
   const { kind } = scalarOf(type);
   if (suitsDomain(instruction.info, kind)) return undefined;
@@ -55,16 +55,16 @@ export function domainFault(instruction: Instruction, type: Type): Fault {
   return `it takes ${domain === "float" ? "floating-point values" : "integers"}, not ${type}${hint}`;
 }
 
-/** Whether arithmetic or a comparison on these types surely meets {@link binaryFault}. It takes no vectors. */
+/** Whether arithmetic or a comparison on these types is sure to pass {@link binaryViolation}. It takes no vectors. */
 export function isPlainOperation(info: OpcodeInfo, left: Type, right: Type): boolean {
   return left === right && suitsDomain(info, left.kind);
 }
 
 /** The rule of arithmetic and comparisons. */
-export function binaryFault(instruction: Instruction): Fault {
+export function binaryViolation(instruction: Instruction): Violation {
   const left = instruction.first as Value;
   const right = instruction.second as Value;
-  return pairFault(left, right) ?? domainFault(instruction, left.type);
+  return pairViolation(left, right) ?? domainViolation(instruction, left.type);
 }
 
 type CastRule = readonly [from: Type["kind"], to: Type["kind"], widthChange?: 1 | -1];
@@ -96,7 +96,7 @@ function canBitcast(from: Type, to: Type): boolean {
   return bits(from) > 0 && bits(from) === bits(to);
 }
 
-/** Whether a cast meets {@link castFault}. */
+/** Whether a cast passes {@link castViolation}. */
 export function canCast(opcode: Opcode, from: Type, to: Type): boolean {
   const rule = CAST_RULES.get(opcode);
   if (rule === undefined) return canBitcast(from, to);
@@ -108,7 +108,7 @@ export function canCast(opcode: Opcode, from: Type, to: Type): boolean {
 }
 
 /** The rule of casts, for instructions and constant expressions alike. */
-export function castFault(opcode: Opcode, from: Type, to: Type): Fault {
+export function castViolation(opcode: Opcode, from: Type, to: Type): Violation {
   if (canCast(opcode, from, to)) return undefined;
   const casts = castsBetween(from, to);
   const hint =
@@ -132,28 +132,32 @@ export function aggregateReach(aggregate: Type, indices: readonly number[]): Typ
   return reached;
 }
 
-export function selectFault(instruction: Instruction): Fault {
+export function selectViolation(instruction: Instruction): Violation {
   const [condition, ifTrue, ifFalse] = instruction.operands;
   if (ifTrue.type === tokenType || ifTrue.type === voidType)
     return `it cannot choose between values of type ${ifTrue.type}`;
   const wanted = condition.type.kind === "vector" ? shapedLike(ifTrue.type, i1) : i1;
-  return pairFault(ifTrue, ifFalse) ?? typeFault("the condition", condition, wanted) ?? fastMathFault(instruction);
+  return (
+    pairViolation(ifTrue, ifFalse) ??
+    typeViolation("the condition", condition, wanted) ??
+    fastMathViolation(instruction)
+  );
 }
 
-export function laneFault(vector: Value, index: Value): Fault {
+export function laneViolation(vector: Value, index: Value): Violation {
   if (vector.type.kind !== "vector") return `it takes a vector, not ${vector.type}`;
   return index.type.kind === "integer" ? undefined : `the index must be an integer, but is ${index.type}`;
 }
 
 /** The rule of `shufflevector`, for instructions and constant expressions alike. */
-export function shuffleFault(left: Value, right: Value, mask: Value): Fault {
+export function shuffleViolation(left: Value, right: Value, mask: Value): Violation {
   const type: Type = left.type;
   const maskType: Type = mask.type;
   if (type.kind !== "vector") return `it takes vectors, not ${type}`;
   if (maskType.kind !== "vector" || maskType.element !== i32 || maskType.scalable !== type.scalable) {
     return `the mask must be a vector of i32 that is scalable just when the operands are, but is ${maskType}`;
   }
-  if (mask.kind === "zero" || mask.kind === "undef" || mask.kind === "poison") return pairFault(left, right);
+  if (mask.kind === "zero" || mask.kind === "undef" || mask.kind === "poison") return pairViolation(left, right);
   if (type.scalable) return "the mask for scalable vectors must be zero or poison";
   const lanes = mask instanceof ConstantSplat ? 1 : maskType.length;
   for (let lane = 0; lane < lanes; lane++) {
@@ -163,11 +167,11 @@ export function shuffleFault(left: Value, right: Value, mask: Value): Fault {
       return `the mask picks lane ${element.unsigned}, but the operands have ${2 * type.length} between them`;
     }
   }
-  return pairFault(left, right);
+  return pairViolation(left, right);
 }
 
-export function aggregateFault(instruction: Instruction): Fault {
+export function aggregateViolation(instruction: Instruction): Violation {
   const reach = aggregateReach(instruction.operand(0).type, instruction.indices);
   if (typeof reach === "string") return reach;
-  return instruction.second === null ? undefined : typeFault("the element", instruction.second, reach);
+  return instruction.second === null ? undefined : typeViolation("the element", instruction.second, reach);
 }

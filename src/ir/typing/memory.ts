@@ -7,7 +7,15 @@ import { ORDERING_MASK } from "../instruction-bits.ts";
 import { ATOMIC_OPERATIONS } from "../opcodes.ts";
 import { i32, isScalar, ptr, scalarOf, type Type } from "../types.ts";
 import { Constant, type Value } from "../value.ts";
-import { type Fault, pairFault, pointerFault, sameShape, shapedLike, unsizedFault, widthOf } from "./operands.ts";
+import {
+  pairViolation,
+  pointerViolation,
+  sameShape,
+  shapedLike,
+  unsizedViolation,
+  type Violation,
+  widthOf,
+} from "./operands.ts";
 
 /** The type that the second and later indices of a `getelementptr` reach, or the error as a string. */
 export function gepReach(elementType: Type, indices: readonly Value[]): Type | string {
@@ -57,7 +65,7 @@ export function gepType(pointer: Value, indices: readonly Value[]): Type {
 }
 
 /** The rule of `getelementptr`, for instructions and constant expressions alike. */
-export function gepFault(elementType: Type, pointer: Value, indices: readonly Value[]): Fault {
+export function gepViolation(elementType: Type, pointer: Value, indices: readonly Value[]): Violation {
   if (scalarOf(pointer.type).kind !== "pointer") {
     const hint =
       pointer.type.kind === "struct" || pointer.type.kind === "array" ? ". For a value, use extractValue" : "";
@@ -74,7 +82,7 @@ export function gepFault(elementType: Type, pointer: Value, indices: readonly Va
   if (typeof reach === "string") return reach;
   if (elementType.kind === "struct" && isScalable(elementType))
     return `it cannot step over ${elementType}, which is scalable`;
-  return unsizedFault("the type that it steps over", elementType);
+  return unsizedViolation("the type that it steps over", elementType);
 }
 
 /** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
@@ -82,21 +90,21 @@ export function isPlainGep(elementType: Type, pointer: Value, index: Value): boo
   return isScalar(elementType) && pointer.type === ptr && index.type.kind === "integer";
 }
 
-function atomicSizeFault(type: Type): Fault {
+function atomicSizeViolation(type: Type): Violation {
   if (isScalable(type)) return `an atomic access cannot have the scalable type ${type}`;
   const bits = widthOf(scalarOf(type)) * (type.kind === "vector" ? type.length : 1);
   if (bits === 0 || (bits >= 8 && (bits & (bits - 1)) === 0)) return undefined;
   return `an atomic access must be a power of two of whole bytes, which ${type} is not`;
 }
 
-function accessFault(instruction: Instruction, type: Type, refused: "acquire" | "release"): Fault {
-  if ((instruction.bits & ORDERING_MASK) === 0) return unsizedFault("the value", type);
+function accessViolation(instruction: Instruction, type: Type, refused: "acquire" | "release"): Violation {
+  if ((instruction.bits & ORDERING_MASK) === 0) return unsizedViolation("the value", type);
   const { ordering } = instruction;
   if (ordering === refused || ordering === "acq_rel") return `it cannot have the ordering ${ordering}`;
   const { kind } = scalarOf(type);
   if (kind !== "integer" && kind !== "float" && kind !== "pointer")
     return `an atomic access takes numbers and pointers, not ${type}`;
-  return atomicSizeFault(type);
+  return atomicSizeViolation(type);
 }
 
 /** Whether a load or store with these `Instruction.bits` surely meets its rule. It takes no atomic access. */
@@ -104,34 +112,35 @@ export function isPlainAccess(value: Type, address: Type, bits = 0): boolean {
   return address.kind === "pointer" && (bits & ORDERING_MASK) === 0 && isSized(value);
 }
 
-/** Whether an `alloca` meets {@link allocaFault}. */
+/** Whether an `alloca` passes {@link allocaViolation}. */
 export function isPlainAlloca(allocated: Type, count: Type): boolean {
   return count.kind === "integer" && isSized(allocated);
 }
 
 /** The rule of `alloca`. */
-export function allocaFault(instruction: Instruction): Fault {
+export function allocaViolation(instruction: Instruction): Violation {
   const { type } = instruction.first as Value;
   if (type.kind !== "integer") return `the count must be an integer, not ${type}`;
-  return unsizedFault("the type", instruction.detail as Type);
+  return unsizedViolation("the type", instruction.detail as Type);
 }
 
 /** The rule of `load`. */
-export function loadFault(instruction: Instruction): Fault {
+export function loadViolation(instruction: Instruction): Violation {
   return (
-    pointerFault("the address", instruction.first as Value) ?? accessFault(instruction, instruction.type, "release")
+    pointerViolation("the address", instruction.first as Value) ??
+    accessViolation(instruction, instruction.type, "release")
   );
 }
 
 /** The rule of `store`. */
-export function storeFault(instruction: Instruction): Fault {
+export function storeViolation(instruction: Instruction): Violation {
   const type = (instruction.first as Value).type;
-  const address = pointerFault("the address", instruction.second as Value);
-  if (address === undefined) return accessFault(instruction, type, "acquire");
+  const address = pointerViolation("the address", instruction.second as Value);
+  if (address === undefined) return accessViolation(instruction, type, "acquire");
   return type.kind === "pointer" ? `${address}. The value comes first, and then the address` : address;
 }
 
-export function cmpxchgFault(instruction: Instruction): Fault {
+export function cmpxchgViolation(instruction: Instruction): Violation {
   const [pointer, expected, replacement] = instruction.operands;
   const { ordering, failureOrdering } = instruction;
   if (ordering === "unordered") return "it cannot have the ordering unordered";
@@ -139,10 +148,14 @@ export function cmpxchgFault(instruction: Instruction): Fault {
     return `its failure ordering cannot be ${failureOrdering}`;
   if (expected.type.kind !== "integer" && expected.type.kind !== "pointer")
     return `it takes integers and pointers, not ${expected.type}`;
-  return pointerFault("the address", pointer) ?? pairFault(expected, replacement) ?? atomicSizeFault(expected.type);
+  return (
+    pointerViolation("the address", pointer) ??
+    pairViolation(expected, replacement) ??
+    atomicSizeViolation(expected.type)
+  );
 }
 
-export function atomicRmwFault(instruction: Instruction): Fault {
+export function atomicRmwViolation(instruction: Instruction): Violation {
   const type: Type = instruction.operand(1).type;
   const { domain } = ATOMIC_OPERATIONS[instruction.operation];
   const kind = domain === "any" ? type.kind : scalarOf(type).kind;
@@ -152,5 +165,5 @@ export function atomicRmwFault(instruction: Instruction): Fault {
   if (instruction.hasFlag("elementwise") && (type.kind !== "vector" || instruction.ordering === "seq_cst")) {
     return "with elementwise, it takes a vector and cannot have the ordering seq_cst";
   }
-  return pointerFault("the address", instruction.operand(0)) ?? atomicSizeFault(type);
+  return pointerViolation("the address", instruction.operand(0)) ?? atomicSizeViolation(type);
 }

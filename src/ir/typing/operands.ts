@@ -8,7 +8,7 @@ import { sameNameHint } from "../type-spelling.ts";
 import { i1, scalarOf, type Type, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
 
-export type Fault = string | undefined;
+export type Violation = string | undefined;
 
 export const widthOf = (type: Type): number => (type.kind === "integer" || type.kind === "float" ? type.bits : 0);
 
@@ -52,15 +52,15 @@ export function hintFor(value: Value, wanted: Type): string {
 }
 
 /** What is wrong with an operand that must have exactly one type. */
-export function typeFault(what: string, value: Value, wanted: Type): Fault {
+export function typeViolation(what: string, value: Value, wanted: Type): Violation {
   return value.type === wanted ? undefined : `${what} must be ${wanted}, but is ${value.type}${hintFor(value, wanted)}`;
 }
 
-export function pointerFault(what: string, value: Value): Fault {
+export function pointerViolation(what: string, value: Value): Violation {
   return value.type.kind === "pointer" ? undefined : `${what} must be a pointer, but is ${value.type}`;
 }
 
-export function pairFault(left: Value, right: Value): Fault {
+export function pairViolation(left: Value, right: Value): Violation {
   if (left.type === right.type) return undefined;
   const leftIsOdd = left.type.kind === "pointer" || left.type === voidType || widthOf(left.type) < widthOf(right.type);
   const hint = leftIsOdd ? hintFor(left, right.type) : hintFor(right, left.type);
@@ -68,12 +68,12 @@ export function pairFault(left: Value, right: Value): Fault {
   return `the operands must have the same type, but are ${left.type} and ${right.type}${which}`;
 }
 
-export function valueFault(what: string, type: Type): Fault {
+export function valueViolation(what: string, type: Type): Violation {
   const isValue = type.kind !== "void" && type.kind !== "function" && type.kind !== "label" && type.kind !== "metadata";
   return isValue ? undefined : `${what} cannot have type ${type}`;
 }
 
-export function unsizedFault(what: string, type: Type): Fault {
+export function unsizedViolation(what: string, type: Type): Violation {
   if (isSized(type)) return undefined;
   const hint = type.kind === "struct" && type.opaque ? ". Give it fields with setBody first" : "";
   return `${what} must have a size, which ${type} has not${hint}`;
@@ -91,7 +91,7 @@ function takesFastMath(type: Type): boolean {
   );
 }
 
-export function fastMathFault(instruction: Instruction): Fault {
+export function fastMathViolation(instruction: Instruction): Violation {
   const { bits, type } = instruction;
   if ((bits & FAST_MATH_BITS) === 0 || takesFastMath(type)) return undefined;
   return `fast-math flags need a floating-point result, not ${type}`;

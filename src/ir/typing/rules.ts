@@ -9,70 +9,77 @@ import { type Form, OPCODES } from "../opcodes.ts";
 import { scalarOf, type Type } from "../types.ts";
 import type { Value } from "../value.ts";
 import {
-  aggregateFault,
-  binaryFault,
-  castFault,
-  domainFault,
-  laneFault,
-  selectFault,
-  shuffleFault,
+  aggregateViolation,
+  binaryViolation,
+  castViolation,
+  domainViolation,
+  laneViolation,
+  selectViolation,
+  shuffleViolation,
 } from "./computing.ts";
 import {
-  blocksFault,
-  branchFault,
-  callFault,
-  catchSwitchFault,
-  landingPadFault,
-  padFault,
-  phiFault,
-  returnFault,
-  switchFault,
+  blocksViolation,
+  branchViolation,
+  callViolation,
+  catchSwitchViolation,
+  landingPadViolation,
+  padViolation,
+  phiViolation,
+  returnViolation,
+  switchViolation,
 } from "./control.ts";
-import { allocaFault, atomicRmwFault, cmpxchgFault, gepFault, loadFault, storeFault } from "./memory.ts";
-import { type Fault, pointerFault, typeFault, valueFault } from "./operands.ts";
+import {
+  allocaViolation,
+  atomicRmwViolation,
+  cmpxchgViolation,
+  gepViolation,
+  loadViolation,
+  storeViolation,
+} from "./memory.ts";
+import { pointerViolation, typeViolation, type Violation, valueViolation } from "./operands.ts";
 
-const RULES: Record<Form, (instruction: Instruction) => Fault> = {
-  binary: binaryFault,
-  compare: binaryFault,
-  unary: (it) => (it.info.domain === undefined ? valueFault("the operand", it.type) : domainFault(it, it.type)),
-  cast: (it) => castFault(it.info.name, (it.first as Value).type, it.type),
-  alloca: allocaFault,
-  load: loadFault,
-  store: storeFault,
-  getelementptr: (it) => gepFault(it.detail as Type, it.first as Value, it.operandsFrom(1)),
+const RULES: Record<Form, (instruction: Instruction) => Violation> = {
+  binary: binaryViolation,
+  compare: binaryViolation,
+  unary: (it) => (it.info.domain === undefined ? valueViolation("the operand", it.type) : domainViolation(it, it.type)),
+  cast: (it) => castViolation(it.info.name, (it.first as Value).type, it.type),
+  alloca: allocaViolation,
+  load: loadViolation,
+  store: storeViolation,
+  getelementptr: (it) => gepViolation(it.detail as Type, it.first as Value, it.operandsFrom(1)),
   fence: ({ ordering }) =>
     ordering === "unordered" || ordering === "monotonic" ? `it cannot be ${ordering}` : undefined,
-  cmpxchg: cmpxchgFault,
-  atomicrmw: atomicRmwFault,
-  phi: phiFault,
-  select: selectFault,
-  call: callFault,
+  cmpxchg: cmpxchgViolation,
+  atomicrmw: atomicRmwViolation,
+  phi: phiViolation,
+  select: selectViolation,
+  call: callViolation,
   va_arg: (it) => (it.type.kind === "void" || it.type.kind === "function" ? `it cannot give ${it.type}` : undefined),
-  extractelement: (it) => laneFault(it.operand(0), it.operand(1)),
+  extractelement: (it) => laneViolation(it.operand(0), it.operand(1)),
   insertelement: (it) =>
-    laneFault(it.operand(0), it.operand(2)) ?? typeFault("the element", it.operand(1), scalarOf(it.type)),
-  shufflevector: (it) => shuffleFault(it.operand(0), it.operand(1), it.operand(2)),
-  extractvalue: aggregateFault,
-  insertvalue: aggregateFault,
-  ret: (it) => it.block && returnFault(it.first, it.block.function.functionType.returns),
-  br: branchFault,
-  switch: switchFault,
-  indirectbr: (it) => pointerFault("the address", it.operand(0)) ?? blocksFault(it, 1),
+    laneViolation(it.operand(0), it.operand(2)) ?? typeViolation("the element", it.operand(1), scalarOf(it.type)),
+  shufflevector: (it) => shuffleViolation(it.operand(0), it.operand(1), it.operand(2)),
+  extractvalue: aggregateViolation,
+  insertvalue: aggregateViolation,
+  ret: (it) => it.block && returnViolation(it.first, it.block.function.functionType.returns),
+  br: branchViolation,
+  switch: switchViolation,
+  indirectbr: (it) => pointerViolation("the address", it.operand(0)) ?? blocksViolation(it, 1),
   unreachable: () => undefined,
-  resume: (it) => valueFault("the exception", it.operand(0).type),
-  landingpad: landingPadFault,
-  catchswitch: catchSwitchFault,
+  resume: (it) => valueViolation("the exception", it.operand(0).type),
+  landingpad: landingPadViolation,
+  catchswitch: catchSwitchViolation,
   pad: (it) =>
     it.opcode === "catchpad"
-      ? padFault("the parent", it.operand(0), ["catchswitch"], false)
-      : padFault("the parent", it.operand(0), ["catchpad", "cleanuppad"], true),
-  catchret: (it) => padFault("what it leaves", it.operand(0), ["catchpad"], false) ?? blocksFault(it, 1),
-  cleanupret: (it) => padFault("what it leaves", it.operand(0), ["cleanuppad"], false) ?? blocksFault(it, 1),
+      ? padViolation("the parent", it.operand(0), ["catchswitch"], false)
+      : padViolation("the parent", it.operand(0), ["catchpad", "cleanuppad"], true),
+  catchret: (it) => padViolation("what it leaves", it.operand(0), ["catchpad"], false) ?? blocksViolation(it, 1),
+  cleanupret: (it) => padViolation("what it leaves", it.operand(0), ["cleanuppad"], false) ?? blocksViolation(it, 1),
 };
 
 const OPCODE_RULES = Object.values(OPCODES).map(({ form }) => RULES[form]);
 
 /** What is wrong with an instruction's operands, if anything. Its result type is taken to be the right one for them. */
-export function instructionFault(instruction: Instruction): Fault {
+export function instructionViolation(instruction: Instruction): Violation {
   return OPCODE_RULES[instruction.info.index](instruction);
 }

@@ -2,11 +2,11 @@ import { AttributeList } from "../../ir/attributes.ts";
 import { type CallSite, NO_BUNDLES } from "../../ir/call-site.ts";
 import { functionType } from "../../ir/compound-types.ts";
 import { IRFunction } from "../../ir/function.ts";
-import { InlineAsm, type InlineAsmOptions, inlineAsmFault } from "../../ir/inline-asm.ts";
+import { InlineAsm, type InlineAsmOptions, inlineAsmViolation } from "../../ir/inline-asm.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { OPCODES, type OpcodeInfo, type TailKind } from "../../ir/opcodes.ts";
 import { type FunctionType, metadataType, pointerType, ptr, type Type } from "../../ir/types.ts";
-import { callFault } from "../../ir/typing/control.ts";
+import { callViolation } from "../../ir/typing/control.ts";
 import type { Value } from "../../ir/value.ts";
 import { parseAttributes, parseCallingConvention, type WrittenAttributes } from "./attributes.ts";
 import { parseLabels } from "./control.ts";
@@ -77,7 +77,7 @@ export function parseCall(p: Parser, info: OpcodeInfo, tail: TailKind | undefine
   const site = node.value;
   if (asm !== undefined) operands[0] = makeAsm(p, asm, site.functionType);
   const call = Instruction.of(info, site.functionType.returns, operands, site, bits);
-  if (isNew || bits !== 0) refuse(p, info, callFault(call));
+  if (isNew || bits !== 0) refuse(p, info, callViolation(call));
   return call;
 }
 
@@ -134,7 +134,7 @@ function parseAsm(p: Parser): WrittenAsm {
 }
 
 function makeAsm(p: Parser, { start, code, constraints, options }: WrittenAsm, type: FunctionType): InlineAsm {
-  const problem = inlineAsmFault(type, constraints);
+  const problem = inlineAsmViolation(type, constraints);
   if (problem !== undefined) p.fail(problem, start);
   return new InlineAsm(type, code, constraints, options);
 }

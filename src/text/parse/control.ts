@@ -3,7 +3,7 @@
 import { Instruction } from "../../ir/instruction.ts";
 import { FLAG_BITS, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import { labelType, tokenType, voidType } from "../../ir/types.ts";
-import { branchFault, isPlainCondition, returnFault } from "../../ir/typing/control.ts";
+import { branchViolation, isPlainCondition, returnViolation } from "../../ir/typing/control.ts";
 import type { Value } from "../../ir/value.ts";
 import { checked, parseFlags, refuse } from "./instruction.ts";
 import type { Parser } from "./parser.ts";
@@ -16,7 +16,7 @@ export function parseReturn(p: Parser): Instruction {
   const returns = p.scope.function?.functionType.returns;
   // The rule lets the builder return the result of a call that has none, which text cannot do.
   if (returns === voidType && value !== null) refuse(p, OPCODES.ret, `the function returns void, not ${type}`);
-  refuse(p, OPCODES.ret, returnFault(value, returns));
+  refuse(p, OPCODES.ret, returnViolation(value, returns));
   return new Instruction(OPCODES.ret, voidType, value, null, null, null, 0);
 }
 
@@ -27,7 +27,7 @@ export function parseBranch(p: Parser): Instruction {
   const ifTrue = parseLabel(p);
   p.expect(",");
   const branch = new Instruction(OPCODES.br, voidType, first, ifTrue, parseLabel(p), null, 0);
-  if (!isPlainCondition(first.type)) refuse(p, OPCODES.br, branchFault(branch));
+  if (!isPlainCondition(first.type)) refuse(p, OPCODES.br, branchViolation(branch));
   return branch;
 }
 

@@ -6,9 +6,9 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import { OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import { i32, i64, ptr, scalarOf, type Type } from "../../ir/types.ts";
-import { castFault } from "../../ir/typing/computing.ts";
-import { gepFault, gepType } from "../../ir/typing/memory.ts";
-import { instructionFault } from "../../ir/typing/rules.ts";
+import { castViolation } from "../../ir/typing/computing.ts";
+import { gepType, gepViolation } from "../../ir/typing/memory.ts";
+import { instructionViolation } from "../../ir/typing/rules.ts";
 import type { Value } from "../../ir/value.ts";
 import { parseBounds } from "./attributes.ts";
 import { findOpcode, parseFlags, vectorResultType } from "./instruction.ts";
@@ -61,7 +61,7 @@ function parseAnyExpression(p: Parser, type: Type): ConstantExpression {
   const count = info.form === "binary" || info.form === "extractelement" ? 2 : 3;
   if (operands.length !== count) p.fail(`${opcode} takes ${count} operands`, start);
   const result = info.form === "binary" ? operands[0].type : vectorResultType(info, operands);
-  const problem = instructionFault(Instruction.of(info, result, operands));
+  const problem = instructionViolation(Instruction.of(info, result, operands));
   if (problem !== undefined) p.fail(`${opcode}: ${problem}`, start);
   return new ConstantExpression(opcode, result, operands, bits);
 }
@@ -77,7 +77,7 @@ function parseCast(p: Parser, info: OpcodeInfo, start: number): ConstantExpressi
   p.expect("to");
   const type = parseType(p);
   p.expect(")");
-  const problem = castFault(info.name, operand.type, type);
+  const problem = castViolation(info.name, operand.type, type);
   if (problem !== undefined) p.fail(`${info.name}: ${problem}`, start);
   return new ConstantExpression(info.name as ExpressionOpcode, type, [operand]);
 }
@@ -101,7 +101,7 @@ function parseGep(p: Parser, start: number): ConstantExpression {
   }
   p.close(")");
   const [pointer, ...indices] = operands;
-  const problem = gepFault(elementType, pointer, indices);
+  const problem = gepViolation(elementType, pointer, indices);
   if (problem !== undefined) p.fail(`getelementptr: ${problem}`, start);
   const inRange = written && rangeOfOffsets(p, written, scalarOf(pointer.type), start);
   return new ConstantExpression("getelementptr", gepType(pointer, indices), operands, bits, elementType, inRange);

@@ -11,10 +11,10 @@ import {
   TAIL_KINDS,
 } from "../../ir/opcodes.ts";
 import { i1, labelType, scalarOf, type Type } from "../../ir/types.ts";
-import { aggregateReach, binaryFault, castFault, isPlainOperation } from "../../ir/typing/computing.ts";
+import { aggregateReach, binaryViolation, castViolation, isPlainOperation } from "../../ir/typing/computing.ts";
 import { isPlainPhi } from "../../ir/typing/control.ts";
-import { type Fault, shapedLike } from "../../ir/typing/operands.ts";
-import { instructionFault } from "../../ir/typing/rules.ts";
+import { shapedLike, type Violation } from "../../ir/typing/operands.ts";
+import { instructionViolation } from "../../ir/typing/rules.ts";
 import type { Value } from "../../ir/value.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { parseCall } from "./call.ts";
@@ -41,13 +41,13 @@ export function parseFlags(p: Parser, info: OpcodeInfo): number {
 }
 
 /** Refuses the instruction that is being read, if it breaks a rule. */
-export function refuse(p: Parser, info: OpcodeInfo, problem: Fault): void {
+export function refuse(p: Parser, info: OpcodeInfo, problem: Violation): void {
   if (problem !== undefined) p.fail(`${info.name}: ${problem}`, p.instructionStart);
 }
 
 /** Applies an instruction's typing rule. */
 export function checked(p: Parser, instruction: Instruction): Instruction {
-  refuse(p, instruction.info, instructionFault(instruction));
+  refuse(p, instruction.info, instructionViolation(instruction));
   return instruction;
 }
 
@@ -125,7 +125,7 @@ function parseBinary(p: Parser, info: OpcodeInfo): Instruction {
   const left = parseValue(p, type);
   p.expect(",");
   const instruction = new Instruction(info, type, left, parseValue(p, type), null, null, bits);
-  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryFault(instruction));
+  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryViolation(instruction));
   return instruction;
 }
 
@@ -139,7 +139,7 @@ function parseCompare(p: Parser, info: OpcodeInfo): Instruction {
   const left = parseValue(p, type);
   p.expect(",");
   const instruction = new Instruction(info, shapedLike(type, i1), left, parseValue(p, type), null, predicate, bits);
-  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryFault(instruction));
+  if (!isPlainOperation(info, type, type)) refuse(p, info, binaryViolation(instruction));
   return instruction;
 }
 
@@ -148,7 +148,7 @@ function parseCast(p: Parser, info: OpcodeInfo): Instruction {
   const value = parseTypedValue(p);
   p.expect("to");
   const type = parseType(p);
-  refuse(p, info, castFault(info.name, value.type, type));
+  refuse(p, info, castViolation(info.name, value.type, type));
   return new Instruction(info, type, value, null, null, null, bits);
 }
 

@@ -10,7 +10,7 @@ import {
   ORDERINGS,
 } from "../../ir/opcodes.ts";
 import { i1, i32, pointerType, ptr, type Type, voidType } from "../../ir/types.ts";
-import { gepFault, gepType, isPlainAccess, isPlainAlloca } from "../../ir/typing/memory.ts";
+import { gepType, gepViolation, isPlainAccess, isPlainAlloca } from "../../ir/typing/memory.ts";
 import type { Value } from "../../ir/value.ts";
 import { parseAlignment } from "./attributes.ts";
 import { acceptOperandComma, checked, parseFlags, refuse } from "./instruction.ts";
@@ -119,7 +119,7 @@ export function parseGep(p: Parser): Instruction {
   const pointer = parseTypedValue(p);
   const indices: Value[] = [];
   while (acceptOperandComma(p)) indices.push(parseTypedValue(p));
-  refuse(p, info, gepFault(elementType, pointer, indices));
+  refuse(p, info, gepViolation(elementType, pointer, indices));
   const rest = indices.length < 2 ? null : indices.length === 2 ? indices[1] : indices.slice(1);
   return new Instruction(
     info,

@@ -13,7 +13,7 @@ import { FLOAT_PREDICATES, type Flag, INT_PREDICATES, OPCODES, type OpcodeInfo }
 import { type IntegerType, i1, i32, isScalar, labelType, ptr, type Type, voidType } from "../../ir/types.ts";
 import { canCast, isPlainOperation } from "../../ir/typing/computing.ts";
 import { isPlainArgument, isPlainCondition, isPlainPhi, isPlainReturn } from "../../ir/typing/control.ts";
-import { gepFault, isPlainAccess, isPlainAlloca, isPlainGep } from "../../ir/typing/memory.ts";
+import { gepViolation, isPlainAccess, isPlainAlloca, isPlainGep } from "../../ir/typing/memory.ts";
 import type { Value } from "../../ir/value.ts";
 import { finishStatement, parseAttachments, parseDebugRecords } from "./body.ts";
 import { FLOAT_PART } from "./characters.ts";
@@ -247,7 +247,7 @@ export class QuickParser extends QuickMetadataParser {
       if (next === null) return null;
       indices.push(next);
     }
-    if (gepFault(elementType, pointer, indices) !== undefined) return null;
+    if (gepViolation(elementType, pointer, indices) !== undefined) return null;
     return Instruction.of(OPCODES.getelementptr, ptr, [pointer, ...indices], elementType, this.bits);
   }
 

@@ -5,21 +5,21 @@ import { functionType } from "../../ir/compound-types.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import { findIntrinsic, signatureFault } from "../../ir/intrinsics/index.ts";
+import { findIntrinsic, signatureViolation } from "../../ir/intrinsics/index.ts";
 import type { FunctionType, Type } from "../../ir/types.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import { isTargetIntrinsicName } from "../../versions/upgrade/intrinsics.ts";
 import { findChange, needsNewCalls, withoutRemoved } from "../../versions/upgrade/old-intrinsics.ts";
 import type { Checker } from "../checker.ts";
-import type { Fault } from "../fault.ts";
 import { isFoldable } from "../queries/constants.ts";
+import type { Violation } from "../violation.ts";
 import { type CallRule, findRule } from "./rules.ts";
 
 /** What is worked out once for each intrinsic that a module calls. */
 export interface IntrinsicFacts {
   /** Undefined for an older signature, whose calls LLVM rewrites before it checks them. */
   readonly type: FunctionType | undefined;
-  readonly fault: Fault;
+  readonly violation: Violation;
   readonly immediates: readonly number[];
   readonly rule: CallRule | undefined;
 }
@@ -31,16 +31,21 @@ function learn({ name, functionType: type, attributes }: IRFunction): IntrinsicF
   const intrinsic = findIntrinsic(name);
   if (intrinsic === undefined) {
     const immediates = attributes.params.flatMap((set, index) => (set.has("immarg") ? [index] : []));
-    return { type, fault: undefined, immediates, rule: findRule(name.slice("llvm.".length), false) };
+    return { type, violation: undefined, immediates, rule: findRule(name.slice("llvm.".length), false) };
   }
   if (needsNewCalls(name, type)) {
     const change = findChange(name, type);
     const added = change?.added?.(type.params.length).map((value): Type => value.type) ?? [];
     const current = change && functionType(type.returns, [...withoutRemoved(change, type.params), ...added]);
-    return { type: undefined, fault: current && signatureFault(intrinsic, current), immediates: [], rule: undefined };
+    return {
+      type: undefined,
+      violation: current && signatureViolation(intrinsic, current),
+      immediates: [],
+      rule: undefined,
+    };
   }
-  const fault = signatureFault(intrinsic, type);
-  return { type, fault, immediates: intrinsic.immediates, rule: findRule(intrinsic.name, true) };
+  const violation = signatureViolation(intrinsic, type);
+  return { type, violation, immediates: intrinsic.immediates, rule: findRule(intrinsic.name, true) };
 }
 
 /** What is known of a callee whose name starts with `llvm.`. */
@@ -59,17 +64,17 @@ function isOutsideRange(argument: Value, own: AttributeSet, declared: AttributeS
   return fromLower(argument.signed) >= fromLower(range.upper);
 }
 
-function placeFault(call: Instruction, { name }: IRFunction): Fault {
+function placeViolation(call: Instruction, { name }: IRFunction): Violation {
   if (call.opcode === "invoke") return !CAN_UNWIND.test(name) && "it cannot be invoked; use call";
   return call.opcode === "callbr" && name !== "llvm.amdgcn.kill" && "it cannot be the callee of a callbr";
 }
 
-function argumentFault(
+function argumentViolation(
   call: Instruction,
   args: readonly Value[],
   { immediates }: IntrinsicFacts,
   callee: IRFunction,
-): Fault {
+): Violation {
   const computed = immediates.find((index) => !isLiteral(args[index]) && !isFoldable(args[index]));
   if (computed !== undefined) return `argument ${computed + 1} must be a literal constant`;
   const outside = immediates.find((index) =>
@@ -86,15 +91,15 @@ function argumentFault(
 
 export function checkIntrinsicCall(checker: Checker, call: Instruction, callee: IRFunction, caller: IRFunction): void {
   const facts = factsOf(checker, callee);
-  checker.error(call, facts.fault);
-  if (facts.type === undefined || facts.fault) return;
+  checker.error(call, facts.violation);
+  if (facts.type === undefined || facts.violation) return;
   const { args } = call;
   const isRuleReady = (): boolean => facts.immediates.every((index) => isLiteral(args[index]));
-  const fault =
+  const violation =
     (call.functionType !== facts.type && `it is declared as ${facts.type}, but called as ${call.functionType}`) ||
     (args.length < facts.type.params.length && "it has too few arguments") ||
-    placeFault(call, callee) ||
-    argumentFault(call, args, facts, callee) ||
+    placeViolation(call, callee) ||
+    argumentViolation(call, args, facts, callee) ||
     (facts.rule !== undefined && isRuleReady() && facts.rule({ checker, call, args, caller }));
-  if (fault) checker.error(call, `${checker.name(callee)}: ${fault}`);
+  if (violation) checker.error(call, `${checker.name(callee)}: ${violation}`);
 }

@@ -3,12 +3,12 @@
 import { type PackedValue, unpackPair } from "../../ir/attribute-codecs.ts";
 import { FLOAT_PREDICATES, INT_PREDICATES, type Opcode } from "../../ir/opcodes.ts";
 import { i1, scalarOf, type Type } from "../../ir/types.ts";
-import { castFault } from "../../ir/typing/computing.ts";
+import { castViolation } from "../../ir/typing/computing.ts";
 import { shapedLike } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
-import type { Fault } from "../fault.ts";
 import { signedOf, unsignedOf } from "../queries/constants.ts";
 import { metadataIn } from "../queries/metadata.ts";
+import type { Violation } from "../violation.ts";
 import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
 
 const STATIC_ROUNDING = ["tonearest", "tonearestaway", "downward", "upward", "towardzero"].map((it) => `round.${it}`);
@@ -32,24 +32,25 @@ export function between(index: number, least: number, most: number): CallRule {
   };
 }
 
-function choiceFault(args: readonly Value[], index: number, choices: readonly string[]): Fault {
+function choiceViolation(args: readonly Value[], index: number, choices: readonly string[]): Violation {
   return (
     !choices.includes(metadataIn(args[index]) as string) && `argument ${index + 1} must be one of ${choices.join(", ")}`
   );
 }
 
-function sameLanes({ call, args }: IntrinsicCall): Fault {
+function sameLanes({ call, args }: IntrinsicCall): Violation {
   return (
     shapedLike(call.type, i1) !== shapedLike(args[0].type, i1) && "its operand and result must have the same lanes"
   );
 }
 
 /** A constrained intrinsic ends in its exception behaviour, and may have a predicate or rounding mode before that. */
-function constrained({ call, args }: IntrinsicCall): Fault {
+function constrained({ call, args }: IntrinsicCall): Violation {
   const last = args.length - 1;
   const before = scalarOf(call.type) === i1 && last === 3 ? COMPARISONS : ROUNDING;
   return (
-    (args[last - 1].kind === "metadata" && choiceFault(args, last - 1, before)) || choiceFault(args, last, EXCEPTIONS)
+    (args[last - 1].kind === "metadata" && choiceViolation(args, last - 1, before)) ||
+    choiceViolation(args, last, EXCEPTIONS)
   );
 }
 
@@ -73,33 +74,35 @@ function leastLanes({ call, caller }: IntrinsicCall): number {
 }
 
 /** A negative index counts from the end of the first vector. */
-export function signedSplice(call: IntrinsicCall): Fault {
+export function signedSplice(call: IntrinsicCall): Violation {
   return between(2, -leastLanes(call), leastLanes(call) - 1)(call);
 }
 
-function subvectorFault(whole: Type, part: Type, index: number): Fault {
+function subvectorViolation(whole: Type, part: Type, index: number): Violation {
   if (scalarOf(whole) !== scalarOf(part)) return "both vectors must have the same element type";
   if (index % lanesOf(part) !== 0) return `the index must be a multiple of ${lanesOf(part)}`;
   const overruns = isScalableVector(whole) === isScalableVector(part) && index + lanesOf(part) > lanesOf(whole);
   return overruns && `the subvector reaches past the end of ${whole}`;
 }
 
-function matrixFault(type: Type, rowCount: Value, columnCount: Value): Fault {
+function matrixViolation(type: Type, rowCount: Value, columnCount: Value): Violation {
   const [rows, columns] = [unsignedOf(rowCount), unsignedOf(columnCount)];
   if (widthOf(type) === 0) return "a matrix holds integers or floats";
   return lanesOf(type) !== rows * columns && `${type} does not hold a matrix of ${rows} by ${columns}`;
 }
 
-function strideFault(stride: Value, rows: Value): Fault {
+function strideViolation(stride: Value, rows: Value): Violation {
   if (widthOf(stride.type) > 64) return "the stride can have at most 64 bits";
   return unsignedOf(stride) < unsignedOf(rows) && "the stride must be at least the number of rows";
 }
 
-function matrixProduct({ call, args: [left, right, rows, inner, columns] }: IntrinsicCall): Fault {
+function matrixProduct({ call, args: [left, right, rows, inner, columns] }: IntrinsicCall): Violation {
   const isUniform = [left, right].every(({ type }) => scalarOf(type) === scalarOf(call.type));
-  const shapeFault = matrixFault(left.type, rows, inner) || matrixFault(right.type, inner, columns);
+  const shapeViolation = matrixViolation(left.type, rows, inner) || matrixViolation(right.type, inner, columns);
   return (
-    shapeFault || matrixFault(call.type, rows, columns) || (!isUniform && "the matrices must have one element type")
+    shapeViolation ||
+    matrixViolation(call.type, rows, columns) ||
+    (!isUniform && "the matrices must have one element type")
   );
 }
 
@@ -110,7 +113,7 @@ export const NUMERIC_RULES: RuleTable = [
   [/^s(mul|div)\.fix(\.sat)?$/, fixedPointScale(true)],
   [/^u(mul|div)\.fix(\.sat)?$/, fixedPointScale(false)],
   [/^(vp\.)?is\.fpclass$/, between(1, 0, 1023)],
-  [/^fptrunc\.round$/, ({ args }) => choiceFault(args, 1, STATIC_ROUNDING)],
+  [/^fptrunc\.round$/, ({ args }) => choiceViolation(args, 1, STATIC_ROUNDING)],
   [/^experimental\.constrained\.\w+$/, constrained],
   [
     /^experimental\.constrained\.ll?(round|rint)$/,
@@ -119,17 +122,17 @@ export const NUMERIC_RULES: RuleTable = [
   ...CASTS.map((cast): RuleTable[number] => [
     // The constrained trunc is the float's, which rounds, and not the cast.
     new RegExp(`^(vp${cast === "trunc" ? "" : "|experimental\\.constrained"})\\.${cast}$`),
-    ({ call, args }) => castFault(cast, args[0].type, call.type),
+    ({ call, args }) => castViolation(cast, args[0].type, call.type),
   ]),
   [/^vector\.reduce\.f/, reduces("float")],
   [/^vector\.reduce\.[^f]/, reduces("integer")],
-  [/^vp\.fcmp$/, ({ args }) => choiceFault(args, 2, COMPARISONS)],
-  [/^vp\.icmp$/, ({ args }) => choiceFault(args, 2, INT_PREDICATES)],
+  [/^vp\.fcmp$/, ({ args }) => choiceViolation(args, 2, COMPARISONS)],
+  [/^vp\.icmp$/, ({ args }) => choiceViolation(args, 2, INT_PREDICATES)],
   [/^experimental\.vp\.splice$/, signedSplice],
   [/^vector\.splice\.left$/, (it) => between(2, 0, leastLanes(it) - 1)(it)],
   [/^vector\.splice\.right$/, (it) => between(2, 0, leastLanes(it))(it)],
-  [/^vector\.insert$/, ({ args }) => subvectorFault(args[0].type, args[1].type, unsignedOf(args[2]))],
-  [/^vector\.extract$/, ({ call, args }) => subvectorFault(args[0].type, call.type, unsignedOf(args[1]))],
+  [/^vector\.insert$/, ({ args }) => subvectorViolation(args[0].type, args[1].type, unsignedOf(args[2]))],
+  [/^vector\.extract$/, ({ call, args }) => subvectorViolation(args[0].type, call.type, unsignedOf(args[1]))],
   [
     /^vector\.partial\.reduce\.f?add$/,
     ({ args }) =>
@@ -150,13 +153,13 @@ export const NUMERIC_RULES: RuleTable = [
       "it takes two vectors of one integer type, the second of fixed length",
   ],
   [/^matrix\.multiply$/, matrixProduct],
-  [/^matrix\.transpose$/, ({ call, args }) => matrixFault(call.type, args[1], args[2])],
+  [/^matrix\.transpose$/, ({ call, args }) => matrixViolation(call.type, args[1], args[2])],
   [
     /^matrix\.column\.major\.load$/,
-    ({ call, args }) => matrixFault(call.type, args[3], args[4]) || strideFault(args[1], args[3]),
+    ({ call, args }) => matrixViolation(call.type, args[3], args[4]) || strideViolation(args[1], args[3]),
   ],
   [
     /^matrix\.column\.major\.store$/,
-    ({ args }) => matrixFault(args[0].type, args[4], args[5]) || strideFault(args[2], args[4]),
+    ({ args }) => matrixViolation(args[0].type, args[4], args[5]) || strideViolation(args[2], args[4]),
   ],
 ];

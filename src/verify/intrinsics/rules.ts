@@ -4,7 +4,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
-import type { Fault } from "../fault.ts";
+import type { Violation } from "../violation.ts";
 import { NUMERIC_RULES, signedSplice } from "./numeric.ts";
 import { needsElementType, RUNTIME_RULES } from "./runtime.ts";
 import { STATEPOINT_RULES } from "./statepoints.ts";
@@ -17,7 +17,7 @@ export interface IntrinsicCall {
   readonly caller: IRFunction;
 }
 
-export type CallRule = (call: IntrinsicCall) => Fault;
+export type CallRule = (call: IntrinsicCall) => Violation;
 
 /** Each row has a pattern for names, without `llvm.` and suffixes, and a rule for their calls. */
 export type RuleTable = readonly (readonly [names: RegExp, rule: CallRule])[];
@@ -35,5 +35,5 @@ export function findRule(name: string, isListed: boolean): CallRule | undefined 
     ([names]) => names.test(name),
   );
   if (rules.length === 0) return undefined;
-  return (call) => rules.reduce<Fault>((fault, [, rule]) => fault || rule(call), undefined);
+  return (call) => rules.reduce<Violation>((violation, [, rule]) => violation || rule(call), undefined);
 }

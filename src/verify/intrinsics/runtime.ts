@@ -15,11 +15,11 @@ import { i1, scalarOf } from "../../ir/types.ts";
 import { shapedLike } from "../../ir/typing/operands.ts";
 import { usesOf } from "../../ir/uses.ts";
 import { Constant, type Value } from "../../ir/value.ts";
-import { scopeListFault } from "../attachments.ts";
-import { type Fault, plural } from "../fault.ts";
-import { addressWidthFault } from "../instructions.ts";
+import { scopeListViolation } from "../attachments.ts";
+import { addressWidthViolation } from "../instructions.ts";
 import { isPowerOfTwo, signedOf, unsignedOf } from "../queries/constants.ts";
 import { metadataIn } from "../queries/metadata.ts";
+import { plural, type Violation } from "../violation.ts";
 import { between } from "./numeric.ts";
 import type { CallRule, IntrinsicCall, RuleTable } from "./rules.ts";
 
@@ -30,7 +30,7 @@ export function needsElementType(index: number): CallRule {
   return ({ call }) => !call.attributes.param(index).has("elementtype") && `argument ${index + 1} needs elementtype`;
 }
 
-function assumptionFault({ tag, operands }: OperandBundle): Fault {
+function assumptionViolation({ tag, operands }: OperandBundle): Violation {
   const kinds = operands.map(({ type }) => type.kind).join(" ");
   const needs = (what: string): string => `the "${tag}" bundle takes ${what}`;
   if (tag === "ignore") return undefined;
@@ -47,13 +47,13 @@ function assumptionFault({ tag, operands }: OperandBundle): Fault {
   return operands.length > (info.on.function ? 0 : 2) && needs("no operands");
 }
 
-function assume({ call, args }: IntrinsicCall): Fault {
+function assume({ call, args }: IntrinsicCall): Violation {
   const { bundles } = call;
   if (bundles.length > 0 && unsignedOf(args[0]) !== 1) return "with operand bundles, the condition must be true";
-  return bundles.map(assumptionFault).find(Boolean);
+  return bundles.map(assumptionViolation).find(Boolean);
 }
 
-function atomicBlock({ call, args }: IntrinsicCall): Fault {
+function atomicBlock({ call, args }: IntrinsicCall): Violation {
   const size = unsignedOf(args[3]);
   if (!isPowerOfTwo(size)) return "the element size must be a power of two";
   const weak = args.findIndex(
@@ -62,13 +62,13 @@ function atomicBlock({ call, args }: IntrinsicCall): Fault {
   return weak >= 0 && `argument ${weak + 1} needs an align attribute of at least ${size}`;
 }
 
-function pointerMask({ checker, args: [{ type }, mask] }: IntrinsicCall): Fault {
+function pointerMask({ checker, args: [{ type }, mask] }: IntrinsicCall): Violation {
   if (scalarOf(type).kind !== "pointer") return "it masks a pointer or a vector of them";
   if (shapedLike(type, i1) !== shapedLike(mask.type, i1)) return "the mask must have the same lanes as the pointer";
-  return addressWidthFault(checker, type, mask.type);
+  return addressWidthViolation(checker, type, mask.type);
 }
 
-function gcRoot({ args }: IntrinsicCall): Fault {
+function gcRoot({ args }: IntrinsicCall): Violation {
   const root = stripPointerCasts(args[0]);
   if (!isInstruction(root, "alloca") || !(args[1] instanceof Constant)) return "it takes an alloca and a constant";
   return (
@@ -78,7 +78,7 @@ function gcRoot({ args }: IntrinsicCall): Fault {
   );
 }
 
-function localEscape({ call, args }: IntrinsicCall): Fault {
+function localEscape({ call, args }: IntrinsicCall): Violation {
   if (!isInEntry(call)) return "it must be in the entry block";
   const isStatic = (pointer: Value): boolean => {
     const alloca = stripPointerCasts(pointer);
@@ -89,7 +89,7 @@ function localEscape({ call, args }: IntrinsicCall): Fault {
   );
 }
 
-function localRecover({ checker, args }: IntrinsicCall): Fault {
+function localRecover({ checker, args }: IntrinsicCall): Violation {
   const owner = stripPointerCasts(args[0]);
   if (!(owner instanceof IRFunction) || owner.isDeclaration) return "it needs a function that is defined here";
   if (owner.released) return undefined;
@@ -104,20 +104,20 @@ function escapeCount(entry: Block): number {
   return entry.instructions.find((at) => callsIntrinsic(at, "localescape"))?.site.argumentCount ?? 0;
 }
 
-function deoptimize({ call, caller }: IntrinsicCall): Fault {
+function deoptimize({ call, caller }: IntrinsicCall): Violation {
   if (call.type !== caller.functionType.returns) return "its result must have the type of its caller's";
   const returnsIt = isInstruction(call.next, "ret") && (call.next.first ?? call) === call;
   return !returnsIt && "it must be followed by a ret of its result";
 }
 
-function coroutineId({ args }: IntrinsicCall): Fault {
+function coroutineId({ args }: IntrinsicCall): Violation {
   const info = stripPointerCasts(args[3]);
   if (isZero(info)) return undefined;
   const isTable = info instanceof GlobalVariable && info.constant && info.initializer?.kind === "aggregate";
   return !isTable && "argument 4 must be null, or a constant global that is a struct or an array";
 }
 
-function preallocatedSetup({ call, args }: IntrinsicCall): Fault {
+function preallocatedSetup({ call, args }: IntrinsicCall): Violation {
   const count = unsignedOf(args[0]);
   let calls = 0;
   for (const { user } of usesOf(call)) {
@@ -137,7 +137,7 @@ function preallocatedSetup({ call, args }: IntrinsicCall): Fault {
   return undefined;
 }
 
-function callBrLandingPad({ call, args: [branch] }: IntrinsicCall): Fault {
+function callBrLandingPad({ call, args: [branch] }: IntrinsicCall): Violation {
   if (!isInstruction(branch, "callbr") || call.previous !== undefined)
     return "it takes a callbr, and must start its block";
   const block = call.block as Block;
@@ -145,14 +145,14 @@ function callBrLandingPad({ call, args: [branch] }: IntrinsicCall): Fault {
   return !isTarget && "its block must be an indirect target of that callbr, and of nothing else";
 }
 
-function scopeDeclaration({ args }: IntrinsicCall): Fault {
+function scopeDeclaration({ args }: IntrinsicCall): Violation {
   const list = metadataIn(args[0]);
   if (!isNode(list) || list.fields.length !== 1) return "it takes a list of one scope";
-  const fault = scopeListFault(list);
-  return fault && `its argument ${fault}`;
+  const violation = scopeListViolation(list);
+  return violation && `its argument ${violation}`;
 }
 
-function convergenceEntry({ call, caller }: IntrinsicCall): Fault {
+function convergenceEntry({ call, caller }: IntrinsicCall): Violation {
   const isValid = isInEntry(call) && caller.attributes.function.has("convergent");
   return !isValid && "it must be in the entry block of a convergent function";
 }

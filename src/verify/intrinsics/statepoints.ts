@@ -6,8 +6,8 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { type FunctionType, scalarOf, type Type } from "../../ir/types.ts";
 import { usesOf } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
-import type { Fault } from "../fault.ts";
 import { signedOf, unsignedOf } from "../queries/constants.ts";
+import type { Violation } from "../violation.ts";
 import type { IntrinsicCall, RuleTable } from "./rules.ts";
 
 /** The id, the bytes to patch, the callee, the number of its arguments, and flags. */
@@ -23,7 +23,7 @@ function wrappedType(statepoint: Instruction): FunctionType | undefined {
   return type?.kind === "function" ? type : undefined;
 }
 
-function statepoint({ call, args }: IntrinsicCall): Fault {
+function statepoint({ call, args }: IntrinsicCall): Violation {
   const wrapped = wrappedType(call);
   if (wrapped === undefined) return "its callee needs an elementtype attribute with a function type";
   if (signedOf(args[1]) < 0) return "the number of bytes to patch cannot be negative";
@@ -45,7 +45,7 @@ function statepoint({ call, args }: IntrinsicCall): Fault {
   );
 }
 
-function result({ call, args: [token] }: IntrinsicCall): Fault {
+function result({ call, args: [token] }: IntrinsicCall): Violation {
   if (isUndefined(token)) return undefined;
   if (!isStatepoint(token)) return "it takes the token of a statepoint";
   const returns = wrappedType(token)?.returns ?? call.type;
@@ -59,7 +59,7 @@ function statepointOf(token: Value): Value | undefined {
   return sources.length === 1 ? sources[0].last : undefined;
 }
 
-function relocate({ call, args: [token, base, derived] }: IntrinsicCall): Fault {
+function relocate({ call, args: [token, base, derived] }: IntrinsicCall): Violation {
   const pointer = scalarOf(call.type);
   if (pointer.kind !== "pointer") return "it gives a pointer or a vector of them";
   if (isUndefined(token)) return undefined;

@@ -1,4 +1,5 @@
 // The registers that `locate` names must be those that LLVM's back end uses for Clang's call.
+
 import { expect, test } from "vitest";
 import { classify } from "../../../src/abi/classify.ts";
 import { Module } from "../../../src/build/module.ts";
@@ -8,6 +9,7 @@ import { getTarget } from "../../../src/target/target.ts";
 import { callsOf, clangArguments } from "../../support/abi-oracle.ts";
 import { PrototypeGenerator } from "../../support/abi-prototypes.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 const COUNT = Number(process.env.LOCATION_SAMPLES ?? 60);
@@ -51,7 +53,7 @@ test.each(MODELLED)("registers on %s", (name) => {
 
   const flags = ["-mllvm", "-stop-after=finalize-isel", "-mllvm", "-fast-isel=false", "-fno-global-isel"];
   const input = generator.source + callsOf(samples);
-  const machineIr = tool("clang-22", clangArguments(target, flags), { input }).stdout;
+  const machineIr = tool(llvmTool("clang"), clangArguments(target, flags), { input }).stdout;
   const calls = new Map(
     [...machineIr.matchAll(/^ {4}\S.*?@"?[^ f]*(f\d+)\b(.*csr_.*|.*CustomRegMask.*)$/gm)].map((m) => [m[1], m[2]]),
   );
@@ -86,7 +88,7 @@ test.each(MODELLED)("stack offsets on %s", (name) => {
     library.define(callee, (b) => b.unreachable());
   }
   const flags = ["-O0", "-stop-after=finalize-isel", "-fast-isel=false", "-global-isel=false"];
-  const bodies = tool("llc-22", flags, { input: String(library.module) })
+  const bodies = tool(llvmTool("llc"), flags, { input: String(library.module) })
     .stdout.split(/^name: +/m)
     .slice(1);
 

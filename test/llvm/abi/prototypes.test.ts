@@ -5,6 +5,7 @@ import { getTarget } from "../../../src/target/target.ts";
 import { compareBatch, differences, variantsOf } from "../../support/abi-oracle.ts";
 import type { Sample } from "../../support/abi-prototypes.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tryTool } from "../../support/tools.ts";
 
 const folder = new URL("../../fixtures/abi-cases/", import.meta.url);
@@ -22,7 +23,7 @@ const headers = readdirSync(folder).map((file, index) => {
 function acceptedHeaders(target: string) {
   const input = headers.map(({ file, text }) => `# 1 "${file}"\n${text}`).join("\n");
   const flags = ["-fsyntax-only", "-w", "-ferror-limit=0", "-x", "c", "-"];
-  const { stderr } = tryTool("clang-22", [`--target=${target}`, ...flags], { input });
+  const { stderr } = tryTool(llvmTool("clang"), [`--target=${target}`, ...flags], { input });
   return headers.filter(({ file }) => !stderr.includes(`${file}:`));
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MACHINES, PROGRAM } from "../../support/call-machines.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { libraryFor } from "../../support/with-c.ts";
 
@@ -40,9 +41,9 @@ test.each(["x86_64-w64-windows-gnu", "x86_64-pc-windows-msvc"])("C calls back in
   const { gcc, runtime = "", link, run } = MACHINES[target];
   writeFileSync(join(cwd, "ours.ll"), String(lib.module));
   writeFileSync(join(cwd, "peer.c"), PEER + runtime);
-  tool("clang-22", [`--target=${target}`, "-w", "-c", "ours.ll", "-o", "ours.o"], { cwd });
+  tool(llvmTool("clang"), [`--target=${target}`, "-w", "-c", "ours.ll", "-o", "ours.o"], { cwd });
   if (link) {
-    tool("clang-22", [`--target=${target}`, "-w", "-c", "peer.c", "-o", "peer.o"], { cwd });
+    tool(llvmTool("clang"), [`--target=${target}`, "-w", "-c", "peer.c", "-o", "peer.o"], { cwd });
     const [linker, ...args] = link(["ours.o", "peer.o"]);
     tool(linker, args, { cwd });
   } else tool(`${gcc}gcc`, ["-w", "peer.c", "ours.o", "-o", PROGRAM], { cwd });

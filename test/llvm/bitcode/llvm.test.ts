@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { i32, namedStruct, parseModule, writeBitcode } from "irsmith";
 import { expect, test } from "vitest";
 import { compiledPrograms } from "../../support/compiled-programs.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { textFixtures } from "../../support/text-fixtures.ts";
 import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
@@ -66,8 +67,8 @@ test.each([
   ["clang++-16", "features.cpp", "-std=c++20", "-O0"],
   ["clang++-16", "features.cpp", "-std=c++20", "-O2"],
   ["clang++-19", "features.cpp", "-std=c++20", "-O2", "--target=x86_64-pc-windows-msvc"],
-  ["clang++-22", "features.cpp", "-std=c++20", "-O2", "--target=arm64-apple-macosx13"],
-  ["clang-22", "features.c", "-O2", "-flto=thin"],
+  [llvmTool("clang++"), "features.cpp", "-std=c++20", "-O2", "--target=arm64-apple-macosx13"],
+  [llvmTool("clang"), "features.c", "-O2", "-flto=thin"],
   ["rustc", "features.rs", "--crate-type=lib", "--emit=llvm-bc"],
 ])("bitcode from %s %s %s %s is read as LLVM 22 reads it", (compiler, file, ...options) => {
   const path = fileURLToPath(new URL(`../../fixtures/programs/${file}`, import.meta.url));
@@ -75,7 +76,7 @@ test.each([
   expectReadAsLlvm(tool(compiler, [...options, ...output, "-g", "-o", "-", path]).bytes);
 });
 
-test("repeated names are settled as in text", () => {
+test("repeated names are resolved as in text", () => {
   const module = parseModule(
     "%a = type { i8 }\n@x = global %a zeroinitializer\ndefine i8 @f(i8 %p, i8 %q) { ret i8 %q }",
   );
@@ -88,8 +89,8 @@ test("link-time optimisation takes our bitcode, which has no symbol table", () =
   const cwd = scratchFolder();
   const source =
     "int main(int n, char **v) { static void *to[] = {&&a, &&b}; goto *to[n]; a: return 1; b: return 42; }";
-  const text = tool("clang-22", ["-g", "-S", "-emit-llvm", "-xc", "-", "-o-"], { input: source }).stdout;
+  const text = tool(llvmTool("clang"), ["-g", "-S", "-emit-llvm", "-xc", "-", "-o-"], { input: source }).stdout;
   writeFileSync(join(cwd, "main.o"), writeBitcode(parseModule(text)));
-  tool("clang-22", ["-flto", "-fuse-ld=lld", "main.o", "-o", "main"], { cwd });
+  tool(llvmTool("clang"), ["-flto", "-fuse-ld=lld", "main.o", "-o", "main"], { cwd });
   expect(tryTool(join(cwd, "main"), []).status).toBe(42);
 });

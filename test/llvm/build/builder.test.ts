@@ -22,6 +22,7 @@ import { run } from "irsmith/run";
 import { expect, test } from "vitest";
 import { OPCODES } from "../../../src/ir/opcodes.ts";
 import { everyInstruction } from "../../support/every-instruction.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { randomPrograms } from "../../support/random-programs.ts";
 import { canonical, tool } from "../../support/tools.ts";
 
@@ -72,6 +73,6 @@ test.each(targetNames.filter((name) => !name.startsWith("spir")))("sizes and off
   ]);
   for (const [index, address] of addresses.entries())
     module.variable(`v${index}`, i64, { initializer: b.ptrtoint(address, i64) });
-  const folded = tool("opt-22", ["-S", "-passes=globalopt"], { input: String(module) }).stdout;
+  const folded = tool(llvmTool("opt"), ["-S", "-passes=globalopt"], { input: String(module) }).stdout;
   expect([...folded.matchAll(/global i64 (\d+)/g)].map(([, size]) => Number(size))).toEqual(expected);
 });

@@ -1,4 +1,5 @@
 // Exceptions against C++ and C, stack sharing, generators' frames, and garbage collectors.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -16,6 +17,7 @@ import {
   UnsupportedError,
 } from "../../../src/index.ts";
 import { build, optimize, run } from "../../../src/run.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { linkMsvc, runOnWine } from "../../support/wine.ts";
 
@@ -27,11 +29,11 @@ function runWithCpp(module: Module, cpp: string) {
   const folder = scratchFolder();
   const objects = Object.entries({ "ours.ll": String(module), "theirs.cpp": cpp }).map(([name, text]) => {
     writeFileSync(join(folder, name), text);
-    tool("clang-22", [`--target=${module.triple}`, "-O1", "-c", name, "-o", `${name}.o`], { cwd: folder });
+    tool(llvmTool("clang"), [`--target=${module.triple}`, "-O1", "-c", name, "-o", `${name}.o`], { cwd: folder });
     return join(folder, `${name}.o`);
   });
   if (module.target?.objectFormat === "coff") return runOnWine(linkMsvc(objects, folder));
-  tool("clang++-22", [...objects, "-o", join(folder, "program")]);
+  tool(llvmTool("clang++"), [...objects, "-o", join(folder, "program")]);
   return tryTool(join(folder, "program"), []);
 }
 
@@ -95,7 +97,7 @@ test.each([MSVC, "i686-pc-windows-msvc", "aarch64-pc-windows-msvc"])(
     const module = new Module("m", { target });
     module.define("f", {}, (b) => b.throw(ptr.null()));
     const options = [`--target=${target}`, "-S", "-emit-llvm", "-xc++", "-o-", "-"];
-    const clangs = parseModule(tool("clang-22", options, { input: "void f(void *p) { throw p; }" }).stdout);
+    const clangs = parseModule(tool(llvmTool("clang"), options, { input: "void f(void *p) { throw p; }" }).stdout);
     const flat = (value) => value.operands?.flatMap(flat) ?? [value.name ?? value.signed ?? String(value.type)];
     const tables = ({ variables }: Module) =>
       new Map(variables.filter((it) => it.initializer).map((it) => [it.name, [it.section, ...flat(it.initializer)]]));

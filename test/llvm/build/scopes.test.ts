@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { assertValid, type Module } from "../../../src/index.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { expectedTrace, randomScopeProgram, scopeModule } from "../../support/random-scopes.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { linkMsvc, runOnWine } from "../../support/wine.ts";
@@ -10,7 +11,7 @@ function compile(module: Module, level: number, folder: string): string {
   assertValid(module);
   const [source, object] = [join(folder, "program.ll"), join(folder, "program.o")];
   writeFileSync(source, String(module));
-  tool("clang-22", [
+  tool(llvmTool("clang"), [
     `--target=${module.triple}`,
     `-O${level}`,
     "-fverify-intermediate-code",
@@ -28,7 +29,8 @@ function linkWith(compiler: string, object: string, output: string, ...options: 
 }
 
 const PLATFORMS: Record<string, (object: string, folder: string) => string> = {
-  "x86_64-linux-gnu": (object, folder) => tool(linkWith("clang++-22", object, join(folder, "program")), []).stdout,
+  "x86_64-linux-gnu": (object, folder) =>
+    tool(linkWith(llvmTool("clang++"), object, join(folder, "program")), []).stdout,
   "x86_64-pc-windows-msvc": (object, folder) => runOnWine(linkMsvc([object], folder)).stdout,
   "x86_64-w64-windows-gnu": (object, folder) =>
     runOnWine(linkWith("x86_64-w64-mingw32-g++", object, join(folder, "program.exe"), "-static")).stdout,

@@ -2,6 +2,7 @@ import { type Builder, DebugInfo, i64, Module, ptr, type Value, verify } from "i
 import { builtins, type CLibrary, importC } from "irsmith/c";
 import { expect, test } from "vitest";
 import { bodiesOf, clangIR } from "../../support/builtin-ir.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 const HEADER = `
@@ -95,8 +96,8 @@ function theirIR(): string {
 
 /** The instructions and relocations of the object file. Type numbers depend on the order of the debug info. */
 function disassembly(ir: string): string {
-  const object = tool("clang-22", ["--target=bpfel", "-O2", "-c", "-xir", "-", "-o-"], { input: ir }).bytes;
-  const { stdout } = tool("llvm-objdump-22", ["-dr", "--no-show-raw-insn", "-"], { input: object });
+  const object = tool(llvmTool("clang"), ["--target=bpfel", "-O2", "-c", "-xir", "-", "-o-"], { input: ir }).bytes;
+  const { stdout } = tool(llvmTool("llvm-objdump"), ["-dr", "--no-show-raw-insn", "-"], { input: object });
   return stdout
     .replace(/> \[\d+\]/g, ">")
     .replace(/<anon \d+>/g, "<anon>")

@@ -1,15 +1,17 @@
 // What the builtins with no result to compare make LLVM do.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { i32, i64, i128, Module, ptr } from "irsmith";
 import { builtins, importC } from "irsmith/c";
 import { expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 function link(module: Module, flags: string[]): string {
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "main.ll"), module.toString());
-  tool("clang-22", [...flags, "main.ll"], { cwd });
+  tool(llvmTool("clang"), [...flags, "main.ll"], { cwd });
   return join(cwd, "a.out");
 }
 
@@ -22,7 +24,7 @@ test.each(["x86_64-linux-gnu", "x86_64-apple-macosx", "aarch64-linux-gnu", "arm6
       builtins.xray_typedevent(b, 7, "hi", 2);
       b.ret();
     });
-    const assembly = tool("llc-22", [], { input: module.toString() }).stdout;
+    const assembly = tool(llvmTool("llc"), [], { input: module.toString() }).stdout;
     for (const text of ["__xray_CustomEvent", "__xray_TypedEvent", "xray_instr_map"]) expect(assembly).toContain(text);
   },
 );
@@ -35,7 +37,7 @@ test("separate storage lets the optimiser drop a reload", () => {
     b.store(i32.const(2), second);
     b.ret(b.load(i32, first));
   });
-  expect(tool("opt-22", ["-O2", "-S"], { input: module.toString() }).stdout).toContain("ret i32 1");
+  expect(tool(llvmTool("opt"), ["-O2", "-S"], { input: module.toString() }).stdout).toContain("ret i32 1");
 });
 
 test("stack space, frames, object sizes and traps execute", () => {

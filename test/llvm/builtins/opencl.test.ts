@@ -4,6 +4,7 @@ import { i32, Module, ptr, verify } from "irsmith";
 import { builtins, c, importC, type OpenCLPipe, type OpenCLTypeName, openclType } from "irsmith/c";
 import { expect, test } from "vitest";
 import { bodiesOf, clangIR } from "../../support/builtin-ir.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const FIXTURES = join(import.meta.dirname, "../../fixtures/builtins");
@@ -92,7 +93,7 @@ test("pipe calls run against a C mock", () => {
   });
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "main.ll"), module.toString());
-  tool("clang-22", ["main.ll", join(FIXTURES, "pipe-mock.c")], { cwd });
+  tool(llvmTool("clang"), ["main.ll", join(FIXTURES, "pipe-mock.c")], { cwd });
   expect(tool(join(cwd, "a.out"), []).stdout).toBe(
     "write 16 8\nwrite at 16 8\ncommit write 1\n3 of 8\nread 16 8\nread at 16 8\ncommit read 1\n5 7 -1\n",
   );

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { builtinCases, moduleOf, sourceOf, titleOf } from "../../support/builtin-cases.ts";
 import { bodiesOf, clangIR } from "../../support/builtin-ir.ts";
 import { driverOf } from "../../support/builtin-runs.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const ARMV8 = ["-march=armv8-a+crc"];
@@ -41,7 +42,7 @@ test.each(MACHINES)("builtins give Clang's results on $name", ({ name, flags, fe
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "ours.ll"), moduleOf(cases, target).toString());
   writeFileSync(join(cwd, "driver.c"), driverOf(cases));
-  tool("clang-22", [`--target=${name}`, ...flags, "-O1", "-fno-math-errno", "-w", "-c", "ours.ll", "driver.c"], {
+  tool(llvmTool("clang"), [`--target=${name}`, ...flags, "-O1", "-fno-math-errno", "-w", "-c", "ours.ll", "driver.c"], {
     cwd,
   });
   tool(gcc, ["-static", "ours.o", "driver.o", "-lm", "-latomic"], { cwd });

@@ -2,6 +2,7 @@ import { getTarget, IrsmithError, targetNames } from "irsmith";
 import { expect, test } from "vitest";
 import { builtinCases, moduleOf, sourceOf } from "../../support/builtin-cases.ts";
 import { bodiesOf, clangIR } from "../../support/builtin-ir.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 const C_TARGETS = targetNames.filter((name) => !name.startsWith("spir")).map((name) => getTarget(name));
@@ -15,9 +16,13 @@ test.each([...C_TARGETS, getTarget("bpfel", { cpu: "v4" })])(
     const module = moduleOf(cases, target, (error) => expect(error).toBeInstanceOf(IrsmithError));
     expect(module.functions.filter((fn) => !fn.isDeclaration).length).toBeGreaterThan(100);
     expect(
-      tool("llc-22", ["-O0", "-fast-isel=false", "-global-isel=false", "-filetype=null", `-mcpu=${target.cpu ?? ""}`], {
-        input: module.toString(),
-      }).stderr,
+      tool(
+        llvmTool("llc"),
+        ["-O0", "-fast-isel=false", "-global-isel=false", "-filetype=null", `-mcpu=${target.cpu ?? ""}`],
+        {
+          input: module.toString(),
+        },
+      ).stderr,
     ).toBe("");
   },
 );

@@ -4,6 +4,7 @@ import { callsOf, clangArguments, declarationsIn, departsOnPurpose } from "../..
 import { PrototypeGenerator } from "../../support/abi-prototypes.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, tool } from "../../support/tools.ts";
 
 test.each(C_TARGETS)("abi --emit llvm declares random prototypes as Clang does on %s", (name) => {
@@ -14,7 +15,7 @@ test.each(C_TARGETS)("abi --emit llvm declares random prototypes as Clang does o
   );
   const only = samples.flatMap((sample) => ["--only", sample.name]);
   const ours = irsmith(["abi", "-", "--target", name, "--emit", "llvm", ...only], { input: generator.source }).stdout;
-  const theirs = tool("clang-22", clangArguments(target, ["-emit-llvm"]), {
+  const theirs = tool(llvmTool("clang"), clangArguments(target, ["-emit-llvm"]), {
     input: generator.source + callsOf(samples),
   }).stdout;
 

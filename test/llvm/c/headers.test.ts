@@ -11,6 +11,7 @@ import { differences } from "../../support/abi-oracle.ts";
 import { GCC_TARGETS } from "../../support/c-gcc.ts";
 import { factsAbout, factsAboutMacros, objections } from "../../support/c-headers.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const EVERYWHERE = `stdlib stdio math zlib sqlite3 stddef stdint inttypes limits float string time complex fenv wchar
@@ -23,7 +24,7 @@ function includes(names: string): string {
 
 /** Checks types, layouts, constants and the list of functions against Clang. */
 function expectAgreement(text: string, header: CHeader, target: Target, flags: string[]): void {
-  const expanded = tool("clang-22", [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
+  const expanded = tool(llvmTool("clang"), [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
   const facts = factsAbout(header, target);
   expect(facts.length).toBeGreaterThan(100);
   expect(objections(expanded, facts, [...flags, "-x", "cpp-output"])).toBe("");
@@ -38,8 +39,10 @@ test.each([...Object.keys(GCC_TARGETS), "wasm32-wasip1"])("the system's headers 
   expectAgreement(text, header, target, flags);
   expect(header.macros.get("Z_BEST_COMPRESSION")?.value).toBe(9n);
 
-  const expanded = tool("clang-22", [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
-  const dump = tool("clang-22", [...flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-xc", "-"], { input: expanded });
+  const expanded = tool(llvmTool("clang"), [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
+  const dump = tool(llvmTool("clang"), [...flags, "-fsyntax-only", "-Xclang", "-ast-dump", "-xc", "-"], {
+    input: expanded,
+  });
   const declared = [...dump.stdout.matchAll(/^[|`]-FunctionDecl (?!.* implicit ).*? (\w+) '/gm)].map(
     ([, found]) => found,
   );
@@ -108,7 +111,7 @@ test("Csmith's programs", async () => {
   for (const seed of ["1", "2", "3"]) {
     const text = tool("csmith", ["--seed", seed, "--max-funcs", "2"], { cwd: scratchFolder() }).stdout;
     const header = parseC(await preprocess(text, { target, includeDirs: ["/usr/include/csmith"] }), { target });
-    const expanded = tool("clang-22", ["-I/usr/include/csmith", "-E", "-P", "-xc", "-"], { input: text }).stdout;
+    const expanded = tool(llvmTool("clang"), ["-I/usr/include/csmith", "-E", "-P", "-xc", "-"], { input: text }).stdout;
     expect(objections(expanded, factsAbout(header, target), ["-x", "cpp-output"])).toBe("");
   }
 });

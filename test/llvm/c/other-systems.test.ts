@@ -1,4 +1,5 @@
 // The headers of Windows and macOS, against Clang, and that no target is given another C library's.
+
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Module } from "irsmith";
@@ -9,6 +10,7 @@ import { externalFunctions } from "../../../src/c/header.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { differences } from "../../support/abi-oracle.ts";
 import { factsAbout, factsAboutMacros, objections } from "../../support/c-headers.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const ZIG = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith/zig/lib/zig/libc/include");
@@ -29,7 +31,7 @@ test.each([
   const text = includes(names);
   const flags = [`--target=${name}`, "-w", ...includeDirs.map((folder) => `-I${folder}`)];
   const header = parseC(await preprocess(text, { target, includeDirs }), { target });
-  const expanded = tool("clang-22", [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
+  const expanded = tool(llvmTool("clang"), [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
   // Naming what is unavailable is an error.
   const withoutMarks = expanded.replace(/\b_*(?:availability|unavailable)_*\b/g, "ignored");
   const facts = factsAbout(header, target);
@@ -51,14 +53,26 @@ test.each([
   expect(differences(expanded, samples, target, []).slice(0, 20)).toEqual([]);
 
   const input = `${expanded}\nvoid *all[] = { ${usable.map(({ name }) => name).join(", ")} };`;
-  const ir = tool("clang-22", [...flags, "-S", "-emit-llvm", "-x", "cpp-output", "-o-", "-"], { input }).stdout;
-  const weakIn = (module: string) => module.match(/^declare extern_weak .*?@[^(]+/gm)?.map((line) => line.split("@")[1]).sort();
+  const ir = tool(llvmTool("clang"), [...flags, "-S", "-emit-llvm", "-x", "cpp-output", "-o-", "-"], { input }).stdout;
+  const weakIn = (module: string) =>
+    module
+      .match(/^declare extern_weak .*?@[^(]+/gm)
+      ?.map((line) => line.split("@")[1])
+      .sort();
   expect(weakIn(String(lib.module))).toEqual(weakIn(ir));
 });
 
 test("a target gets its own C library's headers, or none", async () => {
-  expect(await preprocess("#include <stdio.h>", { target: "x86_64-linux-musl" })).toContain("x86_64-linux-musl/stdio.h");
-  for (const target of ["aarch64-linux-musl", "x86_64-linux-android", "x86_64-unknown-freebsd", "x86_64-apple-macosx", "bpfel"]) {
+  expect(await preprocess("#include <stdio.h>", { target: "x86_64-linux-musl" })).toContain(
+    "x86_64-linux-musl/stdio.h",
+  );
+  for (const target of [
+    "aarch64-linux-musl",
+    "x86_64-linux-android",
+    "x86_64-unknown-freebsd",
+    "x86_64-apple-macosx",
+    "bpfel",
+  ]) {
     expect(await preprocess("#include <stdint.h>\n#include <limits.h>", { target })).not.toContain("/usr/include/");
     await expect(preprocess("#include <stdio.h>", { target }), target).rejects.toThrow("'stdio.h' file not found");
   }
@@ -66,7 +80,9 @@ test("a target gets its own C library's headers, or none", async () => {
 
 test("preprocess takes a sysroot and arguments, and honours pop_macro", async () => {
   const target = "x86_64-linux-gnu";
-  await expect(preprocess("#include <stdio.h>", { target, sysroot: scratchFolder() })).rejects.toThrow("file not found");
+  await expect(preprocess("#include <stdio.h>", { target, sysroot: scratchFolder() })).rejects.toThrow(
+    "file not found",
+  );
   const text = `#define KEPT _REENTRANT\n#pragma push_macro("KEPT")\n#pragma push_macro("GONE")\n#undef KEPT\n#define GONE 1
     #pragma pop_macro("KEPT")\n#pragma pop_macro("GONE")\n`;
   const { macros } = parseC(await preprocess(text, { target, compileArgs: ["-pthread"] }), { target });

@@ -1,10 +1,12 @@
 // Our own preprocessor, against Clang's.
+
 import { SourceError, targetNames } from "irsmith";
 import { parseC, spell } from "irsmith/c";
 import { expect, test } from "vitest";
 import { STANDARD_HEADERS } from "../../../src/c/preprocess/standard-headers.ts";
 import { predefinedMacros } from "../../../src/target/macros/index.ts";
 import { getTarget } from "../../../src/target/target.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { preprocessed, randomMacroText } from "../../support/macro-programs.ts";
 import { tool, tryTool } from "../../support/tools.ts";
 
@@ -15,7 +17,7 @@ const CASES = Number(process.env.PREPROCESSOR_CASES ?? 400);
 const NOT_COMPARED = /^__(VERSION|clang_version|clang_patchlevel)__ |^\w+ (__builtin_|bcopy)/;
 
 test.each(C_TARGETS)("%s has Clang's predefined macros", (name) => {
-  const { stdout: listing } = tool("clang-22", [`--target=${name}`, "-std=gnu17", "-xc", "-E", "-dM", "-"], {
+  const { stdout: listing } = tool(llvmTool("clang"), [`--target=${name}`, "-std=gnu17", "-xc", "-E", "-dM", "-"], {
     input: "",
   });
   const clangs = listing.match(/(?<=^#define ).*/gm) ?? [];
@@ -36,7 +38,7 @@ test.each(["x86_64-none-elf", "thumbv7m-none-eabi", "riscv32-unknown-elf", "x86_
       return `_Static_assert(_Generic(${name}, ${spell(type)}: 1, default: 0) && ${sameValue}, "${name}");\n`;
     });
     const args = [`--target=${target}`, "-std=gnu23", "-ffreestanding", "-fsyntax-only", "-ferror-limit=0", "-xc", "-"];
-    const { stderr } = tryTool("clang-22", args, { input: includes + checks.join("") });
+    const { stderr } = tryTool(llvmTool("clang"), args, { input: includes + checks.join("") });
     expect(stderr.match(/error: .*/g)).toBeNull();
   },
 );
@@ -47,7 +49,7 @@ test("random macros and conditions expand as in Clang, or both refuse them", () 
     (_, seed) => `#line 1 "case${seed}"\n${randomMacroText(seed, `m${seed}`)}`,
   );
   const input = texts.join("NEXT_CASE\n");
-  const { stdout, stderr } = tryTool("clang-22", ["-E", "-P", "-w", "-ferror-limit=0", "-xc", "-"], { input });
+  const { stdout, stderr } = tryTool(llvmTool("clang"), ["-E", "-P", "-w", "-ferror-limit=0", "-xc", "-"], { input });
   const refused = new Set(stderr.match(/^case\d+(?=:\d+:\d+: error)/gm));
   const outputs = stdout.split("NEXT_CASE");
   expect(refused.size).toBeLessThan(0.7 * CASES);

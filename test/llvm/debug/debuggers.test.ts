@@ -4,6 +4,7 @@ import { arrayType, assertValid, DebugInfo, i8, Module } from "irsmith";
 import { debugTypeOf, parseC, sizeOf } from "irsmith/c";
 import { expect, test } from "vitest";
 import { DEBUG_SOURCE, debugProgram } from "../../support/debug-program.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, scratchFolder, tool } from "../../support/tools.ts";
 
 const HOST = "x86_64-linux-gnu";
@@ -11,7 +12,7 @@ const HOST = "x86_64-linux-gnu";
 function compile(module: Module, cwd: string, level = "-O0"): void {
   assertValid(module);
   canonical(String(module));
-  tool("clang-22", [`--target=${module.triple}`, level, "-c", "-x", "ir", "-", "-o", "out.o"], {
+  tool(llvmTool("clang"), [`--target=${module.triple}`, level, "-c", "-x", "ir", "-", "-o", "out.o"], {
     cwd,
     input: String(module),
   });
@@ -25,7 +26,7 @@ test("gdb stops at source lines, and shows variables, types and inlined calls", 
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "sum.toy"), DEBUG_SOURCE);
   compile(debugProgram(HOST, cwd), cwd);
-  tool("clang-22", ["out.o"], { cwd });
+  tool(llvmTool("clang"), ["out.o"], { cwd });
   const commands = ["break sum", "break sum.toy:3 if x == 3", "run", "continue", "backtrace", "up", "info locals"];
   const output = gdb(cwd, "a.out", [
     ...commands,
@@ -52,7 +53,9 @@ test.each([HOST, "arm64-apple-macosx", "wasm32-wasip1", "x86_64-w64-windows-gnu"
     const cwd = scratchFolder();
     for (const level of ["-O0", "-O2"]) {
       compile(debugProgram(target, cwd), cwd, level);
-      expect(tool("llvm-dwarfdump-22", ["--verify", "out.o"], { cwd }).stdout).toMatch(/"sum.toy"[\s\S]*No errors/);
+      expect(tool(llvmTool("llvm-dwarfdump"), ["--verify", "out.o"], { cwd }).stdout).toMatch(
+        /"sum.toy"[\s\S]*No errors/,
+      );
     }
   },
 );
@@ -60,7 +63,7 @@ test.each([HOST, "arm64-apple-macosx", "wasm32-wasip1", "x86_64-w64-windows-gnu"
 test("Microsoft's targets get CodeView", () => {
   const cwd = scratchFolder();
   compile(debugProgram("x86_64-pc-windows-msvc", cwd), cwd);
-  const dump = tool("llvm-readobj-22", ["--codeview", "out.o"], { cwd }).stdout;
+  const dump = tool(llvmTool("llvm-readobj"), ["--codeview", "out.o"], { cwd }).stdout;
   for (const expected of [
     "VarName: total",
     "Name: List",
@@ -108,7 +111,7 @@ test("C types look to gdb as they do when Clang describes them", () => {
   const storage = arrayType(i8, sizeOf(type, HOST));
   debug.global(module.variable("root", storage, { initializer: storage.zero() }), debugTypeOf(debug, type));
   compile(module, cwd);
-  tool("clang-22", [`--target=${HOST}`, "-g", "-c", "-x", "c", "-", "-o", "clang.o"], {
+  tool(llvmTool("clang"), [`--target=${HOST}`, "-g", "-c", "-x", "c", "-", "-o", "clang.o"], {
     cwd,
     input: `${HEADER} struct node root;`,
   });

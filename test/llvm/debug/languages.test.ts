@@ -1,4 +1,5 @@
 // What gdb shows of the features that languages other than C have.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -21,6 +22,7 @@ import {
   vectorType,
   x86_fp80,
 } from "../../../src/index.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 const target = "x86_64-linux-gnu";
@@ -31,9 +33,9 @@ function debugged(module: Module, commands: string[]): string {
   const folder = scratchFolder();
   const [source, object, program] = ["p.ll", "p.o", "p"].map((name) => join(folder, name));
   writeFileSync(source, String(module));
-  tool("clang-22", ["-c", source, "-o", object]);
-  tool("llvm-dwarfdump-22", ["--verify", object]);
-  tool("clang-22", [object, "-o", program]);
+  tool(llvmTool("clang"), ["-c", source, "-o", object]);
+  tool(llvmTool("llvm-dwarfdump"), ["--verify", object]);
+  tool(llvmTool("clang"), [object, "-o", program]);
   const { stdout, stderr } = tryTool("gdb", ["-q", "-batch", "-nx", ...commands.flatMap((c) => ["-ex", c]), program]);
   return stdout + stderr;
 }
@@ -146,7 +148,9 @@ test("gdb shows namespaces, methods, templates, vectors, labels and nodes that w
 
 test("a parsed module's compile unit is adopted, with its types", () => {
   const source = "struct point { char tag; long y; } origin = { 1, 2 }; int main(void) { return 0; }";
-  const module = parseModule(tool("clang-22", ["-g", "-S", "-emit-llvm", "-xc", "-o-", "-"], { input: source }).stdout);
+  const module = parseModule(
+    tool(llvmTool("clang"), ["-g", "-S", "-emit-llvm", "-xc", "-o-", "-"], { input: source }).stdout,
+  );
   const debug = new DebugInfo(module, { adopt: true });
   const variable = module.getVariable("origin")?.getMetadata("dbg")?.get("var");
   const point = debug.type(variable.get("type"));

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { GCC_TARGETS } from "../../support/c-gcc.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
 import { foldCalls, foldVaArg, POINTER_LIST_TARGETS, RUNNING_TARGETS, runCalls } from "../../support/call-runs.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { clangIr, HOST, libraryFor, runWith } from "../../support/with-c.ts";
 
@@ -74,7 +75,9 @@ test.each([
   const caller = clangIr(`${header} int main(void) { ${type} x; take(&x, (${type})42); return x; }`, "c", target);
   const folder = scratchFolder();
   writeFileSync(join(folder, "caller.ll"), caller);
-  const linked = tool("llvm-link-22", ["-S", "-", join(folder, "caller.ll")], { input: String(lib.module) }).stdout;
+  const linked = tool(llvmTool("llvm-link"), ["-S", "-", join(folder, "caller.ll")], {
+    input: String(lib.module),
+  }).stdout;
   expect(runWith(linked, "", { target }).status).toBe(42);
 });
 

@@ -5,14 +5,15 @@ import { c, cHeader, importC } from "irsmith/c";
 import { build } from "irsmith/run";
 import { expect, test } from "vitest";
 import { TypeGenerator } from "../../support/c-types.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const target = "x86_64-linux-gnu";
 const COMPILERS = [
   ["gcc", "-xc"],
   ["g++", "-xc++", "-std=gnu++20"],
-  ["clang-22", "-xc", "-std=gnu23"],
-  ["clang-22", "-xc++", "-std=gnu++23"],
+  [llvmTool("clang"), "-xc", "-std=gnu23"],
+  [llvmTool("clang"), "-xc++", "-std=gnu++23"],
 ];
 
 function expectToCompile(input, compilers = COMPILERS) {
@@ -28,7 +29,7 @@ function headerOf(name, functions, declarations = "") {
 }
 
 test("any name may be that of a function, type, constant, member or parameter", () => {
-  const macros = tool("clang-22", ["-xc++", "-dM", "-E", "-"], { input: "" }).stdout.match(
+  const macros = tool(llvmTool("clang"), ["-xc++", "-dM", "-E", "-"], { input: "" }).stdout.match(
     /(?<=#define )(\w+__|[a-z]+)\b/g,
   );
   const names = `new class this and char16_t constexpr int typeof _Bool NULL INT8_MAX SIZE_MAX size_t uint8_t offsetof

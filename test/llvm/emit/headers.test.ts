@@ -8,6 +8,7 @@ import { build, preprocess } from "irsmith/run";
 import { expect, test } from "vitest";
 import { TypeGenerator } from "../../support/c-types.ts";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { HOST, libraryFor, runWith } from "../../support/with-c.ts";
 
@@ -59,11 +60,11 @@ test.each([HOST, "i686-pc-windows-msvc", "armv7-linux-gnueabihf"])(
     for (const [n, record] of records.entries()) lib.define(`f${n}`, c.function(c.void, [record]), () => {});
     const header = cHeader(lib.module);
     // The header asserts its own sizes.
-    tool("clang-22", [`--target=${target}`, "-w", "-ffreestanding", "-fsyntax-only", "-x", "c", "-"], {
+    tool(llvmTool("clang"), [`--target=${target}`, "-w", "-ffreestanding", "-fsyntax-only", "-x", "c", "-"], {
       input: header,
     });
     const read = parseC(
-      tool("clang-22", [`--target=${target}`, "-ffreestanding", "-E", "-xc", "-"], { input: header }).stdout,
+      tool(llvmTool("clang"), [`--target=${target}`, "-ffreestanding", "-E", "-xc", "-"], { input: header }).stdout,
       { target },
     );
     const places = (type: Parameters<typeof layoutOf>[0]) => {
@@ -92,7 +93,7 @@ test.each([HOST, "riscv64-linux-gnu"])("wrappers take and give aggregates by add
     }`;
   expect(runWith(stdout, source, { target }).stdout).toBe("-3 -8 15 1 -2");
   const user = "define void @user(ptr %m) { call void @irsmith_scale(ptr %m, ptr %m, i8 signext 2)\n ret void }";
-  expect(tool("opt-22", ["-O2", "-S"], { input: stdout + user }).stdout).not.toMatch(/call .*@irsmith_/);
+  expect(tool(llvmTool("opt"), ["-O2", "-S"], { input: stdout + user }).stdout).not.toMatch(/call .*@irsmith_/);
 });
 
 test("the zlib example compresses and restores a file", () => {

@@ -1,6 +1,7 @@
 import { type Builder, functionType, i32, inlineAsm, ptr, structType, type Value, voidType } from "irsmith";
 import { type CLibrary, type CObject, c } from "irsmith/c";
 import { describe, expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 import { clangIr, HOST, libraryFor, runWith, sequenceOf } from "../../support/with-c.ts";
 
@@ -48,7 +49,7 @@ describe("records that cannot be copied", () => {
     const windows = "i686-pc-windows-msvc";
     // The back end lays out such a frame on any system, so Windows' IR for both sides can run on Linux.
     const retarget = (text: string) => text.replace(/^target .*/gm, "");
-    const compiled = tool("llc-22", ["-mtriple=i686-linux-gnu", "-relocation-model=pic"], {
+    const compiled = tool(llvmTool("llc"), ["-mtriple=i686-linux-gnu", "-relocation-model=pic"], {
       input: retarget(clangIr(program, "c++", windows, "-fno-exceptions")),
     }).stdout;
     const source = `__asm__(${JSON.stringify(`${compiled.replace(/^\s*\.(file|addrsig).*/gm, "")}\n.text`)}); ${main}`;
@@ -103,7 +104,7 @@ describe("invoke", () => {
     const sequence = sequenceOf(lib.module, "nested");
     expect(sequence).toEqual(sequenceOf(clangIr(source, "c++", target), "nested"));
     expect(sequence[2]).toBe('invoke i64 @may(i32 2) [ "funclet"(token %) ]');
-    expect(tool("llc-22", [], { input: String(lib.module) }).stdout.match(/callq\s+may/g)).toHaveLength(3);
+    expect(tool(llvmTool("llc"), [], { input: String(lib.module) }).stdout.match(/callq\s+may/g)).toHaveLength(3);
   });
 });
 
@@ -179,7 +180,7 @@ describe("pass_object_size", () => {
       (mode) => `${sized(`size${mode}`, mode)} { return printf("%ld ", __builtin_object_size(p, ${mode})); }`,
     );
     const source = `#include <stdio.h>\n${header} ${callees.join("\n")} int main() { char b[6]; known(); forward(b); return own(b); }`;
-    expect(runWith(make(), source, { compiler: "clang-22" })).toMatchObject({
+    expect(runWith(make(), source, { compiler: llvmTool("clang") })).toMatchObject({
       stdout: "9 8 3 8 3 5 5 5 5 6 ",
       status: 6,
     });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
 import { CALL_C_OUTPUT, example, MANDELBROT, mandelbrot } from "../../support/examples.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 function buildMandelbrot(name, ...options) {
@@ -21,7 +22,9 @@ test("Pebble builds an executable that gdb can step through", () => {
   const program = buildMandelbrot("mandelbrot");
   expect(tool(program, []).stdout).toBe(mandelbrot().text);
   // GNU ld folds a string into another that ends in it, such as a folder named "main", and llvm-dwarfdump refuses that.
-  expect(tool("llvm-dwarfdump-22", ["--verify", buildMandelbrot("mandelbrot.o")]).stdout).toContain("No errors.");
+  expect(tool(llvmTool("llvm-dwarfdump"), ["--verify", buildMandelbrot("mandelbrot.o")]).stdout).toContain(
+    "No errors.",
+  );
   const commands = ["break mandelbrot.pebble:37 if row == 10 && column == 23", "run", "print steps", "print c"];
   const { stdout } = tool("gdb", ["-nx", "-batch", ...commands.flatMap((command) => ["-ex", command]), program]);
   expect(stdout).toContain("putchar(shade(steps));");

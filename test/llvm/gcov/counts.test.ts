@@ -5,6 +5,7 @@ import { instrumentCoverage } from "irsmith/passes";
 import { describe, expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
 import { Build, compareWithLlvm, csmithProgram, type LineCounts, lineCountsIn } from "../../support/gcov.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const SMALL = ["--max-funcs", "3", "--max-block-depth", "3", "--max-expr-complexity", "5"];
@@ -131,7 +132,7 @@ test.each([
   const build = new Build(scratchFolder(), "ours", fixture("exit.c", [`--target=${target}`])).instrument({
     format: "gcc",
   });
-  build.tool("clang-22", [`--target=${target}`, "-O2", "-c", "counted.ll"]);
+  build.tool(llvmTool("clang"), [`--target=${target}`, "-O2", "-c", "counted.ll"]);
   build.tool(`${target}-gcc`, ["-static", "counted.o"]);
   build.tool(qemu, ["a.out"]);
   build.tool(qemu, ["a.out"]);
@@ -141,7 +142,7 @@ test.each([
 test("functions with Windows' exception pads are instrumented, and still compile", () => {
   const program = fixture("throw.cpp", ["--target=x86_64-pc-windows-msvc"]);
   const build = new Build(scratchFolder(), "ours", program).instrument({ format: "gcc" });
-  build.tool("llc-22", ["-filetype=obj", "counted.ll"]);
+  build.tool(llvmTool("llc"), ["-filetype=obj", "counted.ll"]);
   expect(build.tool("gcov-dump", ["throw.gcno"])).toContain("`main'");
 });
 
@@ -160,7 +161,7 @@ test("the files go where Clang has recorded that they should", () => {
     "named.ll",
   ];
   const cwd = scratchFolder();
-  tool("clang-22", flags, { cwd, input: "int main(void) { return 0; }" });
+  tool(llvmTool("clang"), flags, { cwd, input: "int main(void) { return 0; }" });
   const { notesPath, dataPath } = instrumentCoverage(parseModule(readFileSync(join(cwd, "named.ll"))));
   expect([notesPath, dataPath]).toEqual([join(cwd, "named.gcno"), join(cwd, "named.gcda")]);
 });
@@ -171,7 +172,7 @@ test("opt, run and cov work together, on WebAssembly and natively", () => {
     ["clang", []],
   ] as const) {
     const cwd = new Build(scratchFolder(), engine, fixture("exit.c")).folder;
-    tool("clang-22", [...flags, "-g", "-S", "-emit-llvm", "exit.c"], { cwd });
+    tool(llvmTool("clang"), [...flags, "-g", "-S", "-emit-llvm", "exit.c"], { cwd });
     const direct = irsmith(["run", "exit.ll", "--coverage", "--engine", engine], { cwd });
     expect(lineCountsIn(direct.stdout, "exit.c")).toMatchObject({ 6: 4, 8: 1, 9: 3, 24: 3, 32: 0 });
 
@@ -197,6 +198,6 @@ test("one dump writes the counts of every module in the program", () => {
   const [first, second] = [library, { name: "main.c", source }].map((program) =>
     new Build(folder, program.name, program).instrument({ format: "gcc" }),
   );
-  second.tool("clang-22", ["counted.ll", join(first.folder, "counted.ll")]);
+  second.tool(llvmTool("clang"), ["counted.ll", join(first.folder, "counted.ll")]);
   expect([second.run().gcov(), first.gcov()]).toEqual([{ 2: 1 }, { 1: 2, 2: 2 }]);
 });

@@ -8,6 +8,7 @@ import { build } from "irsmith/run";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
 import { Build, lineCountsIn } from "../../support/gcov.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const NEW_GCOV = join(
@@ -21,10 +22,10 @@ test("the command writes for the gcov that is installed", () => {
   for (const gcov of ["gcov", NEW_GCOV]) {
     const cwd = scratchFolder();
     writeFileSync(join(cwd, "p.c"), source);
-    tool("clang-22", ["-g", "-S", "-emit-llvm", "p.c"], { cwd });
+    tool(llvmTool("clang"), ["-g", "-S", "-emit-llvm", "p.c"], { cwd });
     const args = ["opt", "p.ll", "--pass", "gcov", "--gcov-format", "gcc", "-o", "counted.ll"];
     expect(irsmith(args, { cwd, env: { ...process.env, GCOV: gcov } }).stderr).toBe("");
-    tool("clang-22", ["counted.ll"], { cwd });
+    tool(llvmTool("clang"), ["counted.ll"], { cwd });
     tool("./a.out", [], { cwd });
     const { stdout, stderr } = tool(gcov, ["-t", "p.gcda"], { cwd });
     expect([stderr, lineCountsIn(stdout, "p.c")]).toEqual(["", theirs]);

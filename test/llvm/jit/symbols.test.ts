@@ -1,13 +1,17 @@
 // What a system linker and loader do for a program, the JIT does too.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseModule, UnsupportedError } from "irsmith";
 import { build, jit, run } from "irsmith/run";
 import { describe, expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const irOf = (source: string, flags: string[] = []) =>
-  parseModule(tool("clang-22", ["-xc", "-w", ...flags, "-S", "-emit-llvm", "-o-", "-"], { input: source }).stdout);
+  parseModule(
+    tool(llvmTool("clang"), ["-xc", "-w", ...flags, "-S", "-emit-llvm", "-o-", "-"], { input: source }).stdout,
+  );
 
 /** Compiles C with GCC into an object, an archive or a shared library, by the name's extension. */
 function library(name: string, sources: string | string[], flags: string[] = []): string {

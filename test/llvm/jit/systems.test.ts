@@ -1,4 +1,5 @@
 // The JIT runs here only on x86-64 Linux. These tests make the other systems' choices here, or run its parts there.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getTarget, parseModule } from "irsmith";
@@ -18,19 +19,24 @@ import { microsoftStdioIR } from "../../../src/run/jit/runtime/microsoft-stdio.t
 import { threadLocalsIR } from "../../../src/run/jit/runtime/thread-locals.ts";
 import { createNativeMachine, nativeMachine } from "../../../src/run/native/machine.ts";
 import { nodeHost } from "../../../src/run/node-host.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { runOnWine } from "../../support/wine.ts";
 
 const cToIR = (input: string, triple: string) =>
-  tool("clang-22", [`--target=${triple}`, "-xc", "-w", "-S", "-emit-llvm", "-o-", "-"], { input }).stdout;
+  tool(llvmTool("clang"), [`--target=${triple}`, "-xc", "-w", "-S", "-emit-llvm", "-o-", "-"], { input }).stdout;
 
 function objectsOf(folder: string, triple: string, texts: (string | Uint8Array)[]): string[] {
   return texts.map((input, index) => {
     const object = join(folder, `${index}.o`);
     const flags = triple.startsWith("riscv") ? ["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"] : [];
-    tool("llc-22", [`-mtriple=${triple}`, ...flags, "-O0", "-relocation-model=pic", "-filetype=obj", "-o", object], {
-      input,
-    });
+    tool(
+      llvmTool("llc"),
+      [`-mtriple=${triple}`, ...flags, "-O0", "-relocation-model=pic", "-filetype=obj", "-o", object],
+      {
+        input,
+      },
+    );
     return object;
   });
 }
@@ -86,7 +92,10 @@ test.each(["arm64-apple-macosx12", "x86_64-apple-macosx12", "x86_64-pc-windows-m
     const { input } = prepare(module, { ...nativeMachine(), target }, 0);
     const stubs = stubsIR(stubCodeOf(target), 0x1_0000_0000n, 2);
     const parts = [threadLocalsIR, mailboxIR, exitHandlersIR, bfloatHelpersIR].map((ir) => ir(target));
-    const symbols = tool("llvm-nm-22", ["-u", ...objectsOf(scratchFolder(), triple, [input, stubs, ...parts])]).stdout;
+    const symbols = tool(llvmTool("llvm-nm"), [
+      "-u",
+      ...objectsOf(scratchFolder(), triple, [input, stubs, ...parts]),
+    ]).stdout;
     expect(symbols).toContain("irsmith.thread_local_address");
     expect(symbols).not.toMatch(/emutls|tlv_|_tls_|bf2/);
   },

@@ -1,9 +1,11 @@
 // Each scenario has a process of its own, since what is tested is that it neither hangs nor aborts.
+
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { NEWEST_LLVM_FOLDER } from "../../support/versions.ts";
 
@@ -27,7 +29,7 @@ const OUTPUTS = {
 
 function scriptArguments(scenario: string, flags: string[] = []): string[] {
   const file = join(scratchFolder(), "threads.ll");
-  tool("clang-22", [...flags, "-S", "-emit-llvm", fixture("threads.c"), "-o", file]);
+  tool(llvmTool("clang"), [...flags, "-S", "-emit-llvm", fixture("threads.c"), "-o", file]);
   return [fixture("threads.mjs"), file, scenario];
 }
 

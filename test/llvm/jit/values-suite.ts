@@ -6,13 +6,14 @@ import { c } from "irsmith/c";
 import { defaultTarget, type Jit, jit } from "irsmith/run";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ValueCases } from "../../support/jit-values.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 type Engine = "jit" | "wasm";
 
 function jitC(engine: Engine, header: string, input: string): Promise<Jit> {
   const args = [`--target=${defaultTarget({ engine }).triple}`, "-xc", "-S", "-emit-llvm", "-fPIC", "-w", "-o-", "-"];
-  return jit(parseModule(tool("clang-22", args, { input }).stdout), { declarations: header, level: 0 });
+  return jit(parseModule(tool(llvmTool("clang"), args, { input }).stdout), { declarations: header, level: 0 });
 }
 
 /** Sends `count` random types through identity and mutating functions, and compares each step with C. */

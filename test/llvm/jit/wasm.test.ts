@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parseModule } from "irsmith";
 import { jit } from "irsmith/run";
 import { expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 import { describeValues } from "./values-suite.ts";
 
@@ -23,7 +24,7 @@ test("symbols come from imports, then uses, then libraries", async () => {
       ret double %sum
     }`;
   const object = join(scratchFolder(), "own.o");
-  tool("llc-22", ["-mtriple=wasm32-wasip1", "-relocation-model=pic", "-filetype=obj", "-o", object], {
+  tool(llvmTool("llc"), ["-mtriple=wasm32-wasip1", "-relocation-model=pic", "-filetype=obj", "-o", object], {
     input: definitions(3),
   });
   const uses = [await onWasm(definitions(2))];

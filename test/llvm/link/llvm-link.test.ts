@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type LinkOptions, link, Module, parseModule, verify } from "irsmith";
 import { expect, test } from "vitest";
 import { clashCases, linkCases } from "../../support/link-cases.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 /** The order of globals means nothing, but decides how metadata is numbered. */
@@ -17,7 +18,7 @@ function llvmLink(destination: string, source: string, ...flags: string[]) {
   const cwd = scratchFolder();
   writeFileSync(join(cwd, "a.ll"), destination);
   writeFileSync(join(cwd, "b.ll"), source);
-  return tryTool("llvm-link-22", ["-S", ...flags, "a.ll", "b.ll"], { cwd });
+  return tryTool(llvmTool("llvm-link"), ["-S", ...flags, "a.ll", "b.ll"], { cwd });
 }
 
 function linked(destination: string, source: string, options?: LinkOptions): Module {
@@ -63,7 +64,7 @@ test.each([{}, { onlyNeeded: true, internalize: true }])(
     int other(Pair);`;
     const compile = (which: number, code: string) =>
       tool(
-        "clang++-22",
+        llvmTool("clang++"),
         ["-std=c++17", "-fno-rtti", "-g", "-S", "-emit-llvm", `-DWHICH=${which}`, "-xc++", "-", "-o-"],
         { input: shared + code },
       ).stdout;
@@ -74,7 +75,7 @@ test.each([{}, { onlyNeeded: true, internalize: true }])(
     const other = compile(2, "int other(Pair p) { return p.a * p.b * 100 + local() * 10 + Counter<int>().next(); }");
     const text = canonical(String(linked(main, other, options)));
     expect(text.match(/distinct !DICompileUnit/g)).toHaveLength(2);
-    expect(tool("lli-22", [], { input: text }).stdout).toBe("init\n6 1227 1\n");
+    expect(tool(llvmTool("lli"), [], { input: text }).stdout).toBe("init\n6 1227 1\n");
   },
 );
 

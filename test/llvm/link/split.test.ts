@@ -7,6 +7,7 @@ import { splitModule } from "../../../src/link/split/split.ts";
 import { splitToolInput, toolInput } from "../../../src/run/tool-input.ts";
 import { collectText } from "../../../src/text/print/print.ts";
 import { csmithIR } from "../../support/csmith.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const PROGRAM = fileURLToPath(new URL("../../fixtures/split/program.cpp", import.meta.url));
@@ -17,7 +18,7 @@ function link(folder: string, name: string, texts: string[], flags: string[] = [
   const files = texts.map((_, index) => join(folder, `${name}-${index}.ll`));
   for (const [index, file] of files.entries()) writeFileSync(file, texts[index]);
   const program = join(folder, name);
-  expect(tool("clang++-22", ["-Wno-override-module", ...flags, ...files, "-o", program]).stderr).toBe("");
+  expect(tool(llvmTool("clang++"), ["-Wno-override-module", ...flags, ...files, "-o", program]).stderr).toBe("");
   return program;
 }
 
@@ -35,7 +36,7 @@ function unitsOf(module: Module, unitSize: number): string[] {
 }
 
 const cppIR = (...flags: string[]) =>
-  tool("clang++-22", ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", ...flags, PROGRAM, "-o-"]).stdout;
+  tool(llvmTool("clang++"), ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", ...flags, PROGRAM, "-o-"]).stdout;
 
 test.each([
   [7, []],
@@ -78,7 +79,7 @@ test("C++ does the same split and whole, and gdb finds every function and global
     "print depth",
   ];
   expect(gdb(split, session).match(/^\$.*/gm)).toEqual(["$1 = 100", "$2 = 41", "$3 = 102 'f'", "$4 = 3"]);
-  expect(tool("llvm-nm-22", ["-D", split]).stdout).not.toContain("split.");
+  expect(tool(llvmTool("llvm-nm"), ["-D", split]).stdout).not.toContain("split.");
 });
 
 test("rewritten switches and aggregates give the same result, and FastISel handles them all", () => {

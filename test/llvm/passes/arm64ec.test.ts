@@ -7,6 +7,7 @@ import { addArm64ECEntryThunk, addArm64ECExitThunk, lowerArm64EC } from "irsmith
 import { expect, test } from "vitest";
 import { ARM64EC, compile, llc, NO_THUNKS, objectDifference, randomModule } from "../../support/arm64ec.ts";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const path = (name: string) => fileURLToPath(new URL(`../../fixtures/passes/${name}`, import.meta.url));
@@ -76,7 +77,7 @@ test("entry and exit thunks run against a mock emulator", () => {
   // The code is kept, and the directives, which are COFF's, are dropped.
   const code = (llc(String(module), NO_THUNKS).stdout + attached).replace(/^(\s*\.(?!L)|@feat).*$/gm, "");
   const cwd = scratchFolder();
-  tool("clang-22", ["--target=aarch64-linux-gnu", "-c", "-xassembler", "-", "-o", "thunks.o"], {
+  tool(llvmTool("clang"), ["--target=aarch64-linux-gnu", "-c", "-xassembler", "-", "-o", "thunks.o"], {
     cwd,
     input: labels + code,
   });
@@ -92,7 +93,7 @@ test("thunks that are made on demand link with assembly and x64 code", () => {
   const exit = addArm64ECExitThunk(module, SIGNATURES.pair);
   const cwd = scratchFolder();
   const assemble = (target: string, input: string, output: string) =>
-    tool("clang-22", [`--target=${target}`, "-c", "-xassembler", "-", "-o", output], { cwd, input });
+    tool(llvmTool("clang"), [`--target=${target}`, "-c", "-xassembler", "-", "-o", output], { cwd, input });
   writeFileSync(join(cwd, "thunks.obj"), llc(String(module), "-filetype=obj").bytes);
   const own = `.section .text,"xr",one_only,"#own"\n.globl "#own"\n.p2align 2\n"#own":\n b "#foreign"\n`;
   assemble(ARM64EC, own + entry.assembly("own") + exit.assembly("foreign"), "own.obj");
@@ -100,7 +101,7 @@ test("thunks that are made on demand link with assembly and x64 code", () => {
   assemble("x86_64-pc-windows-msvc", ".globl foreign\nforeign: ret\n", "foreign.obj");
   const objects = ["own.obj", "thunks.obj", "stubs.obj", "foreign.obj"];
   tool(
-    "lld-link-22",
+    llvmTool("lld-link"),
     ["/machine:arm64ec", "/dll", "/noentry", "/include:own", "/out:a.dll", "/map:a.map", ...objects],
     { cwd },
   );

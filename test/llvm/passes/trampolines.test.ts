@@ -3,6 +3,7 @@ import { type Module, parseModule } from "irsmith";
 import { foldTrampolines } from "irsmith/passes";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { nestedProgram } from "../../support/nested-functions.ts";
 import { canonical, scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
@@ -26,14 +27,14 @@ function calls(module: Module): string[] {
 
 test.each(["trampoline_call_invoke", "trampoline_preserved_and_refused"])("%s folds as under LLVM", (name) => {
   const input = fixture(name);
-  const theirs = tool("opt-22", ["-S", "-passes=instcombine<no-verify-fixpoint>"], { input }).stdout;
+  const theirs = tool(llvmTool("opt"), ["-S", "-passes=instcombine<no-verify-fixpoint>"], { input }).stdout;
   expect(calls(parseModule(canonical(fold(input))))).toEqual(calls(parseModule(theirs)));
 });
 
 test("a folded program needs no executable stack, and runs on WebAssembly", () => {
   const input = fold(fixture("trampoline_call_invoke"));
   const cwd = scratchFolder();
-  tool("clang-22", ["-w", "-xir", "-", "-Wl,-z,noexecstack"], { cwd, input });
+  tool(llvmTool("clang"), ["-w", "-xir", "-", "-Wl,-z,noexecstack"], { cwd, input });
   expect(tryTool("./a.out", [], { cwd }).status).toBe(42);
   const forWasm = fold(withoutUnwinding(fixture("trampoline_call_invoke")));
   expect(irsmith(["run", "-", "--engine", "wasm"], { input: forWasm }).status).toBe(42);
@@ -57,7 +58,7 @@ test.each([
 ])("a trampoline that stays runs on %s", (target, gcc, runner) => {
   const cwd = scratchFolder();
   const input = String(nestedProgram(target, true));
-  tool("clang-22", [`--target=${target}`, "-w", "-c", "-xir", "-", "-o", "a.o"], { cwd, input });
+  tool(llvmTool("clang"), [`--target=${target}`, "-w", "-c", "-xir", "-", "-o", "a.o"], { cwd, input });
   tool(gcc, ["-static", "a.o", "-Wl,-z,execstack"], { cwd });
   expect(tryTool(runner, ["./a.out"], { cwd }).status).toBe(42);
 });

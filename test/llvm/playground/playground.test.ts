@@ -1,6 +1,8 @@
 // Uses the built playground in Chromium, as a visitor would.
+
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { toFragment } from "../../../playground/src/link.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { copyWith, startPlayground, typeInto, waitForText } from "../../support/playground.ts";
 import { tool, tryTool } from "../../support/tools.ts";
 
@@ -60,9 +62,9 @@ describe("C calls", () => {
     await page.selectOption("#declarations-target", "riscv64-linux-gnu");
     const copied = await copyWith(page, "#declarations-copy");
     const flags = ["--target=riscv64-linux-gnu", "-xc", "-S", "-emit-llvm", "-o", "-", "-"];
-    const clang = tool("clang-22", flags, { input: `${declarations} void *use = f;` }).stdout;
+    const clang = tool(llvmTool("clang"), flags, { input: `${declarations} void *use = f;` }).stdout;
     expect(copied).toContain(/^declare.*\)/m.exec(clang)[0]);
-    tool("llvm-as-22", [], { input: copied });
+    tool(llvmTool("llvm-as"), [], { input: copied });
   });
 
   test("an error shows at its line, and for its targets; markup stays text", async () => {
@@ -92,7 +94,7 @@ describe("Builder", () => {
   test("the examples run, and the compiler loads once, at the first run, with progress", async () => {
     const { page, requests } = await openBuilder();
     await waitForText(page, "#graph svg text", "for.cond:");
-    tool("llvm-as-22", [], { input: await copyWith(page, "#ir-copy") });
+    tool(llvmTool("llvm-as"), [], { input: await copyWith(page, "#ir-copy") });
     expect(compilerRequests(requests)).toEqual([]);
 
     await Promise.all([page.locator("#progress").waitFor(), page.click("#run")]);
@@ -304,7 +306,7 @@ int send_packet(struct packet p);\r
     const { page } = await open();
     await typeInto(page, "C declarations", "static int one(void) { return 1; }\nint main(void) { return one() + 41; }");
     await waitForText(page, "#report", /one is static/);
-    expect(tryTool("lli-22", [], { input: await copyWith(page, "#declarations-copy") }).status).toBe(42);
+    expect(tryTool(llvmTool("lli"), [], { input: await copyWith(page, "#declarations-copy") }).status).toBe(42);
   });
 
   test("small bit-fields can be read, and stack arguments have offsets", async () => {

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { findReferencesInFiles } from "irsmith/run";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 const FIXTURES = new URL("../../fixtures/references/", import.meta.url);
@@ -11,7 +12,7 @@ function compiled(...flags) {
   const cwd = scratchFolder();
   const sources = ["main.cpp", "stats.cpp"];
   for (const file of sources) copyFileSync(new URL(file, FIXTURES), join(cwd, file));
-  tool("clang++-22", ["-g", "-emit-llvm", ...flags, ...sources], { cwd });
+  tool(llvmTool("clang++"), ["-g", "-emit-llvm", ...flags, ...sources], { cwd });
   return cwd;
 }
 

@@ -5,6 +5,7 @@ import { DebugInfo, getTarget, i8, i32, i64, Module, ModuleStream, parseModule, 
 import { build, buildCommands, run } from "irsmith/run";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 const LINUX = "x86_64-linux-gnu";
@@ -33,7 +34,7 @@ test("C sources, objects and archives go in, and archives come out", async () =>
   succeeds("main.ll", "-o", "main.o");
   succeeds("main.o", "-L", ".", "-l", "answer", "--link-arg=-static", "-o", "program");
   expect(statusOf(at("program"))).toBe(42);
-  expect(tool("llvm-readelf-22", ["-d", at("program")]).stdout).not.toContain("NEEDED");
+  expect(tool(llvmTool("llvm-readelf"), ["-d", at("program")]).stdout).not.toContain("NEEDED");
   await build([parseModule(CALLER), at("libanswer.a")], { output: at("second"), linker: "lld" });
   expect([statusOf(at("second")), readFileSync(at("second")).includes("Linker: ")]).toEqual([42, true]);
   await expect(build(at("main.o"), { output: at("main.o") })).rejects.toThrow("also an input");
@@ -44,7 +45,7 @@ test("several modules become one file of bitcode, text or assembly", async () =>
   const modules = [parseModule(CALLER), parseModule(ANSWER)];
   for (const name of ["both.bc", "both.ll", "both.s"]) {
     await build(modules, { output: at(name), level: 1 });
-    tool("clang-22", [at(name), "-o", at("program")]);
+    tool(llvmTool("clang"), [at(name), "-o", at("program")]);
     expect(statusOf(at("program"))).toBe(42);
   }
   expect(readFileSync(at("both.bc"), "latin1").slice(0, 2)).toBe("BC");
@@ -82,7 +83,7 @@ test("LTO inlines across modules and C", async () => {
   const at = folderWith({ "answer.c": "int answer(void) { return 42; }" });
   await build([parseModule(CALLER), at("answer.c")], { output: at("program"), level: 2, lto: true });
   expect(statusOf(at("program"))).toBe(42);
-  expect(tool("llvm-objdump-22", ["--disassemble-symbols=main", at("program")]).stdout).toContain("$0x2a, %eax");
+  expect(tool(llvmTool("llvm-objdump"), ["--disassemble-symbols=main", at("program")]).stdout).toContain("$0x2a, %eax");
 });
 
 test("AddressSanitizer reports a heap overflow at its source line", async () => {
@@ -109,7 +110,7 @@ test("ThreadSanitizer reports a race", async () => {
     int shared;
     void *work(void *unused) { shared++; return 0; }
     int main(void) { pthread_t t; pthread_create(&t, 0, work, 0); usleep(200000); shared++; pthread_join(t, 0); }`;
-  const module = parseModule(tool("clang-22", ["-xc", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
+  const module = parseModule(tool(llvmTool("clang"), ["-xc", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
   expect((await run(module, { sanitize: "thread", capture: true })).stderr).toContain("data race");
 });
 
@@ -172,8 +173,9 @@ test("on WebAssembly a clean-up is compiled with the feature, and refused withou
   const input = "struct A { ~A(); }; void work(); void f() { A a; work(); }";
   const ir = (...flags: string[]) =>
     parseModule(
-      tool("clang++-22", ["--target=wasm32-wasip1", ...flags, "-xc++", "-", "-S", "-emit-llvm", "-o-"], { input })
-        .stdout,
+      tool(llvmTool("clang++"), ["--target=wasm32-wasip1", ...flags, "-xc++", "-", "-S", "-emit-llvm", "-o-"], {
+        input,
+      }).stdout,
     );
   expect(text(await build(ir("-fwasm-exceptions"), { emit: "asm" })).match(/call\s+_ZN1AD/g)).toHaveLength(2);
   await expect(build(ir("-fexceptions"), { emit: "asm" })).rejects.toThrow("handles exceptions");
@@ -280,7 +282,7 @@ test("two Arm64EC signatures whose thunks LLVM would give one name get a thunk e
 
 test("C++ with exceptions prints the same when build splits and optimises it", async () => {
   const source = fileURLToPath(new URL("../../fixtures/split/program.cpp", import.meta.url));
-  const ir = tool("clang++-22", [
+  const ir = tool(llvmTool("clang++"), [
     "-O2",
     "-g",
     "-Xclang",
@@ -291,7 +293,7 @@ test("C++ with exceptions prints the same when build splits and optimises it", a
     "-o-",
   ]).stdout;
   const at = folderWith();
-  tool("clang++-22", [source, "-o", at("whole")]);
+  tool(llvmTool("clang++"), [source, "-o", at("whole")]);
   await build(parseModule(ir), { output: at("split"), level: 2, unitSize: 300 });
   expect(tool(at("split"), []).stdout).toBe(tool(at("whole"), []).stdout);
 });

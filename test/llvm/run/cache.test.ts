@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { i32, Module, ptr } from "irsmith";
 import { type BuildOptions, build } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -60,7 +61,7 @@ function outputOf(parts: readonly Part[]): string {
 function watchedClang() {
   const folder = scratchFolder();
   const [clang, log, cache, output] = ["clang", "log", "cache", "program"].map((name) => join(folder, name));
-  writeFileSync(clang, `#!/bin/sh\necho "$*" >> "${log}"\nexec clang-22 "$@"\n`, { mode: 0o755 });
+  writeFileSync(clang, `#!/bin/sh\necho "$*" >> "${log}"\nexec ${llvmTool("clang")} "$@"\n`, { mode: 0o755 });
   vi.stubEnv("IRSMITH_CLANG", clang);
   vi.stubEnv("IRSMITH_CACHE", cache);
   /** Builds and checks a program, and gives how many units were compiled. */
@@ -141,7 +142,7 @@ function edited(parts: readonly Part[], edit: string, place: number): readonly P
 
 test("after any edits and changes of options, a cached build has the code of a clean one", async () => {
   const { cache, output, compilesFor } = watchedClang();
-  const code = () => tool("llvm-objdump-22", ["-s", "-j", ".text", "-j", ".rodata", output]).stdout;
+  const code = () => tool(llvmTool("llvm-objdump"), ["-s", "-j", ".text", "-j", ".rodata", output]).stdout;
   const property = fc.asyncProperty(fc.array(change, { minLength: 5, maxLength: 5 }), async (changes) => {
     let parts = PARTS;
     for (const { edit, place, options } of changes) {

@@ -1,6 +1,7 @@
 import { i32, Module, parseModule, ptr, UsageError } from "irsmith";
 import { jit, optimize, ToolError } from "irsmith/run";
 import { expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, tool } from "../../support/tools.ts";
 
 const source = (triple: string) => `
@@ -19,7 +20,7 @@ test.each([
   ["function(sroa,instcombine),function-attrs", "aarch64-unknown-linux-gnu"],
 ])("the pipeline %s gives what opt gives", async (passes, triple) => {
   const optimized = await optimize(parseModule(source(triple)), { passes });
-  const expected = tool("opt-22", ["-S", `-passes=${passes}`], { input: source(triple) }).stdout;
+  const expected = tool(llvmTool("opt"), ["-S", `-passes=${passes}`], { input: source(triple) }).stdout;
   expect(canonical(String(optimized))).toBe(canonical(expected));
 });
 

@@ -1,10 +1,12 @@
 // Building for Windows and macOS, and with other versions of Clang.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { DebugInfo, functionType, i32, Module, parseModule, ptr, voidType } from "irsmith";
 import { build, optimize, run } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { linkMsvc, runOnWine } from "../../support/wine.ts";
 
@@ -44,7 +46,8 @@ const THROWS_THROUGH_DLL = `
     return 1;
   }`;
 
-const exportsOf = (dll: string) => tool("llvm-readobj-22", ["--coff-exports", dll]).stdout.match(/(?<=Name: )\S+/g);
+const exportsOf = (dll: string) =>
+  tool(llvmTool("llvm-readobj"), ["--coff-exports", dll]).stdout.match(/(?<=Name: )\S+/g);
 
 test.each([{}, { unitSize: 1 }, { unitSize: 1, level: 2 }])(
   "a MinGW DLL comes with its import library, and an exception unwinds through it: %j",
@@ -61,9 +64,9 @@ test.each([{}, { unitSize: 1 }, { unitSize: 1, level: 2 }])(
 /** Puts stand-ins for Microsoft's libraries where the linker looks. */
 function standInForSdk(cwd: string): void {
   const start = "int _DllMainCRTStartup(void) { return 1; }";
-  tool("clang-22", [`--target=${MSVC}`, "-xc", "-", "-c", "-o", "dll-start.obj"], { cwd, input: start });
-  tool("llvm-lib-22", ["/out:libcmt.lib", "dll-start.obj"], { cwd });
-  tool("llvm-lib-22", ["/llvmlibempty", "/out:oldnames.lib"], { cwd });
+  tool(llvmTool("clang"), [`--target=${MSVC}`, "-xc", "-", "-c", "-o", "dll-start.obj"], { cwd, input: start });
+  tool(llvmTool("llvm-lib"), ["/out:libcmt.lib", "dll-start.obj"], { cwd });
+  tool(llvmTool("llvm-lib"), ["/llvmlibempty", "/out:oldnames.lib"], { cwd });
   vi.stubEnv("LIB", cwd);
 }
 
@@ -75,9 +78,9 @@ test.each([{}, { unitSize: 1, level: 2 }])(
     const dll = join(cwd, "answer.dll");
     await build(withRelay(answerModule(MSVC)), { output: dll, ...options });
     expect(exportsOf(dll)).toEqual(["answer", "relay"]);
-    expect(tool("llvm-readobj-22", ["--coff-debug-directory", dll]).stdout).toContain("PDBFileName: answer.pdb");
-    expect(tool("llvm-pdbutil-22", ["dump", "-l", join(cwd, "answer.pdb")]).stdout).toContain("answer.toy");
-    tool("clang-22", [`--target=${MSVC}`, "-xc++", "-", "-w", "-c", "-o", "main.obj"], {
+    expect(tool(llvmTool("llvm-readobj"), ["--coff-debug-directory", dll]).stdout).toContain("PDBFileName: answer.pdb");
+    expect(tool(llvmTool("llvm-pdbutil"), ["dump", "-l", join(cwd, "answer.pdb")]).stdout).toContain("answer.toy");
+    tool(llvmTool("clang"), [`--target=${MSVC}`, "-xc++", "-", "-w", "-c", "-o", "main.obj"], {
       cwd,
       input: THROWS_THROUGH_DLL,
     });
@@ -91,18 +94,18 @@ test("debug info that was made with no target reaches the .pdb", async () => {
   const module = answerModule();
   const before = String(module);
   await build(module, { target: MSVC, output: join(cwd, "answer.dll") });
-  expect(tool("llvm-pdbutil-22", ["dump", "-globals", join(cwd, "answer.pdb")]).stdout).toContain("S_PROCREF");
+  expect(tool(llvmTool("llvm-pdbutil"), ["dump", "-globals", join(cwd, "answer.pdb")]).stdout).toContain("S_PROCREF");
   expect(String(module)).toBe(before);
 });
 
 test("for MSVC, printf is looked for in the library of old definitions", async () => {
   const cwd = scratchFolder();
   standInForSdk(cwd);
-  tool("clang-22", [`--target=${MSVC}`, "-xc", "-", "-w", "-c", "-o", "printf.obj"], {
+  tool(llvmTool("clang"), [`--target=${MSVC}`, "-xc", "-", "-w", "-c", "-o", "printf.obj"], {
     cwd,
     input: "int printf(const char *f, ...) { return 0; }",
   });
-  tool("llvm-lib-22", ["/out:legacy_stdio_definitions.lib", "printf.obj"], { cwd });
+  tool(llvmTool("llvm-lib"), ["/out:legacy_stdio_definitions.lib", "printf.obj"], { cwd });
   const module = parseModule(
     "declare i32 @printf(ptr, ...)\ndefine void @f(ptr %p) {\n call i32 (ptr, ...) @printf(ptr %p)\n ret void\n}",
   );
@@ -117,7 +120,7 @@ test.each([MINGW, MSVC, "arm64-apple-macosx13"])(
     for (const name of ["both.o", "both.a"]) {
       await build([parseModule(CALLER), answerModule(target)], { output: join(folder, name) });
       expect(
-        tool("llvm-nm-22", [join(folder, name)])
+        tool(llvmTool("llvm-nm"), [join(folder, name)])
           .stdout.match(/(?<= T _?)[a-z]+/g)
           .sort(),
       ).toEqual(["answer", "main"]);
@@ -128,7 +131,7 @@ test.each([MINGW, MSVC, "arm64-apple-macosx13"])(
 /** Makes irsmith use a Clang that says `version`, and otherwise is Clang 22 with `flags`. Gives its log. */
 function standInClang(version: string, flags = ""): () => string {
   const folder = scratchFolder();
-  const script = `#!/bin/sh\n[ "$1" = --version ] && exec printf '${version}'\necho "$*" >> "${folder}/log"\nexec clang-22 ${flags} "$@"\n`;
+  const script = `#!/bin/sh\n[ "$1" = --version ] && exec printf '${version}'\necho "$*" >> "${folder}/log"\nexec ${llvmTool("clang")} ${flags} "$@"\n`;
   writeFileSync(join(folder, "clang"), script, { mode: 0o755 });
   vi.stubEnv("IRSMITH_CLANG", join(folder, "clang"));
   return () => readFileSync(join(folder, "log"), "utf8");
@@ -150,11 +153,11 @@ test.each([
     const log = standInMac();
     const output = join(scratchFolder(), "libanswer.dylib");
     await build(answerModule(target), { output });
-    expect(/minos (\S+)/.exec(tool("llvm-objdump-22", ["--macho", "--private-headers", output]).stdout)[1]).toBe(
+    expect(/minos (\S+)/.exec(tool(llvmTool("llvm-objdump"), ["--macho", "--private-headers", output]).stdout)[1]).toBe(
       version,
     );
     expect(log()).not.toContain("-fuse-ld");
-    expect(tool("llvm-dwarfdump-22", ["--name=answer", `${output}.dSYM`]).stdout).toContain("DW_TAG_subprogram");
+    expect(tool(llvmTool("llvm-dwarfdump"), ["--name=answer", `${output}.dSYM`]).stdout).toContain("DW_TAG_subprogram");
     expect(existsSync(`${output}.dSYM/Contents/Info.plist`)).toBe(true);
   },
 );
@@ -169,7 +172,7 @@ test.each(["clang-16", join(TOOLS, "llvm23/bin/clang")])(
     for (const level of [0, "s"]) {
       await build(modules, { output: program, unitSize: 1, level });
       expect(tryTool(program, []).status).toBe(42);
-      expect(tool("llvm-dwarfdump-22", ["--name=answer", program]).stdout).toContain("DW_TAG_subprogram");
+      expect(tool(llvmTool("llvm-dwarfdump"), ["--name=answer", program]).stdout).toContain("DW_TAG_subprogram");
     }
     await build(modules[1], { output: archive });
     expect((await run(modules[0], { libraries: [archive] })).status).toBe(42);
@@ -198,7 +201,7 @@ test.each([
 ])("on %s, a WebAssembly program sees files as a native one does", (name, [runtime, ...flags]) => {
   const outputOn = (target: string) => {
     const cwd = scratchFolder();
-    tool("clang-22", [`--target=${target}`, "-w", "-xc", "-", "-S", "-emit-llvm", "-o", "files.ll"], {
+    tool(llvmTool("clang"), [`--target=${target}`, "-w", "-xc", "-", "-S", "-emit-llvm", "-o", "files.ll"], {
       cwd,
       input: FILES,
     });

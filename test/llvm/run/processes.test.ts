@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test, vi } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder } from "../../support/tools.ts";
 
 const distUrl = (name: string) => JSON.stringify(pathToFileURL(resolve("dist", name)).href);
@@ -26,7 +27,7 @@ const SCRIPT = `
 
 /** A Clang whose own child never ends, as a long cc1 or link would not. */
 const SLOW_CLANG = `#!/bin/sh
-  case "$*" in *-DHANG*) sleep 600 & echo $! > pid.draft; mv pid.draft pid; wait ;; *) exec clang-22 "$@" ;; esac`;
+  case "$*" in *-DHANG*) sleep 600 & echo $! > pid.draft; mv pid.draft pid; wait ;; *) exec ${llvmTool("clang")} "$@" ;; esac`;
 
 function isRunning(pid: string): boolean {
   try {

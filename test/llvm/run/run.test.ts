@@ -8,6 +8,7 @@ import { build, defaultTarget, optimize, run, ToolError } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
 import { ECHO, SPIN, TRAMPOLINE, testPrograms } from "../../run/programs.ts";
 import { irsmith } from "../../support/cli.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 const CALLER = "declare i32 @answer()\ndefine i32 @main() {\n %n = call i32 @answer()\n ret i32 %n\n}";
@@ -44,7 +45,7 @@ test.each(["clang", "jit"])("%s: C++ has its streams and exceptions, and exit ru
     #include <iostream>
     struct Noisy { Noisy() { std::cout << "start "; } ~Noisy() { std::cout << "end"; } } noisy;
     int main() { try { throw 5; } catch (int n) { std::exit(n); } }`;
-  const module = parseModule(tool("clang++-22", ["-xc++", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
+  const module = parseModule(tool(llvmTool("clang++"), ["-xc++", "-", "-S", "-emit-llvm", "-o-"], { input }).stdout);
   const result = await run(module, { engine, libraries: ["stdc++"], capture: true });
   expect(result).toMatchObject({ status: 5, stdout: "start end" });
 });
@@ -121,7 +122,7 @@ test("the CPU is honoured", async () => {
 test("a lowered Arm64EC module is not lowered again", async () => {
   const input = `target triple = "arm64ec-pc-windows-msvc"\n${CALLER}`;
   const pass = "Arm64ECCallLowering";
-  const { stdout } = tool("llc-22", [`-start-before=${pass}`, `-stop-after=${pass}`], { input });
+  const { stdout } = tool(llvmTool("llc"), [`-start-before=${pass}`, `-stop-after=${pass}`], { input });
   const lowered = stdout.slice(stdout.indexOf("\n"), stdout.indexOf("\n...\n"));
   const assemble = async (source: string) => {
     const bytes = await build(parseModule(source), { emit: "asm", signal: AbortSignal.timeout(30_000) });

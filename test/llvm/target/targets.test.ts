@@ -2,10 +2,11 @@ import { describe, expect, test } from "vitest";
 import { getTarget, type Target, targetNames } from "../../../src/target/target.ts";
 import { variantsOf } from "../../support/abi-oracle.ts";
 import { C_TARGETS } from "../../support/c-types.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool, tryTool } from "../../support/tools.ts";
 
 const compile = (triple: string, flags: readonly string[], input: string) =>
-  tryTool("clang-22", [`--target=${triple}`, ...flags, "-w", "-S", "-x", "c", "-", "-o", "-"], { input });
+  tryTool(llvmTool("clang"), [`--target=${triple}`, ...flags, "-w", "-S", "-x", "c", "-", "-o", "-"], { input });
 
 /** C that compiles only if the data model is right. */
 function assertions({ dataModel: model }: Target): string {
@@ -81,7 +82,7 @@ describe.each(C_TARGETS.filter((name) => name !== "bpfel"))("%s", (name) => {
     const ours = theirs
       .replace(/ "(target-cpu|target-features|use-soft-float)"="[^"]*"/g, "")
       .replace(/^(attributes .*) }$/gm, `$1 ${attributes.join(" ")} }`);
-    const instructions = (input: string) => tool("llc-22", [], { input }).stdout.match(/^\s+[a-z].*$/gm);
+    const instructions = (input: string) => tool(llvmTool("llc"), [], { input }).stdout.match(/^\s+[a-z].*$/gm);
     expect(ours).not.toBe(theirs.replace(/ "target-cpu"="[^"]*"/g, ""));
     expect(instructions(ours)).toEqual(instructions(theirs));
   });

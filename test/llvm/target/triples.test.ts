@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { ARCHITECTURES } from "../../../src/target/architectures.ts";
 import { getTarget } from "../../../src/target/target.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 /** Every architecture alone, and each system that changes a layout. */
@@ -21,7 +22,7 @@ const TRIPLES = [
 test.each(TRIPLES)("%s has LLVM's data layout", (triple) => {
   const target = getTarget(triple);
   for (const spelling of new Set([triple, target.triple])) {
-    const { stdout } = tool("opt-22", [`-mtriple=${spelling}`, "-S"], { input: "" });
+    const { stdout } = tool(llvmTool("opt"), [`-mtriple=${spelling}`, "-S"], { input: "" });
     expect(stdout).toContain(`target datalayout = "${target.dataLayout}"`);
   }
 });

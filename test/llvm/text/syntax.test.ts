@@ -1,5 +1,6 @@
 import { parseModule } from "irsmith";
 import { expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { malformedTexts, textFixtures } from "../../support/text-fixtures.ts";
 import { canonical, tryTool } from "../../support/tools.ts";
 
@@ -9,6 +10,6 @@ test.each(textFixtures)("$name is the same module when read and printed", ({ tex
 
 test("LLVM's parser refuses each text that ours must", () => {
   const isAccepted = ([marked]) =>
-    tryTool("llvm-as-22", ["-disable-verify"], { input: marked.replace("‸", "") }).status === 0;
+    tryTool(llvmTool("llvm-as"), ["-disable-verify"], { input: marked.replace("‸", "") }).status === 0;
   expect(malformedTexts.filter(isAccepted)).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { parseModule, verify, writeBitcode } from "irsmith";
 import { expect, test } from "vitest";
 import { FUNCTION, LARGE_FUNCTION, randomEdits } from "../../support/edited-functions.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { canonical, tryTool } from "../../support/tools.ts";
 
 test.each([
@@ -14,7 +15,7 @@ test.each([
     edit(module.getFunction("f"));
     const isValid = verify(module).length === 0;
     const text = String(module);
-    expect(isValid, text).toBe(tryTool("llvm-as-22", ["--disable-output"], { input: text }).status === 0);
+    expect(isValid, text).toBe(tryTool(llvmTool("llvm-as"), ["--disable-output"], { input: text }).status === 0);
     if (!isValid) continue;
     valid++;
     expect(canonical(writeBitcode(module))).toBe(canonical(text));

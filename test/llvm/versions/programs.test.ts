@@ -8,6 +8,7 @@ import { irsmith } from "../../support/cli.ts";
 import { compiledPrograms } from "../../support/compiled-programs.ts";
 import { debugProgram } from "../../support/debug-program.ts";
 import { everyInstruction } from "../../support/every-instruction.ts";
+import { llvmTool } from "../../support/llvm-tools.ts";
 import { randomPrograms } from "../../support/random-programs.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { OLDER_LLVMS, quietly } from "../../support/versions.ts";
@@ -25,7 +26,7 @@ function execute(text, llvm) {
 }
 
 const clang = (file, ...flags) =>
-  tool("clang-22", ["-g", "-S", "-emit-llvm", "-o", "-", ...flags, fixture(file)]).stdout;
+  tool(llvmTool("clang"), ["-g", "-S", "-emit-llvm", "-o", "-", ...flags, fixture(file)]).stdout;
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -61,7 +62,7 @@ describe.each(OLDER_LLVMS)("LLVM %i", (llvm) => {
     const text = debugProgram("x86_64-linux-gnu", cwd).toString({ llvm });
     expect(execute(text, llvm).status).toBe(14);
     quietly("llc", llvm, ["-O0", ...TO_OBJECT], text, cwd);
-    const { stdout } = tool("llvm-dwarfdump-22", ["--name=total", "out.o"], { cwd });
+    const { stdout } = tool(llvmTool("llvm-dwarfdump"), ["--name=total", "out.o"], { cwd });
     expect(stdout).toMatch(/DW_AT_location\s+\(DW_OP_fbreg/);
   });
 

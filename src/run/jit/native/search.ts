@@ -1,4 +1,4 @@
-// Finds the symbols that a module needs, in the order that docs/jit.md gives.
+// Finds the symbols that a module needs, in the order that docs/guides/jit.md gives.
 import { UnsupportedError } from "../../../support/errors.ts";
 import type { Target } from "../../../target/target.ts";
 import { findSymbol, loadKoffi } from "../../native/koffi.ts";
