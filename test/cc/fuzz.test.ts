@@ -10,7 +10,7 @@ const target = "x86_64-linux-gnu";
 const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
 const TOKEN =
   /^#.*\n|(?:u8|[uUL])?"(?:\\.|[^"\\])*"|(?:u8)?'(?:\\.|[^'\\])*'|\d(?:[ep]-|[\w.'])*|\w+|[-+*/%&|^<>=!.]+|\S/gm;
-const PRELUDE = `void show(long long, ...); int count(int), calls;
+const PRELUDE = `void show(long long, ...), show_bytes(int, void *, int); int count(int), calls;
   #define SHOW(x) show(x)
   #define SHOW_REAL(x) show(0, x)
   #define SHOW_TEXT SHOW_REAL

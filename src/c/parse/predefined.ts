@@ -3,6 +3,7 @@ import type { Target } from "../../target/target.ts";
 import { c } from "../constructors.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
 import type { CIntegerType, CType } from "../types.ts";
+import { NULLPTR } from "./compatible.ts";
 
 /** The built-in types of Clang and GCC that irsmith cannot describe. */
 export const UNSUPPORTED_TYPE_NAME =
@@ -44,7 +45,7 @@ export function predefinedTypes(target: Target): Map<string, CType> {
     char16_t: c.unsignedShort,
     char32_t: c.unsignedInt,
     bool: c.bool,
-    nullptr_t: c.voidPointer,
+    nullptr_t: NULLPTR,
     max_align_t: maxAlignType(target),
     va_list: c.va_list,
     __builtin_va_list: c.va_list,
