@@ -133,7 +133,10 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     return core.valueAs(operation, index, i64);
   }
 
-  /** Picks lanes from two vectors, numbered through both. In a mask of numbers, -1 gives a poison lane. */
+  /**
+   * Selects lanes from two vectors, indexed as if the two were concatenated. In a mask of numbers, -1 gives a poison
+   * lane.
+   */
   shuffleVector(
     left: Value,
     right: Value,

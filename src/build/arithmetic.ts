@@ -24,7 +24,7 @@ export type Floats = FloatType | VectorType;
 /** Pointers, or vectors of them. */
 export type Pointers = PointerType | VectorType;
 
-/** Promises that an operation does not overflow. If it does, the result is poison. */
+/** Flags that assert that an operation does not overflow. If it does, the result is poison. */
 export interface WrapFlags {
   /** No overflow as signed numbers. */
   nsw?: boolean;

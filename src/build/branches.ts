@@ -84,12 +84,15 @@ export abstract class BranchBuilder extends CallBuilder {
     return jump(this[CORE], "br", target);
   }
 
-  /** Jumps to one of two blocks or labels, by an `i1`. */
+  /** Branches to one of two blocks or labels, on an `i1` condition. */
   condBr(condition: ValueOf<IntegerType>, ifTrue: Destination, ifFalse: Destination): Instruction<SpecialType> {
     return branchOn(this[CORE], "condBr", condition, ifTrue, ifFalse);
   }
 
-  /** Jumps by an integer, to blocks or labels. More blocks can be given later, with `addCase`. See also `match`. */
+  /**
+   * Branches on an integer, to blocks or labels. Cases that go to blocks can be added later, with `addCase`. See also
+   * `match`.
+   */
   switch(
     value: ValueOf<IntegerType>,
     otherwise: Destination,
@@ -108,7 +111,7 @@ export abstract class BranchBuilder extends CallBuilder {
     return insertBranch(core, "indirectBr", branch, targets);
   }
 
-  /** Says that control never gets here. */
+  /** Marks this point as unreachable. */
   unreachable(): Instruction<SpecialType> {
     return this.#emitPlain("unreachable", OPCODES.unreachable, voidType, []);
   }
@@ -142,8 +145,8 @@ export abstract class BranchBuilder extends CallBuilder {
   }
 
   /**
-   * Receives an exception, in the style of Linux and macOS. A clause is a constant pointer to catch, or a constant
-   * array to filter.
+   * Receives an exception, in Itanium-style exception handling (Linux and macOS). A clause is a constant pointer to
+   * catch, or a constant array to filter.
    * @example b.landingPad(structType([ptr, i32]), { cleanup: true })
    */
   landingPad<T extends Type>(
@@ -169,7 +172,7 @@ export abstract class BranchBuilder extends CallBuilder {
     return this.#emitPlain("resume", OPCODES.resume, voidType, [exception]);
   }
 
-  /** Chooses among handlers, in the style of Windows. `parent` is the current `funclet` unless given. */
+  /** Dispatches to catch handlers, in Windows exception handling. `parent` defaults to the current `funclet`. */
   catchSwitch(
     handlers: readonly Block[],
     options: { unwind?: Block; parent?: Value; name?: string } = {},
@@ -201,7 +204,7 @@ export abstract class BranchBuilder extends CallBuilder {
     );
   }
 
-  /** Starts a cleanup, in the style of Windows. `parent` is the current `funclet` unless given. */
+  /** Starts a cleanup, in Windows exception handling. `parent` defaults to the current `funclet`. */
   cleanupPad(args: readonly Value[] = [], options: { parent?: Value; name?: string } = {}): Instruction<SpecialType> {
     const core: Core = this[CORE];
     core.flags("cleanupPad", OPCODES.cleanuppad, options, ["parent"]);
@@ -214,7 +217,7 @@ export abstract class BranchBuilder extends CallBuilder {
     return this.#emitPlain("catchRet", OPCODES.catchret, voidType, [pad, target]);
   }
 
-  /** Ends a cleanup, and continues unwinding: to a block, or without one to the caller. */
+  /** Ends a cleanup, and continues unwinding to the block `unwind`, or to the caller if that is omitted. */
   cleanupRet(pad: Value, unwind?: Block): Instruction<SpecialType> {
     if (unwind === undefined) this.#checkLeavesFunction("cleanupRet");
     const operands = unwind ? [pad, unwind] : [pad];
@@ -228,7 +231,7 @@ export abstract class BranchBuilder extends CallBuilder {
     );
   }
 
-  /** Runs `emit` with `pad` as the current `funclet`, so that its calls get their bundle. */
+  /** Runs `emit` with `pad` as the current `funclet`, so that its calls get the `"funclet"` operand bundle. */
   withinFunclet<R>(pad: Instruction, emit: () => R): R {
     const core: Core = this[CORE];
     if (pad?.info?.form !== "pad") core.fail("withinFunclet", "it takes the result of catchPad or cleanupPad");

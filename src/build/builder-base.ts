@@ -8,13 +8,13 @@ import type { Builder } from "./builder.ts";
 import { CORE, Core } from "./core.ts";
 import type { Module } from "./module.ts";
 
-/** A JavaScript value that becomes a constant of the type that its place demands. */
+/** A JavaScript value that is converted to a constant of the expected type. */
 export type Immediate = number | bigint | boolean;
 
 /** The last argument of most of the builder's methods: the result's name, or an object with it and other options. */
 export type Named<Options = object> = string | (Options & { name?: string });
 
-/** Where a builder puts the next instruction. */
+/** A builder's insertion point. */
 export interface Position {
   /** The block. */
   readonly block: Block;
@@ -34,7 +34,7 @@ export function nameOf(options: Named | undefined): string | undefined {
   return typeof options === "string" ? options : options?.name;
 }
 
-/** The part of the builder that has a position. */
+/** The part of the builder that tracks the insertion point. */
 export abstract class BuilderBase {
   /** The module that it builds in. */
   readonly module: Module;
@@ -74,8 +74,8 @@ export abstract class BuilderBase {
   }
 
   /**
-   * Whether the branches built so far lead from the entry to its block. After an `if` whose arms both return, they do
-   * not. It walks the function, so ask once at the end, not at each statement.
+   * Whether the current block is reachable from the entry by the branches built so far. It is false after an `if` whose
+   * arms both return. It walks the function, so check it once at the end, not at each statement.
    */
   get isReachable(): boolean {
     const reached = new Set(this.function.blocks.slice(0, 1));
@@ -83,7 +83,7 @@ export abstract class BuilderBase {
     return reached.has(this.block);
   }
 
-  /** Where the next instruction goes. Assign a saved position to go back to it. */
+  /** The insertion point. Assign a saved position to go back to it. */
   get position(): Position {
     return { block: this.block, before: this[CORE].before };
   }
@@ -93,7 +93,7 @@ export abstract class BuilderBase {
     else this.positionBefore(before);
   }
 
-  /** Continues at the end of a block. */
+  /** Moves the insertion point to the end of a block. */
   positionAtEnd(block: Block): void {
     const core: Core = this[CORE];
     if (!(block instanceof Block)) core.fail("positionAtEnd", `it takes a block, not ${describeArgument(block)}`);
@@ -101,7 +101,7 @@ export abstract class BuilderBase {
     this[CORE].moveByHand(block);
   }
 
-  /** Continues just before an instruction. */
+  /** Moves the insertion point to just before an instruction. */
   positionBefore(instruction: Instruction): void {
     const core: Core = this[CORE];
     if (!(instruction instanceof Instruction) || instruction.block === undefined) {
@@ -111,7 +111,10 @@ export abstract class BuilderBase {
     core.before = instruction;
   }
 
-  /** Runs `emit` at the end of a block or before an instruction, and then comes back, to the same source location. */
+  /**
+   * Runs `emit` at the end of a block or before an instruction, and then restores the insertion point and the source
+   * location.
+   */
   at<R>(place: Block | Instruction, emit: () => R): R {
     return this[CORE].excursion(() => {
       if (place instanceof Instruction) this.positionBefore(place);

@@ -25,7 +25,7 @@ import { emitTemplate, type TemplateResults, type TemplateValue } from "./templa
 
 const VARIABLE_KEYS = ["align"];
 
-/** A mutable variable. It lives in an alloca, which LLVM turns into registers when it optimises. */
+/** A mutable variable. It lives in an alloca, which LLVM promotes to registers when it optimises. */
 export interface Variable<T extends Type = AnyType> {
   /** The type of its value. */
   readonly type: T;
@@ -38,8 +38,8 @@ export interface Variable<T extends Type = AnyType> {
 }
 
 /**
- * Adds instructions to a function, and checks each as it is added. Methods carry the opcode's name; the last argument
- * is the result's name, or an object with `name` and flags. The helpers for control flow make the blocks themselves.
+ * Adds instructions to a function, and checks each as it is added. Methods are named after opcodes; the last argument
+ * is the result's name, or an object with `name` and flags. The control-flow helpers create their own blocks.
  * @example
  * const total = b.variable(i32.const(0));
  * b.forRange(0, n, (i) => total.set(b.add(total.get(), i, { nsw: true })));
@@ -47,8 +47,8 @@ export interface Variable<T extends Type = AnyType> {
  */
 export class Builder extends ControlFlowBuilder {
   /**
-   * Makes a mutable variable from its first value, or from a type to leave it unset. It lives until the innermost
-   * {@link scope} ends, or without one until the function returns.
+   * Creates a mutable variable from an initial value, or an uninitialised one from a type. It lives until the innermost
+   * {@link scope} ends or, outside any scope, until the function returns.
    */
   variable<T extends Type>(initial: Value<T> | T, options?: Named<{ align?: number }>): Variable<T> {
     const core: Core = this[CORE];
@@ -81,7 +81,7 @@ export class Builder extends ControlFlowBuilder {
 
   /**
    * Emits `body` as a lexical scope, and returns what it returns. The cleanups that it registers with {@link defer} run
-   * on every way out, and its variables share their stack with those of other scopes.
+   * on every exit path, and its variables share stack space with those of other scopes.
    */
   scope<R>(body: () => R): R {
     this[CORE].callback("scope", body);
@@ -90,8 +90,9 @@ export class Builder extends ControlFlowBuilder {
 
   /**
    * Registers code to run when control leaves the innermost scope, arm, loop body or function body: by reaching its
-   * end, by `break`, `continue`, `goto` or `ret`, or by an exception. Cleanups run in reverse order. `cleanup` is called
-   * when that scope closes, once for its end, once for all jumps and once for unwinding, as far as each is needed.
+   * end, by `break`, `continue`, `goto` or `ret`, or by an exception. Cleanups run in reverse order. The `cleanup`
+   * callback is called when that scope closes, to emit up to three copies of the code: one for the normal exit, one
+   * shared by all jumps, and one for unwinding.
    * @example b.defer(() => b.call(free, [buffer]));
    */
   defer(cleanup: () => unknown, options: { on?: CleanupTime } = {}): void {
@@ -107,8 +108,8 @@ export class Builder extends ControlFlowBuilder {
   }
 
   /**
-   * Emits `body`, and runs `handler` with the thrown pointer if a {@link throw} happens during it, here or in a function
-   * that it calls. Other exceptions, such as those of C++, go to `otherwise`, or without it pass through.
+   * Emits `body`, and runs `handler` with the thrown pointer if a {@link throw} happens during it, here or in a
+   * function that it calls. Other exceptions, such as those of C++, go to `otherwise`, or propagate if there is none.
    * @example b.try(() => b.call(work), (error) => b.call(report, [error]));
    */
   try(body: () => unknown, handler: (thrown: Value<PointerType>) => unknown, otherwise?: () => unknown): void {
@@ -140,8 +141,9 @@ export class Builder extends ControlFlowBuilder {
   }
 
   /**
-   * Emits instructions that are written in LLVM's text, and gives their results by name. Values, types, blocks and labels
-   * can be interpolated, and a string is pasted as text. Its names are its own. An error points into the text.
+   * Emits instructions written as LLVM IR text, and returns their results by name. Values, types, blocks and labels can
+   * be interpolated, and a string is pasted as text. Its `%names` are local to the template. An error gives its
+   * position in the text.
    * @example const { sum } = b.ir`%sum = add nsw i32 ${n}, 1`;
    */
   ir(text: TemplateStringsArray | string, ...values: readonly TemplateValue[]): TemplateResults {
@@ -158,8 +160,9 @@ export class Builder extends ControlFlowBuilder {
   }
 
   /**
-   * Makes the rest of the function a generator of values of `type`. The function must return `ptr`: a call gives a
-   * handle, and `body` starts at the first {@link generatorNext}. It ends at its last statement, or at a `ret()`.
+   * Makes the rest of the function a generator of values of `type`. The function must return `ptr`: calling it returns
+   * a handle, and `body` starts at the first {@link generatorNext}. The generator finishes at the end of `body`, or at
+   * a `ret()`.
    * @example b.generator(i32, () => b.forRange(0, n, (i) => b.yield(i)));
    */
   generator(type: Type, body: () => unknown, options: GeneratorOptions = {}): void {
@@ -171,12 +174,14 @@ export class Builder extends ControlFlowBuilder {
     emitYield(this[CORE], value);
   }
 
-  /** Runs `body` for each value of a generator, and destroys the generator on every way out of the loop. */
+  /** Runs `body` for each value of a generator, and destroys the generator on every exit from the loop. */
   forEach<T extends Type>(handle: ValueOf<PointerType>, type: T, body: (value: Value<T>, loop: Loop) => unknown): void {
     emitForEach(this[CORE], handle, type, body);
   }
 
-  /** Runs a generator up to its next `yield`. Gives false once it has finished, however often it is asked. */
+  /**
+   * Runs a generator up to its next `yield`. The result is false once it has finished, and on every call after that.
+   */
   generatorNext(handle: ValueOf<PointerType>): Value<IntegerType> {
     return advance(this[CORE], "generatorNext", handle);
   }

@@ -35,9 +35,11 @@ export type Callee<R extends Type = AnyType> = IRFunction<R> | InlineAsm<R> | Va
 export interface CallSiteOptions<R extends Type = AnyType> {
   /** The signature. A call through a pointer needs it. */
   type?: FunctionType<R>;
-  /** That of the function called, or else `"ccc"`, unless given. */
+  /** The calling convention. Defaults to the callee's, or to `"ccc"` if the callee is not a known function. */
   callingConvention?: CallingConvention;
-  /** Added to those that a call takes over from its function: the ones that say how values are passed. */
+  /**
+   * Extra call-site attributes. The call already inherits the callee's ABI attributes, such as `byval` and `signext`.
+   */
   attributes?: SignatureAttributes;
   /** Its operand bundles. */
   bundles?: readonly OperandBundle[];
@@ -45,7 +47,7 @@ export interface CallSiteOptions<R extends Type = AnyType> {
 
 /** Options of `call`. */
 export interface CallOptions<R extends Type = AnyType> extends CallSiteOptions<R>, FastMathFlags {
-  /** Its tail marker. */
+  /** The tail-call marker: `tail`, `musttail` or `notail`. */
   tail?: TailKind;
 }
 
@@ -190,7 +192,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     return insertCall(core, operation, call, options);
   }
 
-  /** Copies `size` bytes between places that are the same or do not overlap. */
+  /** Copies `size` bytes between regions that are identical or do not overlap. */
   memcpy(
     destination: ValueOf<PointerType>,
     source: ValueOf<PointerType>,
@@ -200,7 +202,7 @@ export abstract class CallBuilder extends AggregateBuilder {
     return this.#transfer("memcpy", destination, source, size, options);
   }
 
-  /** Copies `size` bytes between places that may overlap. */
+  /** Copies `size` bytes between regions that may overlap. */
   memmove(
     destination: ValueOf<PointerType>,
     source: ValueOf<PointerType>,

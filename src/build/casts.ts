@@ -30,19 +30,21 @@ function isNarrower(to: Type, from: Type): boolean {
   return "bits" in a && "bits" in b && a.bits < b.bits;
 }
 
-/** The builder's casts. Constants are folded, and a value that has the wanted type already is given back. */
+/**
+ * The builder's casts. Constants are folded, and a value that already has the destination type is returned unchanged.
+ */
 export abstract class CastBuilder extends ArithmeticBuilder {
-  /** Keeps the low bits of an integer. */
+  /** Truncates an integer to its low bits. */
   trunc<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named<WrapFlags>): Value<T> {
     return this.#cast("trunc", OPCODES.trunc, value, to, options);
   }
 
-  /** Widens an integer with zeros. */
+  /** Zero-extends an integer. */
   zext<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named<{ nneg?: boolean }>): Value<T> {
     return this.#cast("zext", OPCODES.zext, value, to, options);
   }
 
-  /** Widens an integer with its sign. */
+  /** Sign-extends an integer. */
   sext<T extends Type>(value: ValueOf<Ints>, to: T, options?: Named): Value<T> {
     return this.#cast("sext", OPCODES.sext, value, to, options);
   }
@@ -77,7 +79,7 @@ export abstract class CastBuilder extends ArithmeticBuilder {
     return this.#cast("uitofp", OPCODES.uitofp, value, to, options);
   }
 
-  /** Gives the bits of a pointer. */
+  /** Converts a pointer to an integer. */
   ptrtoint<T extends Type>(value: ValueOf<Pointers>, to: T, options?: Named): Value<T> {
     return this.#cast("ptrtoint", OPCODES.ptrtoint, value, to, options);
   }
@@ -102,7 +104,10 @@ export abstract class CastBuilder extends ArithmeticBuilder {
     return this.#cast("addrspacecast", OPCODES.addrspacecast, value, to, options);
   }
 
-  /** Brings an integer to any width, with `trunc`, `sext`, `zext` or nothing. `signed` says how it is read. */
+  /**
+   * Converts an integer to any width, with `trunc`, `sext`, `zext` or no instruction. `signed` says whether `value` is
+   * signed.
+   */
   intCast<T extends Type>(value: ValueOf<Ints>, to: T, options: { signed: boolean; name?: string }): Value<T> {
     const core: Core = this[CORE];
     if (typeof options?.signed !== "boolean")
@@ -113,7 +118,7 @@ export abstract class CastBuilder extends ArithmeticBuilder {
     return this.#cast("intCast", info, value, to, options.name);
   }
 
-  /** Brings a floating-point value to any width, with `fptrunc`, `fpext` or nothing. */
+  /** Converts a floating-point value to any width, with `fptrunc`, `fpext` or no instruction. */
   floatCast<T extends Type>(value: ValueOf<Floats>, to: T, options?: Named<FastMathFlags>): Value<T> {
     const core: Core = this[CORE];
     const narrows = isNarrower(core.type("floatCast", to), core.value("floatCast", value).type);

@@ -12,7 +12,9 @@ import type { Module } from "./module.ts";
 
 /** Options of a global constructor or destructor. */
 export interface ConstructorOptions {
-  /** From 0 to 65535, which is the default. Constructors run from low to high, and destructors from high to low. */
+  /**
+   * The priority, from 0 to 65535 (the default). Constructors run from low to high, and destructors from high to low.
+   */
   priority?: number;
 }
 

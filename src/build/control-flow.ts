@@ -23,7 +23,7 @@ export interface Loop {
 
 /** Options of `forRange`. */
 export interface RangeOptions {
-  /** What each iteration adds; 1 unless given. A negative step counts down, while the counter is above the end. */
+  /** What each iteration adds. Defaults to 1. A negative step counts down, while the counter is above the end. */
   step?: number | bigint;
   /** Compare as unsigned numbers. */
   unsigned?: boolean;
@@ -53,8 +53,8 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
   }
 
   /**
-   * Like `if`, and gives the value of the arm that ran. An arm that leaves, by `ret` or `throw` for example, needs no
-   * value. If both leave, the code that follows is dead, and the result is that of {@link never}.
+   * Like `if`, and returns the value of the arm that ran. An arm that exits early, by `ret` or `throw` for example,
+   * needs no value. If both do, the code that follows is dead, and the result is that of {@link never}.
    */
   ifValue<T extends Type>(
     condition: ValueOf<IntegerType>,
@@ -212,14 +212,14 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     jump(core, "continue", (core.scopes.loop ?? core.fail("continue", "the builder is in no loop")).next);
   }
 
-  /** Makes a label, to jump to before or after it is given its place with {@link place}. */
+  /** Creates a label. You can jump to it before or after you position it with {@link place}. */
   label(name = "label"): Label {
     const core: Core = this[CORE];
     if (typeof name !== "string") core.fail("label", `a name must be a string, not ${describeArgument(name)}`);
     return new Label(core, name);
   }
 
-  /** Puts a label here. The code before it, unless that has left, falls through to it. */
+  /** Places a label at the current position. The preceding code falls through to it, unless it ends in a terminator. */
   place(label: Label): void {
     const core: Core = this[CORE];
     this.#checkLabel("place", label);
@@ -247,9 +247,9 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
   }
 
   /**
-   * Continues in a block that nothing reaches, so that the code after a `ret`, `break` or `throw` can be built like any
-   * other. It gives a placeholder for the value of the expression that left. Without a type, the placeholder takes the
-   * type that its use demands, as a plain number does.
+   * Continues in a new unreachable block, so that dead code after a `ret`, `break` or `throw` can be built like any
+   * other. It returns a placeholder for the value of the expression that exited. Without `type`, the placeholder takes
+   * the type expected where it is used, as a plain number does.
    * @example b.ret(x); const value = b.never(i32);
    */
   never<T extends Type = AnyType>(type?: T): Value<T> {

@@ -30,21 +30,21 @@ import { type AnyType, type Constant, Value } from "../ir/value.ts";
 import { UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 
-/** What any global can be given. Each is also a property of the global. */
+/** Options common to all globals. Each is also a property of the global. */
 export interface SymbolOptions {
-  /** `"external"` unless given. */
+  /** The linkage. Defaults to `"external"`. */
   linkage?: Linkage;
-  /** `"default"` unless given. */
+  /** The visibility. Defaults to `"default"`. */
   visibility?: Visibility;
-  /** Its part in a DLL. */
+  /** Its DLL storage class: `dllimport` or `dllexport`. */
   dllStorage?: DllStorage;
-  /** Says that its address does not matter. */
+  /** Marks its address as not significant. */
   unnamedAddr?: UnnamedAddr;
-  /** Says that it ends up in the same linked unit. */
+  /** Marks it `dso_local`: it resolves within the same executable or shared library. */
   dsoLocal?: boolean;
 }
 
-/** What functions and variables can be given. */
+/** Options common to functions and global variables. */
 export interface ObjectOptions extends SymbolOptions {
   /** The section that it goes in. */
   section?: string;
@@ -52,25 +52,25 @@ export interface ObjectOptions extends SymbolOptions {
   comdat?: Comdat | string;
   /** Its alignment. */
   align?: number;
-  /** The data layout's own unless given. */
+  /** The address space. Defaults to the one that the data layout specifies. */
   addressSpace?: number;
 }
 
 /** A function's signature and properties. */
 export interface FunctionOptions<R extends Type = AnyType> extends ObjectOptions {
-  /** The type of its result; void unless given. */
+  /** The type of its result. Defaults to void. */
   returns?: R;
   /** Its parameters: a list of types, or types by name, as in `{ count: i32, items: ptr }`. */
   params?: readonly Type[] | Readonly<Record<string, Type>>;
-  /** Whether more arguments may follow. */
+  /** Whether the function is variadic. */
   variadic?: boolean;
   /** The whole signature, in place of the three options above. */
   type?: FunctionType<R>;
-  /** `"ccc"` unless given. */
+  /** The calling convention. Defaults to `"ccc"`. */
   callingConvention?: CallingConvention;
   /** The attributes of the function, its result and its parameters. */
   attributes?: SignatureAttributes;
-  /** The function that guides unwinding through it. */
+  /** Its personality function, for exception handling. */
   personality?: Constant;
   /** The name of its garbage collector. */
   gc?: string;
@@ -78,13 +78,13 @@ export interface FunctionOptions<R extends Type = AnyType> extends ObjectOptions
 
 /** A variable's properties. */
 export interface VariableOptions extends ObjectOptions {
-  /** Its first value. Without one it is only declared, and another module must define it. */
+  /** Its initialiser. Without one the variable is only declared, and another module must define it. */
   initializer?: ConstantInput;
-  /** Says that it is never written. */
+  /** Marks it as constant: it is never written. */
   constant?: boolean;
-  /** Gives each thread its own; `true` is `"generaldynamic"`. */
+  /** Makes it thread-local, with this TLS model; `true` means `"generaldynamic"`. */
   threadLocal?: boolean | TlsModel;
-  /** Says that something else may set it before the program starts. */
+  /** Declares that code outside the module may initialise it before the program starts. */
   externallyInitialized?: boolean;
   /** Its attributes. */
   attributes?: Attributes;

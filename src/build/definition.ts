@@ -14,7 +14,7 @@ import { asBodyOf } from "./home.ts";
 import type { Module } from "./module.ts";
 import type { ScopeStack } from "./scopes/stack.ts";
 
-/** Emits a function's code. What it returns is ignored: end the function with `b.ret`. */
+/** Emits a function's code. The callback's return value is ignored: end the function with `b.ret`. */
 export type Body = (b: Builder, ...params: Argument[]) => unknown;
 
 /** Ends the block in which a body left its builder, if that can be done without a guess. */

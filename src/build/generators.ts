@@ -17,11 +17,11 @@ import { callRuntime, NOUNWIND } from "./runtime-calls.ts";
 import { pushCleanup } from "./scopes/cleanups.ts";
 import { enterLabel, jump, Label } from "./scopes/labels.ts";
 
-/** Where a generator keeps its variables. LLVM uses the caller's stack instead where it can. */
+/** How a generator allocates the frame that holds its variables. LLVM uses the caller's stack instead where it can. */
 export interface GeneratorOptions {
-  /** Emits code that allocates `size` bytes, aligned for a pointer at least; a call of `malloc` unless given. */
+  /** Emits code that allocates `size` bytes with at least pointer alignment. The default calls `malloc`. */
   allocate?: (size: Value<IntegerType>) => Value;
-  /** Emits code that frees what `allocate` gave; a call of `free` unless given. */
+  /** Emits code that frees what `allocate` returned. The default calls `free`. */
   free?: (memory: Value<PointerType>) => unknown;
 }
 

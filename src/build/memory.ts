@@ -36,35 +36,38 @@ import { keepsFolded } from "./fold.ts";
 
 /** Options of `alloca`. */
 export interface AllocaOptions {
-  /** How many elements to make room for. */
+  /** The number of elements to allocate. */
   count?: ValueOf<IntegerType> | number;
-  /** The type's preferred alignment unless given. */
+  /** The alignment in bytes. Defaults to the type's preferred alignment. */
   align?: number;
-  /** Allocate at the builder's position, each time control passes it. A count that is not a constant implies this. */
+  /**
+   * Allocates at the builder's position each time control reaches it, instead of once in the entry block. A
+   * non-constant `count` implies this.
+   */
   dynamic?: boolean;
-  /** The data layout's own unless given. */
+  /** The address space. Defaults to the one that the data layout specifies. */
   addressSpace?: number;
-  /** It holds the arguments of a call on 32-bit Windows. This implies `dynamic`. */
+  /** Marks the alloca `inalloca`: it holds the arguments of a call on 32-bit Windows. This implies `dynamic`. */
   inalloca?: boolean;
-  /** It holds a Swift error. */
+  /** Marks the alloca `swifterror`: it holds a Swift error. */
   swifterror?: boolean;
 }
 
 /** Options of a memory access. */
 export interface AccessOptions {
-  /** The type's alignment unless given; for an atomic access, its size. */
+  /** The alignment in bytes. Defaults to the type's alignment, or to its size for an atomic access. */
   align?: number;
-  /** It is never removed, merged or reordered with other volatile accesses. */
+  /** Makes the access volatile: it is never removed, merged or reordered with other volatile accesses. */
   volatile?: boolean;
-  /** Makes a load or store atomic. For `cmpxchg` and `atomicrmw` it is `"seq_cst"` unless given. */
+  /** Makes a load or store atomic. For `cmpxchg` and `atomicrmw` it defaults to `"seq_cst"`. */
   ordering?: Ordering;
-  /** With whom an atomic access synchronises, such as `"singlethread"`; the whole system unless given. */
+  /** The synchronisation scope of an atomic access, such as `"singlethread"`. Defaults to the whole system. */
   syncScope?: string;
 }
 
-/** Promises about a `getelementptr`. If one is broken, the result is poison. */
+/** The flags of a `getelementptr`. If the guarantee that a flag states is violated, the result is poison. */
 export interface GepFlags {
-  /** It stays within the object, or just past its end. */
+  /** The address stays within the object, or just past its end. */
   inbounds?: boolean;
   /** The signed offset does not wrap the address. */
   nusw?: boolean;
@@ -83,7 +86,10 @@ const MAX_ALLOCAS_PASSED = 256;
 
 /** The builder's memory operations. */
 export abstract class MemoryBuilder extends CastBuilder {
-  /** Makes room on the stack. It goes in the entry block, so that it happens once and LLVM can turn it into registers. */
+  /**
+   * Allocates stack memory. The alloca goes in the entry block, so that it runs once and LLVM can promote it to
+   * registers.
+   */
   alloca(type: Type, options?: Named<AllocaOptions>): Instruction<PointerType> {
     const core: Core = this[CORE];
     const dataLayout = this.module.workingLayout;
@@ -245,7 +251,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     return indices;
   }
 
-  /** The address of a constant, NUL-terminated copy of some text. Equal texts share one. */
+  /** The address of a constant, NUL-terminated copy of some text. Equal strings share one global. */
   cString(text: string | Uint8Array): GlobalVariable {
     return this[CORE].locating("cString", () => this.module.cString(text));
   }
@@ -259,7 +265,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     return core.emit("fence", fence);
   }
 
-  /** Atomically stores `replacement` if memory holds `expected`. Gives `{ what it held, whether it stored }`. */
+  /** Atomically stores `replacement` if memory holds `expected`. Returns `{ old value, success flag }`. */
   cmpxchg(
     pointer: ValueOf<PointerType>,
     expected: Value,
@@ -279,7 +285,7 @@ export abstract class MemoryBuilder extends CastBuilder {
   }
 
   /**
-   * Atomically combines memory with a value, and gives what memory held before.
+   * Atomically combines memory with a value, and returns the old value.
    * @example b.atomicrmw("add", counter, i32.const(1))
    */
   atomicrmw<T extends Type>(

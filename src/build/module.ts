@@ -32,9 +32,9 @@ import { stringConstant } from "./strings.ts";
 
 /** Options of a new module. */
 export interface ModuleOptions {
-  /** The machine that it is for. Without one it has LLVM's default data layout, and cannot call C. */
+  /** The target to compile for. Without one the module has LLVM's default data layout, and cannot call C. */
   target?: string | Target;
-  /** The file that it was compiled from; the module's name unless given. */
+  /** The file that it was compiled from. Defaults to the module's name. */
   sourceFilename?: string;
 }
 
@@ -58,8 +58,8 @@ export class Module extends IRModule {
   }
 
   /**
-   * Sets its triple, data layout and the module flags that a target needs. Functions that were built with no target
-   * get the attributes that it needs, and otherwise what is built stays as it is.
+   * Sets its triple, data layout and the module flags that a target needs. Functions that were built with no target get
+   * the target's attributes; nothing else that is already built changes.
    */
   setTarget(spec: string | Target): void {
     const target = getTarget(spec);
@@ -71,7 +71,7 @@ export class Module extends IRModule {
   }
 
   /**
-   * Declares a function: one from another module, or one to fill later with {@link define}.
+   * Declares a function: one from another module, or one to define later with {@link define}.
    * @example const puts = module.declare("puts", { returns: i32, params: [ptr] });
    */
   declare<R extends Type = AnyType>(name: string, signature: FunctionOptions<R> | FunctionType<R> = {}): IRFunction<R> {
@@ -79,9 +79,9 @@ export class Module extends IRModule {
   }
 
   /**
-   * Defines a function: `body` gets a builder at the entry block, and the parameters. It fills a declaration of the
-   * same name and type, if there is one. A void function gets its last `ret` by itself. If `body` throws, the module is
-   * left without the definition, and an earlier declaration stays as it was.
+   * Defines a function: `body` gets a builder at the entry block, and the parameters. It completes a declaration of the
+   * same name and type, if there is one. A void function gets its final `ret` automatically. If `body` throws, the
+   * module is left without the definition, and an earlier declaration stays as it was.
    * @example module.define("max", { returns: i32, params: [i32, i32] }, (b, x, y) => b.ret(b.intrinsic("smax", [x, y])));
    */
   define<R extends Type = AnyType>(
@@ -89,7 +89,7 @@ export class Module extends IRModule {
     signature: FunctionOptions<R> | FunctionType<R>,
     body: Body,
   ): IRFunction<R>;
-  /** Fills a function that was declared earlier. */
+  /** Defines the body of a function that was declared earlier. */
   define<R extends Type = AnyType>(declared: IRFunction<R>, body: Body): IRFunction<R>;
   define(subject: string | IRFunction, signature: FunctionOptions | FunctionType | Body, body?: Body): IRFunction {
     const emit = subject instanceof IRFunction ? signature : body;
@@ -113,7 +113,10 @@ export class Module extends IRModule {
     }
   }
 
-  /** The function of a name, declared now if the module has none. One that it has must be of the same type. */
+  /**
+   * Returns the function with this name, and declares it if there is none. An existing function must have the same
+   * type.
+   */
   getOrDeclare<R extends Type = AnyType>(
     name: string,
     signature: FunctionOptions<R> | FunctionType<R> = {},
@@ -147,7 +150,7 @@ export class Module extends IRModule {
     return this.adopt(makeVariable(this, name, type, options));
   }
 
-  /** The address of a constant, NUL-terminated copy of some text. Equal texts share one. */
+  /** The address of a constant, NUL-terminated copy of some text. Equal strings share one global. */
   cString(text: string | Uint8Array): GlobalVariable {
     const key = text instanceof Uint8Array ? decodeText(text) : text;
     let string = this.#strings.get(key);
@@ -166,17 +169,20 @@ export class Module extends IRModule {
     return string;
   }
 
-  /** Has a function with no parameters run before `main`, or when its shared library is loaded. */
+  /** Registers a function with no parameters to run before `main`, or when its shared library is loaded. */
   addConstructor(fn: IRFunction, options: ConstructorOptions = {}): void {
     addToList(this, "addConstructor", fn, options);
   }
 
-  /** Has a function with no parameters run when the program exits, or when its shared library is unloaded. */
+  /** Registers a function with no parameters to run when the program exits, or when its shared library is unloaded. */
   addDestructor(fn: IRFunction, options: ConstructorOptions = {}): void {
     addToList(this, "addDestructor", fn, options);
   }
 
-  /** Adds another name for an address. `type` is that of what lies there; a global's own unless given. */
+  /**
+   * Adds an alias for an address. `type` is the type of the value there, and defaults to the aliasee's value type if
+   * that is a global, or else to `i8`.
+   */
   alias(name: string, aliasee: Constant, options: SymbolOptions & { type?: Type } = {}): GlobalAlias {
     checkOptions("An alias", options, ["type", ...SYMBOL_KEYS]);
     if (!(aliasee instanceof Constant)) refuseArgument("alias", "a name and a constant pointer", aliasee);
@@ -199,7 +205,7 @@ export class Module extends IRModule {
   }
 
   /**
-   * Its text. For a large module, `printModule` is faster.
+   * The module as LLVM IR text. For a large module, `printModule` is faster.
    * @example module.toString({ llvm: 16 })
    */
   override toString(options?: PrintOptions): string {

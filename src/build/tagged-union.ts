@@ -19,7 +19,7 @@ import type { Module } from "./module.ts";
 export interface UnionVariant {
   /** Its name. */
   readonly name: string;
-  /** Its number, counted from 0. */
+  /** Its tag value, counted from 0. */
   readonly tag: number;
   /** Its fields, as a struct that starts at the union's `payloadOffset`. */
   readonly payload: StructType;
@@ -32,8 +32,8 @@ export type UnionArms<Name extends string, R> = Readonly<Partial<Record<Name, (.
 const MAX_UNIT = 8;
 
 /**
- * The layout of a value that is one of several variants, and the code to make and take apart such values. It is laid
- * out as C would lay out `struct { tag; union { … } }`, with the smallest tag that will do.
+ * The layout of a value that is one of several variants, and the code to construct and match such values. It is laid
+ * out as C would lay out `struct { tag; union { … } }`, with the smallest tag type that fits.
  * @example
  * const option = new TaggedUnion(module, "Option", { None: [], Some: [i32] });
  * option.match(b, option.make(b, "Some", [42]), { None: () => b.ret(0), Some: (value) => b.ret(value) });
@@ -76,7 +76,7 @@ export class TaggedUnion<Name extends string = string> {
     this.payloadOffset = dataLayout.offsetOf(this.type, fields.length - 1);
   }
 
-  /** The variant of a name. */
+  /** Looks up a variant by name. */
   variant(name: Name): UnionVariant {
     const variant = this.#byName.get(name);
     if (variant !== undefined) return variant;
@@ -122,7 +122,10 @@ export class TaggedUnion<Name extends string = string> {
     return b.structGep(this.variant(name).payload, b.structGep(this.type, address, this.type.fields.length - 1), index);
   }
 
-  /** Runs the arm for the variant of a value, or of the one at an address. Without `otherwise`, each needs an arm. */
+  /**
+   * Runs the arm for the variant of a value, or of the one at an address. Without `otherwise`, every variant needs an
+   * arm.
+   */
   match(b: Builder, subject: Value, arms: UnionArms<Name, unknown>, otherwise?: () => unknown): void {
     const core = coreOf(b);
     core.structured(() => {
@@ -132,7 +135,7 @@ export class TaggedUnion<Name extends string = string> {
     });
   }
 
-  /** Like `match`, and gives the value of the arm that ran, as `b.ifValue` does. */
+  /** Like `match`, and returns the value of the arm that ran, as `b.ifValue` does. */
   matchValue(
     b: Builder,
     subject: Value,

@@ -18,7 +18,7 @@ import { type Core, NEVER } from "./core.ts";
 import { type Destination, insertBranch, Label } from "./scopes/labels.ts";
 import { insertCall } from "./scopes/unwinding.ts";
 
-/** What can stand in `${…}` in {@link Builder.ir}. A string is pasted as LLVM's text. */
+/** A value that can be interpolated with `${…}` in {@link Builder.ir}. A string is pasted as LLVM's text. */
 export type TemplateValue = Value | Type | Label | MetadataNode | Immediate | string;
 
 /** The results of a template, by their names in it, without the `%`. */

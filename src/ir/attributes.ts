@@ -12,13 +12,15 @@ import { IntegerType, type Type, TypeBase } from "./types.ts";
 export interface IntegerRange {
   /** The type of the integers; `i64` in `initializes`. */
   readonly type: IntegerType;
-  /** The first. */
+  /** The lower bound, inclusive. */
   readonly lower: bigint;
-  /** One past the last. */
+  /** The upper bound, exclusive. */
   readonly upper: bigint;
 }
 
-/** What an attribute carries. Those with a syntax of their own, such as `memory`, hold the integer that bitcode has. */
+/**
+ * An attribute's value. Attributes with their own syntax, such as `memory`, hold their integer encoding from bitcode.
+ */
 export type AttributeValue = true | number | bigint | string | Type | IntegerRange | readonly IntegerRange[];
 
 /** One attribute of a function, parameter, result or global variable. */
@@ -27,12 +29,13 @@ export interface Attribute {
   readonly name: string;
   /** @internal Undefined for a string attribute. */
   readonly info: AttributeInfo | undefined;
-  /** What it carries. It is a string for string attributes alone. */
+  /** Its value. Only string attributes have a string value. */
   readonly value: AttributeValue;
 }
 
 /**
- * Attributes as users write them. A key that is not one of LLVM's keywords makes a string attribute, and needs a string.
+ * Attributes, as a set or a plain object. A key that is not an LLVM keyword is a string attribute, and needs a string
+ * value.
  * @example { nounwind: true, memory: "argmem: read", "target-cpu": "x86-64" }
  * @example { byval: pointType, align: 8 }
  */
@@ -44,13 +47,16 @@ function compareAttributes(a: Attribute, b: Attribute): number {
   return a.name < b.name ? -1 : a.name > b.name ? 1 : 0;
 }
 
-/** The attributes in one place. It never changes: `with` and `without` give new sets. */
+/**
+ * The attributes of one function, result, parameter or variable. The set is immutable: `with` and `without` return new
+ * sets.
+ */
 export class AttributeSet {
   static {
     markClass(AttributeSet, "a set of attributes");
   }
 
-  /** The set with nothing in it. */
+  /** The empty set. */
   static readonly empty: AttributeSet = new AttributeSet([]);
   /** The attributes, in LLVM's order. */
   readonly entries: readonly Attribute[];
@@ -68,7 +74,7 @@ export class AttributeSet {
     return new AttributeSet(sorted.filter(isLast));
   }
 
-  /** Checks attributes as users write them, and makes a set of them. */
+  /** Validates attributes given as a plain object, and returns them as a set. */
   static from(attributes: Attributes | undefined): AttributeSet {
     if (attributes === undefined) return AttributeSet.empty;
     if (attributes instanceof AttributeSet) return attributes;
@@ -92,7 +98,7 @@ export class AttributeSet {
     return this.get(name) !== undefined;
   }
 
-  /** What an attribute carries, or undefined if it is absent. */
+  /** The value of an attribute, or undefined if it is absent. */
   get(name: string): AttributeValue | undefined {
     for (const entry of this.entries) {
       if (entry.name === name) return entry.value;
@@ -100,14 +106,14 @@ export class AttributeSet {
     return undefined;
   }
 
-  /** This set with more attributes, which replace those of the same name. */
+  /** Returns this set with the given attributes added. They replace any of the same name. */
   with(attributes: Attributes | undefined): AttributeSet {
     const added = AttributeSet.from(attributes);
     if (added.isEmpty) return this;
     return this.isEmpty ? added : AttributeSet.of([...this.entries, ...added.entries]);
   }
 
-  /** This set less some attributes. */
+  /** Returns this set with the named attributes removed. */
   without(...names: readonly string[]): AttributeSet {
     const kept = this.entries.filter((entry) => !names.includes(entry.name));
     return kept.length === this.entries.length ? this : AttributeSet.of(kept);
@@ -197,29 +203,29 @@ export function spellAttribute(attribute: Attribute, spell: (type: Type) => stri
   }
 }
 
-/** The attributes of a function or a call, as users write them. */
+/** The attributes of a function or a call, given as plain objects or sets. */
 export interface SignatureAttributes {
-  /** Those of the function or call as a whole. */
+  /** The attributes of the function or call as a whole. */
   readonly function?: Attributes;
-  /** Those of the result. */
+  /** The attributes of the return value. */
   readonly result?: Attributes;
-  /** Those of each parameter or argument. */
+  /** The attributes of each parameter or argument. */
   readonly params?: readonly (Attributes | undefined)[];
 }
 
-/** The attributes of a function or a call. It never changes, so many calls can share one. */
+/** The attributes of a function or a call. The list is immutable, so many calls can share one. */
 export class AttributeList {
   static {
     markClass(AttributeList, "a list of attributes");
   }
 
-  /** The list with nothing in it. */
+  /** The empty list. */
   static readonly empty: AttributeList = new AttributeList(AttributeSet.empty, AttributeSet.empty, []);
-  /** Those of the function or call as a whole. */
+  /** The attributes of the function or call as a whole. */
   readonly function: AttributeSet;
-  /** Those of the result. */
+  /** The attributes of the return value. */
   readonly result: AttributeSet;
-  /** Those of each parameter, up to the last that has any; see {@link param}. */
+  /** The attributes of each parameter, up to the last that has any; see {@link param}. */
   readonly params: readonly AttributeSet[];
 
   /** @internal */
@@ -229,7 +235,7 @@ export class AttributeList {
     this.params = params.slice(0, params.findLastIndex((set) => !set.isEmpty) + 1);
   }
 
-  /** Checks attributes as users write them, and makes a list of them. */
+  /** Validates attributes given as plain objects, and returns them as a list. */
   static from(attributes: SignatureAttributes | undefined): AttributeList {
     if (attributes === undefined) return AttributeList.empty;
     if (attributes instanceof AttributeList) return attributes;
@@ -251,7 +257,7 @@ export class AttributeList {
     return index < this.params.length ? this.params[index] : AttributeSet.empty;
   }
 
-  /** This list with more attributes. */
+  /** Returns this list with the given attributes added. */
   with(attributes: SignatureAttributes | undefined): AttributeList {
     const added = AttributeList.from(attributes);
     if (added.isEmpty) return this;
@@ -261,7 +267,7 @@ export class AttributeList {
     return new AttributeList(this.function.with(added.function), this.result.with(added.result), params);
   }
 
-  /** This list less some attributes, wherever they stand. */
+  /** Returns this list with the named attributes removed from the function, the result and all parameters. */
   without(...names: readonly string[]): AttributeList {
     const params = this.params.map((set) => set.without(...names));
     return new AttributeList(this.function.without(...names), this.result.without(...names), params);

@@ -49,7 +49,7 @@ export class Block extends Value<SpecialType> {
     return "block";
   }
 
-  /** Its label, or "" to be numbered. Blocks may share one: the output adds a suffix to each repeat. */
+  /** Its label. If this is "", it is numbered in the output. Duplicate labels get a suffix there. */
   get name(): string {
     return this.localName;
   }
@@ -79,12 +79,12 @@ export class Block extends Value<SpecialType> {
     return instruction;
   }
 
-  /** The blocks to which it can go, once for each edge. */
+  /** Its successor blocks, listed once for each edge. */
   get successors(): Block[] {
     return this.last?.successors ?? [];
   }
 
-  /** The blocks that can come to it, once for each edge. */
+  /** Its predecessor blocks, listed once for each edge. */
   get predecessors(): Block[] {
     const branches = usesOf(this).map(({ user }) => user);
     return branches.flatMap((user) => (user instanceof Instruction && user.isTerminator && user.block) || []);
@@ -129,7 +129,9 @@ export class Block extends Value<SpecialType> {
     else before.ownExtras().debugRecords = joinRecords(records, before.ownExtras().debugRecords);
   }
 
-  /** Puts an instruction before another of this block, or at the end. It leaves the block that it was in. */
+  /**
+   * Inserts an instruction before `before`, or at the end of this block. It is first removed from its current block.
+   */
   insert(instruction: Instruction, before?: Instruction): void {
     this.function.checkNotReleased();
     if (!(instruction instanceof Instruction)) refuseArgument("insert", "an instruction", instruction);
@@ -175,8 +177,8 @@ export class Block extends Value<SpecialType> {
   }
 
   /**
-   * Moves an instruction and those after it to a new block, to which this one then branches. Phis are kept right. It
-   * visits each instruction that moves, so split a long block from its end backwards.
+   * Moves an instruction and all that follow it to a new block, ends this block with a branch to it, and updates phis.
+   * The time is linear in the number of instructions moved, so split a long block from its end backwards.
    */
   splitBefore(instruction: Instruction, name = ""): Block {
     if (instruction?.block !== this || instruction.info === OPCODES.phi) {
@@ -203,7 +205,7 @@ export class Block extends Value<SpecialType> {
     return tail;
   }
 
-  /** Removes it for good, with its entries in phis. Nothing else may still refer to it or to its instructions. */
+  /** Deletes the block and its entries in phis. Throws if anything else still uses the block or its instructions. */
   erase(): void {
     const { instructions } = this;
     const phis = new Map<Instruction, number[]>();

@@ -25,7 +25,7 @@ export const EXPRESSION_OPCODES = [
   "shufflevector",
 ] as const;
 
-/** What a constant expression computes: an opcode, or one of the forms of address. */
+/** What a constant expression computes: an opcode, or a special address constant such as `blockaddress`. */
 export type ExpressionOpcode =
   | (typeof EXPRESSION_OPCODES)[number]
   | "blockaddress" // function, block
@@ -39,7 +39,7 @@ export class ConstantExpression<T extends Type = AnyType> extends CompoundConsta
   readonly opcode: ExpressionOpcode;
   /** @internal Its flags, as in `Instruction.bits`. */
   readonly bits: number;
-  /** The type that a `getelementptr` steps over. */
+  /** The source element type of a `getelementptr`. */
   readonly elementType: Type | undefined;
   /** The offsets from a `getelementptr`'s result that may be accessed. */
   readonly inRange: IntegerRange | undefined;
@@ -74,7 +74,10 @@ export function blockAddress(block: Block): Constant<PointerType> {
   return new ConstantExpression("blockaddress", block.function.type, [block.function, block]);
 }
 
-/** A function that behaves as `target` does and lies in this linked unit. */
+/**
+ * The `dso_local_equivalent` constant: a function equivalent to `target` that resolves within this executable or shared
+ * library.
+ */
 export function dsoLocalEquivalent(target: GlobalValue): Constant<PointerType> {
   if (target?.valueType?.kind !== "function") refuseArgument("dsoLocalEquivalent", "a function", target);
   return new ConstantExpression("dso_local_equivalent", target.type, [target]);

@@ -5,8 +5,8 @@ import type { ArrayType, FloatType, IntegerType, StructType, Type, VectorType } 
 import { type AnyType, Constant, type User, Value } from "./value.ts";
 
 /**
- * A constant, or a JavaScript value that becomes one of the type that its place demands. `null` is a null pointer, and an
- * array gives the elements of an array, struct or vector.
+ * A constant, or a JavaScript value that is converted to a constant of the expected type. `null` is a null pointer, and
+ * an array gives the elements of an array, struct or vector.
  */
 export type ConstantInput = Constant | number | bigint | boolean | null | readonly ConstantInput[];
 
@@ -15,7 +15,7 @@ const CACHE_LIMIT = 1 << 16;
 const SMALL_CONSTANTS = 1024;
 const MAX_SAFE = BigInt(Number.MAX_SAFE_INTEGER);
 
-/** An integer constant. Two of equal value need not be the same object, so compare `signed`. */
+/** An integer constant. Equal constants may be different objects, so compare their `signed` values. */
 export class ConstantInt extends Constant<IntegerType> {
   declare readonly type: IntegerType;
   /** @internal The signed value: a number wherever that is exact, so that `===` compares two. */
@@ -39,7 +39,7 @@ export class ConstantInt extends Constant<IntegerType> {
     return BigInt(this.raw);
   }
 
-  /** The value, read as having no sign. */
+  /** The value, read as unsigned. */
   get unsigned(): bigint {
     return this.raw >= 0 ? BigInt(this.raw) : BigInt.asUintN(this.type.bits, BigInt(this.raw));
   }
@@ -123,7 +123,7 @@ export class ConstantData extends Constant<ArrayType | VectorType> {
 /** A constant made of others. Replacing a global's uses edits it in place. */
 export abstract class CompoundConstant<T extends Type = AnyType> extends Constant<T> implements User {
   declare readonly type: T;
-  /** The constants that it is made of. That of a `blockaddress` also has a block. */
+  /** The constants that it is made of. A `blockaddress` also has a block among them. */
   readonly operands: readonly Value[];
 
   /** @internal The array is kept, not copied. */

@@ -110,7 +110,7 @@ export class DataLayout {
   private readonly structs = new WeakMap<StructType, StructLayout>();
   private readonly scalarAlignments = new Map<Type, Alignments>();
 
-  /** Reads a layout string. The empty one gives LLVM's defaults. */
+  /** Parses a data layout string. The empty string gives LLVM's defaults. */
   constructor(text = "") {
     this.text = text;
     for (const spec of (text === "" ? DEFAULTS : `${DEFAULTS}-${text}`).split("-")) {
@@ -175,7 +175,7 @@ export class DataLayout {
     return this.text;
   }
 
-  /** The width of a pointer. */
+  /** The width of a pointer in bits. */
   pointerBits(addressSpace = 0): number {
     return this.pointerSpec(addressSpace).bits;
   }
@@ -195,7 +195,7 @@ export class DataLayout {
     return this.exact(type, Math.ceil(this.sizeInBits(type) / 8));
   }
 
-  /** The bits of a value of the type, with no padding at its end. For a scalable type, the least number. */
+  /** The size of the type in bits, without tail padding. For a scalable type, the minimum size. */
   sizeInBits(type: Type): number {
     this.checkSized(type);
     switch (type.kind) {
@@ -221,7 +221,7 @@ export class DataLayout {
     }
   }
 
-  /** The alignment that the ABI demands. */
+  /** The ABI alignment of the type. */
   alignOf(type: Type): number {
     // Every load and store asks.
     if (type?.alignedBy !== this) {
@@ -232,7 +232,7 @@ export class DataLayout {
     return type.alignment;
   }
 
-  /** The alignment that allocas and globals get. */
+  /** The preferred alignment of the type, which allocas and globals get. */
   preferredAlignOf(type: Type): number {
     return this.alignmentsOf(type).preferred;
   }

@@ -20,7 +20,7 @@ export class Argument<T extends Type = AnyType> extends Value<T> {
   private localName: string;
   /** The function that it belongs to. */
   readonly function: IRFunction;
-  /** Its place among the parameters. */
+  /** Its index in the parameter list. */
   readonly index: number;
 
   /** @internal */
@@ -36,7 +36,7 @@ export class Argument<T extends Type = AnyType> extends Value<T> {
     return "argument";
   }
 
-  /** Its name, or "" to be numbered. */
+  /** Its name. If this is "", it is numbered in the output. */
   get name(): string {
     return this.localName;
   }
@@ -57,11 +57,11 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   declare readonly valueType: FunctionType<R>;
   /** Its parameters. */
   readonly params: readonly Argument[];
-  /** Its calling convention. Calls that the builder makes take it over. */
+  /** Its calling convention. Calls that the builder creates inherit it. */
   callingConvention: CallingConvention = "ccc";
   /** The name of its garbage collector. */
   gc: string | undefined = undefined;
-  /** The alignment that its code gets where there is room, as a hint. From LLVM 23. */
+  /** The preferred alignment of its code: a hint, applied where there is room. Needs LLVM 23 or later. */
   preferredAlign: number | undefined = undefined;
   /** @internal */
   firstBlock: Block | undefined = undefined;
@@ -115,7 +115,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     this.attributeList = AttributeList.from(attributes);
   }
 
-  /** The function that guides unwinding through it. Exception pads need one. */
+  /** Its personality function, for exception handling. Exception pads need one. */
   get personality(): Constant | undefined {
     return this.held[0] as Constant | undefined;
   }
@@ -146,7 +146,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     return this.firstBlock === undefined && !this.released;
   }
 
-  /** The block at which it starts. */
+  /** Its entry block. */
   get entry(): Block | undefined {
     this.checkNotReleased();
     return this.firstBlock;
@@ -177,7 +177,10 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     return block;
   }
 
-  /** Makes it a declaration again, less its debug info. Its linkage, comdat and personality stay, for a new body. */
+  /**
+   * Deletes its body and debug info, which makes it a declaration again. Its linkage, comdat and personality are kept
+   * for a new body.
+   */
   deleteBody(): void {
     for (const instruction of this.instructions) writable(instruction).block = undefined;
     // A block that kept its neighbours would still count as placed, and a blockaddress of it as valid.
@@ -192,7 +195,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     super.setOperand(index, value);
   }
 
-  /** Attaches a node in place of any of its kind, or with undefined removes them. */
+  /** Attaches a metadata node, replacing any of the same kind. Pass undefined to remove them. */
   override setMetadata(kind: string, node: MetadataNode | undefined): void {
     this.checkNotReleased();
     super.setMetadata(kind, node);

@@ -22,7 +22,7 @@ export const LINKAGES = [
   "appending",
   "extern_weak",
 ] as const;
-/** Who can see a global, and what the linker does with two of one name. */
+/** A global's linkage: whether other modules can refer to it, and how the linker resolves two of the same name. */
 export type Linkage = (typeof LINKAGES)[number];
 
 export const VISIBILITIES = ["default", "hidden", "protected"] as const;
@@ -30,15 +30,18 @@ export const VISIBILITIES = ["default", "hidden", "protected"] as const;
 export type Visibility = (typeof VISIBILITIES)[number];
 
 export const DLL_STORAGES = ["dllimport", "dllexport"] as const;
-/** Whether a global comes from a DLL, or is offered by one. */
+/** A DLL storage class: whether a global is imported from a DLL or exported by one. */
 export type DllStorage = (typeof DLL_STORAGES)[number];
 
 export const TLS_MODELS = ["generaldynamic", "localdynamic", "initialexec", "localexec"] as const;
-/** How a thread-local variable is reached. */
+/** The TLS model: how code accesses a thread-local variable. */
 export type TlsModel = (typeof TLS_MODELS)[number];
 
 export const UNNAMED_ADDRS = ["unnamed_addr", "local_unnamed_addr"] as const;
-/** Says that a global's address does not matter, anywhere or in this module. */
+/**
+ * Marks a global's address as not significant, either anywhere (`unnamed_addr`) or in this module
+ * (`local_unnamed_addr`).
+ */
 export type UnnamedAddr = (typeof UNNAMED_ADDRS)[number];
 
 export const COMDAT_SELECTIONS = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"] as const;
@@ -46,7 +49,7 @@ export const COMDAT_SELECTIONS = ["any", "exactmatch", "largest", "nodeduplicate
 export type ComdatSelection = (typeof COMDAT_SELECTIONS)[number];
 
 export const CODE_MODELS = ["tiny", "small", "kernel", "medium", "large"] as const;
-/** How far from the code a variable may lie. */
+/** A code model, which limits how far a variable's address may be from the code. */
 export type CodeModel = (typeof CODE_MODELS)[number];
 
 export const SANITIZER_FLAGS = [
@@ -55,7 +58,7 @@ export const SANITIZER_FLAGS = [
   "sanitize_memtag",
   "sanitize_address_dyninit",
 ] as const;
-/** What sanitizers do with a variable. */
+/** A flag that controls how sanitizers treat a global variable. */
 export type SanitizerFlag = (typeof SANITIZER_FLAGS)[number];
 
 const NONE: readonly never[] = [];
@@ -75,21 +78,24 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   readonly module: IRModule;
   /** The type of what is at the address. */
   readonly valueType: Type;
-  /** Who can see it. */
+  /** Its linkage, which determines whether other modules can refer to it. */
   linkage: Linkage = "external";
   /** Whether other shared objects can see or replace it. */
   visibility: Visibility = "default";
-  /** Its part in a DLL. */
+  /** Its DLL storage class: `dllimport` or `dllexport`. */
   dllStorage: DllStorage | undefined = undefined;
-  /** Set if each thread has its own. */
+  /** Its TLS model if it is thread-local, and otherwise undefined. */
   threadLocal: TlsModel | undefined = undefined;
-  /** Set if its address does not matter. */
+  /** Set if its address is not significant (`unnamed_addr` or `local_unnamed_addr`). */
   unnamedAddr: UnnamedAddr | undefined = undefined;
-  /** Whether it is known to end up in the same linked unit. Local linkage and hidden visibility imply this. */
+  /**
+   * Whether it is `dso_local`: known to resolve within the same executable or shared library. Local linkage and hidden
+   * visibility imply this.
+   */
   dsoLocal = false;
   /** The loadable partition that it goes in. */
   partition: string | undefined = undefined;
-  /** Its attached nodes. A global may have several of one kind. */
+  /** Its metadata attachments. A global may have several of one kind. */
   attachments: readonly Attachment[] = NONE;
   /** @internal See `ValueMetadata`. */
   metadataUsers: ValueMetadata[] | null = null;
@@ -114,7 +120,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   /** Which kind of global it is. */
   abstract override get kind(): "function" | "variable" | "alias" | "ifunc";
 
-  /** Its symbol, or "" to be numbered. No two in a module are the same. */
+  /** Its symbol name, which is unique in the module. If this is "", it is numbered in the output. */
   get name(): string {
     return this.symbol;
   }
@@ -124,7 +130,7 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
     this.module.rename(this, name);
   }
 
-  /** Whether it is defined in another module. */
+  /** Whether it is only a declaration, which another module defines. */
   get isDeclaration(): boolean {
     return false;
   }
@@ -156,12 +162,12 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
     return this.attachments.find((attachment) => attachment.kind === kind)?.node;
   }
 
-  /** Attaches a node in place of any of its kind, or with undefined removes them. */
+  /** Attaches a metadata node, replacing any of the same kind. Pass undefined to remove them. */
   setMetadata(kind: string, node: MetadataNode | undefined): void {
     this.attachments = withAttachment(this.attachments, kind, node);
   }
 
-  /** Removes it from its module. It must have no uses left: see `replaceAllUses`. */
+  /** Deletes the global from its module. Throws if it still has uses: see `replaceAllUses`. */
   erase(): void {
     this.checkNotStreamed("erase");
     checkUnused(this, (user) => user === this || this.contains(user));
@@ -200,7 +206,7 @@ export abstract class GlobalObject extends GlobalValue {
   section: string | undefined;
   /** The comdat that it belongs to. */
   comdat: Comdat | undefined;
-  /** Its alignment, where that is not left to LLVM. */
+  /** Its explicit alignment, or undefined to let LLVM choose. */
   align: number | undefined;
 
   /** @internal An implicit constructor would spread its arguments, which is slow. */
@@ -214,11 +220,11 @@ export abstract class GlobalObject extends GlobalValue {
 export class GlobalVariable extends GlobalObject {
   /** Whether it is never written. */
   constant = false;
-  /** Whether something else may set it before the program starts. */
+  /** Whether code outside the module may initialise it before the program starts. */
   externallyInitialized = false;
   /** Overrides the module's code model. */
   codeModel: CodeModel | undefined = undefined;
-  /** What sanitizers do with it. */
+  /** Its sanitizer flags. */
   sanitizers: readonly SanitizerFlag[] = [];
   /** Its attributes. */
   attributes: AttributeSet = AttributeSet.empty;
@@ -227,7 +233,7 @@ export class GlobalVariable extends GlobalObject {
     return "variable";
   }
 
-  /** Its first value; undefined if it is defined in another module. */
+  /** Its initialiser; undefined if it is defined in another module. */
   get initializer(): Constant | undefined {
     return this.held[0] as Constant | undefined;
   }
@@ -242,13 +248,13 @@ export class GlobalVariable extends GlobalObject {
   }
 }
 
-/** Another name for an address. */
+/** An alias: a second symbol name for an address. */
 export class GlobalAlias extends GlobalValue {
   get kind(): "alias" {
     return "alias";
   }
 
-  /** The address. */
+  /** The address that the alias refers to. */
   get aliasee(): Constant {
     return this.held[0] as Constant;
   }
@@ -258,13 +264,13 @@ export class GlobalAlias extends GlobalValue {
   }
 }
 
-/** A function whose address another function chooses when the program is loaded. */
+/** An indirect function (ifunc), whose address a resolver function chooses when the program is loaded. */
 export class GlobalIFunc extends GlobalObject {
   get kind(): "ifunc" {
     return "ifunc";
   }
 
-  /** The function that chooses. */
+  /** The resolver function, which returns the address to use. */
   get resolver(): Constant {
     return this.held[0] as Constant;
   }

@@ -5,17 +5,17 @@ import { type AnyType, Value } from "./value.ts";
 
 /** Options of {@link inlineAsm}. */
 export interface InlineAsmOptions {
-  /** It does more than its constraints say, so it is never removed or merged. */
+  /** The code has side effects that its constraints do not show, so it is never removed or merged. */
   sideEffects?: boolean;
-  /** It needs the stack aligned as for a call. */
+  /** The code needs the stack aligned as for a call. */
   alignStack?: boolean;
-  /** Its syntax on x86; `"att"` unless given. */
+  /** Its syntax on x86. Defaults to `"att"`. */
   dialect?: "att" | "intel";
-  /** It may throw. */
+  /** The code may throw an exception. */
   unwind?: boolean;
 }
 
-/** Assembly code, to be the callee of a call. */
+/** Inline assembly, used as the callee of a call. */
 export class InlineAsm<R extends Type = AnyType> extends Value<PointerType> {
   declare readonly type: PointerType;
   /** Its signature. */
@@ -91,7 +91,7 @@ export function inlineAsmViolation(type: FunctionType, text: string): string | u
 }
 
 /**
- * Assembly code to call.
+ * Creates inline assembly, to use as the callee of a call.
  * @example b.call(inlineAsm(functionType(i32, [i32]), "bswap $0", "=r,0"), [x])
  */
 export function inlineAsm<R extends Type>(

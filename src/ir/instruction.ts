@@ -133,7 +133,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return "instruction";
   }
 
-  /** Its name, or "" to be numbered. Values may share one: the output adds a suffix to each repeat. */
+  /** Its name. If this is "", it is numbered in the output. Duplicate names get a suffix there. */
   get name(): string {
     return this.localName;
   }
@@ -168,7 +168,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.variant = variantOf(this.info, this.bits, detail);
   }
 
-  /** Which instruction it is. */
+  /** Its opcode. */
   get opcode(): Opcode {
     return this.info.name;
   }
@@ -252,7 +252,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     noteOperands(this);
   }
 
-  /** The blocks to which a terminator can go, once for each edge. */
+  /** A terminator's successor blocks, listed once for each edge. */
   get successors(): Block[] {
     return this.info.terminator ? (this.operands.filter((operand) => operand.type === labelType) as Block[]) : [];
   }
@@ -320,7 +320,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return this.expect("atomic operation", "atomicrmw") as AtomicOperation;
   }
 
-  /** The type that an `alloca` makes room for, or that a `getelementptr` steps over. */
+  /** The allocated type of an `alloca`, or the source element type of a `getelementptr`. */
   get elementType(): Type {
     return this.expect("element type", "alloca", "getelementptr") as Type;
   }
@@ -341,7 +341,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return this.detail as CallSite;
   }
 
-  /** What a call calls. */
+  /** A call's callee. */
   get callee(): Value {
     this.expect("callee", "call");
     return this.operand(0);
@@ -387,7 +387,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.editSite({ attributes: AttributeList.from(attributes) });
   }
 
-  /** A call's tail marker. */
+  /** A call's tail-call marker: `tail`, `musttail` or `notail`. */
   get tail(): TailKind | undefined {
     return this.site.tail;
   }
@@ -408,7 +408,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return this.pairsFrom(0) as [Value<T>, Block][];
   }
 
-  /** Gives a phi the value that it takes when control comes from `block`. */
+  /** Adds an incoming value to a phi, for the predecessor `block`. */
   addIncoming(value: Value | number | bigint | boolean, block: Block): void {
     if (this.info.form !== "phi") this.expect("incoming values", "phi");
     const entry = typeof value === "object" ? value : toConstant(this.type, value, "A phi's incoming value");
@@ -434,7 +434,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return this.pairsFrom(2) as [ConstantInt, Block][];
   }
 
-  /** Gives a switch another case. */
+  /** Adds a case to a switch. */
   addCase(value: ConstantInt | number | bigint, block: Block): void {
     this.expect("cases", "switch");
     const constant = toConstant(this.operand(0).type, value, "A switch's case");
@@ -460,7 +460,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.pushPair(value, block);
   }
 
-  /** Its place in the source program: a `DILocation`. */
+  /** Its source location: a `DILocation`. */
   get location(): MetadataNode | undefined {
     const { notes } = this;
     return notes === null ? undefined : notes instanceof MetadataNode ? notes : notes.location;
@@ -493,7 +493,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.notes = { location, attachments, debugRecords, syncScope };
   }
 
-  /** Its attached nodes, apart from {@link location}. */
+  /** Its metadata attachments, apart from {@link location}. */
   get attachments(): readonly Attachment[] {
     return this.extras === null ? NONE : this.extras.attachments;
   }
@@ -503,14 +503,14 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return kind === "dbg" ? this.location : this.attachments.find((attachment) => attachment.kind === kind)?.node;
   }
 
-  /** Attaches a node, or with undefined removes it. */
+  /** Attaches a metadata node. Pass undefined to remove it. */
   setMetadata(kind: string, node: MetadataNode | undefined): void {
     this.checkEditable();
     if (kind === "dbg") this.location = node;
     else this.ownExtras().attachments = withAttachment(this.attachments, kind, node);
   }
 
-  /** The debug records that stand just before it. */
+  /** The debug records that come just before it. */
   get debugRecords(): readonly DebugRecord[] {
     const { extras } = this;
     if (extras === null) return NONE;
@@ -556,7 +556,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.requireBlock().unlink(this);
   }
 
-  /** Removes it for good. It must have no uses left: see `replaceAllUses`. */
+  /** Deletes the instruction. Throws if it still has uses: see `replaceAllUses`. */
   erase(): void {
     this.requireBlock();
     checkUnused(this, (user) => user === this);

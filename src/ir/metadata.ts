@@ -10,15 +10,15 @@ import { checkedField } from "./node-fields.ts";
 import { metadataType, type SpecialType } from "./types.ts";
 import { Value } from "./value.ts";
 
-/** A node, a string, or a value in metadata's clothing. */
+/** A metadata node, a metadata string, or a value wrapped as metadata. */
 export type Metadata = MetadataNode | string | ValueMetadata;
 
 /** What a node can hold. Only debug-info nodes hold numbers and booleans. */
 export type MetadataField = Metadata | null | number | bigint | boolean;
 
 /**
- * A tuple such as `!{!"a", i32 1}`, or a debug-info node such as `!DILocation(…)`. Nodes that are not `distinct` and
- * hold the same are one node to LLVM, but need not be the same object here.
+ * A tuple such as `!{!"a", i32 1}`, or a debug-info node such as `!DILocation(…)`. LLVM uniques nodes that have equal
+ * contents and are not `distinct`, but here they may be different objects.
  */
 export class MetadataNode {
   static {
@@ -27,7 +27,7 @@ export class MetadataNode {
 
   /** @internal Null for a tuple. A reader may fill in a node that it made for a forward reference. */
   schema: NodeSchema | null;
-  /** Whether LLVM keeps it apart from nodes that hold the same. */
+  /** Whether it is `distinct`: LLVM does not merge it with nodes that have equal contents. */
   distinct: boolean;
   /** The elements of a tuple, or the fields of a debug-info node in the order in which LLVM prints them. */
   fields: MetadataField[];
@@ -52,7 +52,7 @@ export class MetadataNode {
     return this.fields[this.indexOfField(name)];
   }
 
-  /** Changes a field of a debug-info node. A value of the wrong kind, or one that does not fit, is refused. */
+  /** Changes a field of a debug-info node. Throws for a value of the wrong kind, or one that does not fit. */
   set(name: string, value: MetadataField): void {
     const index = this.indexOfField(name);
     const schema = this.schema as NodeSchema;
@@ -75,7 +75,9 @@ export class MetadataNode {
   }
 }
 
-/** A value that metadata refers to. It follows the value when that is replaced, and is no use that keeps it alive. */
+/**
+ * A value that metadata refers to. It is updated when the value is replaced, and does not count as a use of the value.
+ */
 export class ValueMetadata {
   /** The value. It becomes poison if the value is erased. */
   readonly value: Value;
@@ -144,13 +146,13 @@ export function withAttachment(
   throw new UsageError(`!${kind} must be a node, but is ${describeArgument(node)}. Make one with metadataTuple.`);
 }
 
-/** A note for debuggers that stands before an instruction, such as `#dbg_declare(…)`. */
+/** A debug record, which comes just before an instruction, such as `#dbg_declare(…)`. */
 export interface DebugRecord {
   /** What follows `#dbg_`. */
   readonly kind: "declare" | "declare_value" | "value" | "assign" | "label";
   /**
-   * As LLVM prints them: value, variable and expression; then for `assign` its id, address and address expression;
-   * or the label alone. The last is always the source location.
+   * The operands in LLVM's print order: value, variable and expression, followed for `assign` by its id, address and
+   * address expression. A `label` record has the label instead. The last operand is always the source location.
    */
   readonly operands: Metadata[];
 }

@@ -39,7 +39,9 @@ export type FlagBehavior = (typeof FLAG_BEHAVIORS)[number];
 
 const FLAGS = "llvm.module.flags";
 
-/** What a module holds. `Module` adds the means to fill and print one; every module is a `Module`. */
+/**
+ * The contents of a module. The subclass `Module` adds the methods that build and print it; every module is a `Module`.
+ */
 export class IRModule {
   static {
     markClass(IRModule, "a module");
@@ -93,7 +95,10 @@ export class IRModule {
     this.name = name;
   }
 
-  /** Its target triple, or "" for none. Setting it also sets `dataLayout`, unless that is not the old triple's own. */
+  /**
+   * Its target triple, or "" for none. Setting it also updates `dataLayout`, unless the module has an explicit layout
+   * that differs from the old triple's.
+   */
   get triple(): string {
     return this.currentTriple;
   }
@@ -107,8 +112,8 @@ export class IRModule {
   }
 
   /**
-   * The sizes and alignments of its target. Unless it is set, it is the one that the triple implies. With no target it
-   * answers as 64-bit machines do, and the module is refused where an answer that it gave does not hold.
+   * Its data layout, which defaults to the one that the triple implies. With no target, queries return the values of a
+   * typical 64-bit machine, and compiling the module throws if any of those values is wrong for the actual target.
    */
   get dataLayout(): DataLayout {
     if (this.reportedLayout !== undefined) return this.reportedLayout;
@@ -194,18 +199,18 @@ export class IRModule {
     return [...variable, ...alias, ...ifunc, ...this.members.function];
   }
 
-  /** The global of a name, whatever its kind. */
+  /** Looks up a global of any kind by name. */
   getGlobal(name: string): GlobalValue | undefined {
     return this.symbols.get(name);
   }
 
-  /** The function of a name. */
+  /** Looks up a function by name. */
   getFunction(name: string): IRFunction | undefined {
     const global = this.symbols.get(name);
     return global?.kind === "function" ? (global as IRFunction) : undefined;
   }
 
-  /** The global variable of a name. */
+  /** Looks up a global variable by name. */
   getVariable(name: string): GlobalVariable | undefined {
     const global = this.symbols.get(name);
     return global?.kind === "variable" ? (global as GlobalVariable) : undefined;
@@ -220,7 +225,7 @@ export class IRModule {
     return `${name}.${suffix}`;
   }
 
-  /** The comdat of a name, made if it is new. */
+  /** Returns the comdat with this name, and creates it if there is none. */
   comdat(name: string, selection?: ComdatSelection): Comdat {
     checkName("A comdat's name", name);
     const comdat = this.comdats.get(name) ?? { name, selection: "any" };
@@ -246,7 +251,7 @@ export class IRModule {
     return (value ?? undefined) as Metadata | undefined;
   }
 
-  /** Sets a module flag, in place of any with its key. A number becomes an `i32`. */
+  /** Sets a module flag, replacing any with the same key. A number becomes an `i32`. */
   setFlag(key: string, value: Metadata | Constant | number, behavior: FlagBehavior = "error"): void {
     const code = FLAG_BEHAVIORS.indexOf(checkChoice("flag behaviour", behavior, FLAG_BEHAVIORS)) + 1;
     const node = metadataTuple([i32.const(code), key, typeof value === "number" ? i32.const(value) : value]);

@@ -32,7 +32,7 @@ export const FLAG_BITS = {
   unwinds: 1 << 14,
 } as const;
 
-/** A flag of an instruction, as LLVM spells it. `fast` stands for all seven fast-math flags. */
+/** A flag of an instruction, as LLVM spells it. `fast` means all seven fast-math flags. */
 export type Flag = Exclude<keyof typeof FLAG_BITS, "unwinds"> | "fast";
 
 export const FAST_MATH_BITS = 0x7f;
@@ -90,7 +90,7 @@ interface Row {
   readonly form: Form;
   /** The flags that it may have, in LLVM's print order. */
   readonly flags?: readonly FlagRow[];
-  /** What arithmetic and comparisons work on. */
+  /** The kind of operand that an arithmetic or comparison opcode takes. */
   readonly domain?: "integer" | "float";
   readonly terminator?: true;
   /** The first version of LLVM that has it, where that is above the oldest. */
@@ -290,5 +290,5 @@ export const ATOMIC_OPERATIONS = {
 export type AtomicOperation = keyof typeof ATOMIC_OPERATIONS;
 
 export const TAIL_KINDS = ["tail", "musttail", "notail"] as const;
-/** The marker before `call`. */
+/** The tail-call marker that comes before `call`. */
 export type TailKind = (typeof TAIL_KINDS)[number];

@@ -84,7 +84,7 @@ export abstract class TypeBase {
   }
 }
 
-/** A type with no parts and no arithmetic. */
+/** One of the types `void`, `label`, `metadata`, `token` and `x86_amx`. */
 export class SpecialType extends TypeBase {
   /** Which one it is. */
   readonly kind: "void" | "label" | "metadata" | "token" | "x86_amx";
@@ -96,10 +96,10 @@ export class SpecialType extends TypeBase {
   }
 }
 
-/** An integer of some width. It has no sign: operations say how they read it. */
+/** An integer of some width. It has no signedness: each operation treats it as signed or unsigned. */
 export class IntegerType extends TypeBase {
   readonly kind = "integer";
-  /** The width. */
+  /** The width in bits. */
   readonly bits: number;
   /** @internal Constants lately made, by value. */
   readonly constants = new Map<number, ConstantInt>();
@@ -124,9 +124,9 @@ export class IntegerType extends TypeBase {
 /** A floating-point type. */
 export class FloatType extends TypeBase {
   readonly kind = "float";
-  /** Which format it has. */
+  /** Its floating-point format. */
   readonly format: FloatFormat;
-  /** The width. */
+  /** The width in bits. */
   readonly bits: number;
   /** @internal Constants lately made, by value. */
   readonly constants = new Map<number, ConstantFloat>();
@@ -139,7 +139,8 @@ export class FloatType extends TypeBase {
   }
 
   /**
-   * The nearest constant to a value. Decimal text is rounded once, so it can be more precise than a number.
+   * The constant nearest to `value`. A decimal string is rounded only once, so it can be more precise than a JavaScript
+   * number.
    * @example fp128.const("0.1")
    */
   const(value: number | bigint | string): ConstantFloat {
@@ -152,10 +153,10 @@ export class FloatType extends TypeBase {
   }
 }
 
-/** A pointer. It does not know what it points to: loads, stores and GEPs say. */
+/** An opaque pointer. It has no pointee type: each load, store and GEP specifies its own. */
 export class PointerType extends TypeBase {
   readonly kind = "pointer";
-  /** 0 for ordinary memory. */
+  /** The address space; 0 for ordinary memory. */
   readonly addressSpace: number;
 
   /** @internal */
@@ -175,7 +176,7 @@ export class ArrayType extends TypeBase {
   readonly kind = "array";
   /** The type of each element. */
   readonly element: Type;
-  /** The number of elements; see {@link exactLength} for one past 2^53. */
+  /** The number of elements. For lengths above 2^53, use {@link exactLength}. */
   readonly length: number;
   /** The number of elements, exactly. */
   readonly exactLength: bigint;
@@ -199,7 +200,7 @@ export class VectorType extends TypeBase {
   readonly kind = "vector";
   /** The type of each lane. */
   readonly element: Type;
-  /** The number of lanes; for a scalable vector, the least number. */
+  /** The number of lanes; for a scalable vector, the minimum number. */
   readonly length: number;
   /** Whether the number of lanes is multiplied by `vscale` at run time. */
   readonly scalable: boolean;
@@ -221,7 +222,7 @@ export class VectorType extends TypeBase {
 /** A struct. One from {@link namedStruct} is equal only to itself; others are equal when their fields are. */
 export class StructType extends TypeBase {
   readonly kind = "struct";
-  /** Undefined for a literal struct, and empty for one that LLVM's text numbers, as in `%0`. */
+  /** Its name: undefined for a literal struct, and "" for a numbered one such as `%0`. */
   readonly name: string | undefined;
   private isPacked: boolean;
   private hasBody: boolean;
@@ -274,7 +275,7 @@ export class FunctionType<R extends Type = Type> extends TypeBase {
   readonly returns: R;
   /** The types of the fixed parameters. */
   readonly params: readonly Type[];
-  /** Whether more arguments may follow. */
+  /** Whether the function is variadic. */
   readonly variadic: boolean;
   /** @internal See `sharedSite`. */
   lastSite: CallSite | null = null;
@@ -351,7 +352,7 @@ function holds(types: readonly Type[], struct: StructType): boolean {
   return false;
 }
 
-/** The integer type of a width. */
+/** The integer type with the given width in bits. */
 export function intType(bits: number): IntegerType {
   let type = integerTypes.get(bits);
   if (type === undefined) {

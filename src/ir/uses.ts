@@ -160,7 +160,7 @@ export function hasUses(value: Usable): boolean {
   return indexesOf(value).some((index) => hasLiveUse(index, value)) || (isGlobal(value) && value.isStreamed);
 }
 
-/** Every use of a value. Debug info does not count. It is refused once a stream has written one of them. */
+/** Every use of a value. Debug info does not count. Throws once a `ModuleStream` has written one of the uses. */
 export function usesOf(value: Usable): Use[] {
   checkValue(value);
   if (isGlobal(value)) value.checkNotStreamed("list or update the uses of");
@@ -180,8 +180,8 @@ export function usesOf(value: Usable): Use[] {
 }
 
 /**
- * Makes everything that uses `value`, debug info included, use `replacement`. It takes time in proportion to the
- * number of those uses.
+ * Replaces all uses of `value` with `replacement`, including those in debug info (LLVM's RAUW). The time is linear in
+ * the number of uses.
  * @example replaceAllUses(sum, sum.operand(0)); sum.erase();
  */
 export function replaceAllUses(value: Usable, replacement: Value): void {

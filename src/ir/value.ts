@@ -5,7 +5,7 @@ import type { Type } from "./types.ts";
 // biome-ignore lint/suspicious/noExplicitAny: `any` is what lets such values pass without a cast
 export type AnyType = any;
 
-/** Tells the classes of value apart. */
+/** Identifies the class of a value. */
 export type ValueKind =
   | "argument"
   | "block"
@@ -48,14 +48,14 @@ export abstract class Value<T extends Type = AnyType> {
 }
 
 /**
- * A value that may have a type of kind `K`: one known to have it, or one whose type is known only at run time.
- * TypeScript compares a method's parameters in both directions, which is exactly that test.
+ * A value whose type is statically of kind `K`, or is known only at run time. The check relies on TypeScript comparing
+ * method parameters bivariantly.
  */
 export type ValueOf<K extends Type, T extends Type = AnyType> = Value<T> & { typeWitness?(type: K): void };
 
 /** A value known before the program runs, which may initialise a global. Functions and globals are constants. */
 export abstract class Constant<T extends Type = AnyType> extends Value<T> {
-  /** Sets constants apart from other values for TypeScript. */
+  /** Lets TypeScript distinguish constants from other values. */
   get isConstant(): true {
     return true;
   }
@@ -65,7 +65,7 @@ export abstract class Constant<T extends Type = AnyType> extends Value<T> {
 export interface User {
   /** How many operands it has. */
   readonly operandCount: number;
-  /** The operand at `index`. A global lacks some, such as the initialiser of a declaration. */
+  /** The operand at `index`. A global's operand may be undefined, such as the initialiser of a declaration. */
   operand(index: number): Value | undefined;
   /** @internal Replaces the operand at `index`. */
   setOperand(index: number, value: Value): void;

@@ -34,8 +34,8 @@ export function searchModule(
 }
 
 /**
- * Every definition and use of the globals, functions, types and locals that have a name, as a symbol or in the debug
- * info. With `@` or `%` before it, the name is a symbol alone.
+ * Finds every definition and use of the globals, functions, types and locals called `name`, either as a symbol or in
+ * the debug info. With a leading `@` or `%`, it matches only symbols.
  * @example
  * for (const { source, definition } of findReferences(module, "total")) console.log(source?.line, definition);
  */

@@ -9,7 +9,7 @@ import type { SourcePosition } from "../../support/errors.ts";
 import { Labels } from "../labels.ts";
 import { isNode, Scopes } from "../scopes.ts";
 
-/** What a definition defines. */
+/** The kind of entity that a definition defines. */
 export type DefinitionKind = "local" | "argument" | "global" | "function" | "type";
 
 /** A line of the program that a module was compiled from, as its debug info gives it. */
@@ -28,15 +28,15 @@ export interface SourceLine {
 
 /** A definition, a declaration or a use of a name. */
 export interface Reference {
-  /** What holds it; undefined for one that only the source has, such as a call that was inlined. */
+  /** The IR object that contains it; undefined if it exists only in the source, such as a call that was inlined. */
   readonly site: GlobalValue | Argument | Block | Instruction | DebugRecord | StructType | MetadataNode | undefined;
-  /** Undefined for a use or a declaration. */
+  /** The kind of entity that it defines; undefined for a use or a declaration. */
   readonly definition: DefinitionKind | undefined;
   /** The function whose parameters or body hold it. */
   readonly function: IRFunction | undefined;
-  /** Where it stands in the text from which the module was parsed. */
+  /** Its position in the text from which the module was parsed. */
   readonly position: SourcePosition | undefined;
-  /** Where it stands in the source; undefined for what the compiler made up. */
+  /** Its line in the original source; undefined for compiler-generated code. */
   readonly source: SourceLine | undefined;
 }
 

@@ -12,8 +12,8 @@ import { didYouMean } from "../../support/suggest.ts";
 import { codeOf, tupleOf } from "./nodes.ts";
 
 /**
- * What a field of a debug node can be given as. A named number is its name, with or without the prefix, and flags are a
- * list of names. Any other list becomes a tuple. A debug type, function, variable or namespace stands for its node.
+ * A value for a field of a debug node. Give an enumerated constant by name, with or without its prefix, and flags as a
+ * list of names. Any other list becomes a tuple. A debug type, function, variable or namespace is replaced by its node.
  */
 export type DebugNodeField = MetadataField | Constant | { readonly node: MetadataNode } | readonly DebugNodeField[];
 

@@ -20,7 +20,7 @@ import { checkDebugType, type DebugType, listOf } from "./type.ts";
 import { DebugTypes } from "./types.ts";
 import { addToList, DECLARATION_KEYS, type DebugDeclaration, declaredAt, scopeNode } from "./unit.ts";
 
-/** A place in the source program. Other properties are ignored, so that a token or a syntax node may serve. */
+/** A source position. Other properties are ignored, so you can pass a token or a syntax node. */
 export interface DebugPosition {
   /** Counted from 1; 0 marks code that belongs to no line. */
   readonly line: number;
@@ -40,19 +40,19 @@ export interface DebugParameter {
 
 /** Describes a function of the source program. */
 export interface DebugFunctionOptions extends DebugDeclaration {
-  /** Its name in the source; its symbol unless given. */
+  /** Its name in the source. Defaults to its symbol name. */
   name?: string;
-  /** The type of its result; void unless given. */
+  /** The type of its result. Defaults to void. */
   returns?: DebugType;
   /** Its parameters in the source: types by name, as in `{ count: int }`, or a list. */
   params?: Readonly<Record<string, DebugType>> | readonly DebugParameter[];
-  /** Whether more arguments may follow. */
+  /** Whether the function is variadic. */
   variadic?: boolean;
-  /** Says that the compiler made it up. Coverage reports leave it out. */
+  /** Marks it as compiler-generated. Coverage reports leave it out. */
   artificial?: boolean;
-  /** For a method, whose `scope` is a struct: says that it has no object. Otherwise its first parameter is the object. */
+  /** For a method, whose `scope` is a struct: marks it static. Otherwise its first parameter is the `this` object. */
   static?: boolean;
-  /** The arguments of a generic function. */
+  /** The template arguments of a generic function. */
   templateParams?: DebugTemplateParams;
 }
 
@@ -64,7 +64,7 @@ export interface DebugFunction {
   readonly params: readonly DebugParameter[];
 }
 
-/** Where a variable is: in memory, as one from `b.variable` is, or in a value. */
+/** Where a variable is stored: in memory at an address, like one from `b.variable`, or in an SSA value. */
 export type DebugStorage = { readonly address: Value } | { readonly value: Value };
 
 /** A local variable or parameter of the source program. */
@@ -136,7 +136,10 @@ export class DebugInfo extends DebugTypes {
   readonly #emptyExpression = new MetadataNode(debugNodes.DIExpression, [], false);
   readonly #globalScope = defaultGlobalScope(this.unit);
 
-  /** Describes the function that a builder is in, and puts the builder at its first line. Call it before any code. */
+  /**
+   * Describes the function that a builder is in, and sets the builder's source location to its first line. Call it
+   * before emitting any code.
+   */
   function(b: Builder, options: DebugFunctionOptions = {}): DebugFunction {
     const fn = this.#checkBuilder("function", b).function;
     if (fn.getMetadata("dbg") !== undefined) throw new UsageError(`@${spellName(fn.name)} has debug info already.`);
@@ -206,11 +209,11 @@ export class DebugInfo extends DebugTypes {
   }
 
   /**
-   * Sets the place in the source that the builder's next instructions come from.
+   * Sets the source location of the builder's next instructions.
    * @example debug.at(b, 12, 5); debug.at(b, token);
    */
   at(b: Builder, line: number, column?: number): void;
-  /** Sets the place from an object with a `line`, and perhaps a `column` and a `file`. */
+  /** Sets the source location from an object with a `line`, and optionally a `column` and a `file`. */
   at(b: Builder, position: DebugPosition): void;
   at(b: Builder, place: number | DebugPosition, column?: number): void {
     const { fields } = this.#locationOf("at", b);
@@ -222,7 +225,7 @@ export class DebugInfo extends DebugTypes {
     b.location = this.#locate(position, scope, fields[INLINED_AT]);
   }
 
-  /** Runs `emit` in a new lexical block, whose variables are not seen outside it. */
+  /** Runs `emit` in a new lexical block, whose variables are not visible outside it. */
   block<R>(b: Builder, position: DebugPosition, emit: () => R): R {
     const { fields } = this.#locationOf("block", b);
     const scope = fields[SCOPE] as MetadataNode;
@@ -249,7 +252,7 @@ export class DebugInfo extends DebugTypes {
     return within(b, locationNode(callee.node.get("line") as number, 0, callee.node, call), emit);
   }
 
-  /** Says where a parameter of the current function, or of the current inlined one, is kept. */
+  /** Records where a parameter of the current function, or of the current inlined function, is stored. */
   parameter(b: Builder, name: string, storage: DebugStorage): DebugVariable {
     const location = this.#locationOf("parameter", b);
     const scope = subprogramOf(location);
@@ -275,7 +278,7 @@ export class DebugInfo extends DebugTypes {
   }
 
   /**
-   * Declares a local variable at the builder's location, and says where it is kept.
+   * Declares a local variable at the builder's location, and records where it is stored.
    * @example debug.local(b, "total", int, b.variable(i32.const(0)));
    */
   local(b: Builder, name: string, type: DebugType, storage: DebugStorage): DebugVariable {
@@ -289,7 +292,7 @@ export class DebugInfo extends DebugTypes {
     return variable;
   }
 
-  /** Says that a label of the source program stands at the builder's position. */
+  /** Records a source-level label at the builder's position. */
   label(b: Builder, name: string): void {
     const location = this.#locationOf("label", b);
     const scope = parentOf(location);
@@ -297,7 +300,7 @@ export class DebugInfo extends DebugTypes {
     addRecord(b, { kind: "label", operands: [debugNode("DILabel", fields), location] });
   }
 
-  /** Says that a variable which was declared with a `value` has another from here on. */
+  /** Records a new value, from this point on, for a variable that was declared with `{ value }`. */
   setValue(b: Builder, variable: DebugVariable, value: Value): void {
     if (subprogramOf(variable.node) !== subprogramOf(this.#locationOf("setValue", b))) {
       throw new UsageError(`setValue: "${variable.node.get("name")}" is a variable of another function.`);
@@ -305,7 +308,10 @@ export class DebugInfo extends DebugTypes {
     this.#setStorage(b, variable, { value });
   }
 
-  /** Describes a global variable, or with a function as `scope` a static local. Its name in the source is its symbol unless given. */
+  /**
+   * Describes a global variable, or a static local if `scope` is a function. Its source name defaults to its symbol
+   * name.
+   */
   global(variable: GlobalVariable, type: DebugType, options: DebugDeclaration & { name?: string } = {}): void {
     if (!(variable instanceof GlobalVariable) || variable.module !== this.module) {
       throw new UsageError(`global describes a variable of this module, not ${describeArgument(variable)}.`);

@@ -12,13 +12,15 @@ import type { DebugDeclaration } from "./unit.ts";
 
 /** A field of a struct or union. */
 export interface DebugField {
-  /** Absent for an anonymous struct or union, whose fields a debugger finds through it. */
+  /**
+   * Its name. Omit it for an anonymous struct or union; a debugger shows its fields as fields of the enclosing type.
+   */
   name?: string;
   /** Its type. */
   type: DebugType;
-  /** Where it starts; unless given, at the next place that suits its alignment. */
+  /** Its offset in bytes. Defaults to the next offset that satisfies its alignment. */
   offset?: number;
-  /** Where a bit-field starts, in place of `offset`. */
+  /** The offset of a bit-field in bits, used instead of `offset`. */
   offsetBits?: number;
   /** The width of a bit-field. */
   bits?: number;
@@ -29,9 +31,12 @@ export interface DebugField {
 /** The fields of a struct or union: types by name, as in `{ x: int, y: int }`, or a list. */
 export type DebugFields = Readonly<Record<string, DebugType>> | readonly DebugField[];
 
-/** How a struct or union lies in memory. With none of these, it is laid out as an IR struct of such fields would be. */
+/** The memory layout of a struct or union. By default it is laid out like an IR struct with the same fields. */
 export interface DebugLayoutOptions {
-  /** The IR struct that holds it, field for field. Offsets, size and alignment are taken from that. */
+  /**
+   * The IR struct type that represents it, with one field for each of its fields. It supplies the offsets, size and
+   * alignment.
+   */
   layout?: StructType;
   /** Its size. */
   size?: number;
@@ -41,7 +46,7 @@ export interface DebugLayoutOptions {
 
 /** Options of a struct or union. */
 export interface DebugRecordOptions extends DebugDeclaration, DebugLayoutOptions {
-  /** The arguments of a generic type. */
+  /** The template arguments of a generic type. */
   templateParams?: DebugTemplateParams;
 }
 

@@ -5,7 +5,7 @@ import { checkOptions } from "../../support/options.ts";
 import { debugNode, tupleOf } from "./nodes.ts";
 import { checkDebugType, DebugType, requireSize } from "./type.ts";
 
-/** The arguments of a generic type or function, by their parameters' names: types, or constants with their types. */
+/** The template arguments of a generic type or function, by parameter name: types, or constants with their types. */
 export type DebugTemplateParams = Readonly<
   Record<string, DebugType | { type: DebugType; value: Constant | number | bigint | boolean }>
 >;

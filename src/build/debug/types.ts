@@ -118,7 +118,8 @@ export abstract class DebugTypes extends DebugUnit {
   readonly #signatures: Signatures = { type: undefined, longer: new Map() };
 
   /**
-   * A number, character or truth value that is held in an IR type. Integers are signed unless `encoding` says otherwise.
+   * A numeric, character or boolean type that is represented by an IR type. Integers are signed unless `encoding` says
+   * otherwise.
    * @example const byte = debug.basicType("byte", i8, { encoding: "unsigned" });
    */
   basicType(name: string, type: Type, options: { encoding?: DebugEncoding } = {}): DebugType {
@@ -136,7 +137,7 @@ export abstract class DebugTypes extends DebugUnit {
   }
 
   /**
-   * Uses a node as a type: one from `node`, or from a parsed module. Its size is that of the node unless given.
+   * Uses a node as a type: one from `node`, or from a parsed module. Its size defaults to the node's.
    * @example debug.type(debug.node("DIStringType", { name: "text", size: 80 }))
    */
   type(node: MetadataNode, options: { size?: number; align?: number } = {}): DebugType {
@@ -153,7 +154,7 @@ export abstract class DebugTypes extends DebugUnit {
     return new DebugType(node, { size, align: Math.max(1, align) });
   }
 
-  /** A pointer to a type, or without one to void. */
+  /** A pointer to `pointee`, or to void if that is omitted. */
   pointerType(pointee?: DebugType): DebugType {
     let pointer = this.#pointers.get(pointee);
     if (pointer === undefined) {
@@ -165,7 +166,7 @@ export abstract class DebugTypes extends DebugUnit {
     return pointer;
   }
 
-  /** An array. Without a length it takes no room, like a flexible array at the end of a struct. */
+  /** An array. Without a length its size is zero, like a flexible array at the end of a struct. */
   arrayType(element: DebugType, length?: number): DebugType {
     const size = requireSize("An array's element type", element) * checkCount("An array's length", length ?? 0);
     const ranges = [debugNode("DISubrange", { count: length ?? UNKNOWN_LENGTH })];
@@ -308,7 +309,7 @@ export abstract class DebugTypes extends DebugUnit {
     return new DebugType(node, { size, align: type.align });
   }
 
-  /** Another name for a type, or without one for void. */
+  /** A typedef of `type`, or of void if `type` is undefined. */
   typedef(name: string, type: DebugType | undefined, options: DebugDeclaration = {}): DebugType {
     checkOptions("typedef", options, DECLARATION_KEYS);
     return derivedType(type, { tag: "typedef", name: checkName("a typedef", name), ...declaredAt(this, options) });
@@ -319,7 +320,7 @@ export abstract class DebugTypes extends DebugUnit {
     return derivedType(type, { tag: `${checkChoice("qualifier", qualifier, QUALIFIERS)}_type` });
   }
 
-  /** A function's type, for a pointer to point to. No result type means void. */
+  /** A function type, for use in function pointers. No result type means void. */
   functionType(
     returns: DebugType | undefined,
     params: readonly DebugType[],

@@ -10,38 +10,38 @@ import { checkLine, checkName, codeOf, debugNode, type NodeFields, tupleOf } fro
 
 /** Describes a compile unit. */
 export interface DebugInfoOptions {
-  /** The path of the main source file; the module's `sourceFilename` unless given. */
+  /** The path of the main source file. Defaults to the module's `sourceFilename`. */
   file?: string;
   /** The directory that relative paths start from. Without one, tools look in the directory where they run. */
   directory?: string;
-  /** DWARF's name for the language whose syntax a debugger should use, such as `"Rust"`; `"C"` unless given. */
+  /** DWARF's name for the language whose syntax a debugger should use, such as `"Rust"`. Defaults to `"C"`. */
   language?: string;
   /** The compiler's name and version. */
   producer?: string;
   /** Says that the module will be optimised. */
   optimized?: boolean;
-  /** As Clang chooses unless given: CodeView for Microsoft's tool chain, and otherwise DWARF. */
+  /** The debug info format. As in Clang, the default is CodeView for Microsoft's toolchain, and otherwise DWARF. */
   format?: "dwarf" | "codeview";
-  /** As Clang chooses for the target unless given. */
+  /** The DWARF version. Defaults to the one that Clang uses for the target. */
   dwarfVersion?: 2 | 3 | 4 | 5;
   /**
-   * Continues a compile unit that the module has, such as that of a parsed file, in place of adding one. `true`
-   * stands for its only unit. It takes no other option.
+   * Reuses one of the module's compile units, such as that of a parsed file, instead of adding a new one. `true`
+   * selects the module's only unit. It cannot be combined with other options.
    */
   adopt?: true | MetadataNode;
 }
 
 /** Where something is declared. */
 export interface DebugDeclaration {
-  /** The path of its file; the main file unless given. */
+  /** The path of its file. Defaults to the main file. */
   file?: string;
   /** Its line, counted from 1. */
   line?: number;
-  /** The namespace, type or function that it is declared in; the compile unit unless given. */
+  /** The namespace, type or function that it is declared in. Defaults to the compile unit. */
   scope?: DebugScope;
 }
 
-/** A namespace, type or function, as something that declarations lie in. */
+/** A scope that contains declarations: a namespace, type or function. */
 export interface DebugScope {
   /** The node that describes it. */
   readonly node: MetadataNode;

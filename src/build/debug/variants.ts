@@ -8,7 +8,10 @@ import type { TaggedUnion, UnionVariant } from "../tagged-union.ts";
 import { debugFlag, debugNode, tupleOf } from "./nodes.ts";
 import { type DebugType, listOf, requireSize } from "./type.ts";
 
-/** The fields of each variant of a tagged union: a list of types, or types by name. One with no fields may be left out. */
+/**
+ * The fields of each variant of a tagged union: a list of types, or types by name. A variant with no fields may be
+ * omitted.
+ */
 export type DebugVariants = Readonly<Record<string, readonly DebugType[] | Readonly<Record<string, DebugType>>>>;
 
 function variantStruct(

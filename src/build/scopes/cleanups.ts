@@ -3,7 +3,10 @@ import { Lifetimes } from "./lifetimes.ts";
 import { canUnwind, Handler } from "./unwinding.ts";
 
 export const CLEANUP_TIMES = ["always", "exit", "unwind"] as const;
-/** When a cleanup runs: on every way out, on every way but an exception, or only for an exception. */
+/**
+ * When a cleanup runs: on every exit (`"always"`), on every exit except by an exception (`"exit"`), or only on an
+ * exception (`"unwind"`).
+ */
 export type CleanupTime = (typeof CLEANUP_TIMES)[number];
 
 export function inScope<R>(core: Core, body: () => R): R {

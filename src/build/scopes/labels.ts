@@ -34,7 +34,7 @@ export class Label {
   }
 }
 
-/** Where a branch can go. */
+/** A branch target. */
 export type Destination = Block | Label;
 
 const SKIPS_DEFER = "would skip a defer whose cleanup then runs. Put the defer in a scope that ends before the label";
