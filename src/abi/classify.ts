@@ -32,7 +32,10 @@ export interface ClassifyOptions {
    * prototype, giving this (even empty) classifies a call and not the declaration.
    */
   readonly variadicArguments?: readonly CType[];
-  /** Records that may not be copied bit by bit, like C++ classes with a copy constructor. So are any that hold one. */
+  /**
+   * Records that must not be copied bitwise, like C++ classes with a copy constructor. This extends to any record that
+   * contains one.
+   */
   readonly nonCopyable?: readonly CType[];
 }
 
@@ -66,8 +69,8 @@ export function usesWin64({ target, convention }: Pick<Call, "target" | "convent
 }
 
 /**
- * Works out how a C function's result and arguments travel on a target, as Clang does. It needs no module, and
- * its IR types hold no named struct, so their text can be pasted anywhere.
+ * Determines how a C function's result and arguments are passed on a target, as Clang does. It needs no module, and its
+ * IR types hold no named struct, so their text can be pasted anywhere.
  *
  * @example
  * const pair = c.struct("pair", { x: c.float, y: c.float });

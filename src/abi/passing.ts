@@ -3,7 +3,7 @@ import type { CFunctionType, CType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
 import type { StructType, Type } from "../ir/types.ts";
 
-/** How the result and each argument of a C function travel. `classify` makes one. */
+/** How the result and each argument of a C function are passed. `classify` returns one. */
 export interface Classification {
   /** The signature that was classified. */
   readonly type: CFunctionType;
@@ -21,7 +21,7 @@ export interface Classification {
   readonly inallocaFrame?: StructType;
 }
 
-/** How one value travels. Tell the ways apart by `kind`. */
+/** How one argument or result is passed. Distinguish the cases by `kind`. */
 export type Passing =
   | IgnorePassing
   | DirectPassing
@@ -31,9 +31,9 @@ export type Passing =
   | CoerceAndExpandPassing
   | InallocaPassing;
 
-/** What every way of passing has. */
+/** The properties common to all kinds of `Passing`. */
 export interface PassingBase {
-  /** The C type that travels: after decay and any default promotion, and with an enum replaced by its integer. */
+  /** The C type that is passed: after decay and any default promotion, and with an enum replaced by its integer. */
   readonly type: CType;
   /** The rule that applied, in a few words. */
   readonly reason: string;
@@ -41,14 +41,14 @@ export interface PassingBase {
   readonly objectSize?: Passing;
 }
 
-/** Nothing travels: `void`, or an empty record. */
+/** Nothing is passed: `void`, or an empty record. */
 export interface IgnorePassing extends PassingBase {
   readonly kind: "ignore";
 }
 
 /**
- * The value travels as `irType`. Where that is not its own IR type it is coerced: its bytes from `offset` on are read
- * as `irType`, which may be larger or smaller than the object.
+ * The value is passed as `irType`. If that differs from its own IR type, it is coerced: its bytes from `offset` on are
+ * read as `irType`, which may be larger or smaller than the object.
  */
 export interface DirectPassing extends PassingBase {
   readonly kind: "direct";
@@ -56,7 +56,7 @@ export interface DirectPassing extends PassingBase {
   readonly irType: Type;
   /** Where in the object `irType` starts; not 0 only when the bytes before it are padding. */
   readonly offset: number;
-  /** Whether `irType` is a struct whose fields are separate IR arguments. Never so for a result. */
+  /** Whether `irType` is a struct whose fields are separate IR arguments. Always false for a result. */
   readonly flatten: boolean;
   /** Whether the IR arguments are marked `inreg`. */
   readonly inreg: boolean;
@@ -71,7 +71,7 @@ export interface ExtendPassing extends PassingBase {
   readonly kind: "extend";
   /** The type in the IR signature, which is still narrow. */
   readonly irType: Type;
-  /** Whether the mark is `signext`. It is not always the C type's signedness. */
+  /** Whether the attribute is `signext` rather than `zeroext`. This does not always match the C type's signedness. */
   readonly signed: boolean;
   /** Whether the IR argument is marked `inreg`. */
   readonly inreg: boolean;
@@ -88,7 +88,7 @@ export interface IndirectPassing extends PassingBase {
   readonly realign: boolean;
   /** Whether the address is marked `inreg`. */
   readonly inreg: boolean;
-  /** Whether the object must be built at this address, because it may not be copied bit by bit. */
+  /** Whether the object must be built at this address, because it must not be copied bitwise. */
   readonly inPlace: boolean;
 }
 
@@ -109,10 +109,10 @@ export interface ExpandPassing extends PassingBase {
   readonly padding: Type | undefined;
 }
 
-/** Scalars at known offsets travel separately, and the padding between them does not (RISC-V). */
+/** Scalars at known offsets are passed separately, without the padding between them (RISC-V). */
 export interface CoerceAndExpandPassing extends PassingBase {
   readonly kind: "coerce-and-expand";
-  /** The scalars; of an argument, each is an IR argument. */
+  /** The scalars. For an argument, each becomes a separate IR argument. */
   readonly parts: readonly PassingPart[];
   /** The IR type of a result: the one part, or a struct of the parts. */
   readonly irType: Type;
@@ -125,6 +125,6 @@ export interface InallocaPassing extends PassingBase {
   readonly field: number;
   /** The offset of that field. */
   readonly offset: number;
-  /** Whether the field holds the object's address. Always so for a result, and the function returns that address. */
+  /** Whether the field holds the object's address. Always true for a result, and the function returns that address. */
   readonly indirect: boolean;
 }

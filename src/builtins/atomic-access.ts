@@ -18,7 +18,10 @@ import { type BuiltinConstant, knownInteger, type Site } from "./site.ts";
 const ORDERS = ["relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"] as const;
 const ORDERINGS: readonly Ordering[] = ["monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
 
-/** A C memory order, by name or as the value of an `__ATOMIC_` macro. One known only at run time is `seq_cst`. */
+/**
+ * A C memory order, by name or as the value of an `__ATOMIC_` macro. An order that is not a constant is treated as
+ * `seq_cst`.
+ */
 export type MemoryOrder = (typeof ORDERS)[number] | BuiltinConstant;
 
 /** C17 7.17.7.1 and 7.17.7.2. */

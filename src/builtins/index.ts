@@ -93,8 +93,8 @@ for (const { prefix, rows } of BUILTIN_FAMILIES) {
 }
 
 /**
- * Clang's builtins, named as in C less the leading `__builtin_` or `__`. Each takes the builder and then C's arguments,
- * and checks them, the target and its CPU features. docs/reference/builtins.md lists them all.
+ * Clang's builtins, named as in C without the leading `__builtin_` or `__`. Each takes the builder and then C's
+ * arguments, and checks them, the target and its CPU features. docs/reference/builtins.md lists them all.
  * @example
  * const { value, overflow } = builtins.smul_overflow(b, x, y);
  * b.if(builtins.expect(b, overflow, false), () => builtins.trap(b));

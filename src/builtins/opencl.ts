@@ -18,7 +18,7 @@ export interface OpenCLPipe {
   readonly handle: Value;
   /** The type of its packets. */
   readonly packet: CType;
-  /** Which end of it this is. */
+  /** Its access qualifier: whether this is the reading or the writing end. */
   readonly access: "read_only" | "write_only";
 }
 

@@ -10,7 +10,7 @@ import { SIGNED, UNSIGNED } from "./integers.ts";
 import { type BuiltinOperand, cTypeOf, describe, GENERIC, knownInteger, type Parameter, type Site } from "./site.ts";
 import { named, row, rowsFor, suffixed } from "./table.ts";
 
-/** What checked arithmetic gives. */
+/** The result of an overflow-checking builtin. */
 export interface CheckedResult {
   /** The exact result, wrapped to the result's type. */
   readonly value: Value<IntegerType>;

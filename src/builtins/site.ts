@@ -21,7 +21,7 @@ import type { Availability } from "./table.ts";
 /** A scalar for a builtin: an IR value; a number; or an object or the result of `as`, which C's rules convert. */
 export type BuiltinOperand = Value | CTypedValue | CObject | number | bigint | boolean | null;
 
-/** An integer that has to be known now. */
+/** An integer argument that must be a compile-time constant. */
 export type BuiltinConstant = number | bigint | Value;
 
 /** The C type of a parameter. One that is `open` also takes an IR value of any other width, and keeps that width. */

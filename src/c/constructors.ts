@@ -28,7 +28,7 @@ import {
   decay,
 } from "./types.ts";
 
-/** A member with more to say than its type. */
+/** A member given as an object: its type, and optionally a name, bit width, alignment or packing. */
 export type CFieldSpec = Omit<CField, "name"> & { readonly name?: string };
 
 /** A record's members: by name, or as a list where some have no name. */
@@ -73,7 +73,7 @@ function float(name: CFloatName): CFloatType {
 }
 
 /**
- * Describes C types in code. A description names no target, so one serves them all.
+ * Describes C types in code. The descriptions are target-independent.
  *
  * @example
  * const point = c.struct("point", { x: c.double, y: c.double });
@@ -231,7 +231,10 @@ export const c = {
     return checked("c.enum", { kind: "enum", definition: { tag, constants: values, ...options } });
   },
 
-  /** A struct. With no `fields` it is incomplete; a function in their place is given the struct itself to point to. */
+  /**
+   * A struct. With no `fields` it is incomplete. For a self-referential struct, pass a function that receives the
+   * struct and returns its fields.
+   */
   struct(tag: string | undefined, fields?: RecordBody, options: CRecordOptions = {}): CRecordType {
     return record("struct", tag, fields, options);
   },

@@ -18,7 +18,7 @@ export interface CHeader {
   readonly tags: ReadonlyMap<string, CRecordType | CEnumType>;
   /** The constants of all enums. */
   readonly enumConstants: ReadonlyMap<string, CIntegerConstant>;
-  /** The macros that stand for a number or a string, less the compiler's predefined ones. */
+  /** The macros that expand to a number or a string, excluding the compiler's predefined ones. */
   readonly macros: ReadonlyMap<string, CConstant>;
   /** Names that have no entry above because irsmith could not work out their value, with the reason. */
   readonly unusable: ReadonlyMap<string, SourceError>;
@@ -30,7 +30,7 @@ export interface CHeader {
 export interface CDeclaration {
   /** Its name in C. */
   readonly name: string;
-  /** The symbol that an `asm("label")` or `#pragma redefine_extname` gave it, to be used with no decoration. */
+  /** The symbol that an `asm("label")` or `#pragma redefine_extname` gave it, to be used without name mangling. */
   readonly asmLabel: string | undefined;
   /** Whether it is `static`, and so has no symbol to link against. */
   readonly static: boolean;
@@ -38,7 +38,7 @@ export interface CDeclaration {
   readonly weak: boolean;
   /** Whether it has the `dllimport` attribute. */
   readonly dllimport: boolean;
-  /** Why it cannot be used, for a problem that its type does not show. Throw it at the point of use. */
+  /** The error that makes it unusable, if its type does not already carry one. Throw it at the point of use. */
   readonly error: SourceError | undefined;
   /** @internal */
   readonly attributes: Attributes | undefined;
@@ -60,7 +60,7 @@ export interface CFunctionDeclaration extends CDeclaration {
 /** A variable in a header. */
 export interface CVariableDeclaration extends CDeclaration {
   readonly type: CType;
-  /** Whether each thread has its own. */
+  /** Whether it is thread-local. */
   readonly threadLocal: boolean;
   /** The alignment from `aligned` or `_Alignas`. */
   readonly align: number | undefined;
@@ -92,7 +92,7 @@ export interface CStringConstant {
   readonly kind: "string";
   /** An array of `char`, with room for the final NUL. */
   readonly type: CType;
-  /** The text without that NUL. A byte that is not part of valid UTF-8 stands as U+DC00 plus the byte. */
+  /** The text without that NUL. A byte that is not part of valid UTF-8 is encoded as U+DC00 plus the byte. */
   readonly value: string;
 }
 

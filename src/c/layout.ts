@@ -19,13 +19,13 @@ import {
   isRecord,
 } from "./types.ts";
 
-/** Where a struct's or union's members lie on one target. */
+/** The layout of a struct or union on one target. */
 export interface CRecordLayout {
   /** The size, with its padding. */
   readonly size: number;
   /** The alignment. */
   readonly align: number;
-  /** The alignment that the members alone give it, which is the one that Arm's conventions go by. */
+  /** The alignment that comes from the members alone. Arm's calling conventions use this one. */
   readonly unadjustedAlign: number;
   /** @internal Under Microsoft's rules, the alignment that attributes demand and packing cannot lower; else 0. */
   readonly requiredAlign: number;
@@ -33,11 +33,14 @@ export interface CRecordLayout {
   readonly fields: readonly CFieldLayout[];
 }
 
-/** A member and its place. */
+/** A member with its offset and size. */
 export interface CFieldLayout extends CField {
-  /** The byte in which it starts. */
+  /** The offset of the byte in which it starts. */
   readonly offset: number;
-  /** Its first bit. Within a byte, bits count from the least significant, or on a big-endian target from the most. */
+  /**
+   * Its offset in bits. Within a byte, bits count from the least significant, or on a big-endian target from the most
+   * significant.
+   */
   readonly offsetBits: number;
   /** The width of a bit-field, or the size of any other member (0 for a flexible array). */
   readonly sizeBits: number;
@@ -78,7 +81,7 @@ function usable(align: number): number {
 }
 
 /**
- * Lays out a struct or union. The result is kept, so asking again costs nothing.
+ * Lays out a struct or union. The result is cached.
  *
  * @example
  * const flags = c.struct("flags", { on: { type: c.int, bits: 1 }, level: { type: c.int, bits: 7 } });

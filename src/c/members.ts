@@ -47,7 +47,7 @@ export function findMember(type: CType, path: string, target: Target): CFieldLay
 }
 
 /**
- * C's `offsetof`, in bytes. A bit-field has none; `layoutOf` gives its place in bits.
+ * C's `offsetof`, in bytes. A bit-field has none; `layoutOf` gives its offset in bits.
  *
  * @example
  * const line = c.struct("line", { kind: c.char, ends: c.array(c.double, 2) });

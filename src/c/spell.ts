@@ -1,7 +1,9 @@
 import { UsageError } from "../support/errors.ts";
 import type { CFunctionType, CIntegerType, CType } from "./types.ts";
 
-/** Writes `type` as C does, around `name` if there is one: `int (*compare)(const void *, const void *)`. */
+/**
+ * Formats `type` in C syntax, as a declaration of `name` if one is given: `int (*compare)(const void *, const void *)`.
+ */
 export function spell(type: CType, name = ""): string {
   if (typeof type?.kind !== "string") throw new UsageError(`spell takes a C type, such as c.int, not ${type}.`);
   let declarator = name;

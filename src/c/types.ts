@@ -3,7 +3,7 @@
 import type { SourceError } from "../support/errors.ts";
 import type { VariableLength } from "./syntax/tree.ts";
 
-/** Any C type. Tell them apart by `kind`. */
+/** Any C type. Distinguish them by `kind`. */
 export type CType =
   | CVoidType
   | CBoolType
@@ -21,7 +21,7 @@ export type CType =
   | CVaListType
   | CUnsupportedType;
 
-/** What any C type may carry beside its kind. */
+/** The properties common to all C types. */
 export interface CTypeBase {
   /** Whether it is qualified `const`. */
   readonly const?: boolean;
@@ -31,7 +31,10 @@ export interface CTypeBase {
   readonly restrict?: boolean;
   /** The typedef name by which the type was written. */
   readonly typedefName?: string;
-  /** The alignment that a typedef gave it, which may be lower than its own. It counts in members, not in calls. */
+  /**
+   * The alignment that a typedef gave it, which may be lower than its own. It affects the layout of members, but not
+   * how arguments are passed.
+   */
   readonly typedefAlign?: number;
 }
 
@@ -51,9 +54,9 @@ export type CIntegerRank = "char" | "short" | "int" | "long" | "long long" | "__
 /** An integer type other than `_Bool`, an enum or a `_BitInt`. */
 export interface CIntegerType extends CTypeBase {
   readonly kind: "integer";
-  /** Which of C's widths it has. */
+  /** Its rank, which determines its width. */
   readonly rank: CIntegerRank;
-  /** Absent for plain `char` and `wchar_t`, where the target decides. */
+  /** Whether it is signed. Absent for plain `char` and `wchar_t`, where the target decides. */
   readonly signed: boolean | undefined;
 }
 
@@ -69,7 +72,7 @@ export interface CBitIntType extends CTypeBase {
 /** An enum. Its qualified and typedef'd forms share one `definition`. */
 export interface CEnumType extends CTypeBase {
   readonly kind: "enum";
-  /** What all mentions of this enum share. */
+  /** The definition, shared by every reference to this enum. */
   readonly definition: CEnumDefinition;
 }
 
@@ -85,7 +88,7 @@ export interface CEnumDefinition {
   readonly packed?: boolean;
   /** The alignment from an `aligned` attribute. */
   readonly align?: number;
-  /** Why a header's enum has no known size. It is thrown where the size is needed. */
+  /** The error that explains why a header's enum has no known size. It is thrown where the size is needed. */
   readonly error?: SourceError;
 }
 
@@ -118,7 +121,7 @@ export interface CArrayType extends CTypeBase {
   readonly kind: "array";
   /** The type of each element. */
   readonly element: CType;
-  /** Absent for `[]`, as in a flexible array member, and for a variable length. */
+  /** The number of elements. Absent for `[]`, as in a flexible array member, and for a variable-length array. */
   readonly length: number | undefined;
   /** @internal Set for a variable-length array, which only a function's parameters and body can have. */
   readonly variableLength?: VariableLength;
@@ -145,7 +148,7 @@ export interface CAtomicType extends CTypeBase {
 /** A struct or union. Its qualified and typedef'd forms share one `definition`, which is its identity. */
 export interface CRecordType extends CTypeBase {
   readonly kind: "struct" | "union";
-  /** What all mentions of this struct or union share. */
+  /** The definition, shared by every reference to this struct or union. */
   readonly definition: CRecordDefinition;
 }
 
@@ -157,7 +160,7 @@ export interface CRecordDefinition {
   readonly fields: readonly CField[] | undefined;
   /** Whether it has the `packed` attribute. */
   readonly packed?: boolean;
-  /** The least alignment, from an `aligned` attribute. */
+  /** The minimum alignment, from an `aligned` attribute. */
   readonly align?: number;
   /** The `#pragma pack` value in force at its definition. */
   readonly pack?: number;
@@ -165,18 +168,18 @@ export interface CRecordDefinition {
   readonly rules?: "ms" | "gcc";
   /** Whether it is a `transparent_union`, which is passed as its first member. */
   readonly transparent?: boolean;
-  /** Why a header's record cannot be laid out. It is thrown where the layout is needed. */
+  /** The error that explains why a header's record cannot be laid out. It is thrown where the layout is needed. */
   readonly error?: SourceError;
 }
 
 /** A member of a struct or union. */
 export interface CField {
-  /** Absent for an unnamed bit-field, and for an anonymous struct or union. */
+  /** Its name. Absent for an unnamed bit-field, and for an anonymous struct or union. */
   readonly name: string | undefined;
   readonly type: CType;
   /** The width, if it is a bit-field. */
   readonly bits?: number;
-  /** The least alignment, from `aligned` or `_Alignas`. */
+  /** The minimum alignment, from `aligned` or `_Alignas`. */
   readonly align?: number;
   /** Whether the member itself has the `packed` attribute. */
   readonly packed?: boolean;
@@ -201,13 +204,13 @@ export interface CFunctionType extends CTypeBase {
   readonly kind: "function";
   /** The type of the result. */
   readonly returns: CType;
-  /** The parameters. Arrays and functions among them have already become pointers. */
+  /** The parameters. Array and function parameters have already decayed to pointers. */
   readonly params: readonly CParameter[];
   /** Whether the parameters end in `...`. */
   readonly variadic: boolean;
   /** Whether it has no prototype, as `int f()` before C23. Any `params` are then those of a K&R definition. */
   readonly noPrototype?: boolean;
-  /** Absent for the target's default. */
+  /** The calling convention. Absent for the target's default. */
   readonly callingConvention?: CCallingConvention;
   /** How many integer registers carry arguments on 32-bit x86. */
   readonly regparm?: number;

@@ -11,9 +11,12 @@ import { CLibrary } from "./library.ts";
 
 /** Options of `importC`. */
 export interface ImportCOptions extends Omit<ParseCOptions, "target"> {
-  /** Records that must not be copied bit by bit, like C++ classes with a copy constructor. That covers any that hold one. */
+  /**
+   * Records that must not be copied bitwise, like C++ classes with a copy constructor. This extends to any record that
+   * contains one.
+   */
   readonly nonCopyable?: readonly (CType | string)[];
-  /** What to do about null for a `nonnull` parameter or a `returns_nonnull` result. The default is `"off"`. */
+  /** How to check for null in a `nonnull` parameter or a `returns_nonnull` result. The default is `"off"`. */
   readonly nullChecks?: NullChecks;
 }
 

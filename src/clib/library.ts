@@ -49,8 +49,8 @@ const FIRST_VALUE = "alloca: the first value";
 const NO_OPTIONS: CCallOptions = {};
 
 /**
- * A C header in one module. `importC` makes one. A name means what it would mean in C after the whole header, macros
- * included. Wherever a method takes a C type, it also takes the type's name as text.
+ * A C header imported into one module. `importC` creates one. A name means what it would mean in C after the whole
+ * header, macros included. Wherever a method takes a C type, it also takes the type's name as text.
  */
 export class CLibrary {
   /** The module that it adds to. */
@@ -125,8 +125,9 @@ export class CLibrary {
   }
 
   /**
-   * An enum constant, a `static const` variable or a macro, as an IR constant that keeps its C type. A string comes as
-   * its address. A record, or a list in braces, comes as an initialiser, which can be given wherever C takes one.
+   * An enum constant, a `static const` variable or a macro, as an IR constant that keeps its C type. A string is
+   * returned as its address. A record, or a list in braces, is returned as an initialiser, which can be passed wherever
+   * C accepts one.
    * @example libc.call(b, "malloc", [libc.constant("BUFSIZ")])
    */
   constant(name: string): Constant {
@@ -170,8 +171,8 @@ export class CLibrary {
   }
 
   /**
-   * A variable as an object, or what a macro such as `errno` stands for. Give `args` for a macro that takes arguments.
-   * If the macro is a value rather than a place, the object is read-only.
+   * A variable as an object, or the object that a macro such as `errno` expands to. Pass `args` for a function-like
+   * macro. If the macro is not an lvalue, the object is read-only.
    * @example libc.call(b, "fputs", ["hello\n", libc.variable(b, "stderr").get()])
    */
   variable(b: Builder, name: string, args?: readonly CMacroArgument[]): CObject {
@@ -241,7 +242,7 @@ export class CLibrary {
   }
 
   /**
-   * A new object on the stack. Without `initial` it holds nothing yet; `{}` makes a record zero.
+   * A new object on the stack. Without `initial` it is uninitialised; `{}` zero-initialises a record.
    * @example libc.alloca(b, "struct timespec", { tv_sec: 1 })
    */
   alloca(b: Builder, type: CType | string, initial?: CInput, options: { readonly name?: string } = {}): CObject {
@@ -260,7 +261,7 @@ export class CLibrary {
     return object;
   }
 
-  /** The object that a pointer points to. It is taken to be aligned as its type is, unless `align` is given. */
+  /** The object that a pointer points to. It is assumed to have its type's alignment, unless `align` is given. */
   object(
     b: Builder,
     type: CType | string,
@@ -277,7 +278,7 @@ export class CLibrary {
   }
 
   /**
-   * Says which C type a value has, so that it can be promoted for `...` or converted for a parameter, as C would.
+   * Tags a value with its C type, so that it can be promoted for `...` or converted for a parameter, as C would.
    * @example libc.call(b, "printf", ["%d\n", libc.as("unsigned char", byte)])
    */
   as(type: CType | string, value: CInput): CTypedValue {
@@ -304,7 +305,7 @@ export class CLibrary {
     return new CWriteBack(variable, options);
   }
 
-  /** The hidden size that came with a `pass_object_size` parameter of a definition. */
+  /** The hidden size argument that is passed with a `pass_object_size` parameter of a definition. */
   objectSize(parameter: ValueOf<PointerType>): Value<IntegerType> {
     const received = receivedSizes.get(parameter);
     if (received) return received.size;
@@ -324,7 +325,7 @@ export class CLibrary {
     return typedResult(vaArg(b, list, own, this.nonCopyable), own, this.target);
   }
 
-  /** A new `va_list` that stands where `list` does. */
+  /** C's `va_copy`: a new `va_list` at the same position as `list`. */
   vaCopy(b: Builder, list: CObject): CObject {
     this.checkBuilder("vaCopy", b);
     return vaCopy(b, list);

@@ -17,7 +17,7 @@ import { Value } from "../ir/value.ts";
 import { encodeText } from "../support/text.ts";
 import type { Binding } from "./codegen/index.ts";
 
-/** What a macro takes for an argument: anything that a function does, or a type. */
+/** An argument of a macro: anything that a function accepts, or a type. */
 export type CMacroArgument = CArgument | CType;
 
 /** An argument as C. */

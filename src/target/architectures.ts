@@ -85,7 +85,7 @@ const ROWS = {
   xtensa: { spellings: "xtensa" },
 } as const satisfies Record<string, ArchitectureRow>;
 
-/** A target's instruction set. "arm" and "armeb" stand for the 32-bit Arm versions that have no name of their own. */
+/** A target's instruction set. "arm" and "armeb" cover the 32-bit Arm versions that have no name of their own. */
 export type Architecture = keyof typeof ROWS;
 
 export const ARCHITECTURES: Readonly<Record<Architecture, ArchitectureRow>> = ROWS;

@@ -1,4 +1,4 @@
-/** The integer types that `size_t`, `wchar_t` and their kin can stand for. */
+/** The integer types that `size_t`, `wchar_t` and similar typedefs can be defined as. */
 export type StandardInteger =
   "unsigned short" | "int" | "unsigned int" | "long" | "unsigned long" | "long long" | "unsigned long long";
 
@@ -62,11 +62,11 @@ export interface DataModel {
   readonly defaultAttributeAlign: number;
   /** The value of `__BIGGEST_ALIGNMENT__`. */
   readonly biggestAlign: number;
-  /** A vector is aligned to its size, but to no more than this. */
+  /** The maximum alignment of a vector. Up to this limit, a vector is aligned to its size. */
   readonly maxVectorAlign: number;
   /** An `_Atomic` type of up to this size is padded to a power of two, and aligned to that. */
   readonly maxAtomicPromoteSize: number;
-  /** A `_BitInt` is aligned to its size rounded up to a power of two, but to no more than this. */
+  /** The maximum alignment of a `_BitInt`. Up to this limit, it is aligned to its size rounded up to a power of two. */
   readonly maxBitIntAlign: number;
   /** The widest `_BitInt`, or 0 where there is none. */
   readonly maxBitIntBits: number;

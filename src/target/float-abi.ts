@@ -2,8 +2,9 @@
 import type { ProcessorFamily } from "./features.ts";
 
 /**
- * Which floating-point values travel in floating-point registers: all ("hard"), only `float` ("single", on RISC-V and
- * LoongArch), or none ("soft"). On 32-bit Arm, "softfp" passes them as "soft" does, but still computes with the FPU.
+ * Which floating-point values are passed in floating-point registers: all ("hard"), only `float` ("single", on RISC-V
+ * and LoongArch), or none ("soft"). On 32-bit Arm, "softfp" passes them as "soft" does, but still computes with the
+ * FPU.
  */
 export type FloatAbi = "hard" | "single" | "softfp" | "soft";
 

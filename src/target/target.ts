@@ -18,19 +18,19 @@ export type { FloatAbi } from "./float-abi.ts";
 export { widestX86Vector } from "./table.ts";
 export type { Environment, OperatingSystem } from "./triple.ts";
 
-/** What a triple leaves open. Each option can change how C functions are called. */
+/** The target settings that a triple does not specify. Each option can change how C functions are called. */
 export interface TargetOptions {
   /** LLVM's name for the CPU, such as "x86-64-v3" or "z15". */
   readonly cpu?: string;
-  /** LLVM's feature names, such as `["+avx2", "-fma"]`. A name with no sign is turned on. */
+  /** LLVM's feature names, such as `["+avx2", "-fma"]`. A name without `+` or `-` is enabled. */
   readonly features?: readonly string[];
-  /** Which floating-point values travel in floating-point registers. */
+  /** Which floating-point values are passed in floating-point registers. */
   readonly floatAbi?: FloatAbi;
 }
 
 /** An entry of `!llvm.module.flags` that the back end needs in order to honour a target's options. */
 export interface TargetModuleFlag {
-  /** What linking does when two modules differ, as LLVM numbers it. */
+  /** The flag's merge behaviour when modules are linked, as LLVM's number for it. */
   readonly behavior: number;
   /** The flag's name. */
   readonly key: string;
@@ -38,10 +38,12 @@ export interface TargetModuleFlag {
   readonly value: string | number;
 }
 
-/** The names of the targets that can call C, and then `spir64` and `spirv64`, which serve the OpenCL builtins. */
+/**
+ * The names of the targets that can call C, and then `spir64` and `spirv64`, which support only the OpenCL builtins.
+ */
 export const targetNames: readonly string[] = Object.freeze(Object.keys(TARGETS));
 
-/** A machine to compile for, with its CPU, features and float ABI. It never changes; `getTarget` makes one. */
+/** A machine to compile for, with its CPU, features and float ABI. It is immutable; `getTarget` creates one. */
 export class Target {
   /** One of `targetNames` or a close variant, such as one with "musl" in place of "gnu"; otherwise the triple. */
   readonly name: string;
@@ -59,21 +61,24 @@ export class Target {
   readonly environment: Environment;
   /** The format of object files. */
   readonly objectFormat: ObjectFormat;
-  /** The width of a pointer. */
+  /** The width of a pointer in bits. */
   readonly pointerBits: 16 | 32 | 64;
   /** Whether the most significant byte comes first in memory. */
   readonly bigEndian: boolean;
-  /** Whether irsmith knows its C types and calling convention. Any target can be built for. */
+  /** Whether irsmith knows its C types and calling convention. Modules can be built for any target. */
   readonly supportsC: boolean;
   /** LLVM's name for the CPU, where the target has one. */
   readonly cpu: string | undefined;
-  /** The changes to the CPU's own features, in order, each with its sign. `hasFeature` gives their effect. */
+  /**
+   * The features added to or removed from the CPU's defaults, in order, each with `+` or `-`. `hasFeature` gives the
+   * net effect.
+   */
   readonly features: readonly string[];
-  /** Which floating-point values travel in floating-point registers. */
+  /** Which floating-point values are passed in floating-point registers. */
   readonly floatAbi: FloatAbi;
   /** The string attributes that make the back end honour the CPU, features and float ABI in a function. */
   readonly functionAttributes: Readonly<Record<string, string>>;
-  /** The module flags that do the same for a module. */
+  /** The module flags that make the back end honour the CPU, features and float ABI in a module. */
   readonly moduleFlags: readonly TargetModuleFlag[];
   /** @internal The arguments that give Clang the float ABI. */
   readonly floatAbiFlags: readonly string[];
@@ -270,7 +275,8 @@ function checkSpelling(triple: string): void {
 }
 
 /**
- * The target that a triple names, in any common spelling. Given a `Target`, it adds the options to that target's own.
+ * The target that a triple names, in any common spelling. Given a `Target`, it applies `options` on top of that
+ * target's options.
  *
  * @example
  * getTarget("aarch64-apple-darwin").name; // "arm64-apple-macosx"

@@ -2,7 +2,7 @@
 import type { CFunctionType, CType } from "../../c/types.ts";
 import type { IRFunction } from "../../ir/function.ts";
 
-/** How C knows a function. */
+/** A function's name and type in C. */
 export interface CSignature {
   /** Its name in C, which a calling convention or an `asm` label may have changed in the module. */
   readonly name: string;

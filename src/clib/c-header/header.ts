@@ -18,7 +18,7 @@ import { type HeaderSettings, TypeWriter } from "./types.ts";
 
 /** Options of `cHeader`. */
 export interface CHeaderOptions {
-  /** The macro that guards against a second inclusion; made from the names of the module and its functions unless given. */
+  /** The include guard macro. By default it is derived from the names of the module and its functions. */
   readonly guard?: string;
   /** Headers to include first, each as `<stdio.h>` or `"mine.h"`. */
   readonly includes?: readonly string[];

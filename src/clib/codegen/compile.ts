@@ -19,7 +19,7 @@ import { type Declaration, Unit } from "./unit.ts";
 
 /** Options of `compileC`. */
 export interface CompileCOptions extends Omit<ParseCOptions, "target"> {
-  /** Adds debug info: in a compile unit of its own for `true`, or in the one that is given. */
+  /** Adds debug info: `true` creates a new compile unit, and a `DebugInfo` uses its existing one. */
   readonly debug?: boolean | DebugInfo;
 }
 
@@ -27,7 +27,7 @@ const DEBUG_LANGUAGES = { c89: "C89", c99: "C99", c11: "C11", c17: "C11", c23: "
 
 /**
  * Compiles a C file, and adds its functions and variables to a module. The file may include C's freestanding headers;
- * for any other, run it through `preprocess` from `irsmith/run` first. After an error the module is as it was.
+ * for any other, run it through `preprocess` from `irsmith/run` first. On an error the module is left unchanged.
  * @example
  * const module = new Module("runtime", { target: "x86_64-linux-gnu" });
  * compileC(module, "int clamp(int n, int most) { return n > most ? most : n; }");

@@ -16,7 +16,7 @@ export const OWNERSHIPS = ["strong", "weak", "unretained"] as const;
 
 /** Options of `writeBack`. */
 export interface WriteBackOptions {
-  /** How the variable holds its object; `"strong"` unless given. `"unretained"` needs no Objective-C runtime. */
+  /** How the variable holds its object. Defaults to `"strong"`. `"unretained"` needs no Objective-C runtime. */
   readonly ownership?: (typeof OWNERSHIPS)[number];
   /** The callee only writes, so it is given null in place of the variable's value. */
   readonly outOnly?: boolean;

@@ -33,7 +33,7 @@ import { objectSizeArgument } from "./object-size.ts";
 import { withHiddenFrame } from "./setjmp.ts";
 import { checkMustTail, noteTailCall } from "./tail-calls.ts";
 
-/** What a call takes for an argument. */
+/** An argument of a call to C. */
 export type CArgument = CInput | CWriteBack;
 
 /** Options of a call to C. */
@@ -48,7 +48,7 @@ export interface CCallOptions {
   readonly tail?: TailKind;
   /** The name of the result. */
   readonly name?: string;
-  /** What to do about null for a `nonnull` parameter; as `importC` was told unless given. */
+  /** How to check for null passed to a `nonnull` parameter. Defaults to the `nullChecks` option of `importC`. */
   readonly nullChecks?: NullChecks;
   /** The result is an autoreleased Objective-C object, and the caller takes ownership of it. */
   readonly retainResult?: boolean;

@@ -30,20 +30,25 @@ import { checkNotNull, type NullChecks } from "./null-checks.ts";
 import { receivedSizes } from "./object-size.ts";
 import { pendingTailCall } from "./tail-calls.ts";
 
-/** Emits the code of a function that C calls. What it returns is ignored: end the function with the library's `ret`. */
+/**
+ * Emits the code of a function that C calls. The callback's return value is ignored: end the function with the
+ * library's `ret`.
+ */
 export type CBody = (b: Builder, ...params: CValue[]) => unknown;
 
 /** Options of a definition with a C signature. */
 export interface CDefineOptions extends Omit<ObjectOptions, "addressSpace"> {
-  /** The signature, or a pointer to it; that of the function's declaration unless given. */
+  /** The signature, or a pointer to it. Defaults to the type in the function's declaration. */
   readonly type?: CType | string;
   /** Attributes of the function as a whole, such as `{ noinline: true }`. */
   readonly attributes?: Attributes;
-  /** The function that guides unwinding through it. */
+  /** Its personality function, for exception handling. */
   readonly personality?: Constant;
-  /** What to do about a null result under `returns_nonnull`; as `importC` was told unless given. */
+  /**
+   * How to check for a null result from a `returns_nonnull` function. Defaults to the `nullChecks` option of `importC`.
+   */
   readonly nullChecks?: NullChecks;
-  /** The result is an Objective-C object that the function owns, and is autoreleased on the way out. */
+  /** The result is an Objective-C object that the function owns, and is autoreleased on return. */
   readonly autoreleaseResult?: boolean;
 }
 

@@ -8,17 +8,20 @@ import { i8, ptr } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 
-/** Which promise a null pointer broke. */
+/** Describes a failed null check: which `nonnull` or `returns_nonnull` attribute was violated. */
 export interface NullFailure {
-  /** The C name of the function that made it; absent for a call through a pointer. */
+  /** The C name of the function that has the attribute; absent for a call through a pointer. */
   readonly function: string | undefined;
   /** The index of the argument; absent for the result. */
   readonly argument: number | undefined;
-  /** The same in words. */
+  /** A message that describes the failure. */
   readonly message: string;
 }
 
-/** What happens when a pointer is null: a trap, or the code that a handler emits, after which the program goes on. */
+/**
+ * What happens when a pointer that must not be null is null: no check, a trap, or the code that a handler emits, after
+ * which execution continues.
+ */
 export type NullChecks = "off" | "trap" | ((b: Builder, failure: NullFailure) => unknown);
 
 /** The codes by which debuggers tell Clang's checks apart. */

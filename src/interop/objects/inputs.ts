@@ -21,9 +21,9 @@ import { CObject } from "./object.ts";
 import { stringAddress } from "./strings.ts";
 
 /**
- * What can be given to C: an IR value of exactly the right type; an object, a value that came from C or the result of
- * `as`, which C's rules convert; a number that fits, a boolean, a string or `null`; members by name or in order, the
- * rest being zero; an initialiser macro; or a function that builds the object where it is needed.
+ * A value that can be passed to C. It is one of: an IR value of exactly the right type; a `CObject`, a value that came
+ * from C or the result of `as`, each converted by C's rules; a number that fits, a boolean, a string or `null`; members
+ * by name or in order, with the rest zeroed; an initialiser macro; or a callback that constructs the object in place.
  */
 export type CInput =
   | Value

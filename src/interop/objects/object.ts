@@ -31,8 +31,8 @@ import { withKnownType } from "./known-types.ts";
 import { leavesObject, type Route, routeTo, type Step, stepTo } from "./paths.ts";
 
 /**
- * What C gives back: an IR value for a scalar or vector, and a {@link CObject} for a struct, union, array, complex
- * number or `va_list`. Only the header knows which, so TypeScript lets it be used as either.
+ * A value that comes from C: an IR value for a scalar or vector, and a {@link CObject} for a struct, union, array,
+ * complex number or `va_list`. Only the header knows which, so TypeScript lets it be used as either.
  */
 export type CValue = Value & CObject;
 
@@ -95,8 +95,8 @@ export class CObject {
   }
 
   /**
-   * A member or an element, as a place that can be read and written. A path follows pointers, and a complex number has
-   * `real` and `imag`. An index that is an IR value is signed, and must be at least as wide as an `int`.
+   * A member or an element, as an lvalue that can be read and written. A path follows pointers, and a complex number
+   * has `real` and `imag`. An index that is an IR value is signed, and must be at least as wide as an `int`.
    */
   at(member: CMember): CObject {
     this.checkUsable("at");
@@ -104,8 +104,8 @@ export class CObject {
   }
 
   /**
-   * Reads a member, or with no argument the whole object. A struct, union or complex number comes as a read-only copy
-   * of its current value. An array or `va_list` stays a place, as in C.
+   * Reads a member, or with no argument the whole object. A struct, union or complex number is returned as a read-only
+   * copy of its current value. An array or `va_list` is not copied, and still refers to the original memory, as in C.
    */
   get(member?: CMember): CValue {
     this.checkUsable("get");
