@@ -10,11 +10,11 @@ import { SourcePositions } from "../text/parse/source-positions.ts";
 
 /** Options of {@link parseModule}. */
 export interface ParseOptions {
-  /** The name to show in errors, which the module also takes as its own; `<input>` unless given. */
+  /** The name to show in errors, which the module also takes as its own. Defaults to `<input>`. */
   file?: string;
   /**
-   * Keep the text and where each part stands in it, so that `verify` gives the line of each error. Unless given, it is on
-   * for text of up to 4 MiB. Bitcode has no lines.
+   * Keeps the source text and positions, so that `verify` reports the line of each error. By default it is on for text
+   * of up to 4 MiB. Bitcode has no lines.
    */
   positions?: boolean;
 }
@@ -36,8 +36,8 @@ export function bytesOf(operation: string, input: string | Uint8Array): Uint8Arr
 }
 
 /**
- * Reads LLVM's text or bitcode, told apart by content, into a module that can be edited like a built one. An error in
- * the input is a `SourceError` that says where. The module is not verified.
+ * Reads LLVM's text or bitcode (detected from the content) into a module that can be edited like a built one. Invalid
+ * input throws a `SourceError` with the position. The module is not verified.
  * @example
  * const module = parseModule("define i32 @one() {\n  ret i32 1\n}");
  * const runtime = parseModule(readFileSync("runtime.bc"), { file: "runtime.bc" });

@@ -45,9 +45,9 @@ export function parseConstant(text: string, module: IRModule = new IRModule(""))
 }
 
 /**
- * Reads functions, variables, types and metadata from LLVM's text into a module, and gives the globals that the text
- * declares or defines. The text sees the module's named structs and globals, internal ones too, and can define what the
- * module only declares. An error is a `SourceError` that says where, and adds no global.
+ * Reads functions, variables, types and metadata from LLVM's text into a module, and returns the globals that the text
+ * declares or defines. The text can refer to the module's named structs and globals, internal ones too, and can define
+ * what the module only declares. On an error it throws a `SourceError` with the position, and adds no globals.
  * @example parseInto(module, "define internal i32 @one() {\n  ret i32 1\n}", { file: "runtime.ll" });
  */
 export function parseInto(module: IRModule, text: string | Uint8Array, options: ParseOptions = {}): GlobalValue[] {

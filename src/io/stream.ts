@@ -15,9 +15,9 @@ import { WrittenFunctions } from "./written-functions.ts";
 
 /** Options of a {@link ModuleStream}. */
 export interface StreamOptions extends SinkOptions {
-  /** Verify each function before it is written, and the rest at the end. Off unless given. */
+  /** Verify each function before it is written, and the rest at the end. Off by default. */
   verify?: boolean;
-  /** The version of LLVM to write for. A stream refuses any but the default: use `printModule` for the others. */
+  /** The version of LLVM to write for. A stream supports only the default: use `printModule` for the others. */
   llvm?: number;
 }
 
@@ -82,8 +82,8 @@ export class ModuleStream {
   }
 
   /**
-   * Writes a finished function, and releases its body. It can still be called and its address taken. An edit that the
-   * written text cannot follow is refused from now on: by the call that makes it, or for a plain field by `end`.
+   * Writes a finished function, and frees its body. You can still call it and take its address. From then on, an edit
+   * that would contradict the written text throws: at once for a method or setter, or in `end` for a plain field.
    */
   write(fn: IRFunction): void {
     this.checkOpen();
@@ -106,7 +106,7 @@ export class ModuleStream {
     fn.release();
   }
 
-  /** Writes all that is left: variables, declarations, functions that were not written singly, and metadata. */
+  /** Writes all that is left: variables, declarations, functions that were not passed to `write`, and metadata. */
   end(): void {
     this.checkOpen();
     const { module, text } = this;

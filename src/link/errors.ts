@@ -5,7 +5,10 @@ import type { Value } from "../ir/value.ts";
 import { IrsmithError } from "../support/errors.ts";
 import { formatValue } from "../text/print/print.ts";
 
-/** A source cannot be linked. The message says what each side has. No part of that source has been linked. */
+/**
+ * Thrown when a source module cannot be linked. The message shows the conflict in both modules. No part of that source
+ * has been linked.
+ */
 export class LinkError extends IrsmithError {
   override name = "LinkError";
 }

@@ -10,21 +10,21 @@ import { Survey } from "./survey.ts";
 
 /** Options of {@link link}. */
 export interface LinkOptions {
-  /** Bring over only what the destination declares, and what that needs in turn. */
+  /** Links only the definitions that the destination declares, and their dependencies. */
   onlyNeeded?: boolean;
-  /** Give the definitions that are brought over internal linkage, so that LLVM may inline and drop them. */
+  /** Gives the linked definitions internal linkage, so that LLVM may inline and drop them. */
   internalize?: boolean;
 }
 
-/** What {@link link} has to tell. */
+/** The result of {@link link}. */
 export interface LinkResult {
-  /** A sentence for each module flag that the modules disagree on, where its behaviour asks only for a warning. */
+  /** One message for each module flag that differs between the modules and has the `warning` behaviour. */
   readonly warnings: readonly string[];
 }
 
 /**
  * Merges `source`, or each of a list in turn, into `destination` by LLVM's linkage rules. A source is only read, so one
- * runtime can be linked into many modules. A clash throws a `LinkError` before that source changes anything.
+ * runtime can be linked into many modules. A conflict throws a `LinkError` before that source changes anything.
  * @example link(program, parseModule(readFileSync("runtime.bc")), { onlyNeeded: true, internalize: true });
  */
 export function link(

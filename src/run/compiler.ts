@@ -84,7 +84,7 @@ export interface Compiler {
 
 export const LEVELS = ["0", "1", "2", "3", "s", "z"] as const;
 
-/** How hard LLVM optimises, as in Clang's `-O`. "s" and "z" optimise for size. */
+/** An optimisation level, as in Clang's `-O`. "s" and "z" optimise for size. */
 export type Level = 0 | 1 | 2 | 3 | "s" | "z";
 
 /** Whether a library is given as a file, and not by the name that follows `-l`. */

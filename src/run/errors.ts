@@ -1,7 +1,7 @@
 import { IrsmithError } from "../support/errors.ts";
 import { decodeText } from "../support/text.ts";
 
-/** A compiler, linker or JIT failed, or is not installed. The message ends with what the tool said. */
+/** A compiler, linker or JIT failed, or is not installed. The message ends with the tool's output. */
 export class ToolError extends IrsmithError {
   override name = "ToolError";
   /** What the tool printed. Empty when the tool is missing. */
@@ -38,7 +38,7 @@ export class CrashError extends IrsmithError {
   readonly signal: string | undefined;
   /** The WebAssembly trap, such as "unreachable". `undefined` for a signal. */
   readonly trap: string | undefined;
-  /** The status that a shell would report: 128 and the signal's number, or 134 for a trap. */
+  /** The status that a shell would report: 128 plus the signal's number, or 134 for a trap. */
   readonly status: number;
   /** The standard output that was captured before the crash. */
   readonly stdout: string;

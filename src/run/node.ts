@@ -80,8 +80,8 @@ export async function build(
 }
 
 /**
- * Gives the commands that `build` would run, for a build system such as Ninja or Bazel to run instead. It writes the IR
- * that they read into `folder`, where they also put their objects, and leaves a file alone if it has not changed.
+ * Returns the commands that `build` would run, for a build system such as Ninja or Bazel to run instead. It writes the
+ * IR that they read into `folder`, where they also put their objects, and leaves a file alone if it has not changed.
  *
  * @example
  * for (const { command, args } of buildCommands(module, "obj", { output: "demo" })) console.log(command, ...args);
@@ -100,7 +100,7 @@ export function buildCommands(
 }
 
 /**
- * Runs LLVM's optimiser and gives the result as a new module, to read or edit. The original does not change.
+ * Runs LLVM's optimiser and returns the result as a new module, to read or edit. The original does not change.
  *
  * @example
  * console.log((await optimize(module, { level: 3 })).toString());

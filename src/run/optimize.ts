@@ -15,11 +15,11 @@ import { toolInput } from "./tool-input.ts";
 
 /** The options of `optimize`. */
 export interface OptimizeOptions {
-  /** How hard to optimise. The default is 2. */
+  /** The optimisation level. The default is 2. */
   readonly level?: Level;
   /**
-   * Runs exactly these passes of LLVM's in place of a level, written as for `opt -passes`: "mem2reg,instcombine". It
-   * needs libLLVM.
+   * Runs exactly these LLVM passes instead of a level's pipeline, written as for `opt -passes`: "mem2reg,instcombine".
+   * It needs libLLVM.
    */
   readonly passes?: string;
   /** The target, for a module that names none. By default it is this machine. */

@@ -13,21 +13,24 @@ import { toLinker } from "./link.ts";
 
 /** The options of `run`. */
 export interface RunOptions extends ToolOptions {
-  /** By default it is "wasm" for a WebAssembly module, or where there is no Clang, and otherwise "clang". */
+  /**
+   * The engine to use. By default it is "wasm" for a WebAssembly module, or where there is no Clang, and otherwise
+   * "clang".
+   */
   readonly engine?: Engine;
   /** The program's arguments, after its name. */
   readonly args?: readonly string[];
-  /** Its standard input. Without this it shares ours, or with `capture` reads nothing. */
+  /** Its standard input. By default it inherits this process's, or is empty if `capture` is set. */
   readonly stdin?: string | Uint8Array;
-  /** Whether to give back its output, instead of letting it write to ours. */
+  /** Whether to capture and return its output, instead of letting it write to this process's stdout and stderr. */
   readonly capture?: boolean;
-  /** The folder that it starts in. */
+  /** Its working directory. */
   readonly cwd?: string;
   /** Changes to the environment that it inherits. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
-/** How a program ended that did not crash. */
+/** The result of a program that exited without crashing. */
 export interface RunResult {
   /** The engine that ran it. */
   readonly engine: Engine;

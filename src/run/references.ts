@@ -40,7 +40,7 @@ export interface FileReferences {
 
 /** Options of {@link findReferencesInFiles}. */
 export interface ReferenceOptions {
-  /** Give the lines of the programs that the files were compiled from, through their debug info. */
+  /** Reports lines of the original source files, found through the debug info, instead of lines of IR. */
   source?: boolean;
   /** Called for a file that cannot be read or parsed, after which the search goes on. Without it the error is thrown. */
   onError?: (error: IrsmithError) => void;

@@ -1,6 +1,6 @@
 import { encodeText } from "./text.ts";
 
-/** Receives output piece by piece. It may keep the bytes, unless the writer was given `reuseBuffer`. */
+/** A callback that receives output in chunks. It may keep the bytes, unless the writer was given `reuseBuffer`. */
 export type ByteSink = (bytes: Uint8Array) => void;
 
 const BUFFER_SIZE = 1 << 16;

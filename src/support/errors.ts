@@ -1,9 +1,9 @@
-/** The base of every error that irsmith throws on purpose. Its message is fit to show to a user as it is. */
+/** The base of every error that irsmith throws on purpose. Its message can be shown to a user as it is. */
 export class IrsmithError extends Error {
   override name = "IrsmithError";
 }
 
-/** A mistake in a call of the API, such as operands of different types. It is thrown by the call that made it. */
+/** Incorrect use of the API, such as operands of different types. The incorrect call itself throws it. */
 export class UsageError extends IrsmithError {
   override name = "UsageError";
 }
@@ -13,7 +13,7 @@ export class UnsupportedError extends IrsmithError {
   override name = "UnsupportedError";
 }
 
-/** A place in an input file. Lines and columns count from 1; binary files have a byte offset in their place. */
+/** A place in an input file. Lines and columns count from 1; binary files have a byte offset instead. */
 export interface SourcePosition {
   /** The file's name. */
   readonly file: string;

@@ -7,11 +7,16 @@ import { formatWith } from "../text/print/print.ts";
 import { newTextNames, type TextNames } from "../text/print/printer.ts";
 import type { Checker, Finding } from "./checker.ts";
 
-/** A problem that {@link verify} found. `String(diagnostic)` says where and why, fit to show to a user. */
+/**
+ * A problem that {@link verify} found. `String(diagnostic)` gives its location and message, ready to show to a user.
+ */
 export interface Diagnostic {
-  /** LLVM refuses a module with an error. A warning is broken debug info, which LLVM drops. */
+  /**
+   * LLVM rejects a module that has an error. A warning reports broken debug info, which LLVM drops, or an external
+   * function with a struct that C would pass differently.
+   */
   readonly severity: "error" | "warning";
-  /** What is wrong, without the place. */
+  /** What is wrong, without the location. */
   readonly message: string;
   /** The function, variable, alias or ifunc that it is in. */
   readonly global: GlobalValue | undefined;
@@ -19,11 +24,11 @@ export interface Diagnostic {
   readonly function: IRFunction | undefined;
   /** The block that it is in. */
   readonly block: Block | undefined;
-  /** The instruction that has it. */
+  /** The instruction that it is in. */
   readonly instruction: Instruction | undefined;
-  /** Where it stands in the text from which the module was parsed. */
+  /** Its position in the text from which the module was parsed. */
   readonly position: SourcePosition | undefined;
-  /** The place, the message, and the line or instruction. */
+  /** The location, the message, and the line or instruction. */
   toString(): string;
 }
 
@@ -57,7 +62,7 @@ export function toDiagnostics(checker: Checker, findings: readonly Finding[] = c
 
 const MAX_LISTED = 20;
 
-/** Thrown for a module that LLVM would refuse. Its message lists the first errors. */
+/** Thrown for a module that LLVM would reject. Its message lists the first errors. */
 export class VerifyError extends IrsmithError {
   override name = "VerifyError";
   /** Every error and warning. */

@@ -26,7 +26,7 @@ const MODULE_ID_WIDTH = 3;
 
 /** How bitcode is written. */
 export interface BitcodeOptions {
-  /** The major version of the LLVM that is to read it: 22 or 23. Unless given it is 22, which both read. */
+  /** The major version of the LLVM that will read it: 22 or 23. Defaults to 22, which both can read. */
   llvm?: number;
 }
 

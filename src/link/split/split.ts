@@ -22,8 +22,8 @@ export interface SplitOptions {
   /** About how many instructions a unit should have. The default is 16,384. */
   readonly unitSize?: number;
   /**
-   * Any text that differs between the modules of one program. It keeps their internal symbols apart. The default comes
-   * from the module's name and one of the symbols that it exports.
+   * A string that is unique to this module within the program, to keep internal symbol names from colliding. The
+   * default comes from the module's name and one of the symbols that it exports.
    */
   readonly id?: string;
   /**
@@ -106,8 +106,8 @@ function printWhole(module: IRModule, sink: ByteSink, llvm: number): void {
 }
 
 /**
- * Divides a module into units that compile independently, and link into the program that the whole module gives. The
- * same module always gives the same units, and an edit changes few of them. The module is only read.
+ * Divides a module into units that compile independently, and link into the same program as the whole module. The same
+ * module always gives the same units, and an edit changes few of them. The module is only read.
  * @example const texts = splitModule(module, { unitSize: 10_000 }).map((unit) => unit.toModule().toString());
  */
 export function splitModule(module: IRModule, options: SplitOptions = {}): ModuleUnit[] {

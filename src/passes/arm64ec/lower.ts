@@ -36,9 +36,12 @@ import {
   thunkName,
 } from "./thunks.ts";
 
-/** What `lowerArm64EC` gives. */
+/** The result of `lowerArm64EC`. */
 export interface Arm64ECReport {
-  /** Where the result is LLVM's, but will not work: two signatures that share a thunk and should not, say. */
+  /**
+   * The cases where the output matches LLVM's but will not work, such as two incompatible signatures that share a
+   * thunk.
+   */
   readonly warnings: readonly string[];
 }
 
@@ -154,8 +157,9 @@ class Lowering {
 }
 
 /**
- * Adds to an Arm64EC module the thunks and names through which it calls x64 code and is called by it, as LLVM 22's
- * back end would. `build` knows such a module; give `llc` the flag `-arm64ec-generate-thunks=false`, or it hangs.
+ * Adds to an Arm64EC module the thunks and names through which it calls x64 code and is called by it, as LLVM 22's back
+ * end would. `build` handles the result automatically. If you run `llc` yourself, pass
+ * `-arm64ec-generate-thunks=false`, or it hangs.
  * @example for (const warning of lowerArm64EC(module).warnings) console.warn(warning);
  */
 export function lowerArm64EC(module: Module): Arm64ECReport {

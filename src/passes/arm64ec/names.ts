@@ -36,7 +36,7 @@ export function nativeName(name: string): string | undefined {
 }
 
 /**
- * The symbol of a function's native code on Arm64EC. A name that is one already comes back as it is.
+ * The symbol of a function's native code on Arm64EC. A name that is already mangled is returned unchanged.
  * @example mangleArm64EC("f") // "#f"
  * @example mangleArm64EC("?f@@YAHH@Z") // "?f@@$$hYAHH@Z"
  */

@@ -16,9 +16,9 @@ import { checkEnterable, type Direction, prepareModule, THUNK_MAKERS, thunkName 
 
 /** Options of `addArm64ECEntryThunk` and `addArm64ECExitThunk`. */
 export interface Arm64ECThunkOptions {
-  /** Records that may not be copied bit by bit, as for `classify`. */
+  /** Records that must not be copied bitwise, as for `classify`. */
   readonly nonCopyable?: readonly CType[];
-  /** Spell the registers in the thunk's name too, so that the linker never takes a different thunk for it. */
+  /** Also encodes the registers in the thunk's name, so that the linker never merges it with a different thunk. */
   readonly distinct?: boolean;
 }
 
@@ -26,7 +26,10 @@ export interface Arm64ECThunkOptions {
 export interface Arm64ECThunk {
   /** The thunk, in the module. */
   readonly function: IRFunction;
-  /** The lines of assembly that tie it to a function, given by its plain name. They leave the section as it was. */
+  /**
+   * The assembly directives that associate the thunk with a function, given by its unmangled name. They leave the
+   * current section unchanged.
+   */
   assembly(name: string): string;
 }
 
@@ -131,8 +134,8 @@ export function addArm64ECEntryThunk(
 }
 
 /**
- * Adds the thunk through which native code calls x64 functions of a C type. With its assembly, a branch to a
- * function's `mangleArm64EC` name reaches the function whichever kind of code that is.
+ * Adds the thunk through which native code calls x64 functions of a C type. With its assembly, a branch to a function's
+ * `mangleArm64EC` name reaches the function, whether it is native or x64 code.
  * @example const lines = addArm64ECExitThunk(module, c.function(c.int, [c.int])).assembly("abs");
  */
 export function addArm64ECExitThunk(

@@ -17,9 +17,14 @@ import { targetOfCode } from "./target.ts";
 
 /** Options of `lowerCCalls`. */
 export interface LowerCCallsOptions {
-  /** C declarations, as text or from `parseC`. They give what IR types cannot: signs, unions, bit-fields and packing. */
+  /**
+   * C declarations, as text or from `parseC`. They supply what IR types cannot express: signedness, unions, bit-fields
+   * and packing.
+   */
   readonly header?: string | CHeader;
-  /** The names of the functions to lower, with their calls. By default, all that C could call or be. */
+  /**
+   * The names of the functions to lower, with their calls. By default, all that could be called from C or defined in C.
+   */
   readonly only?: readonly string[];
 }
 
@@ -35,7 +40,7 @@ const MOST_PROBLEMS_SHOWN = 10;
 
 /**
  * Rewrites a module's external declarations, its exported or address-taken definitions, and their calls, to the C
- * convention of its target. If anything cannot be decided, it throws and changes nothing.
+ * convention of its target. If the lowering of any of them cannot be determined, it throws and changes nothing.
  *
  * @example
  * const parsed = parseModule(`

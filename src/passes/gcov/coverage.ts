@@ -9,7 +9,7 @@ import { countLine, solveArcs, total } from "./solve.ts";
 export interface CoverageInput {
   /** The .gcno file. */
   readonly notes: CoverageFile;
-  /** The .gcda file. Without one, nothing has run. */
+  /** The .gcda file. Without one, all counts are zero. */
   readonly data?: CoverageFile;
 }
 
@@ -19,7 +19,7 @@ export interface LineCoverage {
   readonly line: number;
   /** How often it ran. */
   readonly count: number;
-  /** How often each way out of its branches was taken. */
+  /** How often each outgoing edge of its branches was taken. */
   readonly branches: readonly number[];
 }
 
@@ -35,7 +35,7 @@ export interface FunctionCoverage {
 
 /** What ran in one source file. */
 export interface SourceCoverage {
-  /** Its path, which is absolute if the notes name their directory. */
+  /** Its path, which is absolute if the .gcno file records its directory. */
   readonly path: string;
   /** The lines that have code, in order. */
   readonly lines: readonly LineCoverage[];
@@ -106,8 +106,8 @@ function checkInput(input: CoverageInput): void {
 }
 
 /**
- * Reads .gcno and .gcda files from irsmith, Clang or GCC, and adds up the counts of each source file. Data that is
- * stale or cut off is a `SourceError` that names the file.
+ * Reads .gcno and .gcda files from irsmith, Clang or GCC, and adds up the counts of each source file. Stale or
+ * truncated data throws a `SourceError` that names the file.
  * @example
  * const read = (name: string) => ({ name, bytes: readFileSync(name) });
  * const sources = readCoverage([{ notes: read("main.gcno"), data: read("main.gcda") }]);

@@ -48,11 +48,11 @@ export interface CoverageOptions {
   exclude?: readonly RegExp[];
   /** The directory that relative paths start from, such as `process.cwd()`. Without one they stay relative. */
   directory?: string;
-  /** The path of the .gcno file; unless given, it is named after the main source file. */
+  /** The path of the .gcno file. By default it is named after the main source file. */
   notesPath?: string;
 }
 
-/** What `instrumentCoverage` gives. */
+/** The result of `instrumentCoverage`. */
 export interface CoverageNotes {
   /** The content of the .gcno file. */
   readonly bytes: Uint8Array;
@@ -140,7 +140,7 @@ function describeFunction(fn: IRFunction, index: number, { nodes, arcs }: Graph,
 
 /**
  * Makes a module count how often its source lines and branches run, and write the counts to a .gcda file when it ends.
- * It gives the .gcno file that explains those counts. The module needs debug info.
+ * It returns the .gcno file that maps those counts to the source. The module needs debug info.
  * @example
  * const { bytes, notesPath } = instrumentCoverage(module, { format: "gcc", directory: process.cwd() });
  * writeFileSync(notesPath, bytes);

@@ -23,7 +23,7 @@ export interface BuildProgress {
 
 /** The options that `build` and `run` share, which say how to compile and link. */
 export interface ToolOptions {
-  /** How hard to optimise. The default is 0. */
+  /** The optimisation level. The default is 0. */
   readonly level?: Level;
   /** What to link with: names as for `-l`, or paths of libraries and object files. */
   readonly libraries?: readonly string[];
@@ -43,7 +43,7 @@ export interface ToolOptions {
 
 /** The options of `build`. */
 export interface BuildOptions extends ToolOptions {
-  /** The file to write, whole or not at all. In a browser it only gives the name. */
+  /** The output file. A regular file is replaced atomically. In a browser it only sets the name. */
   readonly output?: string;
   /** What to make. By default the extension of `output` decides, and otherwise it is "exe". */
   readonly emit?: Emit;

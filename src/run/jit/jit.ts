@@ -55,13 +55,13 @@ export function release(start: readonly Loaded[]): void {
   if (errors.length > 0) throw errors[0];
 }
 
-/** A compiled module, as `jit` gives it. `F` is the type of its functions, for a caller that knows them. */
+/** A compiled module, as returned by `jit`. `F` is the type of its functions, for a caller that knows them. */
 export class Jit<F = JitFunctions> {
-  /** Each function that the module defines and does not keep local, as a JavaScript function. */
+  /** Each non-local function that the module defines, as a JavaScript function. */
   readonly functions: F;
   /**
-   * The same functions, each run on a thread of its own. JavaScript goes on meanwhile, and answers callbacks from any
-   * thread. The wasm engine has no threads, and rejects these calls.
+   * Asynchronous versions of `functions`: each call runs on its own thread. JavaScript keeps running meanwhile, and
+   * handles callbacks from any thread. The wasm engine has no threads, and rejects these calls.
    *
    * @example
    * const sum = await compiled.async.fib(40);
@@ -151,7 +151,7 @@ export class Jit<F = JitFunctions> {
   }
 
   /**
-   * Gives `callback` back, marked so that a pointer to it lasts until `dispose` and not only for one call.
+   * Returns `callback`, marked so that its function pointer stays valid until `dispose`, instead of for one call only.
    *
    * @example
    * compiled.functions.set_handler(compiled.retain((code: number) => console.log(code)));

@@ -22,19 +22,28 @@ import { declaredGlobals, definedGlobals } from "./symbols.ts";
 
 /** The options of `jit`. */
 export interface JitOptions {
-  /** By default the module's target decides. With none it is "jit", or "wasm" where there is no libLLVM. */
+  /**
+   * The engine to use. By default the module's target determines it. With no target it is "jit", or "wasm" where there
+   * is no libLLVM.
+   */
   readonly engine?: "jit" | "wasm";
-  /** How hard to optimise. The default is 2. */
+  /** The optimisation level. The default is 2. */
   readonly level?: Level;
   /** JavaScript functions, or addresses, for what the module declares. Any that it does not declare are ignored. */
   readonly imports?: Readonly<Record<string, JitFunctions[string] | bigint>>;
-  /** Earlier modules whose symbols this one may use, along with those that they use. The last one comes first. */
+  /**
+   * Earlier modules whose symbols this one may use, along with those that they use. The last in the list is searched
+   * first.
+   */
   readonly uses?: readonly Jit<unknown>[];
   /** What to link with: names as for `-l`, or paths of shared libraries, archives and object files. */
   readonly libraries?: readonly string[];
   /** C prototypes for functions that were not made with a C signature, such as those read from a file. */
   readonly declarations?: string | CHeader;
-  /** Cancels compiling on WebAssembly. ORC compiles in this thread, and heeds it only before it starts. */
+  /**
+   * Cancels compiling on WebAssembly. The native JIT (ORC) compiles on this thread, and checks the signal only before
+   * it starts.
+   */
   readonly signal?: AbortSignal;
 }
 

@@ -22,8 +22,8 @@ const MAX_STRING_LENGTH = 2 ** 29 - 2 ** 10;
 /** How a module is printed. */
 export interface PrintOptions {
   /**
-   * The major version of the LLVM that is to read the text, from 16 to 23; 22 unless given. What that version cannot
-   * express is refused with an `UnsupportedError`.
+   * The major version of the LLVM that will read the text, from 16 to 23. Defaults to 22. Anything that this version
+   * cannot express throws an `UnsupportedError`.
    */
   llvm?: number;
 }
@@ -31,8 +31,8 @@ export interface PrintOptions {
 /** How text is handed to a sink. */
 export interface SinkOptions {
   /**
-   * Give the sink the printer's own buffer, which is overwritten when the sink returns. It saves a copy, for a sink that
-   * is done with the bytes by then, such as one that calls `writeFileSync`. Off unless given.
+   * Passes the printer's own buffer to the sink, and overwrites it after the sink returns. This saves a copy if the
+   * sink does not keep the bytes, such as one that calls `writeFileSync`. Off by default.
    */
   reuseBuffer?: boolean;
 }
@@ -45,7 +45,7 @@ export function checkedSink(operation: string, module: IRModule, sink: ByteSink,
 }
 
 /**
- * Writes a module as LLVM's text, piece by piece. This is faster than `toString`, and has no limit of size.
+ * Writes a module as LLVM's text, in chunks. This is faster than `toString`, and has no size limit.
  * @example printModule(module, (bytes) => writeFileSync(fd, bytes));
  */
 export function printModule(module: IRModule, sink: ByteSink, options: PrintOptions & SinkOptions = {}): void {
@@ -101,7 +101,8 @@ export function formatWith(names: TextNames, subject: Value | MetadataNode): str
 
 /**
  * The text of one function, global, block, instruction, constant or node, for messages and debugging. Metadata and
- * attribute groups are numbered afresh. So are a function's values, in a walk of all of it, for any one of them.
+ * attribute groups are renumbered. So are a function's values, which takes a walk of the whole function even to format
+ * one of them.
  */
 export function formatValue(subject: Value | MetadataNode): string {
   if (!(subject instanceof Value || subject instanceof MetadataNode)) {
