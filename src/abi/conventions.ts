@@ -1,4 +1,4 @@
-// What each target makes of a calling convention attribute, and the symbol names that follow from it.
+// How each target interprets a calling convention attribute, and how the convention decorates symbol names.
 import { sizeOf } from "../c/layout.ts";
 import { parameterType } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";

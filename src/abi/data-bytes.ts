@@ -1,5 +1,5 @@
-// Whether an IR value has room for all the data of a C object. Clang gives a union the IR type of one member, and so
-// loses what the others hold in that member's padding.
+// Checks whether an IR value can hold all the data of a C object. Clang gives a union the IR type of one member, which
+// loses any data that the other members keep in that member's padding.
 import { recordLayout, sizeOf } from "../c/layout.ts";
 import { floatFormat, resolveType } from "../c/resolve.ts";
 import { type CType, isRecord } from "../c/types.ts";

@@ -1,4 +1,4 @@
-// The C type that an IR type obviously stands for, as a front end that knows nothing of the convention means it.
+// Infers the C type that corresponds to an IR type, as written by a front end that does no ABI lowering.
 import { c } from "../c/constructors.ts";
 import type { CType } from "../c/types.ts";
 import type { Type } from "../ir/types.ts";

@@ -1,5 +1,5 @@
-// The IR types that stand for C types. They are Clang's, member for member: the x86-64 convention reads a record's
-// IR type to choose what it travels as, so another choice of padding or bit-field storage would change prototypes.
+// Maps C types to IR types. They match Clang's, member for member: the x86-64 convention uses a record's IR type to
+// choose the type that it is passed as, so different padding or bit-field storage would change prototypes.
 import { type CRecordLayout, recordLayout, sizeOf } from "../c/layout.ts";
 import { floatFormat, integerBits, resolveType } from "../c/resolve.ts";
 import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger } from "../c/types.ts";

@@ -1,4 +1,4 @@
-// IR types with their structs spelled out, for those who paste them into IR that does not define the names.
+// Replaces named structs with literal ones, so that a type can be pasted into IR that does not define the names.
 import { arrayType, structType } from "../ir/compound-types.ts";
 import { intType, type Type } from "../ir/types.ts";
 import type { Target } from "../target/target.ts";

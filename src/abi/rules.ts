@@ -1,4 +1,4 @@
-// What the classifiers in targets/ are given, and the words in which they answer.
+// The inputs of the classifiers in targets/, and the helpers with which they build their results.
 import { alignOf, naturalAlignOf } from "../c/layout.ts";
 import { isSigned, type ResolvedType } from "../c/resolve.ts";
 import type { CType } from "../c/types.ts";
@@ -42,7 +42,7 @@ export class Subject {
   readonly target: Target;
   /** The type that the rules look at: for a transparent union, where it counts, its first member. */
   readonly type: ResolvedType;
-  /** The type that travels. */
+  /** The type that is passed. */
   readonly declared: ResolvedType;
   readonly isResult: boolean;
 

@@ -1,4 +1,4 @@
-// Questions about the shape of a C type that several conventions ask.
+// Queries on the structure of a C type, shared by several calling conventions.
 import { naturalAlignOf, recordLayout, sizeOf } from "../c/layout.ts";
 import { integerBits, type ResolvedType, resolveType } from "../c/resolve.ts";
 import { type CField, type CRecordDefinition, type CRecordType, type CType, isInteger, isRecord } from "../c/types.ts";

@@ -1,4 +1,4 @@
-// Questions about calls that several groups of rules ask.
+// Queries on calls, shared by several groups of rules.
 
 import { IRFunction } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";

@@ -1,5 +1,5 @@
-// What the arguments, blocks and results of a function are called in an output. The model lets values share a name, or
-// have one that LLVM would refuse. Writers and messages get unique, valid names from here, and the model is not changed.
+// Assigns output names to a function's arguments, blocks and results. In memory, values may share a name, or have one
+// that LLVM would reject. Writers and messages get unique, valid names from here, without changing the IR.
 
 import type { Block } from "../ir/block.ts";
 import type { Argument, IRFunction } from "../ir/function.ts";

@@ -1,5 +1,6 @@
-// The one owner of `slot`, the scratch field of instructions, blocks and metadata nodes. The printer, the bitcode writer, the verifier
-// and the control-flow graph all need a number for each of millions of objects, and a Map would take most of their time.
+// The sole owner of `slot`, the scratch field of instructions, blocks and metadata nodes. The printer, the bitcode
+// writer, the verifier and the control-flow graph all need a number for each of millions of objects, and a Map would
+// take most of their time.
 //
 // The invariants:
 // 1. No other file reads or writes `slot`. (Constructors set it to -1.)

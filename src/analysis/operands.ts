@@ -1,4 +1,4 @@
-// Questions about where an operand comes from.
+// Queries on where an operand comes from.
 
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { isZero } from "../ir/equality.ts";

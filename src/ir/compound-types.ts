@@ -1,4 +1,4 @@
-// Makes the types that have parts, each once.
+// Creates and interns compound types (those made of other types), so that equal types are the same object.
 
 import { UsageError } from "../support/errors.ts";
 import { checkOptions } from "../support/options.ts";
@@ -26,7 +26,10 @@ const leafTypes = new Map<string, Type>();
 /** Functions and calls often come in runs of one signature. */
 let lastFunctionType: FunctionType | undefined;
 
-/** Keeps a type with the youngest of its parts, so that types made from a module's structs are freed with them. */
+/**
+ * Interns a compound type. It is cached on its most recently created component type, so that types built from a
+ * module's structs are garbage-collected with those structs.
+ */
 function intern<T extends Type>(shape: string, parts: readonly Type[], make: () => T): T {
   let key = shape;
   let owner: Type | undefined;

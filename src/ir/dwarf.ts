@@ -1,4 +1,4 @@
-// The named numbers of debug info: DWARF 5's, vendors' extensions, and LLVM's own.
+// The enumerated constants of debug info: DWARF 5's, vendors' extensions, and LLVM's own.
 
 /** A set of named numbers. Names carry their prefix, as in `DW_TAG_member`. */
 export class Enumeration {

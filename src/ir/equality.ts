@@ -1,4 +1,4 @@
-// Constants and metadata nodes are not uniqued, so two that LLVM takes for one may be different objects.
+// Constants and metadata nodes are not uniqued, so two that LLVM treats as identical may be different objects.
 
 import { ConstantExpression } from "./constant-expression.ts";
 import { CompoundConstant, ConstantFloat, ConstantInt, ConstantMarker, constantElement } from "./constants.ts";

@@ -1,4 +1,4 @@
-// Keeps a module from running under another data layout than the one that it reported.
+// Checks that a module is not compiled with a data layout that contradicts the sizes and alignments that it reported.
 import { UsageError } from "../support/errors.ts";
 import { findTarget, type Target } from "../target/target.ts";
 import { structType } from "./compound-types.ts";

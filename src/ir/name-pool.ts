@@ -1,5 +1,5 @@
-// Code generators make the same few names again and again, as in `arg${index}`. Sharing one string for each leaves the
-// collector less to copy, and writers less to fetch.
+// Interns value names. Code generators create the same few names repeatedly, as in `arg${index}`. Sharing one string
+// for each gives the garbage collector less to copy, and the writers less memory to read.
 
 /** V8 keeps a longer string as a view of another, which the pool would keep alive. */
 const MAX_LENGTH = 12;

@@ -1,5 +1,5 @@
-// Checks what a user puts in a field of a debug-info node. The writers trust fields, and would cut a number that is too
-// wide or write a string as a node.
+// Checks what a user puts in a field of a debug-info node. The writers trust fields, and would truncate a number that
+// is too wide or write a string as a node.
 
 import { UsageError } from "../support/errors.ts";
 import { describeArgument } from "./arguments.ts";

@@ -1,4 +1,4 @@
-// Removes entries from phis, in a time that does not grow with the phi.
+// Removes entries from phis, in time independent of the phi's size.
 
 import type { Block } from "./block.ts";
 import type { Instruction } from "./instruction.ts";

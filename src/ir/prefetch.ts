@@ -1,5 +1,6 @@
-// The garbage collector scatters a large module, so a walk along one list of instructions waits for memory at every
-// step. Walking many lists in turn lets the processor wait for them all at once. docs/performance.md has the gain.
+// Prefetches instructions. The garbage collector scatters a large module in memory, so walking one instruction list
+// misses the cache at every step. Interleaving the walks of many lists lets the processor overlap those misses.
+// docs/performance.md has the gain.
 
 import type { Block } from "./block.ts";
 import type { IRFunction } from "./function.ts";

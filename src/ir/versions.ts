@@ -1,4 +1,5 @@
-// The versions of LLVM, and the differences between them that have no row in a table of their own vocabulary.
+// The versions of LLVM, and the differences between them that are not recorded in another table, such as those of
+// opcodes, attributes and intrinsics.
 
 import { UsageError } from "../support/errors.ts";
 import { describeArgument } from "./arguments.ts";

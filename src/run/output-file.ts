@@ -149,8 +149,8 @@ function replaceFile(path: string, existing: BigIntStats | undefined, content: C
 }
 
 /**
- * Writes a file whole or not at all, by renaming a finished draft over it. A file that exists keeps its mode. Links,
- * devices, pipes and redirected streams are written through, never replaced.
+ * Writes a file whole or not at all, by renaming a finished temporary file over it. A file that exists keeps its mode.
+ * Links, devices, pipes and redirected streams are written through, never replaced.
  */
 export function writeWholeFile(path: string, content: Content, options: { executable?: boolean } = {}): void {
   try {

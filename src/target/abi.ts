@@ -45,9 +45,9 @@ export interface Abi {
   readonly loneLongVectorIsInteger: boolean;
   /** x86-64 System V: revision 0.98 of the ABI holds, which sends X87UP without X87 to memory. */
   readonly loneX87UpInMemory: boolean;
-  /** AAPCS64: a vector of up to 2 bytes travels as an `i16` and not an `i32`, as in Android's first compilers. */
+  /** AAPCS64: a vector of up to 2 bytes is passed as an `i16` and not an `i32`, as in Android's first compilers. */
   readonly tinyVectorIsI16: boolean;
-  /** AAPCS: a vector of 3 lanes, or of any power of two, travels as it is, as in Android's first compilers. */
+  /** AAPCS: a vector of 3 lanes, or of any power of two, is passed as it is, as in Android's first compilers. */
   readonly passesOddVectors: boolean;
   /** i386: a record of 1, 2, 4 or 8 bytes returns in registers. */
   readonly returnsSmallRecords: boolean;

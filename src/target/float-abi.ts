@@ -1,4 +1,4 @@
-// How each processor family is told which floating-point values travel in floating-point registers.
+// How each processor family is told which floating-point values are passed in floating-point registers.
 import type { ProcessorFamily } from "./features.ts";
 
 /**

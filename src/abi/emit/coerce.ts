@@ -1,4 +1,4 @@
-// Between a C value and the IR values that carry it, for the ways of passing that need no address.
+// Coerces a C value to and from the IR values that carry it, for arguments and results that are not passed by address.
 import type { Builder } from "../../build/builder.ts";
 import { sizeOf } from "../../c/layout.ts";
 import type { CType } from "../../c/types.ts";

@@ -1,4 +1,4 @@
-// Where a stack slot stops being needed.
+// Liveness of stack slots: finds where a slot is no longer needed.
 import type { Block } from "../../ir/block.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";

@@ -1,4 +1,4 @@
-// The one emitter of calls. It follows a classification, and knows no target.
+// Emits every C call. It follows a classification, and has no target-specific code.
 import type { Builder } from "../../build/builder.ts";
 import { sizeOf } from "../../c/layout.ts";
 import type { Block } from "../../ir/block.ts";

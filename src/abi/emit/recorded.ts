@@ -1,4 +1,5 @@
-// The C signatures of a module's functions. Apart from the lowering, so that reading them does not load it.
+// Records the C signatures of a module's functions. It is separate from the lowering code, so that reading a signature
+// does not load that code.
 import type { CFunctionType, CType } from "../../c/types.ts";
 import type { IRFunction } from "../../ir/function.ts";
 

@@ -1,4 +1,4 @@
-// A C signature with everything that a declaration, a definition and a call need of it.
+// A lowered C signature, with everything needed to emit a declaration, a definition or a call.
 import type { CFunctionType, CType } from "../../c/types.ts";
 import { AttributeList, AttributeSet } from "../../ir/attributes.ts";
 import type { Target } from "../../target/target.ts";

@@ -1,5 +1,6 @@
-// Lets the temporaries of C calls share stack. C ends them with their expression, but a code generator may keep a
-// result for as long as it likes. So we wait until the function is complete, and end each one after its last use.
+// Lets the temporaries of C calls share stack space. In C their lifetime ends with their expression, but a code
+// generator may keep a result indefinitely. So we wait until the function is complete, and end each lifetime after its
+// last use.
 import { Builder } from "../../build/builder.ts";
 import { whenDefined } from "../../build/home.ts";
 import type { CType } from "../../c/types.ts";

@@ -1,5 +1,5 @@
-// RISC-V ABIs Specification, 2.1 "Integer Calling Convention" and 2.2 "Hardware Floating-point Calling Convention".
-// The "Procedure Call Standard for the LoongArch Architecture" has the same rules, but for the few noted here.
+// RISC-V ABIs Specification, 2.1 "Integer Calling Convention" and 2.2 "Hardware Floating-point Calling Convention". The
+// "Procedure Call Standard for the LoongArch Architecture" has the same rules, except for the few noted here.
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { integerBits, resolveType, STANDARD_INTEGERS } from "../../c/resolve.ts";
 import { type CType, isInteger, isRecord } from "../../c/types.ts";
@@ -11,7 +11,7 @@ import type { Passing, PassingPart } from "../passing.ts";
 import { type Call, type Classified, classifyResult, Subject } from "../rules.ts";
 import { isAggregate, isBitIntOver, isEmptyRecord } from "../shapes.ts";
 
-/** The size of the widest float that travels in a floating-point register: ABI_FLEN, in bytes. */
+/** The size of the widest float that is passed in a floating-point register: ABI_FLEN, in bytes. */
 export const RISCV_FLOAT_SIZES: Record<FloatAbi, number> = { hard: 8, single: 4, softfp: 0, soft: 0 };
 
 /** The argument registers that are left. The integer count may go below zero. */

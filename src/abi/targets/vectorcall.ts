@@ -1,4 +1,4 @@
-// What Microsoft's "__vectorcall" page says for both x86 and x64.
+// The rules from Microsoft's "__vectorcall" page that apply to both x86 and x64.
 import { sizeOf } from "../../c/layout.ts";
 import { floatFormat } from "../../c/resolve.ts";
 import type { Passing } from "../passing.ts";

@@ -18,7 +18,7 @@ export interface Registers {
   sse: number;
 }
 
-/** How an argument of some type travels, whatever comes before it. */
+/** How an argument of some type is passed, whatever comes before it. */
 interface Plan {
   /** Absent if it always goes on the stack. */
   readonly inRegisters: (Registers & { readonly passing: Passing }) | undefined;
@@ -82,7 +82,7 @@ function planFor(value: Subject, isNamed: boolean): Plan {
   const onStack: Plan["onStack"] = [undefined, undefined];
   if (!needed) return { inRegisters: undefined, onStack, whyOnStack: memoryReason(value, classes) };
   const passing = inRegisters(value, classes);
-  // A bit-field stored in an i128 travels as one, even if its second eightbyte is all padding.
+  // A bit-field stored in an i128 is passed as one, even if its second eightbyte is all padding.
   const { integer, sse } = passing.kind === "direct" && passing.irType === i128 ? { integer: 2, sse: 0 } : needed;
   return { inRegisters: { integer, sse, passing }, onStack, whyOnStack: "too few registers are left" };
 }

@@ -268,7 +268,7 @@ export class RecordWriter extends BitWriter {
 
   /**
    * Writes a record whose abbreviation has two operands in chunks of 7 bits, then a third, and then only zeros, if
-   * these fit. Most instructions are such, and this spares pushing them.
+   * these fit. Most instructions have this form, and this avoids pushing their operands.
    */
   tryEmitTriple({ id, scalars }: Abbreviation, first: number, second: number, third: number): boolean {
     const { encoding, size: thirdWidth } = scalars[2];

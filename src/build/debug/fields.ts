@@ -1,4 +1,4 @@
-// Places the fields of a struct or union.
+// Computes the field offsets of a struct or union.
 
 import type { DataLayout } from "../../ir/data-layout.ts";
 import type { StructType } from "../../ir/types.ts";

@@ -1,4 +1,4 @@
-// Names as gdb needs them, which depends on the compile unit's language.
+// Chooses linkage names and scopes so that gdb can find symbols. The rules depend on the compile unit's language.
 
 import { dwarfLanguages } from "../../ir/dwarf.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";

@@ -1,4 +1,4 @@
-// Exceptions as Microsoft's C++ runtime has them: see "Exception Handling using the Windows Runtime" in LLVM's
+// Funclet-based exceptions, as in Microsoft's C++ runtime: see "Exception Handling using the Windows Runtime" in LLVM's
 // ExceptionHandling. What `b.throw` throws is a C++ `void *`, so C++ code can catch it, and throw one for `b.try`.
 
 import type { Block } from "../../ir/block.ts";

@@ -1,6 +1,6 @@
-// Lifetime markers, which let LLVM give the variables of different scopes the same stack. A variable's lifetime starts
-// where its scope does, so it may be made on first use, in one arm of an `if`. LLVM's stack colouring delays the start
-// to the first use by itself.
+// Lifetime markers, which let LLVM give the variables of different scopes the same stack slot. A variable's lifetime
+// starts where its scope does, so it may be made on first use, in one arm of an `if`. LLVM's stack colouring delays the
+// start to the first use by itself.
 
 import type { Block } from "../../ir/block.ts";
 import type { Instruction } from "../../ir/instruction.ts";

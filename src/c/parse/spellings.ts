@@ -1,5 +1,5 @@
 // Most parameters are a few words and stars, then a name, and a header repeats the same few spellings thousands of
-// times. Remembering the type of each spelling spares most of the work of reading it.
+// times. Remembering the type of each spelling saves most of the work of reading it.
 import type { CParameter, CType } from "../types.ts";
 import type { Parser } from "./parser.ts";
 import type { Token } from "./tokens.ts";

@@ -78,7 +78,7 @@ function featuresOf(written: string, { type, static: isStatic }: FunctionDeclara
   const words = written.split(",").map((word) => word.trim());
   const other = words.find((word) => !/^\+?[\w.-]+$/.test(word) || word === "default");
   if (other !== undefined) throw new UnsupportedError(`the attribute target("${other}") is not supported`);
-  // Features decide how vectors travel, and calls are lowered for the module's.
+  // Features decide how vectors are passed, and calls are lowered for the module's.
   if (!isStatic && [type.returns, ...type.params.map((param) => param.type)].some(({ kind }) => kind === "vector")) {
     throw new UnsupportedError("the attribute target is not supported on an external function that passes vectors");
   }

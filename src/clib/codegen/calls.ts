@@ -1,4 +1,4 @@
-// Calls. How each argument travels on the target is left to src/abi/.
+// Calls. How each argument is passed on the target is left to src/abi/.
 import type { Operand } from "../../abi/emit/coerce.ts";
 import { LoweredCall } from "../../abi/emit/lowered-call.ts";
 import { type Lowered, lower } from "../../abi/emit/signature.ts";

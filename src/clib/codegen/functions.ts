@@ -48,7 +48,7 @@ function receive(f: Frame, lowered: Lowered, index: number, variable: LocalVaria
   if (isInMemory(type) && !(operand instanceof Value)) {
     f.variables.set(variable, operand);
   } else if (isInMemory(type) || isInMemory(passed)) {
-    // A transparent union travels as its first member, and each may be declared as the other.
+    // A transparent union is passed as its first member, and each may be declared as the other.
     store(f, variablePlace(f, variable), passed, fromOperand(f, operand, passed));
   } else {
     const value = convert(f, fromOperand(f, operand, passed) as Value, passed, type);

@@ -55,7 +55,7 @@ const FAMILIES: Record<AbiVariant, Family | undefined> = {
   spir: undefined,
 };
 
-/** The largest value that may travel in registers, or be split into scalars. */
+/** The largest value that may be passed in registers, or be split into scalars. */
 const REGISTER_LIMITS: Record<Family, number> = {
   sysv64: 16,
   win64: 8,

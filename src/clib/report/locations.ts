@@ -1,4 +1,4 @@
-// Says in words where each value of a classification travels, for people to read. No IR depends on it.
+// Says in words where each value of a classification is passed, for people to read. No IR depends on it.
 
 import { usesWin64 } from "../../abi/classify.ts";
 import type { Classification, Passing } from "../../abi/passing.ts";
@@ -8,7 +8,7 @@ import { allocatorFor } from "./registers/allocators.ts";
 import { STACK } from "./registers/bank.ts";
 import { StackArea } from "./registers/stack.ts";
 
-/** Where one value travels. */
+/** Where one value is passed. */
 export interface Location {
   /** In words, such as "rdi, xmm0", "address in x8" or "stack+16". */
   readonly text: string;
@@ -16,13 +16,13 @@ export interface Location {
   readonly stackOffset?: number;
 }
 
-/** Where the result and each parameter travel. */
+/** Where the result and each parameter are passed. */
 export interface Locations {
   readonly result: Location;
   readonly args: readonly Location[];
 }
 
-/** Where one IR argument travels. */
+/** Where one IR argument is passed. */
 interface Placed {
   readonly registers: readonly string[];
   readonly stackOffset?: number;

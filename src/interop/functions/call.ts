@@ -181,7 +181,7 @@ class CallEmitter {
     }
   }
 
-  /** An argument as the type that travels. */
+  /** An argument, converted to the type that is passed. */
   private outgoing(index: number, passing: Passing): Outgoing {
     const { b } = this;
     const { type, args } = this.request;

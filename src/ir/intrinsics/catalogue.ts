@@ -1,4 +1,4 @@
-// Reads the tables, each row on its first use.
+// Parses the intrinsic tables lazily, each row on its first use.
 
 import { double, i1, i8, i16, i32, i64, metadataType, ptr, type Type, tokenType, voidType } from "../types.ts";
 import { ARITHMETIC } from "./tables/arithmetic.ts";

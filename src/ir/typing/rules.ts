@@ -1,8 +1,9 @@
-// The typing rules of instructions, written once for the builder, the readers and the verifier. A rule gives what is
-// wrong, with the likely fix, or undefined. Rules see one instruction; what needs the whole function is in verify/.
+// The typing rules of instructions, written once for the builder, the readers and the verifier. A rule returns an error
+// message with the likely fix, or undefined. Rules see one instruction; checks that need the whole function are in
+// verify/.
 //
-// A caller that wants an answer before it has made the instruction asks an `isPlain…` predicate, which stands beside its
-// rule. True means that the rule is met; false means "ask the rule". test/ir/typing.test.ts holds them to that.
+// To check operands before creating the instruction, call the `isPlain…` predicate next to the rule. True means that
+// the rule is satisfied; false means that the full rule must be run. test/ir/typing.test.ts checks that they agree.
 
 import type { Instruction } from "../instruction.ts";
 import { type Form, OPCODES } from "../opcodes.ts";

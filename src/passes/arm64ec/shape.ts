@@ -1,4 +1,4 @@
-// What a thunk needs to know of a signature: how each value travels on the two sides. Signatures of one shape share
+// What a thunk needs to know of a signature: how each value is passed on the two sides. Signatures of one shape share
 // their thunks, whose names spell the shape ("Overview of ARM64EC ABI conventions", Entry and exit thunks).
 import type { AttributeList } from "../../ir/attributes.ts";
 import { type DataLayout, isScalable, isSized } from "../../ir/data-layout.ts";

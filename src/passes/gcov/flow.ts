@@ -167,7 +167,10 @@ export function isArtificial(subprogram: MetadataNode): boolean {
   return (Number(subprogram.get("flags")) & ARTIFICIAL) !== 0;
 }
 
-/** Kruskal's algorithm, which spares the dearest edges. The entry, the exit and the leaks count as one node. */
+/**
+ * Kruskal's algorithm, which keeps counters off the most expensive edges. The entry, the exit and the leaks count as
+ * one node.
+ */
 function chooseForest(segments: readonly Segment[], edges: readonly Edge[]): void {
   const outside = segments.length;
   const parents = Int32Array.from([...segments.map(({ index, leaks }) => (leaks ? outside : index)), outside]);

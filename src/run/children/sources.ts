@@ -1,4 +1,4 @@
-// The scripts that run in child processes, as text, so that they travel inside any bundle of irsmith. The build
+// The scripts that run in child processes, as text, so that they are included in any bundle of irsmith. The build
 // replaces this file with the texts themselves; only code that runs from the source bundles them here.
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";

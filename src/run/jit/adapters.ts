@@ -20,7 +20,7 @@ import { frameOf } from "./calls.ts";
 
 const FRAMED = { params: [ptr] };
 const UNALIGNED = { align: 1 };
-/** These decide which registers a vector travels in, so an adapter must have them as its partner does. */
+/** These decide which registers a vector is passed in, so an adapter must have them as its partner does. */
 const CPU_ATTRIBUTES = ["target-cpu", "target-features"];
 
 const at = (b: Builder, frame: Value, offset: number) => b.ptrAdd(frame, offset);

@@ -12,7 +12,10 @@ const DEFAULT_MEGABYTES = 1024;
 const SHARDS = 16;
 const MAX_ENTRIES_PER_SHARD = 512;
 const CHECKSUM_BYTES = 32;
-/** An entry or its draft. The folder may be one that the user has other files in, and those are never removed. */
+/**
+ * The name of an entry or of its temporary file. The folder may be one that the user has other files in, and those are
+ * never removed.
+ */
 const OUR_NAMES = /^[0-9a-f]{64}(\.\w+\.draft)?$/;
 
 export function newHash(): Hash {
@@ -87,7 +90,7 @@ export class Cache {
     return bytes;
   }
 
-  /** Renames a finished draft into place, so that another build sees all of an entry or none. */
+  /** Renames a finished temporary file into place, so that another build sees all of an entry or none. */
   put(key: string, bytes: Uint8Array): void {
     if (bytes.length > this.#shardBytes) return;
     const path = this.#pathOf(key);
@@ -102,7 +105,10 @@ export class Cache {
     }
   }
 
-  /** Brings the cache back within its limit, by removing what was used longest ago. Abandoned drafts go the same way. */
+  /**
+   * Brings the cache back within its limit, by removing what was used longest ago. Abandoned temporary files are
+   * removed the same way.
+   */
   trim(): void {
     for (const shard of this.#grownShards) attempt(() => this.#trimShard(shard));
     this.#grownShards.clear();

@@ -196,7 +196,7 @@ export class ModulePrinter {
   printNodes(nodes: readonly MetadataNode[]): void {
     const { printer } = this;
     const { out, structs } = printer;
-    // A struct that only metadata uses is defined late, which spares a walk of all nodes before the first line.
+    // A struct that only metadata uses is defined late, which avoids a walk of all nodes before the first line.
     for (const constant of printer.nodes.constants.splice(0)) structs.addValue(constant);
     out.ascii(this.defineNewStructs());
     if (nodes.length > 0) out.byte(NEWLINE);

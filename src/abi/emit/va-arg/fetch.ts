@@ -1,4 +1,5 @@
-// Chooses how a target finds a variadic argument. Those whose list is one pointer differ only in how they align it.
+// Selects each target's `va_arg` lowering. Targets whose `va_list` is a single pointer differ only in how they align
+// it.
 import type { Builder } from "../../../build/builder.ts";
 import { naturalAlignOf, sizeOf } from "../../../c/layout.ts";
 import { ptr } from "../../../ir/types.ts";

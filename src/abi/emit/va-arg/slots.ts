@@ -1,4 +1,4 @@
-// Arguments that lie one after another in memory, which is the whole of most targets' `va_arg`.
+// `va_arg` for arguments stored consecutively in memory, which is all that most targets need.
 import type { Builder } from "../../../build/builder.ts";
 import { sizeOf } from "../../../c/layout.ts";
 import type { CType } from "../../../c/types.ts";
