@@ -120,7 +120,7 @@ export function flagOperand(flag: keyof typeof FLAG_BITS): Field {
 /** Takes an ordering, as bits of an instruction. */
 export function nextOrdering(input: FieldSource, shift: number): number {
   const code = input.next();
-  return code >= 1 && code <= ORDERINGS.length ? code << shift : input.fail(`there is no ordering number ${code}`);
+  return code >= 1 && code <= ORDERINGS.length ? code << shift : input.fail(`unknown atomic ordering ${code}`);
 }
 
 function ordering(shift: number): Field {
@@ -176,7 +176,7 @@ export const ATOMIC_OPERATION: Field = {
     const flags = decodeFlags(draft.info, code);
     const operation = code ^ encodeFlags(draft.info, flags);
     draft.bits |= flags;
-    draft.detail = ATOMIC_OPERATORS[operation] ?? input.fail(`there is no atomic operation number ${operation}`);
+    draft.detail = ATOMIC_OPERATORS[operation] ?? input.fail(`unknown atomicrmw operation ${operation}`);
   },
 };
 

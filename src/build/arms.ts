@@ -1,4 +1,4 @@
-// The arms of conditionals and the bodies of loops, and the joining of their values.
+// The arms of conditionals and the bodies of loops, and the merging of their values.
 
 import { describeArgument } from "../ir/arguments.ts";
 import type { Block } from "../ir/block.ts";
@@ -42,7 +42,7 @@ export function emitLoopBody(core: Core, start: Block, body: (loop: Loop) => unk
   const outer = scopes.loop;
   const leaveFor = (operation: string, label: Label): void => {
     checkHome(label.home, operation, "the loop");
-    if (isOver) core.fail(operation, "the builder has left that loop");
+    if (isOver) core.fail(operation, "it can be called only while that loop's body is being built");
     jump(core, operation, label);
   };
   const loop: Loop = { break: () => leaveFor("break", exit), continue: () => leaveFor("continue", next) };

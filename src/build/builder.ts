@@ -54,7 +54,8 @@ export class Builder extends ControlFlowBuilder {
     const core: Core = this[CORE];
     const isType = typeof initial === "object" && !(initial instanceof Value);
     const type: T = isType ? core.type("variable", initial) : core.value("variable", initial).type;
-    if (options instanceof Value) core.fail("variable", "it takes a first value or a type, not both, and then a name");
+    if (options instanceof Value)
+      core.fail("variable", "it takes an initial value or a type, not both, and then a name");
     core.flags("variable", OPCODES.br, options, VARIABLE_KEYS);
     const address = this.alloca(type, options);
     const home = scopeAlloca(this, address);
@@ -100,10 +101,10 @@ export class Builder extends ControlFlowBuilder {
     core.callback("defer", cleanup);
     const on = core.locating("defer", () => {
       checkOptions("defer", options, ["on"]);
-      return checkChoice("time for a cleanup", options.on ?? "always", CLEANUP_TIMES);
+      return checkChoice("cleanup trigger", options.on ?? "always", CLEANUP_TIMES);
     });
     if (core.scopes.depth === 0 || core.before !== undefined)
-      core.fail("defer", "there is no scope whose end could run it. Call it inside b.scope or a function's body");
+      core.fail("defer", "there is no enclosing scope to run the cleanup. Call it inside b.scope or a function's body");
     pushCleanup(core, cleanup, on);
   }
 

@@ -297,7 +297,10 @@ export abstract class CallBuilder extends AggregateBuilder {
     if (type?.kind === "function") return type;
     if (callee.type.kind !== "pointer")
       core.fail(operation, `the callee must be a function or a pointer, but is ${callee.type}`);
-    return core.fail(operation, 'a pointer does not say what it points to. Give the option "type", from functionType');
+    return core.fail(
+      operation,
+      'a call through a pointer needs a function type. Give the option "type", from functionType',
+    );
   }
 
   #checkBundles(operation: string, bundles: readonly OperandBundle[]): void {
@@ -339,7 +342,7 @@ export abstract class CallBuilder extends AggregateBuilder {
       // With `type` the caller says that it knows better than the declaration.
       if (known !== undefined && given.type === undefined && callingConvention !== known.callingConvention) {
         const problem = `the convention is ${known.callingConvention}, so a ${callingConvention} call is undefined`;
-        this.#failCall(operation, known, `${problem}. Give the function the convention, and its calls follow`);
+        this.#failCall(operation, known, `${problem}. Set the convention on the function, and its calls inherit it`);
       }
       if (attributes.params.length > argumentCount)
         core.fail(operation, "there are attributes for more arguments than it has");

@@ -111,7 +111,7 @@ export abstract class CastBuilder extends ArithmeticBuilder {
   intCast<T extends Type>(value: ValueOf<Ints>, to: T, options: { signed: boolean; name?: string }): Value<T> {
     const core: Core = this[CORE];
     if (typeof options?.signed !== "boolean")
-      core.fail("intCast", "say how the value is read: { signed: true } or false");
+      core.fail("intCast", "specify whether the value is signed: { signed: true } or false");
     core.flags("intCast", OPCODES.sext, options, ["signed"]);
     const narrows = isNarrower(core.type("intCast", to), core.value("intCast", value).type);
     const info = narrows ? OPCODES.trunc : options.signed ? OPCODES.sext : OPCODES.zext;

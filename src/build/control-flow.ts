@@ -196,20 +196,20 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
   #checkBound(given: Value | number | bigint, bound: Value, unsigned: boolean): void {
     const isMisread = unsigned ? !(given instanceof Value) && given < 0 : turnedNegative(given, bound);
     if (!isMisread) return;
-    const fix = unsigned ? "Count with a sign" : "Use a wider type, or { unsigned: true }";
+    const fix = unsigned ? "Use a signed loop" : "Use a wider type, or { unsigned: true }";
     this[CORE].fail("forRange", `${given} does not fit ${unsigned ? "an unsigned" : "a signed"} ${bound.type}. ${fix}`);
   }
 
   /** Leaves the innermost loop. */
   break(): void {
     const core: Core = this[CORE];
-    jump(core, "break", (core.scopes.loop ?? core.fail("break", "the builder is in no loop")).exit);
+    jump(core, "break", (core.scopes.loop ?? core.fail("break", "the builder is not inside a loop")).exit);
   }
 
   /** Starts the next iteration of the innermost loop. */
   continue(): void {
     const core: Core = this[CORE];
-    jump(core, "continue", (core.scopes.loop ?? core.fail("continue", "the builder is in no loop")).next);
+    jump(core, "continue", (core.scopes.loop ?? core.fail("continue", "the builder is not inside a loop")).next);
   }
 
   /** Creates a label. You can jump to it before or after you position it with {@link place}. */
@@ -225,7 +225,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     this.#checkLabel("place", label);
     checkHome(label.home, "place", "the label");
     if (label.home.core !== core) core.fail("place", "the label was made by another builder");
-    if (label.placedAt !== 0) core.fail("place", `the label "${label.block.name}" has a place already`);
+    if (label.placedAt !== 0) core.fail("place", `the label "${label.block.name}" has already been placed`);
     core.structured(() => {
       if (!core.isTerminated) core.branchInternally(label.block);
       enterLabel(core, label);

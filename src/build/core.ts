@@ -1,4 +1,5 @@
-// The builder's internals. They live in an object of their own, so that a subclass of `Builder` can use any name.
+// The builder's internals. They live in a separate object, so that they cannot collide with the members of a subclass
+// of `Builder`.
 
 import { describeArgument } from "../ir/arguments.ts";
 import { Block } from "../ir/block.ts";
@@ -39,7 +40,7 @@ export function coreOf(b: Builder): Core {
 /** Refuses what a user's callback returned if it is a promise. */
 export function refuseAsync(b: Builder, result: unknown): void {
   if (result instanceof Promise)
-    b[CORE].fail("body", "it cannot be async, since its code would arrive after the block is closed");
+    b[CORE].fail("body", "it cannot be async, since its code would be emitted after the block is closed");
 }
 
 /** The method of a name, found without running a getter. */

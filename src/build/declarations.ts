@@ -1,4 +1,4 @@
-// The options with which users declare globals, and their checks.
+// The options for declaring globals, and their validation.
 
 import { checkName, describeArgument } from "../ir/arguments.ts";
 import { AttributeSet, type Attributes, checkAlignment, type SignatureAttributes } from "../ir/attributes.ts";
@@ -193,7 +193,7 @@ export function applyFunctionOptions(fn: IRFunction, options: FunctionOptions): 
 /** Makes a variable that is not yet in the module's lists. */
 export function makeVariable(module: IRModule, name: string, type: Type, options: VariableOptions): GlobalVariable {
   checkType("A global variable's type", type);
-  if (options instanceof Value) throw new UsageError("A global variable's first value goes in { initializer }.");
+  if (options instanceof Value) throw new UsageError("A global variable's initial value goes in { initializer }.");
   checkOptions("A global variable", options, VARIABLE_KEYS);
   const isOpaqueDeclaration = type.kind === "struct" && options.initializer === undefined;
   if (!isSized(type) && !isOpaqueDeclaration) throw new UsageError(`A global variable cannot have type ${type}.`);

@@ -22,7 +22,7 @@ function finish(b: Builder, entry: Block, scopes: ScopeStack): void {
   const [unplaced] = scopes.awaitedLabels ?? [];
   if (unplaced !== undefined) {
     throw new UsageError(
-      `define: @${spellName(entry.function.name)} jumps to the label "${unplaced.block.name}", which has no place. Give it one with b.place.`,
+      `define: @${spellName(entry.function.name)} jumps to the label "${unplaced.block.name}", which was never placed. Call b.place.`,
     );
   }
   const { block } = b;

@@ -127,7 +127,8 @@ function suspend(core: Core, { suspended, release }: Generator, isFinal: boolean
 }
 
 export function emitYield(core: Core, given: Value | Immediate): void {
-  const generator = core.scopes.generator ?? core.fail("yield", "the builder is in no generator. See b.generator");
+  const generator =
+    core.scopes.generator ?? core.fail("yield", "the builder is not inside a generator. See b.generator");
   const { promise } = generator;
   const value = core.valueAs("yield", given, promise.elementType);
   core.check("yield", typeViolation("the value", value, promise.elementType));

@@ -1,5 +1,5 @@
-// Where a variable may be used. One from `b.variable`, like a C object, emits code through the builder that made it,
-// so using it from another function's body would change the wrong function without any error.
+// Checks where a variable may be used. A variable from `b.variable`, like a C object, emits code through the builder
+// that made it, so using it from another function's body would change the wrong function without any error.
 
 import type { IRFunction } from "../ir/function.ts";
 import { spellName } from "../ir/spelling.ts";
@@ -65,5 +65,5 @@ export function checkHome(home: Home, operation: string, what = "the variable"):
         "To make a closure, put what it needs in an environment, and pass that as an argument",
     );
   }
-  if (scope?.isClosed) core.fail(operation, `the scope of ${what} has ended. Make it before that scope starts`);
+  if (scope?.isClosed) core.fail(operation, `the scope of ${what} has ended. Create it before that scope starts`);
 }

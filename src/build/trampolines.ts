@@ -32,7 +32,7 @@ export abstract class TrampolineBuilder extends BranchBuilder {
     if (!(nested instanceof IRFunction) || nested.module !== this.module)
       core.fail("trampoline", "its first argument must be a function of this module");
     if (!nested.params.some((param) => param.attributes.has("nest"))) {
-      const fix = "Mark the one for the frame, as in attributes: { params: [{ nest: true }] }";
+      const fix = "Mark the frame parameter, as in attributes: { params: [{ nest: true }] }";
       core.fail("trampoline", `@${spellName(nested.name)} has no nest parameter. ${fix}`);
     }
     if (frame.type !== ptr) core.fail("trampoline", `the frame must be a ptr, but is ${frame.type}`);

@@ -122,10 +122,11 @@ function operationOn(site: Site, cell: Cell, { signed, unsigned, float }: Update
   const isAddress = kind === "pointer" && (signed === "add" || signed === "sub");
   if (kind !== "integer" && !isAddress) site.fail(`it cannot work on ${describeCell(cell)}`);
   if (kind === "integer" && cell.type !== unitOf(cell)) {
-    site.fail(`${describeCell(cell)} does not fill its bytes, so the result might not be a value of that type`);
+    site.fail(`${describeCell(cell)} has padding bits, so the result might not be a value of that type`);
   }
   if (unsigned === undefined) return signed;
-  if (cell.signed === undefined) site.fail('the object has no sign. Give a C object, or as("int *", pointer)');
+  if (cell.signed === undefined)
+    site.fail('the object\'s signedness is unknown. Give a C object, or as("int *", pointer)');
   return cell.signed ? signed : unsigned;
 }
 

@@ -97,7 +97,7 @@ export const OPENCL = {
       emit(site, pipe: OpenCLPipe, ...rest: Transfer): Int {
         checkPipe(site, pipe, end);
         if (rest.length === 1) return callOnPipe(site, `${name}_2`, i32, pipe, [genericPointer(site, rest[0])]);
-        if (rest.length !== 3) site.fail("a reservation and an index go together");
+        if (rest.length !== 3) site.fail("a reservation and an index must be given together");
         const reservation = ofType(site, rest[0], "the reservation", "reserve_id_t");
         const index = site.scalar(rest[1], "the index", c.unsignedInt);
         return callOnPipe(site, `${name}_4`, i32, pipe, [reservation, index, genericPointer(site, rest[2])]);

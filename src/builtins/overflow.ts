@@ -109,7 +109,7 @@ function generic(operation: string) {
     emit(site: Site, left: BuiltinOperand, right: BuiltinOperand, result: BuiltinObject | CType): CheckedResult {
       const cell = isCType(result) ? undefined : cellOf(site, result, "the result", { writes: true });
       const cType = isCType(result) ? result : cell?.cType;
-      if (!cType) site.fail("the result has no sign. Give a C type, such as c.int, or a C object");
+      if (!cType) site.fail("the result's signedness is unknown. Give a C type, such as c.int, or a C object");
       if (!isInteger(cType)) site.fail(`the result must be an integer, but is '${spell(cType)}'`);
       const range = { type: valueType(cType, site.target) as IntegerType, signed: isSigned(cType, site.target) };
       const x = operandOf(site, left, "the left operand", range);

@@ -14,7 +14,7 @@ const HAS_SLEDS: Availability = { only: { x86_64: [], aarch64: [] } };
 function prepareFunction(site: Site): void {
   const fn = site.b.function;
   const own = fn.attributes.function;
-  if (own.has("alwaysinline")) site.unsupported("an alwaysinline function cannot hold a sled");
+  if (own.has("alwaysinline")) site.unsupported("an alwaysinline function cannot contain an XRay sled");
   const isInstrumented = own.has("function-instrument") || own.has("xray-instruction-threshold");
   const threshold = isInstrumented ? {} : { "xray-instruction-threshold": "200" };
   fn.attributes = fn.attributes.with({ function: { noinline: true, ...threshold } });

@@ -31,7 +31,7 @@ const defines = () => repeated("-D, --define <macro>", "define NAME or NAME=VALU
 /** Adds the options that `run` and `build` share. */
 function withToolOptions(command: Command): Command {
   return command
-    .addOption(choice("-O, --level <level>", "how hard to optimise (default: 0)", LEVELS))
+    .addOption(choice("-O, --level <level>", "the optimisation level (default: 0)", LEVELS))
     .addOption(repeated("-l, --library <lib>", "link with a library, by name or path"))
     .addOption(repeated("-L, --library-dir <dir>", "search this folder for libraries"))
     .addOption(repeated("--framework <name>", "link with one of Apple's frameworks"))

@@ -44,7 +44,7 @@ export function importC(
   }
   if (!target.supportsC) target.refuseC();
   if (target.abi.variant === "spir")
-    throw new UnsupportedError(`${target.name} serves only the OpenCL builtins, and cannot call C.`);
+    throw new UnsupportedError(`${target.name} supports only the OpenCL builtins, and cannot call C.`);
 
   const { file, standard, defines } = options;
   const isText = typeof header === "string" || ArrayBuffer.isView(header);

@@ -165,7 +165,7 @@ export class CLibrary {
   global(name: string, type?: CType | string, initial?: CInput, options: CGlobalOptions = {}): GlobalVariable {
     if (type === undefined) return this.variables.global(name).global;
     if (initial === undefined)
-      throw new UsageError("global takes a first value after the type. {} makes a record zero.");
+      throw new UsageError("global takes an initial value after the type. Use {} to zero-initialise a record.");
     checkOptions("global", options, SYMBOL_OPTIONS);
     return this.variables.define(name, this.type(type), initial, options);
   }

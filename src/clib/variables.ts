@@ -130,7 +130,7 @@ export class Variables {
     const own = withoutAtomic(type);
     const place = value instanceof CObject ? value.place : temporary(b, own);
     if (!(value instanceof CObject)) initialize(b, place, own, new CTypedValue(own, value), "variable: the value");
-    const readOnly = `the macro ${macro.name} is a value, not a place`;
+    const readOnly = `the macro ${macro.name} is a value, not an lvalue`;
     return new CObject(b, own, place, undefined, { home: homeOf(b), readOnly });
   }
 

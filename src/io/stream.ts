@@ -90,7 +90,9 @@ export class ModuleStream {
     if (!(fn instanceof IRFunction)) refuseArgument("write", "a function", fn);
     fn.checkNotReleased();
     if (!this.module.owns(fn) || fn.isDeclaration || fn.name === "") {
-      throw new UsageError(`A stream writes its module's named definitions, and @${spellName(fn.name)} is not one.`);
+      throw new UsageError(
+        `A stream can write only its module's named definitions, and @${spellName(fn.name)} is not one.`,
+      );
     }
     const open = fn.blocks.find((block) => block.terminator === undefined);
     if (open !== undefined) {

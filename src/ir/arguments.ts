@@ -23,7 +23,7 @@ export function describeArgument(argument: unknown): string {
       return "a JavaScript function";
     case "object":
       if (argument === null) return "null";
-      if (argument instanceof Promise) return "a promise, which lacks its await";
+      if (argument instanceof Promise) return "a promise (is an await missing?)";
       return "mentionsNamedStruct" in argument ? `the type ${argument}` : "an object";
     default:
       return String(argument);

@@ -1,5 +1,5 @@
-// The attributes whose argument is an integer with fields of its own. The integers are those of bitcode, except that
-// `memory` lacks the format version that LLVM 21 and later write in its top byte.
+// Encodes and decodes the attributes whose argument is packed into an integer. The encodings match bitcode's, except
+// that `memory` lacks the format version that LLVM 21 and later write in its top byte.
 
 import { UsageError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -88,7 +88,7 @@ function formatCaptured(components: number): string {
 function parseCaptured(text: string): number {
   const words = splitTrimmed(text, ",");
   if (words.length > 1 && words.includes("none")) {
-    throw new UsageError('"none" cannot stand with other components in captures(...).');
+    throw new UsageError('"none" cannot be combined with other components in captures(...).');
   }
   return words.reduce((bits, word) => bits | lookUp("a component of captures", word, CAPTURE_COMPONENTS), 0);
 }
@@ -133,7 +133,7 @@ const nofpclass: Codec = {
   parse(text) {
     const words = text.trim().split(/\s+/);
     if (words.length > 1 || !/^\d+$/.test(words[0])) {
-      return words.reduce((bits, word) => bits | lookUp("a class of floats", word, FLOAT_CLASSES), 0);
+      return words.reduce((bits, word) => bits | lookUp("a floating-point class", word, FLOAT_CLASSES), 0);
     }
     const mask = Number(words[0]);
     if (mask === 0 || mask > FLOAT_CLASSES.all) throw new UsageError("The mask of nofpclass must be from 1 to 1023.");
@@ -223,7 +223,7 @@ function formatDenormalMode(mode: number): string {
 }
 
 function parseDenormalMode(text: string): number {
-  const kinds = splitTrimmed(text, "|").map((word) => lookUp("a way to treat denormals", word, DENORMAL_KINDS));
+  const kinds = splitTrimmed(text, "|").map((word) => lookUp("a denormal mode", word, DENORMAL_KINDS));
   if (kinds.length > 2) throw new UsageError("A mode of denormal_fpenv has at most two parts.");
   const [output, input = output] = kinds;
   return output | (input << 2);

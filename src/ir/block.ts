@@ -182,9 +182,7 @@ export class Block extends Value<SpecialType> {
    */
   splitBefore(instruction: Instruction, name = ""): Block {
     if (instruction?.block !== this || instruction.info === OPCODES.phi) {
-      throw new UsageError(
-        `A block splits before one of its own instructions that is no phi (${this.describePlace()}).`,
-      );
+      throw new UsageError(`splitBefore needs a non-phi instruction of this block (${this.describePlace()}).`);
     }
     const tail = new Block(this.function, name);
     this.function.placeBlock(tail, this.next);

@@ -166,7 +166,9 @@ export class Copier {
     const copy = this.findValue(original);
     if (copy !== undefined) return copy;
     const name = "name" in original && original.name !== "" ? ` named ${spellName(String(original.name))}` : "";
-    throw new UsageError(`The module uses a ${original.kind}${name} that was erased, or that belongs elsewhere.`);
+    throw new UsageError(
+      `The module uses a ${original.kind}${name} that was erased, or is in another function or module.`,
+    );
   }
 
   private findValue(original: Value): Value | undefined {

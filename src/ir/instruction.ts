@@ -569,7 +569,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   }
 
   private requireBlock(): Block {
-    if (this.block === undefined) throw new UsageError(`This ${this.opcode} is in no block.`);
+    if (this.block === undefined) throw new UsageError(`This ${this.opcode} is not in a block.`);
     return this.block;
   }
 

@@ -1,6 +1,6 @@
-// Who uses a value. Keeping lists from the start would make building 85% slower, so a function's index of its local
-// values, and a module's of its globals, are built on first need. From then on an edit only adds entries: one that an
-// edit made stale is recognised and dropped when it is read, so that every edit takes constant time.
+// Use lists. Maintaining them from the start would make building 85% slower, so a function's index of its local values,
+// and a module's of its globals, are built on first use. From then on an edit only adds entries. Stale entries are
+// detected and dropped when they are read, so every edit takes constant time.
 
 import { UsageError } from "../support/errors.ts";
 import { describeArgument, describeMismatch } from "./arguments.ts";
@@ -111,13 +111,14 @@ function moduleIndex(module: IRModule): UseIndex {
 
 function localIndex(value: Instruction | Argument | Block): UseIndex {
   const owner = isInstruction(value) ? value.block?.function : value.function;
-  if (owner === undefined) throw new UsageError("An instruction that is in no block has no list of uses.");
+  if (owner === undefined) throw new UsageError("An instruction that is not in a block has no list of uses.");
   owner.checkNotReleased();
   return owner.localUses ?? indexFunction(owner);
 }
 
 function checkValue(value: Value): void {
-  if (!(value instanceof Value)) throw new UsageError(`Only a value has uses, and ${describeArgument(value)} is none.`);
+  if (!(value instanceof Value))
+    throw new UsageError(`Only a value has uses, and ${describeArgument(value)} is not one.`);
 }
 
 /** The indexes that can hold uses of a value. A block's address is a constant, so its uses are the module's. */
@@ -125,7 +126,7 @@ function indexesOf(value: Usable): UseIndex[] {
   checkValue(value);
   if (isGlobal(value)) return [moduleIndex(value.module)];
   if (!isLocal(value))
-    throw new UsageError(`Uses are not kept for ${describeArgument(value)} that is a plain constant.`);
+    throw new UsageError(`Uses are not tracked for ${describeArgument(value)} that is a plain constant.`);
   const isAddressed = value.kind === "block" && value.function.hasBlockAddresses;
   return isAddressed ? [moduleIndex(value.function.module), localIndex(value)] : [localIndex(value)];
 }

@@ -26,7 +26,7 @@ const SIGNAL_MEANINGS: Record<string, string> = {
   SIGABRT: "abort",
   SIGBUS: "bad memory access",
   SIGFPE: "arithmetic error, such as a division by zero",
-  SIGILL: "illegal instruction, which is how a trap ends",
+  SIGILL: "illegal instruction, such as a trap",
   SIGSEGV: "bad memory access or stack overflow",
   SIGTRAP: "trap",
 };

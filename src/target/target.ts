@@ -153,7 +153,8 @@ export class Target {
 
   /** @internal */
   refuseC(): never {
-    if (this.#match.row) throw new UnsupportedError(`${this.name} serves only the OpenCL builtins, and cannot call C.`);
+    if (this.#match.row)
+      throw new UnsupportedError(`${this.name} supports only the OpenCL builtins, and cannot call C.`);
     throw new UnsupportedError(
       `irsmith does not know the C types and calling convention of ${this.name}, so it cannot import or call C there. ` +
         "It can still build modules for it. targetNames lists the targets that can call C.",

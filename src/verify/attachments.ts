@@ -53,7 +53,7 @@ export function rangeViolation({ fields }: MetadataNode, type: Type, mayBeFull =
     distance(values[pair], values[other]) <= distance(values[pair], values[pair + 1]);
   for (let pair = 0; pair < values.length; pair += 2) {
     if (values[pair] === values[pair + 1] && !(mayBeFull && values[pair] === -1n)) return "has an empty or full range";
-    if (pair > 0 && values[pair] <= values[pair - 2]) return "must list its ranges in rising order";
+    if (pair > 0 && values[pair] <= values[pair - 2]) return "must list its ranges in ascending order";
     const before = (pair === 0 ? values.length : pair) - 2;
     if (before !== pair && (reaches(before, pair) || reaches(pair, before))) return "has ranges that overlap or touch";
   }

@@ -66,14 +66,14 @@ function valueViolation(checker: Checker, { name, value }: Attribute, type: Type
   if (name !== "initializes") return undefined;
   const ranges = value as readonly IntegerRange[];
   const rise = ranges.every(({ lower, upper }, at) => lower < upper && (at === 0 || ranges[at - 1].upper < lower));
-  return (ranges.length === 0 || !rise) && "initializes needs ranges that rise and do not touch";
+  return (ranges.length === 0 || !rise) && "initializes needs ascending, non-adjacent ranges";
 }
 
 function setViolations(checker: Checker, set: AttributeSet, type: Type, place: "parameter" | "result"): Violation[] {
   const violations = set.entries.map((attribute): Violation => {
     const { name, info } = attribute;
     if (info === undefined) return undefined;
-    if (!info.on[place]) return `${name} cannot stand on a ${place}`;
+    if (!info.on[place]) return `${name} is not allowed on a ${place}`;
     const [wanted, suits] = SUITS[info.suits];
     return suits(type)
       ? valueViolation(checker, attribute, type)
@@ -81,7 +81,7 @@ function setViolations(checker: Checker, set: AttributeSet, type: Type, place: "
   });
   if (set.entries.length < 2) return violations;
   const isCrowded = set.has("immarg") && !set.without("immarg", "range").isEmpty;
-  return [...violations, conflictViolation(set, EXCLUSIVE), isCrowded && "immarg can stand together with range alone"];
+  return [...violations, conflictViolation(set, EXCLUSIVE), isCrowded && "immarg can be combined only with range"];
 }
 
 /** What is worked out once for each list of attributes. Real IR has a few hundred lists, on all its functions and calls. */
@@ -129,11 +129,11 @@ function checkAgainstCallee(checker: Checker, subject: IRFunction | Instruction)
   for (const [index, set] of subject.attributes.params.entries()) {
     const hasKeyword = (keyword: string): boolean => set.entries.some(({ name, info }) => name === keyword && info);
     const place = `on ${nounFor(subject)} ${index + 1}`;
-    checker.error(subject, hasKeyword("immarg") && `${place}, immarg is for intrinsics alone`);
+    checker.error(subject, hasKeyword("immarg") && `${place}, immarg is only for intrinsics`);
     if (index >= subject.functionType.params.length || target instanceof InlineAsm) continue;
     checker.error(
       subject,
-      hasKeyword("elementtype") && `${place}, elementtype is for intrinsics and inline assembly alone`,
+      hasKeyword("elementtype") && `${place}, elementtype is only for intrinsics and inline assembly`,
     );
   }
 }

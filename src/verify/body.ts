@@ -184,7 +184,7 @@ export class BodyChecker {
   private checkDefinition(user: Instruction, index: number, definition: Instruction): void {
     const home = definition.block;
     if (home === undefined) {
-      this.checker.error(user, `operand ${index + 1} is an instruction (${definition.opcode}) that is in no block`);
+      this.checker.error(user, `operand ${index + 1} is an instruction (${definition.opcode}) that is not in a block`);
       return;
     }
     if (home.function !== this.owner) {

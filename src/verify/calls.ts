@@ -74,7 +74,7 @@ function siteAttributeViolation(call: Instruction, set: AttributeSet): Violation
     if (!calleeHasIt) return "a call can be speculatable only if its callee is";
   }
   const isMisplaced = set.has("preallocated") && !callsIntrinsic(call, "call.preallocated.arg");
-  return isMisplaced && "as an attribute of a call, preallocated is for llvm.call.preallocated.arg alone";
+  return isMisplaced && "as an attribute of a call, preallocated is only for llvm.call.preallocated.arg";
 }
 
 function isInBounds(gep: Instruction | ConstantExpression): boolean {
@@ -121,10 +121,10 @@ function assemblyViolation(call: Instruction, assembly: InlineAsm): Violation {
     if (indirect && !(hasType && args[index]?.type.kind === "pointer")) {
       return `argument ${index + 1} has an indirect constraint, so it must be a pointer with an elementtype attribute`;
     }
-    if (!indirect && hasType) return `argument ${index + 1} has elementtype, which is for indirect constraints alone`;
+    if (!indirect && hasType) return `argument ${index + 1} has elementtype, which is only for indirect constraints`;
   }
   const labels = constraints.filter(({ role }) => role === "label").length;
-  if (call.info !== OPCODES.callbr) return labels > 0 && "label constraints are for callbr alone";
+  if (call.info !== OPCODES.callbr) return labels > 0 && "label constraints are only for callbr";
   if (assembly.options.unwind) return "the assembly of a callbr cannot unwind";
   const targets = call.successors.length - 1;
   return (

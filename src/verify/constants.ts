@@ -33,7 +33,7 @@ function referenceViolation(checker: Checker, global: GlobalValue, mayBeIntrinsi
   }
   if (!checker.module.owns(global)) return `${checker.name(global)} was erased from the module`;
   if (mayBeIntrinsic || !global.symbol.startsWith("llvm.")) return undefined;
-  if (isReservedList(global)) return `${checker.name(global)} is for LLVM to read, and cannot be used`;
+  if (isReservedList(global)) return `${checker.name(global)} is reserved for LLVM, and cannot be used as an operand`;
   return isIntrinsic(global) && `the intrinsic ${checker.name(global)} has no address; it can only be called`;
 }
 

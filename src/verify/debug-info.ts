@@ -120,7 +120,7 @@ export class DebugInfoChecker {
 
   private recordViolation(instruction: Instruction, { kind, operands }: DebugRecord): Violation {
     const { checker } = this;
-    if (instruction.opcode === "phi") return "the record stands among the phis; it must follow them";
+    if (instruction.opcode === "phi") return "the record is among the phis; it must follow them";
     const wanted = RECORD_OPERANDS[kind];
     for (let index = 0; index < wanted.length; index++) {
       if (!fitsOperand(operands[index], wanted[index])) return `operand ${index + 1} must be a ${wanted[index]}`;

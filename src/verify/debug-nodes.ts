@@ -165,7 +165,8 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
   DICommonBlock: { fields: { scope, declaration: exactly("DIGlobalVariable") } },
   DIMacro: {
     needs: ["name"],
-    violation: (node) => ![1, 2].includes(Number(node.get("type"))) && "it must define or undefine",
+    violation: (node) =>
+      ![1, 2].includes(Number(node.get("type"))) && "its type must be DW_MACINFO_define or DW_MACINFO_undef",
   },
   DIMacroFile: { fields: { file, nodes: macros } },
   DIModule: { needs: ["name"] },
@@ -360,7 +361,7 @@ function subprogramViolation(node: MetadataNode, checker: Checker): Violation {
       !LOCALS.includes((local as MetadataNode).kind) &&
       !(isNode(unit, "DICompileUnit") && unit.get("retainsDeclarations"))
     ) {
-      return `it retains ${describeNode(local as MetadataNode)}, which only IR that is read from LLVM 23 can`;
+      return `it retains ${describeNode(local as MetadataNode)}, which is allowed only in IR read from LLVM 23`;
     }
     const declared = isNode(local, "DIGlobalVariableExpression") ? local.get("var") : local;
     const owner = declared instanceof MetadataNode ? checker.scopes.subprogramOf(declared.get("scope")) : undefined;

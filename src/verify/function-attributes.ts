@@ -84,7 +84,7 @@ export function conflictViolation(set: AttributeSet, rows: readonly (readonly st
     for (const attribute of set.entries) {
       const { name } = attribute;
       if (!row.includes(name) || mimicsKeyword(attribute)) continue;
-      if (first !== undefined) return `${first} and ${name} cannot stand together`;
+      if (first !== undefined) return `${first} and ${name} cannot be used together`;
       first = name;
     }
   }
@@ -106,13 +106,13 @@ function attributeViolation(attribute: Attribute, set: AttributeSet): Violation 
   if (info === undefined) return stringViolation(name, value as string);
   if (!info.on.function) {
     const hint = ["readnone", "readonly", "writeonly"].includes(name) ? "; use memory(...)" : "";
-    return `${name} cannot stand on a function${hint}`;
+    return `${name} is not allowed on a function${hint}`;
   }
   if (name === "allockind") return allocationKindViolation(Number(value));
   if (name !== "vscale_range") return undefined;
   const [least, most] = unpackPair(value as PackedValue);
   const isValid = isPowerOfTwo(least) && (most === 0 || (isPowerOfTwo(most) && least <= most));
-  return !isValid && "vscale_range takes powers of two, the lesser first; 0 as the second means no limit";
+  return !isValid && "vscale_range takes powers of two, the minimum first; 0 as the second means no limit";
 }
 
 function zeroedVariantViolation(checker: Checker, subject: IRFunction | Instruction): Violation {

@@ -53,7 +53,7 @@ function declaredAttributeViolation(checker: Checker, { attributes, functionType
   const misplaced = has("elementtype")
     ? "elementtype"
     : CALL_ATTRIBUTES.find((name) => names.has(name) && attributes.function.has(name));
-  if (misplaced !== undefined) return `${misplaced} can stand only on a call`;
+  if (misplaced !== undefined) return `${misplaced} is allowed only on a call`;
   return has("sret") && functionType.returns.kind !== "void" && "a function with an sret parameter must return void";
 }
 

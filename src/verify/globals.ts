@@ -115,7 +115,7 @@ export function checkGlobalValue(checker: Checker, global: GlobalValue): void {
 }
 
 function commonViolation({ initializer, constant, comdat }: GlobalVariable): Violation {
-  if (initializer !== undefined && !isZero(initializer)) return "a common variable must start as zero";
+  if (initializer !== undefined && !isZero(initializer)) return "a common variable must be zero-initialised";
   return constant ? "a common variable cannot be constant" : comdat && "a common variable cannot be in a comdat";
 }
 
@@ -181,18 +181,18 @@ function globalsIn(constant: Value): GlobalValue[] {
 
 function aliaseeViolation(checker: Checker, alias: GlobalAlias): Violation {
   const { aliasee } = alias;
-  if (aliasee.type !== alias.type) return `the alias has type ${alias.type}, but what it names is ${aliasee.type}`;
+  if (aliasee.type !== alias.type) return `the alias has type ${alias.type}, but its aliasee has type ${aliasee.type}`;
   const targets = globalsIn(aliasee);
-  if (!(aliasee instanceof GlobalValue) && aliasee.kind !== "expression") return "an alias must name a global";
+  if (!(aliasee instanceof GlobalValue) && aliasee.kind !== "expression") return "an alias must point to a global";
   if (alias.linkage === "available_externally") {
     const target = stripPointerCasts(aliasee);
     const isAlike = target instanceof GlobalValue && target.linkage === alias.linkage;
-    return !isAlike && "an available_externally alias must name an available_externally global";
+    return !isAlike && "an available_externally alias must point to an available_externally global";
   }
   for (const target of targets) {
-    if (isDefinedElsewhere(target)) return `an alias must name a definition, which ${checker.name(target)} is not`;
+    if (isDefinedElsewhere(target)) return `an alias must point to a definition, which ${checker.name(target)} is not`;
     if (target instanceof GlobalAlias && INTERPOSABLE.includes(target.linkage)) {
-      return `an alias cannot name the alias ${checker.name(target)}, which can be replaced when linking`;
+      return `an alias cannot point to the alias ${checker.name(target)}, which can be replaced when linking`;
     }
   }
   return undefined;

@@ -43,7 +43,8 @@ function atomicPointerViolation(checker: Checker, access: Instruction): Violatio
   if (scalarOf(type).kind !== "pointer") return undefined;
   const bits = checker.module.workingLayout.sizeInBits(type);
   return (
-    (bits < 8 || !isPowerOfTwo(bits)) && `an atomic access must be a power of two of whole bytes, not ${bits} bits`
+    (bits < 8 || !isPowerOfTwo(bits)) &&
+    `the size of an atomic access must be a power of two in whole bytes, not ${bits} bits`
   );
 }
 

@@ -87,11 +87,11 @@ class MetadataWalk {
       if (typeof field !== "object" || field === null) continue;
       if (field instanceof ValueMetadata) {
         const isLocal = !(field.value instanceof Constant) && node.kind !== "DIArgList";
-        checker.error(node, isLocal && "a node can hold constants, but not the values of a function");
+        checker.error(node, isLocal && "a node can hold constants, but not function-local values");
         continue;
       }
       if (!reach.allowsLocations && field.kind === "DILocation") {
-        checker[reach.severity](node, "a DILocation can stand only in !dbg and !llvm.loop");
+        checker[reach.severity](node, "a DILocation is allowed only in !dbg and !llvm.loop");
       }
       if (seen.indexOf(field) !== NONE) continue;
       seen.add(field);
@@ -128,7 +128,7 @@ export function checkModuleMetadata(checker: Checker): void {
     walk.visitAll(roots.debug, DEBUG);
     for (const [name, nodes] of debugLists) {
       walk.visitAll(nodes, DEBUG);
-      checker.warn(nodes[0], name !== "llvm.dbg.cu" && name !== "llvm.gcov" && `LLVM knows no !${name}`);
+      checker.warn(nodes[0], name !== "llvm.dbg.cu" && name !== "llvm.gcov" && `LLVM does not recognise !${name}`);
     }
     for (const unit of listed)
       checker.warn(unit, unit.kind !== "DICompileUnit" && "!llvm.dbg.cu must list compile units");

@@ -76,7 +76,7 @@ function checkFlags(checker: Checker, flags: readonly MetadataNode[]): void {
     );
   }
   if (values.has("aarch64-elf-pauthabi-platform") !== values.has("aarch64-elf-pauthabi-version")) {
-    checker.error(flags[0], "the module flags aarch64-elf-pauthabi-platform and -version need each other");
+    checker.error(flags[0], "the module flags aarch64-elf-pauthabi-platform and -version must be set together");
   }
   if (values.has("Linker Options") && !checker.module.namedMetadata.has("llvm.linker.options")) {
     checker.error(flags[0], 'the module flag "Linker Options" is no longer read; use !llvm.linker.options');

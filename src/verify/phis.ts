@@ -24,7 +24,7 @@ export class PhiChecker {
 
   check(phi: Instruction, block: Block): void {
     if (phi.previous !== undefined && phi.previous.info !== OPCODES.phi) {
-      this.checker.error(phi, "a phi must stand at the top of its block, before all other instructions");
+      this.checker.error(phi, "a phi must be at the top of its block, before all other instructions");
     }
     if (!this.matchesEdges(phi, block)) this.explain(phi, block);
   }

@@ -55,7 +55,7 @@ function pathViolation(base: MetadataNode, access: MetadataNode, start: bigint, 
     if (seen.has(type)) return "has a cycle among its types";
     seen.add(type);
     const members = membersOf(type, format);
-    if (members === undefined) return "has a malformed type: it needs a name, then members with rising offsets";
+    if (members === undefined) return "has a malformed type: it needs a name, then members with ascending offsets";
     const isAccess = mayBeSameMetadata(type, access);
     if (offset !== 0n && (isAccess || isScalarType(type))) return "has an offset that falls inside a scalar";
     found ||= isAccess;

@@ -106,11 +106,11 @@ describe("cleanups", () => {
   test.each([
     [/cannot be left by ret/, (b) => b.scope(() => b.defer(() => b.ret(1)))],
     [/cannot be left by ret/, (b) => b.loop(() => b.defer(() => b.break()))],
-    [/jumps to the label "nowhere", which has no place/, (b) => b.goto(b.label("nowhere"))],
+    [/jumps to the label "nowhere", which was never placed/, (b) => b.goto(b.label("nowhere"))],
     [/musttail/, (b, { work }) => [b.defer(() => {}), b.call(work, [], { tail: "musttail" })]],
     [/leaves a scope without running/, (b) => b.scope(() => [b.defer(() => {}), b.br(b.addBlock("out"))])],
     [/what is thrown must be ptr/, (b, { n }) => b.throw(n)],
-    [/in no generator/, (b) => b.yield(1)],
+    [/not inside a generator/, (b) => b.yield(1)],
     [/must return ptr/, (b) => b.generator(i32, () => {})],
     [/scope of the variable has ended/, (b) => b.scope(() => b.variable(i32)).get()],
     [

@@ -75,7 +75,7 @@ describe("calls", () => {
       "argument 1 (n) of 'labs' must be 'long' (i64), but is a value of type i32. Widen it",
       (b, lib) => lib.call(b, "labs", [i32.const(1)]),
     ],
-    ["C widens it by its sign", (b, lib) => lib.call(b, "printf", ["", i8.const(1)])],
+    ["C promotes it according to its signedness", (b, lib) => lib.call(b, "printf", ["", i8.const(1)])],
     ["Give it a type, as in i32.const(2)", (b, lib) => lib.call(b, "printf", ["%f", 2])],
     ["is -1, but 'unsigned int' of 32 bits holds 0 to 4294967295", (b, lib) => lib.call(b, "flip", [-1])],
     ["but is the number 1.5", (b, lib) => lib.call(b, "flip", [1.5])],
@@ -169,6 +169,6 @@ describe("cHeader", () => {
     const lib = library();
     expect(() => cHeader(lib.module)).toThrow("exports no function");
     lib.define("a(); int b", "void (void)", () => {});
-    expect(() => cHeader(lib.module)).toThrow("has no name that C can write");
+    expect(() => cHeader(lib.module)).toThrow("does not have a valid C name");
   });
 });

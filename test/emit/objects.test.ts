@@ -29,7 +29,7 @@ describe("a record's value", () => {
     ["a pointer to its array", (b, lib) => lib.call(b, "fill", [value(b, lib).get("name")])],
     ["its flexible array", (b, lib) => lib.alloca(b, "struct holder").get("t").get("rest[0]")],
   ])("refuses %s, and names at", (_, emit) => {
-    expect(() => built(emit)).toThrow("use at in place of get");
+    expect(() => built(emit)).toThrow("use at() instead of get()");
   });
 
   test("lends its array to a pointer to const, and an object's array stays a place", () => {

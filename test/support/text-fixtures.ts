@@ -54,7 +54,7 @@ export const malformedTexts: readonly (readonly [text: string, message: string])
   ["declare void @f() ‸memory(sometimes)", "not a kind of memory access"],
   ["declare void @f(ptr dereferenceable(‸0))", "cannot be 0"],
   ["declare void @f(i8 range(i8 ‸256, 0))", "does not fit in i8"],
-  ["declare void @f(ptr initializes((0, 4), ‸(2, 8)))", "must rise"],
+  ["declare void @f(ptr initializes((0, 4), ‸(2, 8)))", "must be ascending"],
   ["declare void @f(i8 %a, ‸i8 %a)", "%a is defined twice"],
   ["attributes #0 = { ‸}", "expected an attribute"],
   ["define void @f() {\n‸}", "at least one block"],

@@ -29,7 +29,7 @@ test.each([
   ["%b belongs to another function, @other", (f, other) => f.entry.first.setOperand(0, other.params[0])],
   ["%y belongs to another function, @other", (f, other) => f.entry.first.setOperand(0, other.entry.first)],
   ["%0 belongs to another function, @other", (f, other) => f.entry.last.setOperand(0, other.entry)],
-  ["is in no block", (f) => f.entry.first.detach()],
+  ["is not in a block", (f) => f.entry.first.detach()],
   ["ret ends its block, but instructions follow", (_, other) => other.entry.insert(other.entry.first.clone())],
   [
     "@f belongs to another module",
@@ -39,7 +39,7 @@ test.each([
   ["a declaration cannot be internal; give it a body", (f) => Object.assign(f, { linkage: "internal" }).deleteBody()],
   ["cannot have common linkage", (f) => Object.assign(f, { linkage: "common" })],
   ["must return void", (f) => Object.assign(f, { attributes: { params: [{ sret: i32 }] } })],
-  ["builtin can stand only on a call", (f) => Object.assign(f, { attributes: { function: { builtin: true } } })],
+  ["builtin is allowed only on a call", (f) => Object.assign(f, { attributes: { function: { builtin: true } } })],
 ])("an edit is found: %s", (words, edit) => {
   expect(verify(edited(edit)).join("\n")).toContain(words);
 });

@@ -45,9 +45,9 @@ export class ConstantReader {
     if (recipe === undefined) {
       return value instanceof Constant || value instanceof OldConstant
         ? value
-        : input.fail("a constant holds a value that is none");
+        : input.fail("a constant refers to a value that is not a constant");
     }
-    if (depth > MAX_NESTING) input.fail(`a constant holds itself, or nests more than ${MAX_NESTING} deep`);
+    if (depth > MAX_NESTING) input.fail(`a constant contains itself, or nests more than ${MAX_NESTING} deep`);
     const operands: Value[] = [];
     for (const operandId of recipe.operandIds) operands.push(this.resolve(operandId, depth + 1));
     const constant = recipe.make(operands);

@@ -109,7 +109,7 @@ export class ReadContext {
   node(id: number): MetadataNode {
     const node = this.pick(this.metadata, id, "metadata");
     if (node instanceof MetadataNode && node.schema?.rest !== "values") return node;
-    return this.input.fail(`metadata number ${id} is used as a node, but is none`);
+    return this.input.fail(`metadata number ${id} is used as a node, but is not one`);
   }
 
   /** Takes all that is left of the record. */

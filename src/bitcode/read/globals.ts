@@ -112,8 +112,7 @@ export class GlobalReader {
         break;
       case "linkage":
         global.linkage =
-          LINKAGES.find((linkage) => LINKAGE[linkage] === value) ??
-          context.input.fail(`there is no linkage number ${value}`);
+          LINKAGES.find((linkage) => LINKAGE[linkage] === value) ?? context.input.fail(`unknown linkage ${value}`);
         break;
       case "align":
         variable.align = 2 ** (context.alignmentCode(value) - 1);
@@ -140,7 +139,7 @@ export class GlobalReader {
         variable.sanitizers = SANITIZER_FLAGS.filter((_, index) => value & (1 << index));
         break;
       case "callingConvention":
-        if (value >>> 0 > MAX_CALLING_CONVENTION) context.input.fail(`there is no calling convention number ${value}`);
+        if (value >>> 0 > MAX_CALLING_CONVENTION) context.input.fail(`unknown calling convention ${value}`);
         owner.callingConvention = callingConventionName(value);
         break;
       case "gc":

@@ -73,7 +73,7 @@ export class MetadataReader {
       case METADATA.argumentList: {
         const fields = Array.from({ length: input.left }, () => context.metadata[input.next()]);
         if (!fields.every((field) => field instanceof ValueMetadata))
-          input.fail("a DIArgList holds what is not a value");
+          input.fail("a DIArgList has an operand that is not a value");
         this.defineLeaf(new MetadataNode(debugNodes.DIArgList, fields, false));
         break;
       }
@@ -90,7 +90,8 @@ export class MetadataReader {
       }
       case METADATA.globalAttachment: {
         const global = context.values[input.next()];
-        if (!(global instanceof GlobalObject)) input.fail("metadata is attached to what is not a function or variable");
+        if (!(global instanceof GlobalObject))
+          input.fail("metadata is attached to something other than a function or variable");
         else attachTo(global, context.nextAttachments());
         break;
       }
@@ -225,7 +226,7 @@ export class MetadataReader {
     const string = id === 0 ? null : this.context.metadata[id - 1];
     return string === null || typeof string === "string"
       ? string
-      : this.input.fail(`metadata number ${id - 1} is used as a string, but is none`);
+      : this.input.fail(`metadata number ${id - 1} is used as a string, but is not one`);
   }
 
   private nextField(): Metadata | null {
@@ -248,7 +249,7 @@ export class MetadataReader {
     if (typeof field === "string") return field;
     const isLocal =
       field instanceof MetadataNode ? field.schema === debugNodes.DIArgList : !(field.value instanceof Constant);
-    return isLocal ? this.input.fail("a node holds metadata that belongs to a function") : field;
+    return isLocal ? this.input.fail("a node contains function-local metadata") : field;
   }
 
   /** The node that was made for the next number, if that was used early. */

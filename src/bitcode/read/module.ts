@@ -77,7 +77,8 @@ function findModule(input: RecordReader): Uint8Array {
       if (blockId === BLOCK.stringTable) stringTable ??= input.nextBytes();
       else if (code === RECORD.producer)
         input.note = laterVersionNote(Number(/^LLVM(\d+)/.exec(input.nextText())?.[1]));
-      else if (code === RECORD.epoch && input.next() !== 0) input.fail("this bitcode is of a later epoch");
+      else if (code === RECORD.epoch && input.next() !== 0)
+        input.fail("this bitcode has a newer epoch (format version) than irsmith can read");
     }
   }
   if (modulePosition === undefined || stringTable === undefined) {
@@ -181,7 +182,8 @@ class ModuleReader {
     switch (input.blockId) {
       case BLOCK.function:
         this.functions.read(
-          this.globals.definitions[context.bodies.size] ?? input.fail("a body belongs to no function"),
+          this.globals.definitions[context.bodies.size] ??
+            input.fail("a function body has no matching function record"),
         );
         break;
       case BLOCK.types:

@@ -26,7 +26,7 @@ export function comparisonOf(code: number): OpcodeInfo {
 
 export function predicateOf(context: ReadContext, code: number): IntPredicate | FloatPredicate {
   const predicate = code < FIRST_INT_PREDICATE ? FLOAT_PREDICATES[code] : INT_PREDICATES[code - FIRST_INT_PREDICATE];
-  return predicate ?? context.input.fail(`there is no predicate number ${code}`);
+  return predicate ?? context.input.fail(`unknown comparison predicate ${code}`);
 }
 
 export function laneType(context: ReadContext, vector: Value): Type {

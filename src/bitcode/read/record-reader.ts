@@ -136,7 +136,7 @@ export class RecordReader extends BitReader {
   private exitBlock(): number {
     this.align();
     if (this.word !== this.scope.end) this.fail("a block does not end where its length says");
-    this.scope = this.outerScopes.pop() ?? this.fail("a block ends that never began");
+    this.scope = this.outerScopes.pop() ?? this.fail("a block end has no matching start");
     return END_OF_BLOCK;
   }
 

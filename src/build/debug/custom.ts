@@ -20,7 +20,7 @@ export type DebugNodeField = MetadataField | Constant | { readonly node: Metadat
 /** These have operands of their own kind in place of fields. */
 const WITHOUT_FIELDS: Partial<Record<DebugNodeKind, string>> = {
   DIExpression: "Use expression",
-  DIArgList: "It belongs to optimised code",
+  DIArgList: "It is used only in optimised code",
   DICompileUnit: "Make another DebugInfo",
 };
 

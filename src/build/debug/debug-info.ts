@@ -358,7 +358,7 @@ export class DebugInfo extends DebugTypes {
   }
 
   #locate(position: DebugPosition, scope: MetadataNode, inlinedAt: MetadataField): MetadataNode {
-    if (position?.line === undefined) throw new UsageError("A place in the source needs a line, as in { line: 12 }.");
+    if (position?.line === undefined) throw new UsageError("A source position needs a line, as in { line: 12 }.");
     return locationNode(checkLine(position.line), checkColumn(position.column), scope, inlinedAt);
   }
 

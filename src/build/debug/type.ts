@@ -38,7 +38,7 @@ export function checkDebugType(what: string, type: DebugType): DebugType {
   const given: unknown = type;
   let fix = "";
   if (given instanceof TypeBase)
-    fix = " An IR type has no source name or sign: describe it with basicType or structType.";
+    fix = " An IR type has no source name or signedness: describe it with basicType or structType.";
   else if (given instanceof Object && "kind" in given) fix = ' For a C type, use debugTypeOf from "irsmith/c".';
   throw new UsageError(`${what} must be a debug type, but is ${describeArgument(given)}.${fix}`);
 }

@@ -1,6 +1,7 @@
-// Routes the jumps that leave a level through one shared copy of its exit code. A phi at the start of that copy says
-// which label control is heading for, and a switch at its end continues to that label or to the next level's copy. A
-// switch lists only the labels that lie before the next copy, so the code grows with exits plus cleanups.
+// Routes the jumps that leave a level of the scope stack (see stack.ts) through one shared copy of its exit code. A phi
+// at the start of that copy says which label control is heading for, and a switch at its end continues to that label or
+// to the next level's copy. A switch lists only the labels that lie before the next copy, so the code grows with exits
+// plus cleanups.
 
 import type { Block } from "../../ir/block.ts";
 import { Instruction } from "../../ir/instruction.ts";
@@ -63,7 +64,7 @@ export function routeExits(scopes: ScopeStack, level: Level): Relay | undefined 
   const relays = level.relays.filter(({ labels }) => someLabel(labels, leaves));
   if (jumps.length === 0 && relays.length === 0) return undefined;
   if (level.kind === "sealed") {
-    core.fail("defer", "its code cannot be left by ret, break, continue, goto or yield, since it runs on the way out");
+    core.fail("defer", "a cleanup cannot be left by ret, break, continue, goto or yield, since it runs on scope exit");
   }
 
   const routed: Jump[] = [];

@@ -1,5 +1,5 @@
 // The scopes that are open in a function. As in Clang's code generator, they form a stack with a level for each
-// cleanup. Nothing is emitted for a level until it closes: by then, all the ways out of it are known.
+// cleanup. Nothing is emitted for a level until it closes: by then, all its exits are known.
 
 import type { Block } from "../../ir/block.ts";
 import type { IRFunction } from "../../ir/function.ts";
@@ -158,7 +158,7 @@ export class ScopeStack {
     this.core.fail(
       "br",
       `a branch to the block "${target.name}" leaves a scope without running its cleanups. ` +
-        "Branch to a label in its place: see b.label and b.place",
+        "Branch to a label instead: see b.label and b.place",
     );
   }
 }

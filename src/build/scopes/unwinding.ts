@@ -1,4 +1,4 @@
-// Where an exception goes from each place in a function. This file keeps the chain of handlers and turns calls into
+// Tracks the unwind destination at each point in a function. This file keeps the chain of handlers and turns calls into
 // invokes; landing-pads.ts and funclets.ts emit the handlers' code in the style that the target needs.
 
 import type { Block } from "../../ir/block.ts";
@@ -103,7 +103,7 @@ export function checkExceptions(core: Core, operation: string): void {
   const { target } = core.builder.module;
   if (!canUnwind(core)) {
     throw new UnsupportedError(
-      `${operation}: exceptions are not supported on ${target?.name}. Return an error value in their place.`,
+      `${operation}: exceptions are not supported on ${target?.name}. Return an error value instead.`,
     );
   }
   const { personality } = core.block.function;
@@ -167,8 +167,11 @@ export function insertCall(core: Core, operation: string, call: Instruction, opt
     core.fail(operation, "a musttail call cannot be made inside try or after defer, since code must run after it");
   if (!unwinds || core.isTerminated) return core.insert(operation, call, options);
   if (core.before !== undefined) {
-    const fix = "Make it before the try or defer, or mark it nounwind";
-    core.fail(operation, `it may throw, and the cleanups and handlers of an earlier position are not known. ${fix}`);
+    const fix = "Emit the call before the try or defer, or mark it nounwind";
+    core.fail(
+      operation,
+      `it may throw, and the cleanups and handlers at an earlier insertion point are unknown. ${fix}`,
+    );
   }
 
   const normal = core.newBlock("invoke.cont");

@@ -28,7 +28,7 @@ export function markReferenced(e: Expression): void {
 }
 
 export function addressOf(p: Parser, operand: Expression, offset: number): Expression {
-  if (!isLvalue(operand) && operand.kind !== "function") throw p.error("'&' needs an object or a function", offset);
+  if (!isLvalue(operand) && operand.kind !== "function") throw p.error("'&' needs an lvalue or a function", offset);
   if (isBitField(operand)) throw p.error("a bit-field has no address", offset);
   markReferenced(operand);
   let whole = operand;
@@ -114,7 +114,7 @@ export function checkModifiable(p: Parser, target: Expression, offset: number): 
   const { type } = target;
   markReferenced(target);
   if (!isLvalue(target) || type.kind === "function")
-    throw p.error("this is not an object, so it cannot be assigned", offset);
+    throw p.error("this is not an lvalue, so it cannot be assigned", offset);
   if (type.kind === "array") throw p.error("an array cannot be assigned", offset);
   if (!isComplete(type)) throw p.error(`${quoted(target)} has no size, so it cannot be assigned`, offset);
   if (!holdsConst(type)) return;

@@ -185,7 +185,8 @@ export function conditional(p: Parser, test: Expression, a: Expression, b: Expre
   const first = rvalue(p, a);
   const second = rvalue(p, b);
   const type = conditionalType(p, first, second);
-  if (!type) throw p.error(`the results of '?:' do not go together: ${quoted(first)} and ${quoted(second)}`, offset);
+  if (!type)
+    throw p.error(`the results of '?:' have incompatible types: ${quoted(first)} and ${quoted(second)}`, offset);
   const arm = (value: Expression) =>
     type.kind === "vector" ? assignable(p, value, type, "this result of '?:'") : convert(p, value, type);
   const [ifTrue, ifFalse] = [arm(first), arm(second)];

@@ -35,7 +35,7 @@ export function callOverloaded(
     viable.every((other) => ranks.every((rank, at) => rank <= other.ranks[at])),
   );
   if (best.length !== 1 || best[0].declaration.attributes?.unavailable) {
-    throw p.unsupported(`a call of '${overloads[0].name}' that no single overload suits best`, offset);
+    throw p.unsupported(`a call of '${overloads[0].name}' with no single best overload`, offset);
   }
   const [{ declaration }] = best;
   return call(p, { kind: "function", type: declaration.type, offset, declaration }, args, offset);

@@ -277,7 +277,7 @@ function listBuiltin(name: string, type: CType, args: Expression[], offset: numb
 function parseVaStart(p: Parser, offset: number): Expression {
   const declaration = p.function?.declaration;
   if (declaration && !declaration.type.variadic)
-    throw p.error(`'${declaration.name}' has no '...' to start at`, offset);
+    throw p.error(`'${declaration.name}' has no '...', so it cannot use va_start`, offset);
   const list = parseList(p);
   while (p.accept(",")) parseAssignment(p);
   return listBuiltin("va_start", c.void, [list], offset);

@@ -242,7 +242,7 @@ export function parseTypeName(p: Parser): CType {
   const specifiers = parseSpecifiers(p);
   const declarator = parseDeclarator(p, false);
   if (declarator.name !== undefined)
-    throw p.error(`a type cannot hold the name '${declarator.name}'`, declarator.offset);
+    throw p.error(`a type name cannot declare the identifier '${declarator.name}'`, declarator.offset);
   p.leave();
   const { type } = declare(p, specifiers, declarator, parseAttributes(p));
   checkSpecifiers(p, specifiers, "type name", type, declarator.offset);

@@ -26,7 +26,7 @@ export function parseGeneric(p: Parser): Expression {
     const start = p.offset;
     const type = p.accept("default") ? undefined : parseTypeName(p);
     if (associations.some((earlier) => isRepeat(p, earlier.type, type))) {
-      throw p.error("this _Generic has that choice already", start);
+      throw p.error("this _Generic already has that association", start);
     }
     p.expect(":");
     const value = parseAssignment(p);
@@ -37,7 +37,7 @@ export function parseGeneric(p: Parser): Expression {
   p.expect(")");
   const match = associations.find(({ type }) => type && areCompatible(type, controlling, p.target));
   const chosen = match ?? associations.find(({ type }) => !type);
-  if (!chosen) throw p.error(`no choice of this _Generic matches '${spell(controlling)}'`, offset);
+  if (!chosen) throw p.error(`no association of this _Generic matches '${spell(controlling)}'`, offset);
   return chosen.value;
 }
 

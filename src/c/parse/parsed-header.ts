@@ -117,7 +117,7 @@ export class ParsedHeader implements CHeader {
       if (!(error instanceof SourceError)) throw error;
       detail = `: ${error.reason}`;
     }
-    const what = isFunctionLike(macro) ? "takes arguments, so it is no constant" : "is not a plain number or string";
+    const what = isFunctionLike(macro) ? "takes arguments, so it is not a constant" : "is not a plain number or string";
     return this.#preprocessor.table.source.error(`the macro ${macro.name} ${what}${detail}`, macro.offset);
   }
 

@@ -217,7 +217,8 @@ function basicType(p: Parser, named: CType | undefined, words: string, modifiers
     if (type.kind === "bitint") type = { ...type, signed: !isUnsigned };
     else if (UNSIGNED.has(type) && isUnsigned) type = UNSIGNED.get(type) ?? type;
     else if (type === c.char) type = c.signedChar;
-    else if (!UNSIGNED.has(type) && type.kind !== "unsupported") throw p.error("only an integer has a sign", offset);
+    else if (!UNSIGNED.has(type) && type.kind !== "unsupported")
+      throw p.error("only an integer type can be signed or unsigned", offset);
   }
   type = formed(p, type, offset);
   if (modifiers.includes("__vector")) return applyTypeAttributes(p, type, { offset, vectorSize: ALTIVEC_SIZE });

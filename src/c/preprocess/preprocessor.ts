@@ -283,7 +283,7 @@ export class Preprocessor {
 
   private mark(text: string, offset: number): void {
     const [, line, written] = LINE_MARKER.exec(text) ?? [];
-    if (line === undefined) throw this.source.error("expected a line number, and perhaps a file's name", offset);
+    if (line === undefined) throw this.source.error("expected a line number and an optional file name", offset);
     const file = written?.includes("\\") ? decodeText(Uint8Array.from(unescaped(written, 1))) : written;
     this.source.mark(this.main.at + 1, Number(line), file);
   }

@@ -42,7 +42,7 @@ export function isIdentifier(name: string): boolean {
 
 export function checkIdentifier(what: string, name: string): string {
   if (isIdentifier(name)) return name;
-  throw new UsageError(`cHeader: the ${what} ${JSON.stringify(name)} has no name that C can write.`);
+  throw new UsageError(`cHeader: the ${what} ${JSON.stringify(name)} does not have a valid C name.`);
 }
 
 export function isReserved(name: string, language: Language): boolean {

@@ -114,7 +114,8 @@ function emitAtomicInMemory(f: Frame, { name, args, type }: BuiltinCall): Result
 function emitListIntrinsic(f: Frame, { name, args }: BuiltinCall): Result {
   const { callingConvention, functionType } = f.b.function;
   const intrinsic = name.slice("__builtin_".length);
-  if (intrinsic === "va_start" && !functionType.variadic) throw new UsageError("the function has no '...' to start at");
+  if (intrinsic === "va_start" && !functionType.variadic)
+    throw new UsageError("the function has no '...', so it cannot use va_start");
   if (callingConvention === "win64cc" || callingConvention === "x86_64_sysvcc") {
     throw new UnsupportedError(`${intrinsic} is not supported in a function with another system's calling convention`);
   }

@@ -73,7 +73,7 @@ export function vaArg(b: Builder, list: CObject, written: CType, nonCopyable: re
     refuse(b, `vaArg: '${spell(type)}' is passed to '...' as '${spell(promoted)}'. Ask for that, and convert it`);
   }
   if (nonCopyableTest(nonCopyable)(type))
-    refuse(b, `vaArg: '${spell(type)}' cannot be copied, so cannot come through '...'`);
+    refuse(b, `vaArg: '${spell(type)}' cannot be copied, so it cannot be passed through '...'`);
 
   const [passing] = classify(isForeign ? MS_VARIADIC : VARIADIC, target, { variadicArguments: [type] }).args;
   const found = passing.kind === "ignore" ? undefined : fetchArgument(b, list.place, passing, isForeign);

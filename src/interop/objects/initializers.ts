@@ -199,7 +199,7 @@ function routeWithin(b: Builder, type: CType, path: string, subject: Subject): R
     refuse(b, `${named(subject)} sets '${name}', which '${spell(type)}' does not have${hint}`);
   }
   if (route.steps.some((step) => step.kind === "dereference")) {
-    refuse(b, `${named(subject)} sets '${path}', which is behind a pointer, and so no part of '${spell(type)}'`);
+    refuse(b, `${named(subject)} sets '${path}', which is behind a pointer, and so not part of '${spell(type)}'`);
   }
   const [first] = route.steps;
   if (first.type.kind !== "array" && leavesObject(type, first, targetOf(b))) {

@@ -134,7 +134,7 @@ function fromValue(b: Builder, value: Value, type: CType, irType: Type, subject:
 function checkCallback(b: Builder, value: Value, from: CType | undefined, to: CType, subject: Subject): void {
   const actual = callbackMismatch(value, from, to, targetOf(b));
   if (actual === undefined) return;
-  refuse(b, `${named(subject)} must be '${spell(to)}', but is ${actual}. To cast it as C can, use as`);
+  refuse(b, `${named(subject)} must be '${spell(to)}', but is ${actual}. For a C-style cast, use as()`);
 }
 
 function castHint(from: Type, to: Type): string | undefined {
@@ -251,11 +251,11 @@ export function typeOfExtra(b: Builder, input: CInput, subject: Subject): CType 
   if (typeof input === "number" || typeof input === "bigint") {
     fix = `Give it a type, as in i32.const(${input}), i64.const(${input}) or double.const(${input})`;
   } else if (input instanceof Value && input.type.kind === "integer" && input.type.bits < 32) {
-    fix = "C widens it by its sign: use sext or zext to i32, or give its C type with as";
+    fix = "C promotes it according to its signedness: use sext or zext to i32, or give its C type with as";
   }
   return refuse(
     b,
-    `${named(subject)} is ${describeArgument(input)}, and no parameter says which C type that is. ${fix}`,
+    `${named(subject)} is ${describeArgument(input)}, and there is no parameter to determine its C type. ${fix}`,
   );
 }
 

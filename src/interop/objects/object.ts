@@ -47,7 +47,7 @@ export interface Origin {
   readonly readOnly?: string;
 }
 
-const COPY_FROM_GET = "this is a value that get read, not a place. For the member itself, use at in place of get";
+const COPY_FROM_GET = "this is a read-only copy from get(). For the member itself, use at() instead of get()";
 
 /**
  * A C object in memory. Its methods add code at the current position of the builder that made it.
@@ -202,7 +202,7 @@ export class CObject {
     const { type } = step;
     if (step.kind === "dereference") return this.pointee(type);
     if (origin.readOnly && leavesObject(this.type, step, targetOf(b))) {
-      refuse(b, "A value has no flexible array member. For the member itself, use at in place of get");
+      refuse(b, "A copy from get() has no flexible array member. For the member itself, use at() instead of get()");
     }
     if (step.kind === "offset") return new CObject(b, type, offsetPlace(b, this.place, step.offset), undefined, origin);
     const { field } = step;
@@ -235,7 +235,8 @@ export class CObject {
     if (!(index instanceof Value) || index.type.kind !== "integer") {
       refuse(b, `A member is named by a string or by an index from 0 up, not by ${describeArgument(index)}`);
     }
-    if (index.type.bits < 32) refuse(b, `An index of type ${index.type} has no sign. Widen it with zext or sext`);
+    if (index.type.bits < 32)
+      refuse(b, `An index of type ${index.type} has unknown signedness. Widen it with zext or sext`);
     const target = targetOf(b);
     const address = b.gep(memoryType(type.element, target), place.address, [index], { inbounds: true });
     const align = alignAfter(place.align, sizeOf(type.element, target));

@@ -1,4 +1,4 @@
-// The rules of arithmetic, casts, vectors and aggregates.
+// The typing rules of arithmetic, casts, vectors and aggregates.
 
 import { ConstantInt, ConstantSplat, constantElement } from "../constants.ts";
 import { isScalable } from "../data-layout.ts";
@@ -155,7 +155,7 @@ export function shuffleViolation(left: Value, right: Value, mask: Value): Violat
   const maskType: Type = mask.type;
   if (type.kind !== "vector") return `it takes vectors, not ${type}`;
   if (maskType.kind !== "vector" || maskType.element !== i32 || maskType.scalable !== type.scalable) {
-    return `the mask must be a vector of i32 that is scalable just when the operands are, but is ${maskType}`;
+    return `the mask must be a vector of i32 that is scalable if and only if the operands are, but is ${maskType}`;
   }
   if (mask.kind === "zero" || mask.kind === "undef" || mask.kind === "poison") return pairViolation(left, right);
   if (type.scalable) return "the mask for scalable vectors must be zero or poison";

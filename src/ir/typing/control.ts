@@ -1,4 +1,4 @@
-// The rules of calls, branches, phis and exception pads.
+// The typing rules of calls, branches, phis and exception pads.
 
 import { ConstantInt } from "../constants.ts";
 import { isSized } from "../data-layout.ts";
@@ -97,7 +97,7 @@ export function switchViolation(instruction: Instruction): Violation {
   for (const [value, block] of instruction.cases) {
     if (!(value instanceof ConstantInt) || value.type !== type) return `each case must be a constant ${type}`;
     if (block.type !== labelType) return "each case must go to a block";
-    if (seen.size === seen.add(value.raw).size) return `the case ${value.raw} is there twice`;
+    if (seen.size === seen.add(value.raw).size) return `the case ${value.raw} appears twice`;
   }
   return blocksViolation(instruction, 1, 2);
 }

@@ -1,4 +1,4 @@
-// The rules of addresses and memory accesses.
+// The typing rules of addresses and memory accesses.
 
 import { ConstantInt, ConstantSplat, constantElement } from "../constants.ts";
 import { isScalable, isSized } from "../data-layout.ts";
@@ -81,8 +81,8 @@ export function gepViolation(elementType: Type, pointer: Value, indices: readonl
   const reach = gepReach(elementType, indices);
   if (typeof reach === "string") return reach;
   if (elementType.kind === "struct" && isScalable(elementType))
-    return `it cannot step over ${elementType}, which is scalable`;
-  return unsizedViolation("the type that it steps over", elementType);
+    return `it cannot index over ${elementType}, which is scalable`;
+  return unsizedViolation("the source element type", elementType);
 }
 
 /** Whether a `getelementptr` with one index is surely right. That is the commonest form, and needs no list of indices. */
@@ -94,7 +94,7 @@ function atomicSizeViolation(type: Type): Violation {
   if (isScalable(type)) return `an atomic access cannot have the scalable type ${type}`;
   const bits = widthOf(scalarOf(type)) * (type.kind === "vector" ? type.length : 1);
   if (bits === 0 || (bits >= 8 && (bits & (bits - 1)) === 0)) return undefined;
-  return `an atomic access must be a power of two of whole bytes, which ${type} is not`;
+  return `the size of an atomic access must be a power of two in whole bytes, but that of ${type} is not`;
 }
 
 function accessViolation(instruction: Instruction, type: Type, refused: "acquire" | "release"): Violation {

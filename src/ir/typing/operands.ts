@@ -1,4 +1,4 @@
-// What the typing rules ask of single operands, and the fixes that they suggest.
+// The checks that the typing rules make on single operands, and the fixes that they suggest.
 
 import { vectorType } from "../compound-types.ts";
 import { isSized } from "../data-layout.ts";
@@ -76,7 +76,7 @@ export function valueViolation(what: string, type: Type): Violation {
 export function unsizedViolation(what: string, type: Type): Violation {
   if (isSized(type)) return undefined;
   const hint = type.kind === "struct" && type.opaque ? ". Give it fields with setBody first" : "";
-  return `${what} must have a size, which ${type} has not${hint}`;
+  return `${what} must have a size, but ${type} is unsized${hint}`;
 }
 
 function takesFastMath(type: Type): boolean {

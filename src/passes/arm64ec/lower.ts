@@ -100,7 +100,7 @@ class Lowering {
     if (registers !== registerCode(first.shape, module.dataLayout)) {
       this.warnings.add(
         `${crossing.subject} shares the thunk ${name} with ${first.subject}, as it does under LLVM, but uses other ` +
-          "registers. Its values will be wrong in calls between x64 and Arm64 code. Leave the thunks to build instead.",
+          "registers. Its values will be wrong in calls between x64 and Arm64 code. Let build add the thunks instead.",
       );
       if (this.separates) name += `$${registers}`;
     }

@@ -42,7 +42,7 @@ export function nativeName(name: string): string | undefined {
  */
 export function mangleArm64EC(name: string): string {
   if (typeof name !== "string" || name === "")
-    throw new UsageError(`A function's name must be a string with something in it, not ${describeArgument(name)}.`);
+    throw new UsageError(`A function's name must be a non-empty string, not ${describeArgument(name)}.`);
   const native = isNativeName(name) ? name : nativeName(name);
   if (native !== undefined) return native;
   throw new UnsupportedError(

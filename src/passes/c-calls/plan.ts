@@ -203,8 +203,8 @@ export class Plan {
       return own ? !passAlike(own, reading) : !this.chosen.has(fn) && !keepsItsTypes(reading);
     });
     if (odd === undefined) return reading;
-    const advice = this.chosen.has(odd) ? "Give the two different IR types" : "Lower that one too";
-    throw new UsageError(`it may reach ${nameOf(odd)}, whose arguments would travel differently. ${advice}`);
+    const advice = this.chosen.has(odd) ? "Give the two functions different IR types" : "Lower that function too";
+    throw new UsageError(`it may reach ${nameOf(odd)}, whose arguments would be passed differently. ${advice}`);
   }
 
   /** Compilers that paste strings often copy Clang's identification too, so a struct by value still counts. */
@@ -229,7 +229,7 @@ function passAlike(a: Reading, b: Reading): boolean {
 
 function unknownSign(what: string, { type }: ReadValue): UsageError {
   return new UsageError(
-    `${what} is an ${type}, which C extends by its sign. Mark it signext or zeroext in the declaration, or give a header`,
+    `${what} is an ${type}, which C extends by its signedness. Declare it signext or zeroext, or give a header`,
   );
 }
 

@@ -184,7 +184,7 @@ export class SiteReader {
     if (namesake && fieldsOf(namesake).length > 0 && this.matcher.match(type, namesake)) return namesake;
     const meanings = this.matcher.meanings.get(type) ?? [];
     if (meanings.length > 1 && meanings.some((other) => other.kind !== meanings[0].kind)) {
-      throw new UsageError(`${type} stands for both '${spell(meanings[0])}' and '${spell(meanings[1])}' in the header`);
+      throw new UsageError(`${type} matches both '${spell(meanings[0])}' and '${spell(meanings[1])}' in the header`);
     }
     return meanings[0];
   }

@@ -177,7 +177,9 @@ export class Bindings {
       return signature;
     } catch (error) {
       if (!(error instanceof IrsmithError)) throw error;
-      throw new UnsupportedError(`${func.name} cannot cross to JavaScript: ${error.message.replace(/\.$/, "")}.`);
+      throw new UnsupportedError(
+        `${func.name} cannot be called to or from JavaScript: ${error.message.replace(/\.$/, "")}.`,
+      );
     }
   }
 

@@ -101,7 +101,7 @@ export class Jit<F = JitFunctions> {
   addressOf(name: string): bigint {
     const { loaded } = this;
     if (loaded.types.get(name)?.isThreadLocal)
-      throw new UsageError(`"${name}" is thread-local, so it has no one address.`);
+      throw new UsageError(`"${name}" is thread-local, so it has no single address.`);
     const address = addressIn(loaded, name);
     if (address !== undefined) return address;
     throw new UsageError(`The module defines no symbol "${name}".${didYouMean(name, loaded.types.keys())}`);

@@ -158,7 +158,7 @@ export function lowerThreadLocals(module: Module, target: Target): void {
   );
   if (holder) {
     throw new UnsupportedError(
-      `"${holder.name}" starts as the address of a thread-local variable, which is not a constant.`,
+      `"${holder.name}" is initialised with the address of a thread-local variable, which is not a constant.`,
     );
   }
 

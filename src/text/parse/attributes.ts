@@ -258,7 +258,7 @@ function parseRanges(p: Parser): IntegerRange[] {
     const range = parseBounds(p, i64);
     p.expect(")");
     if (range.lower >= range.upper || (ranges.length > 0 && range.lower <= ranges[ranges.length - 1].upper)) {
-      p.fail("the ranges of initializes must rise, and can neither be empty nor touch", start);
+      p.fail("the ranges of initializes must be ascending, non-empty and non-adjacent", start);
     }
     ranges.push(range);
   } while (p.accept(","));

@@ -52,7 +52,7 @@ export function parseCall(p: Parser, info: OpcodeInfo, tail: TailKind | undefine
   }
   p.close(")");
   if (forwardsVariadic !== (tail === "musttail" && p.scope.function?.functionType.variadic)) {
-    refuse(p, info, "the arguments end in ... just when it is a musttail call in a variadic function");
+    refuse(p, info, "the arguments must end in ... if and only if it is a musttail call in a variadic function");
   }
   const ofFunction = parseAttributes(p, "function");
   node = node.step(ofFunction);

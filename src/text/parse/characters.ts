@@ -35,7 +35,7 @@ export function describeCharacter(bytes: Uint8Array, start: number): string {
   const [character] = decodeText(bytes, start, start + 4);
   if (byte < 0x80 || /\p{Cs}/u.test(character)) return `byte 0x${byte.toString(16).padStart(2, "0")}`;
   const code = (character.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, "0");
-  return `character U+${code}. What is not ASCII can stand only between double quotes, or in a comment`;
+  return `character U+${code}. Non-ASCII characters can appear only between double quotes, or in a comment`;
 }
 
 /** Resolves `\\` and `\XX`. Any other backslash stands for itself. */

@@ -48,9 +48,9 @@ export function parsePrefix(p: Parser): Prefix {
   const dsoLocal = p.acceptOneOf(PREEMPTIONS) === "dso_local";
   const visibility = p.acceptOneOf(VISIBILITIES) ?? "default";
   const dllStorage = p.acceptOneOf(DLL_STORAGES);
-  if (dsoLocal && dllStorage === "dllimport") p.fail("what is dllimport cannot be dso_local", start);
+  if (dsoLocal && dllStorage === "dllimport") p.fail("a dllimport global cannot be dso_local", start);
   if ((linkage === "private" || linkage === "internal") && (visibility !== "default" || dllStorage !== undefined)) {
-    p.fail(`what is ${linkage} cannot be ${dllStorage ?? visibility}`, start);
+    p.fail(`a global with ${linkage} linkage cannot be ${dllStorage ?? visibility}`, start);
   }
   return { linkage, dsoLocal, visibility, dllStorage };
 }

@@ -160,7 +160,7 @@ export class Lexer {
 
   private endOfBlockComment(start: number): number {
     const bytes = this.bytes;
-    if (bytes[start + 1] !== 0x2a) this.fail("unexpected '/'. A comment starts with ';', or stands between /* and */");
+    if (bytes[start + 1] !== 0x2a) this.fail("unexpected '/'. A comment starts with ';', or is enclosed in /* and */");
     for (let at = start + 2; at < bytes.length; at++) {
       if (bytes[at] === 0x2a && bytes[at + 1] === 0x2f) return at + 2;
     }

@@ -115,7 +115,7 @@ export function parseGep(p: Parser): Instruction {
   const info = OPCODES.getelementptr;
   const bits = parseFlags(p, info);
   const elementType = parseType(p);
-  if (!p.accept(",")) p.expected("','", " A getelementptr gives the type that it steps over, and then the address");
+  if (!p.accept(",")) p.expected("','", " A getelementptr gives the source element type, and then the address");
   const pointer = parseTypedValue(p);
   const indices: Value[] = [];
   while (acceptOperandComma(p)) indices.push(parseTypedValue(p));

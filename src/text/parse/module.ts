@@ -43,7 +43,7 @@ export function parseWhole<T>(p: Parser, parse: () => T): T {
     return result;
   } catch (error) {
     // The engine's own limits, such as the size of a Map, or a stack that the caller had nearly used up.
-    if (error instanceof RangeError) p.fail(`this is beyond what the JavaScript engine can hold (${error.message})`);
+    if (error instanceof RangeError) p.fail(`this exceeds a limit of the JavaScript engine (${error.message})`);
     throw error;
   }
 }

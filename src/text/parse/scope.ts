@@ -192,7 +192,8 @@ export class Scope {
   /** Checks the number of an unnamed definition. Numbers must rise, but may skip. */
   private takeNumber(sigil: string, written: Key, next: number, offset: number): number {
     if (typeof written !== "number" || written === NEXT_NUMBER) return next;
-    if (written < next) this.p.fail(`this must be numbered ${sigil}${next} or higher, since numbers must rise`, offset);
+    if (written < next)
+      this.p.fail(`this must be numbered ${sigil}${next} or higher, since numbers must increase`, offset);
     return written;
   }
 

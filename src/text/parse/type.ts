@@ -250,7 +250,7 @@ function parseStructDefinition(p: Parser, key: Key, start: number): StructType |
 function parseTypeAlias(p: Parser, key: Key, start: number): Type {
   const type = parseType(p);
   if (p.namedTypes.has(key))
-    p.fail(`${spellKey("%", key)} is used before its definition, which only a struct can be`, start);
+    p.fail(`${spellKey("%", key)} is used before its definition, but only a struct can be forward-referenced`, start);
   return type;
 }
 

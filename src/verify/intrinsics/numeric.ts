@@ -40,7 +40,8 @@ function choiceViolation(args: readonly Value[], index: number, choices: readonl
 
 function sameLanes({ call, args }: IntrinsicCall): Violation {
   return (
-    shapedLike(call.type, i1) !== shapedLike(args[0].type, i1) && "its operand and result must have the same lanes"
+    shapedLike(call.type, i1) !== shapedLike(args[0].type, i1) &&
+    "its operand and result must have the same number of lanes"
   );
 }
 

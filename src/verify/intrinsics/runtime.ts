@@ -37,7 +37,7 @@ function assumptionViolation({ tag, operands }: OperandBundle): Violation {
   if (tag === "separate_storage") return kinds !== "pointer pointer" && needs("two pointers");
   if (tag === "dereferenceable") return kinds !== "pointer integer" && needs("a pointer and a size");
   if (tag === "align")
-    return !/^pointer( integer){1,2}$/.test(kinds) && needs("a pointer, an alignment and perhaps an offset");
+    return !/^pointer( integer){1,2}$/.test(kinds) && needs("a pointer, an alignment and an optional offset");
   const info = findAttribute(tag);
   if (info === undefined) return `the tag "${tag}" is not the name of an attribute`;
   if (info.form === "integer" || info.form === "packed") {
@@ -64,7 +64,8 @@ function atomicBlock({ call, args }: IntrinsicCall): Violation {
 
 function pointerMask({ checker, args: [{ type }, mask] }: IntrinsicCall): Violation {
   if (scalarOf(type).kind !== "pointer") return "it masks a pointer or a vector of them";
-  if (shapedLike(type, i1) !== shapedLike(mask.type, i1)) return "the mask must have the same lanes as the pointer";
+  if (shapedLike(type, i1) !== shapedLike(mask.type, i1))
+    return "the mask must have the same number of lanes as the pointer";
   return addressWidthViolation(checker, type, mask.type);
 }
 
@@ -72,9 +73,7 @@ function gcRoot({ args }: IntrinsicCall): Violation {
   const root = stripPointerCasts(args[0]);
   if (!isInstruction(root, "alloca") || !(args[1] instanceof Constant)) return "it takes an alloca and a constant";
   return (
-    root.elementType.kind !== "pointer" &&
-    isZero(args[1]) &&
-    "a root that is no pointer needs metadata that is not null"
+    root.elementType.kind !== "pointer" && isZero(args[1]) && "a root that is not a pointer needs non-null metadata"
   );
 }
 
@@ -177,7 +176,7 @@ export const RUNTIME_RULES: RuleTable = [
     /^thread\.pointer$/,
     ({ checker, call }) =>
       call.type.addressSpace !== checker.module.workingLayout.globalsAddressSpace &&
-      "it gives a pointer to where globals are",
+      "it must return a pointer in the address space of globals",
   ],
   [
     /^get\.dynamic\.area\.offset$/,

@@ -262,7 +262,7 @@ describe("what cannot be done is refused by name, before anything runs", () => {
     ["slot.o", "__thread int slot; int f(void) { return slot; }", [], 'thread-local variable "slot"'],
     ["fixed.o", "int n; int *f(void) { return &n; }", ["-fno-pic"], "Compile it with -fPIC"],
     ["lto.o", "int f(void) { return 1; }", ["-flto"], "without -flto"],
-    ["far.o", "extern char **environ; int f(void) { return environ != 0; }", [], '"environ" to be nearby'],
+    ["far.o", "extern char **environ; int f(void) { return environ != 0; }", [], '"environ" is nearby'],
   ])("%s", async (name, source, flags, words) => {
     const error = await jit(caller(), { libraries: [library(name, source, flags)] }).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(UnsupportedError);

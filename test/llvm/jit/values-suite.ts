@@ -122,7 +122,7 @@ export function describeValues(engine: Engine, randomTypes: number) {
     test("an object that stands in two places is replaced in each, and not edited", () => {
       const origin = { x: 0, y: 0 };
       const line = { from: origin, to: origin };
-      expect(() => f.is_end_of(origin, line)).toThrow("no one address");
+      expect(() => f.is_end_of(origin, line)).toThrow("no single address");
       f.nudge(line);
       expect([origin.x, line.from.x, line.to.x]).toEqual([0, 1, 2]);
     });
@@ -136,7 +136,7 @@ export function describeValues(engine: Engine, randomTypes: number) {
       expect(f.real_of(value)).toBe(1.5);
       value.text = "A";
       expect([f.first_char(value), f.first_char(value), value.text]).toEqual([65, 65, "A"]);
-      expect(() => f.whole_of({ tag: 0, i: 1, d: 1 })).toThrow("share their bytes and disagree");
+      expect(() => f.whole_of({ tag: 0, i: 1, d: 1 })).toThrow("overlap and have conflicting values");
     });
 
     test("what the code did not change keeps its form", () => {

@@ -127,8 +127,8 @@ export class Orc {
     const far = /relocation target (?:"([^"]+)"|[^(]*\(([^):\s]+)).* is out of range/.exec(said);
     if (far === null) return new ToolError(`LLVM ${this.#llvm} could not link the module`, said);
     return new UnsupportedError(
-      `Machine code in the module or a static library takes "${far[1] ?? far[2]}" to be nearby, which in the JIT it ` +
-        "is not. Compile that code with -fPIC.",
+      `Machine code in the module or a static library assumes that "${far[1] ?? far[2]}" is nearby, but in the JIT ` +
+        "it is out of relocation range. Compile that code with -fPIC.",
     );
   }
 

@@ -145,7 +145,7 @@ function openLibrary(name: string, linksObjects: boolean): UserLibrary {
     const head = headOf(file);
     if (isArchive(head) || isElfObject(head) || STATIC_EXTENSION.test(file)) {
       if (!linksObjects)
-        throw new UnsupportedError(`On this system the JIT takes only shared libraries, and ${file} is none.`);
+        throw new UnsupportedError(`On this system the JIT takes only shared libraries, and ${file} is not one.`);
       return isArchive(head) ? openArchive(file) : { kind: "object", object: readObject(file, read(file)) };
     }
     try {

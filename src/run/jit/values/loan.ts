@@ -101,7 +101,8 @@ export class Loan {
     const { survey } = this;
     const nesting = survey.nestings.get(object);
     const codec = nesting?.codec ?? survey.pointees.get(object) ?? (wanted as Codec);
-    if (survey.isRepeated(object)) throw new Mismatch("is a member in more than one place, and so has no one address");
+    if (survey.isRepeated(object))
+      throw new Mismatch("is a member in more than one place, and so has no single address");
     // C often takes a pointer to a struct for one to its first member.
     const isPrefix = wanted !== undefined && wanted.size <= codec.size && !Array.isArray(object);
     if (wanted && wanted.shape !== codec.shape && !isPrefix)

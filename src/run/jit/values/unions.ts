@@ -72,6 +72,6 @@ export function writeAgreeing(
   }
   const rival = ordered.findLast((part) => part !== spoiled && overlap(part, spoiled as Part));
   throw new Mismatch(
-    `sets both "${spoiled?.key}" and "${rival?.key}", which share their bytes and disagree. Give only one`,
+    `sets both "${spoiled?.key}" and "${rival?.key}", which overlap and have conflicting values. Give only one`,
   );
 }
