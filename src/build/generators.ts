@@ -39,6 +39,9 @@ export interface Generator {
 /** What `llvm.coro.suspend` gives when the coroutine is resumed, and when it is destroyed. */
 const [RESUMED, DESTROYED] = [0, 1];
 
+/** What each generator function yields, for checking a handle that comes straight from a call of one. */
+const yieldedTypes = new WeakMap<Value, Type>();
+
 export function emitGenerator(core: Core, type: Type, body: () => unknown, options: GeneratorOptions): void {
   const { builder: b, scopes } = core;
   core.check("generator", unsizedViolation("what it yields", core.type("generator", type)));
@@ -65,6 +68,7 @@ export function emitGenerator(core: Core, type: Type, body: () => unknown, optio
   const [finish, release] = [new Label(core, "generator.finish"), new Label(core, "generator.release")];
   const generator = { promise, suspended: core.newBlock("generator.suspended"), finish, release };
   scopes.generator = generator;
+  yieldedTypes.set(b.function, type);
 
   suspend(core, generator, false);
   scopes.region(() => {
@@ -157,6 +161,8 @@ export function advance(core: Core, operation: string, given: Value): Value {
 export function yieldedValue(core: Core, operation: string, handle: Value, type: Type): Value {
   const { builder: b } = core;
   core.check(operation, unsizedViolation("what it yields", core.type(operation, type)));
+  const known = handle instanceof Instruction && handle.isCall ? yieldedTypes.get(handle.callee) : undefined;
+  if (known !== undefined && known !== type) core.fail(operation, `the generator yields ${known}, not ${type}`);
   const align = i32.const(b.module.dataLayout.alignOf(type));
   return b.load(type, b.intrinsic("coro.promise", [checkHandle(core, operation, handle), align, false]));
 }

@@ -51,7 +51,15 @@ export function accessTo(site: Site, cell: Cell, { ordering }: Order, isUpdate =
     site.fail(`${describeCell(cell)} has ${cell.size} bytes, but the size must be 1, 2, 4, 8 or 16`);
   }
   if (site.target.family === "bpf") checkBpfAccess(site, cell, ordering, isUpdate);
+  if (site.target.family === "nvptx") checkPtxAccess(site, cell, ordering, isUpdate);
   return { ordering, align: cell.align, volatile: cell.volatile };
+}
+
+function checkPtxAccess(site: Site, { size }: Cell, ordering: Ordering, isUpdate: boolean): void {
+  if (size > 8 && (site.ptxLevel("sm_") < 90 || site.ptxLevel("ptx") < 83))
+    site.unsupported('an object of 16 bytes needs the CPU "sm_90" or later, and the feature "+ptx83" or later');
+  if (!isUpdate && ordering !== "monotonic" && site.ptxLevel("sm_") < 70)
+    site.unsupported('a load or store that is not relaxed needs the CPU "sm_70" or later');
 }
 
 function checkBpfAccess(site: Site, { size, align }: Cell, ordering: Ordering, isUpdate: boolean): void {

@@ -277,7 +277,7 @@ export const ATOMICS = {
   }),
   ...rowsFor(["atomic_", "_fence"], { thread: undefined, signal: "singlethread" }, (syncScope) =>
     row({
-      except: { bpf: "which has no fences" },
+      except: { bpf: "which has no fences", ...(syncScope && { nvptx: "which has no signals" }) },
       params: ["order?"],
       does: "Orders accesses against other threads, or against a signal handler.",
       emit(site, order?: MemoryOrder): void {

@@ -69,7 +69,7 @@ export const FLOAT_CLASSES = {
   fpclassify: row({
     ...NEEDS_FLOATS,
     params: ["nan", "infinite", "normal", "subnormal", "zero", "x"],
-    does: "The one of five `int`s that stands for the class of `x`.",
+    does: "Picks one of five `int`s by the class of `x`.",
     emit(
       site,
       nan: BuiltinOperand,

@@ -44,6 +44,7 @@ interface Gap {
 
 const USE_POW = "Use pow with a base of 10";
 const USE_FLOAT = "Widen the operand to float with fpext";
+const USE_LIBDEVICE = "Call the function of CUDA's libdevice";
 const GAPS: readonly Gap[] = [
   {
     // The long formats are served by the library's functions for long double, and on Linux those for _Float128.
@@ -65,6 +66,17 @@ const GAPS: readonly Gap[] = [
     fix: "Name a version of macOS from 10.9 on, as in arm64-apple-macosx14",
   },
   { names: /exp10|imum_num/, isOpen: ({ family }, format) => family === "wasm" && format === "fp128" },
+  {
+    names: /sincos/,
+    isOpen: ({ platform, arch }, format) => platform.libc === "bionic" && arch === "x86_64" && format === "fp128",
+  },
+  // A GPU has no maths library, and its own instructions for these are approximate.
+  {
+    names: /_(exp(?!2)|log|a?(sin|cos|tan)|pow|l?lr(ound|int)|modf)/,
+    isOpen: ({ family }) => family === "nvptx",
+    fix: USE_LIBDEVICE,
+  },
+  { names: /exp2/, isOpen: ({ family }, format) => family === "nvptx" && format === "double", fix: USE_LIBDEVICE },
   { names: /./, isOpen: (_, format) => format === "bfloat", fix: USE_FLOAT },
   { names: /modf/, isOpen: (_, format) => format === "half", fix: USE_FLOAT },
   { names: /canonicalize|frexp/, isOpen: (_, format) => format === "ppc_fp128" },

@@ -88,6 +88,17 @@ export class Site {
     return resolveFeatures(target.family, cpu, features.split(",")).has(feature);
   }
 
+  /** The number in NVPTX's newest feature with this prefix, as in "sm_70" or "ptx73", or 0. */
+  ptxLevel(prefix: "sm_" | "ptx"): number {
+    const { function: attributes } = this.b.function.attributes;
+    const { cpu, features } = this.target;
+    const chosen = `${attributes.get("target-cpu") ?? cpu} ${attributes.get("target-features") ?? features}`;
+    return Math.max(
+      0,
+      ...[...chosen.matchAll(new RegExp(`(?<!-)${prefix}(\\d+)`, "g"))].map(([, level]) => Number(level)),
+    );
+  }
+
   /** An argument as a value of a C type. */
   scalar(input: CInput, what: string, type: CType): Value {
     return toScalar(this.b, input, type, `${this.name}: ${what}`);

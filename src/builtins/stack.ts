@@ -14,8 +14,14 @@ const FRAMELESS = { bpf: NO_FRAMES, nvptx: NO_FRAMES, spir64: NO_FRAMES, spirv64
 function allocate(site: Site, size: BuiltinOperand, align: number): Pointer {
   const { b } = site;
   const count = site.scalar(size, "the size", c.size_t);
-  if (site.target.family === "bpf" && !(count instanceof Constant && b.block === b.function.entry)) {
+  const isFixed = count instanceof Constant && b.block === b.function.entry;
+  if (site.target.family === "bpf" && !isFixed) {
     site.unsupported("BPF's stack cannot grow, so the size must be a constant and the call in the entry block");
+  }
+  // From sm_87 on, the oldest PTX that the CPU takes is new enough.
+  const canGrow = () => site.ptxLevel("sm_") >= (site.ptxLevel("ptx") >= 73 ? 52 : 87);
+  if (site.target.family === "nvptx" && !isFixed && !canGrow()) {
+    site.unsupported('a stack that grows needs the CPU "sm_52" or later, and the feature "+ptx73" or later');
   }
   return b.alloca(i8, { count, align, dynamic: true });
 }

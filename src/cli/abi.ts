@@ -2,6 +2,7 @@ import { classify } from "../abi/classify.ts";
 import { Module } from "../build/module.ts";
 import { type CFunctionDeclaration, type CHeader, externalFunctions } from "../c/header.ts";
 import { layoutOf } from "../c/layout.ts";
+import type { ParseCOptions } from "../c/parse/index.ts";
 import { type CType, isRecord } from "../c/types.ts";
 import { importC } from "../clib/import.ts";
 import type { CLibrary } from "../clib/library.ts";
@@ -25,7 +26,7 @@ interface AbiOptions {
   readonly only?: string[];
   readonly include?: string[];
   readonly define?: string[];
-  readonly std?: "c17" | "c23";
+  readonly std?: ParseCOptions["standard"];
   readonly cpu?: string;
   readonly features?: string[];
   readonly floatAbi?: FloatAbi;
@@ -67,7 +68,7 @@ const addDeclaration: Adder = (library, declaration) => {
 function printAsModule({ header, functions, target }: Selection, file: string, add: Adder): void {
   const library = importC(new Module(file, { target }), header);
   forEachUsable(functions, target, (declaration) => add(library, declaration));
-  print((sink) => printModule(library.module, sink));
+  print((sink) => printModule(library.module, sink, { reuseBuffer: true }));
 }
 
 /** Adds each function to a module, with its warnings. One that cannot be called is left out, with a warning too. */

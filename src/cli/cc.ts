@@ -1,7 +1,7 @@
 // `irsmith cc`: compiles a C file to IR.
 import { DebugInfo } from "../build/debug/debug-info.ts";
 import { Module } from "../build/module.ts";
-import { type CompileCOptions, compileC } from "../clib/codegen/compile.ts";
+import { type CompileCOptions, compileC, DEBUG_LANGUAGES } from "../clib/codegen/compile.ts";
 import { hostTarget } from "../run/host-target.ts";
 import { getTarget } from "../target/target.ts";
 import { readC } from "./abi-header.ts";
@@ -27,7 +27,7 @@ export async function ccCommand(file: string, options: CcOptions): Promise<void>
   const request = { target, includeDirs, defines: define, standard };
   const compiled = await readC(input, request, (text, defines) => {
     const module = new Module(input.name, { target });
-    const unit = { directory: process.cwd(), language: "C11", producer: "irsmith" };
+    const unit = { directory: process.cwd(), language: DEBUG_LANGUAGES[standard ?? "c17"], producer: "irsmith" };
     compileC(module, text, {
       file: input.name,
       standard,

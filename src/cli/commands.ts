@@ -15,6 +15,9 @@ import { refsCommand } from "./refs.ts";
 import { runCommand } from "./run.ts";
 import { verifyCommand } from "./verify.ts";
 
+const standardOption = () =>
+  choice("--std <standard>", "the C standard (default: c17)", ["c89", "c99", "c11", "c17", "c23"]);
+
 /** An option that takes one of `choices`. */
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
   return new Option(flags, description).choices(choices);
@@ -75,7 +78,7 @@ export function addCommands(program: Command): void {
     .addOption(repeated("--only <name>", "take only this function, or show this record"))
     .addOption(includes())
     .addOption(defines())
-    .addOption(choice("--std <standard>", "the C standard", ["c17", "c23"]))
+    .addOption(standardOption())
     .option("--cpu <name>", "the CPU, such as x86-64-v3")
     .addOption(repeated("--features <list>", "CPU features, such as +avx2,-fma"))
     .option("--float-abi <abi>", "hard, single, softfp or soft")
@@ -88,7 +91,7 @@ export function addCommands(program: Command): void {
     .addOption(includes())
     .addOption(defines())
     .option("-g, --debug", "add debug info")
-    .addOption(choice("--std <standard>", "the C standard (default: c17)", ["c89", "c99", "c11", "c17", "c23"]))
+    .addOption(standardOption())
     .option("-o, --output <out>", "the file to write, as bitcode if it ends in .bc (default: standard output)")
     .action(ccCommand);
   program

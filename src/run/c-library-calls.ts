@@ -7,7 +7,7 @@ import { findTarget } from "../target/target.ts";
 
 /** The libraries that are parts of the C library. */
 const C_LIBRARIES = ["c", "m", "dl", "rt", "pthread", "resolv", "util"];
-/** The functions of C17 and POSIX that take or return a struct or a complex number. */
+/** The functions of C17 and POSIX that take or return a struct or a complex number. No library may reuse the names. */
 const KNOWN_FUNCTIONS =
   /^((l|ll|imax)?div|inet_(ntoa|makeaddr|lnaof|netof)|hsearch|sigqueue|c(a?(sin|cos|tan)h?|exp|log|abs|pow|sqrt|arg|imag|onj|proj|real)[fl]?)$/;
 
@@ -24,11 +24,10 @@ export interface OtherCode {
 export function checkCLibraryCalls(modules: readonly IRModule[], triple: string, other: OtherCode = {}): void {
   const hasOtherLibraries = other.libraries?.some((name) => !C_LIBRARIES.includes(name));
   const isDefined = (name: string) => modules.some((module) => module.getGlobal(name)?.isDeclaration === false);
-  if (hasOtherLibraries) return;
   for (const module of modules) {
     for (const { fn, message } of findHandDeclared(module, module.target ?? findTarget(triple))) {
       if (isDefined(fn.name) || other.supplies?.(fn.name) || !hasUses(fn)) continue;
-      if (other.isShared && !KNOWN_FUNCTIONS.test(fn.name)) continue;
+      if ((hasOtherLibraries || other.isShared) && !KNOWN_FUNCTIONS.test(fn.name)) continue;
       throw new UsageError(`"${fn.name}" can only come from the C library, but ${message}.`);
     }
   }

@@ -48,5 +48,6 @@ test("the engines refuse it when it can only be the C library's", async () => {
   await expect(run(parseModule(text), { engine: "wasm" })).rejects.toThrow(refusal);
   await expect(jit(parseModule(text), { engine: "wasm" })).rejects.toThrow(refusal);
   await expect(build(parseModule(text), { target })).rejects.toThrow(refusal);
+  await expect(build(parseModule(text), { target, libraries: ["z"] })).rejects.toThrow(refusal);
   expect((await build([parseModule(text), own], { target })).length).toBeGreaterThan(0);
 });

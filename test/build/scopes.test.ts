@@ -390,3 +390,9 @@ describe("tagged unions", () => {
     expect(stdout).toBe(`first second -1 3 ${2 ** 40 + 1} last `);
   });
 });
+
+test("a generator's values cannot be read as another type", () => {
+  const module = new Module("m", { target: "x86_64-linux-gnu" });
+  const ones = module.define("ones", { returns: ptr }, (b) => b.generator(i32, () => b.yield(1)));
+  expect(() => module.define("f", {}, (b) => b.forEach(b.call(ones), ptr, () => {}))).toThrow("yields i32, not ptr");
+});

@@ -37,6 +37,13 @@ test("units are valid and of about the size asked for, and the module is only re
   expect(unitsOf(parseModule(before), 100).map(String)).toEqual(unitsOf(module, 100).map(String));
 });
 
+test("a global that is added after the split is not lost", () => {
+  const module = chain(NAMES);
+  const [unit] = splitModule(module, { unitSize: 100 });
+  module.define("late", {}, () => {});
+  expect(() => unit.toModule()).toThrow("Split it again");
+});
+
 test("changing a function changes one unit, and adding one changes few", () => {
   const old = new Set(unitsOf(chain(NAMES), 100).map(String));
   const changed = (module: Module) => unitsOf(module, 100).filter((unit) => !old.has(String(unit))).length;

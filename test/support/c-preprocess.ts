@@ -22,7 +22,8 @@ export async function expectToPreprocess(target: string, expected: "narrow" | "w
   const path = join(folder, "my lib/api.h");
   const text = await preprocess({ path }, { target, includeDirs: [join(folder, "include")], defines: ["LEVEL=3"] });
   const header = parseC(text, { target });
-  expect([...header.functions.keys()]).toEqual([expected]);
+  // MinGW's <stdint.h> declares functions of its own.
+  expect([...header.functions.keys()].filter((name) => !name.startsWith("__"))).toEqual([expected]);
   expect(header.functions.get(expected)?.position).toMatchObject({ file: path, line: expected === "narrow" ? 7 : 9 });
   expect(header.macros.get("EXTRA")?.value).toBe(6n);
 }

@@ -157,3 +157,11 @@ describe("text that is read into a module", () => {
     expect(() => parseInto(host().module, 'target triple = "aarch64-linux-gnu"')).toThrow("the module is for x86_64");
   });
 });
+
+test("a module flag that both have must be the same, even if it is a node", () => {
+  const flagged = (value) => `!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"key", !{i32 ${value}}}`;
+  const module = parseModule(flagged(1));
+  parseInto(module, flagged(1));
+  expect(module.namedMetadata.get("llvm.module.flags")).toHaveLength(1);
+  expect(() => parseInto(module, flagged(2))).toThrow('another value for the flag "key"');
+});

@@ -23,7 +23,7 @@ export interface CompileCOptions extends Omit<ParseCOptions, "target"> {
   readonly debug?: boolean | DebugInfo;
 }
 
-const DEBUG_LANGUAGES = { c89: "C89", c99: "C99", c11: "C11", c17: "C11", c23: "C11" };
+export const DEBUG_LANGUAGES = { c89: "C89", c99: "C99", c11: "C11", c17: "C11", c23: "C11" };
 
 /**
  * Compiles a C file, and adds its functions and variables to a module. The file may include C's freestanding headers;

@@ -106,6 +106,10 @@ const RULES: readonly Rule[] = [
   gcc("small-vector", "a vector of one element or of fewer than 8 bytes", {
     type: (type, target) => type.kind === "vector" && (type.length === 1 || sizeOf(type, target) < 8),
   }),
+  gcc("mmx-vector", "a vector of 8 bytes", {
+    on: ["win64"],
+    type: (type, target) => type.kind === "vector" && sizeOf(type, target) === 8,
+  }),
   gcc("vector-unit", "a vector, since vector registers are optional on this processor", {
     on: ["i386", "arm"],
     anySize: true,

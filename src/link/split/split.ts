@@ -99,6 +99,12 @@ function listedIn(plan: UnitPlan): GlobalValue[] {
   return USED_LISTS.flatMap((name) => plan.entriesOf(name).map(baseOf)).filter((entry) => entry instanceof GlobalValue);
 }
 
+/** A global that was added after the split would be in no unit. */
+function checkSameGlobals({ globals }: IRModule, planned: readonly GlobalValue[]): void {
+  if (globals.length === planned.length && globals.every((global, index) => global === planned[index])) return;
+  throw new UsageError("toModule: the module has gained or lost globals since it was split. Split it again.");
+}
+
 function printWhole(module: IRModule, sink: ByteSink, llvm: number): void {
   const text = new ModulePrinter(module, sink);
   text.printer.llvm = llvm;
@@ -150,7 +156,8 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     described: describedVariables(module.variables),
   };
   // Metadata is not searched, so what it mentions is declared in every unit.
-  const inMetadata = module.globals.filter(({ metadataUsers }) => metadataUsers !== null);
+  const { globals } = module;
+  const inMetadata = globals.filter(({ metadataUsers }) => metadataUsers !== null);
   return drafts.map((draft, index) => {
     const plan = new UnitPlan(split, members.get(draft) ?? [], draft.borrowed, index === 0);
     const used = [...usedIn(draft), ...listedIn(plan), ...inMetadata];
@@ -162,7 +169,10 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     return {
       size: sizeOf(draft.groups),
       functions: [...plan.members, ...copied].filter((each) => each instanceof IRFunction),
-      toModule: () => copyUnit(plan),
+      toModule() {
+        checkSameGlobals(module, globals);
+        return copyUnit(plan);
+      },
       print: (sink, llvm) => (needsCopy ? printWhole(copyUnit(plan), sink, llvm) : printUnit(plan, used, sink, llvm)),
     };
   });

@@ -20,6 +20,10 @@ import { stampsOf } from "./remembered.ts";
 
 /** Arguments that make Clang read or write files that the cache does not know of. */
 const TOUCHES_FILES = /^@|[\\/]|profile|plugin|list=|config|coverage|split-dwarf|save-|-trace|record|stack-usage/;
+/** The assembler's directives that read a file. */
+const READS_FILE = /\.inc(?:bin|lude)\b/i;
+/** Enough of one piece of text to find a directive that continues in the next. */
+const OVERLAP = 8;
 
 /** One temporary folder, and the runs of tools in it. */
 class Workspace {
@@ -89,6 +93,8 @@ class Build {
   readonly #identity: unknown;
   readonly #pool = new Pool(availableParallelism());
   readonly #unitKeys: string[] = [];
+  /** ThinLTO knows its objects by their bitcode alone, which is enough only where our own cache would do the same. */
+  #mayReuseLto = true;
   #done = 0;
 
   constructor(clang: Clang, folder: string, recipe: Recipe, observer: Observer) {
@@ -129,9 +135,10 @@ class Build {
     const workspace = this.#workspace;
     const output = workspace.pathOf(step.output);
     const hash = this.#isCacheable(step) ? newHash() : undefined;
-    this.#writeInputs(step, hash);
-    const key = hash && this.#keyOf(step, hash);
+    const readsFiles = this.#writeInputs(step, hash);
+    const key = hash && !readsFiles ? this.#keyOf(step, hash) : undefined;
     if (key) this.#unitKeys.push(key);
+    else if (step.args.includes("-flto=thin")) this.#mayReuseLto = false;
     const cached = key && this.#cache?.get(key);
     if (cached) {
       this.#report(step);
@@ -150,16 +157,25 @@ class Build {
     });
   }
 
-  #writeInputs({ inputs }: Step, hash: Hash | undefined): void {
+  /** Returns whether the inputs may have assembly that reads files, which no hash of theirs would cover. */
+  #writeInputs({ inputs }: Step, hash: Hash | undefined): boolean {
+    let readsFiles = false;
+    let recent = "";
     for (const [name, content] of Object.entries(inputs)) {
       this.#workspace.write(name, (sink) =>
         pour(content, (bytes) => {
-          hash?.update(bytes);
+          if (hash) {
+            hash.update(bytes);
+            recent =
+              recent.slice(-OVERLAP) + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+            readsFiles ||= READS_FILE.test(recent);
+          }
           sink(bytes);
           this.#pool.poll();
         }),
       );
     }
+    return readsFiles;
   }
 
   #isCacheable(step: Step): boolean {
@@ -175,7 +191,7 @@ class Build {
 
   async #join(step: Step): Promise<void> {
     const { signal } = this.#observer;
-    if (!this.#cache || step.ltoCacheFlag === undefined) {
+    if (!this.#cache || !this.#mayReuseLto || step.ltoCacheFlag === undefined) {
       await this.#run(step, signal);
       return;
     }

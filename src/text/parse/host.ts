@@ -3,9 +3,10 @@
 
 import type { AttributeList } from "../../ir/attributes.ts";
 import { Copier } from "../../ir/copier.ts";
+import { isSameMetadata } from "../../ir/equality.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue } from "../../ir/globals.ts";
-import { MetadataNode } from "../../ir/metadata.ts";
+import type { MetadataNode } from "../../ir/metadata.ts";
 import { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { sameNameHint } from "../../ir/type-spelling.ts";
@@ -129,11 +130,12 @@ export function moveIntoHost(p: Parser, globals: readonly GlobalValue[] = p.modu
 
 /** The text's module flags that the host lacks. One that both have must be the same. */
 function newFlags(p: Parser, module: IRModule): MetadataNode[] {
-  return (p.module.namedMetadata.get(FLAGS) ?? []).filter(({ fields: [, key] }) => {
-    const known = typeof key === "string" ? module.getFlag(key) : undefined;
+  const existing = module.namedMetadata.get(FLAGS) ?? [];
+  return (p.module.namedMetadata.get(FLAGS) ?? []).filter(({ fields: [, key, value] }) => {
+    const known = existing.find(({ fields }) => fields[1] === key);
     if (known === undefined) return true;
-    const isSame = known instanceof MetadataNode || known === p.module.getFlag(key as string);
-    return isSame ? false : p.fail(`the module has another value for the flag "${key}"`, p.origin);
+    if (isSameMetadata(known.fields[2], value)) return false;
+    return p.fail(`the module has another value for the flag "${key}"`, p.origin);
   });
 }
 

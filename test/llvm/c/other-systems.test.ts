@@ -33,7 +33,7 @@ test.each([
   const header = parseC(await preprocess(text, { target, includeDirs }), { target });
   const expanded = tool(llvmTool("clang"), [...flags, "-E", "-P", "-xc", "-"], { input: text }).stdout;
   // Naming what is unavailable is an error.
-  const withoutMarks = expanded.replace(/\b_*(?:availability|unavailable)_*\b/g, "ignored");
+  const withoutMarks = expanded.replace(/\b_*availability_*\((?:"[^"]*"|[^()"])*\)|\b_*unavailable_*\b/g, "ignored");
   const facts = factsAbout(header, target);
   expect(facts.length).toBeGreaterThan(1000);
   expect(objections(withoutMarks, facts, [...flags, "-x", "cpp-output"]).slice(0, 3000)).toBe("");

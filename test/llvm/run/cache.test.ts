@@ -1,11 +1,12 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { i32, Module, ptr } from "irsmith";
+import { i32, Module, parseModule, ptr } from "irsmith";
 import { type BuildOptions, build } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
 import { llvmTool } from "../../support/llvm-tools.ts";
-import { scratchFolder, tool } from "../../support/tools.ts";
+import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -104,6 +105,52 @@ test("a cache that cannot be written, or is turned off, only costs time", async 
   const units = await compilesFor(PARTS, { level: 2 });
   vi.stubEnv("IRSMITH_CACHE", "none");
   expect(await compilesFor(PARTS, { level: 2 })).toBe(units);
+});
+
+test.each([{}, { level: 2, lto: true }])("a file that assembly reads is read again, with %j", async (options) => {
+  const folder = scratchFolder();
+  vi.stubEnv("IRSMITH_CACHE", join(folder, "cache"));
+  const [data, output] = [join(folder, "data"), join(folder, "program")];
+  const embedding = parseModule(`module asm ".data; .globl byte; byte: .incbin \\22${data}\\22"`);
+  const main = parseModule(`@byte = external global i8
+    define i32 @main() {
+      %byte = load i8, ptr @byte
+      %status = zext i8 %byte to i32
+      ret i32 %status
+    }`);
+  for (const byte of [1, 2]) {
+    writeFileSync(data, Uint8Array.of(byte));
+    await build([embedding, main], { output, ...options });
+    expect(tryTool(output, []).status).toBe(byte);
+  }
+});
+
+test("a build that is killed at any moment leaves a cache that works", async () => {
+  const folder = scratchFolder();
+  vi.stubEnv("IRSMITH_CACHE", join(folder, "cache"));
+  vi.stubEnv("TMPDIR", folder);
+  const [source, output] = [join(folder, "program.ll"), join(folder, "program")];
+  writeFileSync(source, String(programOf(PARTS)));
+  const options = { output, unitSize: UNIT_SIZE };
+  // Every write is cut short once in turn, by a kill in the middle of it.
+  const script = (doomed) => `
+    import fs from "node:fs";
+    import { syncBuiltinESMExports } from "node:module";
+    const { writeFileSync } = fs;
+    let count = 0;
+    fs.writeFileSync = (path, bytes, ...rest) => {
+      if (!String(path).startsWith(process.env.IRSMITH_CACHE) || ++count < ${doomed}) return writeFileSync(path, bytes, ...rest);
+      writeFileSync(path, bytes.slice(0, bytes.length >> 1), ...rest);
+      process.kill(process.pid, "SIGKILL");
+    };
+    syncBuiltinESMExports();
+    await (await import("irsmith/run")).build(${JSON.stringify(source)}, ${JSON.stringify(options)});`;
+  for (const doomed of [1, 2, 2]) {
+    const { signal } = spawnSync(process.execPath, ["--input-type=module", "-e", script(doomed)]);
+    expect(signal).toBe("SIGKILL");
+  }
+  await build(source, options);
+  expect(tool(output, []).stdout).toBe(outputOf(PARTS));
 });
 
 test("builds at the same time share a cache", async () => {
