@@ -29,7 +29,10 @@ function macrosOf(library: Library, text: string): Map<string, number | undefine
   return macros;
 }
 
-/** A macro that leaves a bracket open is no expression, and would make Clang misread the lines that follow it. */
+/**
+ * A macro that leaves a bracket open is no expression, and would make Clang misread the lines that follow it. Nor is
+ * one with C++'s `::` outside an `asm` or an attribute, on which Clang 22 hangs.
+ */
 function withoutUnbalanced(text: string, uses: readonly Use[]): Use[] {
   const bodies = new Map([...text.matchAll(/^#define (\w+)(.*)/gm)].map(([, name, body]) => [name, body]));
   const known = new Map<string, boolean>();
@@ -39,7 +42,8 @@ function withoutUnbalanced(text: string, uses: readonly Use[]): Use[] {
     known.set(name, true);
     const count = (bracket: string) => code.split(bracket).length;
     const isOwnBalanced = count("(") === count(")") && count("{") === count("}") && !/^[^{]*\}/.test(code);
-    known.set(name, isOwnBalanced && (code.match(/\w+/g) ?? []).every(isBalanced));
+    const isCpp = code.includes("::") && !/asm|\[\[/.test(code);
+    known.set(name, isOwnBalanced && !isCpp && (code.match(/\w+/g) ?? []).every(isBalanced));
     return known.get(name) === true;
   };
   return uses.filter(({ name }) => isBalanced(name));

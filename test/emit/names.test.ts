@@ -68,6 +68,11 @@ describe("call", () => {
     expect(text).toContain("zext i32");
   });
 
+  test("does not take a function for one of Apple's blocks", () => {
+    const lib = library("void later(void (^)(void)); void f(void);");
+    expect(() => lib.module.define("bad", {}, (b) => lib.call(b, "later", [lib.function("f")]))).toThrow("not a block");
+  });
+
   test("lets a macro cast a callback", () => {
     const header = "void on(void (*)(void)); int f(int);\n#define CALLBACK(g) ((void (*)(void))(g))";
     const lib = library(header);

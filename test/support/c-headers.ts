@@ -12,7 +12,7 @@ import { llvmTool } from "./llvm-tools.ts";
 import { tryTool } from "./tools.ts";
 
 /** What cannot be written back as C: a record with no name, or a type that we do not describe. */
-const UNSPELLABLE = /\(unnamed\)|__attribute__|\bva_list\b/;
+const UNSPELLABLE = /\(unnamed\)|__attribute__|\bva_list\b|__block_literal/;
 
 /** The facts, each as a C expression that should be true. */
 export function factsAbout(header: CHeader, target: Target): string[] {
@@ -41,7 +41,9 @@ export function factsAbout(header: CHeader, target: Target): string[] {
 
 /** The same for macros, which have to be checked against the text before it is preprocessed. */
 export function factsAboutMacros(header: CHeader, target: Target): string[] {
-  return [...header.macros].map(([name, constant]) => sameValue(name, constant, target));
+  // The name of the current file depends on where the macro is used.
+  const macros = [...header.macros].filter(([name]) => name !== "__ASSERT_FILE_NAME");
+  return macros.map(([name, constant]) => sameValue(name, constant, target));
 }
 
 function sameValue(name: string, constant: CConstant, target: Target): string {

@@ -31,11 +31,15 @@ import {
 } from "./specifiers.ts";
 import { recallParameter, rememberParameter } from "./spellings.ts";
 
+/** What one of Apple's blocks, written with "^", points to. It is an object, so it cannot be called as a function is. */
+export const BLOCK_LITERAL = c.struct("__block_literal");
+
 type ArrayLength = bigint | VariableLength | SourceError | undefined;
 
 /** One step from the base type towards the declared one. */
 type Step =
   | { readonly kind: "pointer"; readonly qualifiers: Qualifiers | undefined }
+  | { readonly kind: "block"; readonly qualifiers: Qualifiers | undefined }
   | { readonly kind: "array"; readonly length: ArrayLength; readonly qualifiers: Qualifiers | undefined }
   | ({ readonly kind: "function"; readonly variadic: boolean; readonly isOld: boolean } & Parameters)
   | { readonly kind: "attributes"; readonly attributes: Attributes };
@@ -109,15 +113,15 @@ function readPointers(p: Parser, steps: Step[]): void {
   let attributes = parseAttributes(p);
   for (;;) {
     if (attributes) steps.push({ kind: "attributes", attributes });
-    // "^" makes one of Apple's block pointers.
-    if (!p.accept("*") && !p.accept("^")) return;
+    const kind = p.accept("*") ? "pointer" : p.accept("^") && "block";
+    if (!kind) return;
     let qualifiers: Qualifiers | undefined;
     attributes = parseAttributes(p);
     while (p.token.kind === "qualifier") {
       qualifiers = parseQualifier(p, qualifiers);
       attributes = parseAttributes(p, attributes);
     }
-    steps.push({ kind: "pointer", qualifiers });
+    steps.push({ kind, qualifiers });
   }
 }
 
@@ -285,6 +289,7 @@ export function declare(p: Parser, specifiers: Specifiers, declarator: Declarato
 }
 
 function applyStep(p: Parser, type: CType, step: Exclude<Step, { kind: "attributes" }>, offset: number): CType {
+  if (step.kind === "block") return applyStep(p, BLOCK_LITERAL, { ...step, kind: "pointer" }, offset);
   if (step.kind === "pointer") {
     if (type.kind === "unsupported" && p.scope.outOfReach.has(type.error)) return type;
     let pointer = p.scope.pointerTypes.get(type);

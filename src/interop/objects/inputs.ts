@@ -123,7 +123,7 @@ export function toScalar(b: Builder, input: CInput, written: CType, subject: Sub
 
 function fromValue(b: Builder, value: Value, type: CType, irType: Type, subject: Subject): Value {
   if (value.type === irType) {
-    if (type.kind === "pointer" && type.pointee.kind === "function") checkCallback(b, value, undefined, type, subject);
+    if (type.kind === "pointer") checkCallback(b, value, undefined, type, subject);
     return value;
   }
   const known = knownTypeOf(value);

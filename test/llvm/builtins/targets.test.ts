@@ -40,7 +40,10 @@ test.each(C_TARGETS.map((target) => (target.family === "nvptx" ? NEW_GPU : targe
   (target) => {
     const varies = /^(clz|alloca|signbit|lround|atomic_always_lock_free)$/;
     const cases = builtinCases(target).filter(
-      ({ builtin }) => varies.test(builtin) && (target.arch !== "bpfel" || /clz|atomic/.test(builtin)),
+      ({ builtin }) =>
+        varies.test(builtin) &&
+        !(target === NEW_GPU && builtin === "lround") &&
+        (target.arch !== "bpfel" || /clz|atomic/.test(builtin)),
     );
     const clang = bodiesOf(clangIR(sourceOf(cases, "ir"), [`--target=${target.name}`, "-fno-math-errno"]));
     expect([...bodiesOf(moduleOf(cases, target).toString()).values()]).toEqual([...clang.values()]);

@@ -41,6 +41,11 @@ function expectScenario([command, ...args]: string[], scenario: string, variable
 
 test.each(Object.keys(OUTPUTS))("callbacks from threads: %s", (scenario) => expectScenario(RUNTIMES.node, scenario));
 
+test("callbacks from threads work while async hooks are on", () => {
+  const hooks = 'import { createHook } from "node:async_hooks"; createHook({ init() {} }).enable();';
+  expectScenario([...RUNTIMES.node, `--import=data:text/javascript,${hooks}`], "served");
+});
+
 test.each(["bun", "deno"])("callbacks from threads work on %s", (runtime) => {
   for (const scenario of ["served", "polled", "exited"]) expectScenario(RUNTIMES[runtime], scenario);
 });

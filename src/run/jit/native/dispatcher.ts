@@ -29,6 +29,7 @@ import {
   pointers,
   pointerTo,
   setPointer,
+  TAKES_POINTER,
   viewAt,
 } from "./foreign.ts";
 import type { Loader } from "./loader.ts";
@@ -76,6 +77,16 @@ function blockedError(): UsageError {
       `${PATIENCE_SECONDS} seconds, so it got zero in place of a result. Make that call through \`async\`, as in ` +
       "await compiled.async.f().",
   );
+}
+
+/** Calls the function that `irsmith.open` throws, and gives its status. */
+function openWaker(open: RawFunction): unknown {
+  try {
+    return open(loadKoffi().address(loadKoffi().node.env));
+  } catch (opener) {
+    if (typeof opener !== "function") throw opener;
+    return opener();
+  }
 }
 
 export class Dispatcher {
@@ -264,7 +275,7 @@ export class Dispatcher {
     );
     const bound = (name: string, signature: RawSignature) =>
       functionAt(addresses.get(`irsmith.${name}`) as bigint, signature);
-    const status = bound("open", { returns: "int32", params: ["pointer"] })(loadKoffi().address(loadKoffi().node.env));
+    const status = openWaker(bound("open", TAKES_POINTER));
     if (status !== 0) throw new ToolError(`Node-API gave the status ${status} when the JIT set up its callbacks.`);
     // `process.exit` does not close the mailbox by itself.
     process.on("exit", () => {

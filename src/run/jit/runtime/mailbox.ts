@@ -58,23 +58,38 @@ export function mailboxIR(target: Target): string {
 
 declare void @irsmith.dispatch()
 declare ptr @memcpy(ptr, ptr, ${word})
+declare i32 @napi_throw(ptr, ptr)
+declare i32 @napi_create_function(ptr, ptr, ${word}, ptr, ptr, ptr)
+declare i32 @napi_create_int32(ptr, i32, ptr)
 declare i32 @napi_create_string_utf8(ptr, ptr, ${word}, ptr)
 declare i32 @napi_create_threadsafe_function(ptr, ptr, ptr, ptr, ${word}, ${word}, ptr, ptr, ptr, ptr, ptr)
 declare i32 @napi_unref_threadsafe_function(ptr, ptr)
 declare i32 @napi_call_threadsafe_function(ptr, ptr, i32)
 
+; koffi runs C on a stack of its own, where V8 cannot run JavaScript, and making the waker runs any async hooks. So this
+; only makes a function for JavaScript to call, and throws it, since koffi has no way to return a JavaScript value.
+define void @irsmith.open(ptr %env) {
+  %opener.at = alloca ptr
+  call i32 @napi_create_function(ptr %env, ptr @name, ${word} 7, ptr @opener, ptr null, ptr %opener.at)
+  %opener = load ptr, ptr %opener.at
+  call i32 @napi_throw(ptr %env, ptr %opener)
+  ret void
+}
+
 ; Called once, on JavaScript's thread. It gives Node-API's status.
-define i32 @irsmith.open(ptr %env) {
-  %name.at = alloca ptr
+define internal ptr @opener(ptr %env, ptr %arguments) {
+  %value.at = alloca ptr
   %thread = call ${word} @current_thread()
   store ${word} %thread, ptr @home_thread
-  call i32 @napi_create_string_utf8(ptr %env, ptr @name, ${word} 7, ptr %name.at)
-  %name = load ptr, ptr %name.at
+  call i32 @napi_create_string_utf8(ptr %env, ptr @name, ${word} 7, ptr %value.at)
+  %name = load ptr, ptr %value.at
   %status = call i32 @napi_create_threadsafe_function(
     ptr %env, ptr null, ptr null, ptr %name, ${word} 0, ${word} 1, ptr null, ptr @close, ptr null, ptr @woken, ptr @waker)
   %waker = load ptr, ptr @waker
   call i32 @napi_unref_threadsafe_function(ptr %env, ptr %waker)
-  ret i32 %status
+  call i32 @napi_create_int32(ptr %env, i32 %status, ptr %value.at)
+  %result = load ptr, ptr %value.at
+  ret ptr %result
 }
 
 ; Node-API calls this as JavaScript's thread ends. Asynchronous calls use its memory, so they have to end first.
