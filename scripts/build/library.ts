@@ -38,5 +38,8 @@ export async function buildLibrary(): Promise<void> {
       comments: false,
     },
   });
-  for (const entry of ["index", "c", "passes", "run"]) writeFileSync(`dist/${entry}.cjs`, requireStub(entry));
+  for (const entry of ["index", "c", "passes", "run"]) {
+    writeFileSync(`dist/${entry}.cjs`, requireStub(entry));
+    writeFileSync(`dist/${entry}.d.cts`, `export * from "./types/${entry}.js";\n`);
+  }
 }

@@ -276,6 +276,7 @@ export function differences(source: string, samples: readonly Sample[], target: 
   const module = tool(llvmTool("clang"), clangArguments(target, ["-emit-llvm", ...flags]), { input }).stdout;
 
   const reader = new SignatureReader(module, target);
+  const undecorated = (symbol: string) => symbol.replace(/^\W+_?|@.*/g, "");
   const invalid = new Set<string>();
   const theirs = new Map<string, string>();
   for (const [, keyword, text] of module.matchAll(/^(?:(declare)| +(?:%\S+ = )?call) (.*@(?!llvm\.).*)$/gm)) {
@@ -283,16 +284,17 @@ export function differences(source: string, samples: readonly Sample[], target: 
     // Clang can coerce a record of no size to i0, which is not a type, so there is nothing to agree with.
     const isInvalid = /\bi0\b/.test(text);
     const signature = reader.signature(text.replace(/\bi0\b/g, "i1"));
-    const name = signature.name.replace(/^\W+_?|@.*/g, "");
+    const name = undecorated(signature.name);
     if (isInvalid) invalid.add(name);
     theirs.set(`${keyword ?? "call"} ${name}`, show(signature, target));
   }
 
   return samples.flatMap((sample) =>
     ["declare", "call"].flatMap((keyword) => {
-      const expected = theirs.get(`${keyword} ${sample.asmLabel ?? sample.name}`);
+      const name = sample.asmLabel === undefined ? sample.name : undecorated(asmLabelName(sample.asmLabel, target));
+      const expected = theirs.get(`${keyword} ${name}`);
       const actual = ourSignature(sample, target, keyword === "call");
-      if (actual === expected || invalid.has(sample.asmLabel ?? sample.name)) return [];
+      if (actual === expected || invalid.has(name)) return [];
       if (departsOnPurpose(sample, target)) return [];
       // On Arm, Clang leaves sret off the declaration of a function with no prototype that returns floats.
       const mayLackSret = keyword === "declare" && sample.type.noPrototype && target.family === "arm";

@@ -3,10 +3,11 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Module } from "irsmith";
-import { importC, parseC } from "irsmith/c";
+import { c, importC, parseC } from "irsmith/c";
 import { preprocess } from "irsmith/run";
 import { expect, test } from "vitest";
 import { externalFunctions } from "../../../src/c/header.ts";
+import { BLOCK_LITERAL } from "../../../src/c/parse/declarators.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { differences } from "../../support/abi-oracle.ts";
 import { factsAbout, factsAboutMacros, objections } from "../../support/c-headers.ts";
@@ -49,7 +50,11 @@ test.each([
       return false;
     }
   });
-  const samples = usable.map(({ name, type, asmLabel }) => ({ name, type, asmLabel, options: {} }));
+  // Clang converts a void * to any block, whose own type we cannot spell.
+  const withoutBlock = (param) => (param.type.pointee === BLOCK_LITERAL ? { ...param, type: c.voidPointer } : param);
+  const samples = usable.map(({ name, type, asmLabel }) => {
+    return { name, type: { ...type, params: type.params.map(withoutBlock) }, asmLabel, options: {} };
+  });
   expect(differences(expanded, samples, target, []).slice(0, 20)).toEqual([]);
 
   const input = `${expanded}\nvoid *all[] = { ${usable.map(({ name }) => name).join(", ")} };`;
