@@ -24,10 +24,10 @@ await withTemporaryFolder(async (folder) => {
     const outcome = outcomeOf(seed, target, folder);
     if (outcome === "endless") continue;
     compared++;
-    if (outcome !== "same") {
+    if (outcome !== "same") console.log(`seed ${seed} on ${target}: ${outcome}`);
+    if (outcome !== "same" && outcome !== "crashes with Clang too") {
       failed++;
       process.exitCode = 1;
-      console.log(`seed ${seed} on ${target}: ${outcome}`);
     }
     if (compared % REPORT_EVERY === 0 || compared === count) {
       console.log(`${compared} compared, ${failed} failed, ${seed - firstSeed + 1 - compared} left out as endless`);

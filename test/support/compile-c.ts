@@ -91,17 +91,22 @@ export function runProgram(program: string, target: string, args: string[] = [],
   return { stdout, ending: status ?? signal };
 }
 
+type CsmithOutcome = "same" | "different" | "endless" | "crashes with Clang too";
+
 /**
  * Compares the checksums of the csmith program of a seed. Some of those never end, and give "endless". Odd seeds get
  * debug info, and every third is optimised.
  */
-export function compareCsmith(seed: number, target: string, folder: string): "same" | "different" | "endless" {
+export function compareCsmith(seed: number, target: string, folder: string): CsmithOutcome {
   const file = join(folder, "random.c");
   tool("csmith", ["--seed", String(seed), "--output", file], { cwd: folder });
   const build = { target, folder, flags: ["-I/usr/include/csmith", "-Wno-incompatible-pointer-types"] };
   const expected = runProgram(buildWithClang(file, build), target, [], 1);
   if (expected.ending !== 0) return "endless";
-  const own = buildWithIrsmith(file, { ...build, debug: seed % 2 === 1, level: seed % 3 === 0 ? "2" : "0" });
-  const { stdout, ending } = runProgram(own, target);
-  return ending === 0 && stdout === expected.stdout && stdout.startsWith("checksum = ") ? "same" : "different";
+  const level = seed % 3 === 0 ? "2" : "0";
+  const { stdout, ending } = runProgram(buildWithIrsmith(file, { ...build, debug: seed % 2 === 1, level }), target);
+  if (ending === 0) return stdout === expected.stdout && stdout.startsWith("checksum = ") ? "same" : "different";
+  // csmith takes the addresses of packed members, and optimised code on Arm may trap on them.
+  const optimized = runProgram(buildWithClang(file, { ...build, level }), target);
+  return optimized.ending === ending ? "crashes with Clang too" : "different";
 }
