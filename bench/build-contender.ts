@@ -40,4 +40,4 @@ const module = finishedModule();
 const [start, cpuAtStart] = [performance.now(), cpuSeconds()];
 await build(module, { output, level: Number(level) as Level });
 const phase = (performance.now() - start) / 1000;
-console.log(JSON.stringify({ phase, phaseCpu: cpuSeconds() - cpuAtStart, peakKiB: process.resourceUsage().maxRSS }));
+console.log(JSON.stringify({ phase, cpu: cpuSeconds() - cpuAtStart, peakKiB: process.resourceUsage().maxRSS }));

@@ -13,13 +13,15 @@ import {
   measure,
   median,
   nodeScript,
-  printTable,
+  publishTable,
   ROOT,
   type Sample,
   WORK,
 } from "./measure.ts";
 
-const { values } = parseArgs({ options: { rounds: { type: "string" }, only: { type: "string", default: "" } } });
+const { values } = parseArgs({
+  options: { rounds: { type: "string" }, only: { type: "string", default: "" }, write: { type: "boolean" } },
+});
 const isWanted = (title: string) => new RegExp(values.only, "i").test(title);
 const roundsOr = (usual: number) => Number(values.rounds ?? usual);
 
@@ -130,4 +132,4 @@ for (const level of [0, 2]) {
   addRow("Run time of Duktape at -O2", [[clang, ours]]);
 }
 if (isWanted("README")) timeReadme();
-printTable(["Work", "Ratio", "Clang s", "irsmith s", "CPU s", "Node's peak MiB"], rows);
+publishTable("builds", ["Work", "Ratio", "Clang s", "irsmith s", "CPU s", "Node's peak MiB"], rows);

@@ -4,9 +4,11 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { llvmTool } from "../test/support/llvm-tools.ts";
-import { CLI, type Command, capture, compare, printTable, ROOT, WORK } from "./measure.ts";
+import { CLI, type Command, capture, compare, publishTable, ROOT, WORK } from "./measure.ts";
 
-const { values: options } = parseArgs({ options: { rounds: { type: "string", default: "11" } } });
+const { values: options } = parseArgs({
+  options: { rounds: { type: "string", default: "11" }, write: { type: "boolean" } },
+});
 const FIXTURES = join(ROOT, "test", "fixtures", "cc", "duktape");
 const SCRIPT_REPEATS = 10;
 const work = (name: string) => join(WORK, `duktape${name}`);
@@ -37,4 +39,4 @@ const programs: [Command, Command] = [
 ];
 if (!capture(programs[0]).equals(capture(programs[1]))) throw new Error("The two builds print different things.");
 rows.push(row("Running a script at -O2", programs));
-printTable(["Duktape", "Clang (s)", "irsmith (s)", "Ratio"], rows);
+publishTable("cc", ["Duktape", "Clang (s)", "irsmith (s)", "Ratio"], rows);

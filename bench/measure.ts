@@ -46,12 +46,13 @@ export function capture([program, ...args]: Command, input?: Uint8Array): Buffer
   });
 }
 
+/** The time is the whole process's, unless it reports that of a `phase`. */
 export function measure(command: Command): Sample {
   const start = performance.now();
   const output = capture(command).toString();
   const wall = (performance.now() - start) / 1000;
   const reported = output.startsWith("{") ? JSON.parse(output) : {};
-  return { wall, cpu: Number(reported.cpu), peakMiB: reported.peakKiB / 1024 };
+  return { wall: reported.phase ?? wall, cpu: Number(reported.cpu), peakMiB: reported.peakKiB / 1024 };
 }
 
 export function median(values: readonly number[]): number {

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { type ToolOptions, tryTool } from "./tools.ts";
@@ -44,4 +46,18 @@ export function mandelbrot() {
     inside,
     stepCount,
   };
+}
+
+/** Type-checks the programs in a folder as a user's strict project would. */
+export function typeCheck(folder: string) {
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    target: "es2023",
+    lib: ["es2023"],
+    types: ["node"],
+  };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  return tryTool(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", folder]);
 }

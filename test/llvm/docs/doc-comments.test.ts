@@ -3,8 +3,7 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT } from "../../support/examples.ts";
-import { tryTool } from "../../support/tools.ts";
+import { ROOT, typeCheck } from "../../support/examples.ts";
 
 /** Inside the package, so that the examples import it by its name. */
 const FOLDER = join(ROOT, "out", "doc-comments");
@@ -41,16 +40,6 @@ test("the examples in doc comments compile", () => {
     writeFileSync(join(FOLDER, `${name}.ts`), `${imports} export async function example() {${code}\n}`);
   }
   copyFileSync(CONTEXT, join(FOLDER, "context.ts"));
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    module: "nodenext",
-    target: "es2023",
-    lib: ["es2023"],
-    types: ["node"],
-  };
-  writeFileSync(join(FOLDER, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   expect(examples.length).toBeGreaterThan(70);
-  const { status, stdout } = tryTool(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", FOLDER]);
-  expect([stdout, status]).toEqual(["", 0]);
+  expect(typeCheck(FOLDER)).toMatchObject({ status: 0, stdout: "" });
 });

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { basename, join } from "node:path";
 import { transformSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
-import { ROOT } from "../../support/examples.ts";
+import { ROOT, typeCheck } from "../../support/examples.ts";
 import { scratchFolder, tryTool } from "../../support/tools.ts";
 
 /** Inside the package, so that the programs import it by its name. */
@@ -34,20 +34,8 @@ beforeAll(() => {
 });
 
 test("the examples compile, as do the published types", () => {
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    module: "nodenext",
-    target: "es2023",
-    lib: ["es2023"],
-    types: ["node"],
-  };
-  writeFileSync(join(FOLDER, "tsconfig.json"), JSON.stringify({ compilerOptions }));
   expect(examples.length).toBeGreaterThan(20);
-  expect(tryTool(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", FOLDER])).toMatchObject({
-    status: 0,
-    stdout: "",
-  });
+  expect(typeCheck(FOLDER)).toMatchObject({ status: 0, stdout: "" });
 });
 
 test.each(examples)("$name runs", ({ name, output }) => {
