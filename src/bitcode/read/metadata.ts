@@ -41,13 +41,19 @@ export class MetadataReader {
     const first = context.metadata.length;
     if (this.layouts.length === 0) for (const layout of nodeLayouts()) this.layouts[layout.code] = layout;
     input.enterBlock();
+    this.readRecords();
+    for (const id of this.awaited.keys()) input.fail(`there is no metadata number ${id}`);
+    if (this.mistaken.size > 0) this.fixMistaken(first);
+  }
+
+  /** Nothing follows the loop: V8 optimises it during the module's long block, and would deoptimise after each later one. */
+  private readRecords(): void {
+    const { input } = this;
     for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
       const layout = code < this.layouts.length ? this.layouts[code] : undefined;
       if (layout !== undefined) this.readDebugNode(layout);
       else this.readOther(code);
     }
-    for (const id of this.awaited.keys()) input.fail(`there is no metadata number ${id}`);
-    if (this.mistaken.size > 0) this.fixMistaken(first);
   }
 
   private readOther(code: number): void {
