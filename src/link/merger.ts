@@ -1,3 +1,4 @@
+import { elementsOf } from "../ir/appending.ts";
 import { arrayType } from "../ir/compound-types.ts";
 import { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantAggregate, constantElement } from "../ir/constants.ts";
@@ -41,14 +42,6 @@ function reconcile(ours: GlobalValue, theirs: GlobalValue): Partial<GlobalVariab
 
 function castTo(global: GlobalValue, type: Type): Constant {
   return global.type === type ? global : new ConstantExpression("addrspacecast", type, [global]);
-}
-
-function elementsOf({ initializer, valueType }: GlobalVariable): Value[] {
-  if (initializer === undefined) return [];
-  return Array.from(
-    { length: (valueType as ArrayType).length },
-    (_, index) => constantElement(initializer, index) as Value,
-  );
 }
 
 /** Carries a plan out. What the roots refer to is brought over as it is met. */

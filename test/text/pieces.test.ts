@@ -128,6 +128,33 @@ describe("text that is read into a module", () => {
     assertValid(module);
   });
 
+  test("appends to the module's constructors, before or after the builder adds its own", () => {
+    const module = new Module("lists");
+    const entry = "{ i32, ptr, ptr }";
+    const addByText = (name: string) =>
+      parseInto(
+        module,
+        `define void @${name}() { ret void }
+        @llvm.global_ctors = appending global [1 x ${entry}] [${entry} { i32 200, ptr @${name}, ptr null }]`,
+      );
+    addByText("first");
+    module.addConstructor(module.define("second", {}, () => {}));
+    const [list, third] = addByText("third");
+    expect(list).toBe(module.getVariable("llvm.global_ctors"));
+    expect(formatValue(list)).toMatch(/\[3 x .*@first.*@second.*@third/);
+    expect([...usesOf(third)]).toHaveLength(1);
+    assertValid(parseModule(String(module)));
+  });
+
+  test.each([
+    ['appending global [1 x i8] c"a"', "with type [1 x ptr]"],
+    ['appending global [1 x ptr] [ptr null], section "other"', "in another section"],
+    ["global [1 x ptr] [ptr null]", "with a definition"],
+  ])("does not append %s to a list of pointers", (definition, message) => {
+    const module = parseModule("@list = appending global [1 x ptr] zeroinitializer");
+    expect(() => parseInto(module, `@list = ${definition}`)).toThrow(`already has @list, ${message}`);
+  });
+
   test("gives the verifier its lines", () => {
     const { module } = host();
     parseInto(module, "define i32 @twice(i32 %n) {\n  %a = add i32 %a, 1\n  ret i32 %a\n}", { file: "one.ll" });

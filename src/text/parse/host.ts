@@ -1,16 +1,17 @@
 // Text that adds to a module, and sees what that has. It is read into a module of its own, whose code refers straight to
 // the host's globals. Only when all of it is read and checked does it move over, so an error leaves the host as it was.
 
+import { appendElements, isAppendingArray } from "../../ir/appending.ts";
 import type { AttributeList } from "../../ir/attributes.ts";
 import { Copier } from "../../ir/copier.ts";
 import { isSameMetadata } from "../../ir/equality.ts";
 import { IRFunction } from "../../ir/function.ts";
-import { GlobalObject, type GlobalValue } from "../../ir/globals.ts";
+import { GlobalObject, type GlobalValue, type GlobalVariable } from "../../ir/globals.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { sameNameHint } from "../../ir/type-spelling.ts";
-import type { StructType } from "../../ir/types.ts";
+import type { StructType, Type } from "../../ir/types.ts";
 import { noteGlobal, replaceAllUses } from "../../ir/uses.ts";
 import { writable } from "../../ir/writable.ts";
 import { decodeText } from "../../support/text.ts";
@@ -31,6 +32,11 @@ export function parserFor(module: IRModule, bytes: Uint8Array, file: string, pos
 
 /** An intrinsic is matched with the host's only after its upgrade, which may change its name and type. */
 const isIntrinsic = (name: string): boolean => name.startsWith("llvm.");
+
+/** Whether a global of the text adds its elements to the host's, as a second `llvm.global_ctors` does. */
+function appendsTo(known: GlobalValue, global: GlobalValue): known is GlobalVariable {
+  return [known, global].every((list) => isAppendingArray(list) && !list.isDeclaration);
+}
 
 export class Host {
   readonly module: IRModule;
@@ -93,9 +99,12 @@ export class Host {
     if (known === undefined) return;
     const refuse = (problem: string): never =>
       p.fail(`the module already has @${spellName(global.name)}, ${problem}`, this.offsets.get(global) ?? p.origin);
-    if (!global.isDeclaration && !known.isDeclaration) refuse("with a definition");
+    const isAppended = appendsTo(known, global);
+    if (!isAppended && !global.isDeclaration && !known.isDeclaration) refuse("with a definition");
     if (known.kind !== global.kind) refuse(`as a ${known.kind}`);
-    if (known.valueType !== global.valueType) {
+    if (isAppended && known.section !== (global as GlobalVariable).section) refuse("in another section");
+    const typeToMatch = ({ valueType }: GlobalValue): Type => (isAppended ? valueType.parts[0] : valueType);
+    if (typeToMatch(known) !== typeToMatch(global)) {
       refuse(`with type ${known.valueType}${sameNameHint(known.valueType, global.valueType)}`);
     }
     if (known.type !== global.type) refuse(`in address space ${known.type.addressSpace}`);
@@ -160,6 +169,10 @@ function moveGlobal(global: GlobalValue, module: IRModule): GlobalValue {
   }
   if (global.isDeclaration) {
     if (known instanceof IRFunction && known.isDeclaration) addAttributes(known, (global as IRFunction).attributes);
+    return known;
+  }
+  if (appendsTo(known, global)) {
+    appendElements(known, global as GlobalVariable);
     return known;
   }
   // The host's declaration becomes the definition, since code and users hold that object.
