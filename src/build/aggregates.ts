@@ -16,7 +16,7 @@ import { aggregateReach } from "../ir/typing/computing.ts";
 import { shapedLike, typeViolation } from "../ir/typing/operands.ts";
 import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Immediate, Named } from "./builder-base.ts";
-import { CORE, type Core } from "./core.ts";
+import { CORE, type Core, NEVER } from "./core.ts";
 import { nestsInAggregate } from "./fold.ts";
 import { MemoryBuilder } from "./memory.ts";
 
@@ -31,6 +31,7 @@ function indexList(index: number | readonly number[]): number[] {
 export abstract class AggregateBuilder extends MemoryBuilder {
   /** An element of a struct or array value. A list of indices steps into nested ones. */
   extractValue(aggregate: ValueOf<Aggregates>, index: number | readonly number[], name?: string): Value {
+    if (aggregate === NEVER) return NEVER;
     const indices = indexList(index);
     const type = this.#reach("extractValue", aggregate, indices);
     const folded = indices.reduce<Value | undefined>((value, at) => value && constantElement(value, at), aggregate);
@@ -48,6 +49,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     name?: string,
   ): Value<T> {
     const core: Core = this[CORE];
+    if (aggregate === NEVER) return aggregate;
     const indices = indexList(index);
     const value = core.valueAs("insertValue", element, this.#reach("insertValue", aggregate, indices));
     return core.emit(
@@ -98,6 +100,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
   /** One lane of a vector. */
   extractElement(vector: Value, index: ValueOf<IntegerType> | number, name?: string): Value {
     const core: Core = this[CORE];
+    if (vector === NEVER) return NEVER;
     const type = scalarOf(core.value("extractElement", vector).type);
     const operands = [vector, this.#lane("extractElement", vector, index)];
     return core.emit("extractElement", Instruction.of(OPCODES.extractelement, type, operands), name);
@@ -111,6 +114,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
     name?: string,
   ): Value<T> {
     const core: Core = this[CORE];
+    if (vector === NEVER) return vector;
     const { type } = core.value("insertElement", vector);
     const operands = [
       vector,
@@ -145,6 +149,7 @@ export abstract class AggregateBuilder extends MemoryBuilder {
   ): Value<VectorType> {
     const core: Core = this[CORE];
     core.flags("shuffleVector", OPCODES.shufflevector, options);
+    if (left === NEVER || right === NEVER) return NEVER as Value<VectorType>;
     const lanes = (numbers: readonly number[]): Value =>
       vectorType(i32, numbers.length).const(numbers.map((lane) => (lane === -1 ? i32.poison() : lane)));
     if (!(mask instanceof Value)) core.list("shuffleVector", mask);

@@ -178,6 +178,7 @@ export abstract class ArithmeticBuilder extends BuilderBase {
   /** Negates an integer. */
   neg<T extends Type>(value: ValueOf<Ints, T>, options?: Named<WrapFlags>): Value<T> {
     const core: Core = this[CORE];
+    if (value === NEVER) return value;
     const zero = core.valueAs("neg", 0, core.value("neg", value).type);
     return this.#binary("neg", OPCODES.sub, zero, value, options);
   }
@@ -228,13 +229,14 @@ export abstract class ArithmeticBuilder extends BuilderBase {
     options?: Named<FastMathFlags>,
   ): Value<T> {
     const core: Core = this[CORE];
+    if (ifTrue === NEVER) return ifTrue;
     const { type } = core.value("select", ifTrue);
     const other = core.valueAs("select", ifFalse, type);
     const bits = core.flags("select", OPCODES.select, options);
     const instruction = new Instruction(
       OPCODES.select,
       type,
-      core.value("select", condition),
+      core.valueOr("select", condition, i1),
       ifTrue,
       other,
       null,
@@ -256,6 +258,7 @@ export abstract class ArithmeticBuilder extends BuilderBase {
 
   #unary(info: OpcodeInfo, value: Value, options: Named | undefined): Value {
     const core: Core = this[CORE];
+    if (value === NEVER) return NEVER;
     const { type } = core.value(info.name, value);
     const bits = core.flags(info.name, info, options);
     return core.emit(info.name, new Instruction(info, type, value, null, null, null, bits), options);

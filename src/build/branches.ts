@@ -6,6 +6,7 @@ import {
   type IntegerType,
   i1,
   type PointerType,
+  ptr,
   type SpecialType,
   type Type,
   tokenType,
@@ -17,7 +18,7 @@ import type { Constant, Value, ValueOf } from "../ir/value.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
 import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
 import { CallBuilder } from "./calls.ts";
-import { CORE, type Core, NEVER } from "./core.ts";
+import { CORE, type Core, NEVER, typeBeside } from "./core.ts";
 import { returnThroughCleanups } from "./scopes/exits.ts";
 import { blockOf, type Destination, insertBranch, jump } from "./scopes/labels.ts";
 
@@ -48,10 +49,12 @@ export function switchOn(
   otherwise: Destination,
   cases: readonly (readonly [CaseValue, Destination])[],
 ): Instruction {
-  const operands = [core.value(operation, value), core.value(operation, blockOf(otherwise))];
+  // Dead code has no type to check the cases against, so they choose it.
+  const subject = core.valueOr(operation, value, typeBeside(cases?.[0]?.[0]));
+  const operands = [subject, core.value(operation, blockOf(otherwise))];
   const destinations = [otherwise];
   for (const [test, destination] of core.pairs(operation, cases, "[value, block]")) {
-    operands.push(core.valueAs(operation, test, value.type), core.value(operation, blockOf(destination)));
+    operands.push(core.valueAs(operation, test, subject.type), core.value(operation, blockOf(destination)));
     destinations.push(destination);
   }
   const branch = Instruction.of(OPCODES.switch, voidType, operands);
@@ -105,7 +108,7 @@ export abstract class BranchBuilder extends CallBuilder {
   indirectBr(address: ValueOf<PointerType>, targets: readonly Destination[]): Instruction<SpecialType> {
     const core: Core = this[CORE];
     const operands = [address, ...core.list("indirectBr", targets).map(blockOf)];
-    const values = operands.map((operand) => core.value("indirectBr", operand));
+    const values = operands.map((operand) => core.valueOr("indirectBr", operand, ptr));
     const branch = Instruction.of(OPCODES.indirectbr, voidType, values);
     core.check("indirectBr", instructionViolation(branch));
     return insertBranch(core, "indirectBr", branch, targets);

@@ -15,6 +15,7 @@ import {
   i1,
   i8,
   type PointerType,
+  ptr,
   type SpecialType,
   type Type,
 } from "../ir/types.ts";
@@ -24,7 +25,7 @@ import { checkChoice } from "../support/options.ts";
 import { AggregateBuilder } from "./aggregates.ts";
 import type { FastMathFlags } from "./arithmetic.ts";
 import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
-import { CORE, type Core } from "./core.ts";
+import { CORE, type Core, NEVER } from "./core.ts";
 import { blockOf, type Destination, insertBranch } from "./scopes/labels.ts";
 import { insertCall } from "./scopes/unwinding.ts";
 
@@ -177,6 +178,8 @@ export abstract class CallBuilder extends AggregateBuilder {
     options?: Named<CallOptions & { returns?: Type }>,
   ): Instruction {
     const core: Core = this[CORE];
+    if (args.includes(NEVER))
+      core.fail(operation, "its overload depends on its arguments' types, so give never a type");
     const types = args.map((argument) => core.value(operation, argument).type);
     const callee = core.locating(operation, () =>
       this.module.declareIntrinsic(name, types, optionsOf(options).returns),
@@ -236,22 +239,23 @@ export abstract class CallBuilder extends AggregateBuilder {
     if (!(size instanceof Value) && size < 0) core.fail(operation, `the size cannot be ${size}`);
     const length = core.valueAs(operation, size, this.module.workingLayout.indexType());
     const attributes = { params: [{ align }, { align: sourceAlign }] };
-    return this.#callIntrinsic(operation, operation, [destination, source, length, i1.const(volatile)], { attributes });
+    const [to, from] = [destination, source].map((operand) => core.valueOr(operation, operand, ptr));
+    return this.#callIntrinsic(operation, operation, [to, from, length, i1.const(volatile)], { attributes });
   }
 
   /** The `va_arg` instruction. Few back ends follow C's rules with it: prefer the `vaArg` of `irsmith/c`. */
   vaArg<T extends Type>(list: ValueOf<PointerType>, type: T, name?: string): Instruction<T> {
     const core: Core = this[CORE];
-    if (core.value("vaArg", list).type.kind !== "pointer")
-      core.fail("vaArg", `the list must be a pointer, but is ${list.type}`);
-    return core.emit("vaArg", Instruction.of(OPCODES.va_arg, core.type("vaArg", type), [list]), name);
+    const address = core.valueOr("vaArg", list, ptr);
+    if (address.type.kind !== "pointer") core.fail("vaArg", `the list must be a pointer, but is ${list.type}`);
+    return core.emit("vaArg", Instruction.of(OPCODES.va_arg, core.type("vaArg", type), [address]), name);
   }
 
   /** A checked call that is in no block yet. */
   #makeCall(
     operation: string,
     info: OpcodeInfo,
-    callee: Value,
+    target: Value,
     args: Arguments,
     destinations: readonly Block[],
     options: Named<CallOptions> | undefined,
@@ -260,8 +264,9 @@ export abstract class CallBuilder extends AggregateBuilder {
     const core: Core = this[CORE];
     const bits = core.flags(operation, info, options, keys);
     const given = optionsOf(options);
-    if (typeof callee === "string") core.fail(operation, "it takes a function, not its name. Use module.getFunction");
-    const type = this.#signatureOf(operation, core.value(operation, callee), given.type);
+    if (typeof target === "string") core.fail(operation, "it takes a function, not its name. Use module.getFunction");
+    const callee = core.valueOr(operation, target, ptr);
+    const type = this.#signatureOf(operation, callee, given.type);
     if (given.bundles !== undefined) this.#checkBundles(operation, given.bundles);
     const bundles = this.#bundlesOf(callee, given.bundles ?? NO_BUNDLES);
     const site = this.#siteOf(operation, callee, type, core.list(operation, args).length, bundles, given);

@@ -1,7 +1,7 @@
 import { describeArgument } from "../ir/arguments.ts";
 import type { Block } from "../ir/block.ts";
 import { OPCODES } from "../ir/opcodes.ts";
-import { type IntegerType, i1, type Type, voidType } from "../ir/types.ts";
+import { type IntegerType, i1, i64, type Type, voidType } from "../ir/types.ts";
 import { typeViolation } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
 import { turnedNegative } from "./arithmetic.ts";
@@ -158,7 +158,8 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
   ): void {
     const core: Core = this[CORE];
     core.flags("forRange", OPCODES.br, options, ["step", "unsigned"]);
-    const type: Type = core.value("forRange", start instanceof Value && start !== NEVER ? start : end).type;
+    const typed = start instanceof Value && (start !== NEVER || !(end instanceof Value)) ? start : end;
+    const type: Type = core.valueOr("forRange", typed, i64).type;
     if (type.kind !== "integer") core.fail("forRange", `it counts with integers, not ${type}`);
     const [first, limit] = [start, end].map((bound) => core.valueAs("forRange", bound, type));
     core.check("forRange", typeViolation("the end, like the start,", limit, type));

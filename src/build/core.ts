@@ -13,7 +13,7 @@ import type { MetadataNode } from "../ir/metadata.ts";
 import { pooledName } from "../ir/name-pool.ts";
 import { type Flag, OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { spellName } from "../ir/spelling.ts";
-import { type Type, TypeBase, voidType } from "../ir/types.ts";
+import { i64, type Type, TypeBase, voidType } from "../ir/types.ts";
 import type { Violation } from "../ir/typing/operands.ts";
 import { instructionViolation } from "../ir/typing/rules.ts";
 import { Value } from "../ir/value.ts";
@@ -29,6 +29,11 @@ export const CORE = Symbol("core");
 
 /** The value of an expression that never finishes, such as `return x`. Like a plain number, it takes any type. */
 export const NEVER: Value = new ConstantMarker(structType([]), "poison");
+
+/** The type for a `NEVER` that must match another operand. If that has no type either, any integer type will do. */
+export function typeBeside(other: Value | Immediate): Type {
+  return other instanceof Value && other !== NEVER ? other.type : i64;
+}
 
 const NO_KEYS: readonly string[] = [];
 const TAKES_BLOCKS = ["br", "condBr", "switch", "indirectBr", "catchSwitch", "catchRet", "cleanupRet"];
@@ -230,6 +235,11 @@ export class Core {
   valueAs(operation: string, value: Value | Immediate, type: Type): Value {
     if (typeof value === "object") return value === NEVER ? this.placeholder(type) : this.value(operation, value);
     return (type.kind === "integer" && knownInt(type, value)) || this.immediate(operation, value, type);
+  }
+
+  /** A value as it is, or the placeholder of dead code as a value of `type`. */
+  valueOr(operation: string, value: Value | Immediate, type: Type): Value {
+    return value === NEVER ? this.placeholder(type) : this.value(operation, value);
   }
 
   private placeholder(type: Type): Value {

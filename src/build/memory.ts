@@ -14,12 +14,14 @@ import {
   type Ordering,
 } from "../ir/opcodes.ts";
 import {
+  float,
   type IntegerType,
   i1,
   i8,
   i32,
   type PointerType,
   pointerType,
+  ptr,
   type SpecialType,
   type StructType,
   type Type,
@@ -31,7 +33,7 @@ import { Constant, Value, type ValueOf } from "../ir/value.ts";
 import type { Ints, Pointers } from "./arithmetic.ts";
 import { type Immediate, type Named, optionsOf } from "./builder-base.ts";
 import { CastBuilder } from "./casts.ts";
-import { CORE, type Core } from "./core.ts";
+import { CORE, type Core, NEVER, typeBeside } from "./core.ts";
 import { keepsFolded } from "./fold.ts";
 
 /** Options of `alloca`. */
@@ -134,7 +136,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     const load = new Instruction(
       OPCODES.load,
       core.type("load", type),
-      core.value("load", pointer),
+      core.valueOr("load", pointer, ptr),
       null,
       null,
       null,
@@ -150,7 +152,8 @@ export abstract class MemoryBuilder extends CastBuilder {
   store(value: Value, pointer: ValueOf<PointerType>, options?: AccessOptions): Instruction<SpecialType> {
     const core: Core = this[CORE];
     const type = core.typeOf("store", value);
-    const store = new Instruction(OPCODES.store, voidType, value, core.value("store", pointer), null, null, 0);
+    const address = core.valueOr("store", pointer, ptr);
+    const store = new Instruction(OPCODES.store, voidType, value, address, null, null, 0);
     this.#applyLoadOrStoreOptions(store, options);
     core.check("store", storeViolation(store));
     this.#alignAccess(store, type, options);
@@ -202,7 +205,7 @@ export abstract class MemoryBuilder extends CastBuilder {
   #address(
     operation: string,
     type: Type,
-    pointer: Value,
+    base: Value,
     given: readonly (Value | Immediate)[],
     options: Named<GepFlags> | undefined,
     impliedBits = 0,
@@ -211,7 +214,7 @@ export abstract class MemoryBuilder extends CastBuilder {
     const info = OPCODES.getelementptr;
     const bits = core.flags(operation, info, options) | impliedBits;
     core.type(operation, type);
-    core.value(operation, pointer);
+    const pointer = core.valueOr(operation, base, ptr);
     if (!Array.isArray(given)) core.fail(operation, `the indices must be an array, but are ${describeArgument(given)}`);
     const indices = this.#indexValues(operation, type, pointer, given);
     core.check(operation, gepViolation(type, pointer, indices));
@@ -236,10 +239,10 @@ export abstract class MemoryBuilder extends CastBuilder {
 
   /** Numbers become `i32` where they pick a field, as LLVM demands, and the target's index type elsewhere. */
   #indexValues(operation: string, type: Type, pointer: Value, given: readonly (Value | Immediate)[]): readonly Value[] {
-    if (given.every((index) => index instanceof Value)) return given;
+    if (given.every((index): index is Value => index instanceof Value && index !== NEVER)) return given;
     const indices: Value[] = [];
     for (const index of given) {
-      if (index instanceof Value) {
+      if (index instanceof Value && index !== NEVER) {
         indices.push(index);
         continue;
       }
@@ -273,10 +276,11 @@ export abstract class MemoryBuilder extends CastBuilder {
     options?: Named<AccessOptions & { weak?: boolean; failureOrdering?: Ordering }>,
   ): Instruction<StructType> {
     const core: Core = this[CORE];
-    const { type } = core.value("cmpxchg", expected);
+    const old = core.valueOr("cmpxchg", expected, typeBeside(replacement));
+    const { type } = old;
     const { ordering = "seq_cst" } = optionsOf(options);
     const { failureOrdering = FAILURE_ORDERINGS[ordering] ?? ordering } = optionsOf(options);
-    const operands = [core.value("cmpxchg", pointer), expected, core.valueAs("cmpxchg", replacement, type)];
+    const operands = [core.valueOr("cmpxchg", pointer, ptr), old, core.valueAs("cmpxchg", replacement, type)];
     const instruction = core.locating("cmpxchg", () => {
       const bits = orderingBits(failureOrdering, FAILURE_ORDERING_SHIFT);
       return Instruction.of(OPCODES.cmpxchg, structType([type, i1]), operands, null, bits);
@@ -298,12 +302,13 @@ export abstract class MemoryBuilder extends CastBuilder {
     if (!Object.hasOwn(ATOMIC_OPERATIONS, operation)) {
       core.fail("atomicrmw", `its first argument must be one of ${Object.keys(ATOMIC_OPERATIONS).join(", ")}`);
     }
-    const { type } = core.value("atomicrmw", value);
+    const operand = core.valueOr("atomicrmw", value, operation.startsWith("f") ? float : i32);
+    const { type } = operand;
     const instruction = new Instruction(
       OPCODES.atomicrmw,
       type,
-      core.value("atomicrmw", pointer),
-      value,
+      core.valueOr("atomicrmw", pointer, ptr),
+      operand,
       null,
       operation,
       0,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { importC } from "../../src/c.ts";
 import {
   arrayType,
   assertValid,
@@ -7,6 +8,7 @@ import {
   DebugInfo,
   double,
   fp128,
+  functionType,
   i1,
   i8,
   i32,
@@ -14,6 +16,7 @@ import {
   Module,
   namedStruct,
   ptr,
+  structType,
   TaggedUnion,
   UnsupportedError,
   type Variable,
@@ -216,6 +219,36 @@ describe("dead code", () => {
       );
     });
     expect(fn.entry.terminator.operand(0)).toBe(i32.const(1));
+  });
+
+  const pair = structType([i32, i64]);
+  const one = i32.const(1);
+  const uses = {
+    load: (b, dead) => b.add(b.load(i32, dead), one),
+    store: (b, dead) => b.store(one, dead),
+    gep: (b, dead) => b.gep(pair, dead, [dead, 1]),
+    structGep: (b, dead) => b.structGep(pair, dead, 1),
+    ptrAdd: (b, dead) => b.ptrAdd(dead, dead),
+    cmpxchg: (b, dead) => b.cmpxchg(dead, dead, one),
+    atomicrmw: (b, dead) => [b.atomicrmw("add", dead, dead), b.atomicrmw("fadd", dead, dead)],
+    aggregates: (b, dead) => b.add(one, b.extractValue(b.insertValue(dead, one, 0), 1)),
+    vectors: (b, dead) => b.extractElement(b.shuffleVector(b.insertElement(dead, 1, 0), dead, [0, 1]), 0),
+    call: (b, dead) => b.call(dead, [dead], { type: functionType(i32, [i32]) }),
+    match: (b, dead) => [b.match(dead, [[1, () => {}]]), b.match(dead, [[one, () => {}]])],
+    negation: (b, dead) => [b.add(one, b.neg(dead)), b.fadd(double.const(1), b.fneg(dead))],
+    select: (b, dead) => b.add(one, b.select(dead, b.select(dead, one, 2), b.select(dead, dead, one))),
+    forRange: (b, dead) => [b.forRange(0, dead, () => {}), b.forRange(dead, 9, () => {})],
+    memory: (b, dead) => [b.memcpy(dead, dead, dead), b.memset(dead, dead, dead)],
+    vaArg: (b, dead) => b.vaArg(dead, i32),
+    indirectBr: (b, dead) => b.indirectBr(dead, []),
+    "a C call": (b, dead) => importC(b.module, C_FUNCTIONS).call(b, "take", [dead, dead, dead]),
+  };
+  const C_FUNCTIONS = "struct pair { int a; long b; }; void take(int, void *, struct pair);";
+
+  test.each(Object.keys(uses))("the placeholder with no type suits %s", (name) => {
+    const module = new Module("dead", { target: "x86_64-linux-gnu" });
+    module.define("f", {}, (b) => void uses[name](b, leave(b, undefined)));
+    assertValid(module);
   });
 
   test("an arm that ends in dead code may give any value or none", () => {

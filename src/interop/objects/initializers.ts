@@ -15,7 +15,7 @@ import { isSameType } from "../../abi/emit/same-type.ts";
 import { sharedTemporary } from "../../abi/emit/temporaries.ts";
 import { fieldsOf } from "../../abi/shapes.ts";
 import type { Builder } from "../../build/builder.ts";
-import { refuseAsync } from "../../build/core.ts";
+import { NEVER, refuseAsync } from "../../build/core.ts";
 import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { namedMembers } from "../../c/members.ts";
 import { isSigned } from "../../c/resolve.ts";
@@ -111,6 +111,7 @@ export function initialize(b: Builder, place: Place, written: CType, given: CInp
   const target = targetOf(b);
   const type = withoutAtomic(written);
   const size = sizeOf(type, target);
+  if (given === NEVER) return;
   const input = initializerNamed(b, given, type) ?? given;
   // Atomic comparisons see the padding that `_Atomic` adds.
   if (written !== type && sizeOf(written, target) > size) zeroBytes(b, place, sizeOf(written, target));

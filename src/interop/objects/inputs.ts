@@ -1,11 +1,13 @@
 // Checks what users give for an argument, a result or a member against its C type. No sign is ever guessed: an IR
 // value must have exactly the right type, unless its C type is known, in which case C's conversions apply.
+
 import { refuse, targetOf, temporary, withoutAtomic } from "../../abi/emit/memory.ts";
 import { isSameType } from "../../abi/emit/same-type.ts";
 import { keepAlive } from "../../abi/emit/temporaries.ts";
 import { valueType } from "../../abi/ir-types.ts";
 import { isAggregate } from "../../abi/shapes.ts";
 import type { Builder } from "../../build/builder.ts";
+import { NEVER } from "../../build/core.ts";
 import { c } from "../../c/constructors.ts";
 import { floatFormat, integerBits, isSigned, resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
@@ -122,6 +124,7 @@ export function toScalar(b: Builder, input: CInput, written: CType, subject: Sub
 }
 
 function fromValue(b: Builder, value: Value, type: CType, irType: Type, subject: Subject): Value {
+  if (value === NEVER) return irType.poison();
   if (value.type === irType) {
     if (type.kind === "pointer") checkCallback(b, value, undefined, type, subject);
     return value;
