@@ -196,3 +196,30 @@ test.each([
 test("a module needs a triple", () => {
   expect(() => lowerCCalls(parseModule("declare void @f()"))).toThrow("has no target triple");
 });
+
+describe("_setjmp", () => {
+  const WINDOWS = "x86_64-pc-windows-msvc";
+  const header = "int _setjmp(void *);";
+  const calling = (params: string, args: string) => `
+    declare i32 @_setjmp(${params}) returns_twice
+    define void @f(ptr %buffer, ptr %frame) {
+      call i32 @_setjmp(${args})
+      ret void
+    }`;
+  const [withoutFrame, withFrame] = [calling("ptr", "ptr %buffer"), calling("ptr, ptr", "ptr %buffer, ptr %frame")];
+
+  test.each([WINDOWS, "i686-pc-windows-msvc", "x86_64-w64-windows-gnu"])(
+    "needs its hidden argument on %s",
+    (triple) => {
+      expect(() => lowered(withoutFrame, {}, triple)).toThrow("a call of @_setjmp in @f: on Windows it takes a hidden");
+    },
+  );
+
+  test("may have the argument that the header leaves out", () => {
+    expect(lowered(withFrame, { header }, WINDOWS)).toContain("@_setjmp(ptr %buffer, ptr %frame)");
+  });
+
+  test("has no hidden argument on Linux", () => {
+    expect(lowered(withoutFrame, { header })).toContain("@_setjmp(ptr %buffer)");
+  });
+});

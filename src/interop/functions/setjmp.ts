@@ -6,6 +6,7 @@ import { c } from "../../c/constructors.ts";
 import type { CFunctionType } from "../../c/types.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { i32, ptr } from "../../ir/types.ts";
+import type { Target } from "../../target/target.ts";
 import type { CallRequest } from "./call.ts";
 import { declareFunction } from "./declare.ts";
 
@@ -13,13 +14,19 @@ const WITH_FRAME = c.function(c.int, [c.voidPointer, c.voidPointer], { returnsTw
 /** The second argument counts those that follow it. */
 const WITH_COUNT = c.function(c.int, [c.voidPointer, c.int], { variadic: true, returnsTwice: true });
 
+/** Whether the target's C runtime has a function of this name that takes the hidden argument. */
+export function takesHiddenFrame(name: string, { platform }: Target): boolean {
+  if (name === "_setjmp") return platform.libc === "msvcrt" || platform.libc === "mingw";
+  return name === "_setjmpex" && platform.libc === "msvcrt";
+}
+
 /** The call that Clang makes in place of one to `_setjmp` or `_setjmpex` on Windows. Any other stays as it is. */
 export function withHiddenFrame(b: Builder, request: CallRequest): CallRequest {
   const { name, callee, args, type, nonCopyable } = request;
-  if ((name !== "_setjmp" && name !== "_setjmpex") || args.length !== 1 || type.params.length > 1) return request;
-  const { platform, family, pointerBits } = targetOf(b);
-  const isRuntime = platform.libc === "msvcrt" || (platform.libc === "mingw" && name === "_setjmp");
-  if (!isRuntime || !(callee instanceof IRFunction) || !callee.isDeclaration) return request;
+  const target = targetOf(b);
+  if (!name || !takesHiddenFrame(name, target) || args.length !== 1 || type.params.length > 1) return request;
+  const { family, pointerBits } = target;
+  if (!(callee instanceof IRFunction) || !callee.isDeclaration) return request;
 
   const redirect = (symbol: string, signature: CFunctionType) => {
     const own = b.module.getGlobal(symbol);

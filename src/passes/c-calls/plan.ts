@@ -1,4 +1,5 @@
 // Decides what to lower, and to what, before anything is changed.
+
 import { signatures } from "../../abi/emit/recorded.ts";
 import type { Passing } from "../../abi/passing.ts";
 import type { Prototype } from "../../abi/prototype.ts";
@@ -6,6 +7,7 @@ import type { Module } from "../../build/module.ts";
 import type { CHeader } from "../../c/header.ts";
 import type { CFunctionType } from "../../c/types.ts";
 import { haveSameShape } from "../../interop/functions/declare.ts";
+import { takesHiddenFrame } from "../../interop/functions/setjmp.ts";
 import type { AttributeList } from "../../ir/attributes.ts";
 import type { Block } from "../../ir/block.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
@@ -101,6 +103,8 @@ export class Plan {
     );
     for (const fn of functions) {
       const entry = fn.isLocal ? undefined : bySymbol.get(fn.name.replace(/^\p{Cc}/u, ""));
+      // The header leaves out the hidden argument, so a declaration that has it is no contradiction.
+      if (takesHiddenFrame(fn.name, this.target) && fn.isDeclaration) continue;
       if (entry) this.declared.set(fn, entry.type);
       if (entry?.error) this.problems.set(nameOf(fn), `${nameOf(fn)}: ${entry.error.message}`);
     }
@@ -177,6 +181,9 @@ export class Plan {
 
   private readDirect(site: Site, callee: IRFunction): Reading | undefined {
     if (!this.chosen.has(callee)) return undefined;
+    if (site.args.length === 1 && callee.isDeclaration && takesHiddenFrame(callee.name, this.target)) {
+      throw new UsageError("on Windows it takes a hidden argument, which longjmp needs. Call it through importC");
+    }
     if (this.functions.has(callee)) return this.read(site, this.declared.get(callee));
     // A function that is lowered already may have gained calls that are not.
     const isLowered = signatures.has(callee) || this.declared.has(callee) || callee.attributes.function.has(LOWERED);
