@@ -170,3 +170,10 @@ test("a failed define leaves an earlier declaration as it was", () => {
   ).toThrow();
   expect(String(lib.module)).toBe(before);
 });
+
+test("a function that is strictly newer than the deployment target is refused", () => {
+  const header = "void f(void) __attribute__((availability(macos, strict, introduced=13)));";
+  const on = (target) => importC(new Module("m", { target }), header).function("f");
+  expect(on("arm64-apple-macosx13").linkage).toBe("external");
+  expect(() => on("arm64-apple-macosx12")).toThrow("is unavailable");
+});

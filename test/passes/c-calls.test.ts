@@ -223,3 +223,10 @@ describe("_setjmp", () => {
     expect(lowered(withoutFrame, { header })).toContain("@_setjmp(ptr %buffer)");
   });
 });
+
+test("a header's asm label gives the symbol, and its sign cannot be contradicted", () => {
+  const header = 'int scan(int) __asm__("scan99"); unsigned char byte(void);';
+  expect(lowered("declare i32 @scan(i32)\n@p = global ptr @scan", { header })).toContain("global ptr @scan99");
+  expect(() => lowered("declare i32 @scan(i32)\ndeclare i32 @scan99(i32)", { header })).toThrow("declares too");
+  expect(() => lowered("declare signext i8 @byte()", { header })).toThrow("signext on a 'unsigned char'");
+});

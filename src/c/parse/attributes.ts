@@ -83,6 +83,8 @@ export interface Availability {
   introduced?: string;
   obsoleted?: string;
   unavailable?: boolean;
+  /** Whether it is an error, and not a weak symbol, on a system older than `introduced`. */
+  strict?: boolean;
 }
 
 export interface CallAttributes {
@@ -352,7 +354,7 @@ function parseAvailability(p: Parser): Availability {
   const availability: Availability = { platform: p.next().text };
   while (p.accept(",")) {
     const { text } = p.next();
-    if (text === "unavailable") availability.unavailable = true;
+    if (text === "unavailable" || text === "strict") availability[text] = true;
     if (p.accept("=") && (text === "introduced" || text === "obsoleted"))
       availability[text] = p.token.text.replaceAll("_", ".");
     while (!p.is(",") && !p.is(")")) p.skip();

@@ -30,7 +30,8 @@ export function checkAvailable(declaration: Partial<CDeclaration>, target: Targe
   if (!attributes) return;
   const marks = availabilityOn(target, declaration);
   const gone = marks.find(({ obsoleted }) => obsoleted && compareWith(obsoleted, target) >= 0);
-  if (!gone && !attributes.unavailable && !marks.some(({ unavailable }) => unavailable)) return;
+  const isTooNew = marks.some(({ strict, introduced }) => strict && introduced && compareWith(introduced, target) < 0);
+  if (!gone && !isTooNew && !attributes.unavailable && !marks.some(({ unavailable }) => unavailable)) return;
   const since = gone ? `: it was removed in version ${gone.obsoleted}` : "";
   throw new SourceError(`'${name}' is unavailable on ${target.name}${since}`, declaration.position ?? { file: "<c>" });
 }

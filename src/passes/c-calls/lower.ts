@@ -55,6 +55,7 @@ export function lowerCCalls(module: Module, options: LowerCCallsOptions = {}): L
   const plan = new Plan(module, target, headerFor(options.header, target), namedFunctions(module, options.only));
   if (plan.problems.size > 0) throw refusal([...plan.problems.values()]);
 
+  for (const [fn, symbol] of plan.symbols) fn.name = symbol;
   let calls = 0;
   for (const [call, change] of plan.calls) {
     if (keepsItsTypes(change.reading)) amend(call, change);

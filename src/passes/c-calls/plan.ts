@@ -1,5 +1,6 @@
 // Decides what to lower, and to what, before anything is changed.
 
+import { asmLabelName } from "../../abi/conventions.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
 import type { Passing } from "../../abi/passing.ts";
 import type { Prototype } from "../../abi/prototype.ts";
@@ -50,6 +51,8 @@ function isNonNegative(value: Value): boolean {
 export class Plan {
   readonly functions = new Map<IRFunction, Change>();
   readonly calls = new Map<Instruction, Change>();
+  /** The symbols that the header's `asm` labels give functions that have their C names. */
+  readonly symbols = new Map<IRFunction, string>();
   /** Why the module cannot be lowered. Of the calls of one function that have the same problem, the first is listed. */
   readonly problems = new Map<string, string>();
 
@@ -106,6 +109,7 @@ export class Plan {
       // The header leaves out the hidden argument, so a declaration that has it is no contradiction.
       if (takesHiddenFrame(fn.name, this.target) && fn.isDeclaration) continue;
       if (entry) this.declared.set(fn, entry.type);
+      if (entry?.asmLabel !== undefined && entry.name === fn.name) this.planSymbol(fn, entry.asmLabel);
       if (entry?.error) this.problems.set(nameOf(fn), `${nameOf(fn)}: ${entry.error.message}`);
     }
     for (const call of calls) {
@@ -117,6 +121,15 @@ export class Plan {
         if (!this.declared.has(argument)) this.declared.set(argument, callback);
       }
     }
+  }
+
+  private planSymbol(fn: IRFunction, label: string): void {
+    const symbol = asmLabelName(label, this.target);
+    if (symbol === fn.name || this.only?.has(fn) === false) return;
+    const isTaken = fn.module.getGlobal(symbol) !== undefined || [...this.symbols.values()].includes(symbol);
+    if (isTaken)
+      this.problems.set(nameOf(fn), `${nameOf(fn)}: its symbol is "${label}", which the module declares too.`);
+    else this.symbols.set(fn, symbol);
   }
 
   private choose(fn: IRFunction): void {

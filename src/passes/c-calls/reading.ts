@@ -6,9 +6,9 @@ import type { IrRange } from "../../abi/prototype.ts";
 import { fieldsOf, transparentMember } from "../../abi/shapes.ts";
 import { c } from "../../c/constructors.ts";
 import type { CHeader } from "../../c/header.ts";
-import { resolveType } from "../../c/resolve.ts";
+import { isSigned, resolveType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
-import type { CCallingConvention, CFunctionType, CType } from "../../c/types.ts";
+import { type CCallingConvention, type CFunctionType, type CType, isInteger } from "../../c/types.ts";
 import { haveSameShape } from "../../interop/functions/declare.ts";
 import type { CallingConvention } from "../../ir/calling-conventions.ts";
 import type { Type } from "../../ir/types.ts";
@@ -137,6 +137,13 @@ export class SiteReader {
     const cType = isIrAggregate(value.type) ? declared : member;
     const arrangement = this.matcher.match(value.type, cType);
     if (arrangement === undefined || (value.inMemory && arrangement !== "same")) return undefined;
+    // Some targets sign-extend an `unsigned int`, so only narrower integers show their sign.
+    if (value.type.kind === "integer" && value.type.bits < 32 && isInteger(cType)) {
+      const opposite = isSigned(cType, this.target) ? "zeroext" : "signext";
+      if (value.attributes.has(opposite)) {
+        throw new UsageError(`it contradicts the header: it has ${opposite} on a '${spell(cType)}'`);
+      }
+    }
     return { ...value, cType, arrangement, isSignKnown: true };
   }
 
