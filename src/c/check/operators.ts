@@ -3,6 +3,7 @@ import { isComplete } from "../constraints.ts";
 import { c, qualify } from "../constructors.ts";
 import { sizeOf } from "../layout.ts";
 import { areCompatible } from "../parse/compatible.ts";
+import { compositeType } from "../parse/composite.ts";
 import type { Parser } from "../parse/parser.ts";
 import { STANDARD_INTEGERS } from "../resolve.ts";
 import { spell } from "../spell.ts";
@@ -210,8 +211,7 @@ function conditionalType(p: Parser, first: Expression, second: Expression): CTyp
 
   const [x, y] = [a.pointee, b.pointee];
   const isCompatible = areCompatible(unqualified(x), unqualified(y), p.target);
-  const fuller = isComplete(y) && !isComplete(x) ? y : x;
-  const pointee = isCompatible ? fuller : c.void;
+  const pointee = isCompatible ? compositeType(x, y) : c.void;
   const isQualified = x.const || y.const || x.volatile || y.volatile;
   const qualifiers = { const: x.const || y.const, volatile: x.volatile || y.volatile };
   return pointerTo(p, isQualified ? qualify(pointee, qualifiers) : pointee);

@@ -7,6 +7,7 @@ import type { Expression } from "../syntax/tree.ts";
 import type { CFunctionType, CType } from "../types.ts";
 import { merge, requestedAlign } from "./attributes.ts";
 import { areCompatible } from "./compatible.ts";
+import { compositeType } from "./composite.ts";
 import { measured, tolerantly } from "./constants.ts";
 import type { Entry } from "./declarations.ts";
 import { type Declaration, FunctionDeclaration, VariableDeclaration } from "./entities.ts";
@@ -128,7 +129,7 @@ function compositeFunction(earlier: CFunctionType, later: CFunctionType): CFunct
     const twin = other.params[index];
     return twin ? { ...param, name: param.name ?? twin.name, nonnull: param.nonnull ?? twin.nonnull } : param;
   });
-  const returns = other.returns.kind === "unsupported" ? other.returns : fuller.returns;
+  const returns = other.returns.kind === "unsupported" ? other.returns : compositeType(fuller.returns, other.returns);
   return { ...other, ...fuller, noPrototype: fuller.noPrototype, params, returns };
 }
 
@@ -141,7 +142,8 @@ export function addVariable(p: Parser, entry: Entry): VariableDeclaration {
     if (p.isStrict && declaration.threadLocal !== !!attributes?.threadLocal) {
       throw p.error(`'${name}' is thread-local in one declaration, but not in another`, offset);
     }
-    if (type.kind === "array" && isComplete(type)) declaration.type = type;
+    const isSized = type.kind === "array" && isComplete(type);
+    declaration.type = isSized ? compositeType(type, declaration.type) : compositeType(declaration.type, type);
   } else {
     declaration = new VariableDeclaration(name, type, p.source, offset);
   }

@@ -25,11 +25,14 @@ function expectSameOutput(file, options: Omit<Build, "folder">, args: string[] =
 }
 
 describe.each(COMPILED_TARGETS)("%s", (target) => {
-  test.each(["arithmetic", "initializers", "statements", "functions", "c23"])("%s", (name) => {
-    const standard = name === "c23" ? name : "c17";
-    expectSameOutput(fixture(`${name}.c`), { target, standard });
-    if (target === HOST) expectSameOutput(fixture(`${name}.c`), { target, standard, debug: true, level: "2" });
-  });
+  test.each(["arithmetic", "initializers", "statements", "functions", "composite", "c23"])(
+    "%s",
+    (name) => {
+      const standard = name === "c23" ? name : "c17";
+      expectSameOutput(fixture(`${name}.c`), { target, standard });
+      if (target === HOST) expectSameOutput(fixture(`${name}.c`), { target, standard, debug: true, level: "2" });
+    },
+  );
 
   test("csmith's programs have Clang's checksums", () => {
     const first = 1 + 2 * COMPILED_TARGETS.indexOf(target);
