@@ -2,6 +2,7 @@
 import type { Target } from "../../target/target.ts";
 import { sizeOf } from "../layout.ts";
 import { areCompatible } from "../parse/compatible.ts";
+import { isSigned } from "../resolve.ts";
 import { type CType, isInteger } from "../types.ts";
 import { foldBuiltin } from "./constant-builtins.ts";
 import {
@@ -19,6 +20,7 @@ import {
   truthOf,
   unaryConstant,
 } from "./constant-operators.ts";
+import { stringFunction } from "./constant-strings.ts";
 import {
   type Address,
   type ConstantValue,
@@ -168,8 +170,12 @@ class Evaluator {
         return foldBuiltin(e.name, e.args, e.type, target, (argument) => this.value(argument));
       case "call": {
         const callee = e.callee.kind === "address" && e.callee.operand.kind === "function" && e.callee.operand;
-        if (!callee || callee.declaration.hasBody || callee.declaration.name !== "strlen") return undefined;
-        return foldBuiltin("__builtin_strlen", e.args, e.type, target, (argument) => this.value(argument));
+        if (!callee || callee.declaration.hasBody || !isInteger(e.type)) return undefined;
+        const fold = stringFunction(callee.declaration.name);
+        if (!fold) return undefined;
+        const values = e.args.map((argument) => this.value(argument));
+        const result = values.includes(undefined) ? undefined : fold(values);
+        return result === undefined ? undefined : convertConstant(result, e.type, target);
       }
       default:
         return undefined;
@@ -210,15 +216,30 @@ class Evaluator {
     const { type } = object;
     if (object.kind === "compound literal") return this.read(object.initializer, 0, type);
     if (object.kind === "variable" && !object.variable.initializer) return undefined;
-    if (object.kind === "member" && object.field.bits !== undefined) return undefined;
+    const field = object.kind === "member" && object.field.bits !== undefined ? object.field : undefined;
     const address = this.address(object);
     if (!isAddress(address)) return undefined;
     const { base } = address;
     const offset = Number(address.offset);
-    if (base.kind === "string") return this.character(base, offset, type);
+    if (base.kind === "string") return field ? undefined : this.character(base, offset, type);
     const parts = fixedContents(base);
     if (!parts || !("type" in base) || offset < 0 || hasVariableSize(base.type)) return undefined;
-    return offset < sizeOf(base.type, target) ? this.read(parts, offset * 8, type) : undefined;
+    if (offset >= sizeOf(base.type, target)) return undefined;
+    if (field) return this.readBitField(parts, offset * 8 + (field.offsetBits % 8), field.sizeBits, type);
+    return this.read(parts, offset * 8, type);
+  }
+
+  private readBitField(parts: Initializer, start: number, bits: number, type: CType): Result {
+    const part: InitializerPart | undefined = parts[firstPartFrom(parts, start + 1) - 1];
+    if (part?.start !== start || part.bits !== bits || !part.isBitField) return this.omitted(parts, start, bits, type);
+    if (typeof part.constant !== "bigint" || !isInteger(type)) return undefined;
+    return isSigned(type, this.target) ? BigInt.asIntN(bits, part.constant) : BigInt.asUintN(bits, part.constant);
+  }
+
+  /** The zero of a scalar that no part of an initialiser touches. */
+  private omitted(parts: Initializer, start: number, bits: number, type: CType): Result {
+    const isTouched = parts.some((part) => part.start < start + bits && part.start + part.bits > start);
+    return isTouched ? undefined : convertConstant(0n, type, this.target);
   }
 
   private character(string: Expression, offset: number, type: CType): Result {
@@ -241,6 +262,9 @@ class Evaluator {
       const isSame =
         type.kind === "pointer" || areCompatible({ ...part.type, ...plain }, { ...type, ...plain }, target);
       return isSame ? part.constant : undefined;
+    }
+    if (isInteger(type) || type.kind === "float" || type.kind === "pointer") {
+      return this.omitted(parts, start, sizeOf(type, target) * 8, type);
     }
     if (type.kind !== "vector" || parts.length !== type.length) return undefined;
     const width = sizeOf(type.element, target) * 8;

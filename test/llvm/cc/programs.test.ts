@@ -25,7 +25,7 @@ function expectSameOutput(file, options: Omit<Build, "folder">, args: string[] =
 }
 
 describe.each(COMPILED_TARGETS)("%s", (target) => {
-  test.each(["arithmetic", "initializers", "statements", "functions", "composite", "c23"])(
+  test.each(["arithmetic", "initializers", "statements", "functions", "composite", "constants", "c23"])(
     "%s",
     (name) => {
       const standard = name === "c23" ? name : "c17";
