@@ -3,7 +3,7 @@ import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { encodeText } from "../../support/text.ts";
 import { call } from "../check/calls.ts";
-import { cast, concrete, condition, integer, placeholder, rvalue, sizeType } from "../check/conversions.ts";
+import { cast, concrete, condition, integer, placeholder, promote, rvalue, sizeType } from "../check/conversions.ts";
 import {
   addressOf,
   alignOfType,
@@ -34,7 +34,7 @@ import {
   hasVariableSize,
   localVariable,
 } from "../syntax/tree.ts";
-import type { CType } from "../types.ts";
+import { type CType, isInteger } from "../types.ts";
 import type { Meaning } from "./block-scopes.ts";
 import { variableOf } from "./bodies.ts";
 import { implicitDeclaration, isBuiltinName, parseBuiltin } from "./builtins.ts";
@@ -163,7 +163,9 @@ function parseChoices(p: Parser, first: Expression): Expression {
 
 /** GNU's `a ?: b`, which evaluates `a` once. */
 function orElse(p: Parser, test: Expression, otherwise: Expression, offset: number): Expression {
-  const value = condition(p, test);
+  const tested = condition(p, test);
+  // The placeholder would hide that the value is a bit-field's, which decides how it is promoted.
+  const value = isInteger(tested.type) ? promote(p, tested) : tested;
   if (value.kind === "integer") return conditional(p, value, value, otherwise, offset);
   const shared = placeholder(value.type, offset);
   const body = conditional(p, shared, shared, otherwise, offset);
