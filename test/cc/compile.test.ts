@@ -34,6 +34,15 @@ test("each definition has C's linkage, and unused static ones are left out", () 
   });
 });
 
+test("a file that looks at a caller's frame keeps its frame pointers", () => {
+  const atLevel = (level) => `static void *inner(void) { return __builtin_return_address(${level}); }
+    void *outer(void) { return inner(); }`;
+  const kept = (level) =>
+    compiled(atLevel(level)).functions.filter((fn) => fn.attributes.function.has("frame-pointer"));
+  expect(kept(0)).toEqual([]);
+  expect(kept(1).map(({ name }) => name)).toEqual(["outer", "inner"]);
+});
+
 test("Microsoft's inline functions are merged, with their static variables", () => {
   const text = "__inline int *options(void) { static int bits; return &bits; } int f(void) { return *options(); }";
   const module = compiled(text, { target: "x86_64-pc-windows-msvc" });

@@ -59,6 +59,8 @@ const OWN_EMITTERS: Record<string, Emitter | undefined> = {
     if (isPure(args[0])) callBuiltin(f.b, name, [emitValue(f, args[0])]);
     return undefined;
   },
+  __builtin_frame_address: emitFrameQuery,
+  __builtin_return_address: emitFrameQuery,
   __builtin_object_size: emitObjectSize,
   __builtin_dynamic_object_size: emitObjectSize,
 };
@@ -135,6 +137,12 @@ function emitWithCarry(f: Frame, { name, args, type }: BuiltinCall): Result {
   const second = step(b, first.value, carry);
   store(f, emitPointee(f, args[3]), type, b.zext(b.or(first.overflow, second.overflow), left.type));
   return second.value;
+}
+
+function emitFrameQuery(f: Frame, { name, args }: BuiltinCall): Result {
+  const level = emitValue(f, args[0]) as ConstantInt;
+  if (level.signed > 0n) f.unit.walksFrames = true;
+  return callBuiltin(f.b, name, [level]);
 }
 
 function emitTransfer(f: Frame, { name, args }: BuiltinCall): Result {

@@ -14,6 +14,7 @@ import type { Constant } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
 import { UnitDebug } from "./debug.ts";
+import { keepFramePointers } from "./frame-pointers.ts";
 import { isExported } from "./linkage.ts";
 import { type Declaration, Unit } from "./unit.ts";
 
@@ -70,6 +71,7 @@ export function compileC(module: Module, text: string | Uint8Array, options: Com
     unit.transaction(() => {
       for (const root of roots) unit.global(root);
       unit.afterDefinitions(() => addToLists(unit));
+      unit.afterDefinitions(() => keepFramePointers(unit));
       if (target.family === "wasm") unit.afterDefinitions(() => nameWasmMain(unit));
     });
   } catch (error) {

@@ -32,6 +32,8 @@ export class Unit {
   readonly shapes: Shapes;
   readonly data: Data;
   debug: UnitDebug | undefined = undefined;
+  /** Whether some function looks at its callers' frames. */
+  walksFrames = false;
   /** The blocks of the labels whose address is taken. */
   readonly labelBlocks = new WeakMap<Label, Block>();
 
