@@ -153,8 +153,16 @@ function parseCase(p: Parser): Label {
   return label;
 }
 
-/** The body of an `if`, a loop or a `switch`. */
+/** The body of an `if`, a loop or a `switch`. Since C99 it is a block, even with no braces (C23 6.8.5 and 6.8.6). */
 function parseStatement(p: Parser): Statement {
+  if (p.scope.isC89) return parseLabelled(p);
+  p.blocks.enter();
+  const statement = parseLabelled(p);
+  p.blocks.leave();
+  return statement;
+}
+
+function parseLabelled(p: Parser): Statement {
   if (!startsLabel(p)) return parseUnlabelled(p);
   const { offset } = p;
   const body: Statement[] = [];
@@ -200,11 +208,12 @@ function parseUnlabelled(p: Parser): Statement {
   p.enter();
   let statement: Statement;
   if (parse) {
-    // Each of these is a block of its own, even with no braces (C23 6.8.5 and 6.8.6).
     p.next();
-    p.blocks.enter();
+    // Since C99 each of these is a block too. A `for` may declare its counter in GNU C89, so it always is one.
+    const isBlock = !p.scope.isC89 || text === "for";
+    if (isBlock) p.blocks.enter();
     statement = parse(p, p.openFunction, offset);
-    p.blocks.leave();
+    if (isBlock) p.blocks.leave();
   } else {
     statement = parseBlock(p);
   }
