@@ -43,6 +43,15 @@ test("a file that looks at a caller's frame keeps its frame pointers", () => {
   expect(kept(1).map(({ name }) => name)).toEqual(["outer", "inner"]);
 });
 
+test("used static variables are kept in the order of the source, even in code that never runs", () => {
+  const module = compiled(`#define ENTRY static int __attribute__((used, section("table")))
+    ENTRY first = 1;
+    int f(int n) { switch (n) { ENTRY second = 2; default: return 0; } ENTRY third = 3; }
+    ENTRY fourth = 4;`);
+  const entries = module.globals.filter(({ section }) => section === "table");
+  expect(entries.map(({ name }) => name)).toEqual(["first", "f.second", "f.third", "fourth"]);
+});
+
 test("Microsoft's inline functions are merged, with their static variables", () => {
   const text = "__inline int *options(void) { static int bits; return &bits; } int f(void) { return *options(); }";
   const module = compiled(text, { target: "x86_64-pc-windows-msvc" });

@@ -12,7 +12,7 @@ import {
   type SwitchCase,
 } from "../syntax/tree.ts";
 import type { CParameter, CType } from "../types.ts";
-import type { FunctionDeclaration } from "./entities.ts";
+import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
 import { Jumps } from "./jumps.ts";
 import { declareLocally } from "./locals.ts";
 import type { Parser } from "./parser.ts";
@@ -32,6 +32,7 @@ export class OpenFunction {
   readonly declaration: FunctionDeclaration | undefined;
   readonly jumps: Jumps;
   readonly foreignCallees = new Set<string>();
+  readonly usedStatics: VariableDeclaration[] = [];
   breakTo: Label | undefined = undefined;
   continueTo: Label | undefined = undefined;
   switch: OpenSwitch | undefined = undefined;
@@ -91,6 +92,7 @@ export function parseBody(p: Parser, declaration: FunctionDeclaration, { params,
     labels,
     addressedLabels: addressed,
     foreignCallees: open.foreignCallees,
+    usedStatics: open.usedStatics,
     hasTailCall: open.hasTailCall,
     end,
   };

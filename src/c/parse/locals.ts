@@ -112,6 +112,7 @@ function parseStatic(p: Parser, entry: Entry): VariableDeclaration {
   declareLocally(p, entry.name, variable, entry.offset);
   if (entry.inferredFrom || p.accept("=")) initializeStatic(p, variable, entry.inferredFrom);
   checkSized(p, variable, entry.offset);
+  if (variable.attributes?.used) p.openFunction.usedStatics.push(variable);
   return variable;
 }
 

@@ -258,6 +258,8 @@ export interface FunctionBody {
   readonly addressedLabels: ReadonlySet<Label>;
   /** The symbols of the other functions that it names. Through a builtin or an `asm` label, one may be its own. */
   readonly foreignCallees: ReadonlySet<string>;
+  /** Its static variables that are marked `used`, which exist even where their declaration is never reached. */
+  readonly usedStatics: readonly VariableDeclaration[];
   readonly hasTailCall: boolean;
   /** Where the closing brace is. */
   readonly end: number;

@@ -114,6 +114,8 @@ function addFunction(unit: Unit, declaration: FunctionDeclaration): GlobalValue 
   applyDefinitionAttributes(fn, declaration, target);
   applyCodeAttributes(fn, declaration, target);
   unit.defineLater(declaration, () => emitFunction(unit, fn, declaration, body));
+  // They are added now, since a section that is read as an array must have them in the order of the source.
+  for (const variable of body.usedStatics) unit.global(variable);
   return fn;
 }
 
