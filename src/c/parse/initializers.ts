@@ -26,6 +26,12 @@ interface Slot<T extends CType = CType> {
   readonly bits?: number;
 }
 
+/** Where the initialisers that follow a nested designator go: into a slot, after one of its children. */
+interface Continuation {
+  readonly slot: Slot<Aggregate>;
+  readonly child: number;
+}
+
 type Aggregate = CArrayType | CVectorType | CRecordType;
 
 /**
@@ -173,7 +179,7 @@ class InitializerReader {
     } else if (!isAggregate(slot)) {
       this.bracedScalar(slot);
     } else if (this.startsDesignator(0)) {
-      this.continueAfter(slot, this.designated(slot), true);
+      this.continueAfter(slot, this.designation(slot), true);
     } else if (!isRecord(slot.type) && !p.is("{")) {
       // A string, or a whole vector, may have braces around it.
       const value = parseAssignment(p);
@@ -227,7 +233,7 @@ class InitializerReader {
       const isDesignated = this.startsDesignator(1);
       if (!isBraced && (isDesignated || index >= count)) return;
       p.next();
-      last = isDesignated ? this.designated(slot) : this.next(slot, index);
+      last = isDesignated ? this.designation(slot) : this.next(slot, index);
     }
   }
 
@@ -293,20 +299,28 @@ class InitializerReader {
     return text === "." || text === "[" || (kind === "name" && this.p.peek(distance + 1).text === ":");
   }
 
-  /** Reads a designation and its initialiser, and gives the index of the child that it names. */
-  private designated(slot: Slot): number {
+  /** Reads a designation, and all that goes into the child that it names. Gives that child's index. */
+  private designation(slot: Slot): number {
+    const rest: Continuation[] = [];
+    const index = this.designated(slot, rest);
+    for (const { slot: inner, child } of rest) this.continueAfter(inner, child, false);
+    return index;
+  }
+
+  /** Reads designators and their one initialiser. It adds to `rest` the slots that they pass through, innermost first. */
+  private designated(slot: Slot, rest: Continuation[]): number {
     const { p } = this;
     const { type } = slot;
     if (!isAggregate(slot) || p.is("[") === isRecord(type)) {
       throw p.error(`${quoted(slot)} has no ${p.is("[") ? "elements" : "members"} to designate`);
     }
     p.enter();
-    const index = isRecord(type) ? this.designatedMember(slot, type) : this.designatedElements(slot);
+    const index = isRecord(type) ? this.designatedMember(slot, type, rest) : this.designatedElements(slot, rest);
     p.leave();
     return index;
   }
 
-  private designatedMember(slot: Slot<Aggregate>, type: CRecordType): number {
+  private designatedMember(slot: Slot<Aggregate>, type: CRecordType, rest: Continuation[]): number {
     const { p } = this;
     const isOldStyle = !p.is(".");
     const name = p.peek(isOldStyle ? 0 : 1).text;
@@ -321,11 +335,11 @@ class InitializerReader {
     if (!isAnonymous) p.advance(2);
     const child = this.child(slot, index);
     if (isOldStyle && !isAnonymous) this.initialize(child);
-    else this.afterDesignator(child, isAnonymous);
+    else this.afterDesignator(child, isAnonymous, rest);
     return index;
   }
 
-  private designatedElements(slot: Slot<Aggregate>): number {
+  private designatedElements(slot: Slot<Aggregate>, rest: Continuation[]): number {
     const { p } = this;
     const { offset } = p;
     const bound = () => Number(requireInteger(p, rvalue(p, parseTernary(p))));
@@ -338,10 +352,11 @@ class InitializerReader {
     }
     const child = this.child(slot, first);
     if (last === first) {
-      this.afterDesignator(child, false);
+      this.afterDesignator(child, false, rest);
       return first;
     }
-    const changes = this.parts.record(() => this.afterDesignator(child, false));
+    const inner: Continuation[] = [];
+    const changes = this.parts.record(() => this.afterDesignator(child, false, inner));
     this.repeated += changes.length * (last - first);
     if (this.repeated > MAX_REPEATED_PARTS) {
       throw p.error(`the ranges of this initialiser set more than ${MAX_REPEATED_PARTS} elements`, offset);
@@ -349,13 +364,17 @@ class InitializerReader {
     for (let index = first + 1; index <= last; index++) {
       this.parts.replay(changes, this.child(slot, index).start - child.start);
     }
+    // What follows `[0 ... 3].x = 1` goes on in the last element alone.
+    const distance = this.child(slot, last).start - child.start;
+    for (const each of inner) rest.push({ ...each, slot: { ...each.slot, start: each.slot.start + distance } });
     return last;
   }
 
-  private afterDesignator(child: Slot, continues: boolean): void {
+  private afterDesignator(child: Slot, continues: boolean, rest: Continuation[]): void {
     const { p } = this;
     if (continues || p.is(".") || p.is("[")) {
-      this.continueAfter(child as Slot<Aggregate>, this.designated(child), false);
+      const index = this.designated(child, rest);
+      rest.push({ slot: child as Slot<Aggregate>, child: index });
       return;
     }
     // GNU C once had no "=" after an index.
