@@ -289,9 +289,17 @@ class InitializerReader {
       this.reach(slot, index + 1);
       return this.slot(type.element, start + index * this.bitsOfType(type.element));
     }
-    if (type.kind === "union" && this.parts.switchMember(type.definition, start, index)) this.restart(slot);
+    if (type.kind === "union") this.chooseMember(type, start, index);
     const field = this.fields(type)[index];
     return this.slot(field.type, start + field.offsetBits, field.bits);
+  }
+
+  /** A union starts again from zero when another of its members is initialised. */
+  private chooseMember(type: CRecordType, from: number, index: number): void {
+    this.parts.perform((distance) => {
+      const start = from + distance;
+      if (this.parts.switchMember(type.definition, start, index)) this.restart({ type, start });
+    });
   }
 
   private startsDesignator(distance: number): boolean {

@@ -3,8 +3,11 @@ import type { CRecordDefinition } from "../types.ts";
 import { firstPartFrom } from "./evaluate.ts";
 import type { InitializerPart } from "./tree.ts";
 
-/** A part that was added, or a span of bits that was cleared. */
-type Change = InitializerPart | { readonly start: number; readonly bits: number };
+/** A change that depends on what is already there, made this many bits further on than where it was written. */
+type Step = (distance: number) => void;
+
+/** A part that was added, a span of bits that was cleared, or a step. */
+type Change = InitializerPart | { readonly start: number; readonly bits: number } | Step;
 
 export class PartList {
   readonly all: InitializerPart[] = [];
@@ -14,7 +17,7 @@ export class PartList {
   private wholes: InitializerPart[] = [];
   /** For each union, by where it starts, the index of the member that was initialised last. */
   private unions: Map<CRecordDefinition, Map<number, number>> | undefined;
-  private readonly recordings: Change[][] = [];
+  private recordings: Change[][] = [];
 
   add(part: InitializerPart): void {
     const { all } = this;
@@ -63,6 +66,15 @@ export class PartList {
     return isOther;
   }
 
+  /** Runs a step. It is recorded in place of its effects, since a replay may find other things there. */
+  perform(step: Step): void {
+    const { recordings } = this;
+    for (const changes of recordings) changes.push(step);
+    this.recordings = [];
+    step(0);
+    this.recordings = recordings;
+  }
+
   /** Runs `read`, and gives the changes that it made. */
   record(read: () => void): Change[] {
     const changes: Change[] = [];
@@ -75,7 +87,8 @@ export class PartList {
   /** Makes the same changes again, some bits further on. */
   replay(changes: readonly Change[], distance: number): void {
     for (const change of changes) {
-      if ("value" in change) this.add({ ...change, start: change.start + distance });
+      if (typeof change === "function") this.perform((further) => change(distance + further));
+      else if ("value" in change) this.add({ ...change, start: change.start + distance });
       else this.clear(change.start + distance, change.bits);
     }
   }
