@@ -1,7 +1,8 @@
 // Bundles the library's entry points, since a few files load much faster than hundreds. Rolldown does it, because it
 // keeps each `const`: esbuild turns them into variables, which V8 must load and check at every use.
 import { writeFileSync } from "node:fs";
-import { build } from "rolldown";
+import { transformSync } from "esbuild";
+import { build, type Plugin } from "rolldown";
 import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
 
 const ENTRIES = {
@@ -20,6 +21,16 @@ function requireStub(entry: string): string {
   return `module.exports = require("node:module").createRequire(__filename)("./${entry}.js");\n`;
 }
 
+/** Node prints the source line of an uncaught error, which must not be the whole file. It also makes the text ASCII. */
+const SHORT_LINES: Plugin = {
+  name: "short-lines",
+  generateBundle(_, files) {
+    for (const file of Object.values(files)) {
+      if (file.type === "chunk") file.code = transformSync(file.code, { minifyWhitespace: true, lineLimit: 120 }).code;
+    }
+  },
+};
+
 export async function buildLibrary(): Promise<void> {
   await build({
     input: ENTRIES,
@@ -33,8 +44,9 @@ export async function buildLibrary(): Promise<void> {
       chunkFileNames: "shared-[hash].js",
       // The core is one file, with all that it imports.
       codeSplitting: { groups: [{ name: "core", test: /src[\\/]index\.ts$/ }] },
-      // Names stay, for stack traces and the debugger.
-      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false } },
+      // Most of an import's time goes on scanning the text. Functions and classes keep their names, for stack traces.
+      minify: { compress: false, mangle: { toplevel: false, keepNames: true } },
+      plugins: [SHORT_LINES],
       comments: false,
     },
   });
