@@ -30,7 +30,13 @@ const TRAINING = [
   [MODULE, "fmt", "-"],
   [HEADER, "abi", "-", "--target", "x86_64-linux-gnu", "--emit", "llvm"],
   [program("statements.c"), "cc", "-", "-g", "--target", "x86_64-linux-gnu"],
-  [program("initializers.c"), "cc", "-", "--target", "x86_64-linux-gnu"],
+  ...["initializers.c", "arithmetic.c", "functions.c"].map((name) => [
+    program(name),
+    "cc",
+    "-",
+    "--target",
+    "x86_64-linux-gnu",
+  ]),
 ];
 
 export async function buildCommandLine(): Promise<void> {

@@ -265,7 +265,8 @@ export class AttributeList {
     if (added.isEmpty) return this;
     if (this.isEmpty) return added;
     const longer = this.params.length > added.params.length ? this.params : added.params;
-    const params = longer.map((_, index) => this.param(index).with(added.param(index)));
+    const areBothSet = this.params.length > 0 && added.params.length > 0;
+    const params = areBothSet ? longer.map((_, index) => this.param(index).with(added.param(index))) : longer;
     return new AttributeList(this.function.with(added.function), this.result.with(added.result), params);
   }
 
