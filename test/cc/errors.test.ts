@@ -55,3 +55,7 @@ test("an error in a late function takes back the earlier ones, and their debug i
   expect(errorOf(text, module, { debug: true }).reason).toBe("this asm has no operand 9");
   expect(errorOf("int first(void) { return 0; }", module).reason).toContain("a definition of 'first' already");
 });
+
+test("a break in a loop's condition, which GCC and Clang read differently, is refused", () => {
+  expectErrorAtMark("void f(int n) { for (;;) while (({ if (n) @break; 1; })); }", "not in the body of a loop");
+});

@@ -192,7 +192,8 @@ export function conditional(p: Parser, test: Expression, a: Expression, b: Expre
     type.kind === "vector" ? assignable(p, value, type, "this result of '?:'") : convert(p, value, type);
   const [ifTrue, ifFalse] = [arm(first), arm(second)];
   const node: Expression = { kind: "conditional", type, offset, condition: condition(p, test), ifTrue, ifFalse };
-  return test.kind === "integer" && (test.value ? ifTrue : ifFalse).kind === "integer" ? folded(p, node) : node;
+  // `1 ? 0 : x` has a constant value, but is no constant expression, and so no null pointer (C23 6.6).
+  return [test, ifTrue, ifFalse].every(({ kind }) => kind === "integer") ? folded(p, node) : node;
 }
 
 /** C23 6.5.16. Where Clang only warns, as of pointers to different types, this gives what Clang does. */

@@ -298,7 +298,10 @@ class InitializerReader {
   private chooseMember(type: CRecordType, from: number, index: number): void {
     this.parts.perform((distance) => {
       const start = from + distance;
-      if (this.parts.switchMember(type.definition, start, index)) this.restart({ type, start });
+      const earlier = this.parts.switchMember(type.definition, start, index);
+      // Which member a whole value holds is not known until it runs, so the rest of that value stays.
+      const updatesWhole = earlier === undefined && this.parts.isWithinWhole(start, this.bitsOfType(type));
+      if (earlier !== index && !updatesWhole) this.restart({ type, start });
     });
   }
 

@@ -183,8 +183,8 @@ const READERS: Record<string, Reader> = {
   goto: parseGoto,
   return: parseReturn,
   asm: parseAssembly,
-  break: (p, open, offset) => jump(p, open.breakTo, "this 'break' is not in a loop or a switch", offset),
-  continue: (p, open, offset) => jump(p, open.continueTo, "this 'continue' is not in a loop", offset),
+  break: (p, open, offset) => jump(p, open.breakTo, "this 'break' is not in the body of a loop or a switch", offset),
+  continue: (p, open, offset) => jump(p, open.continueTo, "this 'continue' is not in the body of a loop", offset),
 };
 
 const BY_KEYWORD = new Map(Object.entries(READERS));
@@ -249,20 +249,30 @@ function parseIf(p: Parser, _: OpenFunction, offset: number): Statement {
   return { kind: "if", offset, arms, otherwise: parseStatement(p) };
 }
 
-function parseLoopBody(p: Parser, open: OpenFunction) {
-  const { breakTo, continueTo, jumps } = open;
-  const exit = jumps.unnamed("loop.end");
-  const next = jumps.unnamed("loop.next");
+/** Runs `read` with other targets for `break` and `continue`. */
+function withJumps<T>(open: OpenFunction, exit: Label | undefined, next: Label | undefined, read: () => T): T {
+  const { breakTo, continueTo } = open;
   open.breakTo = exit;
   open.continueTo = next;
-  const body = parseStatement(p);
+  const result = read();
   open.breakTo = breakTo;
   open.continueTo = continueTo;
-  return { body, exit, next };
+  return result;
+}
+
+/** In a loop's condition or step, GCC and Clang take a `break` to leave different loops, so it is refused. */
+function inLoopHeader<T>(open: OpenFunction, read: () => T): T {
+  return withJumps(open, undefined, undefined, read);
+}
+
+function parseLoopBody(p: Parser, open: OpenFunction) {
+  const exit = open.jumps.unnamed("loop.end");
+  const next = open.jumps.unnamed("loop.next");
+  return { body: withJumps(open, exit, next, () => parseStatement(p)), exit, next };
 }
 
 function parseWhile(p: Parser, open: OpenFunction, offset: number): Statement {
-  const test = parseCondition(p);
+  const test = inLoopHeader(open, () => parseCondition(p));
   const { body, exit, next } = parseLoopBody(p, open);
   return { kind: "loop", offset, condition: test, step: undefined, body, testsFirst: true, exit, next };
 }
@@ -270,7 +280,7 @@ function parseWhile(p: Parser, open: OpenFunction, offset: number): Statement {
 function parseDo(p: Parser, open: OpenFunction, offset: number): Statement {
   const { body, exit, next } = parseLoopBody(p, open);
   p.expect("while");
-  const test = parseCondition(p);
+  const test = inLoopHeader(open, () => parseCondition(p));
   p.endStatement();
   return { kind: "loop", offset, condition: test, step: undefined, body, testsFirst: false, exit, next };
 }
@@ -285,9 +295,9 @@ function parseFor(p: Parser, open: OpenFunction, offset: number): Statement {
     if (!p.is(";")) statements.push({ kind: "expression", offset: p.offset, value: rvalue(p, parseExpression(p)) });
     p.expect(";");
   }
-  const test = p.is(";") ? undefined : condition(p, parseExpression(p));
+  const test = p.is(";") ? undefined : inLoopHeader(open, () => condition(p, parseExpression(p)));
   p.expect(";");
-  const step = p.is(")") ? undefined : rvalue(p, parseExpression(p));
+  const step = p.is(")") ? undefined : inLoopHeader(open, () => rvalue(p, parseExpression(p)));
   p.expect(")");
   const { body, exit, next } = parseLoopBody(p, open);
   items.current.push({ kind: "loop", offset, condition: test, step, body, testsFirst: true, exit, next });

@@ -57,13 +57,13 @@ export class PartList {
     );
   }
 
-  /** Notes which member of a union is being initialised, and says whether another was before. */
-  switchMember(union: CRecordDefinition, start: number, member: number): boolean {
+  /** Notes which member of a union is being initialised, and gives the one that was before, if any. */
+  switchMember(union: CRecordDefinition, start: number, member: number): number | undefined {
     this.unions ??= new Map();
     const members = this.unions.get(union) ?? new Map<number, number>();
-    const isOther = members.get(start) !== member;
+    const earlier = members.get(start);
     this.unions.set(union, members.set(start, member));
-    return isOther;
+    return earlier;
   }
 
   /** Runs a step. It is recorded in place of its effects, since a replay may find other things there. */
