@@ -10,11 +10,11 @@ const sink: ByteSink = (bytes) => writeFileSync(descriptor, bytes);
 const module = new Module("workload");
 
 if (mode === "streamed") {
-  const stream = new ModuleStream(module, sink);
+  const stream = new ModuleStream(module, sink, { reuseBuffer: true });
   buildWorkload(module, Number(size), (fn) => stream.write(fn));
   stream.end();
 } else {
   buildWorkload(module, Number(size));
-  printModule(module, sink);
+  printModule(module, sink, { reuseBuffer: true });
 }
 report();

@@ -18,7 +18,7 @@ const PHASES: Record<string, () => unknown> = {
   verify: () => assertValid(module),
   print: () => {
     const descriptor = openSync(`${output}.print`, "w");
-    printModule(module, (bytes) => writeFileSync(descriptor, bytes));
+    printModule(module, (bytes) => writeFileSync(descriptor, bytes), { reuseBuffer: true });
   },
   writeBitcode: () => writeFileSync(`${output}.writeBitcode`, writeBitcode(module)),
 };
