@@ -181,7 +181,8 @@ export function foldCalls(batch: Batch): Outcome {
 function clangMisreads(type: CType, target: Target): boolean {
   const [passing] = classify(c.function(c.void, [], { variadic: true }), target, { variadicArguments: [type] }).args;
   if (target.arch === "riscv32") return isEmptyRecord(type) && passing.kind !== "ignore";
-  if (target.arch === "i686") return passing.kind === "indirect" && !passing.byval;
+  const isFloat128 = type.kind === "float" && type.name === "__float128";
+  if (target.arch === "i686") return isFloat128 || (passing.kind === "indirect" && !passing.byval);
   if (target.arch !== "aarch64") return hasFlexibleArray(type) && sizeOf(type, target) <= 8;
   if (!("irType" in passing)) return target.abi.isWindows && (passing.kind === "ignore" || type.kind === "vector");
   if (target.abi.isWindows) return passing.irType === i128;
@@ -196,9 +197,9 @@ export function foldVaArg({ target: name, seed, count, folder }: Batch): string[
   const target = getTarget(name);
   const generator = new CaseGenerator(seed, target, { forGcc: false, runs: false });
   const usesInstruction = (type: CType) => target.name === "arm64-apple-macosx" && !isAggregate(type);
-  const values = Array.from({ length: count }, () => generator.filled()).filter(({ type }) => {
+  const values = Array.from({ length: count }, () => generator.filled()).filter(({ type, leaves }) => {
     // LLVM folds no load of more than 32 bytes.
-    const isTooWide = type.kind === "vector" && sizeOf(type, target) > 32;
+    const isTooWide = leaves.some((leaf) => sizeOf(leaf.type, target) > 32);
     return !isTooWide && !usesInstruction(type) && !clangMisreads(type, target) && fetchedType(type, target) === type;
   });
   const declarations = values.map(
