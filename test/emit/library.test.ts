@@ -172,3 +172,16 @@ describe("cHeader", () => {
     expect(() => cHeader(lib.module)).toThrow("does not have a valid C name");
   });
 });
+
+// The offsets are those at which clang-22's callers store each record, after one int.
+test.each([
+  ["struct { vector a, b; }", false],
+  ["struct { loose a; }", false],
+  ["struct { __int128 a; }", true],
+])("on Apple's arm64, va_arg of %s skips a slot: %s", (type, isAligned) => {
+  const header = `typedef float vector __attribute__((vector_size(16))); typedef vector loose __attribute__((aligned(8)));
+    typedef ${type} T; void f(int, ...);`;
+  const lib = importC(new Module("m", { target: "arm64-apple-macosx" }), header);
+  lib.define("f", (b) => void lib.vaArg(b, lib.vaStart(b), "T"));
+  expect(String(lib.module).includes("llvm.ptrmask")).toBe(isAligned);
+});

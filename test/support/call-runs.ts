@@ -186,6 +186,7 @@ function clangMisreads(type: CType, target: Target): boolean {
   if (target.arch !== "aarch64") return hasFlexibleArray(type) && sizeOf(type, target) <= 8;
   if (!("irType" in passing)) return target.abi.isWindows && (passing.kind === "ignore" || type.kind === "vector");
   if (target.abi.isWindows) return passing.irType === i128;
+  if (passing.irType.kind === "array" && passing.irType.length > 1) return naturalAlignOf(type, target) > 8;
   return naturalAlignOf(type, target) > Math.max(8, dataLayoutOf(target).alignOf(passing.irType));
 }
 

@@ -1,5 +1,6 @@
 // AAPCS64, appendix "Variable argument lists", and Apple's "Writing ARM64 code for Apple platforms".
 import type { Builder } from "../../../build/builder.ts";
+import { naturalAlignOf } from "../../../c/layout.ts";
 import { i32, i128, ptr, type Type } from "../../../ir/types.ts";
 import type { Value } from "../../../ir/value.ts";
 import { alignTo } from "../../../support/alignment.ts";
@@ -58,7 +59,12 @@ export function fetchApple(b: Builder, list: Place, passing: Passing): Place | V
   const { type } = passing;
   if (passing.kind !== "indirect" && !isAggregate(type) && !isIllegalVector(type, target))
     return byInstruction(b, list, type);
-  return nextInSlots(b, list, passing, "irType" in passing ? b.module.dataLayout.alignOf(passing.irType) : undefined);
+  if (!("irType" in passing)) return nextInSlots(b, list, passing);
+  // LLVM's callers align a record of several floats or vectors only to a slot, whatever Clang's `va_arg` expects.
+  const { irType } = passing;
+  if (irType.kind === "array" && irType.length > 1) return nextInSlots(b, list, passing);
+  const align = b.module.dataLayout.alignOf(irType);
+  return nextInSlots(b, list, passing, irType.kind === "array" ? Math.min(align, naturalAlignOf(type, target)) : align);
 }
 
 /** Microsoft's list runs through the saved integer registers, where a 16-byte integer starts at an even one. */
