@@ -1,6 +1,8 @@
 import { type Builder, double, i8, i32, i64, Module, ptr, verify } from "irsmith";
 import { type CLibrary, c, cHeader, cSignatureOf, importC, parseC } from "irsmith/c";
 import { describe, expect, test } from "vitest";
+import { knownDifferences } from "../../src/clib/report/differences.ts";
+import { getTarget } from "../../src/target/target.ts";
 
 const HEADER = `typedef struct { int quot, rem; } div_t; struct big { long a[4]; }; struct odd { char a, b, c; };
   struct flags { unsigned low : 3; int high : 9; };
@@ -184,4 +186,10 @@ test.each([
   const lib = importC(new Module("m", { target: "arm64-apple-macosx" }), header);
   lib.define("f", (b) => void lib.vaArg(b, lib.vaStart(b), "T"));
   expect(String(lib.module).includes("llvm.ptrmask")).toBe(isAligned);
+});
+
+test("a float that lies within a bit-field's type is a known difference on RISC-V", () => {
+  const target = getTarget("riscv64-linux-gnu");
+  const { functions } = parseC("struct s { long n : 3; float x; }; void f(struct s);", { target });
+  expect(knownDifferences(functions.get("f").type, target).map(({ kind }) => kind)).toContain("float-in-bit-field");
 });

@@ -148,7 +148,10 @@ export function fold(files: readonly string[], folder: string): Map<string, numb
   for (const [, name, body] of stdout.matchAll(/^define [^@\n]*@(\w+)\(.*\n((?:.*\n)*?)\}/gm)) {
     const returned = /^ {2}ret i32 (\d+)\n$/m.exec(body);
     if (returned && !body.includes("  br ")) constants.set(name, Number(returned[1]));
-    else if (body.includes(" = alloca ") && !/unreachable|poison|undef|call (?!void @llvm.lifetime)/.test(body))
+    else if (
+      body.includes(" = alloca ") &&
+      !/unreachable|poison|undef|call (?!void @llvm.(?:lifetime|memset))/.test(body)
+    )
       constants.set(name, UNDECIDED);
   }
   return constants;

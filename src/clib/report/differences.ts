@@ -10,7 +10,7 @@ import {
   recordTest,
 } from "../../abi/shapes.ts";
 import { c } from "../../c/constructors.ts";
-import { sizeOf } from "../../c/layout.ts";
+import { recordLayout, sizeOf } from "../../c/layout.ts";
 import { type CField, type CFunctionType, type CRecordType, type CType, isInteger, isRecord } from "../../c/types.ts";
 import type { AbiVariant } from "../../target/abi.ts";
 import type { Target } from "../../target/target.ts";
@@ -73,6 +73,12 @@ const hasFloat = (type: CType): boolean => isFloating(baseElement(type)) || hold
 const isPacked = ({ definition }: CRecordType) =>
   definition.packed || definition.pack !== undefined || definition.fields?.some((field) => field.packed);
 
+function hasFloatInBitField(type: CRecordType, target: Target): boolean {
+  const [first, second] = recordLayout(type, target).fields;
+  if (!first?.bits || second === undefined) return false;
+  return hasFloat(second.type) && second.offset < sizeOf(first.type, target);
+}
+
 function gcc(kind: string, subject: string, tests: Omit<Rule, keyof Difference>): Rule {
   return { kind, message: `GCC and Clang may disagree on ${subject}`, ...tests };
 }
@@ -94,6 +100,10 @@ const RULES: readonly Rule[] = [
   gcc("packed-bit-field", "a packed record with a bit-field", {
     on: ["sysv64", "aarch64", "arm", "riscv"],
     type: (type) => isRecord(type) && Boolean(isPacked(type)) && holdsBitField(type),
+  }),
+  gcc("float-in-bit-field", "a struct with a float that lies within the type of the bit-field before it", {
+    on: ["riscv"],
+    type: (type, target) => type.kind === "struct" && hasFloatInBitField(type, target),
   }),
   gcc("flexible-array", "a record with a flexible or zero-length array", {
     field: ({ type }) => type.kind === "array" && (type.length === undefined || isZeroLengthArray(type)),
