@@ -46,6 +46,8 @@ function resultSize(type: Type): number {
 function addUses(module: Module): number {
   const declarations = module.functions.filter(({ functionType: { returns, parts, variadic } }) => {
     const fatal = variadic ? /bfloat|half/ : /^bfloat$/;
+    // The pass refuses an integer that is a few bits too wide for a register.
+    if (parts.some((type) => type.kind === "integer" && type.bits > 64 && type.bits < 72)) return false;
     return !parts.some((type) => fatal.test(spellOut(type))) && ![0, 3, 5, 6, 7].includes(resultSize(returns));
   });
   const pointer = module.variable("pointer", ptr);
