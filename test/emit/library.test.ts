@@ -147,7 +147,9 @@ test("a volatile bit-field is accessed at the width of its type, unless that tak
 
 test("constants have the types that C gives them", () => {
   const lib = library();
-  expect(lib.constant("GREEN")).toMatchObject({ type: i32, signed: 5n });
+  // Matching by structure would walk every type that earlier tests have derived from i32.
+  expect(lib.constant("GREEN").type).toBe(i32);
+  expect(lib.constant("GREEN").signed).toBe(5n);
   expect(() => lib.constant("div")).toThrow("It is a function");
 });
 
