@@ -232,9 +232,7 @@ export class AttributeList {
   constructor(ofFunction: AttributeSet, result: AttributeSet, params: readonly AttributeSet[]) {
     this.function = ofFunction;
     this.result = result;
-    let length = params.length;
-    while (length > 0 && params[length - 1].isEmpty) length--;
-    this.params = params.slice(0, length);
+    this.params = params.slice(0, params.findLastIndex((set) => !set.isEmpty) + 1);
   }
 
   /** Validates attributes given as plain objects, and returns them as a list. */
@@ -264,9 +262,8 @@ export class AttributeList {
     const added = AttributeList.from(attributes);
     if (added.isEmpty) return this;
     if (this.isEmpty) return added;
-    const longer = this.params.length > added.params.length ? this.params : added.params;
-    const areBothSet = this.params.length > 0 && added.params.length > 0;
-    const params = areBothSet ? longer.map((_, index) => this.param(index).with(added.param(index))) : longer;
+    const length = Math.max(this.params.length, added.params.length);
+    const params = Array.from({ length }, (_, index) => this.param(index).with(added.param(index)));
     return new AttributeList(this.function.with(added.function), this.result.with(added.result), params);
   }
 
