@@ -10,7 +10,7 @@ import { checkOptions } from "../support/options.ts";
 import { ModulePrinter } from "../text/print/module.ts";
 import { checkedSink, type SinkOptions } from "../text/print/print.ts";
 import { assertValid } from "../verify/verify.ts";
-import { LaterFeatures } from "../versions/later-features.ts";
+import { isRecentGlobal, isRecentModule } from "../versions/recent-features.ts";
 import { WrittenFunctions } from "./written-functions.ts";
 
 /** Options of a {@link ModuleStream}. */
@@ -54,7 +54,6 @@ export class ModuleStream {
   private readonly text: ModulePrinter;
   private readonly verifies: boolean;
   private readonly header: Readonly<Record<string, string | undefined>>;
-  private readonly laterFeatures = new LaterFeatures(DEFAULT_LLVM);
   private readonly written = new WrittenFunctions();
   /** Nodes that have numbers but can still change. */
   private readonly waitingNodes: MetadataNode[] = [];
@@ -159,8 +158,7 @@ export class ModuleStream {
   }
 
   private checkVersion(subject: Module | IRFunction): void {
-    const { laterFeatures } = this;
-    if (!(subject instanceof IRFunction ? laterFeatures.inGlobal(subject) : laterFeatures.inModule(subject))) return;
+    if (!(subject instanceof IRFunction ? isRecentGlobal(subject) : isRecentModule(subject))) return;
     const name = subject instanceof IRFunction ? `@${spellName(subject.name)}` : "The module";
     throw new UnsupportedError(
       `${name} uses a feature that came after LLVM ${DEFAULT_LLVM}, the version that a ModuleStream writes for. ` +

@@ -5,8 +5,10 @@ import { didYouMean } from "../support/suggest.ts";
 import { describeArgument } from "./arguments.ts";
 import { formatPacked, parsePacked } from "./attribute-codecs.ts";
 import { type AttributeInfo, attributeNames, findAttribute } from "./attribute-table.ts";
+import { attributeSince } from "./since.ts";
 import { quote } from "./spelling.ts";
 import { IntegerType, type Type, TypeBase } from "./types.ts";
+import { isRecent } from "./versions.ts";
 
 /** The integers from `lower` up to but not including `upper`, each held as a signed value. It may wrap around. */
 export interface IntegerRange {
@@ -60,9 +62,12 @@ export class AttributeSet {
   static readonly empty: AttributeSet = new AttributeSet([]);
   /** The attributes, in LLVM's order. */
   readonly entries: readonly Attribute[];
+  /** @internal Whether the default LLVM lacks any of them. */
+  readonly isRecent: boolean;
 
   private constructor(entries: readonly Attribute[]) {
     this.entries = entries;
+    this.isRecent = entries.some((entry) => isRecent(attributeSince(entry)));
   }
 
   /** @internal Takes entries in any order, unchecked. Of two with one name, the later stays. */
@@ -227,12 +232,15 @@ export class AttributeList {
   readonly result: AttributeSet;
   /** The attributes of each parameter, up to the last that has any; see {@link param}. */
   readonly params: readonly AttributeSet[];
+  /** @internal Whether the default LLVM lacks any of them. */
+  readonly isRecent: boolean;
 
   /** @internal */
   constructor(ofFunction: AttributeSet, result: AttributeSet, params: readonly AttributeSet[]) {
     this.function = ofFunction;
     this.result = result;
     this.params = params.slice(0, params.findLastIndex((set) => !set.isEmpty) + 1);
+    this.isRecent = ofFunction.isRecent || result.isRecent || params.some((set) => set.isRecent);
   }
 
   /** Validates attributes given as plain objects, and returns them as a list. */

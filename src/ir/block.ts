@@ -108,6 +108,7 @@ export class Block extends Value<SpecialType> {
     writable(instruction).block = this;
     this.join(this.last, instruction);
     writable<Block>(this).last = instruction;
+    this.function.noteInstruction(instruction);
     if (this.function.localUses !== null) noteOperands(instruction);
     if (this.trailingRecords !== null) {
       this.prependRecords(this.trailingRecords, instruction);
@@ -147,6 +148,7 @@ export class Block extends Value<SpecialType> {
     writable(instruction).block = this;
     this.join(before.previous, instruction);
     this.join(instruction, before);
+    this.function.noteInstruction(instruction);
     if (this.function.localUses !== null) noteOperands(instruction);
   }
 

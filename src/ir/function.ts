@@ -73,6 +73,8 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   released = false;
   /** @internal Set once a `blockaddress` of one of its blocks is made. */
   hasBlockAddresses = false;
+  /** @internal Set once it has held an instruction that the default LLVM lacks. Few functions ever do. */
+  mayHaveRecentCode = false;
   /** @internal Set if a builder defined it while its module had no target to take default attributes from. */
   lacksTargetDefaults = false;
   private attributeList: AttributeList = AttributeList.empty;
@@ -215,7 +217,14 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
       writable(block).function = this;
       this.placeBlock(block, undefined);
     }
+    this.hasBlockAddresses ||= other.hasBlockAddresses;
+    this.mayHaveRecentCode ||= other.mayHaveRecentCode;
     if (this.localUses !== null) for (const instruction of this.instructions) noteOperands(instruction);
+  }
+
+  /** @internal Hears of an instruction that is new in the body, or has a new variant. */
+  noteInstruction(instruction: Instruction): void {
+    if (instruction.isRecent) this.mayHaveRecentCode = true;
   }
 
   /** @internal Puts one of its blocks, placed already or not, before another or at the end. */

@@ -33,10 +33,12 @@ import {
 } from "./opcodes.ts";
 import { placesOfBlock, removeEntries } from "./phi-entries.ts";
 import { flattenRecords, type RecordList } from "./record-list.ts";
+import { atomicRmwSince } from "./since.ts";
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
 import { type Variant, variantOf } from "./variant.ts";
+import { isRecent } from "./versions.ts";
 import { writable } from "./writable.ts";
 
 /** See the table in opcodes.ts for which an instruction has. */
@@ -156,6 +158,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal */
   set bits(bits: number) {
     this.variant = variantOf(this.info, bits, this.detail);
+    this.block?.function.noteInstruction(this);
   }
 
   /** @internal */
@@ -166,6 +169,13 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal */
   set detail(detail: Detail) {
     this.variant = variantOf(this.info, this.bits, detail);
+    this.block?.function.noteInstruction(this);
+  }
+
+  /** @internal Whether the default LLVM lacks it. */
+  get isRecent(): boolean {
+    const { variant } = this;
+    return variant.isRecent || (variant.info.form === "atomicrmw" && isRecent(atomicRmwSince(this)));
   }
 
   /** Its opcode. */
@@ -241,6 +251,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal Changes the type of its result. Checks nothing. */
   retype(type: T): void {
     writable<Instruction<T>>(this).type = type;
+    this.block?.function.noteInstruction(this);
   }
 
   /** @internal Replaces all operands. Checks nothing. */

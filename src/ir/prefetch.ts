@@ -14,35 +14,20 @@ const MAX_STEPS = 64;
 export function forEachFunction(functions: readonly IRFunction[], visit: (owner: IRFunction) => void): void {
   for (let start = 0; start < functions.length; start += FUNCTIONS_AT_ONCE) {
     const group = functions.slice(start, start + FUNCTIONS_AT_ONCE);
-    touchInstructions(firstInstructions(group, MAX_STEPS));
+    touchInstructions(firstInstructions(group));
     for (let index = 0; index < group.length; index++) visit(group[index]);
   }
 }
 
-/** Whether any instruction of the functions passes a test. They are tried in no particular order. */
-export function someInstruction(functions: readonly IRFunction[], test: (it: Instruction) => boolean): boolean {
-  for (let start = 0; start < functions.length; start += FUNCTIONS_AT_ONCE) {
-    const cursors = firstInstructions(functions.slice(start, start + FUNCTIONS_AT_ONCE), Infinity);
-    for (let count = cursors.length, kept = 0; count > 0; count = kept, kept = 0) {
-      for (let index = 0; index < count; index++) {
-        const instruction = cursors[index];
-        if (test(instruction)) return true;
-        if (instruction.next !== undefined) cursors[kept++] = instruction.next;
-      }
-    }
-  }
-  return false;
-}
-
-/** The first instruction of each block, for up to `maxBlocks` blocks of each function. */
-function firstInstructions(functions: readonly IRFunction[], maxBlocks: number): Instruction[] {
+/** The first instruction of each block, for up to `MAX_STEPS` blocks of each function. */
+function firstInstructions(functions: readonly IRFunction[]): Instruction[] {
   const cursors: Block[] = [];
   for (let index = 0; index < functions.length; index++) {
     const { firstBlock } = functions[index];
     if (firstBlock !== undefined) cursors.push(firstBlock);
   }
   const firsts: Instruction[] = [];
-  for (let step = 0, count = cursors.length; step < maxBlocks && count > 0; step++) {
+  for (let step = 0, count = cursors.length; step < MAX_STEPS && count > 0; step++) {
     let kept = 0;
     for (let index = 0; index < count; index++) {
       const { first, next } = cursors[index];

@@ -1,7 +1,8 @@
 import type { CallSite } from "./call-site.ts";
 import type { Detail } from "./instruction.ts";
-import { OPCODES, type OpcodeInfo } from "./opcodes.ts";
+import { flagsAsOf, OPCODES, type OpcodeInfo } from "./opcodes.ts";
 import type { Type } from "./types.ts";
+import { DEFAULT_LLVM, isRecent } from "./versions.ts";
 
 /** What an instruction does, apart from its operands. It never changes, so instructions that are alike share one. */
 export class Variant {
@@ -9,11 +10,17 @@ export class Variant {
   /** Flags, alignment and orderings. */
   readonly bits: number;
   readonly detail: Detail;
+  /** Whether the default LLVM lacks its opcode, a flag or an attribute. */
+  readonly isRecent: boolean;
 
   constructor(info: OpcodeInfo, bits: number, detail: Detail) {
     this.info = info;
     this.bits = bits;
     this.detail = detail;
+    this.isRecent =
+      isRecent(info.since) ||
+      (bits !== 0 && flagsAsOf(info, bits, DEFAULT_LLVM) !== bits) ||
+      (info.form === "call" && (detail as CallSite | null)?.attributes.isRecent === true);
   }
 }
 

@@ -11,6 +11,11 @@ export const DEFAULT_LLVM = 22;
 /** The newest LLVM that irsmith reads and writes for. */
 export const NEWEST_LLVM = 23;
 
+/** Whether a feature with this first version is "recent": one that the default LLVM lacks. */
+export function isRecent(since: number | undefined): boolean {
+  return since !== undefined && since > DEFAULT_LLVM;
+}
+
 /** As `checkVersion`, for a version to write bitcode for. */
 export function checkBitcodeVersion(llvm: unknown): number {
   const version = checkVersion(llvm);

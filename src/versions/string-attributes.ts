@@ -2,8 +2,8 @@
 
 import { parsePacked } from "../ir/attribute-codecs.ts";
 import type { Attribute, AttributeSet } from "../ir/attributes.ts";
+import { UNIFORM_WORK_GROUP } from "../ir/since.ts";
 
-export const UNIFORM_WORK_GROUP = "uniform-work-group-size";
 const DENORMALS = "denormal-fp-math";
 const FLOAT_DENORMALS = "denormal-fp-math-f32";
 /** In the order of their numbers in `denormal_fpenv`, whose keywords lack the hyphen. */

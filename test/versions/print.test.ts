@@ -1,6 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Module, parseModule, parseType, printModule, UnsupportedError, UsageError } from "irsmith";
+import {
+  Module,
+  ModuleStream,
+  parseInto,
+  parseModule,
+  parseType,
+  printModule,
+  UnsupportedError,
+  UsageError,
+} from "irsmith";
 import { describe, expect, test } from "vitest";
 import { NEWEST_LLVM, OLDEST_LLVM } from "../../src/ir/versions.ts";
 import { irsmith } from "../support/cli.ts";
@@ -138,4 +147,41 @@ test("newer syntax in a data layout is read, and taken out or refused for older 
   expect(withLayout("e-ve").toString({ llvm: 23 })).toContain('"e-ve"');
   expect(() => String(withLayout("e-ve"))).toThrow('"ve" in the data layout needs LLVM 23');
   expect(() => String(withLayout("e-po1:32:32"))).toThrow('"po1:32:32" in the data layout needs LLVM 23');
+});
+
+describe("a feature of LLVM 23 is noticed, however it gets into a function", () => {
+  const define = (name, line) => `define void @${name}(i32 %n, ptr %p) {\n  ${line}\n  ret void\n}\n`;
+  const [PLAIN, RECENT] = ["%x = sitofp i32 %n to float", "%x = sitofp nnan i32 %n to float"];
+  const firstOf = (module) => module.getFunction("f").entry.first;
+  const ways = {
+    "a new flag": (module) => firstOf(module).setFlag("nnan"),
+    "an inserted instruction": (module) => {
+      const copy = firstOf(module).clone();
+      copy.setFlag("nnan");
+      copy.moveBefore(firstOf(module));
+    },
+    "a body for a declaration": (module) => parseInto(module, define("g", RECENT)),
+  };
+
+  test.each(Object.keys(ways))("%s", (way) => {
+    const module = parseModule(`${define("f", PLAIN)}declare void @g(i32, ptr)`);
+    ways[way](module);
+    expect(module.toString({ llvm: 23 })).toContain("sitofp nnan");
+    expect(module.toString()).not.toContain("nnan");
+  });
+
+  test("a call's new attribute", () => {
+    const module = parseModule(define("f", "call void @f(i32 %n, ptr %p)"));
+    firstOf(module).attributes = { params: [{}, { dead_on_return: "8" }] };
+    expect(module.toString({ llvm: 23 })).toContain("dead_on_return(8)");
+    expect(module.toString()).not.toContain("dead_on_return");
+  });
+
+  test("and a stream accepts the function once it is gone", () => {
+    const module = parseModule(define("f", RECENT));
+    firstOf(module).setFlag("nnan", false);
+    const pieces = [];
+    new ModuleStream(module, (bytes) => pieces.push(bytes)).end();
+    expect(String(Buffer.concat(pieces))).toContain("sitofp i32");
+  });
 });

@@ -25,8 +25,8 @@ export function rewriteFunction(
   const fn = module.adopt(new IRFunction(module, "", type, old.type.addressSpace));
   const { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, partition, section, comdat, align, gc } = old;
   Object.assign(fn, { linkage, visibility, dllStorage, unnamedAddr, dsoLocal, partition, section, comdat, align, gc });
-  const { personality, prefix, prologue, attachments, hasBlockAddresses } = old;
-  Object.assign(fn, { personality, prefix, prologue, attachments, hasBlockAddresses, callingConvention, attributes });
+  const { personality, prefix, prologue, attachments } = old;
+  Object.assign(fn, { personality, prefix, prologue, attachments, callingConvention, attributes });
   if (!old.isDeclaration) moveBody(new Builder(module), old, fn, reading);
   replaceAllUses(old, fn);
   const { name } = old;

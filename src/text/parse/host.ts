@@ -13,7 +13,6 @@ import { spellName } from "../../ir/spelling.ts";
 import { sameNameHint } from "../../ir/type-spelling.ts";
 import type { StructType, Type } from "../../ir/types.ts";
 import { noteGlobal, replaceAllUses } from "../../ir/uses.ts";
-import { writable } from "../../ir/writable.ts";
 import { decodeText } from "../../support/text.ts";
 import { findTarget } from "../../target/target.ts";
 import { Parser } from "./parser.ts";
@@ -196,12 +195,7 @@ function moveBody(from: IRFunction, to: IRFunction): void {
     to.params[param.index].name = param.name;
     replaceAllUses(param, to.params[param.index]);
   }
-  for (const block of from.blocks) {
-    from.unlinkBlock(block);
-    writable(block).function = to;
-    to.placeBlock(block, undefined);
-  }
-  to.hasBlockAddresses ||= from.hasBlockAddresses;
   to.localUses = null;
+  to.takeBody(from);
   if (to.module.globalUses !== null) noteGlobal(to);
 }

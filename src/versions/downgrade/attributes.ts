@@ -1,18 +1,13 @@
-import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT, WHOLE_OBJECT } from "../../ir/attribute-codecs.ts";
+import { MEMORY_SHIFTS, OTHER_MEMORY_SHIFT } from "../../ir/attribute-codecs.ts";
 import { type Attribute, AttributeList, AttributeSet } from "../../ir/attributes.ts";
+import { attributeSince, UNIFORM_WORK_GROUP } from "../../ir/since.ts";
 import type { Type } from "../../ir/types.ts";
 import { FRAME_POINTERS, SINCE } from "../../ir/versions.ts";
 import { olderCpu, olderFeatures } from "../../target/history.ts";
-import { asStrings, UNIFORM_WORK_GROUP } from "../string-attributes.ts";
+import { asStrings } from "../string-attributes.ts";
 import type { Downgrade } from "./context.ts";
 
 const CAPTURES_NOTHING = 0;
-
-/** The first version that has an attribute, in the form that it has here. */
-export function attributeSince({ name, info, value }: Attribute): number | undefined {
-  if (info === undefined) return name === UNIFORM_WORK_GROUP && value === "" ? SINCE.bareUniformWorkGroup : undefined;
-  return name === "dead_on_return" && value !== WHOLE_OBJECT ? SINCE.sizedDeadOnReturn : info.since;
-}
 
 /** Gives the attributes that an older LLVM has in place of newer ones. Many calls share theirs, so it remembers. */
 export class OlderAttributes {

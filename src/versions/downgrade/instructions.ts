@@ -2,10 +2,11 @@ import { callingConventionSince } from "../../ir/calling-conventions.ts";
 import { isScalable } from "../../ir/data-layout.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import { type Attachment, MetadataNode } from "../../ir/metadata.ts";
-import { ATOMIC_OPERATIONS, FAST_MATH_BITS, flagsAsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
+import { FAST_MATH_BITS, flagsAsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
+import { atomicRmwSince } from "../../ir/since.ts";
 import type { Type } from "../../ir/types.ts";
 import { variantOf } from "../../ir/variant.ts";
-import { ATTACHMENTS_SINCE, BUNDLES_SINCE, OLDEST_LLVM, SINCE, TARGET_TYPES_SINCE } from "../../ir/versions.ts";
+import { ATTACHMENTS_SINCE, BUNDLES_SINCE, SINCE, TARGET_TYPES_SINCE } from "../../ir/versions.ts";
 import type { OlderAttributes } from "./attributes.ts";
 import type { Downgrade } from "./context.ts";
 
@@ -66,14 +67,6 @@ export function downgradeInstruction(context: Downgrade, instruction: Instructio
       context.require(atomicRmwSince(instruction), what);
     }
   }
-}
-
-/** The first version that has an atomicrmw's operation, for its type. */
-export function atomicRmwSince({ operation, type }: Instruction): number {
-  const row = ATOMIC_OPERATIONS[operation];
-  const since = "since" in row ? row.since : OLDEST_LLVM;
-  if (type.kind !== "vector") return since;
-  return Math.max(since, row.domain === "float" ? SINCE.vectorAtomicRmw : SINCE.integerVectorAtomicRmw);
 }
 
 function checkInMemory(context: Downgrade, type: Type): void {
