@@ -1,3 +1,4 @@
+import { debugNodes } from "../ir/debug-nodes.ts";
 import { type MetadataField, MetadataNode } from "../ir/metadata.ts";
 
 export const LOCAL_SCOPES = ["DISubprogram", "DILexicalBlock", "DILexicalBlockFile"];
@@ -5,6 +6,16 @@ export const LOCAL_SCOPES = ["DISubprogram", "DILexicalBlock", "DILexicalBlockFi
 /** Whether a field holds a node, and one of these kinds if any are given. */
 export function isNode(field: MetadataField | undefined, ...kinds: readonly string[]): field is MetadataNode {
   return field instanceof MetadataNode && (kinds.length === 0 || kinds.includes(field.kind));
+}
+
+const LOCATION = debugNodes.DILocation.indexOf;
+const [SCOPE, INLINED_AT] = [LOCATION.scope, LOCATION.inlinedAt];
+/** A chain this short is faster to walk again than to look up. */
+const SHORT_CHAIN = 8;
+
+/** Whether two locations differ in no more than their line, column and other numbers. */
+export function inSameScope({ fields: first }: MetadataNode, { fields: second }: MetadataNode): boolean {
+  return first[SCOPE] === second[SCOPE] && first[INLINED_AT] === second[INLINED_AT];
 }
 
 type Step = (node: MetadataNode) => MetadataNode | undefined;
@@ -39,6 +50,16 @@ export class Scopes {
 
   /** The node at which `step` stops, or undefined for a cycle. */
   private chainEnd(start: MetadataNode, step: Step): MetadataNode | undefined {
+    let node = start;
+    for (let length = 0; length < SHORT_CHAIN; length++) {
+      const next = step(node);
+      if (next === undefined) return node;
+      node = next;
+    }
+    return this.longChainEnd(node, step);
+  }
+
+  private longChainEnd(start: MetadataNode, step: Step): MetadataNode | undefined {
     const { ends } = this;
     const known = ends.get(start);
     if (known !== undefined) return known;

@@ -173,7 +173,7 @@ function checkedValue({ name, form }: AttributeInfo, value: AttributeValue): Att
 const MAX_ALIGNMENT = 2 ** 32;
 
 export function isValidAlignment(align: number): boolean {
-  return align >= 1 && align <= MAX_ALIGNMENT && 2 ** Math.round(Math.log2(align)) === align;
+  return align === MAX_ALIGNMENT || (align > 0 && align >>> 0 === align && (align & (align - 1)) === 0);
 }
 
 /** Refuses an alignment that LLVM does not have. */

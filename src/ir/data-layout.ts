@@ -72,7 +72,11 @@ export function isScalable(type: Type): boolean {
   if (type.kind === "target") return targetTypeStorage(type.name) === "scalable";
   if (type.kind === "array") return isScalable(type.element);
   if (type.kind !== "struct" || type.opaque) return false;
-  const scalable = scalableStructs.get(type) ?? type.fields.some(isScalable);
+  return scalableStructs.get(type) ?? learnIfScalable(type);
+}
+
+function learnIfScalable(type: StructType): boolean {
+  const scalable = type.fields.some(isScalable);
   scalableStructs.set(type, scalable);
   return scalable;
 }

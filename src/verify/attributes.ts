@@ -84,46 +84,62 @@ function setViolations(checker: Checker, set: AttributeSet, type: Type, place: "
   return [...violations, conflictViolation(set, EXCLUSIVE), isCrowded && "immarg can be combined only with range"];
 }
 
+/** The attributes whose rules are about more than types. Few lists have any, and the others can skip those rules. */
+const ABOUT_CALLEE = ["immarg", "elementtype", "jumptable"];
+const ABOUT_ARGUMENTS = ["inalloca", "preallocated", "swifterror", "naked"];
+
 /** What is worked out once for each list of attributes. Real IR has a few hundred lists, on all its functions and calls. */
 export interface AttributeFacts {
-  /** The names of all its attributes, wherever they stand. */
-  readonly names: ReadonlySet<string>;
+  readonly restrictsCallee: boolean;
+  readonly restrictsArguments: boolean;
   /** The signatures that it has been found to suit. */
   readonly suits: Set<FunctionType>;
 }
 
 export function attributeFacts(checker: Checker, list: AttributeList): AttributeFacts {
-  let facts = checker.attributeLists.get(list);
-  if (facts === undefined) {
-    const entries = [list.function, list.result, ...list.params].flatMap((set) => set.entries);
-    facts = { names: new Set(entries.map(({ name }) => name)), suits: new Set() };
-    checker.attributeLists.set(list, facts);
-  }
+  return checker.attributeLists.get(list) ?? learnFacts(checker, list);
+}
+
+function learnFacts(checker: Checker, list: AttributeList): AttributeFacts {
+  const sets = [list.function, list.result].concat(list.params);
+  const hasAny = (names: readonly string[]) =>
+    sets.some(({ entries }) => entries.some(({ name }) => names.includes(name)));
+  const facts = {
+    restrictsCallee: hasAny(ABOUT_CALLEE),
+    restrictsArguments: hasAny(ABOUT_ARGUMENTS),
+    suits: new Set<FunctionType>(),
+  };
+  checker.attributeLists.set(list, facts);
   return facts;
 }
 
-/** Checks the attributes of a function or a call. */
-export function checkAttributes(checker: Checker, subject: IRFunction | Instruction): void {
-  const { attributes, functionType } = subject;
-  const { names, suits } = attributeFacts(checker, attributes);
-  // The signature does not give the types of variadic arguments.
-  if (attributes.params.length > functionType.params.length) checkAgainstTypes(checker, subject);
-  else if (!suits.has(functionType)) {
+/** Checks the attributes of a function or a call, and gives what is known of them. */
+export function checkAttributes(
+  checker: Checker,
+  subject: IRFunction | Instruction,
+  attributes: AttributeList,
+  functionType: FunctionType,
+): AttributeFacts {
+  const facts = attributeFacts(checker, attributes);
+  if (!facts.suits.has(functionType)) {
     const before = checker.findings.length;
     checkAgainstTypes(checker, subject);
-    if (checker.findings.length === before) suits.add(functionType);
+    // The signature does not give the types of variadic arguments.
+    const isSettled = attributes.params.length <= functionType.params.length;
+    if (isSettled && checker.findings.length === before) facts.suits.add(functionType);
   }
-  if (names.has("immarg") || names.has("elementtype")) checkAgainstCallee(checker, subject);
-  if (names.has("jumptable") && attributes.function.get("jumptable") === true) {
-    const isUnnamed = subject instanceof IRFunction && subject.unnamedAddr === "unnamed_addr";
-    checker.error(subject, !isUnnamed && "jumptable needs the function to be unnamed_addr");
-  }
+  if (facts.restrictsCallee) checkAgainstCallee(checker, subject);
+  return facts;
 }
 
 const nounFor = (subject: IRFunction | Instruction): string =>
   subject instanceof IRFunction ? "parameter" : "argument";
 
 function checkAgainstCallee(checker: Checker, subject: IRFunction | Instruction): void {
+  if (subject.attributes.function.get("jumptable") === true) {
+    const isUnnamed = subject instanceof IRFunction && subject.unnamedAddr === "unnamed_addr";
+    checker.error(subject, !isUnnamed && "jumptable needs the function to be unnamed_addr");
+  }
   const target = subject instanceof IRFunction ? subject : subject.callee;
   if (isIntrinsic(target)) return;
   for (const [index, set] of subject.attributes.params.entries()) {

@@ -20,7 +20,7 @@ import { checkConstant } from "./constants.ts";
 import { DebugInfoChecker } from "./debug-info.ts";
 import { checkExceptionHandling } from "./exceptions.ts";
 import { ownViolation, swiftErrorViolation } from "./instructions.ts";
-import { checkIntrinsicsTogether } from "./intrinsics/together.ts";
+import { checkIntrinsicsTogether, hasRulesTogether } from "./intrinsics/together.ts";
 import { checkMetadataArgument } from "./metadata.ts";
 import { PhiChecker } from "./phis.ts";
 
@@ -41,7 +41,7 @@ export class BodyChecker {
   private readonly invokes = new Map<Instruction, boolean>();
 
   private owner!: IRFunction;
-  /** Whether the function's attributes restrict the use of its arguments. */
+  /** Whether the function's attributes may restrict the use of its arguments. */
   private restrictsArguments = false;
   private hasExceptionHandling = false;
   private readonly intrinsicCalls: Instruction[] = [];
@@ -55,8 +55,7 @@ export class BodyChecker {
   check(owner: IRFunction): void {
     const { checker, graph, intrinsicCalls } = this;
     this.owner = owner;
-    const { names } = attributeFacts(checker, owner.attributes);
-    this.restrictsArguments = names.has("swifterror") || names.has("naked");
+    this.restrictsArguments = attributeFacts(checker, owner.attributes).restrictsArguments;
     this.hasExceptionHandling = false;
     graph.load(owner);
     this.dominators.update();
@@ -105,7 +104,8 @@ export class BodyChecker {
       checkAttachments(this.checker, instruction);
       this.debugInfo.checkAttachments(instruction);
     }
-    this.debugInfo.checkRecords(instruction);
+    const records = instruction.debugRecords;
+    for (let index = 0; index < records.length; index++) this.debugInfo.checkRecord(instruction, records[index]);
   }
 
   /** The instructions whose rules depend on their place in the function. */
@@ -128,7 +128,7 @@ export class BodyChecker {
       case "call":
         checkCall(checker, instruction, this.owner);
         checker.warn(instruction, this.debugInfo.callViolation(instruction));
-        if (isIntrinsic(instruction.first)) this.intrinsicCalls.push(instruction);
+        if (hasRulesTogether(instruction.first)) this.intrinsicCalls.push(instruction);
         this.hasExceptionHandling ||= info === OPCODES.invoke;
         return;
       default:

@@ -1,6 +1,6 @@
 import { bundleOf, callHas, callsIntrinsic, isIntrinsic } from "../analysis/calls.ts";
 import { isInstruction, stripPointerCasts } from "../analysis/operands.ts";
-import type { AttributeList, AttributeSet } from "../ir/attributes.ts";
+import { AttributeList, type AttributeSet } from "../ir/attributes.ts";
 import type { ConstantExpression } from "../ir/constant-expression.ts";
 import { ConstantInt } from "../ir/constants.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
@@ -25,18 +25,12 @@ export function checkCall(checker: Checker, call: Instruction, caller: IRFunctio
   if (callingConvention !== "ccc" && NOT_CALLABLE.test(callingConvention)) {
     checker.error(call, `a function with the convention ${callingConvention} cannot be called`);
   }
-  if (!attributes.isEmpty) {
-    checkAttributes(checker, call);
-    if (!attributes.function.isEmpty) checker.error(call, siteAttributeViolation(call, attributes.function));
-  }
-  if (
-    restrictsArguments(checker, attributes) ||
-    (callee instanceof IRFunction && restrictsArguments(checker, callee.attributes))
-  ) {
-    for (const [index, argument] of call.args.entries()) {
-      const violation = argumentViolation(call, index, argument);
-      checker.error(call, violation && `argument ${index + 1} ${violation}`);
-    }
+  const isRestricted =
+    attributes !== AttributeList.empty &&
+    checkAttributes(checker, call, attributes, site.functionType).restrictsArguments;
+  if (!attributes.function.isEmpty) checker.error(call, siteAttributeViolation(call, attributes.function));
+  if (isRestricted || (callee instanceof IRFunction && attributeFacts(checker, callee.attributes).restrictsArguments)) {
+    checkArguments(checker, call);
   }
   if (site.bundles.length > 0) checkBundles(checker, call);
   if (site.tail === "musttail") checker.error(call, mustTailViolation(call, caller));
@@ -81,11 +75,11 @@ function isInBounds(gep: Instruction | ConstantExpression): boolean {
   return (gep.bits & FLAG_BITS.inbounds) !== 0;
 }
 
-/** Whether a list has any of the attributes that {@link argumentViolation} has a rule for. */
-function restrictsArguments(checker: Checker, list: AttributeList): boolean {
-  if (list.params.length === 0) return false;
-  const { names } = attributeFacts(checker, list);
-  return names.has("inalloca") || names.has("swifterror") || names.has("preallocated");
+function checkArguments(checker: Checker, call: Instruction): void {
+  for (const [index, argument] of call.args.entries()) {
+    const violation = argumentViolation(call, index, argument);
+    checker.error(call, violation && `argument ${index + 1} ${violation}`);
+  }
 }
 
 function argumentViolation(call: Instruction, index: number, argument: Value): Violation {

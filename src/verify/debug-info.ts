@@ -2,7 +2,8 @@
 
 import { isIntrinsic } from "../analysis/calls.ts";
 import { isInstruction } from "../analysis/operands.ts";
-import { isNode } from "../analysis/scopes.ts";
+import { inSameScope, isNode } from "../analysis/scopes.ts";
+import { debugNodes } from "../ir/debug-nodes.ts";
 import { dwarfOperations } from "../ir/dwarf.ts";
 import { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
@@ -42,6 +43,8 @@ function fitsOperand(operand: MetadataField | undefined, wanted: string): boolea
   return wanted === VALUE ? operand.kind === "DIArgList" || operand.fields.length === 0 : operand.kind === wanted;
 }
 
+const isLocation = ({ schema }: MetadataNode): boolean => schema === debugNodes.DILocation;
+
 const INTERPOSABLE = ["weak", "linkonce"];
 
 /** Checks the locations and debug records of one function after another. */
@@ -67,11 +70,19 @@ export class DebugInfoChecker {
   }
 
   checkLocation(instruction: Instruction, location: MetadataNode): void {
-    if (location === this.lastLocation) return;
-    const { checker } = this;
+    const last = this.lastLocation;
+    if (location === last) return;
     this.lastLocation = location;
+    // No rule is about a location's numbers, so most locations need no second look.
+    if (last === undefined || !isLocation(location) || !isLocation(last) || !inSameScope(location, last)) {
+      this.checkNewScope(instruction, location);
+    }
+  }
+
+  private checkNewScope(instruction: Instruction, location: MetadataNode): void {
+    const { checker } = this;
     checker.roots.debug.push(location);
-    if (location.kind !== "DILocation") {
+    if (!isLocation(location)) {
       checker.warn(instruction, `!dbg must be a DILocation, not a ${location.kind}`);
       return;
     }
@@ -104,18 +115,16 @@ export class DebugInfoChecker {
     }
   }
 
-  checkRecords(instruction: Instruction): void {
+  checkRecord(instruction: Instruction, record: DebugRecord): void {
     const { checker } = this;
-    for (const record of instruction.debugRecords) {
-      const { operands } = record;
-      for (let index = 0; index < operands.length; index++) {
-        const operand = operands[index];
-        checker.error(instruction, foreignValueViolation(checker, instruction, operand));
-        if (operand instanceof MetadataNode) checker.roots.debug.push(operand);
-      }
-      const violation = this.recordViolation(instruction, record);
-      if (violation) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${violation}`);
+    const { operands } = record;
+    const violation = this.recordViolation(instruction, record);
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index];
+      checker.error(instruction, foreignValueViolation(checker, instruction, operand));
+      if (operand instanceof MetadataNode && operand !== this.lastLocation) checker.roots.debug.push(operand);
     }
+    if (violation) checker.warn(instruction, `in the #dbg_${record.kind} before it, ${violation}`);
   }
 
   private recordViolation(instruction: Instruction, { kind, operands }: DebugRecord): Violation {

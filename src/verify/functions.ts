@@ -6,7 +6,7 @@ import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import { i1 } from "../ir/types.ts";
 import { isTargetIntrinsicName } from "../versions/upgrade/intrinsics.ts";
-import { attributeFacts, checkAttributes } from "./attributes.ts";
+import { checkAttributes } from "./attributes.ts";
 import type { BodyChecker } from "./body.ts";
 import { isForIntrinsics } from "./calls.ts";
 import type { Checker } from "./checker.ts";
@@ -18,6 +18,7 @@ import type { Violation } from "./violation.ts";
 const FIXED_ARITY = /^(fastcc|coldcc|intel_ocl_bicc|ptx_kernel|ptx_device|amdgpu_gfx_whole_wave)$/;
 const RETURNS_VOID = /^(spir_kernel|amdgpu_(kernel|cs_chain|cs_chain_preserve))$/;
 const SHADER = /^amdgpu_(vs|hs|gs|ps|cs)$/;
+const ONE_ONLY = ["dbg", "prof", "kcfi_type"];
 const CALL_ATTRIBUTES = ["builtin", "aarch64_zt0_undef"];
 
 export function checkFunction(checker: Checker, subject: IRFunction, bodies: BodyChecker): void {
@@ -32,8 +33,8 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
     checker.error(subject, "a function whose name starts with llvm. cannot be defined");
   // LLVM gives its own attributes to the intrinsics that it knows, whatever their declarations say.
   if (!attributes.isEmpty && !(isIntrinsic(subject) && (findIntrinsic(name) || isTargetIntrinsicName(name)))) {
-    checkAttributes(checker, subject);
-    checker.error(subject, declaredAttributeViolation(checker, subject));
+    checkAttributes(checker, subject, attributes, functionType);
+    checker.error(subject, declaredAttributeViolation(subject));
   }
   if (subject.attachments.length > 0) checkAttachments(checker, subject);
   if (subject.isDeclaration) {
@@ -47,12 +48,9 @@ export function checkFunction(checker: Checker, subject: IRFunction, bodies: Bod
   }
 }
 
-function declaredAttributeViolation(checker: Checker, { attributes, functionType }: IRFunction): Violation {
-  const { names } = attributeFacts(checker, attributes);
-  const has = (name: string): boolean => names.has(name) && attributes.params.some((set) => set.has(name));
-  const misplaced = has("elementtype")
-    ? "elementtype"
-    : CALL_ATTRIBUTES.find((name) => names.has(name) && attributes.function.has(name));
+function declaredAttributeViolation({ attributes, functionType }: IRFunction): Violation {
+  const has = (name: string): boolean => attributes.params.some((set) => set.has(name));
+  const misplaced = has("elementtype") ? "elementtype" : CALL_ATTRIBUTES.find((name) => attributes.function.has(name));
   if (misplaced !== undefined) return `${misplaced} is allowed only on a call`;
   return has("sret") && functionType.returns.kind !== "void" && "a function with an sret parameter must return void";
 }
@@ -91,10 +89,13 @@ function entryCountViolation({ fields }: MetadataNode): Violation {
 }
 
 function checkAttachments(checker: Checker, subject: IRFunction): void {
-  const seen = new Set<string>();
-  for (const { kind, node } of subject.attachments) {
+  const { attachments, isDeclaration } = subject;
+  for (let index = 0; index < attachments.length; index++) {
+    const { kind, node } = attachments[index];
+    const isRepeated =
+      ONE_ONLY.includes(kind) && !isDeclaration && attachments.findIndex((it) => it.kind === kind) < index;
     if (kind === "dbg") {
-      checker.warn(subject, seen.has(kind) && !subject.isDeclaration && "a function can have only one !dbg");
+      checker.warn(subject, isRepeated && "a function can have only one !dbg");
       checkSubprogram(checker, subject, node);
     } else checker.roots.attached.push(node);
     if (kind === "prof") {
@@ -105,9 +106,7 @@ function checkAttachments(checker: Checker, subject: IRFunction): void {
         !(node.fields.length === 1 && integerIn(node.fields[0], 32)) && "!kcfi_type takes one i32",
       );
     }
-    const isRepeated = (kind === "prof" || kind === "kcfi_type") && seen.has(kind) && !subject.isDeclaration;
-    checker.error(subject, isRepeated && `a function can have only one !${kind}`);
-    seen.add(kind);
+    checker.error(subject, isRepeated && kind !== "dbg" && `a function can have only one !${kind}`);
   }
 }
 

@@ -94,9 +94,10 @@ export function switchViolation(instruction: Instruction): Violation {
   const { type } = instruction.operand(0);
   if (type.kind !== "integer") return `it takes an integer, not ${type}`;
   const seen = new Set<number | bigint>();
-  for (const [value, block] of instruction.cases) {
+  for (let index = 2, count = instruction.operandCount; index < count; index += 2) {
+    const value = instruction.operandAt(index);
     if (!(value instanceof ConstantInt) || value.type !== type) return `each case must be a constant ${type}`;
-    if (block.type !== labelType) return "each case must go to a block";
+    if (instruction.operand(index + 1).type !== labelType) return "each case must go to a block";
     if (seen.size === seen.add(value.raw).size) return `the case ${value.raw} appears twice`;
   }
   return blocksViolation(instruction, 1, 2);

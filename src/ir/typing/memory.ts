@@ -72,8 +72,8 @@ export function gepViolation(elementType: Type, pointer: Value, indices: readonl
     return `the base must be a pointer, but is ${pointer.type}${hint}`;
   }
   if (indices.length === 0) return undefined;
-  for (const index of indices) {
-    const type: Type = index.type;
+  for (let at = 0; at < indices.length; at++) {
+    const type: Type = indices[at].type;
     if (type.kind === "integer") continue;
     if (scalarOf(type).kind !== "integer") return `an index must be an integer, but one is ${type}`;
     if (!sameShape(type, gepType(pointer, indices))) return "the vector operands must have the same number of lanes";

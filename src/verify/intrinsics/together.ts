@@ -1,10 +1,18 @@
 import { bundleOf, callHas, callsIntrinsic } from "../../analysis/calls.ts";
 import { isZero } from "../../ir/equality.ts";
-import type { IRFunction } from "../../ir/function.ts";
+import { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
+import type { Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
 
-/** The rules that span all of a function's calls of intrinsics. */
+const HAS_SHARED_RULES = /^llvm\.(localescape|coro\.|experimental\.convergence)/;
+
+/** Whether any rule here is about calls of this value. */
+export function hasRulesTogether(callee: Value | null): boolean {
+  return callee instanceof IRFunction && HAS_SHARED_RULES.test(callee.name);
+}
+
+/** The rules that span all of a function's calls of the intrinsics that pass {@link hasRulesTogether}. */
 export function checkIntrinsicsTogether(checker: Checker, owner: IRFunction, calls: readonly Instruction[]): void {
   const callsOf = (name: string): Instruction[] => calls.filter((call) => callsIntrinsic(call, name));
   for (const call of callsOf("localescape").slice(1))
