@@ -8,8 +8,8 @@ export class Enumeration {
   private readonly listing: string;
   /** The names that came after LLVM 16, under the first version that has them. */
   private readonly additions: Readonly<Record<number, string>>;
-  private codes: Map<string, number> | undefined;
-  private namesByCode: Map<number, string> | undefined;
+  private codes: Map<string, number> | undefined = undefined;
+  private namesByCode: Map<number, string> | undefined = undefined;
 
   /** In the listing, as in a C enum, a name without `=` stands for one more than the name before it. */
   constructor(what: string, prefix: string, listing: string, additions: Readonly<Record<number, string>> = {}) {

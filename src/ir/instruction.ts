@@ -3,7 +3,7 @@ import { checkChoice } from "../support/options.ts";
 import { checkedLocalName, describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
 import type { Block } from "./block.ts";
-import type { CallSite, OperandBundle } from "./call-site.ts";
+import { type CallSite, type OperandBundle, sharedSite } from "./call-site.ts";
 import { type CallingConvention, callingConventionCode } from "./calling-conventions.ts";
 import { type ConstantInt, toConstant } from "./constants.ts";
 import {
@@ -410,7 +410,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   private editSite(change: Partial<CallSite>): void {
     this.checkEditable();
-    this.detail = { ...this.site, ...change };
+    this.detail = sharedSite({ ...this.site, ...change });
   }
 
   /** A copy of a phi's entries. */
