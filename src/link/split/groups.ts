@@ -12,8 +12,8 @@ const STACK_MAP_INTRINSIC = /^llvm\.experimental\.(stackmap|patchpoint)/;
 /** Definitions that cannot be separated. */
 export interface Group {
   readonly members: GlobalValue[];
-  /** What they refer to, directly or through repeated functions. */
-  readonly references: Set<GlobalValue>;
+  /** What they refer to, directly or through repeated functions. A global may be listed more than once. */
+  readonly references: GlobalValue[];
   size: number;
 }
 
@@ -29,6 +29,9 @@ export interface Grouping {
   /** Symbols that can be neither renamed nor reached from another object file. Their users are in their group. */
   readonly pinned: ReadonlySet<GlobalValue>;
 }
+
+/** What is known of the definitions before they are grouped. */
+type Survey = Pick<Grouping, "references" | "repeated" | "pinned">;
 
 /** Stands for the module's own group in a partition. */
 const ROOT = "root";
@@ -58,37 +61,45 @@ class Partition {
 const comdatOf = (global: GlobalValue) => (global instanceof GlobalObject ? global.comdat : undefined);
 
 function findRepeated(references: ReadonlyMap<GlobalValue, References>): Set<GlobalValue> {
+  const definitions = [...references.keys()];
+  const repeated = new Set(definitions.filter(({ linkage }) => linkage === "available_externally"));
+  // Such a function may compile only once it is inlined, as when it passes an argument to assembly as an immediate.
+  const inlined = definitions.filter(
+    (global) =>
+      global instanceof IRFunction &&
+      (global.isLocal || global.linkage === "linkonce_odr") &&
+      global.attributes.function.has("alwaysinline"),
+  );
+  if (inlined.length === 0) return repeated;
+
   const addressed = new Set([...references.values()].flatMap((found) => found.addressed));
   const comdatSizes = new Map<object | undefined, number>();
-  for (const global of references.keys()) {
-    comdatSizes.set(comdatOf(global), (comdatSizes.get(comdatOf(global)) ?? 0) + 1);
+  for (const comdat of definitions.map(comdatOf)) comdatSizes.set(comdat, (comdatSizes.get(comdat) ?? 0) + 1);
+  for (const global of inlined) {
+    const comdat = comdatOf(global);
+    if (!addressed.has(global) && (comdat === undefined || comdatSizes.get(comdat) === 1)) repeated.add(global);
   }
-  // Such a function may compile only once it is inlined, as when it passes an argument to assembly as an immediate.
-  const isOnlyInlined = (global: GlobalValue) =>
-    global instanceof IRFunction &&
-    global.attributes.function.has("alwaysinline") &&
-    (global.isLocal || global.linkage === "linkonce_odr") &&
-    !addressed.has(global) &&
-    (global.comdat === undefined || comdatSizes.get(global.comdat) === 1);
-  return new Set(
-    [...references.keys()].filter((global) => global.linkage === "available_externally" || isOnlyInlined(global)),
-  );
+  return repeated;
 }
 
 /** Whether the order of a definition among its kind, or their being in one table, is visible to the program. */
-function belongsToRoot(global: GlobalValue, { globals, assembly }: References): boolean {
+function belongsToRoot(
+  global: GlobalValue,
+  { globals, assembly }: References,
+  stackMaps: readonly GlobalValue[],
+): boolean {
   // One piece of assembly may use the labels and macros of another.
   if (global.linkage === "appending" || assembly.length > 0) return true;
   if (global instanceof GlobalVariable) return global.section !== undefined && global.comdat === undefined;
   // Each object file gets a stack map of its own, and a collector reads only one.
   if (global instanceof IRFunction && global.gc !== undefined && global.gc !== "shadow-stack") return true;
-  for (const { name } of globals) if (STACK_MAP_INTRINSIC.test(name)) return true;
-  return false;
+  return stackMaps.some((intrinsic) => globals.has(intrinsic));
 }
 
 /** The globals that assembly may define or refer to by name, and that are therefore not visible to other units. */
 function namedInAssembly(module: IRModule, references: Iterable<References>): GlobalValue[] {
-  const texts = new Set([module.assembly, ...[...references].flatMap(({ assembly }) => assembly)]);
+  const texts = new Set([module.assembly]);
+  for (const { assembly } of references) if (assembly.length > 0) for (const text of assembly) texts.add(text);
   const words = new Set([...texts].flatMap((text) => text.match(/[A-Za-z_.][\w.$]*/g) ?? []));
   // Some systems put a prefix before a symbol's name.
   const names = [...words].flatMap((word) => [word, word.replace(/^(_|\.L|L_)/, ""), `\x01${word}`]);
@@ -108,58 +119,80 @@ function structorKeys(list: GlobalValue, { globals }: References): GlobalValue[]
   return /^llvm\.global_[cd]tors$/.test(list.name) ? [...globals].filter(comdatOf) : [];
 }
 
-export function groupDefinitions(module: IRModule): Grouping {
-  const references = new Map<GlobalValue, References>();
-  for (const global of module.globals) if (!global.isDeclaration) references.set(global, new References(global));
-  const repeated = findRepeated(references);
-  const definitions = [...references.keys()].filter((each) => !repeated.has(each) && !USED_LISTS.includes(each.name));
+/** A definition and the repeated ones that come with it. */
+function partsOf(global: GlobalValue, { references, repeated }: Survey): GlobalValue[] {
+  if (repeated.size === 0) return [global];
+  const parts = new Set([global]);
+  for (const part of parts) {
+    for (const used of (references.get(part) as References).globals) if (repeated.has(used)) parts.add(used);
+  }
+  return [...parts];
+}
 
-  const partition = new Partition();
-  const pinned = new Set(namedInAssembly(module, references.values()));
-  for (const global of pinned) partition.join(ROOT, global);
+/** Joins the members of each comdat, and pins those that are local. */
+function joinComdats(definitions: readonly GlobalValue[], partition: Partition, pinned: Set<GlobalValue>): void {
   const firstInComdat = new Map<object, GlobalValue>();
-  const bySubprogram = new Map<MetadataField | undefined, GlobalValue>();
-  for (const global of definitions) {
-    if (global.kind === "function") bySubprogram.set(global.getMetadata("dbg"), global);
-    const comdat = comdatOf(global);
-    if (comdat === undefined) continue;
+  for (const global of definitions.filter(comdatOf)) {
+    const comdat = comdatOf(global) as object;
     if (!firstInComdat.has(comdat)) firstInComdat.set(comdat, global);
     partition.join(firstInComdat.get(comdat) as GlobalValue, global);
     // The linker may take this comdat from another object file, where a new name for its member would not exist.
     if (global.isLocal) pinned.add(global);
   }
+}
 
-  /** A definition and the repeated ones that come with it. */
-  const partsOf = (global: GlobalValue): Set<GlobalValue> => {
-    const parts = new Set([global]);
-    if (repeated.size === 0) return parts;
-    for (const part of parts) {
-      for (const used of (references.get(part) as References).globals) if (repeated.has(used)) parts.add(used);
-    }
-    return parts;
-  };
-
-  for (const global of definitions) {
-    for (const part of partsOf(global)) {
-      const found = references.get(part) as References;
-      if (belongsToRoot(part, found)) partition.join(ROOT, global);
-      if (pinned.size > 0) for (const used of found.globals) if (pinned.has(used)) partition.join(used, global);
-      for (const used of [...found.tied, ...structorKeys(part, found)]) {
-        if (!used.isDeclaration) partition.join(used, global);
-      }
+/** Joins each definition with what its metadata ties it to. */
+function joinByMetadata(definitions: readonly GlobalValue[], partition: Partition, { references }: Survey): void {
+  const described = definitions.filter(({ attachments }) => attachments.length > 0);
+  let bySubprogram: Map<MetadataField | undefined, GlobalValue> | undefined;
+  for (const global of described) {
+    const subprogram = enclosingSubprogram(global);
+    if (subprogram !== null) {
+      bySubprogram ??= new Map(described.map((each) => [each.getMetadata("dbg"), each]));
+      const owner = bySubprogram.get(subprogram);
+      if (owner !== undefined) partition.join(owner, global);
     }
     const associated = global.getMetadata("associated")?.fields[0];
-    const owner = bySubprogram.get(enclosingSubprogram(global));
-    if (owner !== undefined) partition.join(owner, global);
     if (associated instanceof ValueMetadata && references.has(associated.value as GlobalValue)) {
       partition.join(associated.value as GlobalValue, global);
     }
   }
+}
+
+/** Joins each definition with what it cannot refer to from another object file. */
+function joinByUse(module: IRModule, definitions: readonly GlobalValue[], partition: Partition, survey: Survey): void {
+  const { references, pinned } = survey;
+  const stackMaps = module.functions.filter(({ name }) => STACK_MAP_INTRINSIC.test(name));
+  const joinPart = (global: GlobalValue, part: GlobalValue): void => {
+    const found = references.get(part) as References;
+    if (belongsToRoot(part, found, stackMaps)) partition.join(ROOT, global);
+    if (pinned.size > 0) for (const used of found.globals) if (pinned.has(used)) partition.join(used, global);
+    if (found.tied.length === 0 && part.linkage !== "appending") return;
+    for (const used of [...found.tied, ...structorKeys(part, found)]) {
+      if (!used.isDeclaration) partition.join(used, global);
+    }
+  };
+  for (const global of definitions) for (const part of partsOf(global, survey)) joinPart(global, part);
+}
+
+export function groupDefinitions(module: IRModule): Grouping {
+  const references = new Map<GlobalValue, References>();
+  for (const global of module.globals) if (!global.isDeclaration) references.set(global, new References(global));
+  const repeated = findRepeated(references);
+  const pinned = new Set(namedInAssembly(module, references.values()));
+  const survey = { references, repeated, pinned };
+  const definitions = [...references.keys()].filter((each) => !repeated.has(each) && !USED_LISTS.includes(each.name));
+
+  const partition = new Partition();
+  for (const global of pinned) partition.join(ROOT, global);
+  joinComdats(definitions, partition, pinned);
+  joinByUse(module, definitions, partition, survey);
+  joinByMetadata(definitions, partition, survey);
 
   const groups = new Map<Key, Group>();
   const groupFor = (key: Key): Group => {
     const leader = partition.find(key);
-    const group = groups.get(leader) ?? { members: [], references: new Set(), size: 0 };
+    const group = groups.get(leader) ?? { members: [], references: [], size: 0 };
     groups.set(leader, group);
     return group;
   };
@@ -168,11 +201,11 @@ export function groupDefinitions(module: IRModule): Grouping {
     const group = groupFor(global);
     groupOf.set(global, group);
     group.members.push(global);
-    for (const part of partsOf(global)) {
+    for (const part of partsOf(global, survey)) {
       const { size, globals } = references.get(part) as References;
       group.size += size;
-      for (const used of globals) group.references.add(used);
+      for (const used of globals) group.references.push(used);
     }
   }
-  return { root: groupFor(ROOT), groupOf, references, repeated, pinned };
+  return { root: groupFor(ROOT), groupOf, ...survey };
 }

@@ -1,11 +1,10 @@
 // Prints a unit straight from the module that was split, with no copy. For as long as that takes, the module's own
 // objects are given the names and linkage that they have in the unit.
 import { Module } from "../../build/module.ts";
-import { IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue } from "../../ir/globals.ts";
 import type { IRModule } from "../../ir/module.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
-import { ModulePrinter } from "../../text/print/module.ts";
+import { printForParser } from "../../text/print/for-parser.ts";
 import { UnitFrame } from "./frame.ts";
 import type { UnitPlan } from "./plan.ts";
 import { UndoLog } from "./undo-log.ts";
@@ -22,20 +21,6 @@ class UnitView extends Module {
   override owns(global: GlobalValue): boolean {
     return this.source.owns(global) || super.owns(global);
   }
-}
-
-function printAs(unit: Module, globals: readonly GlobalValue[], sink: ByteSink, llvm: number): void {
-  const text = new ModulePrinter(unit, sink);
-  const data = globals.filter((global) => !(global instanceof IRFunction));
-  const functions = globals.filter((global) => global instanceof IRFunction);
-  text.printer.llvm = llvm;
-  // LLVM wants unnamed globals defined in the order of their numbers.
-  for (const global of [...data, ...functions]) if (global.name === "") text.printer.numberGlobal(global);
-  text.printHeader();
-  text.printGlobals(data);
-  // One by one, so that they are not searched for structs first. Nobody reads this text but LLVM.
-  for (const func of functions) text.printFunction(func);
-  text.printFooter();
 }
 
 /** `used` are the globals that the unit's members refer to, or that metadata may. */
@@ -58,6 +43,6 @@ export function printUnit(plan: UnitPlan, used: Iterable<GlobalValue>, sink: Byt
     }
     for (const node of module.namedMetadata.get("llvm.dbg.cu") ?? []) log.set(node, "fields", plan.fieldsOf(node));
 
-    printAs(unit, [...whole, ...unit.globals], sink, llvm);
+    printForParser(unit, [...whole, ...unit.globals], sink, llvm);
   });
 }

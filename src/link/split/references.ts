@@ -1,16 +1,28 @@
 // What each definition of a module refers to, found in one pass over it.
+
+import { Block } from "../../ir/block.ts";
 import { ConstantExpression } from "../../ir/constant-expression.ts";
-import { CompoundConstant, ConstantData } from "../../ir/constants.ts";
+import { CompoundConstant, ConstantData, ConstantInt } from "../../ir/constants.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
-import type { Instruction } from "../../ir/instruction.ts";
-import { Constant, type Value } from "../../ir/value.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import type { Value } from "../../ir/value.ts";
 
 /** Data compiles far faster than code: this many bytes count as one instruction. */
 const BYTES_PER_INSTRUCTION = 256;
 /** Intrinsics that reach into the frame of the function that they are given. */
 const FRAME_INTRINSICS = ["llvm.localrecover", "llvm.eh.recoverfp"];
+
+/** Most operands are local or plain integers. */
+function mayRefer(operand: Value | null): operand is Value {
+  return !(
+    operand === null ||
+    operand instanceof Instruction ||
+    operand instanceof ConstantInt ||
+    operand instanceof Block
+  );
+}
 
 export class References {
   /** The work of compiling the definition, in instructions. */
@@ -45,12 +57,10 @@ export class References {
     if (instruction.isCall && first instanceof GlobalValue) {
       this.globals.add(first);
       ties = FRAME_INTRINSICS.includes(first.name);
-    } else if (first instanceof InlineAsm) {
-      if (first.code !== "") this.assembly.push(first.code);
-    } else if (first instanceof Constant) this.addValue(first, false);
-    if (second instanceof Constant) this.addValue(second, ties);
-    if (Array.isArray(rest)) for (const operand of rest) this.addValue(operand, ties);
-    else if (rest instanceof Constant) this.addValue(rest, ties);
+    } else if (mayRefer(first)) this.addValue(first, false);
+    if (mayRefer(second)) this.addValue(second, ties);
+    if (Array.isArray(rest)) for (let index = 0; index < rest.length; index++) this.addValue(rest[index], ties);
+    else if (mayRefer(rest)) this.addValue(rest, ties);
   }
 
   private addValue(value: Value, ties: boolean): void {
@@ -68,5 +78,6 @@ export class References {
       for (const operand of value.operands)
         this.addValue(operand, ties || opcode === "blockaddress" || opcode === "sub");
     } else if (value instanceof ConstantData) this.size += Math.floor(value.bytes.length / BYTES_PER_INSTRUCTION);
+    else if (value instanceof InlineAsm && value.code !== "") this.assembly.push(value.code);
   }
 }

@@ -60,28 +60,36 @@ interface Draft {
   readonly alsoUsed: ReadonlySet<GlobalValue>;
 }
 
-const membersOf = ({ groups }: Draft) => groups.flatMap(({ members }) => members);
-const usedIn = ({ groups, alsoUsed }: Draft) => [...groups.flatMap(({ references }) => [...references]), ...alsoUsed];
+/** What a unit refers to. A global may be listed more than once. */
+function usedIn({ groups, alsoUsed }: Draft): GlobalValue[] {
+  const used: GlobalValue[] = [];
+  for (const { references } of groups) for (const global of references) used.push(global);
+  return used.concat([...alsoUsed]);
+}
 
-function homesOf(drafts: readonly Draft[]): Map<GlobalValue, Draft> {
-  return new Map(drafts.flatMap((draft) => membersOf(draft).map((member) => [member, draft] as const)));
+function homesOf(drafts: readonly Draft[]): Map<Group | undefined, Draft> {
+  const homes = new Map<Group | undefined, Draft>();
+  for (const draft of drafts) for (const group of draft.groups) homes.set(group, draft);
+  return homes;
 }
 
 /** The definitions that a unit other than their own may refer to. */
-function findShared(drafts: readonly Draft[]): Set<GlobalValue> {
-  const homes = homesOf(drafts);
+function findShared(drafts: readonly Draft[], { groupOf }: Grouping, homes = homesOf(drafts)): Set<GlobalValue> {
   const shared = new Set<GlobalValue>();
-  for (const draft of drafts)
-    for (const used of usedIn(draft)) if ((homes.get(used) ?? draft) !== draft) shared.add(used);
+  for (const draft of drafts) {
+    const isElsewhere = (used: GlobalValue) => (homes.get(groupOf.get(used)) ?? draft) !== draft;
+    for (const used of usedIn(draft).filter(isElsewhere)) shared.add(used);
+  }
   // Metadata is not searched, so what it mentions counts as used everywhere.
-  for (const member of homes.keys()) if (member.metadataUsers !== null) shared.add(member);
+  for (const member of groupOf.keys()) if (member.metadataUsers !== null) shared.add(member);
   return shared;
 }
 
 /** Moves shared variables to a unit of their own. ThinLTO imports them, and so would tie their users to all near them. */
-function separateSharedData(drafts: Draft[], { groupOf, root }: Grouping): void {
+function separateSharedData(drafts: Draft[], grouping: Grouping): void {
+  const { groupOf, root } = grouping;
   const moved = new Set<Group>();
-  const reached = findShared(drafts);
+  const reached = findShared(drafts, grouping);
   // The set grows as it is read.
   for (const global of reached) {
     const group = groupOf.get(global);
@@ -143,9 +151,9 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   const definitions = [...grouping.groupOf.keys()];
   const homes = homesOf(drafts);
   const members = new Map(drafts.map((draft): [Draft, GlobalValue[]] => [draft, []]));
-  for (const global of definitions) members.get(homes.get(global) as Draft)?.push(global);
+  for (const global of definitions) members.get(homes.get(grouping.groupOf.get(global)) as Draft)?.push(global);
 
-  const shared = findShared(drafts);
+  const shared = findShared(drafts, grouping, homes);
   const renamed = definitions.filter((each) => shared.has(each) && needsSharedName(each) && !grouping.pinned.has(each));
   const split: Split = {
     module,
@@ -160,7 +168,7 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   const inMetadata = globals.filter(({ metadataUsers }) => metadataUsers !== null);
   return drafts.map((draft, index) => {
     const plan = new UnitPlan(split, members.get(draft) ?? [], draft.borrowed, index === 0);
-    const used = [...usedIn(draft), ...listedIn(plan), ...inMetadata];
+    const used = usedIn(draft).concat(listedIn(plan), inMetadata);
     const copied = new Set(used.filter((global) => split.repeated.has(global) || draft.borrowed.has(global)));
     // Only a copy follows what a repeated function needs, and leaves out of metadata what the unit cannot name.
     const needsCopy = [...inMetadata, ...listedIn(plan)].some(

@@ -97,11 +97,13 @@ function printParameters(printer: Printer, fn: IRFunction): void {
     const attributes = fn.attributes.param(param.index);
     if (param.index > 0) out.literal(COMMA);
     printer.type(param.type);
-    if (!fn.isDeclaration) {
+    if (!attributes.isEmpty) {
       out.byte(SPACE);
-      printer.attributes(attributes);
-      printer.operand(param);
-    } else if (!attributes.isEmpty) out.ascii(` ${printer.spellAttributes(attributes)}`);
+      out.literal(printer.attributeLiteral(attributes));
+    }
+    if (fn.isDeclaration) continue;
+    out.byte(SPACE);
+    printer.operand(param);
   }
   if (fn.functionType.variadic) out.ascii(fn.params.length > 0 ? ", ..." : "...");
   out.ascii(")");

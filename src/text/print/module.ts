@@ -173,6 +173,15 @@ export class ModulePrinter {
 
   /** Writes the attribute groups and the metadata, and flushes. `waiting` are nodes of a stream's earlier batches. */
   printFooter(waiting: readonly MetadataNode[] = []): void {
+    const { nodes, out } = this.printer;
+    this.printAttributesAndNames();
+    for (const node of waiting) nodes.numberOperands(node);
+    this.printNodes(waiting.concat(nodes.batch.items.slice(0, nodes.batch.count)));
+    out.flush();
+  }
+
+  /** Writes the attribute groups and the named metadata. */
+  printAttributesAndNames(): void {
     const { printer } = this;
     const { out } = printer;
     this.printSection([...printer.attributeGroups], ([text, number]) =>
@@ -186,10 +195,6 @@ export class ModulePrinter {
       }
       out.ascii("}\n");
     });
-    const { batch } = printer.nodes;
-    for (const node of waiting) printer.nodes.numberOperands(node);
-    this.printNodes(waiting.concat(batch.items.slice(0, batch.count)));
-    out.flush();
   }
 
   /** Defines nodes that have numbers. */

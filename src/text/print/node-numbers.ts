@@ -47,6 +47,13 @@ export class NodeNumbers {
     batch.clear();
   }
 
+  /** The batch's nodes, most of them after the nodes that they hold. Nothing holds most locations and variables. */
+  operandsFirst(): MetadataNode[] {
+    const nodes = this.batch.items.slice(0, this.batch.count);
+    const others = nodes.filter((node) => !mayBeRepeated(node));
+    return others.reverse().concat(nodes.filter(mayBeRepeated));
+  }
+
   private find(node: MetadataNode): number {
     const index = this.batch.indexOf(node);
     return index === NONE ? (this.earlier?.get(node) ?? NONE) : this.base + index;

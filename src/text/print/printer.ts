@@ -180,12 +180,17 @@ export class Printer {
   /** Writes the attributes of a parameter or result, if there are any, and a space after them. */
   attributes(set: AttributeSet): void {
     if (set.isEmpty) return;
+    this.out.literal(this.attributeLiteral(set));
+    this.out.byte(SPACE);
+  }
+
+  attributeLiteral(set: AttributeSet): Literal {
     let literal = this.attributeLiterals.get(set);
     if (literal === undefined) {
-      literal = new Literal(`${this.spellAttributes(set)} `);
+      literal = new Literal(this.spellAttributes(set));
       this.attributeLiterals.set(set, literal);
     }
-    this.out.literal(literal);
+    return literal;
   }
 
   /** Writes ` #N` for the attributes of a function, call or variable, if there are any. */
