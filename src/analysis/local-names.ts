@@ -5,6 +5,7 @@ import type { Block } from "../ir/block.ts";
 import type { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { voidType } from "../ir/types.ts";
+import { listOf } from "../support/lists.ts";
 import { decodeText, encodeText } from "../support/text.ts";
 import { NONE, Numbering } from "./numbering.ts";
 
@@ -42,13 +43,13 @@ export class LocalNames<Spelling extends object | string> {
   /** The instructions that give a value. */
   readonly results = new Numbering("instruction");
   /** By `Argument.index`, and by the numbers in `blocks` and `results`. */
-  readonly paramLabels: Label<Spelling>[] = [];
-  readonly blockLabels: Label<Spelling>[] = [];
-  readonly resultLabels: Label<Spelling>[] = [];
+  readonly paramLabels: Label<Spelling>[] = listOf();
+  readonly blockLabels: Label<Spelling>[] = listOf();
+  readonly resultLabels: Label<Spelling>[] = listOf();
 
   private readonly spell: (name: string) => Spelling;
   private readonly names = new Map<string, Name<Spelling>>();
-  private readonly repeats: Repeat<Spelling>[] = [];
+  private readonly repeats: Repeat<Spelling>[] = listOf();
   private loads = 0;
   private nextNumber = 0;
 

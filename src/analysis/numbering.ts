@@ -13,6 +13,7 @@
 import type { Block } from "../ir/block.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import type { MetadataNode } from "../ir/metadata.ts";
+import { listOf } from "../support/lists.ts";
 
 /** No object is of two kinds, so numberings of different kinds do not disturb each other. */
 interface Kinds {
@@ -36,7 +37,7 @@ export class Numbering<K extends keyof Kinds> {
   /** How many objects have numbers. */
   count = 0;
   /** The objects by number. It keeps its room when it is cleared, so only the first `count` are current. */
-  readonly items: Kinds[K][] = [];
+  readonly items: Kinds[K][] = listOf();
   private readonly handovers: { count: number };
   /** The slots are this numbering's while `handovers.count` is still this. */
   private turn = 0;

@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.ts";
+import { listOf } from "../support/lists.ts";
 import { checkChoice } from "../support/options.ts";
 import { checkedLocalName, describeArgument, describeMismatch, refuseArgument } from "./arguments.ts";
 import { AttributeList, checkAlignment, type SignatureAttributes } from "./attributes.ts";
@@ -53,9 +54,6 @@ export interface Extras {
 }
 
 const NONE: readonly never[] = [];
-
-/** V8 keeps changing its mind on where an array literal belongs in the heap, and drops optimised code each time. */
-const listOf = (...values: Value[]): Value[] => values;
 
 /**
  * An instruction, and the value that it computes. All opcodes share this class; a member that belongs to some of

@@ -1,3 +1,4 @@
+import { listOf } from "./lists.ts";
 import { encodeText } from "./text.ts";
 
 /** A callback that receives output in chunks. It may keep the bytes, unless the writer was given `reuseBuffer`. */
@@ -98,7 +99,7 @@ export class ByteWriter {
   /** It starts low, so that V8 sees a flush before it optimises the printer, and need not do that twice. */
   private limit = FIRST_LIMIT;
   /** What is held: the pieces that did not fit in the buffer, and then the buffer from this position on. */
-  private readonly heldPieces: Uint8Array[] = [];
+  private readonly heldPieces: Uint8Array[] = listOf();
   private heldFrom: number | undefined = undefined;
 
   constructor(sink: ByteSink) {

@@ -1,9 +1,11 @@
+import { listOf } from "../../support/lists.ts";
+
 /**
  * Edits that last only while a module is written out. Making and undoing a few costs far less than a copy, and since
  * no other code runs in between, nobody sees them.
  */
 export class UndoLog {
-  private readonly steps: (() => void)[] = [];
+  private readonly steps: (() => void)[] = listOf();
 
   /** Runs `work`, and then undoes what it has logged, however it ends. */
   static during<R>(work: (log: UndoLog) => R): R {

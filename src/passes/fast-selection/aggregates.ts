@@ -49,7 +49,7 @@ function isAvoidable(value: Value): value is Instruction {
 
 export function isSplittable(instruction: Instruction): boolean {
   const { info } = instruction;
-  if (info === OPCODES.store) return isSmallAggregate(instruction.operand(0).type) && isPlainAccess(instruction);
+  if (info === OPCODES.store) return isSmallAggregate((instruction.first as Value).type) && isPlainAccess(instruction);
   if (info !== OPCODES.extractvalue || isAggregate(instruction.type)) return false;
   let whole = instruction.operand(0);
   while (whole instanceof Instruction && whole.info === OPCODES.extractvalue) whole = whole.operand(0);

@@ -23,7 +23,11 @@ export class BodyEditor {
 
   /** Adds an instruction before `place`, with its location. */
   insertBefore(place: Instruction, ...parts: InstructionParts): Instruction {
-    const instruction = Instruction.of(...parts);
+    return this.placeBefore(place, Instruction.of(...parts));
+  }
+
+  /** As `insertBefore`, for an instruction that is made already. */
+  placeBefore(place: Instruction, instruction: Instruction): Instruction {
     instruction.location = place.location;
     (place.block as Block).insert(instruction, place);
     this.log.add(() => instruction.detach());

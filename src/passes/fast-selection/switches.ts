@@ -1,10 +1,11 @@
 // A switch as a binary search.
 import { Block } from "../../ir/block.ts";
-import { type ConstantInt, wrappedInt } from "../../ir/constants.ts";
-import { type Detail, Instruction } from "../../ir/instruction.ts";
-import { OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
-import { type IntegerType, i1, type Type, voidType } from "../../ir/types.ts";
+import type { ConstantInt } from "../../ir/constants.ts";
+import { Instruction } from "../../ir/instruction.ts";
+import { type IntPredicate, OPCODES } from "../../ir/opcodes.ts";
+import { i1, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { listOf } from "../../support/lists.ts";
 import type { BodyEditor } from "./editor.ts";
 
 /** Beyond this, a jump table compiles and runs faster than comparisons. */
@@ -15,8 +16,8 @@ const WIDTHS = [8, 16, 32, 64];
 
 /** Consecutive cases that go to one block. */
 interface Range {
-  readonly low: bigint;
-  high: bigint;
+  readonly low: ConstantInt;
+  count: number;
   readonly block: Block;
 }
 
@@ -25,94 +26,107 @@ export function isLowerable(terminator: Instruction): boolean {
   return WIDTHS.includes(terminator.operand(0).type.bits);
 }
 
-function rangesOf(cases: readonly [ConstantInt, Block][]): Range[] {
-  const sorted = cases
-    .map(([{ raw, type }, block]) => ({ value: BigInt.asUintN(type.bits, BigInt(raw)), block }))
-    .sort((a, b) => (a.value < b.value ? -1 : 1));
-  const ranges: Range[] = [];
-  for (const { value, block } of sorted) {
-    const last = ranges.at(-1);
-    if (last?.block === block && last.high + 1n === value) last.high = value;
-    else ranges.push({ low: value, high: value, block });
+const bySignedValue = (a: Range, b: Range): number => (a.low.raw < b.low.raw ? -1 : 1);
+
+/** The ranges of a switch, in signed order. Undefined if it repeats a case. */
+function rangesOf(terminator: Instruction): Range[] | undefined {
+  const cases = listOf<Range>();
+  for (let at = 2, end = terminator.operandCount; at < end; at += 2) {
+    cases.push({ low: terminator.operand(at) as ConstantInt, count: 1, block: terminator.operand(at + 1) as Block });
+  }
+  cases.sort(bySignedValue);
+  const ranges = listOf<Range>();
+  for (let at = 0; at < cases.length; at++) {
+    const { low, block } = cases[at];
+    const before = at === 0 ? undefined : cases[at - 1].low.raw;
+    if (before === low.raw) return undefined;
+    const continues = typeof before === "number" && before + 1 === low.raw && cases[at - 1].block === block;
+    if (continues) ranges[ranges.length - 1].count++;
+    else ranges.push(cases[at]);
   }
   return ranges;
 }
 
 class Search {
-  /** The blocks that now branch to each of the switch's successors, once for each edge. */
-  readonly sources = new Map<Block, Block[]>();
-  private readonly subject: Value<IntegerType>;
-  private readonly otherwise: Block;
+  /** The branches that take the switch's place. */
+  readonly branches = listOf<Instruction>();
   private readonly editor: BodyEditor;
   private readonly terminator: Instruction;
+  private readonly ranges: readonly Range[];
 
-  constructor(editor: BodyEditor, terminator: Instruction) {
+  constructor(editor: BodyEditor, terminator: Instruction, ranges: readonly Range[]) {
     this.editor = editor;
     this.terminator = terminator;
-    this.subject = terminator.operand(0);
-    this.otherwise = terminator.operand(1) as Block;
-    for (const successor of terminator.successors) this.sources.set(successor, []);
+    this.ranges = ranges;
   }
 
-  /** Ends `block` with the search among `ranges`. */
-  emit(block: Block, ranges: readonly Range[]): void {
-    if (ranges.length === 0) {
-      this.branch(block, [this.otherwise]);
-    } else if (ranges.length <= MOST_IN_A_ROW) {
-      const [first, ...others] = ranges;
-      const next = others.length === 0 ? this.otherwise : this.editor.blockAfter(block);
-      this.branch(block, [this.isWithin(block, first), first.block, next]);
-      if (others.length > 0) this.emit(next, others);
+  /** Ends `block` with the search among the ranges from `start` up to `end`. */
+  emit(block: Block, start: number, end: number): void {
+    const { editor, terminator, ranges } = this;
+    const otherwise = terminator.operand(1) as Block;
+    if (start === end) {
+      this.branch(block, otherwise, null, null);
+    } else if (end - start <= MOST_IN_A_ROW) {
+      const next = start + 1 === end ? otherwise : editor.blockAfter(block);
+      this.branch(block, this.isWithin(block, ranges[start]), ranges[start].block, next);
+      if (next !== otherwise) this.emit(next, start + 1, end);
     } else {
-      const middle = ranges.length >> 1;
-      const upper = this.editor.blockAfter(block);
-      const lower = this.editor.blockAfter(block);
-      this.branch(block, [this.compare(block, "ult", this.subject, ranges[middle].low), lower, upper]);
-      this.emit(lower, ranges.slice(0, middle));
-      this.emit(upper, ranges.slice(middle));
+      const middle = (start + end) >> 1;
+      const upper = editor.blockAfter(block);
+      const lower = editor.blockAfter(block);
+      this.branch(block, this.compare(block, "slt", terminator.operand(0), ranges[middle].low), lower, upper);
+      this.emit(lower, start, middle);
+      this.emit(upper, middle, end);
     }
   }
 
-  private isWithin(block: Block, { low, high }: Range): Value {
-    const { subject } = this;
-    if (low === high) return this.compare(block, "eq", subject, low);
-    const offset = this.append(block, OPCODES.sub, subject.type, [subject, wrappedInt(subject.type, low)]);
-    return this.compare(block, "ule", offset, high - low);
+  private isWithin(block: Block, { low, count }: Range): Value {
+    const subject = this.terminator.operand(0);
+    if (count === 1) return this.compare(block, "eq", subject, low);
+    const offset = this.append(block, new Instruction(OPCODES.sub, subject.type, subject, low, null, null, 0));
+    return this.compare(block, "ule", offset, low.type.const(count - 1));
   }
 
-  private compare(block: Block, predicate: Detail, value: Value, bound: bigint): Value {
-    return this.append(block, OPCODES.icmp, i1, [value, wrappedInt(this.subject.type, bound)], predicate);
+  private compare(block: Block, predicate: IntPredicate, value: Value, bound: Value): Value {
+    return this.append(block, new Instruction(OPCODES.icmp, i1, value, bound, null, predicate, 0));
   }
 
-  private branch(block: Block, operands: Value[]): void {
-    this.append(block, OPCODES.br, voidType, operands);
-    for (const operand of operands) if (operand instanceof Block) this.sources.get(operand)?.push(block);
+  private branch(block: Block, first: Value, ifTrue: Block | null, ifFalse: Block | null): void {
+    this.branches.push(this.append(block, new Instruction(OPCODES.br, voidType, first, ifTrue, ifFalse, null, 0)));
   }
 
-  private append(block: Block, info: OpcodeInfo, type: Type, operands: Value[], detail?: Detail): Instruction {
+  private append(block: Block, instruction: Instruction): Instruction {
     const { terminator } = this;
-    if (block === terminator.block) return this.editor.insertBefore(terminator, info, type, operands, detail);
-    const instruction = Instruction.of(info, type, operands, detail);
+    if (block === terminator.block) return this.editor.placeBefore(terminator, instruction);
     instruction.location = terminator.location;
     block.append(instruction);
     return instruction;
   }
 }
 
+/** Gives the phis of `successor` an entry for each of the new edges, in place of those for `block`. */
+function updatePhis(editor: BodyEditor, successor: Block, block: Block, branches: readonly Instruction[]): void {
+  const edges = branches.flatMap((branch) =>
+    branch.successors.filter((it) => it === successor).map(() => branch.block as Block),
+  );
+  for (let phi = successor.first; phi?.info === OPCODES.phi; phi = phi.next) {
+    const { incoming } = phi;
+    const own = incoming.find(([, from]) => from === block);
+    const added = own ? edges.map((source) => [own[0], source]) : [];
+    editor.setOperands(phi, [...incoming.filter(([, from]) => from !== block), ...added].flat());
+  }
+}
+
+const hasPhis = (operand: Value): operand is Block => operand instanceof Block && operand.first?.info === OPCODES.phi;
+
 export function lowerSwitch(editor: BodyEditor, terminator: Instruction): void {
   const { block, previous } = terminator as Instruction & { block: Block };
-  const ranges = rangesOf(terminator.cases);
+  const ranges = rangesOf(terminator);
   // A repeated case is an error, which has to stay for the verifier to find.
-  if (ranges.some((range, index) => index > 0 && range.low <= ranges[index - 1].high)) return;
-  const search = new Search(editor, terminator);
-  search.emit(block, ranges);
+  if (ranges === undefined) return;
+  const search = new Search(editor, terminator, ranges);
+  search.emit(block, 0, ranges.length);
   editor.remove(terminator, (previous?.next ?? block.first) as Instruction);
-  for (const [successor, sources] of search.sources) {
-    for (let phi = successor.first; phi?.info === OPCODES.phi; phi = phi.next) {
-      const { incoming } = phi;
-      const own = incoming.find(([, from]) => from === block);
-      const added = own ? sources.map((source) => [own[0], source]) : [];
-      editor.setOperands(phi, [...incoming.filter(([, from]) => from !== block), ...added].flat());
-    }
-  }
+  const joins = terminator.operands.filter(hasPhis);
+  if (joins.length > 0) for (const successor of new Set(joins)) updatePhis(editor, successor, block, search.branches);
 }

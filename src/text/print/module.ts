@@ -11,7 +11,7 @@ import type { IRModule } from "../../ir/module.ts";
 import { forEachFunction } from "../../ir/prefetch.ts";
 import { quote } from "../../ir/spelling.ts";
 import { spellStructBody } from "../../ir/type-spelling.ts";
-import type { StructType } from "../../ir/types.ts";
+import type { StructType, Type } from "../../ir/types.ts";
 import { type ByteSink, Literal } from "../../support/byte-writer.ts";
 import { encodeText } from "../../support/text.ts";
 import { assemblyParts } from "../../versions/assembly.ts";
@@ -134,9 +134,10 @@ export class ModulePrinter {
   }
 
   private defineStructs(structs: readonly StructType[]): string {
-    const { structName, spell } = this.printer;
+    const { printer } = this;
+    const spell = (type: Type): string => printer.spell(type);
     const ordered = [...structs.filter(({ name }) => name === ""), ...structs.filter(({ name }) => name !== "")];
-    const names = ordered.map(structName);
+    const names = ordered.map((type) => printer.structName(type));
     const lines = ordered.map((type, index) => `${names[index]} = type ${spellStructBody(type, spell)}\n`);
     return lines.length === 0 ? "" : `\n${lines.join("")}`;
   }

@@ -3,6 +3,7 @@ import { ConstantInt } from "../../ir/constants.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import type { Value } from "../../ir/value.ts";
+import { listOf } from "../../support/lists.ts";
 
 /** Whether LLVM writes a node in full wherever it is used, so that it has no number. */
 export function isInlineNode(node: MetadataNode): boolean {
@@ -23,12 +24,12 @@ export class NodeNumbers {
   /** The nodes that were numbered since the last `endBatch`. A whole module is one batch. */
   readonly batch = new Numbering("node");
   /** The constants that numbered nodes hold, other than integers. Their types may need defining. */
-  readonly constants: Value[] = [];
+  readonly constants: Value[] = listOf();
   /** The number of the batch's first node. */
   private base = 0;
   /** The nodes of earlier batches. It is weak, so that those of a released function are freed. */
   private earlier: WeakMap<MetadataNode, number> | undefined = undefined;
-  private readonly stack: MetadataNode[] = [];
+  private readonly stack: MetadataNode[] = listOf();
 
   /** NONE for a node that is written in place. */
   numberOf(node: MetadataNode): number {

@@ -3,9 +3,7 @@ import { debugNodes, type FieldSchema, type NodeSchema } from "../../ir/debug-no
 import { dwarfEncodings, dwarfOperations, type Enumeration, flagNames } from "../../ir/dwarf.ts";
 import { type Metadata, type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { type ByteWriter, Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
-
-/** Writes a reference to a node, a string as `!"…"`, a typed value, or `null`. */
-export type OperandWriter = (operand: Metadata | null) => void;
+import type { Printer } from "./printer.ts";
 
 /** What is printed for one field, prepared once. */
 interface FieldPlan {
@@ -46,11 +44,11 @@ function planFor(schema: NodeSchema): NodePlan {
 }
 
 /** Writes a specialised node from its `!` to its closing parenthesis, leaving `distinct` to the caller. */
-export function printNodeBody(out: ByteWriter, node: MetadataNode, writeOperand: OperandWriter): void {
+export function printNodeBody(printer: Printer, node: MetadataNode): void {
   const schema = node.schema as NodeSchema;
   const plan = plans.get(schema) ?? planFor(schema);
   const values = node.fields;
-  const { view } = out;
+  const { out, view } = printer;
   let at = putLiteral(view, out.reserve(), plan.opening);
   let isFirst = true;
   for (let index = 0; index < plan.fields.length; index++) {
@@ -69,21 +67,16 @@ export function printNodeBody(out: ByteWriter, node: MetadataNode, writeOperand:
       continue;
     }
     out.position = at;
-    printField(out, schema, fieldPlan, value, writeOperand);
+    printField(printer, schema, fieldPlan, value);
     at = out.position;
   }
   out.position = at;
-  if (schema.rest !== undefined && values.length > plan.fields.length) printRest(out, node, schema, writeOperand);
+  if (schema.rest !== undefined && values.length > plan.fields.length) printRest(printer, node, schema);
   out.byte(CLOSE);
 }
 
-function printField(
-  out: ByteWriter,
-  schema: NodeSchema,
-  plan: FieldPlan,
-  value: MetadataField,
-  writeOperand: OperandWriter,
-): void {
+function printField(printer: Printer, schema: NodeSchema, plan: FieldPlan, value: MetadataField): void {
+  const { out } = printer;
   const { kind, names } = plan.field;
   if (typeof value === "number" || typeof value === "bigint") {
     if (names !== undefined) {
@@ -99,7 +92,7 @@ function printField(
   } else if (kind === "expression" && isSignedConstant(value)) {
     out.integer(BigInt.asIntN(64, BigInt(value.fields[1] as number | bigint)));
   } else {
-    writeOperand(value);
+    printer.metadata(value);
   }
 }
 
@@ -115,7 +108,8 @@ function isSignedConstant(value: MetadataField): value is MetadataNode {
   return value.fields.length === 2 && value.fields[0] === DW_OP_consts;
 }
 
-function printRest(out: ByteWriter, node: MetadataNode, schema: NodeSchema, writeOperand: OperandWriter): void {
+function printRest(printer: Printer, node: MetadataNode, schema: NodeSchema): void {
+  const { out } = printer;
   if (schema.rest === "numbers") {
     printExpression(out, node.fields as readonly (number | bigint)[]);
     return;
@@ -123,7 +117,7 @@ function printRest(out: ByteWriter, node: MetadataNode, schema: NodeSchema, writ
   if (schema.rest === "operands") out.ascii(", operands: {");
   for (let index = schema.fields.length; index < node.fields.length; index++) {
     if (index > schema.fields.length) out.literal(COMMA);
-    writeOperand(node.fields[index] as Metadata | null);
+    printer.metadata(node.fields[index] as Metadata | null);
   }
   if (schema.rest === "operands") out.ascii("}");
 }

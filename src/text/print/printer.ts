@@ -81,7 +81,7 @@ export class Printer {
   }
 
   /** The spelling of a named struct, unique in this text. Unnamed ones are numbered in the order of asking. */
-  readonly structName = (type: StructType): string => {
+  structName(type: StructType): string {
     let spelling = this.structNames.get(type);
     if (spelling === undefined) {
       spelling = `%${this.claimStructName(type.name ?? "")}`;
@@ -89,13 +89,15 @@ export class Printer {
       this.structs.addType(type);
     }
     return spelling;
-  };
+  }
 
   private claimStructName(name: string): string {
     return name === "" ? String(this.unnamedStructs++) : spellName(this.takenStructNames.claim(name));
   }
 
-  readonly spell = (type: Type): string => spellType(type, this.structName);
+  spell(type: Type): string {
+    return spellType(type, (struct) => this.structName(struct));
+  }
 
   type(type: Type): void {
     this.out.literal(this.typeLiteral(type));
@@ -174,7 +176,7 @@ export class Printer {
   }
 
   spellAttributes(set: AttributeSet, inGroup = false): string {
-    return set.entries.map((entry) => spellAttribute(entry, this.spell, inGroup)).join(" ");
+    return set.entries.map((entry) => spellAttribute(entry, (type) => this.spell(type), inGroup)).join(" ");
   }
 
   /** Writes the attributes of a parameter or result, if there are any, and a space after them. */
@@ -211,7 +213,8 @@ export class Printer {
     return number;
   }
 
-  readonly metadata = (metadata: Metadata | null): void => {
+  /** Writes a reference to a node, a string as `!"…"`, a typed value, or `null`. */
+  metadata(metadata: Metadata | null): void {
     const out = this.out;
     if (metadata instanceof MetadataNode) {
       const number = this.nodes.numberOf(metadata);
@@ -226,14 +229,14 @@ export class Printer {
       out.byte(BANG);
       out.quoted(metadata);
     } else this.typed(metadata.value);
-  };
+  }
 
   /** Writes a node in full. */
   node(node: MetadataNode): void {
     const out = this.out;
     if (node.distinct && !isInlineNode(node)) out.literal(DISTINCT);
     if (node.schema !== null) {
-      printNodeBody(out, node, this.metadata);
+      printNodeBody(this, node);
       return;
     }
     out.ascii("!{");
