@@ -140,7 +140,6 @@ export { Constant, type User, Value, type ValueKind, type ValueOf } from "./ir/v
 export { cloneModule } from "./link/clone.ts";
 export { LinkError } from "./link/errors.ts";
 export { type LinkOptions, type LinkResult, link } from "./link/link.ts";
-export { type ModuleUnit, type SplitOptions, splitModule } from "./link/split/split.ts";
 export type { ByteSink } from "./support/byte-writer.ts";
 export { IrsmithError, SourceError, type SourcePosition, UnsupportedError, UsageError } from "./support/errors.ts";
 export type { FloatFormat } from "./support/floats.ts";

@@ -1,3 +1,4 @@
+export { type ModuleUnit, type SplitOptions, splitModule } from "./link/split/split.ts";
 export { type Arm64ECReport, lowerArm64EC } from "./passes/arm64ec/lower.ts";
 export { mangleArm64EC } from "./passes/arm64ec/names.ts";
 export {

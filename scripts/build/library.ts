@@ -1,8 +1,8 @@
 // Bundles the library's entry points, since a few files load much faster than hundreds. Rolldown does it, because it
 // keeps each `const`: esbuild turns them into variables, which V8 must load and check at every use.
 import { writeFileSync } from "node:fs";
-import { transformSync } from "esbuild";
 import { build, type Plugin } from "rolldown";
+import { minify_sync } from "terser";
 import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
 
 const ENTRIES = {
@@ -21,12 +21,18 @@ function requireStub(entry: string): string {
   return `module.exports = require("node:module").createRequire(__filename)("./${entry}.js");\n`;
 }
 
-/** Node prints the source line of an uncaught error, which must not be the whole file. It also makes the text ASCII. */
-const SHORT_LINES: Plugin = {
-  name: "short-lines",
+/**
+ * Terser only prints each chunk again. Node shows the source line of an uncaught error, which must not be the whole
+ * file. And V8 scans ASCII and plain strings faster than the UTF-8 and template literals that Rolldown leaves.
+ */
+const REPRINT: Plugin = {
+  name: "reprint",
   generateBundle(_, files) {
     for (const file of Object.values(files)) {
-      if (file.type === "chunk") file.code = transformSync(file.code, { minifyWhitespace: true, lineLimit: 120 }).code;
+      if (file.type !== "chunk") continue;
+      const compress = { defaults: false, evaluate: true };
+      const format = { ascii_only: true, max_line_len: 200 };
+      file.code = minify_sync(file.code, { module: true, mangle: false, compress, format }).code as string;
     }
   },
 };
@@ -37,6 +43,7 @@ export async function buildLibrary(): Promise<void> {
     platform: "neutral",
     external: /^[^./]/,
     tsconfig: "tsconfig.json",
+    checks: { bundlerTimings: false },
     transform: { target: "node20" },
     plugins: [{ name: "child-sources", load: { filter: { id: CHILD_SOURCES }, handler: childSourcesModule } }],
     output: {
@@ -45,8 +52,11 @@ export async function buildLibrary(): Promise<void> {
       // The core is one file, with all that it imports.
       codeSplitting: { groups: [{ name: "core", test: /src[\\/]index\.ts$/ }] },
       // Most of an import's time goes on scanning the text. Functions and classes keep their names, for stack traces.
-      minify: { compress: false, mangle: { toplevel: false, keepNames: true } },
-      plugins: [SHORT_LINES],
+      minify: {
+        compress: false,
+        mangle: { toplevel: true, keepNames: true },
+      },
+      plugins: [REPRINT],
       comments: false,
     },
   });

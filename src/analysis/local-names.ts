@@ -6,7 +6,7 @@ import type { Argument, IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
 import { voidType } from "../ir/types.ts";
 import { listOf } from "../support/lists.ts";
-import { decodeText, encodeText } from "../support/text.ts";
+import { decodeText, encodeText, LONE_SURROGATE } from "../support/text.ts";
 import { NONE, Numbering } from "./numbering.ts";
 
 export type Local = Argument | Block | Instruction;
@@ -145,6 +145,6 @@ export class LocalNames<Spelling extends object | string> {
 
 /** Replaces the NULs of a name, spells it as its bytes read back, and cuts it to a length that LLVM takes. */
 function validName(name: string, maxBytes: number): string {
-  if (name.length * 3 <= maxBytes && !/[\0\p{Cs}]/u.test(name)) return name;
+  if (name.length * 3 <= maxBytes && !name.includes("\0") && !LONE_SURROGATE.test(name)) return name;
   return decodeText(encodeText(name.replaceAll("\0", "_")).subarray(0, maxBytes));
 }

@@ -68,7 +68,7 @@ function ofInsertion(draft: Draft): Type | string {
 
 const VOLATILE = flagOperand("volatile");
 
-const ROWS: Partial<Record<Opcode, Row>> = {
+const rows = (): Partial<Record<Opcode, Row>> => ({
   fneg: { code: 56, fields: [typed(0), ZERO, FLAGS], result: typeOf(0) },
   freeze: { code: 58, fields: [typed(0)], result: typeOf(0) },
   select: { code: 29, fields: [typed(1), value(2, typeOf(1)), typed(0), FLAGS], result: typeOf(1) },
@@ -103,14 +103,18 @@ const ROWS: Partial<Record<Opcode, Row>> = {
   cleanuppad: { code: 51, fields: [value(0, token), PAD_ARGUMENTS], result: token },
   catchret: { code: 49, fields: [value(0, token), block(1)] },
   cleanupret: { code: 48, fields: [value(0, token), UNWIND_TARGET] },
-};
-
-/** By `OpcodeInfo.index`. */
-export const LAYOUTS_BY_OPCODE: readonly (InstructionLayout | undefined)[] = Object.values(OPCODES).map((info) => {
-  const row = ROWS[info.name];
-  return row && { info, code: row.code, fields: row.fields, result: row.result };
 });
 
-export const LAYOUTS_BY_CODE: ReadonlyMap<number, InstructionLayout> = new Map(
-  LAYOUTS_BY_OPCODE.flatMap((layout) => (layout === undefined ? [] : [[layout.code, layout] as const])),
-);
+/** By opcode, and by the record's code. */
+let layouts: Map<OpcodeInfo | number, InstructionLayout> | undefined;
+
+export function findLayout(opcodeOrCode: OpcodeInfo | number): InstructionLayout | undefined {
+  if (layouts === undefined) {
+    layouts = new Map();
+    for (const [name, { code, fields, result }] of Object.entries(rows())) {
+      const layout = { info: OPCODES[name as Opcode], code, fields, result };
+      layouts.set(layout.info, layout).set(code, layout);
+    }
+  }
+  return layouts.get(opcodeOrCode);
+}

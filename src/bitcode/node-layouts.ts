@@ -54,7 +54,7 @@ interface Row {
 const BOUNDS = "count lowerBound upperBound stride";
 
 /** DIArgList is apart: it belongs to a function, and has no header. */
-const ROWS: Readonly<Record<Exclude<DebugNodeKind, "DIArgList">, Row>> = {
+const rows = (): Readonly<Record<Exclude<DebugNodeKind, "DIArgList">, Row>> => ({
   DILocation: { code: 7, fields: "line column scope:requiredNode inlinedAt isImplicitCode atomGroup atomRank" },
   GenericDINode: { code: 12, fields: "tag :unused header" },
   DISubrange: { code: 13, version: 4, fields: BOUNDS },
@@ -125,7 +125,7 @@ const ROWS: Readonly<Record<Exclude<DebugNodeKind, "DIArgList">, Row>> = {
     sizeBit: 2,
     fields: "tag name size align encoding flags kind factor numerator denominator",
   },
-};
+});
 
 const STORED_BY_KIND: Readonly<Record<FieldKind, number>> = {
   node: STORED.node,
@@ -188,6 +188,6 @@ function layOut(schema: NodeSchema, { code, fields, version = 0, flag, sizeBit =
 let layouts: readonly NodeLayout[] | undefined;
 
 export function nodeLayouts(): readonly NodeLayout[] {
-  layouts ??= Object.entries(ROWS).map(([kind, row]) => layOut(debugNodes[kind as DebugNodeKind], row));
+  layouts ??= Object.entries(rows()).map(([kind, row]) => layOut(debugNodes[kind as DebugNodeKind], row));
   return layouts;
 }

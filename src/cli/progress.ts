@@ -1,4 +1,5 @@
 import { atProcessEnd } from "../run/cleanup.ts";
+import { printable } from "../support/printable.ts";
 
 const QUIET_MS = 400;
 const CLEAR_LINE = "\r\x1b[K";
@@ -9,7 +10,7 @@ export async function withProgress<T>(work: (show: (status: string) => void) => 
   const start = Date.now();
   let latest = "";
   const timer = setInterval(() => {
-    const line = `${((Date.now() - start) / 1000).toFixed(1)}s ${latest.replace(/\p{Cc}/gu, "?")}`;
+    const line = `${((Date.now() - start) / 1000).toFixed(1)}s ${printable(latest)}`;
     process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
   }, QUIET_MS);
   const clear = () => process.stderr.write(CLEAR_LINE);

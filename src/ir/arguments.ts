@@ -1,11 +1,9 @@
 import { UsageError } from "../support/errors.ts";
 import { describeForeignObject } from "../support/package-copy.ts";
-import { decodeText, encodeText } from "../support/text.ts";
+import { decodeText, encodeText, LONE_SURROGATE } from "../support/text.ts";
 import { sameNameHint } from "./type-spelling.ts";
 import type { Type } from "./types.ts";
 import { Value } from "./value.ts";
-
-const LONE_SURROGATE = /\p{Cs}/u;
 
 /** Says what a user passed, for an error message. */
 export function describeArgument(argument: unknown): string {

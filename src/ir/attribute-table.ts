@@ -33,7 +33,7 @@ const HINT = true;
 const BINDING = false;
 
 /** In LLVM's print order. */
-const ROWS: readonly Row[] = [
+const rows = (): readonly Row[] => [
   ["allocalign", 80, "flag", "p", "integer", HINT],
   ["allocptr", 81, "flag", "p", "pointer", HINT],
   ["alwaysinline", 2, "flag", "f", "any", BINDING],
@@ -150,7 +150,7 @@ function describe([name, code, form, places, suits, hint, since]: Row, order: nu
 }
 
 function attributesByName(): Map<string, AttributeInfo> {
-  byName ??= new Map(ROWS.map((row, order) => [row[0], describe(row, order)]));
+  byName ??= new Map(rows().map((row, order) => [row[0], describe(row, order)]));
   return byName;
 }
 
@@ -165,5 +165,5 @@ export function findAttributeByCode(code: number): AttributeInfo | undefined {
 }
 
 export function attributeNames(): string[] {
-  return ROWS.map((row) => row[0]);
+  return rows().map((row) => row[0]);
 }

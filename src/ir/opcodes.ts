@@ -106,10 +106,11 @@ function fastMath(since?: number, firstBit = 0): FlagRow[] {
   return [flag("fast", undefined, since), ...rows];
 }
 
+const FAST_MATH = fastMath();
 const INTEGER: Row = { form: "binary", domain: "integer" };
 const WRAPPING: Row = { ...INTEGER, flags: [flag("nuw", 0), flag("nsw", 1)] };
 const DIVIDING: Row = { ...INTEGER, flags: [flag("exact", 0)] };
-const FLOATING: Row = { form: "binary", domain: "float", flags: fastMath() };
+const FLOATING: Row = { form: "binary", domain: "float", flags: FAST_MATH };
 const CAST: Row = { form: "cast" };
 
 /** The comment on each row gives its operands in order; `detail` is `Instruction.detail`. */
@@ -132,7 +133,7 @@ const ROWS = {
   fmul: FLOATING,
   fdiv: FLOATING,
   frem: FLOATING,
-  fneg: { form: "unary", domain: "float", flags: fastMath() }, // value
+  fneg: { form: "unary", domain: "float", flags: FAST_MATH }, // value
   freeze: { form: "unary" },
   trunc: { ...CAST, flags: [flag("nuw", 0, 19), flag("nsw", 1, 19)] }, // value
   zext: { ...CAST, flags: [flag("nneg", 0, 18)] },
@@ -149,7 +150,7 @@ const ROWS = {
   bitcast: CAST,
   addrspacecast: CAST,
   icmp: { form: "compare", domain: "integer", flags: [flag("samesign", 0, 20)] }, // left, right; detail: the predicate
-  fcmp: { form: "compare", domain: "float", flags: fastMath() },
+  fcmp: { form: "compare", domain: "float", flags: FAST_MATH },
   alloca: { form: "alloca", flags: [flag("inalloca", 5), flag("swifterror", 7)] }, // count; detail: the allocated type
   load: { form: "load", flags: [flag("volatile")] }, // pointer
   store: { form: "store", flags: [flag("volatile")] }, // value, pointer
@@ -157,9 +158,9 @@ const ROWS = {
   fence: { form: "fence" },
   cmpxchg: { form: "cmpxchg", flags: [flag("weak"), flag("volatile")] }, // pointer, expected, replacement
   atomicrmw: { form: "atomicrmw", flags: [flag("volatile"), flag("elementwise", 5, 23)] }, // pointer, value; detail: the operation
-  phi: { form: "phi", flags: fastMath() }, // (value, block)…
-  select: { form: "select", flags: fastMath() }, // condition, if true, if false
-  call: { form: "call", flags: fastMath() }, // callee, arguments…, bundle operands…; detail: a CallSite
+  phi: { form: "phi", flags: FAST_MATH }, // (value, block)…
+  select: { form: "select", flags: FAST_MATH }, // condition, if true, if false
+  call: { form: "call", flags: FAST_MATH }, // callee, arguments…, bundle operands…; detail: a CallSite
   invoke: { form: "call", terminator: true }, // as call, then the normal and the unwind block
   callbr: { form: "call", terminator: true }, // as call, then the fall-through block and the indirect blocks…
   va_arg: { form: "va_arg" }, // list

@@ -29,7 +29,7 @@ const PLAIN = Object.values(OPCODES).map((info) => new Variant(info, 0, null));
 
 /** Sharing only saves memory, so a cache of recent variants will do, and no table grows without end. */
 const CACHE_BITS = 10;
-const recent: Variant[] = Array.from({ length: 1 << CACHE_BITS }, () => PLAIN[0]);
+const recent = new Array<Variant>(1 << CACHE_BITS).fill(PLAIN[0]);
 /** How many neighbouring places a variant may be in. */
 const WAYS = 4;
 

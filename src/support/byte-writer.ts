@@ -22,6 +22,10 @@ export function isPlainName(name: string): boolean {
   return /^[-A-Za-z._][-\w.]*$/.test(name);
 }
 
+const encoder = new TextEncoder();
+const packed = new Uint8Array(SHORT_TEXT + 8);
+const packedWords = new DataView(packed.buffer);
+
 /**
  * ASCII text prepared for writing often. It is kept as doubles, the one way to store eight bytes at a time: no such
  * bytes make a NaN, whose bits could change on the way. Spaces pad the last double.
@@ -36,17 +40,13 @@ export class Literal {
   constructor(text: string) {
     this.text = text;
     this.length = text.length;
-    this.firstWord = packWord(text, 0);
-    this.secondWord = packWord(text, 8);
-    for (let at = 16; at <= text.length && at <= SHORT_TEXT; at += 8) this.laterWords.push(packWord(text, at));
+    packed.fill(0x20);
+    encoder.encodeInto(text, packed);
+    this.firstWord = packedWords.getFloat64(0, true);
+    this.secondWord = packedWords.getFloat64(8, true);
+    for (let at = 16; at <= text.length && at <= SHORT_TEXT; at += 8)
+      this.laterWords.push(packedWords.getFloat64(at, true));
   }
-}
-
-const packed = new DataView(new ArrayBuffer(8));
-
-function packWord(text: string, start: number): number {
-  for (let at = 0; at < 8; at++) packed.setUint8(at, start + at < text.length ? text.charCodeAt(start + at) : 0x20);
-  return packed.getFloat64(0, true);
 }
 
 // The `put` functions serve hot paths that keep the position in a local variable. Each writes at a position that has

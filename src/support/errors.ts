@@ -1,3 +1,5 @@
+import { printableLine } from "./printable.ts";
+
 /** The base of every error that irsmith throws on purpose. Its message can be shown to a user as it is. */
 export class IrsmithError extends Error {
   override name = "IrsmithError";
@@ -55,7 +57,7 @@ export function formatAt(position: SourcePosition, severity: "error" | "warning"
   const caret = (column ?? 1) - 1;
   const start = lineText.length > EXCERPT_WIDTH ? Math.max(0, caret - EXCERPT_WIDTH / 2) : 0;
   // Control characters from a file must not reach the terminal.
-  const excerpt = lineText.slice(start, start + EXCERPT_WIDTH).replace(/[^\t\P{Cc}]/gu, "?");
+  const excerpt = printableLine(lineText.slice(start, start + EXCERPT_WIDTH));
   const indent = excerpt.slice(0, caret - start).replace(/[^\t]/g, " ");
   return `${heading}\n${excerpt}\n${indent}^`;
 }

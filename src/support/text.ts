@@ -6,6 +6,8 @@ const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true })
 const ESCAPE_BASE = 0xdc00;
 /** Below this length, building a string by hand beats a call of TextDecoder. */
 const SHORT_TEXT = 13;
+/** Finds half of a surrogate pair. */
+export const LONE_SURROGATE = /[\ud800-\udfff]/u;
 const ESCAPED_BYTE = /([\udc80-\udcff])/u;
 
 /** The bytes that a name or string stands for. */

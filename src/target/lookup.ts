@@ -1,6 +1,6 @@
 // Finds the row that a triple means, whichever way it is spelled.
 import type { FloatAbi } from "./float-abi.ts";
-import { allRows, type TargetRow } from "./table.ts";
+import { allRows, inFull, type StatedRow, type TargetRow } from "./table.ts";
 import { parseTriple, type Triple } from "./triple.ts";
 
 /** What a spelling of a triple stands for. */
@@ -23,7 +23,7 @@ function keyOf({ arch, os, osName, environment, environmentName, objectFormat }:
   return `${arch} ${system} ${environment} ${objectFormat} ${isEabi}`;
 }
 
-let rows: Map<string, [string, TargetRow]> | undefined;
+let rows: Map<string, [string, StatedRow]> | undefined;
 
 function rowOf(triple: Triple): [name: string, row: TargetRow] | undefined {
   rows ??= new Map(allRows().map((entry) => [keyOf(parseTriple(entry[1].triple) as Triple), entry]));
@@ -31,7 +31,8 @@ function rowOf(triple: Triple): [name: string, row: TargetRow] | undefined {
   const isArmv7 = triple.archName === "arm" && triple.os === "linux" && triple.environmentName.endsWith("eabihf");
   // These vendors have a SPIR-V layout of their own.
   if (triple.arch === "spirv64" && (triple.archName !== "spirv64" || triple.vendor === "intel")) return undefined;
-  return rows.get(keyOf(isArmv7 ? { ...triple, arch: "armv7" } : triple));
+  const found = rows.get(keyOf(isArmv7 ? { ...triple, arch: "armv7" } : triple));
+  return found && [found[0], inFull(found[1])];
 }
 
 /** The row's triple with the version that was asked for. Clang gives Apple's and Microsoft's three numbers. */

@@ -31,10 +31,18 @@ export interface TargetRow {
 type Model = Partial<DataModel>;
 type Changes = Partial<Omit<TargetRow, "abi" | "model">> & { readonly abi?: Partial<Abi>; readonly model?: Model };
 
+/** A row as the table states it: in full, or as changes to another. A program needs only one worked out. */
+export type StatedRow = TargetRow | { readonly triple: string; readonly base: StatedRow; readonly changes: Changes[] };
+
 /** A row like `base`, but for each set of changes in turn. */
-function derive(base: TargetRow, triple: string, ...changes: Changes[]): TargetRow {
-  let row = { ...base, triple };
-  for (const change of changes) {
+function derive(base: StatedRow, triple: string, ...changes: Changes[]): StatedRow {
+  return { triple, base, changes };
+}
+
+export function inFull(stated: StatedRow): TargetRow {
+  if (!("base" in stated)) return stated;
+  let row = { ...inFull(stated.base), triple: stated.triple };
+  for (const change of stated.changes) {
     row = { ...row, ...change, abi: { ...row.abi, ...change.abi }, model: { ...row.model, ...change.model } };
   }
   return row;
@@ -242,7 +250,7 @@ const APPLE_ARM64 = derive(AARCH64, "", APPLE, {
 const CORTEX_M = derive(ARMV7, "", { model: { maxAtomicPromoteSize: 4 }, floatAbi: "soft" });
 
 /** The targets that `targetNames` lists. */
-export const TARGETS: Readonly<Record<string, TargetRow>> = {
+export const TARGETS: Readonly<Record<string, StatedRow>> = {
   "x86_64-linux-gnu": derive(X86_64, "x86_64-unknown-linux-gnu", LINUX, FLOAT128),
   "x86_64-apple-macosx": derive(X86_64, "x86_64-apple-macosx10.4.0", APPLE, {
     cpu: "core2",
@@ -336,22 +344,22 @@ export const TARGETS: Readonly<Record<string, TargetRow>> = {
 };
 
 /** Targets that differ so little from a listed one that `targetNames` leaves them out. */
-const VARIANTS: Readonly<Record<string, TargetRow>> = {
+const VARIANTS: Readonly<Record<string, StatedRow>> = {
   "arm64-apple-ios-simulator": derive(APPLE_ARM64, "arm64-apple-ios7.0.0-simulator", { cpu: "apple-m1" }),
   "wasm32-wasip2": derive(WASM32, "wasm32-unknown-wasip2"),
 };
 
 /** Each Linux target with musl in place of glibc. */
-function muslRows(): [string, TargetRow][] {
+function muslRows(): [string, StatedRow][] {
   return Object.entries(TARGETS)
     .filter(([name]) => name.includes("-linux-gnu"))
     .map(([name, row]) => {
-      const model = row.model.longDoubleFormat === "ppc_fp128" ? LONG_DOUBLE_IS_DOUBLE : {};
+      const model = name.startsWith("powerpc") ? LONG_DOUBLE_IS_DOUBLE : {};
       return [name.replace("gnu", "musl"), derive(row, row.triple.replace("gnu", "musl"), MUSL, { model })];
     });
 }
 
 /** Every row by name: the listed ones, and close variants of them. */
-export function allRows(): [string, TargetRow][] {
+export function allRows(): [string, StatedRow][] {
   return [...Object.entries(TARGETS), ...muslRows(), ...Object.entries(VARIANTS)];
 }

@@ -68,7 +68,7 @@ interface NodeRule {
   readonly violation?: (node: MetadataNode, checker: Checker) => Violation;
 }
 
-const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
+const rules = (): Partial<Record<DebugNodeKind, NodeRule>> => ({
   DILocation: {
     fields: { scope: localScope, inlinedAt: exactly("DILocation") },
     needs: ["scope"],
@@ -197,7 +197,7 @@ const RULES: Partial<Record<DebugNodeKind, NodeRule>> = {
     },
     tags: "imported_module imported_declaration",
   },
-};
+});
 
 /** A rule with its fields found by number, since a large program has millions of nodes. */
 interface PreparedRule {
@@ -210,7 +210,7 @@ interface PreparedRule {
 const prepared = new Map<NodeSchema, PreparedRule>();
 
 function prepare(schema: NodeSchema): PreparedRule {
-  const { fields = {}, needs = [], tags, violation } = RULES[schema.name as DebugNodeKind] ?? {};
+  const { fields = {}, needs = [], tags, violation } = rules()[schema.name as DebugNodeKind] ?? {};
   const rule = {
     fields: Object.entries(fields).map(([name, demand]) => ({ index: schema.indexOf[name], name, demand })),
     needs: needs.map((name) => schema.indexOf[name]),

@@ -11,7 +11,7 @@ import { shapedLike } from "../../ir/typing/operands.ts";
 import type { Value } from "../../ir/value.ts";
 import { ALLOCA_EXPLICIT_TYPE, BUNDLE_METADATA, CALL, decodeFlags, FUNCTION } from "../codes.ts";
 import { type Draft, type FieldSource, nextOrdering } from "../instruction-fields.ts";
-import { LAYOUTS_BY_CODE } from "../instruction-layouts.ts";
+import { findLayout } from "../instruction-layouts.ts";
 import type { ReadContext } from "./context.ts";
 import { binaryOf, castOf, comparisonOf, predicateOf } from "./operators.ts";
 import type { RecordReader } from "./record-reader.ts";
@@ -98,7 +98,7 @@ export class InstructionReader implements FieldSource {
   }
 
   private readByLayout(code: number): Instruction {
-    const { info, fields, result } = LAYOUTS_BY_CODE.get(code) ?? this.fail(`instruction record ${code} is unknown`);
+    const { info, fields, result } = findLayout(code) ?? this.fail(`instruction record ${code} is unknown`);
     const draft: Draft = { info, operands: [], type: voidType, detail: null, bits: 0, syncScope: "" };
     for (let index = 0; index < fields.length; index++) fields[index].read(this, draft);
     const type = result?.(draft) ?? voidType;

@@ -32,7 +32,7 @@ import {
   operatorCode,
 } from "../codes.ts";
 import { type FieldSink, ORDERING, SYNC_SCOPE } from "../instruction-fields.ts";
-import { type InstructionLayout, LAYOUTS_BY_OPCODE } from "../instruction-layouts.ts";
+import { findLayout, type InstructionLayout } from "../instruction-layouts.ts";
 import { LocalTable } from "./locals.ts";
 import type { RecordWriter } from "./record-writer.ts";
 import type { Tables } from "./tables.ts";
@@ -173,7 +173,7 @@ export abstract class InstructionWriter implements FieldSink {
   }
 
   private writeByLayout(instruction: Instruction): void {
-    const { code, fields } = LAYOUTS_BY_OPCODE[instruction.info.index] as InstructionLayout;
+    const { code, fields } = findLayout(instruction.info) as InstructionLayout;
     for (let index = 0; index < fields.length; index++) fields[index].write(this, instruction);
     this.out.emit(code);
   }

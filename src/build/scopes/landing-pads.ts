@@ -13,7 +13,7 @@ import type { ScopeStack } from "./stack.ts";
 import { type Catcher, Handler } from "./unwinding.ts";
 
 /** The exception's address, and the number of the clause that matched. */
-const EXCEPTION = structType([ptr, i32]);
+const exceptionType = () => structType([ptr, i32]);
 /** `typeid(void *)`, which the C++ runtime defines. */
 const POINTER_TYPE_INFO = "_ZTIPv";
 
@@ -55,14 +55,14 @@ export function closeLandingPadHandler(scopes: ScopeStack, handler: Handler): vo
 /** The unwinder enters a function once, so a landing pad lists what all the handlers around it want. */
 function emitLandingPad(b: Builder, { catchesOwn, catchesAll, hasCleanup }: Handler): Value {
   const clauses = [...(catchesOwn ? [pointerTypeInfo(b)] : []), ...(catchesAll ? [ptr.null()] : [])];
-  return b.landingPad(EXCEPTION, { clauses, cleanup: hasCleanup && !catchesAll });
+  return b.landingPad(exceptionType(), { clauses, cleanup: hasCleanup && !catchesAll });
 }
 
 /** Ends the current block with a jump to a handler's code. */
 function passTo(core: Core, handler: Handler, exception: Value): void {
   handler.exception ??= core.excursion(() => {
     core.moveTo(core.newBlock(`${handler.action.kind}.unwind`));
-    return core.builder.phi(EXCEPTION, [], "exception");
+    return core.builder.phi(exceptionType(), [], "exception");
   });
   handler.exception.addIncoming(exception, core.block);
   core.branchInternally(handler.exception.block as Block);

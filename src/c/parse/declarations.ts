@@ -1,5 +1,7 @@
 // Declarations at file scope.
+
 import { SourceError } from "../../support/errors.ts";
+import { printable } from "../../support/printable.ts";
 import { decodeText } from "../../support/text.ts";
 import { rvalue } from "../check/conversions.ts";
 import { checkMain, checkSpecifiers } from "../check/specifiers.ts";
@@ -90,7 +92,7 @@ export function skipStaticAssert(p: Parser): boolean {
   p.expect(")");
   if (holds !== false) return true;
   const text = message?.kind === "string" ? decodeText(Uint8Array.from(message.units)) : undefined;
-  const detail = text === undefined ? "" : `: ${text.replace(/\p{Cc}/gu, "?")}`;
+  const detail = text === undefined ? "" : `: ${printable(text)}`;
   throw p.error(`this static assertion fails on ${p.target.name}${detail}`, offset);
 }
 

@@ -1,5 +1,7 @@
 // A cursor over tokens, which the parsing functions of this folder share.
+
 import { IrsmithError, SourceError } from "../../support/errors.ts";
+import { printable } from "../../support/printable.ts";
 import type { Target } from "../../target/target.ts";
 import type { Expression } from "../syntax/tree.ts";
 import type { CParameter, CType, CUnsupportedType } from "../types.ts";
@@ -237,7 +239,7 @@ export class Parser {
   expected(what: string): SourceError {
     const found = this.token === END ? "the end of the text" : `'${this.token.text.slice(0, 40)}'`;
     const offset = what.startsWith("';'") ? this.semicolonOffset : this.offset;
-    return this.malformed(`expected ${what}, but found ${found.replace(/\p{Cc}/gu, "?")}`, offset);
+    return this.malformed(`expected ${what}, but found ${printable(found)}`, offset);
   }
 
   tooDeep(offset = this.offset): SourceError {

@@ -1,5 +1,6 @@
 // The macros that a compiler works out at each use: `__LINE__` and its kin, and the tests such as `__has_attribute`.
 
+import { printable } from "../../support/printable.ts";
 import type { Target } from "../../target/target.ts";
 import { hasBuiltin } from "../parse/builtins.ts";
 import { NeedsPreprocessing, PREPROCESS_HINT, type Source } from "../parse/source.ts";
@@ -65,7 +66,7 @@ export function standardHeader(name: string): ((target: Target) => string) | und
 
 /** The error for something that only a look at other files can answer. */
 export function needsFiles(what: string, source: Source, offset: number): NeedsPreprocessing {
-  const reason = `${what.replace(/\p{Cc}/gu, "?")} needs another file. ${PREPROCESS_HINT}`;
+  const reason = `${printable(what)} needs another file. ${PREPROCESS_HINT}`;
   return new NeedsPreprocessing(reason, source.position(offset));
 }
 

@@ -1,5 +1,7 @@
 // Evaluates the expression of an `#if`, in which every integer is 64 bits wide (C23 6.10.2).
+
 import type { SourceError } from "../../support/errors.ts";
+import { printable } from "../../support/printable.ts";
 import type { Target } from "../../target/target.ts";
 import { characterLiteral } from "../parse/literals.ts";
 import { MAX_NESTING } from "../parse/parser.ts";
@@ -87,7 +89,7 @@ class Condition {
 
   private expected(what: string): SourceError {
     const found = this.token === END ? "the end of the line" : `'${this.token.text.slice(0, 40)}'`;
-    return this.context.error(`expected ${what}, but found ${found.replace(/\p{Cc}/gu, "?")}`);
+    return this.context.error(`expected ${what}, but found ${printable(found)}`);
   }
 
   private nested(read: () => Integer): Integer {

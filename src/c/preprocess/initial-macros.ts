@@ -1,7 +1,9 @@
 // The macros that are defined before the first line of a text.
+
 import { UsageError } from "../../support/errors.ts";
 import { predefinedMacros } from "../../target/macros/index.ts";
 import type { Target } from "../../target/target.ts";
+import { leadingIdentifier } from "./identifier.ts";
 import type { Macro } from "./macro-table.ts";
 
 /** The value of `__STDC_VERSION__` under each C standard. C89 has no such macro. */
@@ -12,7 +14,7 @@ export type CStandard = keyof typeof STANDARD_VERSIONS;
 
 export const C_STANDARDS = Object.keys(STANDARD_VERSIONS) as readonly CStandard[];
 
-const DEFINE = /^[\p{XID_Start}_$][\p{XID_Continue}$]*(?:\([^)\n]*\))?(?:=[^\0\n]*)?$/u;
+const AFTER_NAME = /^(?:\([^)\n]*\))?(?:=[^\0\n]*)?$/u;
 const byTarget = new WeakMap<Target, readonly Macro[]>();
 
 function predefined(head: string, value: string | number): Macro {
@@ -30,9 +32,13 @@ export function initialMacros(target: Target, standard: CStandard): readonly Mac
   return macros.map((macro) => (macro.name === "__GNUC_STDC_INLINE__" ? predefined("__GNUC_GNU_INLINE__", 1) : macro));
 }
 
+function isDefine(define: string): boolean {
+  const name = typeof define === "string" ? leadingIdentifier(define) : "";
+  return name !== "" && AFTER_NAME.test(define.slice(name.length));
+}
+
 /** Refuses anything but a list of macros as `-D` takes them. */
 export function checkDefines(defines: readonly string[]): void {
-  const isDefine = (define: string) => typeof define === "string" && DEFINE.test(define);
   if (Array.isArray(defines) && defines.every(isDefine)) return;
   throw new UsageError('The "defines" option takes an array of macros, each written as "NAME" or "NAME=VALUE".');
 }

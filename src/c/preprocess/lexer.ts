@@ -1,6 +1,8 @@
 // Splits text into preprocessing tokens (C23 6.4). What is no token of C is "stray", which is an error only if it
 // survives preprocessing.
+
 import { END, type Token } from "../parse/tokens.ts";
+import { isIdentifier } from "./identifier.ts";
 
 const NEWLINE = 10;
 const SPACE = 32;
@@ -19,7 +21,6 @@ const PLAIN_RUN = /[^\n/"']*/y;
 const NUMBER_SO_FAR = /(?<![\w$'\\])\d[\w']*$/;
 const LITERAL_PREFIX = /^(?:u8|[uUL])$/;
 const UNIVERSAL_NAME = /\\u[\da-f]{4}|\\U[\da-f]{8}/iy;
-const IDENTIFIER = /^[\p{XID_Start}_$][\p{XID_Continue}$]*$/u;
 /** These make up most of a header, and begin no longer punctuator. */
 const SIMPLE_PUNCTUATORS = "(),;{}[]";
 
@@ -190,7 +191,7 @@ export class Lexer {
       const escaped = UNIVERSAL_NAME.exec(text)?.[0];
       const point = escaped ? Math.min(Number.parseInt(escaped.slice(2), 16), 0x10ffff) : text.codePointAt(this.at);
       const letter = String.fromCodePoint(point ?? 0);
-      if (!IDENTIFIER.test(name === "" ? letter : `_${letter}`)) break;
+      if (!isIdentifier(name === "" ? letter : `_${letter}`)) break;
       name += letter;
       this.at += (escaped ?? letter).length;
     }

@@ -1,5 +1,7 @@
 // The pragmas that change a layout, a symbol or a macro. Others make no difference to the code, and are ignored.
+
 import type { SourceError } from "../../support/errors.ts";
+import { printable } from "../../support/printable.ts";
 import type { Directives } from "../parse/directives.ts";
 import type { LayoutPragmas } from "../parse/tokens.ts";
 import { isFunctionLike, type MacroTable } from "./macro-table.ts";
@@ -52,9 +54,9 @@ export class Pragmas implements Directives {
     } else if (name === "weak" && words.length === 1) {
       this.weak.add(words[0]);
     } else if (name === "GCC" && words[0] === "error") {
-      throw fail(text.replace(/^GCC\s*/, "#pragma GCC ").replace(/\p{Cc}/gu, "?"));
+      throw fail(printable(text.replace(/^GCC\s*/, "#pragma GCC ")));
     } else if (CHANGES_CODE.test(text)) {
-      const reason = `#pragma ${text.slice(0, 60).replace(/\p{Cc}/gu, "?")} is not supported`;
+      const reason = `#pragma ${printable(text.slice(0, 60))} is not supported`;
       if (this.unsupportedInPrograms.length === 0) this.unsupportedInPrograms.push(fail(reason));
     } else if (name === "clang" && words[0] === "attribute") {
       if (!ATTRIBUTE_THAT_MATTERS.test(text.replace(/"[^"]*"/g, ""))) return;

@@ -1,5 +1,7 @@
 // The preprocessor: turns a source into the tokens that the parser reads. It opens no files. For text that another
 // preprocessor has been over, it only records the macros and pragmas that are left there.
+
+import { printable } from "../../support/printable.ts";
 import { decodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
 import { unescaped } from "../parse/literals.ts";
@@ -9,6 +11,7 @@ import { computedMacros, headerName, needsFiles, standardHeader } from "./comput
 import { Conditionals } from "./conditionals.ts";
 import { evaluateCondition } from "./conditions.ts";
 import { type Computed, Expander, type Expansion } from "./expander.ts";
+import { leadingIdentifier } from "./identifier.ts";
 import { C_STANDARDS, type CStandard, initialMacros, STANDARD_VERSIONS } from "./initial-macros.ts";
 import { Lexer, strayReason, Vocabulary } from "./lexer.ts";
 import { type Macro, MacroTable, type Piece } from "./macro-table.ts";
@@ -28,7 +31,6 @@ const BASE_EXPANSION = 2_000_000;
 
 const DIRECTIVE = /^(?:[ \t\f\v]|\/\*[\s\S]*?\*\/){0,1000}([a-z_]\w*|)(?:[ \t\f\v]|\/\*[\s\S]*?\*\/){0,1000}/i;
 const LINE_MARKER = /^\s*(\d{1,10})\b(?:\s*"(.*)")?/;
-const MACRO_NAME = /^[\p{XID_Start}_$][\p{XID_Continue}$]*/u;
 const IGNORED = new Set(["ident", "sccs", "warning"]);
 const INCLUDES = new Set(["include", "include_next", "import", "embed"]);
 
@@ -239,7 +241,7 @@ export class Preprocessor {
       this.mark(textOf(this.expanderFor("", offset).expandAlone(this.table.piecesOf(rest, offset))), offset);
     else if (INCLUDES.has(name)) this.include(name, rest, offset);
     else if (!IGNORED.has(name) && withoutComments(line) !== "") {
-      const written = `#${withoutComments(line).slice(0, 200)}`.replace(/\p{Cc}/gu, "?");
+      const written = printable(`#${withoutComments(line).slice(0, 200)}`);
       throw this.source.error(name === "error" ? written : `'${written}' is not a directive`, offset);
     }
   }
@@ -251,8 +253,8 @@ export class Preprocessor {
   }
 
   private macroName(text: string, offset: number): string {
-    const name = MACRO_NAME.exec(text)?.[0];
-    if (name === undefined || name === "defined") throw this.source.error("expected the name of a macro", offset);
+    const name = leadingIdentifier(text);
+    if (name === "" || name === "defined") throw this.source.error("expected the name of a macro", offset);
     return name;
   }
 

@@ -1,4 +1,5 @@
 // Puts arguments into a macro's replacement, and applies `#`, `##` and `__VA_OPT__` (C23 6.10.5.2 to 6.10.5.4).
+import { printable } from "../../support/printable.ts";
 import { END, spellingOf, type Token } from "../parse/tokens.ts";
 import type { Expander } from "./expander.ts";
 import type { Definition, Piece } from "./macro-table.ts";
@@ -137,7 +138,7 @@ class Substitution {
     const pieces = this.expander.expansion.table.piecesOf(text, this.use.offset);
     if (pieces.length !== 1 || pieces[0].token.kind === "stray") {
       const reason = `## in ${spellingOf(this.use.token)} makes '${text.slice(0, 40)}', which is not one token`;
-      throw this.expander.error(reason.replace(/\p{Cc}/gu, "?"), this.use);
+      throw this.expander.error(printable(reason), this.use);
     }
     return { ...pieces[0], followsSpace: left.followsSpace };
   }

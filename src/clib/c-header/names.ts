@@ -1,10 +1,9 @@
 // The names in a generated header. One that the language or a macro has taken gets an underscore at its end.
 
+import { isIdentifier } from "../../c/preprocess/identifier.ts";
 import { UsageError } from "../../support/errors.ts";
 
 export type Language = "c" | "c++";
-
-const IDENTIFIER = /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
 /** The typedefs of the standard headers that every generated header includes. */
 export const STANDARD_TYPEDEF =
@@ -35,10 +34,6 @@ const KEYWORDS: Record<Language, ReadonlySet<string>> = {
   c: new Set(C_KEYWORDS.split(/\s+/)),
   "c++": new Set(`${C_KEYWORDS} ${CPP_KEYWORDS}`.split(/\s+/)),
 };
-
-export function isIdentifier(name: string): boolean {
-  return IDENTIFIER.test(name);
-}
 
 export function checkIdentifier(what: string, name: string): string {
   if (isIdentifier(name)) return name;

@@ -5,6 +5,7 @@ import { isSameType } from "../../abi/emit/same-type.ts";
 import { isPowerOfTwo } from "../../abi/shapes.ts";
 import type { CHeader } from "../../c/header.ts";
 import { alignOf, sizeOf } from "../../c/layout.ts";
+import { isIdentifier } from "../../c/preprocess/identifier.ts";
 import { underlyingType } from "../../c/resolve.ts";
 import { spell } from "../../c/spell.ts";
 import {
@@ -21,7 +22,7 @@ import {
 import { checksumDigits } from "../../support/checksum.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
-import { isIdentifier, isReserved, type Language, Scope, STANDARD_TYPEDEF } from "./names.ts";
+import { isReserved, type Language, Scope, STANDARD_TYPEDEF } from "./names.ts";
 
 function attributesOf({ packed, align, rules, transparent }: Partial<CRecordDefinition>): string {
   const list = [

@@ -1,4 +1,5 @@
 // Prints ABI reports as text, with one column for each target.
+import { printable } from "../../support/printable.ts";
 import type {
   AbiReport,
   FieldReport,
@@ -132,7 +133,7 @@ function block(titles: readonly string[], rows: readonly Row[], notes: readonly 
   );
   const text = [...titles, ...[...lines, ...notes].map((line) => `  ${line}`)];
   // File names come from the header, and must not reach a terminal as control characters.
-  return `${text.map((line) => line.replace(/\p{Cc}/gu, "?")).join("\n")}\n`;
+  return `${text.map(printable).join("\n")}\n`;
 }
 
 function wrap(text: string, limit: number): string[] {

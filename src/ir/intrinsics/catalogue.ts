@@ -1,12 +1,12 @@
 // Parses the intrinsic tables lazily, each row on its first use.
 
 import { double, i1, i8, i16, i32, i64, metadataType, ptr, type Type, tokenType, voidType } from "../types.ts";
-import { ARITHMETIC } from "./tables/arithmetic.ts";
-import { MEMORY } from "./tables/memory.ts";
+import { arithmeticFamilies } from "./tables/arithmetic.ts";
+import { memoryFamilies } from "./tables/memory.ts";
 import { ABBREVIATIONS, type AttributeRecord } from "./tables/notation.ts";
-import { RUNTIME } from "./tables/runtime.ts";
-import { TOOLING } from "./tables/tooling.ts";
-import { VECTORS } from "./tables/vectors.ts";
+import { runtimeFamilies } from "./tables/runtime.ts";
+import { toolingFamilies } from "./tables/tooling.ts";
+import { vectorFamilies } from "./tables/vectors.ts";
 
 /** The types that may stand at one place of a signature. tables/notation.ts explains the forms. */
 export type Pattern =
@@ -45,7 +45,13 @@ let catalogue: Map<string, Entry> | undefined;
 function entries(): Map<string, Entry> {
   if (catalogue !== undefined) return catalogue;
   catalogue = new Map();
-  for (const family of [ARITHMETIC, MEMORY, VECTORS, RUNTIME, TOOLING].flat()) {
+  for (const family of [
+    arithmeticFamilies(),
+    memoryFamilies(),
+    vectorFamilies(),
+    runtimeFamilies(),
+    toolingFamilies(),
+  ].flat()) {
     for (const [names, signature, traits = family.traits ?? ""] of family.rows) {
       for (const name of names.split(" ")) catalogue.set((family.prefix ?? "") + name, { signature, traits });
     }

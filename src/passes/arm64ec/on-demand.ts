@@ -1,4 +1,5 @@
 // Thunks for one C signature, for code that no compiler sees: assembly, JITs and FFIs.
+
 import { lower } from "../../abi/emit/signature.ts";
 import type { Module } from "../../build/module.ts";
 import { spell } from "../../c/spell.ts";
@@ -7,6 +8,7 @@ import type { IRFunction } from "../../ir/function.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
+import { printable } from "../../support/printable.ts";
 import { getTarget } from "../../target/target.ts";
 import { checkModule } from "../calls.ts";
 import { refineByCTypes } from "./c-slots.ts";
@@ -65,7 +67,7 @@ function addThunk(direction: Direction, module: Module, type: CFunctionType, opt
 }
 
 function quoted(symbol: string): string {
-  if (/["\\\p{Cc}]/u.test(symbol))
+  if (/["\\]/.test(symbol) || printable(symbol) !== symbol)
     throw new UsageError(`The name @${spellName(symbol)} cannot be written in assembly.`);
   return `"${symbol}"`;
 }

@@ -105,7 +105,7 @@ export class Plan {
       usable.flatMap((entry) => [entry.name, entry.asmLabel].map((name) => [name, entry] as const)),
     );
     for (const fn of functions) {
-      const entry = fn.isLocal ? undefined : bySymbol.get(fn.name.replace(/^\p{Cc}/u, ""));
+      const entry = fn.isLocal ? undefined : bySymbol.get(fn.name.startsWith("\x01") ? fn.name.slice(1) : fn.name);
       // The header leaves out the hidden argument, so a declaration that has it is no contradiction.
       if (takesHiddenFrame(fn.name, this.target) && fn.isDeclaration) continue;
       if (entry) this.declared.set(fn, entry.type);

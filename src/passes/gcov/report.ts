@@ -1,5 +1,6 @@
 import { refuseArgument } from "../../ir/arguments.ts";
 import { checkChoice, checkOptions } from "../../support/options.ts";
+import { printable } from "../../support/printable.ts";
 import type { LineCoverage, SourceCoverage } from "./coverage.ts";
 import { withoutExcluded } from "./exclusions.ts";
 
@@ -38,11 +39,6 @@ function totals(title: string, sources: readonly SourceCoverage[]): string {
     return `  ${`${what}:`.padEnd(11)}${figure}\n`;
   });
   return `${title}\n${rows.join("")}`;
-}
-
-/** A name from a file must neither break a record nor reach the terminal as a control character. */
-function printable(name: string): string {
-  return name.replace(/\p{Cc}/gu, "?");
 }
 
 function linesOf(text = ""): string[] {

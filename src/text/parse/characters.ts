@@ -1,4 +1,4 @@
-import { decodeText } from "../../support/text.ts";
+import { decodeText, LONE_SURROGATE } from "../../support/text.ts";
 
 export const BACKSLASH = 0x5c;
 
@@ -10,14 +10,18 @@ export const HEX_DIGIT = 8;
 /** Any byte of a floating-point literal, or that could go on with one. */
 export const FLOAT_PART = 16;
 
+const DIGITS = "0123456789";
+const WORD = `${DIGITS}ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_`;
+
 export const CLASSES = new Uint8Array(256);
-for (let byte = 0; byte < 0x80; byte++) {
-  const character = String.fromCharCode(byte);
-  if (/\d/.test(character)) CLASSES[byte] |= DIGIT;
-  if (/\w/.test(character)) CLASSES[byte] |= KEYWORD_PART;
-  if (/[-\w$.]/.test(character)) CLASSES[byte] |= NAME_PART;
-  if (/[\da-f]/i.test(character)) CLASSES[byte] |= HEX_DIGIT;
-  if (/[-+\w$.:]/.test(character)) CLASSES[byte] |= FLOAT_PART;
+for (const [flag, members] of [
+  [DIGIT, DIGITS],
+  [KEYWORD_PART, WORD],
+  [NAME_PART, `${WORD}-$.`],
+  [HEX_DIGIT, `${DIGITS}ABCDEFabcdef`],
+  [FLOAT_PART, `${WORD}-$.+:`],
+] as const) {
+  for (let index = 0; index < members.length; index++) CLASSES[members.charCodeAt(index)] |= flag;
 }
 
 /** For each byte, the token that it is by itself, or null. */
@@ -33,7 +37,7 @@ export function describeCharacter(bytes: Uint8Array, start: number): string {
   const byte = bytes[start];
   if (byte > 0x20 && byte < 0x7f) return `'${String.fromCharCode(byte)}'`;
   const [character] = decodeText(bytes, start, start + 4);
-  if (byte < 0x80 || /\p{Cs}/u.test(character)) return `byte 0x${byte.toString(16).padStart(2, "0")}`;
+  if (byte < 0x80 || LONE_SURROGATE.test(character)) return `byte 0x${byte.toString(16).padStart(2, "0")}`;
   const code = (character.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, "0");
   return `character U+${code}. Non-ASCII characters can appear only between double quotes, or in a comment`;
 }

@@ -4,6 +4,7 @@ import type { MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import type { Type } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
+import { printable } from "../../support/printable.ts";
 import { decodeText } from "../../support/text.ts";
 import { AttributeTables } from "./attributes.ts";
 import type { Host } from "./host.ts";
@@ -77,7 +78,7 @@ export class Parser extends Lexer {
 
   /** Fails, saying what should have stood in place of the current token. */
   expected(what: string, hint = ""): never {
-    const shown = decodeText(this.bytes, this.start, Math.min(this.end, this.start + 40)).replace(/\p{Cc}/gu, "?");
+    const shown = printable(decodeText(this.bytes, this.start, Math.min(this.end, this.start + 40)));
     const found = this.token === "<end>" ? "the end of the file" : `'${shown}'`;
     return this.fail(`expected ${what}, but found ${found}${hint === "" ? "" : `.${hint}`}`);
   }

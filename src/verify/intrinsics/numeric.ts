@@ -107,7 +107,7 @@ function matrixProduct({ call, args: [left, right, rows, inner, columns] }: Intr
   );
 }
 
-export const NUMERIC_RULES: RuleTable = [
+export const numericRules = (): RuleTable => [
   [/^bswap$/, ({ call }) => widthOf(call.type) % 16 !== 0 && "it needs an even number of bytes"],
   [/^[su]cmp$/, ({ call }) => widthOf(call.type) < 2 && "the result needs at least 2 bits"],
   [/^([su]cmp|ll?round|ll?rint)$/, sameLanes],

@@ -5,9 +5,9 @@ import type { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
 import type { Checker } from "../checker.ts";
 import type { Violation } from "../violation.ts";
-import { NUMERIC_RULES, signedSplice } from "./numeric.ts";
-import { needsElementType, RUNTIME_RULES } from "./runtime.ts";
-import { STATEPOINT_RULES } from "./statepoints.ts";
+import { numericRules, signedSplice } from "./numeric.ts";
+import { needsElementType, runtimeRules } from "./runtime.ts";
+import { statepointRules } from "./statepoints.ts";
 
 /** A call whose signature is right, and whose immediates are literal. */
 export interface IntrinsicCall {
@@ -29,11 +29,12 @@ const UNLISTED_RULES: RuleTable = [
   [/^(experimental\.)?vector\.splice\./, signedSplice],
 ];
 
+let listedRules: RuleTable | undefined;
+
 /** Joins the rules of all rows that match a name. */
 export function findRule(name: string, isListed: boolean): CallRule | undefined {
-  const rules = (isListed ? [...NUMERIC_RULES, ...RUNTIME_RULES, ...STATEPOINT_RULES] : UNLISTED_RULES).filter(
-    ([names]) => names.test(name),
-  );
+  listedRules ??= [...numericRules(), ...runtimeRules(), ...statepointRules()];
+  const rules = (isListed ? listedRules : UNLISTED_RULES).filter(([names]) => names.test(name));
   if (rules.length === 0) return undefined;
   return (call) => rules.reduce<Violation>((violation, [, rule]) => violation || rule(call), undefined);
 }

@@ -156,7 +156,7 @@ function convergenceEntry({ call, caller }: IntrinsicCall): Violation {
   return !isValid && "it must be in the entry block of a convergent function";
 }
 
-export const RUNTIME_RULES: RuleTable = [
+export const runtimeRules = (): RuleTable => [
   [/^assume$/, assume],
   [/^prefetch$/, (it) => between(1, 0, 1)(it) || between(2, 0, 3)(it) || between(3, 0, 1)(it)],
   [/^mem\w+\.element\.unordered\.atomic$/, atomicBlock],

@@ -72,7 +72,7 @@ function relocate({ call, args: [token, base, derived] }: IntrinsicCall): Violat
   return !fits && `it relocates ${type}, so it cannot give ${call.type}`;
 }
 
-export const STATEPOINT_RULES: RuleTable = [
+export const statepointRules = (): RuleTable => [
   [/^experimental\.gc\.statepoint$/, statepoint],
   [/^experimental\.gc\.result$/, result],
   [/^experimental\.gc\.relocate$/, relocate],

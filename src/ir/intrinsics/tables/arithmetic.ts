@@ -1,7 +1,7 @@
 import type { Family } from "./notation.ts";
 
 /** Integer and floating-point arithmetic. */
-export const ARITHMETIC: readonly Family[] = [
+export const arithmeticFamilies = (): readonly Family[] => [
   // Integers
   {
     traits: "total",

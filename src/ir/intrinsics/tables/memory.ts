@@ -1,7 +1,7 @@
 import type { Family } from "./notation.ts";
 
 /** Memory, the stack and the machine. */
-export const MEMORY: readonly Family[] = [
+export const memoryFamilies = (): readonly Family[] => [
   // Block operations
   {
     traits: "nounwind nocallback nofree willreturn args",

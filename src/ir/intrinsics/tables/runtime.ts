@@ -1,7 +1,7 @@
 import type { Family } from "./notation.ts";
 
 /** Support for language runtimes. */
-export const RUNTIME: readonly Family[] = [
+export const runtimeFamilies = (): readonly Family[] => [
   // Coroutines
   {
     prefix: "coro.",

@@ -1,7 +1,7 @@
 import type { Family } from "./notation.ts";
 
 /** Support for the optimiser, debuggers, profilers and sanitizers. */
-export const TOOLING: readonly Family[] = [
+export const toolingFamilies = (): readonly Family[] => [
   // Profiling counters
   {
     prefix: "instrprof.",

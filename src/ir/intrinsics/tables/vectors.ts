@@ -3,7 +3,7 @@ import type { Family, Row } from "./notation.ts";
 const FACTORS = [2, 3, 4, 5, 6, 7, 8];
 
 /** Operations on vectors and matrices. */
-export const VECTORS: readonly Family[] = [
+export const vectorFamilies = (): readonly Family[] => [
   // Vector predication: a mask and an explicit length
   {
     prefix: "vp.",
