@@ -14,7 +14,7 @@ const commands: Record<string, Command> = {
   'import "irsmith"': [process.execPath, file("import.mjs", 'import "irsmith";')],
   "irsmith verify": [process.execPath, CLI, "verify", file("small.ll", "define i32 @main() {\n  ret i32 0\n}\n")],
 };
-const results = compare(Object.values(commands), 31);
+const results = compare(Object.values(commands), 101);
 const rows = Object.keys(commands).map((title, at) => [
   title,
   results[at].ratio.toFixed(2),

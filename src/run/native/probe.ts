@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { makeTemporaryFolder, removeFolder } from "../cleanup.ts";
 import { namesIn } from "../places.ts";
 import { childProcess } from "../process.ts";
-import { type Finding, remembered } from "./remembered.ts";
+import { type Finding, remembered, stampsOf } from "./remembered.ts";
 
 export interface Clang {
   readonly path: string;
@@ -45,6 +45,17 @@ export function ask(command: string, args: readonly string[], input = "") {
   });
 }
 
+let lastDryRun: { readonly question: string; readonly answer: ReturnType<typeof ask> } | undefined;
+
+/** What Clang would run to make a program. One answer serves for two questions in a row. */
+function dryRun(path: string, flags: readonly string[]): ReturnType<typeof ask> {
+  const question = JSON.stringify([path, flags, clangEnvironment(), stampsOf([path])]);
+  const earlier = lastDryRun?.question === question ? lastDryRun.answer : undefined;
+  const answer = earlier ?? ask(path, [...flags, "-###", "-x", "c", "-"]);
+  lastDryRun = earlier ? undefined : { question, answer };
+  return answer;
+}
+
 /** Reads the output of `clang --version`. */
 export function parseClangVersion(text: string): Pick<Clang, "llvm" | "banner" | "triple"> | undefined {
   const version = /^(.*?)(?:clang|LLVM) version (\d+).*/m.exec(text);
@@ -59,7 +70,9 @@ function askIdentity(path: string): Finding<Clang | undefined> {
   // Without the developer tools, macOS's /usr/bin/clang opens a dialogue box that offers to install them.
   const isAppleStub = process.platform === "darwin" && path === "/usr/bin/clang";
   if (isAppleStub && ask("/usr/bin/xcode-select", ["-p"]).status !== 0) return { value: undefined };
-  const text = ask(path, ["--version"]).stdout ?? "";
+  // A dry run starts with what `--version` prints, and is needed next anyway.
+  const shown = dryRun(path, []).stderr ?? "";
+  const text = parseClangVersion(shown) ? shown : (ask(path, ["--version"]).stdout ?? "");
   const version = parseClangVersion(text);
   if (!version) return { value: undefined };
 
@@ -88,7 +101,7 @@ export function identify(path: string): Clang | undefined {
  * It names by a bare name whatever it did not find. This is several times faster than a link.
  */
 function filesOfLink(clang: Clang, flags: readonly string[]): string[] | undefined {
-  const { status, stderr } = ask(clang.path, [...flags, "-###", "-x", "c", "-"]);
+  const { status, stderr } = dryRun(clang.path, flags);
   const command = status === 0 ? stderr.trimEnd().split("\n").at(-1) : undefined;
   const [linker, ...args] = Array.from(command?.matchAll(/"([^"]*)"/g) ?? [], ([, arg]) => arg);
   const startUp = args.filter((arg) => /crt[^/]*\.o$|libclang_rt.*\.a$/.test(arg));
