@@ -6,7 +6,7 @@ import { hasLld, namesLinker } from "./link-step.ts";
 import { isLinked, type Plan, preparationFor } from "./plan.ts";
 
 /** Instructions in a unit. Starting Clang takes as long as 8,000 at level 0, and as 400 when it optimises. */
-const UNIT_SIZES = { unoptimized: 24_576, optimized: 8_192 };
+const UNIT_SIZES = { unoptimized: 16_384, optimized: 8_192 };
 
 const CLANG_VERIFIES_SINCE = 22;
 
