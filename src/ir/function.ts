@@ -73,7 +73,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   released = false;
   /** @internal Set once a `blockaddress` of one of its blocks is made. */
   hasBlockAddresses = false;
-  /** @internal Set once it has held an instruction that the default LLVM lacks. Few functions ever do. */
+  /** @internal Set once it has held an instruction that the default LLVM may lack. Few functions ever do. */
   mayHaveRecentCode = false;
   /** @internal Set if a builder defined it while its module had no target to take default attributes from. */
   lacksTargetDefaults = false;
@@ -224,7 +224,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
 
   /** @internal Hears of an instruction that is new in the body, or has a new variant. */
   noteInstruction(instruction: Instruction): void {
-    if (instruction.isRecent) this.mayHaveRecentCode = true;
+    if (instruction.variant.mayBeRecent) this.mayHaveRecentCode = true;
   }
 
   /** @internal Puts one of its blocks, placed already or not, before another or at the end. */

@@ -14,6 +14,12 @@ export function alignBits(align: number): number {
   return (align > 0x80000000 ? 33 : 32 - Math.clz32(align)) << ALIGN_SHIFT;
 }
 
+/** The alignment for a code from 1 to 33, which is its logarithm plus one. */
+export function alignmentOf(code: number): number {
+  // V8 keeps the result of `**` as a double, which is slower wherever it is stored.
+  return code < 32 ? 1 << (code - 1) : 2 ** (code - 1);
+}
+
 /** The part of `Instruction.bits` for an ordering. */
 export function orderingBits(ordering: Ordering, shift: number = ORDERING_SHIFT): number {
   return (ORDERINGS.indexOf(checkChoice("ordering", ordering, ORDERINGS)) + 1) << shift;

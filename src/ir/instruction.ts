@@ -11,6 +11,7 @@ import {
   ALIGN_MASK,
   ALIGN_SHIFT,
   alignBits,
+  alignmentOf,
   FAILURE_ORDERING_SHIFT,
   ORDERING_MASK,
   ORDERING_SHIFT,
@@ -34,12 +35,10 @@ import {
 } from "./opcodes.ts";
 import { placesOfBlock, removeEntries } from "./phi-entries.ts";
 import { flattenRecords, type RecordList } from "./record-list.ts";
-import { atomicRmwSince } from "./since.ts";
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
 import { type Variant, variantOf } from "./variant.ts";
-import { isRecent } from "./versions.ts";
 import { writable } from "./writable.ts";
 
 /** See the table in opcodes.ts for which an instruction has. */
@@ -170,12 +169,6 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     this.block?.function.noteInstruction(this);
   }
 
-  /** @internal Whether the default LLVM lacks it. */
-  get isRecent(): boolean {
-    const { variant } = this;
-    return variant.isRecent || (variant.info.form === "atomicrmw" && isRecent(atomicRmwSince(this)));
-  }
-
   /** Its opcode. */
   get opcode(): Opcode {
     return this.info.name;
@@ -249,7 +242,6 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** @internal Changes the type of its result. Checks nothing. */
   retype(type: T): void {
     writable<Instruction<T>>(this).type = type;
-    this.block?.function.noteInstruction(this);
   }
 
   /** @internal Replaces all operands. Checks nothing. */
@@ -288,7 +280,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   /** The alignment of an alloca or a memory access. */
   get align(): number | undefined {
     const code = (this.bits & ALIGN_MASK) >> ALIGN_SHIFT;
-    return code === 0 ? undefined : code < 32 ? 1 << (code - 1) : 2 ** (code - 1);
+    return code === 0 ? undefined : alignmentOf(code);
   }
 
   set align(align: number) {

@@ -12,6 +12,8 @@ export class Variant {
   readonly detail: Detail;
   /** Whether the default LLVM lacks its opcode, a flag or an attribute. */
   readonly isRecent: boolean;
+  /** Whether it is recent, or may be for some types. */
+  readonly mayBeRecent: boolean;
 
   constructor(info: OpcodeInfo, bits: number, detail: Detail) {
     this.info = info;
@@ -21,6 +23,7 @@ export class Variant {
       isRecent(info.since) ||
       (bits !== 0 && flagsAsOf(info, bits, DEFAULT_LLVM) !== bits) ||
       (info.form === "call" && (detail as CallSite | null)?.attributes.isRecent === true);
+    this.mayBeRecent = this.isRecent || info.form === "atomicrmw";
   }
 }
 

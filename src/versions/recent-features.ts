@@ -4,9 +4,11 @@
 import { callingConventionSince } from "../ir/calling-conventions.ts";
 import { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
+import type { Instruction } from "../ir/instruction.ts";
 import { findIntrinsic } from "../ir/intrinsics/index.ts";
 import { addedIn } from "../ir/intrinsics/tables/history.ts";
 import type { IRModule } from "../ir/module.ts";
+import { atomicRmwSince } from "../ir/since.ts";
 import type { Type } from "../ir/types.ts";
 import { DEFAULT_LLVM, isRecent, SINCE, TARGET_TYPES_SINCE } from "../ir/versions.ts";
 import { inSyntaxOf } from "./layouts.ts";
@@ -31,7 +33,11 @@ export function isRecentGlobal(global: GlobalValue): boolean {
   if (attributes.isRecent) return true;
   const intrinsic = findIntrinsic(global.name);
   if (intrinsic !== undefined && isRecent(addedIn(intrinsic.name, global.functionType.returns))) return true;
-  return global.mayHaveRecentCode && !global.released && global.instructions.some((each) => each.isRecent);
+  return global.mayHaveRecentCode && !global.released && global.instructions.some(isRecentInstruction);
+}
+
+function isRecentInstruction(instruction: Instruction): boolean {
+  return instruction.variant.isRecent || (instruction.opcode === "atomicrmw" && isRecent(atomicRmwSince(instruction)));
 }
 
 function isRecentType(type: Type): boolean {

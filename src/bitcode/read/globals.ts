@@ -10,6 +10,7 @@ import {
   LINKAGES,
   SANITIZER_FLAGS,
 } from "../../ir/globals.ts";
+import { alignmentOf } from "../../ir/instruction-bits.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { decodeText } from "../../support/text.ts";
 import { LINKAGE } from "../codes.ts";
@@ -115,10 +116,10 @@ export class GlobalReader {
           LINKAGES.find((linkage) => LINKAGE[linkage] === value) ?? context.input.fail(`unknown linkage ${value}`);
         break;
       case "align":
-        variable.align = 2 ** (context.alignmentCode(value) - 1);
+        variable.align = alignmentOf(context.alignmentCode(value));
         break;
       case "preferredAlign":
-        owner.preferredAlign = 2 ** (context.alignmentCode(value) - 1);
+        owner.preferredAlign = alignmentOf(context.alignmentCode(value));
         break;
       case "section":
         variable.section = context.pick(this.sections, value - 1, "section");
@@ -146,7 +147,7 @@ export class GlobalReader {
         owner.gc = context.pick(this.collectors, value - 1, "garbage collector");
         break;
       default:
-        Object.assign(global, { [column]: context.pick<unknown>(CHOICE_COLUMNS[column], value, column) });
+        Reflect.set(global, column, context.pick<unknown>(CHOICE_COLUMNS[column], value, column));
     }
   }
 

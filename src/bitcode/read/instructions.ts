@@ -279,6 +279,8 @@ export class InstructionReader implements FieldSource {
 
   private nextBlocks(count: number): Block[] {
     if (count >>> 0 > this.input.left) this.input.fail("a record has too few operands");
-    return Array.from({ length: count }, () => this.nextBlock());
+    const blocks: Block[] = [];
+    while (blocks.length < count) blocks.push(this.nextBlock());
+    return blocks;
   }
 }

@@ -26,6 +26,10 @@ interface Scope {
   hasOwnAbbreviations: boolean;
 }
 
+function areSameShapes(first: readonly OperandShape[], second: readonly OperandShape[]): boolean {
+  return first.every(({ encoding, size }, index) => encoding === second[index].encoding && size === second[index].size);
+}
+
 /** Reads blocks and records. `read` loads a record, whose operands are then taken one by one. */
 export class RecordReader extends BitReader {
   /** What every refusal ends with. */
@@ -45,6 +49,8 @@ export class RecordReader extends BitReader {
   private readonly shared = new Map<number, Abbreviation[]>();
   /** In a block-info block, the list that abbreviations go to. */
   private described: Abbreviation[] | undefined = undefined;
+  /** The latest of each length. */
+  private readonly recentAbbreviations: { shapes: OperandShape[]; abbreviation: Abbreviation }[] = [];
   private recordWord = 0;
   private readonly recentTexts = new Array<string>(RECENT_TEXTS).fill("");
   private readonly file: string;
@@ -156,7 +162,7 @@ export class RecordReader extends BitReader {
   private define(abbreviation: Abbreviation): void {
     const { scope, described } = this;
     if (described === undefined && !scope.hasOwnAbbreviations) {
-      scope.abbreviations = [...scope.abbreviations];
+      scope.abbreviations = scope.abbreviations.slice();
       scope.hasOwnAbbreviations = true;
     }
     (described ?? scope.abbreviations).push(abbreviation);
@@ -165,8 +171,14 @@ export class RecordReader extends BitReader {
   private readAbbreviation(): Abbreviation {
     const count = this.vbr(5) >>> 0;
     if (count > MAX_ABBREVIATION_LENGTH) this.fail(`an abbreviation has over ${MAX_ABBREVIATION_LENGTH} operands`);
-    const shapes = Array.from({ length: count }, () => this.readOperandShape());
-    return abbreviationOf(shapes) ?? this.fail("an abbreviation is malformed");
+    const shapes: OperandShape[] = [];
+    while (shapes.length < count) shapes.push(this.readOperandShape());
+    // LLVM defines the same two again in each function that has debug info.
+    const recent = this.recentAbbreviations[count];
+    if (recent !== undefined && areSameShapes(recent.shapes, shapes)) return recent.abbreviation;
+    const abbreviation = abbreviationOf(shapes) ?? this.fail("an abbreviation is malformed");
+    this.recentAbbreviations[count] = { shapes, abbreviation };
+    return abbreviation;
   }
 
   private readOperandShape(): OperandShape {
