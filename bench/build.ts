@@ -5,7 +5,6 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { llvmTool } from "../test/support/llvm-tools.ts";
-import { BUILD_SIZE, generateFrontEnd } from "./front-end.ts";
 import {
   type Command,
   capture,
@@ -18,6 +17,7 @@ import {
   type Sample,
   WORK,
 } from "./measure.ts";
+import { releasedFrontEndText } from "./released-text.ts";
 
 const { values } = parseArgs({
   options: { rounds: { type: "string" }, only: { type: "string", default: "" }, write: { type: "boolean" } },
@@ -44,7 +44,7 @@ const DUKTAPE_MAIN = String.raw`
     return 0;
   }`;
 
-function file(name: string, text: string): string {
+function file(name: string, text: string | Uint8Array): string {
   writeFileSync(join(FOLDER, name), text);
   return join(FOLDER, name);
 }
@@ -57,7 +57,7 @@ function duktapeText(level: number): string {
 }
 
 function frontEndText(): string {
-  return file("front-end.ll", generateFrontEnd({ size: BUILD_SIZE, target: "x86_64-linux-gnu" }).toString());
+  return file("front-end.ll", releasedFrontEndText());
 }
 
 function plainClang(text: string, level: number): Command {
