@@ -1,13 +1,14 @@
 // What the command line does about large inputs: it tunes V8 for them, and explains a heap that they fill.
 import { statSync } from "node:fs";
 import { constants } from "node:os";
+import { isBitcode } from "../bitcode/magic.ts";
 import { requireNow } from "../run/packages.ts";
 import { BAD_INPUT } from "./report.ts";
 
 /** Below this, loading node:v8 costs more than it can save. */
 const LARGE_BYTES = 1 << 18;
-/** More than a byte of bitcode, the densest input, has been seen to take on the heap. */
-const HEAP_PER_BYTE = 100;
+/** More than a byte of input has been seen to take on the heap: of IR text, and of bitcode, which is the densest. */
+const HEAP_PER_BYTE = { text: 40, other: 100 };
 const IS_WATCHED = "IRSMITH_WATCHED";
 const FORWARDED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** How V8's report of a full heap starts. */
@@ -34,20 +35,32 @@ function fileSize(path: string): number {
   }
 }
 
+/** The arguments that may name inputs. An output that exists already is not one. */
+function possibleInputs(): string[] {
+  const args = process.argv.slice(2);
+  return args.filter((_, index) => !["-o", "--output"].includes(args[index - 1]));
+}
+
 /** Call it with a command's first input, before anything is printed. It may throw a `WatchedRestart`. */
 export function prepareForInput(file: string, bytes: Uint8Array): void {
   const isWatched = process.env[IS_WATCHED] !== undefined;
   delete process.env[IS_WATCHED];
   const stdin = file === "-" ? bytes : undefined;
-  const size = process.argv.slice(2).reduce((sum, argument) => sum + fileSize(argument), stdin?.length ?? 0);
+  const inputs = possibleInputs();
+  const size = inputs.reduce((sum, argument) => sum + fileSize(argument), stdin?.length ?? 0);
   if (size < LARGE_BYTES || process.versions.bun || process.versions.deno) return;
 
   const v8 = requireNow<typeof import("node:v8")>("node:v8");
   // In a run of a few seconds, V8's optimising compiler takes much of the time, and most of that for inlining.
   v8.setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
+  // Nearly all that reaches the old generation is the module, so collecting it often finds little.
+  v8.setFlagsFromString("--heap-growing-percent=1000");
   const heapLimit = v8.getHeapStatistics().heap_size_limit;
   const canReadAgain = stdin !== undefined || fileSize(file) === bytes.length;
-  if (!isWatched && canReadAgain && size * HEAP_PER_BYTE > heapLimit) throw new WatchedRestart(heapLimit, stdin);
+  const isText =
+    !isBitcode(bytes) && stdin === undefined && inputs.every((path) => path.endsWith(".ll") || fileSize(path) === 0);
+  const mayFillHeap = size * HEAP_PER_BYTE[isText ? "text" : "other"] > heapLimit;
+  if (!isWatched && canReadAgain && mayFillHeap) throw new WatchedRestart(heapLimit, stdin);
 }
 
 function heapAdvice(heapLimit: number): string {

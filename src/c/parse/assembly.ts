@@ -1,9 +1,7 @@
-// GNU's `asm` statement.
-import { decodeText } from "../../support/text.ts";
 import { checkModifiable, markReferenced } from "../check/objects.ts";
 import { type AssemblyOperand, isLvalue, type Label, type Statement } from "../syntax/tree.ts";
 import type { OpenFunction } from "./bodies.ts";
-import { parseExpression, parseString } from "./expressions.ts";
+import { parseExpression, parseText } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 
 /** Reads what follows the keyword. */
@@ -12,7 +10,7 @@ export function parseAssembly(p: Parser, { jumps }: OpenFunction, offset: number
   while (p.is("volatile") || p.is("inline") || p.is("goto")) qualifiers.add(p.next().text);
   if (p.is("{") || p.token.kind === "name") throw p.unsupported("assembly in Microsoft's syntax", offset);
   p.expect("(");
-  const template = decodeText(parseString(p));
+  const template = parseText(p);
   const isBasic = p.is(")");
 
   // "::" is one token, and starts two sections.
@@ -27,7 +25,7 @@ export function parseAssembly(p: Parser, { jumps }: OpenFunction, offset: number
   };
   const outputs = section(() => parseOperand(p, true));
   const inputs = section(() => parseOperand(p, false));
-  const clobbers = section(() => decodeText(parseString(p)));
+  const clobbers = section(() => parseText(p));
   const labels: Label[] = qualifiers.has("goto") ? section(() => jumps.read()) : [];
   for (const label of labels) jumps.add(label, offset, true);
   p.expect(")");
@@ -43,7 +41,7 @@ function parseOperand(p: Parser, isOutput: boolean): AssemblyOperand {
     p.expect("]");
   }
   const { offset } = p;
-  const constraint = decodeText(parseString(p));
+  const constraint = parseText(p);
   if (/^[=+]/.test(constraint) !== isOutput) {
     throw p.error(`the constraint of an ${isOutput ? "output must" : "input cannot"} start with '=' or '+'`, offset);
   }

@@ -1,13 +1,12 @@
 // Reads GNU, Microsoft and C23 attributes, keeping those that bear on layout, calls or symbols.
 import { SourceError } from "../../support/errors.ts";
-import { decodeText } from "../../support/text.ts";
 import type { ProcessorFamily } from "../../target/features.ts";
 import { isAlignment } from "../constraints.ts";
 import { alignOf } from "../layout.ts";
 import { C_CALLING_CONVENTIONS, type CCallingConvention } from "../types.ts";
 import { measured, parseInteger } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
-import { parseString } from "./expressions.ts";
+import { parseText } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 import { startsType } from "./specifiers.ts";
 import { isWord } from "./tokens.ts";
@@ -308,7 +307,7 @@ function withArguments(p: Parser, name: string, offset: number): Attributes | un
     return value instanceof SourceError ? { offset, error: value } : { offset, ...make(value) };
   };
   const key = TEXTS.get(name);
-  if (key) return { offset, [key]: decodeText(parseString(p)) };
+  if (key) return { offset, [key]: parseText(p) };
   switch (name) {
     case "aligned":
       return alignment(p, "align", smallInteger(p), offset);

@@ -1,6 +1,6 @@
 // The builtins that have a syntax of their own or are evaluated as they are read.
 import { decodeFloat, type ExactFloat, encodeFloat } from "../../support/floats.ts";
-import { decodeText, encodeText } from "../../support/text.ts";
+import { encodeText } from "../../support/text.ts";
 import type { Target } from "../../target/target.ts";
 import { hasSignature } from "../check/builtin-signatures.ts";
 import { checkBuiltinCall, libraryFunction } from "../check/builtins.ts";
@@ -31,7 +31,7 @@ import { areCompatible } from "./compatible.ts";
 import { requireInteger } from "./constants.ts";
 import { parseTypeName } from "./declarators.ts";
 import { FunctionDeclaration } from "./entities.ts";
-import { afterLengths, parseArguments, parseAssignment, parseExpression, parseString } from "./expressions.ts";
+import { afterLengths, parseArguments, parseAssignment, parseExpression, parseText } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 
 /** Reads what is between a builtin's parentheses. */
@@ -143,7 +143,7 @@ function text(p: Parser, value: string, offset: number): Expression {
 
 function parseFloatConstant(p: Parser, name: string, type: CFloatType, offset: number): Expression {
   if (!name.startsWith("nan")) return { kind: "float", type, offset, value: INFINITY };
-  const digits = decodeText(parseString(p));
+  const digits = parseText(p);
   if (!/^(?:0x[\da-f]+|0[0-7]*|[1-9]\d*|)$/i.test(digits)) throw p.unsupported(`the NaN "${digits}"`, offset);
   const written = floatFormat(type, p.target);
   const format = written === "ppc_fp128" ? "double" : written;

@@ -17,7 +17,7 @@ import { type Parameters, parseBody } from "./bodies.ts";
 import { tolerantly } from "./constants.ts";
 import { type Declared, declare, finishParameter, parametersOf, parseDeclarator } from "./declarators.ts";
 import type { FunctionDeclaration, VariableDeclaration } from "./entities.ts";
-import { parseAssignment, parseString, parseTernary } from "./expressions.ts";
+import { parseAssignment, parseTernary, parseText } from "./expressions.ts";
 import { addFunction, addVariable, checkAgrees, claimName, initializeStatic } from "./linkage.ts";
 import { isUnsupported, type Parser, unsupportedType } from "./parser.ts";
 import { parseSpecifiers, type Specifiers, startsType } from "./specifiers.ts";
@@ -69,7 +69,7 @@ function parseFileAssembly(p: Parser): void {
     return;
   }
   p.expect("(");
-  p.scope.assembly.push(decodeText(parseString(p)));
+  p.scope.assembly.push(parseText(p));
   p.expect(")");
 }
 
@@ -119,7 +119,7 @@ export function parseEntry(p: Parser, specifiers: Specifiers): Entry {
   let asmLabel: string | undefined;
   if (p.accept("asm")) {
     p.expect("(");
-    asmLabel = decodeText(parseString(p));
+    asmLabel = parseText(p);
     p.expect(")");
     trailing = parseAttributes(p, trailing);
   }

@@ -1,7 +1,8 @@
 // The grammar of expressions (C23 6.5). What each operator means for its operands' types is in ../check/.
+
 import { SourceError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { encodeText } from "../../support/text.ts";
+import { decodeText, encodeText } from "../../support/text.ts";
 import { call } from "../check/calls.ts";
 import { cast, concrete, condition, integer, placeholder, promote, rvalue, sizeType } from "../check/conversions.ts";
 import {
@@ -72,10 +73,14 @@ export const COMPLEX_PART = /^__(real|imag)(?:__)?$/;
 const FUNCTION_NAMES = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
 /** Reads a plain string. */
-export function parseString(p: Parser): Uint8Array {
-  const bytes = p.token.kind === "string" ? plainConstant(p, parseStrings(p)).bytes : undefined;
+export function parseText(p: Parser): string {
+  const { kind, text } = p.token;
+  // The intrinsics' headers have one of these in the attributes of every function.
+  const isAsWritten = kind === "string" && text[0] === '"' && !text.includes("\\") && p.peek(1).kind !== "string";
+  if (isAsWritten) return p.next().text.slice(1, -1);
+  const bytes = kind === "string" ? plainConstant(p, parseStrings(p)).bytes : undefined;
   if (!bytes) throw p.expected("a string");
-  return bytes;
+  return decodeText(bytes);
 }
 
 export function parseExpression(p: Parser): Expression {

@@ -174,7 +174,6 @@ export function parseStrings(p: Parser): Expression {
     checkEscapes(p, text, unitBits, offset);
     return unescaped(text.slice(prefixes[index].length + 1, -1), unitBits / 8);
   });
-  // `flat` is slow, and the intrinsics' headers have a string in the attributes of every function.
   const units = pieces.length === 1 ? pieces[0] : pieces.flat();
   return { kind: "string", type: { kind: "array", element, length: units.length + 1 }, offset, units };
 }
