@@ -16,29 +16,17 @@ import { installationOf } from "./installation.ts";
 import { lendLtoObjects } from "./lto-cache.ts";
 import { Pool } from "./pool.ts";
 import { type Clang, clangEnvironment } from "./probe.ts";
+import { mayReadFiles } from "./reads-files.ts";
 import { stampsOf } from "./remembered.ts";
 
 /** Arguments that make Clang read or write files that the cache does not know of. */
 const TOUCHES_FILES = /^@|[\\/]|profile|plugin|list=|config|coverage|split-dwarf|save-|-trace|record|stack-usage/;
-/** The assembler's directives that read a file. */
-const READS_FILE = /\.inc(?:bin|lude)\b/i;
-
-/** A file is searched in slices, since a string has a limit. They overlap by more than a directive's length. */
-const SLICE_BYTES = 1 << 16;
-const OVERLAP = 16;
 
 /**
  * With huge pages and longer free lists, glibc's malloc saves Clang about 6% at -O0 (the glibc manual, "Memory
  * Allocation Tunables"). Other systems ignore it.
  */
 const MALLOC_TUNING = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000";
-
-function hasReadingDirective(bytes: Buffer): boolean {
-  for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
-    if (READS_FILE.test(bytes.toString("latin1", start, start + SLICE_BYTES + OVERLAP))) return true;
-  }
-  return false;
-}
 
 /** One temporary folder, and the runs of tools in it. */
 class Workspace {
@@ -189,9 +177,9 @@ class Build {
     }
   }
 
-  /** Whether the inputs may have assembly that reads files, which no hash of theirs would cover. */
+  /** It is asked only of what was compiled: a unit that reads files never gets into the cache. */
   #readsFiles({ inputs }: Step): boolean {
-    return Object.keys(inputs).some((name) => hasReadingDirective(readFileSync(this.#workspace.pathOf(name))));
+    return Object.keys(inputs).some((name) => mayReadFiles(readFileSync(this.#workspace.pathOf(name))));
   }
 
   #isCacheable(step: Step): boolean {

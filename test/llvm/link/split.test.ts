@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import fc from "fast-check";
 import { type Module, parseModule, verify } from "irsmith";
 import { expect, test } from "vitest";
 import { splitModule } from "../../../src/link/split/split.ts";
@@ -142,4 +143,59 @@ test("rewritten switches and aggregates give the same result, and FastISel handl
   const folder = scratchFolder();
   const rewritten = link(folder, "rewritten", [handedOver], ["-Rpass-missed=sdagisel"]);
   expect(tool(rewritten, []).stdout).toBe(tool(link(folder, "original", [text]), []).stdout);
+});
+
+test.each([8, 16, 32, 64])("rewritten switches on i%i take the same way as LLVM's own", (bits) => {
+  const limit = 2n ** BigInt(bits - 1);
+  const near = fc
+    .tuple(fc.constantFrom(0n, limit, 2n ** 53n, -(2n ** 53n), 100n), fc.bigInt(-4n, 4n))
+    .map(([centre, offset]) => BigInt.asIntN(bits, centre + offset));
+  const cases = fc.uniqueArray(fc.tuple(near, fc.nat(2)), { selector: ([value]) => value, maxLength: 25 });
+  const switches = fc.sample(cases, { seed: bits, numRuns: 30 });
+  const subjects = [...new Set(fc.sample(near, { seed: bits, numRuns: 400 }))];
+  const functions = switches.map(
+    (list, index) => `define i32 @f${index}(i${bits} %n) {
+      switch i${bits} %n, label %to3 [ ${list.map(([value, to]) => `i${bits} ${value}, label %to${to}`).join(" ")} ]
+      ${[0, 1, 2, 3].map((to) => `to${to}: ret i32 ${48 + to}`).join("\n")}
+    }`,
+  );
+  const calls = switches.flatMap((_, index) =>
+    subjects.map((n, at) => {
+      const name = `%r${index}.${at}`;
+      return `${name} = call i32 @f${index}(i${bits} ${n})\ncall i32 @putchar(i32 ${name})`;
+    }),
+  );
+  const text = `target triple = "x86_64-unknown-linux-gnu"
+    declare i32 @putchar(i32)
+    ${functions.join("\n")}
+    define i32 @main() {\n${calls.join("\n")}\nret i32 0\n}`;
+  const module = parseModule(text);
+  const rewritten = collectText(toolInput(module, 22, module.triple, AT_LEVEL_0));
+  expect(rewritten).not.toContain("switch");
+  const folder = scratchFolder();
+  expect(tool(link(folder, "ours", [rewritten]), []).stdout).toBe(tool(link(folder, "llvm", [text]), []).stdout);
+});
+
+test("a unit defines its structs before the metadata that needs them, and that before its code", () => {
+  const module = parseModule(`
+    target triple = "x86_64-unknown-linux-gnu"
+    %pair = type { i32, i32 }
+    define internal i32 @0() {
+      %p = alloca %pair, !note !0
+      ret i32 7
+    }
+    define internal i32 @1() {
+      %n = call i32 @0(), !note !0
+      ret i32 %n
+    }
+    define i32 @main() {
+      %n = call i32 @1(), !note !0
+      call i32 @putchar(i32 65)
+      ret i32 0
+    }
+    declare i32 @putchar(i32)
+    !0 = !{%pair { i32 1, i32 2 }}`);
+  const texts = unitsOf(module, 1);
+  for (const text of texts) expect(text).toMatch(/%pair = type.*!0 = .*define /s);
+  expect(tool(link(scratchFolder(), "split", texts), []).stdout).toBe("A");
 });
