@@ -19,6 +19,11 @@ export class StructFinder {
   private found: StructType[] = [];
   private readonly seen = new WeakSet<Type | AttributeList | CompoundConstant>();
 
+  /** Whether `take` has anything to give. */
+  get hasFound(): boolean {
+    return this.found.length > 0;
+  }
+
   /** The structs found since the last call. */
   take(): StructType[] {
     const found = this.found;

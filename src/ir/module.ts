@@ -195,8 +195,7 @@ export class IRModule {
 
   /** Its variables, aliases, ifuncs and functions, in that order. */
   get globals(): GlobalValue[] {
-    const { variable, alias, ifunc } = this.members;
-    return [...variable, ...alias, ...ifunc, ...this.members.function];
+    return (this.variables as GlobalValue[]).concat(this.aliases, this.ifuncs, this.functions);
   }
 
   /** Looks up a global of any kind by name. */

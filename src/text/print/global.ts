@@ -55,6 +55,10 @@ function printComdatAndAlignment({ out }: Printer, global: GlobalObject, separat
   if (align !== undefined) out.ascii(`${separator}align ${align}`);
 }
 
+function printSanitizerFlags({ out }: Printer, { sanitizers }: GlobalVariable): void {
+  for (const flag of SANITIZER_FLAGS) if (sanitizers.includes(flag)) out.ascii(`, ${flag}`);
+}
+
 export function printVariable(printer: Printer, variable: GlobalVariable): void {
   const { out } = printer;
   const { addressSpace } = variable.type;
@@ -67,7 +71,7 @@ export function printVariable(printer: Printer, variable: GlobalVariable): void 
   printQuotedProperty(printer, ", section ", variable.section);
   printQuotedProperty(printer, ", partition ", variable.partition);
   printQuotedProperty(printer, ", code_model ", variable.codeModel);
-  for (const flag of SANITIZER_FLAGS) if (variable.sanitizers.includes(flag)) out.ascii(`, ${flag}`);
+  if (variable.sanitizers.length > 0) printSanitizerFlags(printer, variable);
   printComdatAndAlignment(printer, variable, ", ");
   printer.attachments(variable.attachments, ", ");
   printer.attributeGroup(variable.attributes);
@@ -93,9 +97,10 @@ export function printIndirectSymbol(printer: Printer, symbol: GlobalAlias | Glob
 function printParameters(printer: Printer, fn: IRFunction): void {
   const { out } = printer;
   out.ascii("(");
-  for (const param of fn.params) {
-    const attributes = fn.attributes.param(param.index);
-    if (param.index > 0) out.literal(COMMA);
+  for (let index = 0; index < fn.params.length; index++) {
+    const param = fn.params[index];
+    const attributes = fn.attributes.param(index);
+    if (index > 0) out.literal(COMMA);
     printer.type(param.type);
     if (!attributes.isEmpty) {
       out.byte(SPACE);
@@ -127,11 +132,14 @@ function printSignature(printer: Printer, fn: IRFunction): void {
   printComdatAndAlignment(printer, fn, " ");
   if (fn.preferredAlign !== undefined) printer.out.ascii(` prefalign(${fn.preferredAlign})`);
   printQuotedProperty(printer, " gc ", fn.gc);
-  if (fn.operandCount === 0) return;
+  if (fn.operandCount > 0) printFunctionOperands(printer, fn);
+}
+
+function printFunctionOperands(printer: Printer, fn: IRFunction): void {
   for (const property of ["prefix", "prologue", "personality"] as const) {
     const value = fn[property];
     if (value === undefined) continue;
-    out.ascii(` ${property} `);
+    printer.out.ascii(` ${property} `);
     printer.typed(value);
   }
 }

@@ -7,7 +7,7 @@ import { formatCallingConvention } from "../../ir/calling-conventions.ts";
 import { ConstantInt } from "../../ir/constants.ts";
 import type { Extras, Instruction } from "../../ir/instruction.ts";
 import { ALIGN_MASK, ALIGN_SHIFT, ORDERING_MASK } from "../../ir/instruction-bits.ts";
-import type { DebugRecord, MetadataNode } from "../../ir/metadata.ts";
+import { type DebugRecord, MetadataNode } from "../../ir/metadata.ts";
 import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
@@ -58,7 +58,7 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
     at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
     if (info.form === "cast") at = putType(printer, at, type);
   }
-  return instruction.notes === null ? at : putNotes(printer, at, instruction);
+  return instruction.notes === null ? at : putNotes(printer, at, instruction.notes);
 }
 
 function putWithoutLayout(printer: Printer, at: number, instruction: Instruction): number {
@@ -142,16 +142,17 @@ export function printInstruction(printer: Printer, instruction: Instruction): vo
   printer.out.position = putInstruction(printer, printer.out.reserve(), instruction);
 }
 
-function putNotes(printer: Printer, start: number, { location, extras }: Instruction): number {
-  const { view } = printer;
-  let at = start;
-  if (location !== undefined) {
-    const number = printer.nodes.numberOf(location);
-    at = putLiteral(view, at, DBG);
-    // Only a wrong location, such as a DIExpression, is written in place.
-    at = number === NONE ? putBy(printer, at - 1, printNode, location) : putDigits(view, at, number);
-  }
-  return extras === null || extras.attachments.length === 0 ? at : putBy(printer, at, printAttachments, extras);
+function putNotes(printer: Printer, start: number, notes: MetadataNode | Extras): number {
+  if (notes instanceof MetadataNode) return putLocation(printer, start, notes);
+  const at = notes.location === undefined ? start : putLocation(printer, start, notes.location);
+  return notes.attachments.length === 0 ? at : putBy(printer, at, printAttachments, notes);
+}
+
+function putLocation(printer: Printer, start: number, location: MetadataNode): number {
+  const number = printer.nodes.numberOf(location);
+  const at = putLiteral(printer.view, start, DBG);
+  // Only a wrong location, such as a DIExpression, is written in place.
+  return number === NONE ? putBy(printer, at - 1, printNode, location) : putDigits(printer.view, at, number);
 }
 
 function printNode(printer: Printer, node: MetadataNode): void {

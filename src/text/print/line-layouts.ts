@@ -86,9 +86,12 @@ function spellHead({ form }: OpcodeInfo, words: readonly (string | false | undef
 export function findHead({ info, bits, detail }: Variant): Literal {
   const tail = info.form === "call" ? (detail as CallSite).tail : undefined;
   const predicate = info.form === "compare" ? (detail as string) : undefined;
-  const word = tail ?? predicate;
-  if (word === undefined && (bits & (FLAG_MASK | ORDERING_MASK)) === 0) return PLAIN_HEADS[info.index];
+  const isPlain = tail === undefined && predicate === undefined && (bits & (FLAG_MASK | ORDERING_MASK)) === 0;
+  return isPlain ? PLAIN_HEADS[info.index] : findOtherHead(info, bits, tail, predicate);
+}
 
+function findOtherHead(info: OpcodeInfo, bits: number, tail?: string, predicate?: string): Literal {
+  const word = tail ?? predicate;
   const isAtomic = (bits & ORDERING_MASK) !== 0 && (info.form === "load" || info.form === "store");
   const key = ((bits & FLAG_MASK) * PLAIN_HEADS.length + info.index) * 2 + (isAtomic ? 1 : 0);
   const known = heads.get(word) ?? new Map<number, Literal>();

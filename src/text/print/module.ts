@@ -116,6 +116,7 @@ export class ModulePrinter {
   /** The definitions of the structs found since the last call. LLVM needs each before any use of its size. */
   private defineNewStructs(): string {
     const { printer, waitingStructs } = this;
+    if (waitingStructs === undefined && !printer.structs.hasFound) return "";
     const completed = waitingStructs?.filter((struct) => !struct.opaque) ?? [];
     for (const struct of completed) for (const field of struct.fields) printer.structs.addType(field);
     let found = [...completed, ...printer.structs.take()];
@@ -167,7 +168,8 @@ export class ModulePrinter {
     const { printer } = this;
     printer.out.hold();
     printer.out.byte(NEWLINE);
-    for (const { node } of inKindOrder(fn.attachments)) printer.nodes.numberOf(node);
+    const attachments = inKindOrder(fn.attachments);
+    for (let index = 0; index < attachments.length; index++) printer.nodes.numberOf(attachments[index].node);
     printFunction(printer, fn);
     printer.out.release(this.defineNewStructs());
   }

@@ -249,7 +249,9 @@ export class Printer {
 
   /** Writes attachments in LLVM's order, each after `separator`. */
   attachments(attachments: readonly Attachment[], separator: string): void {
-    for (const { kind, node } of inKindOrder(attachments)) {
+    const ordered = inKindOrder(attachments);
+    for (let index = 0; index < ordered.length; index++) {
+      const { kind, node } = ordered[index];
       let literal = this.kindLiterals.get(kind);
       if (literal === undefined) {
         literal = new Literal(`${spellMetadataName(kind)} `);
