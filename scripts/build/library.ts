@@ -52,10 +52,8 @@ export async function buildLibrary(): Promise<void> {
       // The core is one file, with all that it imports.
       codeSplitting: { groups: [{ name: "core", test: /src[\\/]index\.ts$/ }] },
       // Most of an import's time goes on scanning the text. Functions and classes keep their names, for stack traces.
-      minify: {
-        compress: false,
-        mangle: { toplevel: true, keepNames: true },
-      },
+      // `compress` would turn some functions into closures, which are slower.
+      minify: { compress: false, mangle: { toplevel: true, keepNames: true } },
       plugins: [REPRINT],
       comments: false,
     },
