@@ -232,15 +232,12 @@ export class AttributeList {
   readonly result: AttributeSet;
   /** The attributes of each parameter, up to the last that has any; see {@link param}. */
   readonly params: readonly AttributeSet[];
-  /** @internal Whether the default LLVM lacks any of them. */
-  readonly isRecent: boolean;
 
   /** @internal */
   constructor(ofFunction: AttributeSet, result: AttributeSet, params: readonly AttributeSet[]) {
     this.function = ofFunction;
     this.result = result;
     this.params = params.slice(0, params.findLastIndex((set) => !set.isEmpty) + 1);
-    this.isRecent = ofFunction.isRecent || result.isRecent || params.some((set) => set.isRecent);
   }
 
   /** Validates attributes given as plain objects, and returns them as a list. */
@@ -258,6 +255,11 @@ export class AttributeList {
   /** Whether there are no attributes anywhere. */
   get isEmpty(): boolean {
     return this.function.isEmpty && this.result.isEmpty && this.params.length === 0;
+  }
+
+  /** @internal Whether the default LLVM lacks any of them. It is no field, since a list may be spread into options. */
+  get isRecent(): boolean {
+    return this.function.isRecent || this.result.isRecent || this.params.some((set) => set.isRecent);
   }
 
   /** The attributes of the parameter at `index`. */
