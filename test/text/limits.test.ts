@@ -10,6 +10,7 @@ const NESTINGS: Record<string, (depth: number) => string> = {
   "array types": (depth) => `@g = external global ${nested(depth, "[1 x ", "i8", "]")}`,
   "function types": (depth) => `@g = external global ${nested(depth, "void (", "i8", ")*")}`,
   expressions: (depth) => `@g = global ${nested(depth, "ptr getelementptr (i8, ", "ptr @g", ", i8 1)")}`,
+  sums: (depth) => `@g = global ${nested(depth, "i64 add (", "i64 ptrtoint (ptr @g to i64)", ", i64 1)")}`,
   tuples: (depth) => `!n = !{!0}\n!0 = ${nested(depth, "!{", "null", "}")}`,
   "debug nodes": (depth) => `!n = !{!0}\n!0 = ${nested(depth, "!DINamespace(scope: ", "null", ")")}`,
   "structs defined before use": (depth) =>

@@ -37,27 +37,39 @@ export function parseUntypedExpression(p: Parser): Value {
   return finish(p, parseAnyExpression(p, ptr));
 }
 
+// Expressions nest, so the functions that recurse leave their checks to others. That keeps their stack frames small.
+
 function parseAnyExpression(p: Parser, type: Type): ConstantExpression {
   const { start, token } = p;
-  if (token === "dso_local_equivalent" || token === "no_cfi") {
-    p.next();
-    if (p.token !== "@name" && p.token !== "@0") p.expected("a global name");
-    const target = p.scope.useGlobal(type);
-    if (token === "dso_local_equivalent" && target instanceof GlobalValue && target.valueType.kind !== "function") {
-      p.fail("dso_local_equivalent takes a function, an alias of one, or an ifunc", start);
-    }
-    return new ConstantExpression(token, type, [target]);
-  }
-  if (p.accept("ptrauth")) return parsePointerAuthentication(p, start);
-  if (token === "asm") p.fail("inline assembly can only be called");
-  const info = findOpcode(token) ?? p.expected(`a value of type ${type}`);
-  const opcode = p.acceptOneOf(EXPRESSION_OPCODES);
-  if (opcode === undefined) p.fail(`LLVM no longer has the ${token} constant expression. Use the instruction`);
+  if (token === "dso_local_equivalent" || token === "no_cfi") return parseWrappedGlobal(p, token, type);
+  if (p.accept("ptrauth")) return pointerAuthenticationOf(p, parseOperands(p), start);
+  const info = takeOpcode(p, type);
   if (info.form === "cast") return parseCast(p, info, start);
   if (info === OPCODES.getelementptr) return parseGep(p, start);
+  return operationOf(p, info, parseFlags(p, info), parseOperands(p), start);
+}
 
-  const bits = parseFlags(p, info);
-  const operands = parseOperands(p);
+function parseWrappedGlobal(p: Parser, opcode: "dso_local_equivalent" | "no_cfi", type: Type): ConstantExpression {
+  const { start } = p;
+  p.next();
+  if (p.token !== "@name" && p.token !== "@0") p.expected("a global name");
+  const target = p.scope.useGlobal(type);
+  if (opcode === "dso_local_equivalent" && target instanceof GlobalValue && target.valueType.kind !== "function") {
+    p.fail("dso_local_equivalent takes a function, an alias of one, or an ifunc", start);
+  }
+  return new ConstantExpression(opcode, type, [target]);
+}
+
+function takeOpcode(p: Parser, type: Type): OpcodeInfo {
+  const { token } = p;
+  if (token === "asm") p.fail("inline assembly can only be called");
+  const info = findOpcode(token) ?? p.expected(`a value of type ${type}`);
+  if (p.acceptOneOf(EXPRESSION_OPCODES) !== undefined) return info;
+  return p.fail(`LLVM no longer has the ${token} constant expression. Use the instruction`);
+}
+
+function operationOf(p: Parser, info: OpcodeInfo, bits: number, operands: Value[], start: number): ConstantExpression {
+  const opcode = info.name as ExpressionOpcode;
   const count = info.form === "binary" || info.form === "extractelement" ? 2 : 3;
   if (operands.length !== count) p.fail(`${opcode} takes ${count} operands`, start);
   const result = info.form === "binary" ? operands[0].type : vectorResultType(info, operands);
@@ -82,17 +94,16 @@ function parseCast(p: Parser, info: OpcodeInfo, start: number): ConstantExpressi
   return new ConstantExpression(info.name as ExpressionOpcode, type, [operand]);
 }
 
+/** What a getelementptr has before its operands. */
+interface GepHead {
+  readonly start: number;
+  readonly bits: number;
+  readonly range: IntegerRange | undefined;
+  readonly elementType: Type;
+}
+
 function parseGep(p: Parser, start: number): ConstantExpression {
-  const bits = parseFlags(p, OPCODES.getelementptr);
-  let written: IntegerRange | undefined;
-  if (p.accept("inrange")) {
-    p.expect("(");
-    written = parseBounds(p, i64);
-    p.expect(")");
-  }
-  p.expect("(");
-  const elementType = parseType(p);
-  p.expect(",");
+  const head = parseGepHead(p, start);
   const operands = [parseTypedConstant(p)];
   while (p.accept(",")) {
     if (p.token === "inrange")
@@ -100,10 +111,28 @@ function parseGep(p: Parser, start: number): ConstantExpression {
     operands.push(parseTypedConstant(p));
   }
   p.close(")");
+  return gepOf(p, head, operands);
+}
+
+function parseGepHead(p: Parser, start: number): GepHead {
+  const bits = parseFlags(p, OPCODES.getelementptr);
+  let range: IntegerRange | undefined;
+  if (p.accept("inrange")) {
+    p.expect("(");
+    range = parseBounds(p, i64);
+    p.expect(")");
+  }
+  p.expect("(");
+  const elementType = parseType(p);
+  p.expect(",");
+  return { start, bits, range, elementType };
+}
+
+function gepOf(p: Parser, { start, bits, range, elementType }: GepHead, operands: Value[]): ConstantExpression {
   const [pointer, ...indices] = operands;
   const problem = gepViolation(elementType, pointer, indices);
   if (problem !== undefined) p.fail(`getelementptr: ${problem}`, start);
-  const inRange = written && rangeOfOffsets(p, written, scalarOf(pointer.type), start);
+  const inRange = range && rangeOfOffsets(p, range, scalarOf(pointer.type), start);
   return new ConstantExpression("getelementptr", gepType(pointer, indices), operands, bits, elementType, inRange);
 }
 
@@ -114,8 +143,7 @@ function rangeOfOffsets(p: Parser, written: IntegerRange, pointer: Type, start: 
   return { type, lower, upper };
 }
 
-function parsePointerAuthentication(p: Parser, start: number): ConstantExpression {
-  const operands = parseOperands(p);
+function pointerAuthenticationOf(p: Parser, operands: Value[], start: number): ConstantExpression {
   const fits = (operand: Value, index: number): boolean =>
     index === 1 || index === 2
       ? operand.kind === "int" && operand.type === (index === 1 ? i32 : i64)
