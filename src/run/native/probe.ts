@@ -66,17 +66,27 @@ export function parseClangVersion(text: string): Pick<Clang, "llvm" | "banner" |
   return { llvm, banner: version[0], triple };
 }
 
+const installedFolder = (text: string): string | undefined => /^InstalledDir: (.*?)\r?$/m.exec(text)?.[1];
+const folderOf = (path: string): string => dirname(existsSync(path) ? realpathSync(path) : path);
+
+/**
+ * What `--version` prints. Clang's dry run starts with the same, and is needed next anyway. A wrapper, which lies
+ * outside Clang's own folder, may answer the two differently.
+ */
+function versionText(path: string): string {
+  const shown = dryRun(path, []).stderr ?? "";
+  return installedFolder(shown) === folderOf(path) ? shown : (ask(path, ["--version"]).stdout ?? "");
+}
+
 function askIdentity(path: string): Finding<Clang | undefined> {
   // Without the developer tools, macOS's /usr/bin/clang opens a dialogue box that offers to install them.
   const isAppleStub = process.platform === "darwin" && path === "/usr/bin/clang";
   if (isAppleStub && ask("/usr/bin/xcode-select", ["-p"]).status !== 0) return { value: undefined };
-  // A dry run starts with what `--version` prints, and is needed next anyway.
-  const shown = dryRun(path, []).stderr ?? "";
-  const text = parseClangVersion(shown) ? shown : (ask(path, ["--version"]).stdout ?? "");
+  const text = versionText(path);
   const version = parseClangVersion(text);
   if (!version) return { value: undefined };
 
-  const folder = /^InstalledDir: (.*?)\r?$/m.exec(text)?.[1] ?? dirname(existsSync(path) ? realpathSync(path) : path);
+  const folder = installedFolder(text) ?? folderOf(path);
   const libraries = join(folder, "..", "lib");
   const files = [
     path,

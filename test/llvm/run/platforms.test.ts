@@ -131,7 +131,7 @@ test.each([MINGW, MSVC, "arm64-apple-macosx13"])(
 /** Makes irsmith use a Clang that says `version`, and otherwise is Clang 22 with `flags`. Gives its log. */
 function standInClang(version: string, flags = ""): () => string {
   const folder = scratchFolder();
-  const script = `#!/bin/sh\n[ "$1" = "-###" ] && printf '${version}' >&2\necho "$*" >> "${folder}/log"\nexec ${llvmTool("clang")} ${flags} "$@"\n`;
+  const script = `#!/bin/sh\n[ "$1" = --version ] && exec printf '${version}'\necho "$*" >> "${folder}/log"\nexec ${llvmTool("clang")} ${flags} "$@"\n`;
   writeFileSync(join(folder, "clang"), script, { mode: 0o755 });
   vi.stubEnv("IRSMITH_CLANG", join(folder, "clang"));
   return () => readFileSync(join(folder, "log"), "utf8");
