@@ -7,6 +7,7 @@ import { compareWithLlvm, csmithProgram, TimeoutError } from "../test/support/gc
 const RUN_LIMIT_MS = 1500;
 
 const [wanted = 200, firstSeed = 1] = process.argv.slice(2).map(Number);
+if (!(wanted >= 1 && Number.isInteger(firstSeed))) throw new Error("Usage: npm run fuzz:gcov -- [COUNT] [FIRST_SEED]");
 let [compared, failed, endless] = [0, 0, 0];
 for (let seed = firstSeed; compared < wanted; seed++) {
   const folder = makeTemporaryFolder();
