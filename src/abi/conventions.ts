@@ -66,6 +66,11 @@ const DECORATIONS: Partial<Record<CallingConvention, readonly [string, string]>>
 /** LLVM adds nothing to a name that starts with this byte. */
 const VERBATIM = "\x01";
 
+/** A name less the byte by which IR asks for it to be left undecorated. */
+export function unmarkedName(name: string): string {
+  return name.startsWith(VERBATIM) ? name.slice(1) : name;
+}
+
 /** The IR name of a C function: its own, or on Windows one that is decorated with the size of its parameters. */
 export function symbolName(name: string, type: CFunctionType, target: Target): string {
   const decoration = target.abi.decoratesNames && DECORATIONS[callingConventionOf(type, target)];

@@ -1,6 +1,6 @@
 // Decides what to lower, and to what, before anything is changed.
 
-import { asmLabelName } from "../../abi/conventions.ts";
+import { asmLabelName, unmarkedName } from "../../abi/conventions.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
 import type { Passing } from "../../abi/passing.ts";
 import type { Prototype } from "../../abi/prototype.ts";
@@ -105,7 +105,7 @@ export class Plan {
       usable.flatMap((entry) => [entry.name, entry.asmLabel].map((name) => [name, entry] as const)),
     );
     for (const fn of functions) {
-      const entry = fn.isLocal ? undefined : bySymbol.get(fn.name.startsWith("\x01") ? fn.name.slice(1) : fn.name);
+      const entry = fn.isLocal ? undefined : bySymbol.get(unmarkedName(fn.name));
       // The header leaves out the hidden argument, so a declaration that has it is no contradiction.
       if (takesHiddenFrame(fn.name, this.target) && fn.isDeclaration) continue;
       if (entry) this.declared.set(fn, entry.type);

@@ -99,8 +99,3 @@ export function staleCallback(): never {
       "unless it goes through retain(). Imports and retained callbacks last until dispose().",
   );
 }
-
-/** A name less the byte by which IR asks for it to be left undecorated. */
-export function symbolName(name: string): string {
-  return name.startsWith("\x01") ? name.slice(1) : name;
-}

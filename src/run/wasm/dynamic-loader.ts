@@ -1,7 +1,8 @@
 // Loads a shared WebAssembly library into the runtime (WebAssembly tool conventions, "Dynamic Linking").
+import { unmarkedName } from "../../abi/conventions.ts";
 import { decodeText } from "../../support/text.ts";
 import { ToolError } from "../errors.ts";
-import { type Code, GIVEN_PREFIX, type LoadRequest, symbolName, unresolved } from "../jit/machine.ts";
+import { type Code, GIVEN_PREFIX, type LoadRequest, unresolved } from "../jit/machine.ts";
 import type { Runtime } from "./runtime.ts";
 import { type WasmFunction, type WasmGlobal, type WasmImports, type WasmModule, wasm } from "./web-assembly.ts";
 
@@ -100,7 +101,7 @@ class SharedLibrary implements Code {
     for (const [name, given, entry] of offsetTable) entry.value = Number(given ?? this.#own(name) ?? this.#libc(name));
     this.#callExport("__wasm_apply_data_relocs");
     for (const name of request.defined) {
-      const address = this.#own(symbolName(name));
+      const address = this.#own(unmarkedName(name));
       if (address !== undefined) this.addresses.set(name, BigInt(address));
     }
   }

@@ -1,4 +1,5 @@
 // Compiles IR and loads it into this process, as a system linker and loader would load a program.
+import { unmarkedName } from "../../../abi/conventions.ts";
 import { encodeText } from "../../../support/text.ts";
 import type { Target } from "../../../target/target.ts";
 import type { Level } from "../../compiler.ts";
@@ -6,7 +7,7 @@ import { findSymbol, type Library } from "../../native/koffi.ts";
 import { findLibLLVM, type LibLLVM } from "../../native/libraries.ts";
 import { readElf } from "../elf/read.ts";
 import { writeElf } from "../elf/write.ts";
-import { type LoadRequest, symbolName } from "../machine.ts";
+import type { LoadRequest } from "../machine.ts";
 import { BFLOAT_HELPERS, bfloatHelpersIR } from "../runtime/bfloat.ts";
 import { exitHandlersIR } from "../runtime/exit-handlers.ts";
 import { fatalErrorsIR, GUARD } from "../runtime/fatal-errors.ts";
@@ -65,7 +66,7 @@ export class Loader {
 
   load(request: Omit<LoadRequest, "signal">, bind: Binder = functionAt): Program {
     const search = new SymbolSearch(request, this);
-    const notBuiltin = request.declared.filter((name) => search.isFromUser(symbolName(name)));
+    const notBuiltin = request.declared.filter((name) => search.isFromUser(unmarkedName(name)));
     const units = request.units.map((text) => this.#generator.compile(text, request.level, notBuiltin));
     const linked = this.#link(units, search, request.declared);
     try {

@@ -1,9 +1,10 @@
 // Finds the symbols that a module needs, in the order that docs/guides/jit.md gives.
+import { unmarkedName } from "../../../abi/conventions.ts";
 import { UnsupportedError } from "../../../support/errors.ts";
 import type { Target } from "../../../target/target.ts";
 import { findSymbol, loadKoffi } from "../../native/koffi.ts";
 import { type ElfObject, isDefinedGlobal } from "../elf/object.ts";
-import { type LoadRequest, symbolName } from "../machine.ts";
+import type { LoadRequest } from "../machine.ts";
 import { EXIT_HANDLER_SYMBOLS } from "../runtime/exit-handlers.ts";
 import { DESCRIPTOR_FIELDS, DESCRIPTOR_PREFIX } from "../runtime/thread-locals.ts";
 import { findSystemSymbol, isSystemSymbol, systemArchives, systemFunction } from "./c-library.ts";
@@ -76,10 +77,10 @@ export class SymbolSearch {
   find(irName: string, isWeak = false): Found | undefined {
     const given = this.findGiven(irName);
     if (given !== undefined) return given;
-    const name = symbolName(irName);
+    const name = unmarkedName(irName);
     if (EXIT_HANDLER_SYMBOLS.includes(name)) return "exit handlers";
     if (name.startsWith(DESCRIPTOR_PREFIX))
-      return this.#findThreadLocal(symbolName(name.slice(DESCRIPTOR_PREFIX.length)));
+      return this.#findThreadLocal(unmarkedName(name.slice(DESCRIPTOR_PREFIX.length)));
     for (const library of this.#libraries) {
       if (library.kind === "object" || (library.kind === "archive" && isWeak)) continue;
       const found = library.kind === "shared" ? findOwn(library, name) : library.memberWith(name);
