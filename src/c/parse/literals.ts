@@ -174,6 +174,7 @@ export function parseStrings(p: Parser): Expression {
     checkEscapes(p, text, unitBits, offset);
     return unescaped(text.slice(prefixes[index].length + 1, -1), unitBits / 8);
   });
+  // Most strings are one piece, and `flat` is slow.
   const units = pieces.length === 1 ? pieces[0] : pieces.flat();
   return { kind: "string", type: { kind: "array", element, length: units.length + 1 }, offset, units };
 }

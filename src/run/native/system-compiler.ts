@@ -156,9 +156,10 @@ class Build {
     this.#pool.add({
       start: async (signal) => {
         const said = await this.#run(step, signal);
-        if (!key || this.#readsFiles(step)) this.#mayReuseLto &&= !step.args.includes("-flto=thin");
+        const isReusable = key && !this.#readsFiles(step);
+        if (!isReusable && step.args.includes("-flto=thin")) this.#mayReuseLto = false;
         // A cached unit would not repeat its warnings.
-        else if (said === "") this.#cache?.put(key, readFileSync(output));
+        if (isReusable && said === "") this.#cache?.put(key, readFileSync(output));
       },
       // Clang renames its output into place when it is complete.
       looksFinished: () => existsSync(output),
