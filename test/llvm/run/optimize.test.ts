@@ -50,7 +50,9 @@ test.each([{}, { passes: "globalopt" }])("optimize(%j) takes the module as it is
 
 test('the levels "s" and "z" make less code than level 2', async () => {
   const module = new Module("m", { target: "x86_64-linux-gnu" });
-  module.define("sum", { returns: i32, params: [ptr, i32] }, (b, items, count) => {
+  // The JIT would otherwise use this machine's features, and with AVX2 LLVM vectorises even at the level "s".
+  const attributes = { function: { "target-cpu": "x86-64", "target-features": "+sse2" } };
+  module.define("sum", { returns: i32, params: [ptr, i32], attributes }, (b, items, count) => {
     const total = b.variable(i32.const(0));
     b.forRange(0, count, (index) => total.set(b.add(total.get(), b.load(i32, b.gep(i32, items, [index])))));
     b.ret(total.get());
