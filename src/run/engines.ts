@@ -23,13 +23,8 @@ import { isInstalled } from "./wasm/compiler-process.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 import { ENTER_CURRENT_FOLDER } from "./wasm/start-up.ts";
 
-const WASI_FLAGS = [
-  // In KiB, and within the 8 MiB that the system gives. V8's own limit would end deep recursion far too soon.
-  "--stack-size=7000",
-];
-
 function runChild(name: ChildName, args: readonly string[], options: RunOptions, folder: string): Promise<Ending> {
-  const command = childCommand(name, folder, name === "wasi-main" ? WASI_FLAGS : []);
+  const command = childCommand(name, folder);
   const env = { ...options.env, ...command.env };
   return runProcess(process.execPath, [...command.args, ...args], { ...options, env });
 }

@@ -9,8 +9,6 @@ import { childProcess, supervise } from "../process.ts";
 import { BundledCompiler, type BundledReply, type BundledRequest, NO_BUNDLED_CLANG } from "./bundled-compiler.ts";
 
 const IDLE_MS = 300_000;
-/** Optimising 70 MB of WebAssembly costs far more than it saves, and LLVM recurses deeply. */
-const V8_FLAGS = ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering", "--wasm-lazy-validation", "--stack-size=4000"];
 
 let child: ChildProcess | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
@@ -22,7 +20,7 @@ function stop(): void {
 }
 
 function start(folder: string): ChildProcess {
-  const { args, env } = childCommand("wasm-clang", folder, V8_FLAGS);
+  const { args, env } = childCommand("wasm-clang", folder);
   return childProcess().spawn(process.execPath, [...args, String(findPackage("@yowasp/clang"))], {
     env: { ...process.env, ...env },
     stdio: ["ignore", "ignore", "ignore", "ipc"],

@@ -93,6 +93,19 @@ describe("a program gives what it gives when it is linked", () => {
     for (const name of ["libparts.a", "libthin.a"]) await expectAsLinked(main, [library(name, sources, ["-g"])]);
   });
 
+  test("a program that ends while V8 is optimising", async () => {
+    const preload = join(scratchFolder(), "busy.cjs");
+    writeFileSync(
+      preload,
+      `const long = new Function("list", "for (let i = 0; i < 2; i++) list[i] += 0.5;".repeat(800));
+      for (let n = 0; n < 1000; n++) long([1, 2]);`,
+    );
+    // A library's destructor runs after Node's own, and so gives V8 the time to trip over what they have freed.
+    const slow = library("libslow.so", "__attribute__((destructor)) static void linger(void) { sleep(2); }");
+    const options = { engine: "jit", libraries: [slow], env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } };
+    expect((await run(irOf("int main(void) { return 5; }"), options)).status).toBe(5);
+  });
+
   test("Lua, from its static library and a linker script", async () => {
     const main = irOf(`#include <lua5.4/lauxlib.h>\n#include <lua5.4/lualib.h>
       int main(void) { lua_State *L = luaL_newstate(); luaL_openlibs(L);
