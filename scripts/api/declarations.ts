@@ -62,11 +62,28 @@ function load(path: string): File {
   return file;
 }
 
+/** A union that is derived from an internal table: its keys, or the elements of a list. */
+const DERIVED_UNION = /keyof typeof (\w+)|keyof ReturnType<typeof (\w+)>|\(typeof (\w+)\)\[number\]/g;
+
+/** Writes out each derived union. Its members are public, and the rest of its table is not. */
+function withUnionsSpelled(path: string, text: string): string {
+  return text.replace(DERIVED_UNION, (_, object?: string, maker?: string, list?: string) => {
+    const name = object ?? maker ?? list ?? "";
+    const table = resolve(path, name);
+    const member = list === undefined ? /^ {4}(?:readonly )?"?(\w[^":\n]*)"?:/gm : /"([^"]*)"/g;
+    const members = table ? Array.from(bare(table).matchAll(member), ([, word]) => `"${word}"`) : [];
+    if (members.length === 0) throw new Error(`${path} takes a union from ${name}, whose members were not found.`);
+    return members.join(" | ");
+  });
+}
+
 function resolve(path: string, name: string): Declaration | undefined {
   const { declarations, links } = load(path);
   const text = declarations.get(name);
   const link = links.get(name);
-  return text === undefined ? link && resolve(link.path, link.name) : { path, name, text };
+  return text === undefined
+    ? link && resolve(link.path, link.name)
+    : { path, name, text: withUnionsSpelled(path, text) };
 }
 
 /** A declaration without its comments and its private members. */

@@ -22,7 +22,7 @@ function undocumented(name: string, text: string): string[] {
 
 function listing(sections: readonly Section[]): string {
   const parts = sections.map(({ entry = "Not exported, but part of the types above", declarations }) => {
-    return `\n// ${entry}\n\n${declarations.map(bare).join("")}`;
+    return `\n// ${entry}\n\n${[...new Set(declarations.map(bare))].join("")}`;
   });
   return `// The public API, made by \`npm run api\`. What is here has to keep working.\n${parts.join("")}`;
 }
