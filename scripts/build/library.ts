@@ -22,15 +22,21 @@ function requireStub(entry: string): string {
 }
 
 /**
- * Terser only prints each chunk again. Node shows the source line of an uncaught error, which must not be the whole
- * file. And V8 scans ASCII and plain strings faster than the UTF-8 and template literals that Rolldown leaves.
+ * Terser shortens each chunk, and inlines nothing. It also breaks the lines, since Node shows the source line of an
+ * uncaught error. And V8 scans ASCII and plain strings faster than the UTF-8 and template literals that Rolldown leaves.
  */
 const REPRINT: Plugin = {
   name: "reprint",
   generateBundle(_, files) {
     for (const file of Object.values(files)) {
       if (file.type !== "chunk") continue;
-      const compress = { defaults: false, evaluate: true };
+      const compress = {
+        inline: false,
+        reduce_funcs: false,
+        reduce_vars: false,
+        keep_fnames: true,
+        keep_classnames: true,
+      };
       const format = { ascii_only: true, max_line_len: 200 };
       file.code = minify_sync(file.code, { module: true, mangle: false, compress, format }).code as string;
     }

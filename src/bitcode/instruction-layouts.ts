@@ -6,6 +6,7 @@ import { OPCODES, type Opcode, type OpcodeInfo } from "../ir/opcodes.ts";
 import { i1, type Type, tokenType } from "../ir/types.ts";
 import { aggregateReach } from "../ir/typing/computing.ts";
 import { shapedLike } from "../ir/typing/operands.ts";
+import { lazy } from "../support/lazy.ts";
 import {
   ALIGNMENT,
   ATOMIC_OPERATION,
@@ -106,15 +107,15 @@ const rows = (): Partial<Record<Opcode, Row>> => ({
 });
 
 /** By opcode, and by the record's code. */
-let layouts: Map<OpcodeInfo | number, InstructionLayout> | undefined;
+const layouts = lazy(() => {
+  const table = new Map<OpcodeInfo | number, InstructionLayout>();
+  for (const [name, { code, fields, result }] of Object.entries(rows())) {
+    const layout = { info: OPCODES[name as Opcode], code, fields, result };
+    table.set(layout.info, layout).set(code, layout);
+  }
+  return table;
+});
 
 export function findLayout(opcodeOrCode: OpcodeInfo | number): InstructionLayout | undefined {
-  if (layouts === undefined) {
-    layouts = new Map();
-    for (const [name, { code, fields, result }] of Object.entries(rows())) {
-      const layout = { info: OPCODES[name as Opcode], code, fields, result };
-      layouts.set(layout.info, layout).set(code, layout);
-    }
-  }
-  return layouts.get(opcodeOrCode);
+  return layouts().get(opcodeOrCode);
 }

@@ -2,6 +2,7 @@
 
 import { type DebugNodeKind, debugNodes, type FieldKind, type NodeSchema } from "../ir/debug-nodes.ts";
 import type { MetadataField } from "../ir/metadata.ts";
+import { lazy } from "../support/lazy.ts";
 
 /** How a field is stored. */
 export const STORED = {
@@ -185,9 +186,6 @@ function layOut(schema: NodeSchema, { code, fields, version = 0, flag, sizeBit =
   };
 }
 
-let layouts: readonly NodeLayout[] | undefined;
-
-export function nodeLayouts(): readonly NodeLayout[] {
-  layouts ??= Object.entries(rows()).map(([kind, row]) => layOut(debugNodes[kind as DebugNodeKind], row));
-  return layouts;
-}
+export const nodeLayouts = lazy((): readonly NodeLayout[] =>
+  Object.entries(rows()).map(([kind, row]) => layOut(debugNodes[kind as DebugNodeKind], row)),
+);

@@ -7,6 +7,7 @@ import { FLAG_BITS, type IntPredicate, type Opcode } from "../ir/opcodes.ts";
 import { type FloatType, type IntegerType, i1, type Type } from "../ir/types.ts";
 import type { Constant, Value } from "../ir/value.ts";
 import { convertFloatBits, decodeFloat, encodeFloat, exactInteger } from "../support/floats.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Core } from "./core.ts";
 
 type Arithmetic = (a: bigint, b: bigint) => bigint;
@@ -23,21 +24,23 @@ interface Folding {
 const remainder: Arithmetic = (a, b) => a % b;
 const shiftedOut: Arithmetic = (a, b) => a & ((1n << b) - 1n);
 
-const FOLDINGS: Partial<Record<Opcode, Folding>> = {
-  add: { compute: (a, b) => a + b },
-  sub: { compute: (a, b) => a - b },
-  mul: { compute: (a, b) => a * b },
-  and: { compute: (a, b) => a & b },
-  or: { compute: (a, b) => a | b, lost: (a, b) => a & b },
-  xor: { compute: (a, b) => a ^ b },
-  udiv: { compute: (a, b) => a / b, lost: remainder, right: "divisor" },
-  sdiv: { compute: (a, b) => a / b, lost: remainder, right: "divisor", reads: "signed" },
-  urem: { compute: remainder, right: "divisor" },
-  srem: { compute: remainder, right: "divisor", reads: "signed" },
-  shl: { compute: (a, b) => a << b, right: "shift" },
-  lshr: { compute: (a, b) => a >> b, lost: shiftedOut, right: "shift" },
-  ashr: { compute: (a, b) => a >> b, lost: shiftedOut, right: "shift", reads: "signed" },
-};
+const foldings = lazy(
+  (): Partial<Record<Opcode, Folding>> => ({
+    add: { compute: (a, b) => a + b },
+    sub: { compute: (a, b) => a - b },
+    mul: { compute: (a, b) => a * b },
+    and: { compute: (a, b) => a & b },
+    or: { compute: (a, b) => a | b, lost: (a, b) => a & b },
+    xor: { compute: (a, b) => a ^ b },
+    udiv: { compute: (a, b) => a / b, lost: remainder, right: "divisor" },
+    sdiv: { compute: (a, b) => a / b, lost: remainder, right: "divisor", reads: "signed" },
+    urem: { compute: remainder, right: "divisor" },
+    srem: { compute: remainder, right: "divisor", reads: "signed" },
+    shl: { compute: (a, b) => a << b, right: "shift" },
+    lshr: { compute: (a, b) => a >> b, lost: shiftedOut, right: "shift" },
+    ashr: { compute: (a, b) => a >> b, lost: shiftedOut, right: "shift", reads: "signed" },
+  }),
+);
 
 const fitsSigned = (value: bigint, { bits }: IntegerType): boolean => BigInt.asIntN(bits, value) === value;
 const fitsUnsigned = (value: bigint, { bits }: IntegerType): boolean => BigInt.asUintN(bits, value) === value;
@@ -84,7 +87,7 @@ export function foldBinary(opcode: Opcode, left: Constant, right: Constant, bits
     return isSymbolic ? expressionOf(opcode, left.type, [left, right], bits) : undefined;
   }
   const { type } = left;
-  const { compute, lost, reads, right: role } = FOLDINGS[opcode] as Folding;
+  const { compute, lost, reads, right: role } = foldings()[opcode] as Folding;
   const signedRight = role === "shift" ? right.unsigned : right.signed;
   const [a, b] = reads === "signed" ? [left.signed, signedRight] : [left.unsigned, right.unsigned];
   if (role === "shift" && b >= type.bits) return undefined;

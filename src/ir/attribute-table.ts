@@ -1,3 +1,5 @@
+import { lazy } from "../support/lazy.ts";
+
 /**
  * What an attribute carries: nothing, a plain integer, a type, an integer with fields of its own (see
  * attribute-codecs.ts), a range of integers, or a list of ranges.
@@ -141,27 +143,21 @@ const rows = (): readonly Row[] => [
   ["initializes", 94, "ranges", "p", "pointer", HINT, 19],
 ];
 
-let byName: Map<string, AttributeInfo> | undefined;
-let byCode: Map<number, AttributeInfo> | undefined;
-
 function describe([name, code, form, places, suits, hint, since]: Row, order: number): AttributeInfo {
   const on = { function: places.includes("f"), parameter: places.includes("p"), result: places.includes("r") };
   return { name, code, order, form, on, suits, since, hint };
 }
 
-function attributesByName(): Map<string, AttributeInfo> {
-  byName ??= new Map(rows().map((row, order) => [row[0], describe(row, order)]));
-  return byName;
-}
+const byName = lazy(() => new Map(rows().map((row, order) => [row[0], describe(row, order)])));
+const byCode = lazy(() => new Map(Array.from(byName().values(), (info) => [info.code, info])));
 
 export function findAttribute(name: string): AttributeInfo | undefined {
-  return attributesByName().get(name);
+  return byName().get(name);
 }
 
 /** Finds an attribute by its kind in bitcode. */
 export function findAttributeByCode(code: number): AttributeInfo | undefined {
-  byCode ??= new Map(Array.from(attributesByName().values(), (info) => [info.code, info]));
-  return byCode.get(code);
+  return byCode().get(code);
 }
 
 export function attributeNames(): string[] {

@@ -1,5 +1,6 @@
 // The shape of a DIExpression: a list of DWARF operations, each followed by its arguments.
 
+import { lazy } from "../support/lazy.ts";
 import { dwarfOperations } from "./dwarf.ts";
 
 /** The operations that LLVM allows, by how many arguments each takes. */
@@ -21,16 +22,14 @@ export const DW_OP_LLVM_fragment = 0x1000;
 export const DW_OP_LLVM_convert = 0x1001;
 export const DW_OP_LLVM_arg = 0x1005;
 
-let argumentCounts: Map<unknown, number> | undefined;
-
-function allowedOperations(): Map<unknown, number> {
-  argumentCounts ??= new Map(
-    OPERATIONS_BY_ARGUMENTS.flatMap((names, count) =>
-      names.split(/\s+/).map((name) => [dwarfOperations.code(`DW_OP_${name}`), count] as const),
+const allowedOperations = lazy(
+  (): Map<unknown, number> =>
+    new Map(
+      OPERATIONS_BY_ARGUMENTS.flatMap((names, count) =>
+        names.split(/\s+/).map((name) => [dwarfOperations.code(`DW_OP_${name}`), count] as const),
+      ),
     ),
-  );
-  return argumentCounts;
-}
+);
 
 function isBetween(operation: unknown, first: number, last: number): boolean {
   return typeof operation === "number" && operation >= first && operation <= last;

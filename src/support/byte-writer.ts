@@ -66,8 +66,11 @@ function putLaterWords(view: DataView, at: number, { laterWords }: Literal): voi
 
 /** The three digits of each number below 1000, the first in the lowest byte. */
 const TRIPLES = new Int32Array(1000);
-for (let value = 0; value < 1000; value++) {
-  TRIPLES[value] = 0x303030 | (value / 100) | (((value / 10) % 10) << 8) | ((value % 10) << 16);
+for (let hundreds = 0; hundreds < 10; hundreds++) {
+  for (let tens = 0; tens < 10; tens++) {
+    for (let ones = 0; ones < 10; ones++)
+      TRIPLES[100 * hundreds + 10 * tens + ones] = 0x303030 | hundreds | (tens << 8) | (ones << 16);
+  }
 }
 
 /** Takes an integer from 0 to 2^31 - 1. */

@@ -1,17 +1,20 @@
 import { UsageError } from "../support/errors.ts";
+import { lazy } from "../support/lazy.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { PROCESSOR_TABLE } from "./processor-table.ts";
+import { processorTable } from "./processor-table.ts";
 
 /** The architectures that share one LLVM back end, and so one list of CPUs and features. */
-export type ProcessorFamily = keyof typeof PROCESSOR_TABLE;
+export type ProcessorFamily =
+  "x86" | "aarch64" | "arm" | "riscv" | "powerpc" | "systemz" | "wasm" | "bpf" | "loongarch" | "nvptx";
 
 type Implications = ReadonlyMap<string, readonly string[]>;
 
+const texts = lazy(processorTable);
 const parsed = new Map<string, Implications>();
 
 function implications(family: ProcessorFamily | undefined, kind: "features" | "cpus"): Implications {
   if (family === undefined) return new Map();
-  const text = PROCESSOR_TABLE[family][kind];
+  const text = texts()[family][kind];
   let table = parsed.get(text);
   if (!table) {
     const entries = text.split(/\s+/).map((entry) => entry.split("="));

@@ -1,4 +1,5 @@
 // How each processor family is told which floating-point values are passed in floating-point registers.
+import { lazy } from "../support/lazy.ts";
 import type { ProcessorFamily } from "./features.ts";
 
 /**
@@ -23,33 +24,35 @@ export interface FloatAbiRow {
 
 const REAL_FLOATS = "-soft-float";
 
-export const FLOAT_ABIS: Readonly<Record<ProcessorFamily, Partial<Record<FloatAbi, FloatAbiRow>>>> = {
-  x86: { hard: { needs: [REAL_FLOATS] } },
-  aarch64: { hard: { needs: ["+fp-armv8"] } },
-  arm: {
-    hard: { needs: ["+fpregs", REAL_FLOATS], clangFlag: "-mfloat-abi=hard" },
-    softfp: { needs: [REAL_FLOATS], clangFlag: "-mfloat-abi=softfp" },
-    soft: { features: ["+soft-float", "-fpregs"], isEmulated: true, clangFlag: "-mfloat-abi=soft" },
-  },
-  riscv: {
-    hard: { features: ["+d"], needs: ["+d"], suffix: "d" },
-    single: { features: ["+f"], needs: ["+f"], suffix: "f" },
-    soft: { suffix: "" },
-  },
-  loongarch: {
-    hard: { features: ["+d"], needs: ["+d"], suffix: "d" },
-    single: { features: ["+f"], needs: ["+f"], suffix: "f" },
-    soft: { suffix: "s" },
-  },
-  powerpc: {
-    hard: { needs: ["+hard-float"] },
-    soft: { features: ["-hard-float"], needs: ["-hard-float"], isEmulated: true, clangFlag: "-msoft-float" },
-  },
-  systemz: {
-    hard: { needs: [REAL_FLOATS] },
-    soft: { features: ["+soft-float", "-vector"], isEmulated: true, clangFlag: "-msoft-float" },
-  },
-  wasm: { hard: {} },
-  bpf: { hard: {} },
-  nvptx: { hard: {} },
-};
+export const floatAbis = lazy(
+  (): Readonly<Record<ProcessorFamily, Partial<Record<FloatAbi, FloatAbiRow>>>> => ({
+    x86: { hard: { needs: [REAL_FLOATS] } },
+    aarch64: { hard: { needs: ["+fp-armv8"] } },
+    arm: {
+      hard: { needs: ["+fpregs", REAL_FLOATS], clangFlag: "-mfloat-abi=hard" },
+      softfp: { needs: [REAL_FLOATS], clangFlag: "-mfloat-abi=softfp" },
+      soft: { features: ["+soft-float", "-fpregs"], isEmulated: true, clangFlag: "-mfloat-abi=soft" },
+    },
+    riscv: {
+      hard: { features: ["+d"], needs: ["+d"], suffix: "d" },
+      single: { features: ["+f"], needs: ["+f"], suffix: "f" },
+      soft: { suffix: "" },
+    },
+    loongarch: {
+      hard: { features: ["+d"], needs: ["+d"], suffix: "d" },
+      single: { features: ["+f"], needs: ["+f"], suffix: "f" },
+      soft: { suffix: "s" },
+    },
+    powerpc: {
+      hard: { needs: ["+hard-float"] },
+      soft: { features: ["-hard-float"], needs: ["-hard-float"], isEmulated: true, clangFlag: "-msoft-float" },
+    },
+    systemz: {
+      hard: { needs: [REAL_FLOATS] },
+      soft: { features: ["+soft-float", "-vector"], isEmulated: true, clangFlag: "-msoft-float" },
+    },
+    wasm: { hard: {} },
+    bpf: { hard: {} },
+    nvptx: { hard: {} },
+  }),
+);

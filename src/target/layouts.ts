@@ -1,4 +1,5 @@
 // The data layout that LLVM 22 has for each triple (LangRef, "Data Layout").
+import { lazy } from "../support/lazy.ts";
 import type { Architecture } from "./architectures.ts";
 import type { Triple } from "./triple.ts";
 
@@ -114,66 +115,68 @@ const NVPTX_TYPES = "i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 const SPARC = "m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64";
 const S390X = "i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64";
 
-const LAYOUTS: Readonly<Record<Architecture, string | Layout>> = {
-  x86_64,
-  x86_64h: x86_64,
-  i686,
-  aarch64,
-  aarch64_be: aarch64,
-  aarch64_32: aarch64,
-  arm64e: aarch64,
-  arm64ec: aarch64,
-  armv7: arm,
-  thumbv6m: arm,
-  thumbv7m: arm,
-  thumbv7em: arm,
-  armeb: arm,
-  arm,
-  riscv64: `e-m:e-${PLAIN_64}`,
-  riscv32: (triple) => `e-${mangling(triple)}-${PLAIN_32}`,
-  riscv64be: `E-m:e-${PLAIN_64}`,
-  riscv32be: `E-m:e-${PLAIN_32}`,
-  loongarch64: `e-m:e-${PLAIN_64}`,
-  loongarch32: `e-m:e-${PLAIN_32}`,
-  powerpc64le: powerpc,
-  powerpc64: powerpc,
-  powerpcle: powerpc,
-  powerpc,
-  s390x: (triple) => join("E", mangling(triple), triple.osName === "zos" && "p1:32:32", S390X),
-  wasm32: wasm,
-  wasm64: wasm,
-  bpfel: `e-m:e-${PLAIN_64}`,
-  bpfeb: `E-m:e-${PLAIN_64}`,
-  nvptx64: `e-p6:32:32-${NVPTX_TYPES}`,
-  nvptx: `e-p:32:32-p6:32:32-p7:32:32-${NVPTX_TYPES}`,
-  amdgcn: `e-m:e-${AMD_POINTERS}-${AMD_TYPES}-ni:7:8:9`,
-  r600: `e-m:e-p:32:32-${AMD_TYPES}`,
-  spir64: `e-i64:64-${GPU_VECTORS}-G1`,
-  spirv64,
-  spirv32: `e-p:32:32-i64:64-${GPU_VECTORS}-n8:16:32:64-G1`,
-  spirv: `e-i64:64-${GPU_VECTORS}-n8:16:32:64-G10`,
-  mips,
-  mipsel: mips,
-  mips64: mips,
-  mips64el: mips,
-  sparc: `E-${SPARC}`,
-  sparcel: `e-${SPARC}`,
-  sparcv9: "E-m:e-i64:64-i128:128-n32:64-S128",
-  avr: "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
-  hexagon:
-    "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-v64:64:64-" +
-    "v512:512:512-v1024:1024:1024-v2048:2048:2048",
-  lanai: "E-m:e-p:32:32-i64:64-a:0:32-n32-S64",
-  m68k: "E-m:e-p:32:16:32-i8:8:8-i16:16:16-i32:16:32-n8:16:32-a:0:16-S16",
-  msp430: "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
-  ve:
-    "e-m:e-i64:64-n32:64-S128-v64:64:64-v128:64:64-v256:64:64-v512:64:64-v1024:64:64-v2048:64:64-v4096:64:64-" +
-    "v8192:64:64-v16384:64:64",
-  xcore: "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i64:32-f64:32-a:0:32-n32",
-  xtensa: "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32",
-};
+const layouts = lazy(
+  (): Readonly<Record<Architecture, string | Layout>> => ({
+    x86_64,
+    x86_64h: x86_64,
+    i686,
+    aarch64,
+    aarch64_be: aarch64,
+    aarch64_32: aarch64,
+    arm64e: aarch64,
+    arm64ec: aarch64,
+    armv7: arm,
+    thumbv6m: arm,
+    thumbv7m: arm,
+    thumbv7em: arm,
+    armeb: arm,
+    arm,
+    riscv64: `e-m:e-${PLAIN_64}`,
+    riscv32: (triple) => `e-${mangling(triple)}-${PLAIN_32}`,
+    riscv64be: `E-m:e-${PLAIN_64}`,
+    riscv32be: `E-m:e-${PLAIN_32}`,
+    loongarch64: `e-m:e-${PLAIN_64}`,
+    loongarch32: `e-m:e-${PLAIN_32}`,
+    powerpc64le: powerpc,
+    powerpc64: powerpc,
+    powerpcle: powerpc,
+    powerpc,
+    s390x: (triple) => join("E", mangling(triple), triple.osName === "zos" && "p1:32:32", S390X),
+    wasm32: wasm,
+    wasm64: wasm,
+    bpfel: `e-m:e-${PLAIN_64}`,
+    bpfeb: `E-m:e-${PLAIN_64}`,
+    nvptx64: `e-p6:32:32-${NVPTX_TYPES}`,
+    nvptx: `e-p:32:32-p6:32:32-p7:32:32-${NVPTX_TYPES}`,
+    amdgcn: `e-m:e-${AMD_POINTERS}-${AMD_TYPES}-ni:7:8:9`,
+    r600: `e-m:e-p:32:32-${AMD_TYPES}`,
+    spir64: `e-i64:64-${GPU_VECTORS}-G1`,
+    spirv64,
+    spirv32: `e-p:32:32-i64:64-${GPU_VECTORS}-n8:16:32:64-G1`,
+    spirv: `e-i64:64-${GPU_VECTORS}-n8:16:32:64-G10`,
+    mips,
+    mipsel: mips,
+    mips64: mips,
+    mips64el: mips,
+    sparc: `E-${SPARC}`,
+    sparcel: `e-${SPARC}`,
+    sparcv9: "E-m:e-i64:64-i128:128-n32:64-S128",
+    avr: "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
+    hexagon:
+      "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-v64:64:64-" +
+      "v512:512:512-v1024:1024:1024-v2048:2048:2048",
+    lanai: "E-m:e-p:32:32-i64:64-a:0:32-n32-S64",
+    m68k: "E-m:e-p:32:16:32-i8:8:8-i16:16:16-i32:16:32-n8:16:32-a:0:16-S16",
+    msp430: "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
+    ve:
+      "e-m:e-i64:64-n32:64-S128-v64:64:64-v128:64:64-v256:64:64-v512:64:64-v1024:64:64-v2048:64:64-v4096:64:64-" +
+      "v8192:64:64-v16384:64:64",
+    xcore: "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i64:32-f64:32-a:0:32-n32",
+    xtensa: "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32",
+  }),
+);
 
 export function layoutString(triple: Triple): string {
-  const layout = LAYOUTS[triple.arch];
+  const layout = layouts()[triple.arch];
   return typeof layout === "string" ? layout : layout(triple);
 }

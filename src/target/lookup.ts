@@ -1,6 +1,7 @@
 // Finds the row that a triple means, whichever way it is spelled.
+import { lazy } from "../support/lazy.ts";
 import type { FloatAbi } from "./float-abi.ts";
-import { allRows, inFull, type StatedRow, type TargetRow } from "./table.ts";
+import { allRows, inFull, type TargetRow } from "./table.ts";
 import { parseTriple, type Triple } from "./triple.ts";
 
 /** What a spelling of a triple stands for. */
@@ -23,15 +24,14 @@ function keyOf({ arch, os, osName, environment, environmentName, objectFormat }:
   return `${arch} ${system} ${environment} ${objectFormat} ${isEabi}`;
 }
 
-let rows: Map<string, [string, StatedRow]> | undefined;
+const rows = lazy(() => new Map(allRows().map((entry) => [keyOf(parseTriple(entry[1].triple) as Triple), entry])));
 
 function rowOf(triple: Triple): [name: string, row: TargetRow] | undefined {
-  rows ??= new Map(allRows().map((entry) => [keyOf(parseTriple(entry[1].triple) as Triple), entry]));
   // With no version, Arm means Armv7 beside "eabihf" on Linux, as it does to Debian's compilers.
   const isArmv7 = triple.archName === "arm" && triple.os === "linux" && triple.environmentName.endsWith("eabihf");
   // These vendors have a SPIR-V layout of their own.
   if (triple.arch === "spirv64" && (triple.archName !== "spirv64" || triple.vendor === "intel")) return undefined;
-  const found = rows.get(keyOf(isArmv7 ? { ...triple, arch: "armv7" } : triple));
+  const found = rows().get(keyOf(isArmv7 ? { ...triple, arch: "armv7" } : triple));
   return found && [found[0], inFull(found[1])];
 }
 

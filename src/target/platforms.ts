@@ -1,6 +1,6 @@
 // What depends on a target's operating system and tool chain, apart from C's types and calling convention.
 // Every triple has a platform, whether or not irsmith can call C there.
-import { ARCHITECTURES } from "./architectures.ts";
+import { architectures } from "./architectures.ts";
 import type { ProcessorFamily } from "./features.ts";
 import { isApple, type OperatingSystem, type Triple } from "./triple.ts";
 
@@ -55,10 +55,11 @@ interface System extends Platform {
   readonly on?: Partial<Record<ProcessorFamily | "i686", Partial<Platform>>>;
 }
 
+const ITANIUM_PERSONALITY = "__gxx_personality_v0";
 const UNWINDS = { unwindTables: "async" } as const;
 const FRAME_CHAIN = { framePointer: "non-leaf" } as const;
 
-const BARE: System = {
+const bare = (): System => ({
   toolchain: "bare",
   libc: "none",
   macro: undefined,
@@ -72,7 +73,7 @@ const BARE: System = {
   unwindTables: "none",
   framePointer: "none",
   exceptions: "none",
-  personality: "__gxx_personality_v0",
+  personality: ITANIUM_PERSONALITY,
   hasXRay: true,
   hasFloat128Maths: false,
   hasExp10: true,
@@ -83,28 +84,28 @@ const BARE: System = {
     wasm: { toolchain: "wasm", dwarfVersion: 4 },
     nvptx: { framePointer: "all", dwarfVersion: 2 },
   },
-};
+});
 
-const UNIX: System = {
-  ...BARE,
+const unix = (): System => ({
+  ...bare(),
   toolchain: "gnu",
   libc: "other",
   exceptions: "landing-pads",
   on: { x86: UNWINDS, aarch64: { ...UNWINDS, ...FRAME_CHAIN }, riscv: UNWINDS, powerpc: UNWINDS },
-};
-const LINUX: System = { ...UNIX, libc: "glibc", macro: "__linux__", hasFloat128Maths: true };
-const ANDROID: System = {
-  ...LINUX,
+});
+const linux = (): System => ({ ...unix(), libc: "glibc", macro: "__linux__", hasFloat128Maths: true });
+const android = (): System => ({
+  ...linux(),
   ...FRAME_CHAIN,
   libc: "bionic",
   availabilityName: "android",
   dwarfVersion: 4,
   hasFloat128Maths: false,
   hasExp10: false,
-  on: { ...LINUX.on, arm: { framePointer: "all" } },
-};
-const FREEBSD: System = {
-  ...UNIX,
+  on: { ...linux().on, arm: { framePointer: "all" } },
+});
+const freebsd = (): System => ({
+  ...unix(),
   ...UNWINDS,
   libc: "freebsd",
   macro: "__FreeBSD__",
@@ -112,10 +113,10 @@ const FREEBSD: System = {
   framePointer: "all",
   hasExp10: false,
   on: { aarch64: FRAME_CHAIN },
-};
+});
 
-const APPLE: System = {
-  ...UNIX,
+const apple = (): System => ({
+  ...unix(),
   toolchain: "apple",
   libc: "apple",
   macro: "__APPLE__",
@@ -123,63 +124,63 @@ const APPLE: System = {
   debugNameTables: "Apple",
   framePointer: "all",
   on: { x86: UNWINDS, aarch64: { unwindTables: "sync", ...FRAME_CHAIN }, arm: { exceptions: "none" } },
-};
+});
 
-const WINDOWS: System = {
-  ...BARE,
+const windows = (): System => ({
+  ...bare(),
   ...UNWINDS,
   macro: "_WIN32",
   hasDllStorage: true,
   dwarfVersion: 4,
   hasXRay: false,
   on: { i686: { unwindTables: "none" }, aarch64: { framePointer: "reserved" }, arm: { framePointer: "all" } },
-};
-const MSVC: System = {
-  ...WINDOWS,
+});
+const msvc = (): System => ({
+  ...windows(),
   toolchain: "msvc",
   libc: "msvcrt",
   debugFormat: "codeview",
   exceptions: "funclets",
   personality: "__CxxFrameHandler3",
   hasExp10: false,
-};
-const MINGW: System = {
-  ...WINDOWS,
+});
+const mingw = (): System => ({
+  ...windows(),
   toolchain: "mingw",
   libc: "mingw",
   exceptions: "landing-pads",
   personality: "__gxx_personality_seh0",
-  on: { ...WINDOWS.on, i686: { unwindTables: "none", personality: BARE.personality } },
-};
-const UEFI: System = { ...MSVC, libc: "none", macro: "__UEFI__", framePointer: "all", exceptions: "none" };
+  on: { ...windows().on, i686: { unwindTables: "none", personality: ITANIUM_PERSONALITY } },
+});
+const uefi = (): System => ({ ...msvc(), libc: "none", macro: "__UEFI__", framePointer: "all", exceptions: "none" });
 
-const WASM: System = { ...BARE, exceptions: "wasm", personality: "__gxx_wasm_personality_v0" };
+const wasm = (): System => ({ ...bare(), exceptions: "wasm", personality: "__gxx_wasm_personality_v0" });
 
 const SYSTEMS: Readonly<Record<OperatingSystem, (triple: Triple) => System>> = {
   linux({ environmentName }) {
-    if (environmentName.startsWith("android")) return ANDROID;
-    return environmentName.startsWith("musl") ? { ...LINUX, libc: "musl" } : LINUX;
+    if (environmentName.startsWith("android")) return android();
+    return environmentName.startsWith("musl") ? { ...linux(), libc: "musl" } : linux();
   },
-  macos: () => ({ ...APPLE, availabilityName: "macos", deploymentFlag: "-mmacosx-version-min" }),
-  ios: () => ({ ...APPLE, availabilityName: "ios" }),
-  windows: ({ environmentName }) => (/^(gnu|cygnus)/.test(environmentName) ? MINGW : MSVC),
-  freebsd: () => FREEBSD,
-  wasi: () => ({ ...WASM, libc: "wasi", macro: "__wasi__" }),
-  emscripten: () => ({ ...WASM, libc: "emscripten", macro: "__EMSCRIPTEN__" }),
-  uefi: () => UEFI,
-  cuda: () => BARE,
-  none: () => BARE,
+  macos: () => ({ ...apple(), availabilityName: "macos", deploymentFlag: "-mmacosx-version-min" }),
+  ios: () => ({ ...apple(), availabilityName: "ios" }),
+  windows: ({ environmentName }) => (/^(gnu|cygnus)/.test(environmentName) ? mingw() : msvc()),
+  freebsd,
+  wasi: () => ({ ...wasm(), libc: "wasi", macro: "__wasi__" }),
+  emscripten: () => ({ ...wasm(), libc: "emscripten", macro: "__EMSCRIPTEN__" }),
+  uefi,
+  cuda: bare,
+  none: bare,
   other(triple) {
-    if (isApple(triple)) return APPLE;
+    if (isApple(triple)) return apple();
     return triple.objectFormat === "elf" && /bsd|dragonfly|fuchsia|haiku|hurd|solaris/.test(triple.osName)
-      ? UNIX
-      : BARE;
+      ? unix()
+      : bare();
   },
 };
 
 export function platformOf(triple: Triple): Platform {
   const { arch, objectFormat } = triple;
-  const { family } = ARCHITECTURES[arch];
+  const { family } = architectures()[arch];
   const { on = {}, ...platform } = SYSTEMS[triple.os](triple);
   const isPrefixed = objectFormat === "macho" || (objectFormat === "coff" && arch === "i686");
   return {

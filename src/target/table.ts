@@ -31,18 +31,24 @@ export interface TargetRow {
 type Model = Partial<DataModel>;
 type Changes = Partial<Omit<TargetRow, "abi" | "model">> & { readonly abi?: Partial<Abi>; readonly model?: Model };
 
-/** A row as the table states it: in full, or as changes to another. A program needs only one worked out. */
-export type StatedRow = TargetRow | { readonly triple: string; readonly base: StatedRow; readonly changes: Changes[] };
+/** A processor with no operating system. */
+type Base = () => Omit<TargetRow, "triple">;
+
+/** A row as the table states it, as changes to another. A program needs only one worked out. */
+export interface StatedRow {
+  readonly triple: string;
+  readonly base: Base | StatedRow;
+  readonly changes: readonly Changes[];
+}
 
 /** A row like `base`, but for each set of changes in turn. */
-function derive(base: StatedRow, triple: string, ...changes: Changes[]): StatedRow {
+function derive(base: Base | StatedRow, triple: string, ...changes: Changes[]): StatedRow {
   return { triple, base, changes };
 }
 
-export function inFull(stated: StatedRow): TargetRow {
-  if (!("base" in stated)) return stated;
-  let row = { ...inFull(stated.base), triple: stated.triple };
-  for (const change of stated.changes) {
+export function inFull({ triple, base, changes }: StatedRow): TargetRow {
+  let row = { ...(typeof base === "function" ? base() : inFull(base)), triple };
+  for (const change of changes) {
     row = { ...row, ...change, abi: { ...row.abi, ...change.abi }, model: { ...row.model, ...change.model } };
   }
   return row;
@@ -70,15 +76,13 @@ const ILP32: Model = {
 
 // Each processor with no operating system. The others are stated as differences from these.
 
-const X86_64: TargetRow = {
-  triple: "x86_64-unknown-none-elf",
+const x86_64: Base = () => ({
   abi: abi("sysv-x86-64", { countsOnExtendedResults: false }),
   model: { ...LP64, ...X87, vaList: "x86-64" },
   cpu: "x86-64",
   needs: ["+64bit", "+sse2"],
-};
-const I686: TargetRow = {
-  triple: "i686-unknown-none-elf",
+});
+const i686: Base = () => ({
   abi: abi("sysv-i386", { countsOnExtendedResults: false }),
   model: {
     ...LP64,
@@ -93,9 +97,8 @@ const I686: TargetRow = {
   },
   modelFor: (processor) => (processor.hasFeature("sse2") ? {} : NO_HALVES),
   cpu: "i686",
-};
-const AARCH64: TargetRow = {
-  triple: "aarch64-unknown-none-elf",
+});
+const aarch64: Base = () => ({
   abi: abi("aapcs64"),
   model: {
     ...LP64,
@@ -108,9 +111,8 @@ const AARCH64: TargetRow = {
   },
   cpu: "generic",
   features: ["+fp-armv8", "+neon", "+v8a"],
-};
-const ARMV7: TargetRow = {
-  triple: "armv7-unknown-none-eabihf",
+});
+const armv7: Base = () => ({
   abi: abi("aapcs"),
   model: {
     ...LP64,
@@ -129,25 +131,22 @@ const ARMV7: TargetRow = {
   features: ["+armv7-a", "+dsp", "+vfp3d16", "-d32", "-neon"],
   floatAbi: "hard",
   eabiFloatAbi: "soft",
-};
-const RISCV64: TargetRow = {
-  triple: "riscv64-unknown-none-elf",
+});
+const riscv64: Base = () => ({
   abi: abi("riscv"),
   model: { ...LP64, charIsSigned: false, wintType: "unsigned int" },
   cpu: "generic-rv64",
   features: ["+64bit", "+a", "+c", "+m", "+relax"],
   needs: ["+64bit", "-e"],
-};
-const LOONGARCH64: TargetRow = {
-  triple: "loongarch64-unknown-none-elf",
+});
+const loongarch64: Base = () => ({
   abi: abi("loongarch"),
   model: { ...LP64, maxAtomicPromoteSize: 8, maxBitIntAlign: 16 },
   cpu: "loongarch64",
   features: ["+64bit", "+d", "+f", "+lsx", "+relax", "+ual"],
   needs: ["+64bit"],
-};
-const POWERPC64LE: TargetRow = {
-  triple: "powerpc64le-unknown-none-elf",
+});
+const powerpc64le: Base = () => ({
   abi: abi("elfv2", { holdsFp16AsInteger: true }),
   model: {
     ...LP64,
@@ -160,9 +159,8 @@ const POWERPC64LE: TargetRow = {
   modelFor: (processor) => ({ hasFloat128: processor.hasFeature("float128") }),
   cpu: "ppc64le",
   floatAbi: "hard",
-};
-const S390X: TargetRow = {
-  triple: "s390x-unknown-none-elf",
+});
+const s390x: Base = () => ({
   abi: abi("s390x"),
   model: {
     ...LP64,
@@ -177,16 +175,33 @@ const S390X: TargetRow = {
   modelFor: (processor) => (processor.hasFeature("vector") ? { maxVectorAlign: 8 } : {}),
   cpu: "z196",
   floatAbi: "hard",
-};
-const WASM64: TargetRow = {
-  triple: "wasm64-unknown-unknown",
+});
+const wasm64: Base = () => ({
   abi: abi("wasm", { hasGcc: false, holdsFp16AsInteger: true }),
   model: { ...LP64, ...LONG_LONG_IS_WIDEST, ...NO_HALVES, maxAtomicPromoteSize: 8, hasFloat128: true },
   cpu: "generic",
-};
-const WASM32 = derive(WASM64, "wasm32-unknown-unknown", { model: { pointerSize: 4, longSize: 4 } });
+});
+const WASM32 = derive(wasm64, "wasm32-unknown-unknown", { model: { pointerSize: 4, longSize: 4 } });
 const GPU: Model = { ...LONG_DOUBLE_IS_DOUBLE, ...LONG_LONG_IS_WIDEST, biggestAlign: 8, maxAtomicPromoteSize: 0 };
-const SPIR64: TargetRow = { triple: "spir64", abi: abi("spir"), model: { ...LP64, ...GPU, hasInt128: false } };
+const spir64: Base = () => ({
+  abi: abi("spir"),
+  model: { ...LP64, ...GPU, hasInt128: false },
+});
+const nvptx64: Base = () => ({
+  abi: abi("nvptx", { hasGcc: false, alignsBitFieldUnits: true }),
+  model: { ...LP64, ...GPU, vaList: "char-pointer" },
+});
+const bpf: Base = () => ({
+  abi: abi("bpf", { hasGcc: false, holdsFp16AsInteger: true }),
+  model: {
+    ...LP64,
+    ...LONG_DOUBLE_IS_DOUBLE,
+    ...NO_HALVES,
+    biggestAlign: 8,
+    maxAtomicPromoteSize: 8,
+    maxBitIntBits: 0,
+  },
+});
 
 // What each operating system changes.
 
@@ -229,13 +244,13 @@ const MINGW: Changes = { model: { recordLayout: "ms-struct", dialect: "mingw" } 
 const LLP64: Model = { sizeType: "unsigned long long", ptrdiffType: "long long" };
 const COFF_X86: Model = { maxVectorAlign: 8192, maxBitIntAlign: 8 };
 
-const WINDOWS_X64 = derive(X86_64, "", WINDOWS, { abi: { variant: "win64" }, model: { ...LLP64, ...COFF_X86 } });
-const WINDOWS_X86 = derive(I686, "", WINDOWS, { abi: { returnsSmallRecords: true }, model: COFF_X86 });
-const WINDOWS_ARM64 = derive(AARCH64, "", WINDOWS, {
+const WINDOWS_X64 = derive(x86_64, "", WINDOWS, { abi: { variant: "win64" }, model: { ...LLP64, ...COFF_X86 } });
+const WINDOWS_X86 = derive(i686, "", WINDOWS, { abi: { returnsSmallRecords: true }, model: COFF_X86 });
+const WINDOWS_ARM64 = derive(aarch64, "", WINDOWS, {
   abi: { variant: "windows-arm64", hasGcc: false },
   model: { ...LLP64, ...LONG_DOUBLE_IS_DOUBLE },
 });
-const APPLE_ARM64 = derive(AARCH64, "", APPLE, {
+const APPLE_ARM64 = derive(aarch64, "", APPLE, {
   abi: { variant: "apple-arm64" },
   model: {
     ...LONG_DOUBLE_IS_DOUBLE,
@@ -247,68 +262,57 @@ const APPLE_ARM64 = derive(AARCH64, "", APPLE, {
   },
   features: [],
 });
-const CORTEX_M = derive(ARMV7, "", { model: { maxAtomicPromoteSize: 4 }, floatAbi: "soft" });
+const CORTEX_M = derive(armv7, "", { model: { maxAtomicPromoteSize: 4 }, floatAbi: "soft" });
 
 /** The targets that `targetNames` lists. */
 export const TARGETS: Readonly<Record<string, StatedRow>> = {
-  "x86_64-linux-gnu": derive(X86_64, "x86_64-unknown-linux-gnu", LINUX, FLOAT128),
-  "x86_64-apple-macosx": derive(X86_64, "x86_64-apple-macosx10.4.0", APPLE, {
+  "x86_64-linux-gnu": derive(x86_64, "x86_64-unknown-linux-gnu", LINUX, FLOAT128),
+  "x86_64-apple-macosx": derive(x86_64, "x86_64-apple-macosx10.4.0", APPLE, {
     cpu: "core2",
     modelFor: (processor) => ({ maxVectorAlign: widestX86Vector(processor) }),
   }),
   "x86_64-pc-windows-msvc": derive(WINDOWS_X64, "x86_64-pc-windows-msvc19.33.0", MSVC),
   "x86_64-w64-windows-gnu": derive(WINDOWS_X64, "x86_64-w64-windows-gnu", MINGW, FLOAT128),
-  "i686-linux-gnu": derive(I686, "i686-unknown-linux-gnu", LINUX_32, FLOAT128),
+  "i686-linux-gnu": derive(i686, "i686-unknown-linux-gnu", LINUX_32, FLOAT128),
   "i686-pc-windows-msvc": derive(WINDOWS_X86, "i686-pc-windows-msvc19.33.0", MSVC, { abi: { variant: "win32" } }),
-  "aarch64-linux-gnu": derive(AARCH64, "aarch64-unknown-linux-gnu", LINUX),
-  "aarch64_be-linux-gnu": derive(AARCH64, "aarch64_be-unknown-linux-gnu", LINUX),
+  "aarch64-linux-gnu": derive(aarch64, "aarch64-unknown-linux-gnu", LINUX),
+  "aarch64_be-linux-gnu": derive(aarch64, "aarch64_be-unknown-linux-gnu", LINUX),
   "arm64-apple-macosx": derive(APPLE_ARM64, "arm64-apple-macosx10.4.0", { cpu: "apple-m1" }),
   "aarch64-pc-windows-msvc": derive(WINDOWS_ARM64, "aarch64-pc-windows-msvc19.33.0", MSVC),
   "arm64ec-pc-windows-msvc": derive(WINDOWS_ARM64, "arm64ec-pc-windows-msvc19.33.0", MSVC, {
     abi: { variant: "arm64ec" },
   }),
-  "armv7-linux-gnueabihf": derive(ARMV7, "armv7-unknown-linux-gnueabihf", LINUX_32),
-  "riscv64-linux-gnu": derive(RISCV64, "riscv64-unknown-linux-gnu", LINUX, {
+  "armv7-linux-gnueabihf": derive(armv7, "armv7-unknown-linux-gnueabihf", LINUX_32),
+  "riscv64-linux-gnu": derive(riscv64, "riscv64-unknown-linux-gnu", LINUX, {
     features: ["+64bit", "+a", "+c", "+d", "+f", "+m", "+relax"],
   }),
-  "riscv32-unknown-elf": derive(RISCV64, "riscv32-unknown-unknown-elf", {
+  "riscv32-unknown-elf": derive(riscv64, "riscv32-unknown-unknown-elf", {
     model: { ...ILP32, maxAtomicPromoteSize: 16 },
     cpu: "generic-rv32",
     features: ["+32bit", "+a", "+c", "+m", "+relax"],
     needs: ["-64bit", "-e"],
   }),
-  "powerpc64le-linux-gnu": derive(POWERPC64LE, "powerpc64le-unknown-linux-gnu", LINUX),
-  "s390x-linux-gnu": derive(S390X, "s390x-unknown-linux-gnu", LINUX),
+  "powerpc64le-linux-gnu": derive(powerpc64le, "powerpc64le-unknown-linux-gnu", LINUX),
+  "s390x-linux-gnu": derive(s390x, "s390x-unknown-linux-gnu", LINUX),
   "wasm32-wasip1": derive(WASM32, "wasm32-unknown-wasip1"),
-  bpfel: {
-    triple: "bpfel",
-    abi: abi("bpf", { hasGcc: false, holdsFp16AsInteger: true }),
-    model: {
-      ...LP64,
-      ...LONG_DOUBLE_IS_DOUBLE,
-      ...NO_HALVES,
-      biggestAlign: 8,
-      maxAtomicPromoteSize: 8,
-      maxBitIntBits: 0,
-    },
-  },
-  "aarch64-linux-android": derive(AARCH64, "aarch64-unknown-linux-android", LINUX, {
+  bpfel: derive(bpf, "bpfel"),
+  "aarch64-linux-android": derive(aarch64, "aarch64-unknown-linux-android", LINUX, {
     abi: { tinyVectorIsI16: true },
     features: ["+fix-cortex-a53-835769", "+fp-armv8", "+neon", "+v8a"],
   }),
-  "x86_64-linux-android": derive(X86_64, "x86_64-unknown-linux-android", LINUX, FLOAT128, {
+  "x86_64-linux-android": derive(x86_64, "x86_64-unknown-linux-android", LINUX, FLOAT128, {
     model: { longDoubleFormat: "fp128" },
     features: ["+cx16", "+popcnt", "+sse4.2", "+crc32"],
   }),
-  "armv7a-linux-androideabi": derive(ARMV7, "armv7-unknown-linux-android", LINUX_32, {
+  "armv7a-linux-androideabi": derive(armv7, "armv7-unknown-linux-android", LINUX_32, {
     abi: { passesOddVectors: true },
     model: { defaultAttributeAlign: 16, maxVectorAlign: LP64.maxVectorAlign },
     features: ["+armv7-a", "+dsp", "+neon"],
     floatAbi: "soft",
   }),
   "arm64-apple-ios": derive(APPLE_ARM64, "arm64-apple-ios7.0.0", { cpu: "apple-a7" }),
-  "x86_64-unknown-freebsd": derive(X86_64, "x86_64-unknown-freebsd", FREEBSD, FLOAT128),
-  "aarch64-unknown-freebsd": derive(AARCH64, "aarch64-unknown-freebsd", FREEBSD),
+  "x86_64-unknown-freebsd": derive(x86_64, "x86_64-unknown-freebsd", FREEBSD, FLOAT128),
+  "aarch64-unknown-freebsd": derive(aarch64, "aarch64-unknown-freebsd", FREEBSD),
   "thumbv6m-none-eabi": derive(CORTEX_M, "thumbv6m-unknown-none-eabi", {
     cpu: "cortex-m0",
     features: ["+strict-align", "+thumb-mode"],
@@ -319,28 +323,24 @@ export const TARGETS: Readonly<Record<string, StatedRow>> = {
     features: ["+thumb-mode"],
     floatAbi: "hard",
   }),
-  "aarch64-none-elf": AARCH64,
-  "x86_64-none-elf": X86_64,
-  "riscv64-none-elf": RISCV64,
+  "aarch64-none-elf": derive(aarch64, "aarch64-unknown-none-elf"),
+  "x86_64-none-elf": derive(x86_64, "x86_64-unknown-none-elf"),
+  "riscv64-none-elf": derive(riscv64, "riscv64-unknown-none-elf"),
   "wasm32-unknown-unknown": WASM32,
   "wasm32-unknown-emscripten": derive(WASM32, "wasm32-unknown-emscripten", {
     model: { longDoubleAlign: 8, float128Align: 8, fast16Type: "int" },
   }),
-  "wasm64-unknown-unknown": WASM64,
+  "wasm64-unknown-unknown": derive(wasm64, "wasm64-unknown-unknown"),
   "i686-w64-windows-gnu": derive(WINDOWS_X86, "i686-w64-windows-gnu", MINGW, FLOAT128),
   "aarch64-w64-windows-gnu": derive(WINDOWS_ARM64, "aarch64-w64-windows-gnu", MINGW),
   "x86_64-unknown-uefi": derive(WINDOWS_X64, "x86_64-unknown-uefi", {
     abi: { ignoresVectorcall: true, usesMicrosoftCxx: true, hasGcc: false },
     model: { ...LONG_DOUBLE_IS_DOUBLE, recordLayout: "microsoft", maxVectorAlign: LP64.maxVectorAlign },
   }),
-  "loongarch64-linux-gnu": derive(LOONGARCH64, "loongarch64-unknown-linux-gnu", LINUX),
-  "nvptx64-nvidia-cuda": {
-    triple: "nvptx64-nvidia-cuda",
-    abi: abi("nvptx", { hasGcc: false, alignsBitFieldUnits: true }),
-    model: { ...LP64, ...GPU, vaList: "char-pointer" },
-  },
-  spir64: SPIR64,
-  spirv64: derive(SPIR64, "spirv64"),
+  "loongarch64-linux-gnu": derive(loongarch64, "loongarch64-unknown-linux-gnu", LINUX),
+  "nvptx64-nvidia-cuda": derive(nvptx64, "nvptx64-nvidia-cuda"),
+  spir64: derive(spir64, "spir64"),
+  spirv64: derive(spir64, "spirv64"),
 };
 
 /** Targets that differ so little from a listed one that `targetNames` leaves them out. */

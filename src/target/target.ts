@@ -2,10 +2,10 @@ import { UnsupportedError, UsageError } from "../support/errors.ts";
 import { checkChoice, checkOptions } from "../support/options.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Abi } from "./abi.ts";
-import { ARCHITECTURES, type Architecture, type TrampolineRoom } from "./architectures.ts";
+import { type Architecture, architectures, type TrampolineRoom } from "./architectures.ts";
 import type { DataModel } from "./data-model.ts";
 import { checkProcessorName, type ProcessorFamily, resolveFeatures } from "./features.ts";
-import { FLOAT_ABIS, type FloatAbi, type FloatAbiRow } from "./float-abi.ts";
+import { type FloatAbi, type FloatAbiRow, floatAbis } from "./float-abi.ts";
 import { layoutString } from "./layouts.ts";
 import { type Match, matchTriple } from "./lookup.ts";
 import { type Platform, platformOf } from "./platforms.ts";
@@ -105,9 +105,10 @@ export class Target {
     this.name = match.name;
     this.dataLayout = layoutString(parts);
     this.arch = parts.arch;
-    this.family = ARCHITECTURES[parts.arch].family;
-    this.trampoline = ARCHITECTURES[parts.arch].trampoline;
-    this.signExtendsI32 = ARCHITECTURES[parts.arch].signExtendsI32 ?? false;
+    const architecture = architectures()[parts.arch];
+    this.family = architecture.family;
+    this.trampoline = architecture.trampoline;
+    this.signExtendsI32 = architecture.signExtendsI32 ?? false;
     this.os = parts.os;
     this.osVersion = Object.freeze(parts.version);
     this.environment = parts.environment;
@@ -215,7 +216,7 @@ export class Target {
 
   /** A target with no row keeps the float ABI that its triple gives it, so nothing has to be said of it. */
   get #floatAbis(): Partial<Record<FloatAbi, FloatAbiRow>> {
-    return this.#match.row && this.family ? FLOAT_ABIS[this.family] : {};
+    return this.#match.row && this.family ? floatAbis()[this.family] : {};
   }
 
   /** Only "eabihf" in its triple makes Arm's back end pass floats in their own registers. */

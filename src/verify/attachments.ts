@@ -6,6 +6,7 @@ import type { Instruction } from "../ir/instruction.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
 import type { Opcode } from "../ir/opcodes.ts";
 import { float, i32, scalarOf, type Type } from "../ir/types.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Checker } from "./checker.ts";
 import { isPowerOfTwo } from "./queries/constants.ts";
 import { integerIn } from "./queries/metadata.ts";
@@ -122,70 +123,76 @@ function accuracyViolation({ fields }: MetadataNode, { type }: Instruction): Vio
   return !(isValid && Number.isFinite(accuracy.value)) && "must be one positive float";
 }
 
-const RULES = new Map<string, Rule>(
-  Object.entries({
-    range: { on: ["load", "call", "invoke"], placed: (node, { type }) => rangeViolation(node, scalarOf(type)) },
-    "noalias.addrspace": { on: [...ACCESSES, "call"], node: (node) => rangeViolation(node, i32) },
-    "invariant.group": { on: ["load", "store"] },
-    nonnull: { on: ["load"], pointer: true, node: empty },
-    nofree: { on: ["inttoptr"], pointer: true, node: empty },
-    dereferenceable: { on: ["load", "inttoptr"], pointer: true, node: byteCount },
-    dereferenceable_or_null: { on: ["load", "inttoptr"], pointer: true, node: byteCount },
-    align: {
-      on: ["load"],
-      pointer: true,
-      node: shape("one i64 that is a power of two, up to 2^32", (fields) => {
-        const align = integerIn(fields[0], 64)?.unsigned ?? 0n;
-        return fields.length === 1 && isPowerOfTwo(align) && align <= MAX_ALIGNMENT;
-      }),
-    },
-    fpmath: { placed: accuracyViolation },
-    prof: { placed: profileViolation },
-    tbaa: { on: [...ACCESSES, "call", "va_arg"], node: accessTagViolation },
-    noalias: { node: scopeListViolation },
-    "alias.scope": { node: scopeListViolation },
-    "llvm.access.group": {
-      node: (node) => !node.fields.every(isAccessGroup) && "must be an empty distinct node, or a list of them",
-    },
-    annotation: {
-      node: shape(
-        "one or more strings, or tuples of strings",
-        (fields) =>
-          fields.length > 0 && fields.every((it) => isString(it) || (isNode(it) && it.fields.every(isString))),
-      ),
-    },
-    memprof: {
-      on: CALLS,
-      node: shape(
-        'a list such as !{!{!stack, !"cold"}}',
-        (fields) => fields.length > 0 && fields.every(isAllocationProfile),
-      ),
-    },
-    callsite: { on: CALLS, node: shape("one or more integers", isCallStack) },
-    callee_type: { on: CALLS, node: shape("a list of generalized types", (fields) => fields.every(isGeneralizedType)) },
-    alloc_token: {
-      on: CALLS,
-      node: shape(
-        "a string and an integer",
-        (fields) => fields.length === 2 && isString(fields[0]) && isInteger(fields[1]),
-      ),
-    },
-    mmra: {
-      on: [...ACCESSES, "fence", ...CALLS],
-      node: shape(
-        "a pair of strings, or a list of them",
-        (fields) => isStringPair(fields) || fields.every((tag) => isNode(tag) && isStringPair(tag.fields)),
-      ),
-    },
-    captures: {
-      on: ["store"],
-      node: shape(
-        `one or more of ${CAPTURED.join(", ")}`,
-        (fields) => fields.length > 0 && fields.every((field) => CAPTURED.includes(field as string)),
-      ),
-      placed: (_, store) => store.operand(0).type.kind !== "pointer" && "is for stores of pointers",
-    },
-  } satisfies Record<string, Rule>),
+const rules = lazy(
+  () =>
+    new Map<string, Rule>(
+      Object.entries({
+        range: { on: ["load", "call", "invoke"], placed: (node, { type }) => rangeViolation(node, scalarOf(type)) },
+        "noalias.addrspace": { on: [...ACCESSES, "call"], node: (node) => rangeViolation(node, i32) },
+        "invariant.group": { on: ["load", "store"] },
+        nonnull: { on: ["load"], pointer: true, node: empty },
+        nofree: { on: ["inttoptr"], pointer: true, node: empty },
+        dereferenceable: { on: ["load", "inttoptr"], pointer: true, node: byteCount },
+        dereferenceable_or_null: { on: ["load", "inttoptr"], pointer: true, node: byteCount },
+        align: {
+          on: ["load"],
+          pointer: true,
+          node: shape("one i64 that is a power of two, up to 2^32", (fields) => {
+            const align = integerIn(fields[0], 64)?.unsigned ?? 0n;
+            return fields.length === 1 && isPowerOfTwo(align) && align <= MAX_ALIGNMENT;
+          }),
+        },
+        fpmath: { placed: accuracyViolation },
+        prof: { placed: profileViolation },
+        tbaa: { on: [...ACCESSES, "call", "va_arg"], node: accessTagViolation },
+        noalias: { node: scopeListViolation },
+        "alias.scope": { node: scopeListViolation },
+        "llvm.access.group": {
+          node: (node) => !node.fields.every(isAccessGroup) && "must be an empty distinct node, or a list of them",
+        },
+        annotation: {
+          node: shape(
+            "one or more strings, or tuples of strings",
+            (fields) =>
+              fields.length > 0 && fields.every((it) => isString(it) || (isNode(it) && it.fields.every(isString))),
+          ),
+        },
+        memprof: {
+          on: CALLS,
+          node: shape(
+            'a list such as !{!{!stack, !"cold"}}',
+            (fields) => fields.length > 0 && fields.every(isAllocationProfile),
+          ),
+        },
+        callsite: { on: CALLS, node: shape("one or more integers", isCallStack) },
+        callee_type: {
+          on: CALLS,
+          node: shape("a list of generalized types", (fields) => fields.every(isGeneralizedType)),
+        },
+        alloc_token: {
+          on: CALLS,
+          node: shape(
+            "a string and an integer",
+            (fields) => fields.length === 2 && isString(fields[0]) && isInteger(fields[1]),
+          ),
+        },
+        mmra: {
+          on: [...ACCESSES, "fence", ...CALLS],
+          node: shape(
+            "a pair of strings, or a list of them",
+            (fields) => isStringPair(fields) || fields.every((tag) => isNode(tag) && isStringPair(tag.fields)),
+          ),
+        },
+        captures: {
+          on: ["store"],
+          node: shape(
+            `one or more of ${CAPTURED.join(", ")}`,
+            (fields) => fields.length > 0 && fields.every((field) => CAPTURED.includes(field as string)),
+          ),
+          placed: (_, store) => store.operand(0).type.kind !== "pointer" && "is for stores of pointers",
+        },
+      } satisfies Record<string, Rule>),
+    ),
 );
 
 /** The attachments that go, or lose their locations, when debug info is dropped. */
@@ -211,7 +218,7 @@ function ruleViolation(
 
 export function checkAttachments(checker: Checker, instruction: Instruction): void {
   for (const { kind, node } of instruction.attachments) {
-    const rule = RULES.get(kind);
+    const rule = rules().get(kind);
     const violation = rule && ruleViolation(checker, instruction, kind, node, rule);
     if (violation) checker.error(instruction, `!${kind} ${violation}`);
     (DEBUG_KINDS.includes(kind) ? checker.roots.debug : checker.roots.attached).push(node);

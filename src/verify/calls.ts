@@ -9,6 +9,7 @@ import type { Instruction } from "../ir/instruction.ts";
 import { FLAG_BITS, OPCODES } from "../ir/opcodes.ts";
 import { i32, i64, type Type } from "../ir/types.ts";
 import type { Value } from "../ir/value.ts";
+import { lazy } from "../support/lazy.ts";
 import { attributeFacts, checkAttributes } from "./attributes.ts";
 import type { Checker } from "./checker.ts";
 import { checkIntrinsicCall } from "./intrinsics/call.ts";
@@ -138,42 +139,49 @@ const one = (wanted: string, test: (operand: Value, call: Instruction) => boolea
 ];
 
 /** The bundles that LLVM knows. A call may have one of each. */
-const BUNDLES = new Map<string, BundleRule>([
-  ["deopt", ANYTHING],
-  ["gc-transition", ANYTHING],
-  ["gc-live", ANYTHING],
-  ["cfguardtarget", one("one operand", () => true)],
-  ["funclet", one("one catchpad or cleanuppad", (pad) => isInstruction(pad, "catchpad", "cleanuppad"))],
-  ["kcfi", one("one constant i32", isConstantI32)],
-  [
-    "preallocated",
-    one("the token of llvm.call.preallocated.setup", (token) => callsIntrinsic(token, "call.preallocated.setup")),
-  ],
-  [
-    "convergencectrl",
-    one("the token of a convergence intrinsic", (token) => callsIntrinsic(token, "experimental.convergence")),
-  ],
-  [
-    "ptrauth",
-    [
-      "a constant i32 and an i64, on an indirect call",
-      (operands, call) =>
-        operands.length === 2 && isConstantI32(operands[0]) && operands[1].type === i64 && !directCallee(call),
-    ],
-  ],
-  [
-    "clang.arc.attachedcall",
-    one("one of the runtime's functions for autoreleased results, on a call that returns a pointer", (target, call) => {
-      const returnsObject = call.type.kind === "pointer" || (call.type.kind === "void" && callHas(call, "noreturn"));
-      return returnsObject && target instanceof IRFunction && ATTACHED_CALL.test(target.name);
-    }),
-  ],
-]);
+const bundleRules = lazy(
+  () =>
+    new Map<string, BundleRule>([
+      ["deopt", ANYTHING],
+      ["gc-transition", ANYTHING],
+      ["gc-live", ANYTHING],
+      ["cfguardtarget", one("one operand", () => true)],
+      ["funclet", one("one catchpad or cleanuppad", (pad) => isInstruction(pad, "catchpad", "cleanuppad"))],
+      ["kcfi", one("one constant i32", isConstantI32)],
+      [
+        "preallocated",
+        one("the token of llvm.call.preallocated.setup", (token) => callsIntrinsic(token, "call.preallocated.setup")),
+      ],
+      [
+        "convergencectrl",
+        one("the token of a convergence intrinsic", (token) => callsIntrinsic(token, "experimental.convergence")),
+      ],
+      [
+        "ptrauth",
+        [
+          "a constant i32 and an i64, on an indirect call",
+          (operands, call) =>
+            operands.length === 2 && isConstantI32(operands[0]) && operands[1].type === i64 && !directCallee(call),
+        ],
+      ],
+      [
+        "clang.arc.attachedcall",
+        one(
+          "one of the runtime's functions for autoreleased results, on a call that returns a pointer",
+          (target, call) => {
+            const returnsObject =
+              call.type.kind === "pointer" || (call.type.kind === "void" && callHas(call, "noreturn"));
+            return returnsObject && target instanceof IRFunction && ATTACHED_CALL.test(target.name);
+          },
+        ),
+      ],
+    ]),
+);
 
 function checkBundles(checker: Checker, call: Instruction): void {
   const seen = new Set<string>();
   for (const { tag, operands } of call.bundles) {
-    const rule = BUNDLES.get(tag);
+    const rule = bundleRules().get(tag);
     if (rule === undefined) continue;
     checker.error(call, seen.has(tag) && `the call has more than one "${tag}" bundle`);
     checker.error(call, !rule[1](operands, call) && `a "${tag}" bundle takes ${rule[0]}`);

@@ -5,6 +5,7 @@ import { findAttribute } from "../ir/attribute-table.ts";
 import type { Attribute, AttributeSet } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { Instruction } from "../ir/instruction.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Checker } from "./checker.ts";
 import { isPowerOfTwo } from "./queries/constants.ts";
 import type { Violation } from "./violation.ts";
@@ -33,7 +34,7 @@ const NEEDS = new Map([
 const DENORMAL_MODE = "(ieee|preserve-sign|positive-zero|dynamic)?";
 
 /** The string attributes whose values LLVM checks: their keys, what they take, and a pattern for that. */
-const STRING_RULES: readonly (readonly [keys: string, wanted: string, pattern: RegExp])[] = [
+const stringRows = (): readonly (readonly [keys: string, wanted: string, pattern: RegExp])[] => [
   [
     `allow_direct_access_in_hot_patch_function less-precise-fpmad loader-replaceable marked_for_windows_hot_patching
     no-infs-fp-math no-inline-line-tables no-jump-tables no-nans-fp-math no-signed-zeros-fp-math
@@ -61,11 +62,10 @@ const STRING_RULES: readonly (readonly [keys: string, wanted: string, pattern: R
   ["modular-format", "five or more arguments, of which the third is a number", /^[^,]*,[^,]*,\d+,[^,]*,/],
 ];
 
-let stringRules: Map<string, (typeof STRING_RULES)[number]> | undefined;
+const stringRules = lazy(() => new Map(stringRows().flatMap((row) => row[0].split(/\s+/).map((name) => [name, row]))));
 
 function stringViolation(key: string, value: string): Violation {
-  stringRules ??= new Map(STRING_RULES.flatMap((rule) => rule[0].split(/\s+/).map((name) => [name, rule])));
-  const rule = stringRules.get(key);
+  const rule = stringRules().get(key);
   if (rule === undefined) return undefined;
   const [, wanted, pattern] = rule;
   const overflows = wanted.includes("32-bit") && Number(value) >= 2 ** 32;

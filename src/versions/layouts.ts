@@ -1,5 +1,6 @@
 // Layout strings across versions. LLVM upgrades one that an older version wrote, and its back ends go by their own
 // layout, so a module that kept the old string would report offsets that the running program does not have.
+import { lazy } from "../support/lazy.ts";
 
 /** Each edit is made where the triple matches, unless the layout matches `has`. */
 type Upgrade = readonly [triple: RegExp, has: RegExp, find: RegExp, replacement: string];
@@ -10,7 +11,7 @@ const AMDGCN = /^amdgcn/;
 const END = /$/;
 const MIXED_POINTERS = "-p270:32:32-p271:32:32-p272:64:64";
 
-const UPGRADES: readonly Upgrade[] = [
+const upgrades = lazy((): readonly Upgrade[] => [
   [/^(spir(64)?-|spir(64)?$|spirv(32|64)|amdgcn|r600)/, /(^|-)G/, END, "-G1"],
   [/^(loongarch64|riscv64)/, /-n32:64-/, /-n64-/, "-n32:64-"],
   [AMDGCN, /(^|-)ni/, END, "-ni:7:8:9"],
@@ -30,13 +31,13 @@ const UPGRADES: readonly Upgrade[] = [
   // Intel's MCU aligns nothing to more than four bytes.
   [/^(x86_64|amd64|i[3-9]86)(?!.*elfiamcu)/, /-i128:128/, /^e(-[mpi][^-]*)*(?=(-[^mpi][^-]*)*$)/, "$&-i128:128"],
   [/^i[3-9]86.*-(windows|win32)(-msvc.*)?$/, /-f80:128-/, /-f80:32-/, "-f80:128-"],
-];
+]);
 
 /** A layout string as the default version of LLVM has it, whichever version wrote it. */
 export function upgradeDataLayout(triple: string, layout: string): string {
   if (layout === "") return layout;
   let upgraded = withoutLaterEntries(triple, layout);
-  for (const [targets, has, find, replacement] of UPGRADES) {
+  for (const [targets, has, find, replacement] of upgrades()) {
     if (targets.test(triple) && !has.test(upgraded)) upgraded = upgraded.replace(find, replacement);
   }
   return upgraded;

@@ -1,4 +1,5 @@
 // The C types of the builtins. src/builtins/ and clib/codegen/builtins.ts hold the code that they stand for.
+import { lazy } from "../../support/lazy.ts";
 
 /**
  * A signature is written "result(parameter, ...)". Beside C's types it may hold these words:
@@ -197,13 +198,8 @@ function libraryFunctions(): Signatures {
   return table;
 }
 
-let tables: { intrinsics: Signatures; library: Signatures } | undefined;
-
-/** Most files use no builtin, so the tables are made on first use. */
-function signatures(): NonNullable<typeof tables> {
-  tables ??= { intrinsics: intrinsics(), library: libraryFunctions() };
-  return tables;
-}
+/** Most files use no builtin. */
+const signatures = lazy(() => ({ intrinsics: intrinsics(), library: libraryFunctions() }));
 
 /** The `__sync` builtins may name their operand's size, as in `__sync_swap_4`. */
 export function withoutSize(name: string): string {

@@ -1,5 +1,6 @@
 // Parses the intrinsic tables lazily, each row on its first use.
 
+import { lazy } from "../../support/lazy.ts";
 import { double, i1, i8, i16, i32, i64, metadataType, ptr, type Type, tokenType, voidType } from "../types.ts";
 import { arithmeticFamilies } from "./tables/arithmetic.ts";
 import { memoryFamilies } from "./tables/memory.ts";
@@ -40,11 +41,8 @@ interface Entry {
   parsed?: Intrinsic;
 }
 
-let catalogue: Map<string, Entry> | undefined;
-
-function entries(): Map<string, Entry> {
-  if (catalogue !== undefined) return catalogue;
-  catalogue = new Map();
+const entries = lazy(() => {
+  const catalogue = new Map<string, Entry>();
   for (const family of [
     arithmeticFamilies(),
     memoryFamilies(),
@@ -57,7 +55,7 @@ function entries(): Map<string, Entry> {
     }
   }
   return catalogue;
-}
+});
 
 function parseType(word: string): Pattern[] {
   const fixed = [voidType, i1, i8, i16, i32, i64, double, ptr, tokenType, metadataType];

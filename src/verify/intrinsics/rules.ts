@@ -3,6 +3,7 @@
 import type { IRFunction } from "../../ir/function.ts";
 import type { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
+import { lazy } from "../../support/lazy.ts";
 import type { Checker } from "../checker.ts";
 import type { Violation } from "../violation.ts";
 import { numericRules, signedSplice } from "./numeric.ts";
@@ -29,12 +30,11 @@ const UNLISTED_RULES: RuleTable = [
   [/^(experimental\.)?vector\.splice\./, signedSplice],
 ];
 
-let listedRules: RuleTable | undefined;
+const listedRules = lazy((): RuleTable => [...numericRules(), ...runtimeRules(), ...statepointRules()]);
 
 /** Joins the rules of all rows that match a name. */
 export function findRule(name: string, isListed: boolean): CallRule | undefined {
-  listedRules ??= [...numericRules(), ...runtimeRules(), ...statepointRules()];
-  const rules = (isListed ? listedRules : UNLISTED_RULES).filter(([names]) => names.test(name));
+  const rules = (isListed ? listedRules() : UNLISTED_RULES).filter(([names]) => names.test(name));
   if (rules.length === 0) return undefined;
   return (call) => rules.reduce<Violation>((violation, [, rule]) => violation || rule(call), undefined);
 }

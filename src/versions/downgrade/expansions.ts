@@ -8,6 +8,7 @@ import { alignBits } from "../../ir/instruction-bits.ts";
 import { addedIn } from "../../ir/intrinsics/tables/history.ts";
 import { double, float, type IntegerType, i1, i32, i64, type Type, type VectorType, x86_fp80 } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { lazy } from "../../support/lazy.ts";
 import { Inserter } from "../inserter.ts";
 import { olderConstant } from "./constants.ts";
 import type { Downgrade } from "./context.ts";
@@ -52,21 +53,23 @@ function bitManipulation(name: "pdep" | "pext"): Expansion {
   };
 }
 
-const PLAIN: Readonly<Record<string, Expansion>> = {
-  scmp: threeWay("sgt", "slt"),
-  ucmp: threeWay("ugt", "ult"),
-  "masked.sdiv": maskedDivision("sdiv"),
-  "masked.srem": maskedDivision("srem"),
-  "masked.udiv": maskedDivision("udiv"),
-  "masked.urem": maskedDivision("urem"),
-  pdep: bitManipulation("pdep"),
-  pext: bitManipulation("pext"),
-  "fake.use": () => undefined,
-  "coro.dead": () => undefined,
-  // Unless a pass that removes checks is asked for, LLVM keeps them all.
-  "allow.runtime.check": () => i1.const(true),
-  "allow.ubsan.check": () => i1.const(true),
-};
+const plainExpansions = lazy(
+  (): Readonly<Record<string, Expansion>> => ({
+    scmp: threeWay("sgt", "slt"),
+    ucmp: threeWay("ugt", "ult"),
+    "masked.sdiv": maskedDivision("sdiv"),
+    "masked.srem": maskedDivision("srem"),
+    "masked.udiv": maskedDivision("udiv"),
+    "masked.urem": maskedDivision("urem"),
+    pdep: bitManipulation("pdep"),
+    pext: bitManipulation("pext"),
+    "fake.use": () => undefined,
+    "coro.dead": () => undefined,
+    // Unless a pass that removes checks is asked for, LLVM keeps them all.
+    "allow.runtime.check": () => i1.const(true),
+    "allow.ubsan.check": () => i1.const(true),
+  }),
+);
 
 /** Calls functions of C's library for one type of float, as LLVM's back ends do for these intrinsics. */
 class MathLibrary {
@@ -110,21 +113,23 @@ type Formula = (library: MathLibrary, args: readonly Value[], name: string) => V
 
 const direct: Formula = (library, args, name) => [library.call(name, args)];
 
-const FORMULAS: Readonly<Record<string, Formula>> = {
-  acos: direct,
-  asin: direct,
-  atan: direct,
-  atan2: direct,
-  cosh: direct,
-  exp10: direct,
-  ldexp: direct,
-  sinh: direct,
-  tan: direct,
-  tanh: direct,
-  frexp: (library, [value], name) => library.callWithOutput(name, value, i32),
-  modf: (library, [value], name) => library.callWithOutput(name, value, value.type),
-  sincos: (library, args) => [library.call("sin", args), library.call("cos", args)],
-};
+const formulas = lazy(
+  (): Readonly<Record<string, Formula>> => ({
+    acos: direct,
+    asin: direct,
+    atan: direct,
+    atan2: direct,
+    cosh: direct,
+    exp10: direct,
+    ldexp: direct,
+    sinh: direct,
+    tan: direct,
+    tanh: direct,
+    frexp: (library, [value], name) => library.callWithOutput(name, value, i32),
+    modf: (library, [value], name) => library.callWithOutput(name, value, value.type),
+    sincos: (library, args) => [library.call("sin", args), library.call("cos", args)],
+  }),
+);
 
 function throughLibrary(name: string, element: Type): Expansion {
   return (context, call) => {
@@ -136,7 +141,7 @@ function throughLibrary(name: string, element: Type): Expansion {
       const scalar = each.kind === "vector" && !each.scalable ? each.element : each;
       if (scalar !== element && scalar !== i32) context.refuse(`it has no llvm.${name} for ${each}`);
     }
-    const compute = (values: readonly Value[]): Value[] => FORMULAS[name](library, values, name);
+    const compute = (values: readonly Value[]): Value[] => formulas()[name](library, values, name);
     const results = args[0].type === element ? compute(args) : byLane(inserter, args, resultTypes, compute);
     if (type.kind !== "struct") return results[0];
     return results.reduce(
@@ -163,5 +168,5 @@ function byLane(
 
 /** `element` is the scalar type of the first argument. */
 export function findExpansion(name: string, element: Type): Expansion | undefined {
-  return name in FORMULAS && SUFFIXES.has(element) ? throughLibrary(name, element) : PLAIN[name];
+  return name in formulas() && SUFFIXES.has(element) ? throughLibrary(name, element) : plainExpansions()[name];
 }

@@ -12,6 +12,7 @@ import { i1, i32, i64, ptr, scalarOf, type Type } from "../../ir/types.ts";
 import { hasUses, replaceAllUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
 import { SINCE } from "../../ir/versions.ts";
+import { lazy } from "../../support/lazy.ts";
 import type { Downgrade } from "./context.ts";
 import { findExpansion } from "./expansions.ts";
 
@@ -74,21 +75,23 @@ const flagLast: Rewrite = (_context, { args: [vector, flag, mask, length] }) => 
   params: [],
 });
 
-const REWRITES: Readonly<Record<string, readonly [since: number, Rewrite]>> = {
-  "lifetime.start": [CHANGED.lifetimeSize, sizedLifetime],
-  "lifetime.end": [CHANGED.lifetimeSize, sizedLifetime],
-  "masked.load": [CHANGED.maskedAlignment, alignedAfter(0)],
-  "masked.gather": [CHANGED.maskedAlignment, alignedAfter(0)],
-  "masked.store": [CHANGED.maskedAlignment, alignedAfter(1)],
-  "masked.scatter": [CHANGED.maskedAlignment, alignedAfter(1)],
-  "vector.splice.left": [CHANGED.spliceDirection, splice(1n)],
-  "vector.splice.right": [CHANGED.spliceDirection, splice(-1n)],
-  "coro.end": [CHANGED.coroEndResult, coroEnd],
-  "coro.end.async": [CHANGED.coroEndResult, (_context, { args }) => ({ returns: i1, args, params: [] })],
-  "vp.abs": [CHANGED.predicatedFlag, flagLast],
-  "vp.ctlz": [CHANGED.predicatedFlag, flagLast],
-  "vp.cttz": [CHANGED.predicatedFlag, flagLast],
-};
+const rewrites = lazy(
+  (): Readonly<Record<string, readonly [since: number, Rewrite]>> => ({
+    "lifetime.start": [CHANGED.lifetimeSize, sizedLifetime],
+    "lifetime.end": [CHANGED.lifetimeSize, sizedLifetime],
+    "masked.load": [CHANGED.maskedAlignment, alignedAfter(0)],
+    "masked.gather": [CHANGED.maskedAlignment, alignedAfter(0)],
+    "masked.store": [CHANGED.maskedAlignment, alignedAfter(1)],
+    "masked.scatter": [CHANGED.maskedAlignment, alignedAfter(1)],
+    "vector.splice.left": [CHANGED.spliceDirection, splice(1n)],
+    "vector.splice.right": [CHANGED.spliceDirection, splice(-1n)],
+    "coro.end": [CHANGED.coroEndResult, coroEnd],
+    "coro.end.async": [CHANGED.coroEndResult, (_context, { args }) => ({ returns: i1, args, params: [] })],
+    "vp.abs": [CHANGED.predicatedFlag, flagLast],
+    "vp.ctlz": [CHANGED.predicatedFlag, flagLast],
+    "vp.cttz": [CHANGED.predicatedFlag, flagLast],
+  }),
+);
 
 function olderName(context: Downgrade, name: string, fullName: string): string {
   if (context.lacks(STABLE_SINCE[name])) return fullName.replace("llvm.", "llvm.experimental.");
@@ -109,7 +112,7 @@ export function downgradeIntrinsics(context: Downgrade): void {
     const name = findIntrinsic(fn.name)?.name;
     if (name === undefined) continue;
     const since = addedIn(name, fn.functionType.returns);
-    const [changed, rewrite] = REWRITES[name] ?? [];
+    const [changed, rewrite] = rewrites()[name] ?? [];
     const plan = {
       name,
       since: context.lacks(since) ? since : undefined,

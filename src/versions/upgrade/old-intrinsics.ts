@@ -8,6 +8,7 @@ import { Instruction } from "../../ir/instruction.ts";
 import { findIntrinsic, matchIntrinsic, type ResolvedIntrinsic } from "../../ir/intrinsics/index.ts";
 import { type FunctionType, i1, ptr, scalarOf, type Type, tokenType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { lazy } from "../../support/lazy.ts";
 import { isDebugIntrinsic } from "./debug-records.ts";
 import { findReplacement } from "./replaced-intrinsics.ts";
 
@@ -51,7 +52,7 @@ export interface SignatureChange {
 const LIFETIME: SignatureChange = { name: /^llvm\.lifetime\.(start|end)/, counts: [2], removed: 0 };
 const MASKED = { counts: [4], keeps: "metadata" } as const;
 
-const CHANGES: readonly SignatureChange[] = [
+const signatureChanges = lazy((): readonly SignatureChange[] => [
   LIFETIME,
   { name: /^llvm\.ct[lt]z\./, counts: [1], added: () => [i1.const(0)] },
   { name: /^llvm\.coro\.end$/, counts: [2], added: () => [tokenType.zero()] },
@@ -75,10 +76,10 @@ const CHANGES: readonly SignatureChange[] = [
     aligned: [1],
     naturalFor: (type) => scalarOf(type.params[0]),
   },
-];
+]);
 
 export function findChange(name: string, type: FunctionType): SignatureChange | undefined {
-  return CHANGES.find((change) => change.counts.includes(type.params.length) && change.name.test(name));
+  return signatureChanges().find((change) => change.counts.includes(type.params.length) && change.name.test(name));
 }
 
 export function isLifetimeChange(change: SignatureChange): boolean {

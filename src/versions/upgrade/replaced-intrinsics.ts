@@ -6,6 +6,7 @@ import type { Instruction } from "../../ir/instruction.ts";
 import { type FunctionType, i1, i32, ptr, type Type, tokenType, voidType } from "../../ir/types.ts";
 import { hasUses } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
+import { lazy } from "../../support/lazy.ts";
 import type { Inserter } from "../inserter.ts";
 
 /** What a replacement builds with. It adds code before the old call. */
@@ -50,12 +51,12 @@ const SPLICE: Replacement = {
   },
 };
 
-const REPLACEMENTS: readonly Replacement[] = [
+const replacements = lazy((): readonly Replacement[] => [
   COROUTINE_END,
   SPLICE,
   { name: /^llvm\.stackprotectorcheck$/, isOld: ({ returns }) => returns === voidType, replace: () => undefined },
-];
+]);
 
 export function findReplacement(name: string, type: FunctionType): Replacement | undefined {
-  return REPLACEMENTS.find((each) => each.name.test(name) && each.isOld(type));
+  return replacements().find((each) => each.name.test(name) && each.isOld(type));
 }

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { ARCHITECTURES } from "../../../src/target/architectures.ts";
+import { architectures } from "../../../src/target/architectures.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { tool } from "../../support/tools.ts";
 
 /** Every architecture alone, and each system that changes a layout. */
 const TRIPLES = [
-  ...Object.keys(ARCHITECTURES).filter((name) => name !== "spir64"),
+  ...Object.keys(architectures()).filter((name) => name !== "spir64"),
   ...["x86_64-linux-gnux32", "x86_64-pc-windows-elf", "x86_64-apple-ios17-simulator", "x86_64-unknown-netbsd10.0"],
   ...["i386-apple-darwin", "i386-elfiamcu", "i686-pc-cygwin", "i686-unknown-uefi", "i686-pc-windows-itanium"],
   ...["arm64_32-apple-watchos", "aarch64-linux-gnu_ilp32", "aarch64-uefi", "arm64e-apple-ios", "arm64-apple-tvos"],

@@ -1,4 +1,5 @@
 // How the target-independent intrinsics differ between versions of LLVM. Names are without `llvm.` and without suffixes.
+import { lazy } from "../../../support/lazy.ts";
 
 /** Names by the first version that has them, under any name, with their present meaning. */
 const ADDED: Readonly<Record<number, string>> = {
@@ -81,12 +82,16 @@ export const CHANGED = {
   predicatedFlag: 17,
 } as const;
 
-let additions: Map<string, number> | undefined;
+const additions = lazy(
+  () =>
+    new Map(
+      Object.entries(ADDED).flatMap(([since, names]) =>
+        names.split(/\s+/).map((each) => [each, Number(since)] as const),
+      ),
+    ),
+);
 
 /** The first version that has an intrinsic with this result. */
 export function addedIn(name: string, returns: { readonly kind: string }): number | undefined {
-  additions ??= new Map(
-    Object.entries(ADDED).flatMap(([since, names]) => names.split(/\s+/).map((each) => [each, Number(since)] as const)),
-  );
-  return additions.get(name) ?? (returns.kind === "vector" ? VECTORS_SINCE[name] : undefined);
+  return additions().get(name) ?? (returns.kind === "vector" ? VECTORS_SINCE[name] : undefined);
 }
