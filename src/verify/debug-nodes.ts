@@ -5,6 +5,7 @@ import { DW_OP_LLVM_fragment, isValidExpression, operationLength } from "../ir/d
 import type { DebugNodeKind, NodeSchema } from "../ir/debug-nodes.ts";
 import { debugFlags, dwarfEncodings, dwarfTags, subprogramFlags } from "../ir/dwarf.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
+import { lazy } from "../support/lazy.ts";
 import type { Checker } from "./checker.ts";
 import { mayBeSameMetadata } from "./queries/metadata.ts";
 import type { Violation } from "./violation.ts";
@@ -68,7 +69,7 @@ interface NodeRule {
   readonly violation?: (node: MetadataNode, checker: Checker) => Violation;
 }
 
-const rules = (): Partial<Record<DebugNodeKind, NodeRule>> => ({
+const rows = (): Partial<Record<DebugNodeKind, NodeRule>> => ({
   DILocation: {
     fields: { scope: localScope, inlinedAt: exactly("DILocation") },
     needs: ["scope"],
@@ -207,6 +208,7 @@ interface PreparedRule {
   readonly violation: NodeRule["violation"];
 }
 
+const rules = lazy(rows);
 const prepared = new Map<NodeSchema, PreparedRule>();
 
 function prepare(schema: NodeSchema): PreparedRule {

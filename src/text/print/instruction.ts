@@ -11,7 +11,7 @@ import { type DebugRecord, MetadataNode } from "../../ir/metadata.ts";
 import { i32, ptr, type Type, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { Literal, putDigits, putLiteral } from "../../support/byte-writer.ts";
-import { BARE, findHead, LAYOUTS, NEXT_TYPED } from "./line-layouts.ts";
+import { findHead } from "./line-layouts.ts";
 import { putOperands, putType, putValue } from "./operand.ts";
 import { type FormPrinter, OTHER_PRINTERS, printBundles, printDestinations } from "./other-forms.ts";
 import { COMMA, NEWLINE, type Printer } from "./printer.ts";
@@ -31,12 +31,9 @@ const RECORD_OPENINGS: Readonly<Record<DebugRecord["kind"], Literal>> = {
   label: new Literal("    #dbg_label("),
 };
 
-/** By the alignment's part of `Instruction.bits`. */
-const ALIGNMENTS = Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`));
-
 /** Puts an instruction's line, without its debug records or the newline. */
 export function putInstruction(printer: Printer, start: number, instruction: Instruction): number {
-  const { view } = printer;
+  const { view, tables } = printer;
   const { type, variant, first } = instruction;
   const { info, bits } = variant;
   view.setInt16(start, INDENT, true);
@@ -45,9 +42,9 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
     at = putValue(printer, at, instruction, printer.locals.ofResult(instruction)) + 3;
     view.setInt32(at - 3, EQUALS, true);
   }
-  at = putLiteral(view, at, findHead(variant));
+  at = putLiteral(view, at, findHead(tables, variant));
 
-  const layout = LAYOUTS[info.index];
+  const layout = tables.layouts[info.index];
   if (layout === undefined || first === null || (bits & ORDERING_MASK) !== 0) {
     at = putWithoutLayout(printer, at, instruction);
   } else {
@@ -55,7 +52,7 @@ export function putInstruction(printer: Printer, start: number, instruction: Ins
       at = putType(printer, at, layout.opensWith === "result" ? type : (variant.detail as Type));
     }
     at = putOperands(printer, at, layout.step, first, instruction.second, instruction.rest);
-    at = putLiteral(view, at, layout.close ?? ALIGNMENTS[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+    at = putLiteral(view, at, layout.close ?? tables.alignments[(bits & ALIGN_MASK) >> ALIGN_SHIFT]);
     if (info.form === "cast") at = putType(printer, at, type);
   }
   return instruction.notes === null ? at : putNotes(printer, at, instruction.notes);
@@ -80,11 +77,11 @@ function printText({ out }: Printer, text: string): void {
 }
 
 function putAlloca(printer: Printer, start: number, { first, type, variant }: Instruction): number {
-  const { view } = printer;
+  const { view, tables } = printer;
   let at = putType(printer, start, variant.detail as Type);
   const isSingle = first instanceof ConstantInt && first.raw === 1 && first.type === i32;
-  if (!isSingle) at = putOperands(printer, at, NEXT_TYPED, first as Value, null, null);
-  at = putLiteral(view, at, ALIGNMENTS[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
+  if (!isSingle) at = putOperands(printer, at, tables.nextTyped, first as Value, null, null);
+  at = putLiteral(view, at, tables.alignments[(variant.bits & ALIGN_MASK) >> ALIGN_SHIFT]);
   return type === ptr ? at : putBy(printer, at, printText, `, addrspace(${type.addressSpace})`);
 }
 
@@ -111,7 +108,7 @@ function putCall(printer: Printer, start: number, call: Instruction): number {
       printer.attributes(attributes.params[index]);
       at = out.reserve();
     }
-    at = putOperands(printer, at, BARE, argument, null, null);
+    at = putOperands(printer, at, printer.tables.bare, argument, null, null);
   }
   out.position = at;
   if (tail === "musttail" && printer.locals.owner?.functionType.variadic)

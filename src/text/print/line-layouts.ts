@@ -6,6 +6,7 @@ import { FLAG_MASK, ORDERING_MASK } from "../../ir/instruction-bits.ts";
 import { type Form, flagsOf, OPCODES, type OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Variant } from "../../ir/variant.ts";
 import { Literal } from "../../support/byte-writer.ts";
+import { lazy } from "../../support/lazy.ts";
 
 /** How one operand is written. The steps end in a ring, for as many operands as there are. */
 export interface Step {
@@ -63,19 +64,32 @@ function layOut({ opensWith, once = [], repeated, close }: Row): Layout {
   return { opensWith, step: steps[0], close: close === undefined ? undefined : new Literal(close) };
 }
 
-/** Steps for single operands of the other forms. */
-export const BARE: Step = layOut({ repeated: ["V"] }).step;
-export const NEXT_TYPED: Step = layOut({ repeated: [", T"] }).step;
+export interface LineTables {
+  /** By opcode. */
+  readonly layouts: readonly (Layout | undefined)[];
+  /** By opcode, for an instruction with no flag, predicate or marker. */
+  readonly plainHeads: readonly Literal[];
+  /** By the alignment's part of `Instruction.bits`. */
+  readonly alignments: readonly Literal[];
+  /** Steps for single operands of the other forms. */
+  readonly bare: Step;
+  readonly nextTyped: Step;
+}
 
-const FORM_LAYOUTS = new Map(Object.entries<Row>(ROWS).map(([form, row]) => [form, layOut(row)]));
-/** By opcode. */
-export const LAYOUTS: readonly (Layout | undefined)[] = Object.values(OPCODES).map(({ form }) =>
-  FORM_LAYOUTS.get(form),
-);
+export const lineTables = lazy((): LineTables => {
+  const formLayouts = new Map(Object.entries<Row>(ROWS).map(([form, row]) => [form, layOut(row)]));
+  const opcodes = Object.values(OPCODES);
+  return {
+    layouts: opcodes.map(({ form }) => formLayouts.get(form)),
+    plainHeads: opcodes.map((info) => spellHead(info, [info.name])),
+    alignments: Array.from({ length: 34 }, (_, code) => new Literal(code === 0 ? "" : `, align ${2 ** (code - 1)}`)),
+    bare: layOut({ repeated: ["V"] }).step,
+    nextTyped: layOut({ repeated: [", T"] }).step,
+  };
+});
 
-/** By opcode, for an instruction with no flag, predicate or marker. */
-const PLAIN_HEADS = Object.values(OPCODES).map((info) => spellHead(info, [info.name]));
-/** The others: by the word that goes with the opcode, and then by flags and opcode. */
+const OPCODE_COUNT = Object.keys(OPCODES).length;
+/** The heads that are not plain: by the word that goes with the opcode, and then by flags and opcode. */
 const heads = new Map<string | undefined, Map<number, Literal>>();
 
 function spellHead({ form }: OpcodeInfo, words: readonly (string | false | undefined)[]): Literal {
@@ -83,17 +97,17 @@ function spellHead({ form }: OpcodeInfo, words: readonly (string | false | undef
 }
 
 /** The opcode and the words that stand with it, and a space if an operand follows. */
-export function findHead({ info, bits, detail }: Variant): Literal {
+export function findHead({ plainHeads }: LineTables, { info, bits, detail }: Variant): Literal {
   const tail = info.form === "call" ? (detail as CallSite).tail : undefined;
   const predicate = info.form === "compare" ? (detail as string) : undefined;
   const isPlain = tail === undefined && predicate === undefined && (bits & (FLAG_MASK | ORDERING_MASK)) === 0;
-  return isPlain ? PLAIN_HEADS[info.index] : findOtherHead(info, bits, tail, predicate);
+  return isPlain ? plainHeads[info.index] : findOtherHead(info, bits, tail, predicate);
 }
 
 function findOtherHead(info: OpcodeInfo, bits: number, tail?: string, predicate?: string): Literal {
   const word = tail ?? predicate;
   const isAtomic = (bits & ORDERING_MASK) !== 0 && (info.form === "load" || info.form === "store");
-  const key = ((bits & FLAG_MASK) * PLAIN_HEADS.length + info.index) * 2 + (isAtomic ? 1 : 0);
+  const key = ((bits & FLAG_MASK) * OPCODE_COUNT + info.index) * 2 + (isAtomic ? 1 : 0);
   const known = heads.get(word) ?? new Map<number, Literal>();
   let head = known.get(key);
   if (head === undefined) {

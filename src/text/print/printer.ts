@@ -18,6 +18,7 @@ import { type ByteSink, ByteWriter, Literal, putDigits } from "../../support/byt
 import { encodeText } from "../../support/text.ts";
 import { BlockAddresses } from "./block-addresses.ts";
 import { printConstant } from "./constant.ts";
+import { lineTables } from "./line-layouts.ts";
 import { printNodeBody } from "./node.ts";
 import { isInlineNode, NodeNumbers } from "./node-numbers.ts";
 import { PERCENT } from "./operand.ts";
@@ -49,6 +50,7 @@ export class Printer {
   readonly module: IRModule | undefined;
   /** The version of LLVM whose spellings are used. The module must hold nothing that it lacks: see `moduleFor`. */
   llvm = DEFAULT_LLVM;
+  readonly tables = lineTables();
   readonly nodes = new NodeNumbers();
   /** Those of the function that is being printed. */
   readonly locals: TextNames;

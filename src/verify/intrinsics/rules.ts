@@ -24,17 +24,19 @@ export type CallRule = (call: IntrinsicCall) => Violation;
 export type RuleTable = readonly (readonly [names: RegExp, rule: CallRule])[];
 
 /** For names that the table of intrinsics lacks. These keep their suffixes, and their signatures are not checked. */
-const UNLISTED_RULES: RuleTable = [
-  [/^(aarch64\.lda?xr|arm\.ld[ar]ex)\b/, needsElementType(0)],
-  [/^(aarch64\.stl?xr|arm\.st[lr]ex)\b/, needsElementType(1)],
-  [/^(experimental\.)?vector\.splice\./, signedSplice],
-];
+const unlistedRules = lazy(
+  (): RuleTable => [
+    [/^(aarch64\.lda?xr|arm\.ld[ar]ex)\b/, needsElementType(0)],
+    [/^(aarch64\.stl?xr|arm\.st[lr]ex)\b/, needsElementType(1)],
+    [/^(experimental\.)?vector\.splice\./, signedSplice],
+  ],
+);
 
 const listedRules = lazy((): RuleTable => [...numericRules(), ...runtimeRules(), ...statepointRules()]);
 
 /** Joins the rules of all rows that match a name. */
 export function findRule(name: string, isListed: boolean): CallRule | undefined {
-  const rules = (isListed ? listedRules() : UNLISTED_RULES).filter(([names]) => names.test(name));
+  const rules = (isListed ? listedRules() : unlistedRules()).filter(([names]) => names.test(name));
   if (rules.length === 0) return undefined;
   return (call) => rules.reduce<Violation>((violation, [, rule]) => violation || rule(call), undefined);
 }
