@@ -10,8 +10,8 @@ import { sameTarget } from "./triples.ts";
 import { WASM_TARGET } from "./wasm/flags.ts";
 
 /**
- * Carries a plan out. It has read all that it needs of the modules by the time that it returns. A large module is not
- * verified first, so after a failure the verifier gets the chance to explain it.
+ * Carries a plan out. It has read all that it needs of the modules by the time that it returns. A module is not
+ * verified before the work starts, so after a failure the verifier gets the chance to explain it.
  */
 export async function compile(plan: Plan): Promise<Product> {
   plan.signal?.throwIfAborted();

@@ -31,6 +31,10 @@ export interface Step extends Omit<Job, "signal"> {
   readonly scratch?: readonly string[];
   /** Whether it reads nothing but its inputs, so that its output can be cached. */
   readonly isSelfContained?: boolean;
+  /** Arguments that only save time, and may make it fail. It is then run again without them. */
+  readonly shortcutArgs?: readonly string[];
+  /** Whether all that matters of this link is in the linker's command, so that the linker can be started without Clang. */
+  readonly isPlainLink?: boolean;
   /** The linker's flag that, with a folder appended, makes it keep and reuse ThinLTO's objects. */
   readonly ltoCacheFlag?: string;
 }
@@ -41,6 +45,8 @@ export interface Recipe {
   readonly compiles: readonly Step[];
   /** Steps that follow those, in order. */
   readonly joins: readonly Step[];
+  /** Throws if an input is not valid. It may run while the inputs compile, but before anything is awaited. */
+  check(): void;
   /** The name of the result, which lies in a folder with nothing but the files that belong beside it. */
   readonly output: string;
 }

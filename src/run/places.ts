@@ -1,5 +1,5 @@
 // Where LLVM is installed on each system.
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
 /** Folders that hold an installation's bin/ and lib/. A `*` ends a name that goes on with a version, or stops. */
@@ -28,6 +28,13 @@ export function namesIn(folder: string): string[] {
   }
 }
 
+/** The folders that exist, each under the first of its names. /bin is often /usr/bin, which is slow to list twice. */
+export function distinctFolders(folders: readonly string[]): string[] {
+  const existing = folders.filter((folder) => existsSync(folder));
+  const realPaths = existing.map((folder) => realpathSync.native(folder));
+  return existing.filter((_, index) => realPaths.indexOf(realPaths[index]) === index);
+}
+
 function expand(pattern: string): string[] {
   if (!pattern.endsWith("*")) return [pattern];
   const folder = pattern.slice(0, pattern.lastIndexOf("/"));
@@ -45,6 +52,12 @@ export function installations(): string[] {
 /** The folders in a variable such as PATH. Relative ones are left out, since they would run whatever lies about. */
 export function foldersIn(variable: string): string[] {
   return (process.env[variable] ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+}
+
+/** The path of a program in the first of some folders that has it. */
+export function findIn(folders: readonly string[], name: string): string | undefined {
+  const file = process.platform === "win32" ? `${name}.exe` : name;
+  return folders.map((folder) => join(folder, file)).find((path) => existsSync(path));
 }
 
 /** The major version in a path such as /usr/lib/llvm-22/bin/clang or libLLVM.so.22.1, if it shows one. */

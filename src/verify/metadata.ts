@@ -7,6 +7,7 @@ import { NONE, Numbering } from "../analysis/numbering.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { Block } from "../ir/block.ts";
 import { debugNodes } from "../ir/debug-nodes.ts";
+import { DEBUG_VERSION, hasCurrentDebugInfo } from "../ir/debug-version.ts";
 import { Argument } from "../ir/function.ts";
 import { Instruction } from "../ir/instruction.ts";
 import { type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
@@ -16,7 +17,6 @@ import { debugNodeViolation, describeNode, isLocalNode } from "./debug-nodes.ts"
 import { integerIn } from "./queries/metadata.ts";
 import type { Violation } from "./violation.ts";
 
-const DEBUG_INFO_VERSION = 3;
 const TRIP_COUNT = "llvm.loop.estimated_trip_count";
 
 /** What is wrong with metadata that `user` holds, if that refers to a value of another function. */
@@ -124,7 +124,7 @@ export function checkModuleMetadata(checker: Checker): void {
 
   const debugLists = lists.filter(([name]) => isDebugList(name));
   const listed = new Set(module.namedMetadata.get("llvm.dbg.cu"));
-  if (module.getFlag("Debug Info Version") === DEBUG_INFO_VERSION) {
+  if (hasCurrentDebugInfo(module)) {
     walk.visitAll(roots.debug, DEBUG);
     for (const [name, nodes] of debugLists) {
       walk.visitAll(nodes, DEBUG);
@@ -139,7 +139,7 @@ export function checkModuleMetadata(checker: Checker): void {
     const hasDebugInfo = debugLists.length > 0 || roots.debug.some((node) => node.schema !== null);
     checker.warn(
       undefined,
-      hasDebugInfo && `debug info needs the module flag "Debug Info Version" to be ${DEBUG_INFO_VERSION}`,
+      hasDebugInfo && `debug info needs the module flag "${DEBUG_VERSION.flag}" to be ${DEBUG_VERSION.value}`,
     );
   }
 

@@ -66,7 +66,17 @@ test("the first failure of parallel work cancels the rest", async () => {
     );
   };
   const pool = new Pool(2);
-  for (const item of [0, 1, 2, 3]) pool.add({ start: (signal) => work(item, signal), looksFinished: () => false });
+  for (const item of [0, 1, 2, 3])
+    pool.add({ size: 1, start: (signal) => work(item, signal), looksFinished: () => false });
   await expect(pool.drain()).rejects.toThrow("first");
   expect(started).toEqual([0, 1]);
+});
+
+test("of the tasks that wait, the largest starts first", async () => {
+  const started = [];
+  const pool = new Pool(1);
+  for (const size of [1, 2, 5, 3])
+    pool.add({ size, start: async () => started.push(size), looksFinished: () => false });
+  await pool.drain();
+  expect(started).toEqual([1, 5, 3, 2]);
 });

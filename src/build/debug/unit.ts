@@ -1,5 +1,6 @@
 import { describeArgument } from "../../ir/arguments.ts";
 import type { DebugNodeKind } from "../../ir/debug-nodes.ts";
+import { DEBUG_VERSION } from "../../ir/debug-version.ts";
 import { dwarfTags } from "../../ir/dwarf.ts";
 import { MetadataNode } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";
@@ -55,7 +56,6 @@ const SCOPE_KINDS = ["DINamespace", "DIModule", "DICompositeType", "DISubprogram
 const ownLists = new WeakSet<MetadataNode>();
 
 const UNIT_KEYS = ["file", "directory", "language", "producer", "optimized", "format", "dwarfVersion", "adopt"];
-const METADATA_VERSION = 3;
 const LATEST_DWARF = 5;
 
 function setModuleFlags(module: Module, options: DebugInfoOptions): void {
@@ -71,7 +71,7 @@ function setModuleFlags(module: Module, options: DebugInfoOptions): void {
     checkChoice("DWARF version", String(version), ["2", "3", "4", "5"]);
     module.setFlag("Dwarf Version", Number(version), "max");
   }
-  module.setFlag("Debug Info Version", METADATA_VERSION, "warning");
+  module.setFlag(DEBUG_VERSION.flag, DEBUG_VERSION.value, "warning");
 }
 
 export function scopeNode(scope: DebugScope | undefined): MetadataNode | undefined {

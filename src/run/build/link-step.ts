@@ -174,12 +174,18 @@ function ltoFlags(plan: Plan): string[] {
   return plan.target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
 }
 
+/** For other systems Clang also sets the linker's environment, and the user's arguments may ask anything of Clang. */
+function isPlainLink({ target, linkArgs = [] }: Plan): boolean {
+  return target.platform.toolchain === "gnu" && linkArgs.length === 0;
+}
+
 export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step {
   const { host, toolchain, target, libraries = [], libraryDirs = [], frameworks = [], linkerScript, sanitize } = plan;
   const common = commonFlags(plan);
   const linker = chooseLinker(plan, usesLto);
   const support = supportFiles(plan);
   const linked = libraryArguments(host, toolchain.compiler, libraries, target);
+  const inputs = { ...operands.inputs, ...support, ...linked.inputs };
   const parts = [debugPart(plan), ...(plan.emit === "shared" ? [sharedLibraryPart(plan)] : [])];
   const args = [
     ...common,
@@ -188,7 +194,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     ...(sanitize === undefined ? [] : [`-fsanitize=${sanitize}`]),
     ...(linkerScript === undefined ? [] : ["-T", host.locate(linkerScript).path]),
     ...libraryDirs.map((folder) => `-L${host.locate(folder).path}`),
-    "-Wno-override-module",
+    ...(Object.keys(inputs).length > 0 ? ["-Wno-override-module"] : []),
     ...operands.args,
     ...Object.keys(support),
     ...linked.args,
@@ -205,10 +211,11 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     progress: "linking",
     args,
     needs: operands.needs,
-    inputs: { ...operands.inputs, ...support, ...linked.inputs },
+    inputs,
     scratch: args.filter((arg) => arg === "lto-objects"),
     output: productName(plan.name),
     sideOutputs: parts.flatMap((part) => part.sideOutputs ?? []),
+    isPlainLink: isPlainLink(plan) && !usesLto && Object.keys(inputs).length === 0,
     ltoCacheFlag: cachesLto ? LLD[target.platform.toolchain].cacheFlag : undefined,
   };
 }

@@ -1,5 +1,7 @@
 // Turns a plan into the runs of tools that carry it out.
+
 import type { Module } from "../../build/module.ts";
+import { assertCompilable } from "../../verify/verify.ts";
 import { compileFlags, cpuFlags, targetFlags } from "../compile-flags.ts";
 import type { Content, Emit, Recipe, Step } from "../compiler.ts";
 import { libraryArguments, sourceArguments } from "../link.ts";
@@ -7,7 +9,7 @@ import { baseName } from "./file-kinds.ts";
 import { type FileInput, type Input, modulesOf } from "./inputs.ts";
 import { archiveStep, debugBundleSteps, linkStep, type Operands, productName, relocatableStep } from "./link-step.ts";
 import { isLinked, type Plan } from "./plan.ts";
-import { unitsOf } from "./units.ts";
+import { clangVerifies, unitsOf, verifiesTwice } from "./units.ts";
 
 /** How Clang is told to stop early. Everything else starts from objects. */
 const STOP_FLAGS: Partial<Record<Emit, readonly string[]>> = {
@@ -15,6 +17,9 @@ const STOP_FLAGS: Partial<Record<Emit, readonly string[]>> = {
   llvm: ["-S", "-emit-llvm", "-fno-discard-value-names"],
   bitcode: ["-c", "-emit-llvm"],
 };
+
+/** Saves 4% of Clang's time at level 0. Broken debug info, which would have been dropped, then fails the run. */
+const VERIFY_ONCE = ["-mllvm", "-disable-auto-upgrade-debug-info"];
 
 /** The flags of a step that compiles, apart from those that come from its module. */
 function stepFlags(plan: Plan, usesLto: boolean, module?: Module): string[] {
@@ -59,9 +64,11 @@ function moduleSteps(plan: Plan, module: Module, index: number): Step[] {
     ...stepFlags(plan, usesLto, module),
   ];
   const stem = stemOf(index, module.name);
-  return contents.map((content, number) =>
-    irStep(module.name, contents.length === 1 ? stem : `${stem}.${number + 1}`, flags, content),
-  );
+  const shortcutArgs = verifiesTwice(plan, module) ? VERIFY_ONCE : undefined;
+  return contents.map((content, number) => ({
+    ...irStep(module.name, contents.length === 1 ? stem : `${stem}.${number + 1}`, flags, content),
+    shortcutArgs,
+  }));
 }
 
 function sourceStep(plan: Plan, { path }: FileInput, index: number): Step {
@@ -121,10 +128,21 @@ function compileAndLink(plan: Plan, compile: Step): Step {
   return { ...linkStep(plan, operands, false), ...described };
 }
 
-export function recipeFor(plan: Plan): Recipe {
+/**
+ * The units of a large module are left to Clang's verifier, which runs on all cores and not at all for a cached unit.
+ * Ours then explains a failure.
+ */
+function verifyModules(plan: Plan, stepsByInput: readonly Step[][]): void {
+  for (const [index, input] of plan.inputs.entries()) {
+    if (input.kind !== "module") continue;
+    const isSplit = stepsByInput[index].length > 1;
+    if (!isSplit || !clangVerifies(plan, input.module)) assertCompilable(input.module);
+  }
+}
+
+function stepsOf(plan: Plan, stepsByInput: readonly Step[][]): Omit<Recipe, "check"> {
   const { emit, inputs } = plan;
   const output = productName(plan.name);
-  const stepsByInput = inputs.map((input, index) => compileSteps(plan, input, index));
   const compiles = stepsByInput.flat();
   const isOneStep = inputs.length === 1 && compiles.length === 1;
   if (isOneStep && !isLinked(emit) && emit !== "archive")
@@ -139,4 +157,9 @@ export function recipeFor(plan: Plan): Recipe {
     return { compiles, joins: [linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)], output };
   }
   return { compiles, joins: [(emit === "archive" ? archiveStep : relocatableStep)(plan, operands)], output };
+}
+
+export function recipeFor(plan: Plan): Recipe {
+  const stepsByInput = plan.inputs.map((input, index) => compileSteps(plan, input, index));
+  return { ...stepsOf(plan, stepsByInput), check: () => verifyModules(plan, stepsByInput) };
 }

@@ -1,12 +1,13 @@
 // Decides whether a module is compiled whole, or as units that run on all cores and are cached one by one.
+
 import type { Module } from "../../build/module.ts";
-import { assertCompilable } from "../../verify/verify.ts";
+import { hasCurrentDebugInfo } from "../../ir/debug-version.ts";
 import { splitToolInput, toolInput, type Writer } from "../tool-input.ts";
 import { hasLld, namesLinker } from "./link-step.ts";
 import { isLinked, type Plan, preparationFor } from "./plan.ts";
 
 /** Instructions in a unit. Starting Clang takes as long as 8,000 at level 0, and as 400 when it optimises. */
-const UNIT_SIZES = { unoptimized: 16_384, optimized: 8_192 };
+const UNIT_SIZES = { unoptimized: 22_000, optimized: 8_192 };
 
 const CLANG_VERIFIES_SINCE = 22;
 
@@ -48,11 +49,16 @@ function isLarge(module: Module, unitSize: number): boolean {
 }
 
 /** Whether Clang refuses all that we would. We also refuse coroutines that pass LLVM's verifier and crash its passes. */
-function clangVerifies({ toolchain }: Plan, module: Module): boolean {
+export function clangVerifies({ toolchain }: Plan, module: Module): boolean {
   return (
     toolchain.compiler.llvm >= CLANG_VERIFIES_SINCE &&
     !module.functions.some(({ name }) => name.startsWith("llvm.coro."))
   );
+}
+
+/** Whether LLVM's parser runs the verifier, to look for broken debug info, and Clang then runs it again. */
+export function verifiesTwice({ toolchain }: Plan, module: Module): boolean {
+  return toolchain.compiler.llvm >= CLANG_VERIFIES_SINCE && hasCurrentDebugInfo(module);
 }
 
 /** A module's part in a build. */
@@ -61,15 +67,11 @@ export interface Units {
   readonly usesLto: boolean;
 }
 
-/**
- * Verifies a module, and splits it if it is large. `index` is its place among the inputs. The units of a large module
- * are left to Clang's verifier, which runs on all cores and not at all for a cached unit. Ours then explains a failure.
- */
+/** Splits a module if it is large. `index` is its place among the inputs. */
 export function unitsOf(plan: Plan, module: Module, index: number): Units {
   const [{ llvm }, { triple }] = [plan.toolchain.compiler, plan.toolchain];
   const unitSize = unitSizeFor(plan);
   const isSplit = unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan));
-  if (!isSplit || !clangVerifies(plan, module)) assertCompilable(module);
   // With the option `lto`, ThinLTO imports what it wants, from other modules too.
   const forInlining = isOptimized(plan) && !plan.lto;
   const units = isSplit ? splitToolInput(module, { llvm, triple }, { unitSize, id: String(index), forInlining }) : [];

@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { NEWEST_LLVM, OLDEST_LLVM } from "../../ir/versions.ts";
 import { ToolError } from "../errors.ts";
-import { foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
+import { distinctFolders, findIn, foldersIn, installAdvice, installations, namesIn, versionInPath } from "../places.ts";
 import { type Clang, identify, whyCannotLink } from "./probe.ts";
 
 export interface ClangSearch {
@@ -21,7 +21,10 @@ const CLANG_NAME = /^clang(-\d+|-mp-\d+|\d+)?(\.exe)?$/;
 /** Each distinct Clang on the PATH or in a usual place, with the version that its path shows. */
 function candidates(): { path: string; llvm: number }[] {
   const byRealPath = new Map<string, { path: string; llvm: number }>();
-  for (const folder of [...foldersIn("PATH"), ...installations().map((prefix) => join(prefix, "bin"))]) {
+  for (const folder of distinctFolders([
+    ...foldersIn("PATH"),
+    ...installations().map((prefix) => join(prefix, "bin")),
+  ])) {
     for (const name of namesIn(folder).filter((name) => CLANG_NAME.test(name))) {
       const path = join(folder, name);
       if (!existsSync(path)) continue;
@@ -37,7 +40,7 @@ function candidates(): { path: string; llvm: number }[] {
 function pathsToTry(override: string | undefined): string[] {
   if (override === "none") return [];
   // A relative path must not come to mean another file when the current folder changes.
-  if (override) return [/[\\/]/.test(override) ? resolve(override) : override];
+  if (override) return [/[\\/]/.test(override) ? resolve(override) : (findIn(foldersIn("PATH"), override) ?? override)];
   return candidates()
     .sort((a, b) => b.llvm - a.llvm)
     .map(({ path }) => path);

@@ -3,14 +3,9 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Companion, Installation } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
-import { foldersIn, installations } from "../places.ts";
+import { findIn, foldersIn, installations } from "../places.ts";
 import { ask, type Clang } from "./probe.ts";
 import { remembered } from "./remembered.ts";
-
-function findIn(folders: readonly string[], name: string): string | undefined {
-  const file = process.platform === "win32" ? `${name}.exe` : name;
-  return folders.map((folder) => join(folder, file)).find((path) => existsSync(path));
-}
 
 function findCompanion(clang: Clang, tool: Companion): string {
   const path = foldersIn("PATH");

@@ -1,5 +1,7 @@
 /** Work that runs in another process. */
 export interface Task {
+  /** How much work it is. The largest waiting task starts first, so that no core is left alone with it at the end. */
+  readonly size: number;
   start(signal: AbortSignal): Promise<void>;
   /** Whether the process has done its work, as far as can be told without the event loop. */
   looksFinished(): boolean;
@@ -20,7 +22,8 @@ export class Pool {
   }
 
   add(task: Task): void {
-    this.#waiting.push(task);
+    const place = this.#waiting.findLastIndex(({ size }) => size >= task.size) + 1;
+    this.#waiting.splice(place, 0, task);
     this.poll();
   }
 

@@ -1,10 +1,12 @@
 // Asks a Clang what it is and what it can do.
+
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, join } from "node:path";
 import { makeTemporaryFolder, removeFolder } from "../cleanup.ts";
 import { namesIn } from "../places.ts";
 import { childProcess } from "../process.ts";
-import { type Finding, remembered, stampsOf } from "./remembered.ts";
+import { BARE_LINK, type Command, filesOfLink, soleCommandIn } from "./link-command.ts";
+import { type Finding, remembered } from "./remembered.ts";
 
 export interface Clang {
   readonly path: string;
@@ -18,6 +20,8 @@ export interface Clang {
   readonly folder: string;
   /** The files that make it what it is: the program, its libraries and its configuration. */
   readonly files: readonly string[];
+  /** How it links a program with no flags, if a dry run shows that it can. */
+  readonly bareLink?: Command;
 }
 
 const PROBE_TIMEOUT_MS = 30_000;
@@ -45,15 +49,21 @@ export function ask(command: string, args: readonly string[], input = "") {
   });
 }
 
-let lastDryRun: { readonly question: string; readonly answer: ReturnType<typeof ask> } | undefined;
+/** A command of the linker's, with the marks of link-command.ts, and the files that it rests on. */
+interface LinkFinding {
+  readonly command: Command;
+  readonly files: readonly string[];
+}
 
-/** What Clang would run to make a program. One answer serves for two questions in a row. */
-function dryRun(path: string, flags: readonly string[]): ReturnType<typeof ask> {
-  const question = JSON.stringify([path, flags, clangEnvironment(), stampsOf([path])]);
-  const earlier = lastDryRun?.question === question ? lastDryRun.answer : undefined;
-  const answer = earlier ?? ask(path, [...flags, "-###", "-x", "c", "-"]);
-  lastDryRun = earlier ? undefined : { question, answer };
-  return answer;
+/** What Clang says that it would run, after the lines of `--version`. This is several times faster than a link. */
+function dryRun(path: string, args: readonly string[]): string {
+  return ask(path, ["-###", ...args]).stderr ?? "";
+}
+
+function linkShownIn(text: string): LinkFinding | undefined {
+  const command = soleCommandIn(text);
+  const files = command && filesOfLink(command);
+  return files && { command, files };
 }
 
 /** Reads the output of `clang --version`. */
@@ -69,20 +79,13 @@ export function parseClangVersion(text: string): Pick<Clang, "llvm" | "banner" |
 const installedFolder = (text: string): string | undefined => /^InstalledDir: (.*?)\r?$/m.exec(text)?.[1];
 const folderOf = (path: string): string => dirname(existsSync(path) ? realpathSync(path) : path);
 
-/**
- * What `--version` prints. Clang's dry run starts with the same, and is needed next anyway. A wrapper, which lies
- * outside Clang's own folder, may answer the two differently.
- */
-function versionText(path: string): string {
-  const shown = dryRun(path, []).stderr ?? "";
-  return installedFolder(shown) === folderOf(path) ? shown : (ask(path, ["--version"]).stdout ?? "");
-}
-
 function askIdentity(path: string): Finding<Clang | undefined> {
   // Without the developer tools, macOS's /usr/bin/clang opens a dialogue box that offers to install them.
   const isAppleStub = process.platform === "darwin" && path === "/usr/bin/clang";
   if (isAppleStub && ask("/usr/bin/xcode-select", ["-p"]).status !== 0) return { value: undefined };
-  const text = versionText(path);
+  const shown = dryRun(path, BARE_LINK);
+  // A wrapper, which lies outside Clang's own folder, may answer the two questions differently.
+  const text = installedFolder(shown) === folderOf(path) ? shown : (ask(path, ["--version"]).stdout ?? "");
   const version = parseClangVersion(text);
   if (!version) return { value: undefined };
 
@@ -98,25 +101,27 @@ function askIdentity(path: string): Finding<Clang | undefined> {
     ...Array.from(text.matchAll(/^Configuration file: (.*?)\r?$/gm), ([, file]) => file),
     ...(isAppleStub ? [XCODE_CHOICE] : []),
   ];
-  return { value: { path, ...version, folder, files }, files };
+  const link = linkShownIn(shown);
+  return {
+    value: { path, ...version, folder, files, bareLink: link?.command },
+    files: [...files, ...(link?.files ?? [])],
+  };
 }
 
 /** What the program at `path` is, or undefined if it does not run as Clang. */
 export function identify(path: string): Clang | undefined {
-  return remembered(["clang", path, clangEnvironment()], () => askIdentity(path));
+  return remembered(["identity", path, clangEnvironment()], () => askIdentity(path));
 }
 
-/**
- * The linker and the C library's start-up objects, if the command that Clang would run shows that it found them all.
- * It names by a bare name whatever it did not find. This is several times faster than a link.
- */
-function filesOfLink(clang: Clang, flags: readonly string[]): string[] | undefined {
-  const { status, stderr } = dryRun(clang.path, flags);
-  const command = status === 0 ? stderr.trimEnd().split("\n").at(-1) : undefined;
-  const [linker, ...args] = Array.from(command?.matchAll(/"([^"]*)"/g) ?? [], ([, arg]) => arg);
-  const startUp = args.filter((arg) => /crt[^/]*\.o$|libclang_rt.*\.a$/.test(arg));
-  const files = [linker, ...startUp];
-  return startUp.length > 0 && files.every((file) => isAbsolute(file) && existsSync(file)) ? files : undefined;
+/** The command that Clang runs for a link with marks, or undefined if that cannot stand in for Clang. */
+export function linkerCommand(clang: Clang, args: readonly string[]): Command | undefined {
+  // A wrapper may do more than start Clang.
+  if (folderOf(clang.path) !== clang.folder) return undefined;
+  if (JSON.stringify(args) === JSON.stringify(BARE_LINK)) return clang.bareLink;
+  return remembered(["linker", clang.path, args, clangEnvironment()], () => {
+    const link = linkShownIn(dryRun(clang.path, args));
+    return { value: link?.command, files: [...clang.files, ...(link?.files ?? [])] };
+  });
 }
 
 function tryLink(clang: Clang, flags: readonly string[]): string | undefined {
@@ -132,8 +137,9 @@ function tryLink(clang: Clang, flags: readonly string[]): string | undefined {
 
 /** Why `clang` cannot link a program with these flags, or `undefined` if it can. */
 export function whyCannotLink(clang: Clang, flags: readonly string[] = []): string | undefined {
+  if (flags.length === 0 && clang.bareLink !== undefined) return undefined;
   return remembered(["links", clang.path, flags, clangEnvironment()], () => {
-    const found = filesOfLink(clang, flags);
+    const found = flags.length === 0 ? undefined : linkShownIn(dryRun(clang.path, [...flags, ...BARE_LINK]))?.files;
     const problem = found ? undefined : tryLink(clang, flags);
     return { value: problem, files: problem === undefined ? [...clang.files, ...(found ?? [])] : undefined };
   });

@@ -1,90 +1,22 @@
 // Runs an installed Clang and its companions, in a temporary folder.
 import type { Hash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
-import { dirname, join, sep } from "node:path";
-import { decodeText } from "../../support/text.ts";
 import { withTemporaryFolder } from "../cleanup.ts";
-import type { Compiler, Content, Observer, Product, Recipe, Step } from "../compiler.ts";
-import { ToolError } from "../errors.ts";
+import type { Compiler, Observer, Product, Recipe, Step } from "../compiler.ts";
 import { toLinker } from "../link.ts";
-import { pour, writeInPlace } from "../output-file.ts";
-import { runProcess } from "../process.ts";
+import { pour } from "../output-file.ts";
 import { Cache, keyOf, newHash } from "./cache.ts";
-import { commandLine } from "./command-line.ts";
 import { installationOf } from "./installation.ts";
 import { lendLtoObjects } from "./lto-cache.ts";
 import { Pool } from "./pool.ts";
 import { type Clang, clangEnvironment } from "./probe.ts";
 import { mayReadFiles } from "./reads-files.ts";
 import { stampsOf } from "./remembered.ts";
+import { Workspace } from "./workspace.ts";
 
 /** Arguments that make Clang read or write files that the cache does not know of. */
 const TOUCHES_FILES = /^@|[\\/]|profile|plugin|list=|config|coverage|split-dwarf|save-|-trace|record|stack-usage/;
-
-/**
- * With huge pages and longer free lists, glibc's malloc saves Clang about 6% at -O0 (the glibc manual, "Memory
- * Allocation Tunables"). Other systems ignore it.
- */
-const MALLOC_TUNING = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000";
-
-/** One temporary folder, and the runs of tools in it. */
-class Workspace {
-  readonly #clang: Clang;
-  readonly #folder: string;
-
-  constructor(clang: Clang, folder: string) {
-    this.#clang = clang;
-    this.#folder = folder;
-  }
-
-  readonly pathOf = (name: string): string => join(this.#folder, name);
-
-  write(name: string, content: Content): void {
-    mkdirSync(dirname(this.pathOf(name)), { recursive: true });
-    writeInPlace(this.pathOf(name), content);
-  }
-
-  writeInputs({ inputs }: Pick<Step, "inputs">): void {
-    for (const [name, content] of Object.entries(inputs)) this.write(name, content);
-  }
-
-  /** Runs a step whose inputs are written, and gives what it printed. */
-  async run(step: Omit<Step, "progress">, signal: AbortSignal | undefined): Promise<string> {
-    const folder = this.#folder;
-    mkdirSync(dirname(this.pathOf(step.output)), { recursive: true });
-    const tool = installationOf(this.#clang).pathOf(step.tool);
-    const args = [...(step.tool === undefined ? ["-fno-crash-diagnostics"] : []), ...commandLine(step, this.pathOf)];
-    // The tool's own temporary files go to our folder, so that they are removed even when it is killed.
-    const env = {
-      TMPDIR: folder,
-      TMP: folder,
-      TEMP: folder,
-      GLIBC_TUNABLES: process.env.GLIBC_TUNABLES ?? MALLOC_TUNING,
-    };
-    const ending = await runProcess(tool, args, { capture: true, stopsTree: true, env, signal });
-    const said = (decodeText(ending.stdout) + decodeText(ending.stderr)).replaceAll(folder + sep, "");
-    if (ending.status === 0 && existsSync(this.pathOf(step.output))) return said;
-    const outcome = ending.status === 0 ? "It wrote no output." : `It ended with status ${ending.status}.`;
-    throw new ToolError(`${tool} could not ${step.action}`, said || outcome);
-  }
-
-  /** The output of a recipe, and the files that its steps put beside it. */
-  product({ output, joins }: Recipe): Product {
-    const beside = dirname(output);
-    const others = joins
-      .flatMap((step) => [step.output, ...(step.sideOutputs ?? [])])
-      .filter((name) => name !== output);
-    const files = others.filter((name) => existsSync(this.pathOf(name))).flatMap((name) => this.#filesAt(name));
-    const sideFiles = new Map(files.map((name) => [name.slice(beside.length + 1), readFileSync(this.pathOf(name))]));
-    return { bytes: readFileSync(this.pathOf(output)), sideFiles };
-  }
-
-  #filesAt(name: string): string[] {
-    if (!statSync(this.pathOf(name)).isDirectory()) return [name];
-    return readdirSync(this.pathOf(name)).flatMap((inner) => this.#filesAt(`${name}/${inner}`));
-  }
-}
 
 /** A step's arguments apart from its inputs, whose names change when a unit moves. */
 function flagsOf({ args, inputs }: Step): string[] {
@@ -133,6 +65,7 @@ class Build {
   #startCompiles(): void {
     try {
       for (const step of this.#recipe.compiles) this.#startCompile(step);
+      this.#recipe.check();
       for (const step of this.#recipe.joins) this.#workspace.writeInputs(step);
     } catch (error) {
       this.#pool.cancel(error);
@@ -154,6 +87,7 @@ class Build {
       return;
     }
     this.#pool.add({
+      size: this.#sizeOf(step),
       start: async (signal) => {
         const said = await this.#run(step, signal);
         const isReusable = key && !this.#readsFiles(step);
@@ -176,6 +110,12 @@ class Build {
         }),
       );
     }
+  }
+
+  /** The bytes of a step's IR. A source file goes first, since its size says little. */
+  #sizeOf({ inputs }: Step): number {
+    const sizes = Object.keys(inputs).map((name) => statSync(this.#workspace.pathOf(name)).size);
+    return sizes.length === 0 ? Infinity : Math.max(...sizes);
   }
 
   /** It is asked only of what was compiled: a unit that reads files never gets into the cache. */

@@ -256,6 +256,16 @@ test.each([
   await expect(build(module, { unitSize: 1 })).rejects.toThrow(VerifyError);
 });
 
+test.each([1, Infinity])("broken debug info is dropped with a warning, in units of %d", async (unitSize) => {
+  const module = parseModule(`${ANSWER}\n${CALLER.replace(/declare.*/, "")}`);
+  new DebugInfo(module, { file: "main.c" });
+  module.getFunction("main").setMetadata("dbg", module.namedMetadata.get("llvm.dbg.cu")[0]);
+  const [output, warnings] = [folderWith()("program"), []];
+  await build(module, { output, unitSize, onWarning: (warning) => warnings.push(warning) });
+  expect(statusOf(output)).toBe(42);
+  expect(warnings.join()).toContain("ignoring invalid debug info");
+});
+
 test.each([{}, { level: 2, lto: true }])(
   "bfloat arithmetic links, though libgcc has no helpers for it: %j",
   async (options) => {

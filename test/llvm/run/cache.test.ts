@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { i32, Module, parseModule, ptr } from "irsmith";
+import { i32, Module, parseModule, ptr, VerifyError } from "irsmith";
 import { type BuildOptions, build } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
 import { llvmTool } from "../../support/llvm-tools.ts";
@@ -145,10 +145,12 @@ test("a build that is killed at any moment leaves a cache that works", async () 
     };
     syncBuiltinESMExports();
     await (await import("irsmith/run")).build(${JSON.stringify(source)}, ${JSON.stringify(options)});`;
-  for (const doomed of [1, 2, 2]) {
-    const { signal } = spawnSync(process.execPath, ["--input-type=module", "-e", script(doomed)]);
-    expect(signal).toBe("SIGKILL");
-  }
+  const isKilled = (doomed) =>
+    spawnSync(process.execPath, ["--input-type=module", "-e", script(doomed)]).signal === "SIGKILL";
+  let kills = 0;
+  // Each later run makes the write that the one before it was killed in.
+  while (isKilled(kills === 0 ? 1 : 2)) kills++;
+  expect(kills).toBeGreaterThan(1);
   await build(source, options);
   expect(tool(output, []).stdout).toBe(outputOf(PARTS));
 });
@@ -203,4 +205,14 @@ test("after any edits and changes of options, a cached build has the code of a c
     }
   });
   await fc.assert(property, { seed: 19, numRuns: Number(process.env.RUNS ?? 3), endOnFailure: true });
+});
+
+test("a module that is not valid leaves no object in the cache, though Clang has started on it", async () => {
+  const { cache, compilesFor } = watchedClang();
+  await compilesFor(PARTS);
+  const before = entriesIn(cache);
+  const module = programOf(PARTS);
+  module.getFunction("main").entry.last.erase();
+  await expect(build(module)).rejects.toThrow(VerifyError);
+  expect(entriesIn(cache)).toEqual(before);
 });

@@ -1,7 +1,8 @@
 // Tells gdb and perf about JIT code.
+
 import { closeSync, constants, openSync, writeSync } from "node:fs";
-import { isMainThread } from "node:worker_threads";
 import { findSymbol, type Library, loadKoffi } from "../../native/koffi.ts";
+import { requireNow } from "../../packages.ts";
 import { type ElfObject, type ElfSection, STT } from "../elf/object.ts";
 import { writeElf } from "../elf/write.ts";
 import { functionAt, getPointer, PROCEDURE, setPointer, viewAt } from "./foreign.ts";
@@ -41,6 +42,7 @@ export function showToDebugger(libLLVM: Library, object: ElfObject, addresses: A
     else setPointer(viewAt(previous, ENTRY.size), ENTRY.next, next);
     if (next !== 0n) setPointer(viewAt(next, ENTRY.size), ENTRY.previous, previous);
   };
+  const { isMainThread } = requireNow<typeof import("node:worker_threads")>("node:worker_threads");
   // The list is for a debugger that attaches later. It has no lock, so workers leave it alone.
   if (isMainThread) {
     join(entryAt, getPointer(descriptor, DESCRIPTOR.first));
