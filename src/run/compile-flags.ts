@@ -1,5 +1,7 @@
 // Clang's arguments for turning IR into code.
+
 import type { Module } from "../build/module.ts";
+import { CODE_MODELS } from "../ir/globals.ts";
 import { sharesThunksWrongly } from "../passes/arm64ec/lower.ts";
 import { isLoweredForArm64EC } from "../passes/arm64ec/lowered.ts";
 import { UsageError } from "../support/errors.ts";
@@ -18,11 +20,16 @@ const UNNAMED_MACOS = "10.4";
 /** The first macOS for both Intel and Apple silicon. */
 const FALLBACK_MACOS = "11.0";
 
+export const CODE_MODEL_FLAG = "Code Model";
+const LARGE_DATA_THRESHOLD_SINCE = 18;
+
 export interface CodeOptions {
   readonly level: Level;
   readonly cpu: string | undefined;
   /** For a module that has none of its own. */
   readonly target: Target | undefined;
+  /** The user's own arguments, which win over what a module asks for. */
+  readonly compileArgs?: readonly string[];
 }
 
 export function checkCpu(cpu: string | undefined): string | undefined {
@@ -73,6 +80,15 @@ function sharedCpu(module: Module): string | undefined {
   return typeof cpu === "string" && others.length === 0 ? checkCpu(cpu) : undefined;
 }
 
+/** Clang records these two options in module flags, but does not read them back from IR. */
+function codeModelFlags(module: Module, llvm: number, compileArgs: readonly string[] = []): string[] {
+  const [model, threshold] = [module.getFlag(CODE_MODEL_FLAG), module.getFlag("Large Data Threshold")];
+  const name = typeof model === "number" ? CODE_MODELS[model] : undefined;
+  if (name === undefined || compileArgs.some((arg) => arg.startsWith("-mcmodel="))) return [];
+  const hasThreshold = typeof threshold === "number" && llvm >= LARGE_DATA_THRESHOLD_SINCE;
+  return ["-Xclang", `-mcmodel=${name}`, ...(hasThreshold ? ["-Xclang", `-mlarge-data-threshold=${threshold}`] : [])];
+}
+
 /** What a back end has to be told about a module. */
 function backEndFlags(module: Module, target: Target): string[] {
   const hasThunks = target.arch === "arm64ec" && (isLoweredForArm64EC(module) || sharesThunksWrongly(module));
@@ -94,6 +110,8 @@ export function compileFlags(module: Module | undefined, toolchain: Toolchain, o
     // Clang would otherwise insist on AMD's device libraries, which IR does not need.
     ...(target.arch === "amdgcn" ? ["-nogpulib"] : []),
     ...cpuFlags(target, cpu, chosen),
-    ...(module ? backEndFlags(module, target) : []),
+    ...(module
+      ? [...codeModelFlags(module, toolchain.compiler.llvm, options.compileArgs), ...backEndFlags(module, target)]
+      : []),
   ];
 }

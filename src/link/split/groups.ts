@@ -7,6 +7,8 @@ import { References } from "./references.ts";
 
 /** Each unit gets the part of these lists that names its own definitions. */
 export const USED_LISTS = ["llvm.used", "llvm.compiler.used"];
+/** The local symbols at which the back end starts these tables. */
+const TABLE_SYMBOLS = ["__LLVM_StackMaps", "__LLVM_FaultMaps"];
 const STACK_MAP_INTRINSIC = /^llvm\.experimental\.(stackmap|patchpoint)/;
 
 /** Definitions that cannot be separated. */
@@ -28,6 +30,8 @@ export interface Grouping {
   readonly repeated: ReadonlySet<GlobalValue>;
   /** Symbols that can be neither renamed nor reached from another object file. Their users are in their group. */
   readonly pinned: ReadonlySet<GlobalValue>;
+  /** The globals that assembly may name. LTO cannot see such a use, and so has to be told. */
+  readonly inAssembly: ReadonlySet<GlobalValue>;
 }
 
 /** What is known of the definitions before they are grouped. */
@@ -96,14 +100,14 @@ function belongsToRoot(
   return stackMaps.some((intrinsic) => globals.has(intrinsic));
 }
 
-/** The globals that assembly may define or refer to by name, and that are therefore not visible to other units. */
+/** The globals that assembly may define or refer to by name. */
 function namedInAssembly(module: IRModule, references: Iterable<References>): GlobalValue[] {
   const texts = new Set([module.assembly]);
   for (const { assembly } of references) if (assembly.length > 0) for (const text of assembly) texts.add(text);
   const words = new Set([...texts].flatMap((text) => text.match(/[A-Za-z_.][\w.$]*/g) ?? []));
   // Some systems put a prefix before a symbol's name.
   const names = [...words].flatMap((word) => [word, word.replace(/^(_|\.L|L_)/, ""), `\x01${word}`]);
-  return names.flatMap((name) => module.getGlobal(name) ?? []).filter((each) => each.isLocal || each.isDeclaration);
+  return names.flatMap((name) => module.getGlobal(name) ?? []);
 }
 
 /** The subprogram in whose body a `static` variable is declared. A debugger looks for it in that compile unit. */
@@ -179,7 +183,9 @@ export function groupDefinitions(module: IRModule): Grouping {
   const references = new Map<GlobalValue, References>();
   for (const global of module.globals) if (!global.isDeclaration) references.set(global, new References(global));
   const repeated = findRepeated(references);
-  const pinned = new Set(namedInAssembly(module, references.values()));
+  const inAssembly = new Set(namedInAssembly(module, references.values()));
+  const tables = TABLE_SYMBOLS.flatMap((name) => module.getGlobal(name) ?? []);
+  const pinned = new Set([...inAssembly, ...tables].filter((each) => each.isLocal || each.isDeclaration));
   const survey = { references, repeated, pinned };
   const definitions = [...references.keys()].filter((each) => !repeated.has(each) && !USED_LISTS.includes(each.name));
 
@@ -207,5 +213,5 @@ export function groupDefinitions(module: IRModule): Grouping {
       for (const used of globals) group.references.push(used);
     }
   }
-  return { root: groupFor(ROOT), groupOf, ...survey };
+  return { root: groupFor(ROOT), groupOf, inAssembly, ...survey };
 }

@@ -1,8 +1,10 @@
 // What the units of a module have agreed on, and what follows from it for each.
+
 import { CompoundConstant } from "../../ir/constants.ts";
 import { type GlobalObject, GlobalValue, GlobalVariable, type Linkage } from "../../ir/globals.ts";
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
+import { ptr, type Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { compileUnitFields } from "./compile-units.ts";
 import type { Grouping } from "./groups.ts";
@@ -11,7 +13,7 @@ import { needsSharedName } from "./shared-names.ts";
 /** LLVM drops a `linkonce` definition that its own unit does not use. */
 const KEPT_LINKAGES: Partial<Record<Linkage, Linkage>> = { linkonce: "weak", linkonce_odr: "weak_odr" };
 
-export interface Split extends Pick<Grouping, "repeated" | "pinned"> {
+export interface Split extends Pick<Grouping, "repeated" | "pinned" | "inAssembly"> {
   readonly module: IRModule;
   /** The definitions that a unit other than their own may refer to. */
   readonly shared: ReadonlySet<GlobalValue>;
@@ -79,11 +81,21 @@ export class UnitPlan {
   /** The unit's entries of `llvm.used` or `llvm.compiler.used`. */
   entriesOf(listName: string): Value[] {
     const list = this.split.module.getVariable(listName)?.initializer;
-    if (!(list instanceof CompoundConstant)) return [];
-    return list.operands.filter((entry) => {
+    const listed = list instanceof CompoundConstant ? list.operands : [];
+    const added = listName === "llvm.compiler.used" ? this.exportsInAssembly(listed[0]?.type ?? ptr) : [];
+    return [...listed, ...added].filter((entry) => {
       const global = baseOf(entry);
       const isDefined = global instanceof GlobalValue && !global.isDeclaration && !this.split.repeated.has(global);
       return isDefined ? this.members.has(global) : this.isFirst;
     });
+  }
+
+  /** Those that a list of `type` can hold. A `linkonce` definition is the compiler's to drop in any case. */
+  private exportsInAssembly(type: Type): GlobalValue[] {
+    const isKept = (global: GlobalValue) =>
+      !global.isDeclaration && !global.isLocal && !(global.linkage in KEPT_LINKAGES);
+    return [...this.split.inAssembly].filter(
+      (global) => isKept(global) && global.type === type && this.members.has(global),
+    );
   }
 }

@@ -159,6 +159,7 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     module,
     repeated: grouping.repeated,
     pinned: grouping.pinned,
+    inAssembly: grouping.inAssembly,
     shared,
     names: sharedNames(module, renamed, id ?? identityOf(module)),
     described: describedVariables(module.variables),

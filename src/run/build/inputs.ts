@@ -1,9 +1,11 @@
 // Sorts the inputs of a build by what has to be done with them.
+
 import { isBitcode } from "../../bitcode/magic.ts";
 import { Module } from "../../build/module.ts";
 import { parseModule } from "../../io/parse.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import { UsageError } from "../../support/errors.ts";
+import { CODE_MODEL_FLAG } from "../compile-flags.ts";
 import type { Host } from "../host.ts";
 import { kindOfFile } from "./file-kinds.ts";
 import type { BuildInput } from "./options.ts";
@@ -62,14 +64,24 @@ export function modulesOf(inputs: readonly Input[]): Module[] {
   return inputs.flatMap((input) => (input.kind === "module" ? [input.module] : []));
 }
 
+/** What the first group of each match of a global pattern holds. A text may be too long for one string. */
+function search({ bytes }: TextInput, pattern: RegExp): string[] {
+  const found: string[] = [];
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES) {
+    const text = new TextDecoder().decode(bytes.subarray(start, start + SLICE_BYTES + SLICE_OVERLAP));
+    for (const [, word] of text.matchAll(pattern)) found.push(word);
+  }
+  return found;
+}
+
+/** Whether a text may choose its code model, which Clang has to be told of. */
+export function namesCodeModel(input: TextInput): boolean {
+  return search(input, new RegExp(`!"(${CODE_MODEL_FLAG})"`, "g")).length > 0;
+}
+
 /** The names of the functions that an input of IR declares, which say what it has to be linked with. */
 export function declaredFunctions(input: Input): string[] {
   if (input.kind === "module") return input.module.functions.filter((fn) => fn.isDeclaration).map(({ name }) => name);
   if (input.kind !== "text") return [];
-  const names: string[] = [];
-  for (let start = 0; start < input.bytes.length; start += SLICE_BYTES) {
-    const text = new TextDecoder().decode(input.bytes.subarray(start, start + SLICE_BYTES + SLICE_OVERLAP));
-    for (const [, name] of text.matchAll(/\ndeclare [^@\n]*@([\w.$]+)\(/g)) names.push(name);
-  }
-  return names;
+  return search(input, /\ndeclare [^@\n]*@([\w.$]+)\(/g);
 }

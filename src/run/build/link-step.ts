@@ -229,6 +229,26 @@ export function debugBundleSteps(plan: Plan): Step[] {
   return [{ tool: "dsymutil", action, progress: "gathering debug info", args, needs: [program], inputs: {}, output }];
 }
 
+/**
+ * Makes one object of the units of a module that was split only for speed. The link then sees what it would have seen of
+ * the whole module. With ThinLTO in the link itself, lld would replace the usual linker, and drop or assume things about
+ * symbols that only assembly uses.
+ */
+export function rejoinStep(plan: Plan, units: readonly string[], output: string): Step {
+  // With no program in sight, lld would take the code to be for a fixed address.
+  const relocation = plan.target.platform.toolchain === "gnu" ? GNU_LLD.llvmOption("-relocation-model=pic") : [];
+  const linkerArgs = toLinker("--build-id=none", ...relocation);
+  return {
+    action: "join the units",
+    progress: "joining units",
+    args: [...commonFlags(plan), "-r", "-nostdlib", "-fuse-ld=lld", ...ltoFlags(plan), ...linkerArgs, ...units],
+    needs: units,
+    inputs: {},
+    output,
+    ltoCacheFlag: GNU_LLD.cacheFlag,
+  };
+}
+
 export function relocatableStep(plan: Plan, operands: Operands): Step {
   const isOwn = plan.toolchain.isNative || plan.target.family === "wasm" || !hasLld(plan);
   const linker = linkerFlags(plan, plan.linker ?? (isOwn ? undefined : "lld"));

@@ -14,7 +14,7 @@ import type { Host, Toolchain } from "../host.ts";
 import { editsEveryModule, type Preparation } from "../tool-input.ts";
 import { WASM_TARGET } from "../wasm/flags.ts";
 import { baseName, checkFormat, chooseEmit, kindOfFile } from "./file-kinds.ts";
-import { type Input, modulesOf, parsed, readInput } from "./inputs.ts";
+import { type Input, modulesOf, namesCodeModel, parsed, readInput } from "./inputs.ts";
 import type { BuildInput, BuildOptions } from "./options.ts";
 
 /** A build whose options have been checked. */
@@ -125,7 +125,9 @@ function inputsFor(plan: Plan): Input[] {
     target.family !== "wasm" &&
     !plan.lto &&
     !editsEveryModule(target, preparationFor(plan));
-  return plan.inputs.map((input) => (input.kind === "text" && !takesText ? parsed(input) : input));
+  return plan.inputs.map((input) =>
+    input.kind === "text" && (!takesText || namesCodeModel(input)) ? parsed(input) : input,
+  );
 }
 
 /** `toolchain` is for `run`, whose engine has chosen one. */

@@ -7,9 +7,17 @@ import type { Content, Emit, Recipe, Step } from "../compiler.ts";
 import { libraryArguments, sourceArguments } from "../link.ts";
 import { baseName } from "./file-kinds.ts";
 import { type FileInput, type Input, modulesOf } from "./inputs.ts";
-import { archiveStep, debugBundleSteps, linkStep, type Operands, productName, relocatableStep } from "./link-step.ts";
+import {
+  archiveStep,
+  debugBundleSteps,
+  linkStep,
+  type Operands,
+  productName,
+  rejoinStep,
+  relocatableStep,
+} from "./link-step.ts";
 import { isLinked, type Plan } from "./plan.ts";
-import { clangVerifies, unitsOf, verifiesTwice } from "./units.ts";
+import { clangVerifies, rejoinsBeforeLink, unitsOf, verifiesTwice } from "./units.ts";
 
 /** How Clang is told to stop early. Everything else starts from objects. */
 const STOP_FLAGS: Partial<Record<Emit, readonly string[]>> = {
@@ -57,10 +65,10 @@ function irStep(name: string, stem: string, flags: readonly string[], content: C
 }
 
 function moduleSteps(plan: Plan, module: Module, index: number): Step[] {
-  const { toolchain, level, cpu, chosenTarget } = plan;
+  const { toolchain, level, cpu, chosenTarget, compileArgs } = plan;
   const { contents, usesLto } = unitsOf(plan, module, index);
   const flags = [
-    ...compileFlags(module, toolchain, { level, cpu, target: chosenTarget }),
+    ...compileFlags(module, toolchain, { level, cpu, target: chosenTarget, compileArgs }),
     ...stepFlags(plan, usesLto, module),
   ];
   const stem = stemOf(index, module.name);
@@ -103,6 +111,20 @@ function compileSteps(plan: Plan, input: Input, index: number): Step[] {
     return [irStep(input.path, stemOf(index, input.path), flags, input.bytes)];
   }
   return input.kind === "source" || input.kind === "c++" ? [sourceStep(plan, input, index)] : [];
+}
+
+const makesBitcode = ({ args }: Step): boolean => args.some((arg) => arg.startsWith("-flto"));
+
+/** The steps whose outputs stand for an input in the link: its compiles, or one more that joins those. */
+function finalSteps(plan: Plan, compiles: Step[], index: number): Step[] {
+  if (compiles.length < 2 || !rejoinsBeforeLink(plan)) return compiles;
+  return [
+    rejoinStep(
+      plan,
+      compiles.map(({ output }) => output),
+      `${stemOf(index, "joined")}.o`,
+    ),
+  ];
 }
 
 /** The objects and libraries, in the order of the inputs, on which the linker's choices depend. */
@@ -151,10 +173,13 @@ function stepsOf(plan: Plan, stepsByInput: readonly Step[][]): Omit<Recipe, "che
     return { compiles: [], joins: [compileAndLink(plan, compiles[0])], output };
   }
 
-  const operands = operandsOf(plan, stepsByInput);
+  const finalsByInput = stepsByInput.map((steps, index) => finalSteps(plan, steps, index));
+  const operands = operandsOf(plan, finalsByInput);
   if (isLinked(emit)) {
-    const usesLto = plan.lto || compiles.some(({ args }) => args.some((arg) => arg.startsWith("-flto")));
-    return { compiles, joins: [linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)], output };
+    const finals = finalsByInput.flat();
+    const rejoins = finals.filter((step) => !compiles.includes(step));
+    const usesLto = plan.lto || finals.some((step) => !rejoins.includes(step) && makesBitcode(step));
+    return { compiles, joins: [...rejoins, linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)], output };
   }
   return { compiles, joins: [(emit === "archive" ? archiveStep : relocatableStep)(plan, operands)], output };
 }

@@ -21,7 +21,13 @@ function canRejoin(plan: Plan): boolean {
   const dependsOnCompiler = compileArgs.length > 0 || cpu === "native" || linkerScript !== undefined || freestanding;
   // Xcode's linker is the one to use on a Mac, and it is not known to read this Clang's bitcode.
   const usesLld = linker === "lld" || (!namesLinker(plan) && target.objectFormat !== "macho");
-  return !dependsOnCompiler && usesLld && hasLld(plan);
+  // lld lacks many of the processors that have no family.
+  return !dependsOnCompiler && usesLld && target.family !== undefined && hasLld(plan);
+}
+
+/** Whether the units of a module become one object before the link. Of lld's formats, only ELF allows that. */
+export function rejoinsBeforeLink(plan: Plan): boolean {
+  return isOptimized(plan) && !plan.lto && plan.target.objectFormat === "elf";
 }
 
 /** The size of the units that a module may be split into, or undefined if it is to stay whole. */
@@ -33,7 +39,9 @@ function unitSizeFor(plan: Plan): number | undefined {
   // These back ends take flags that depend on the whole module, which LTO would not see.
   const needsWhole =
     target.family === "bpf" || target.arch === "arm64ec" || (target.family === "wasm" && isOptimized(plan));
-  return needsWhole ? undefined : unitSize;
+  // The linker wraps only the calls that leave an object file, and a split would make more of those.
+  const wrapsSymbols = plan.linkArgs?.some((arg) => /(^|,)--?wrap\b/.test(arg));
+  return needsWhole || wrapsSymbols ? undefined : unitSize;
 }
 
 /** Whether a module has enough instructions for two units. It stops counting there. */

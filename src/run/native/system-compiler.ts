@@ -32,7 +32,8 @@ class Build {
   /** All about the compiler that can change what it makes. */
   readonly #identity: unknown;
   readonly #pool = new Pool(availableParallelism());
-  readonly #unitKeys: string[] = [];
+  /** The cache's key for each compile's output that has one. */
+  readonly #unitKeys = new Map<string, string>();
   /** ThinLTO knows its objects by their bitcode alone, which is enough only where our own cache would do the same. */
   #mayReuseLto = true;
   #done = 0;
@@ -78,7 +79,7 @@ class Build {
     const hash = this.#isCacheable(step) ? newHash() : undefined;
     this.#writeInputs(step, hash);
     const key = hash && this.#keyOf(step, hash);
-    if (key) this.#unitKeys.push(key);
+    if (key) this.#unitKeys.set(step.output, key);
     const cached = key && this.#cache?.get(key);
     if (cached) {
       this.#report(step);
@@ -140,8 +141,10 @@ class Build {
       await this.#run(step, signal);
       return;
     }
-    const folder = this.#workspace.pathOf("lto-cache");
-    const link = { compiler: this.#identity, unitKeys: this.#unitKeys, unitCount: step.needs?.length ?? 0 };
+    const folder = this.#workspace.pathOf(`lto-cache-${this.#done}`);
+    const { needs = [] } = step;
+    const unitKeys = needs.flatMap((name) => this.#unitKeys.get(name) ?? []);
+    const link = { compiler: this.#identity, unitKeys, unitCount: needs.length };
     const store = lendLtoObjects(this.#cache, folder, link);
     await this.#run({ ...step, args: [...step.args, ...toLinker(step.ltoCacheFlag + folder)] }, signal);
     store();

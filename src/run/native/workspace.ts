@@ -97,7 +97,7 @@ export class Workspace {
     const beside = dirname(output);
     const others = joins
       .flatMap((step) => [step.output, ...(step.sideOutputs ?? [])])
-      .filter((name) => name !== output);
+      .filter((name) => name !== output && dirname(name) === beside);
     const files = others.filter((name) => existsSync(this.pathOf(name))).flatMap((name) => this.#filesAt(name));
     const sideFiles = new Map(files.map((name) => [name.slice(beside.length + 1), readFileSync(this.pathOf(name))]));
     return { bytes: readFileSync(this.pathOf(output)), sideFiles };

@@ -1,0 +1,135 @@
+// A build that splits a module gives the program that plain Clang makes of the whole.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseModule } from "irsmith";
+import { build, buildCommands } from "irsmith/run";
+import { describe, expect, test } from "vitest";
+import { llvmTool } from "../../support/llvm-tools.ts";
+import { scratchFolder, tool } from "../../support/tools.ts";
+
+const PRELUDE = "int printf(const char *, ...);\n#define APART __attribute__((noinline))\n";
+
+function irOf(source: string, flags: string[] = []): string {
+  const args = ["-xc", "-w", "-O1", "-Xclang", "-disable-llvm-passes", ...flags, "-S", "-emit-llvm", "-o-", "-"];
+  return tool(llvmTool("clang"), args, { input: PRELUDE + source }).stdout;
+}
+
+function objectOf(language: string, input: string): string {
+  const object = join(scratchFolder(), "other.o");
+  tool("gcc", ["-x", language, "-c", "-o", object, "-"], { input });
+  return object;
+}
+
+const STACK_MAPS = `@__LLVM_StackMaps = external global i8
+  @format = constant [3 x i8] c"%d\\00"
+  declare i32 @printf(ptr, ...)
+  define internal i32 @mapped(i32 %n) noinline {
+    call void (i64, i32, ...) @llvm.experimental.stackmap(i64 1, i32 0, i32 %n)
+    ret i32 %n
+  }
+  define i32 @main(i32 %count) {
+    call i32 @mapped(i32 %count)
+    %version = load i8, ptr @__LLVM_StackMaps
+    %wide = zext i8 %version to i32
+    call i32 (ptr, ...) @printf(ptr @format, i32 %wide)
+    ret i32 0
+  }`;
+const COUNTS_IN_ASSEMBLY = `int count;
+  APART void step(void) { asm volatile("incl count(%%rip)" ::: "memory"); }
+  APART int get(void) { return count; }
+  int main(void) { step(); printf("%d", get()); }`;
+const PRINTS_OTHER = 'int other(void); APART int get(void) { return other(); } int main(void) { printf("%d", get()); }';
+
+const CASES = {
+  "a constructor in .ctors": () => ({
+    text: irOf(`static void early(void) { printf("early "); }
+      __attribute__((used, section(".ctors"))) static void (*entry)(void) = early;
+      APART void late(void) { printf("late"); } int main(void) { late(); }`),
+  }),
+  "a table of stack maps": () => ({ text: STACK_MAPS }),
+  "a variable that only assembly writes": () => ({ text: irOf(COUNTS_IN_ASSEMBLY) }),
+  "a wrapped symbol of its own": () => ({
+    text: irOf(`APART int other(void) { return 1; } int __wrap_other(void) { return 2; } ${PRINTS_OTHER}`, ["-O0"]),
+    linkArgs: ["-Wl,--wrap=other"],
+  }),
+  "an object that needs an executable stack": () => ({
+    text: irOf(PRINTS_OTHER),
+    libraries: [
+      objectOf(
+        "c",
+        "int use(int (*f)(void)) { return f(); } int other(void) { int k = 4; int inner(void) { return k; } return use(inner); }",
+      ),
+    ],
+  }),
+  "an object with an address in read-only data": () => ({
+    text: irOf(PRINTS_OTHER),
+    libraries: [
+      objectOf(
+        "assembler",
+        ".globl other\nother: jmp *at(%rip)\nreal: movl $8, %eax; ret\n.section .rodata\nat: .quad real\n",
+      ),
+    ],
+  }),
+};
+
+describe.each([0, 2])("at level %i", (level) => {
+  test.each(Object.keys(CASES))("%s", async (name) => {
+    const { text, libraries = [], linkArgs = [] } = CASES[name]();
+    const [clangs, output] = ["clangs", "ours"].map((file) => join(scratchFolder(), file));
+    tool(llvmTool("clang"), ["-w", `-O${level}`, ...libraries, ...linkArgs, "-xir", "-", "-o", clangs], {
+      input: text,
+    });
+    const expected = tool(clangs, []).stdout;
+    expect(expected).not.toBe("");
+    await build(parseModule(text), { output, level, libraries, linkArgs, unitSize: 1 });
+    expect(tool(output, []).stdout).toBe(expected);
+  });
+});
+
+test("with LTO too, a variable that only assembly writes is kept", async () => {
+  const output = join(scratchFolder(), "program");
+  await build(parseModule(irOf(COUNTS_IN_ASSEMBLY)), { output, level: 2, lto: true, unitSize: 1 });
+  expect(tool(output, []).stdout).toBe("1");
+});
+
+test.each([
+  ["aarch64-linux-gnu", "qemu-aarch64"],
+  ["armv7-linux-gnueabihf", "qemu-arm"],
+  ["i686-linux-gnu", "qemu-i386"],
+  ["powerpc64le-linux-gnu", "qemu-ppc64le"],
+  ["riscv64-linux-gnu", "qemu-riscv64"],
+  ["s390x-linux-gnu", "qemu-s390x"],
+])("on %s, GNU's linker takes the units that lld has joined", async (target, runner) => {
+  const source = `static __thread int calls; static double scale = 1.5; volatile int seed = 2;
+    APART static double other(double x) { calls++; return x * scale++; }
+    APART double twice(void) { return other(other(seed)); }
+    int main(void) { double result = twice(); printf("%g %d", result, calls); }`;
+  const output = join(scratchFolder(), "program");
+  const module = parseModule(irOf(source, [`--target=${target}`]));
+  await build(module, { output, level: 2, unitSize: 1, linkArgs: ["-static"] });
+  expect(tool(runner, [output]).stdout).toBe("7.5 2");
+});
+
+test("two modules are joined apart, by the commands that are shown too", () => {
+  const folder = scratchFolder();
+  const output = join(folder, "program");
+  const other =
+    "APART static int get(void) { static volatile int n = 6; return n; } int other(void) { return get() + 1; }";
+  const modules = [PRINTS_OTHER, other].map((source) => parseModule(irOf(source)));
+  const commands = buildCommands(modules, folder, { output, level: 2, unitSize: 1 });
+  expect(commands.filter(({ args }) => args.includes("-r"))).toHaveLength(2);
+  for (const { command, args } of commands) tool(command, args);
+  expect(tool(output, []).stdout).toBe("7");
+});
+
+test("the code model in a module's flags is used, from a file too", async () => {
+  const source = `static char large[3000000000]; static volatile int after;
+    int main(int count) { large[2999999998 + count] = 1; after = 2; return large[2999999999] + after; }`;
+  const [file, output] = ["large.ll", "program"].map((name) => join(scratchFolder(), name));
+  const text = irOf(source, ["-mcmodel=medium"]);
+  writeFileSync(file, text);
+  for (const input of [parseModule(text), file]) {
+    await build(input, { output });
+    expect(tool(llvmTool("llvm-readelf"), ["-S", output]).stdout).toContain(".lbss");
+  }
+});
