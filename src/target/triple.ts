@@ -72,9 +72,12 @@ const WINDOWS_SPELLINGS: Readonly<Record<string, string>> = { mingw32: "gnu", cy
 
 const VERSIONED = /^(darwin|macosx?|ios|tvos|watchos|xros|freebsd|android(?:eabi)?|msvc)(\d+(?:\.\d+){0,2})$/;
 
+/** Zig writes the version of every system, and of glibc. For these it changes nothing. */
+const IGNORED_VERSION = /^(linux|windows|wasi|emscripten|uefi|(?:gnu|musl)(?:eabi(?:hf)?)?)\d+(?:\.\d+)+$/;
+
 function splitVersion(part: string): [name: string, version: number[]] {
   const match = VERSIONED.exec(part);
-  return match ? [match[1], match[2].split(".").map(Number)] : [part, []];
+  return match ? [match[1], match[2].split(".").map(Number)] : [part.replace(IGNORED_VERSION, "$1"), []];
 }
 
 function isSystem(part: string): boolean {

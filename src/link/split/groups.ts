@@ -118,9 +118,12 @@ function enclosingSubprogram(variable: GlobalValue): MetadataField {
   return scope;
 }
 
-/** The keys of `llvm.global_ctors` and `llvm.global_dtors`: LLVM drops an entry whose key is only declared. */
-function structorKeys(list: GlobalValue, { globals }: References): GlobalValue[] {
-  return /^llvm\.global_[cd]tors$/.test(list.name) ? [...globals].filter(comdatOf) : [];
+/**
+ * The functions and keys of `llvm.global_ctors` and `llvm.global_dtors`. LLVM drops an entry whose key is only declared,
+ * and AddressSanitizer crashes on a constructor that is.
+ */
+function structorsIn(list: GlobalValue, { globals }: References): GlobalValue[] {
+  return /^llvm\.global_[cd]tors$/.test(list.name) ? [...globals] : [];
 }
 
 /** A definition and the repeated ones that come with it. */
@@ -172,7 +175,7 @@ function joinByUse(module: IRModule, definitions: readonly GlobalValue[], partit
     if (belongsToRoot(part, found, stackMaps)) partition.join(ROOT, global);
     if (pinned.size > 0) for (const used of found.globals) if (pinned.has(used)) partition.join(used, global);
     if (found.tied.length === 0 && part.linkage !== "appending") return;
-    for (const used of [...found.tied, ...structorKeys(part, found)]) {
+    for (const used of [...found.tied, ...structorsIn(part, found)]) {
       if (!used.isDeclaration) partition.join(used, global);
     }
   };

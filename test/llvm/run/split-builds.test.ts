@@ -92,6 +92,30 @@ test("with LTO too, a variable that only assembly writes is kept", async () => {
   expect(tool(output, []).stdout).toBe("1");
 });
 
+test("AddressSanitizer takes constructors that are far apart", async () => {
+  const source = `int start(void) { return 3; } int first = start();
+    APART int get(void) { return first; } int second = get();
+    int main(void) { return second - 3; }`;
+  const args = [
+    "-xc++",
+    "-fsanitize=address",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-DAPART=",
+    "-S",
+    "-emit-llvm",
+    "-o-",
+    "-",
+  ];
+  const output = join(scratchFolder(), "program");
+  await build(parseModule(tool(llvmTool("clang"), args, { input: source }).stdout), {
+    output,
+    sanitize: "address",
+    unitSize: 1,
+  });
+  expect(tool(output, []).stderr).toBe("");
+});
+
 test.each([
   ["aarch64-linux-gnu", "qemu-aarch64"],
   ["armv7-linux-gnueabihf", "qemu-arm"],
