@@ -1,9 +1,11 @@
 // How each target interprets a calling convention attribute, and how the convention decorates symbol names.
+
 import { sizeOf } from "../c/layout.ts";
 import { parameterType } from "../c/resolve.ts";
 import { spell } from "../c/spell.ts";
 import type { CCallingConvention, CFunctionType } from "../c/types.ts";
 import type { CallingConvention } from "../ir/calling-conventions.ts";
+import { VERBATIM } from "../ir/verbatim.ts";
 import { alignTo } from "../support/alignment.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
 import type { AbiVariant } from "../target/abi.ts";
@@ -62,14 +64,6 @@ const DECORATIONS: Partial<Record<CallingConvention, readonly [string, string]>>
   x86_fastcallcc: ["@", "@"],
   x86_vectorcallcc: ["", "@@"],
 };
-
-/** LLVM adds nothing to a name that starts with this byte. */
-const VERBATIM = "\x01";
-
-/** A name less the byte by which IR asks for it to be left undecorated. */
-export function unmarkedName(name: string): string {
-  return name.startsWith(VERBATIM) ? name.slice(1) : name;
-}
 
 /** The IR name of a C function: its own, or on Windows one that is decorated with the size of its parameters. */
 export function symbolName(name: string, type: CFunctionType, target: Target): string {

@@ -8,6 +8,7 @@ import type { CFunctionType } from "../../c/types.ts";
 import { describeArgument } from "../../ir/arguments.ts";
 import type { IRFunction } from "../../ir/function.ts";
 import { IRModule } from "../../ir/module.ts";
+import { VERBATIM } from "../../ir/verbatim.ts";
 import { checksumDigits } from "../../support/checksum.ts";
 import { UsageError } from "../../support/errors.ts";
 import { checkOptions } from "../../support/options.ts";
@@ -108,7 +109,7 @@ function prototypeOf({ fn, signature: { type } }: Export, name: string, types: T
 
 /** The symbol as the assembler knows it, in a C string. */
 function asmLabel(irName: string, target: Target): string {
-  const symbol = irName.startsWith("\x01") ? irName.slice(1) : target.platform.symbolPrefix + irName;
+  const symbol = irName.startsWith(VERBATIM) ? irName.slice(1) : target.platform.symbolPrefix + irName;
   const spellByte = (byte: number) => {
     const character = String.fromCharCode(byte);
     return /[\w.$@]/.test(character) ? character : `\\${byte.toString(8).padStart(3, "0")}`;

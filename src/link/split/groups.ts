@@ -1,8 +1,10 @@
 // Determines which definitions have to be in one object file.
+
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue, GlobalVariable } from "../../ir/globals.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
+import { VERBATIM } from "../../ir/verbatim.ts";
 import { References } from "./references.ts";
 
 /** Each unit gets the part of these lists that names its own definitions. */
@@ -106,7 +108,7 @@ function namedInAssembly(module: IRModule, references: Iterable<References>): Gl
   for (const { assembly } of references) if (assembly.length > 0) for (const text of assembly) texts.add(text);
   const words = new Set([...texts].flatMap((text) => text.match(/[A-Za-z_.][\w.$]*/g) ?? []));
   // Some systems put a prefix before a symbol's name.
-  const names = [...words].flatMap((word) => [word, word.replace(/^(_|\.L|L_)/, ""), `\x01${word}`]);
+  const names = [...words].flatMap((word) => [word, word.replace(/^(_|\.L|L_)/, ""), VERBATIM + word]);
   return names.flatMap((name) => module.getGlobal(name) ?? []);
 }
 

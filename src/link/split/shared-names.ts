@@ -1,7 +1,9 @@
 // Names for the local symbols that more than one unit needs.
+
 import { ConstantData } from "../../ir/constants.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { IRModule } from "../../ir/module.ts";
+import { unmarkedName } from "../../ir/verbatim.ts";
 import { stableHash } from "./hash.ts";
 
 /** Whether other object files cannot refer to a global by the name that it has. */
@@ -19,13 +21,23 @@ export function identityOf(module: IRModule): string {
   return `${module.name} ${strong.reduce((best, each) => (rank(each) < rank(best) ? each : best)).name}`;
 }
 
+/**
+ * A name that means nothing special as a global symbol. An ELF linker reads a version after "@", and an assembler keeps
+ * to itself a symbol that starts with ".L", "$" on MIPS, or a verbatim "L" on Apple's and Microsoft's systems.
+ */
+function harmless(name: string): string {
+  return unmarkedName(name)
+    .replaceAll("@", ".")
+    .replace(/^(\.L|\$)/, "_$1");
+}
+
 /** Strings are numbered as they are made, so one that is added would rename the rest. Their content does not change. */
 function stemOf(global: GlobalValue): string {
   const content = global.operand(0);
   const isAnonymous = global.linkage === "private" || global.name === "";
   return isAnonymous && content instanceof ConstantData
     ? `data.${stableHash(content.bytes)}`
-    : global.name || "unnamed";
+    : harmless(global.name) || "unnamed";
 }
 
 export function sharedNames(module: IRModule, globals: readonly GlobalValue[], id: string): Map<GlobalValue, string> {

@@ -1,6 +1,6 @@
 // Decides what to lower, and to what, before anything is changed.
 
-import { asmLabelName, unmarkedName } from "../../abi/conventions.ts";
+import { asmLabelName } from "../../abi/conventions.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
 import type { Passing } from "../../abi/passing.ts";
 import type { Prototype } from "../../abi/prototype.ts";
@@ -19,6 +19,7 @@ import { spellName } from "../../ir/spelling.ts";
 import type { FunctionType } from "../../ir/types.ts";
 import { usesOf } from "../../ir/uses.ts";
 import type { Value } from "../../ir/value.ts";
+import { unmarkedName } from "../../ir/verbatim.ts";
 import { IrsmithError, UsageError } from "../../support/errors.ts";
 import type { Target } from "../../target/target.ts";
 import { loweredAttributes } from "./attributes.ts";

@@ -28,7 +28,7 @@ export interface Plan extends Omit<BuildOptions, "target"> {
   readonly emit: Emit;
   readonly level: Level;
   readonly freestanding: boolean;
-  /** The output's name, with no folder. */
+  /** The name that the tools give the output, with no folder. */
   readonly name: string;
   /** More IR of our own, to link into an executable. */
   readonly startUp?: string;
@@ -130,6 +130,12 @@ function inputsFor(plan: Plan): Input[] {
   );
 }
 
+/** For MinGW, Clang would add ".exe" to a name with no extension, and the output would not be where we look for it. */
+function nameForLinker(name: string, emit: Emit, { platform }: Target): string {
+  if (platform.toolchain !== "mingw" || !isLinked(emit) || name.includes(".")) return name;
+  return name + (emit === "exe" ? ".exe" : ".dll");
+}
+
 /** `toolchain` is for `run`, whose engine has chosen one. */
 export function planBuild(
   host: Host,
@@ -171,7 +177,7 @@ export function planBuild(
     emit,
     level,
     freestanding,
-    name,
+    name: nameForLinker(name, emit, target),
   };
   checkTarget(plan);
   // `main` may also come from a library, and a link of the user's own may start elsewhere.

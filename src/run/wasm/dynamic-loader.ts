@@ -1,5 +1,5 @@
 // Loads a shared WebAssembly library into the runtime (WebAssembly tool conventions, "Dynamic Linking").
-import { unmarkedName } from "../../abi/conventions.ts";
+import { unmarkedName, VERBATIM } from "../../ir/verbatim.ts";
 import { decodeText } from "../../support/text.ts";
 import { ToolError } from "../errors.ts";
 import { type Code, GIVEN_PREFIX, type LoadRequest, unresolved } from "../jit/machine.ts";
@@ -66,7 +66,7 @@ class SharedLibrary implements Code {
 
   async link(request: LoadRequest): Promise<void> {
     const runtime = this.#runtime;
-    const findGiven = (name: string) => request.lookUp(name) ?? request.lookUp(`\x01${name}`);
+    const findGiven = (name: string) => request.lookUp(name) ?? request.lookUp(VERBATIM + name);
     const env: Record<string, unknown> = Object.assign(Object.create(null), this.#environment());
     const imports: WasmImports = { env, "GOT.mem": Object.create(null), "GOT.func": Object.create(null) };
     const offsetTable: [name: string, given: bigint | undefined, entry: WasmGlobal][] = [];

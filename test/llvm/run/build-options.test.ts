@@ -307,3 +307,12 @@ test("C++ with exceptions prints the same when build splits and optimises it", a
   await build(parseModule(ir), { output: at("split"), level: 2, unitSize: 300 });
   expect(tool(at("split"), []).stdout).toBe(tool(at("whole"), []).stdout);
 });
+
+test("a program for MinGW needs no extension, or no name at all", async () => {
+  const [output, target] = [folderWith()("program"), "x86_64-w64-windows-gnu"];
+  const modules = [CALLER, ANSWER].map((source) => parseModule(source));
+  await build(modules, { target, output });
+  expect(text(readFileSync(output).subarray(0, 2))).toBe("MZ");
+  for (const emit of ["exe", "shared"])
+    expect(text((await build(modules, { target, emit })).subarray(0, 2))).toBe("MZ");
+});

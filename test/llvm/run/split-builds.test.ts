@@ -92,6 +92,19 @@ test("with LTO too, a variable that only assembly writes is kept", async () => {
   expect(tool(output, []).stdout).toBe("1");
 });
 
+test.each([
+  ["x86_64-linux-gnu", []],
+  ["arm64-apple-macosx", []],
+  ["i686-pc-windows-msvc", ["-Wl,/noentry"]],
+])("on %s, units share local symbols of any name", async (target, linkArgs) => {
+  const names = ["lambda@12:3", "f@@V1", ".Lstart", "\\01Lstart"];
+  const definitions = names.map((name) => `define internal void @"${name}"() { ret void }`);
+  const calls = names.map((name) => `call void @"${name}"()`);
+  const module = parseModule([...definitions, "define void @all() {", ...calls, "ret void }"].join("\n"));
+  const library = await build(module, { target, emit: "shared", freestanding: true, linkArgs, unitSize: 1 });
+  expect(library.length).toBeGreaterThan(0);
+});
+
 test("AddressSanitizer takes constructors that are far apart", async () => {
   const source = `int start(void) { return 3; } int first = start();
     APART int get(void) { return first; } int second = get();

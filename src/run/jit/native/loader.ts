@@ -1,5 +1,5 @@
 // Compiles IR and loads it into this process, as a system linker and loader would load a program.
-import { unmarkedName } from "../../../abi/conventions.ts";
+import { unmarkedName } from "../../../ir/verbatim.ts";
 import { encodeText } from "../../../support/text.ts";
 import type { Target } from "../../../target/target.ts";
 import type { Level } from "../../compiler.ts";

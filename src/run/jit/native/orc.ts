@@ -1,4 +1,5 @@
 // Links object files into this process with ORC. Each link has an LLJIT of its own, so freeing it leaves nothing.
+import { VERBATIM } from "../../../ir/verbatim.ts";
 import { UnsupportedError } from "../../../support/errors.ts";
 import { ToolError } from "../../errors.ts";
 import { unresolved } from "../machine.ts";
@@ -157,7 +158,7 @@ export class Orc {
   #resolve(linking: Linking, symbol: string): bigint | undefined {
     const { prefix, resolve } = linking;
     try {
-      return resolve(symbol.startsWith(prefix) ? symbol.slice(prefix.length) : `\x01${symbol}`);
+      return resolve(symbol.startsWith(prefix) ? symbol.slice(prefix.length) : VERBATIM + symbol);
     } catch (error) {
       // An exception must not pass through LLVM.
       linking.thrown ??= error;

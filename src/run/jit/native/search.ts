@@ -1,5 +1,5 @@
 // Finds the symbols that a module needs, in the order that docs/guides/jit.md gives.
-import { unmarkedName } from "../../../abi/conventions.ts";
+import { unmarkedName, VERBATIM } from "../../../ir/verbatim.ts";
 import { UnsupportedError } from "../../../support/errors.ts";
 import type { Target } from "../../../target/target.ts";
 import { findSymbol, loadKoffi } from "../../native/koffi.ts";
@@ -58,7 +58,7 @@ export class SymbolSearch {
 
   /** What `imports` or `uses` has for a symbol. Its name in IR may ask for it to be left as it is. */
   findGiven(name: string): bigint | undefined {
-    return this.#given(name) ?? this.#given(`\x01${this.#target.platform.symbolPrefix}${name}`);
+    return this.#given(name) ?? this.#given(VERBATIM + this.#target.platform.symbolPrefix + name);
   }
 
   /** Whether something other than the system provides a symbol. */
