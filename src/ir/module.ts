@@ -37,7 +37,8 @@ export const FLAG_BEHAVIORS = [
 /** What linking does when two modules give a module flag different values. */
 export type FlagBehavior = (typeof FLAG_BEHAVIORS)[number];
 
-const FLAGS = "llvm.module.flags";
+/** @internal */
+export const FLAGS = "llvm.module.flags";
 
 /**
  * The contents of a module. The subclass `Module` adds the methods that build and print it; every module is a `Module`.

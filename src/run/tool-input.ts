@@ -6,7 +6,7 @@ import type { AttributeList } from "../ir/attributes.ts";
 import type { IRFunction } from "../ir/function.ts";
 import type { GlobalValue } from "../ir/globals.ts";
 import { checkLayoutFor } from "../ir/layout-check.ts";
-import type { IRModule } from "../ir/module.ts";
+import { FLAGS, type FlagBehavior, type IRModule } from "../ir/module.ts";
 import { NEWEST_LLVM } from "../ir/versions.ts";
 import { cloneModule } from "../link/clone.ts";
 import { type SplitOptions, splitModule } from "../link/split/split.ts";
@@ -24,13 +24,15 @@ export type Writer = (sink: ByteSink) => void;
 
 /** What Clang would have put in the IR for a build's options. For IR that it is given, its flags alone do nothing. */
 export interface Preparation {
+  /** The target of a module that has none. By default it is the triple's, with no CPU or features chosen. */
+  readonly target?: Target;
   readonly level?: Level;
   readonly sanitize?: Sanitizer;
   readonly freestanding?: boolean;
   /** Whether a flag chooses the CPU. A function's "target-cpu" would override it, so the target's own is left out. */
   readonly overridesCpu?: boolean;
-  /** With LTO the linker generates the code, and knows only the CPU and features that each function names. */
-  readonly linkTimeTarget?: Target;
+  /** With LTO the linker generates the code, and knows only the CPU, the features and the ABI that the IR names. */
+  readonly usesLto?: boolean;
   /** Whether the output is a DLL, which exports only what is marked. */
   readonly exportsDefinitions?: boolean;
   /** Whether machine code is made from it, and not IR for the user to read. */
@@ -49,10 +51,10 @@ export function editsEveryModule(target: Target, preparation: Preparation): bool
   return marks || isForSize(level) || needsDebugFile || misreadsStructArguments(target) || target.family === "bpf";
 }
 
-function preparedAttributes(original: AttributeList, module: IRModule, preparation: Preparation): AttributeList {
-  const { level, sanitize, freestanding, overridesCpu, linkTimeTarget } = preparation;
+function preparedAttributes(original: AttributeList, target: Target, preparation: Preparation): AttributeList {
+  const { level, sanitize, freestanding, overridesCpu, usesLto } = preparation;
   const has = (name: string) => original.function.has(name);
-  const isGeneral = [undefined, module.target?.cpu].some((cpu) => cpu === original.function.get("target-cpu"));
+  const isGeneral = [undefined, target.cpu].some((cpu) => cpu === original.function.get("target-cpu"));
   const added: Record<string, string | true> = {};
   if (isForSize(level) && !has("optnone") && !has("optdebug")) {
     added.optsize = true;
@@ -62,7 +64,7 @@ function preparedAttributes(original: AttributeList, module: IRModule, preparati
     added[`sanitize_${sanitize}`] = true;
   }
   if (freestanding) added["no-builtins"] = "";
-  for (const [name, value] of Object.entries(linkTimeTarget?.functionAttributes ?? {})) {
+  for (const [name, value] of Object.entries(usesLto ? target.functionAttributes : {})) {
     if (!has(name)) added[name] = value;
   }
   const attributes = original.with({ function: added });
@@ -79,11 +81,17 @@ function unmarkedExports(module: IRModule): GlobalValue[] {
 }
 
 /** Marks the module's definitions until `log` is undone. */
-function mark(module: IRModule, functions: readonly IRFunction[], preparation: Preparation, log: UndoLog): void {
+function mark(
+  module: IRModule,
+  functions: readonly IRFunction[],
+  target: Target,
+  preparation: Preparation,
+  log: UndoLog,
+): void {
   const prepared = new Map<AttributeList, AttributeList>();
   for (const fn of functions) {
     if (fn.isDeclaration) continue;
-    const marked = prepared.get(fn.attributes) ?? preparedAttributes(fn.attributes, module, preparation);
+    const marked = prepared.get(fn.attributes) ?? preparedAttributes(fn.attributes, target, preparation);
     prepared.set(fn.attributes, marked);
     log.set(fn, "attributes", marked);
   }
@@ -91,14 +99,21 @@ function mark(module: IRModule, functions: readonly IRFunction[], preparation: P
   for (const global of unmarkedExports(module)) log.set(global, "dllStorage", "dllexport");
 }
 
-/** Debug info that was made with no target would become DWARF, and leave the .pdb empty. */
-function askForCodeView(module: IRModule, target: Target, log: UndoLog): void {
-  const flags = module.namedMetadata.get("llvm.module.flags");
-  const isUntargeted = module.triple === "" && module.namedMetadata.has("llvm.dbg.cu");
-  if (target.platform.debugFormat !== "codeview" || !isUntargeted || !flags) return;
-  if (module.getFlag("CodeView") !== undefined) return;
-  module.setFlag("CodeView", 1, "warning");
-  log.add(() => flags.pop());
+/** Gives the module a flag, unless it has it, until `log` is undone. */
+function addFlag(module: IRModule, key: string, value: string | number, behavior: FlagBehavior, log: UndoLog): void {
+  if (module.getFlag(key) !== undefined) return;
+  const flags = module.namedMetadata.get(FLAGS);
+  module.setFlag(key, value, behavior);
+  log.add(() => (flags ? flags.pop() : module.namedMetadata.delete(FLAGS)));
+}
+
+/** The flags that a module would have if it had been made for its target. */
+function addTargetFlags(module: IRModule, target: Target, { makesCode, usesLto }: Preparation, log: UndoLog): void {
+  // Its debug info would otherwise become DWARF, and leave the .pdb empty.
+  const hasUntargetedDebugInfo = module.triple === "" && module.namedMetadata.has("llvm.dbg.cu");
+  if (makesCode && hasUntargetedDebugInfo && target.platform.debugFormat === "codeview")
+    addFlag(module, "CodeView", 1, "warning", log);
+  if (usesLto) for (const { key, value } of target.moduleFlags) addFlag(module, key, value, "error", log);
 }
 
 function usesFastSelection(target: Target, { level, makesCode }: Preparation): boolean {
@@ -126,8 +141,8 @@ function whilePrepared(
   write: () => void,
 ): void {
   UndoLog.during((log) => {
-    mark(module, functions, preparation, log);
-    if (preparation.makesCode) askForCodeView(module, target, log);
+    mark(module, functions, target, preparation, log);
+    addTargetFlags(module, target, preparation, log);
     if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
     write();
   });
@@ -144,7 +159,7 @@ function needsBitcode(llvm: number): boolean {
  */
 export function toolInput(module: Module, llvm: number, triple: string, preparation: Preparation = {}): Writer {
   checkLayoutFor(module, triple);
-  const target = module.target ?? getTarget(triple);
+  const target = module.target ?? preparation.target ?? getTarget(triple);
   return (sink) =>
     withDefaultsOf(target, module, () => {
       const subject = corrected(module, target, preparation);
@@ -158,11 +173,11 @@ export function toolInput(module: Module, llvm: number, triple: string, preparat
 /** As {@link toolInput}, for a module that is split. It gives a function that makes the input of each unit. */
 export function splitToolInput(
   module: Module,
-  { llvm, triple }: { readonly llvm: number; readonly triple: string },
+  { llvm, triple, target: given }: { readonly llvm: number; readonly triple: string; readonly target?: Target },
   options: SplitOptions,
 ): ((preparation: Preparation) => Writer)[] {
   checkLayoutFor(module, triple);
-  const target = module.target ?? getTarget(triple);
+  const target = module.target ?? given ?? getTarget(triple);
   const subject = withDefaultsOf(target, module, () => {
     const whole = corrected(module, target, { makesCode: true });
     return needsBitcode(llvm) ? whole : moduleFor(whole, llvm, triple);

@@ -166,12 +166,16 @@ export interface Operands {
 
 /** The part of ThinLTO that runs in the linker. */
 function ltoFlags(plan: Plan): string[] {
-  const flags = ["-flto=thin", `-O${plan.level}`, ...cpuFlags(plan.target, plan.cpu)];
+  const { target } = plan;
+  const toLlvm = (option: string) => toLinker(...LLD[target.platform.toolchain].llvmOption(option));
+  const flags = ["-flto=thin", `-O${plan.level}`, ...cpuFlags(target, plan.cpu)];
   // Units that were split for speed come with the functions that they can inline: see link/split/lending.ts.
   const isAutomatic = !plan.lto && !plan.compileArgs?.some((arg) => arg.startsWith("-flto"));
-  if (isAutomatic) flags.push(...toLinker(...LLD[plan.target.platform.toolchain].llvmOption("-import-instr-limit=0")));
+  if (isAutomatic) flags.push(...toLlvm("-import-instr-limit=0"));
+  // A back end that is told the name of its ABI checks that against the features of the whole object, and records them.
+  if (target.moduleFlags.length > 0) flags.push(...toLlvm(`-mattr=${target.features.join(",")}`));
   // The debug info stays in the objects, which the linker would otherwise keep only in memory.
-  return plan.target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
+  return target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
 }
 
 /** For other systems Clang also sets the linker's environment, and the user's arguments may ask anything of Clang. */

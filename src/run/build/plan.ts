@@ -52,6 +52,7 @@ export function isLinked(emit: Emit): boolean {
 export function preparationFor(plan: Plan): Preparation {
   const { level, cpu, sanitize, freestanding, emit, target } = plan;
   return {
+    target,
     level,
     sanitize,
     freestanding,

@@ -21,8 +21,9 @@ function canRejoin(plan: Plan): boolean {
   const dependsOnCompiler = compileArgs.length > 0 || cpu === "native" || linkerScript !== undefined || freestanding;
   // Xcode's linker is the one to use on a Mac, and it is not known to read this Clang's bitcode.
   const usesLld = linker === "lld" || (!namesLinker(plan) && target.objectFormat !== "macho");
-  // lld lacks many of the processors that have no family.
-  return !dependsOnCompiler && usesLld && target.family !== undefined && hasLld(plan);
+  // lld gets the ABI of some other targets wrong, or lacks them. For bare metal, Clang may leave the link to GCC.
+  const isKnown = target.supportsC && target.platform.toolchain !== "bare";
+  return !dependsOnCompiler && usesLld && isKnown && hasLld(plan);
 }
 
 /** Whether the units of a module become one object before the link. Of lld's formats, only ELF allows that. */
@@ -82,9 +83,11 @@ export function unitsOf(plan: Plan, module: Module, index: number): Units {
   const isSplit = unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan));
   // With the option `lto`, ThinLTO imports what it wants, from other modules too.
   const forInlining = isOptimized(plan) && !plan.lto;
-  const units = isSplit ? splitToolInput(module, { llvm, triple }, { unitSize, id: String(index), forInlining }) : [];
+  const units = isSplit
+    ? splitToolInput(module, { llvm, triple, target: plan.target }, { unitSize, id: String(index), forInlining })
+    : [];
   const usesLto = plan.lto === true || (units.length > 1 && isOptimized(plan));
-  const preparation = { ...preparationFor(plan), linkTimeTarget: usesLto ? (module.target ?? plan.target) : undefined };
+  const preparation = { ...preparationFor(plan), usesLto };
   const contents = isSplit ? units.map((unit) => unit(preparation)) : [toolInput(module, llvm, triple, preparation)];
   return { contents, usesLto };
 }

@@ -1,7 +1,7 @@
 // A build that splits a module gives the program that plain Clang makes of the whole.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseModule } from "irsmith";
+import { double, getTarget, Module, parseModule, ptr, vectorType } from "irsmith";
 import { build, buildCommands } from "irsmith/run";
 import { describe, expect, test } from "vitest";
 import { llvmTool } from "../../support/llvm-tools.ts";
@@ -145,6 +145,36 @@ test.each([
   const module = parseModule(irOf(source, [`--target=${target}`]));
   await build(module, { output, level: 2, unitSize: 1, linkArgs: ["-static"] });
   expect(tool(runner, [output]).stdout).toBe("7.5 2");
+});
+
+test.each([
+  ["x86_64-linux-gnu", { cpu: "haswell" }, ["-march=haswell"]],
+  ["riscv64-linux-gnu", {}, []],
+  ["riscv64-linux-gnu", { floatAbi: "soft" }, ["-mabi=lp64"]],
+  ["s390x-linux-gnu", { cpu: "z14" }, ["-march=z14"]],
+])("a module with no target gets the instructions of %s with %j", (name, options, flags) => {
+  const module = new Module("doubles");
+  const quad = vectorType(double, name.startsWith("x86") ? 4 : 2);
+  module.define("twice", { returns: double, params: [double] }, (b, x) => b.ret(b.fadd(x, x)));
+  module.define("each", { params: [ptr] }, (b, at) => b.store(b.fadd(b.load(quad, at), b.load(quad, at)), at));
+  const folder = scratchFolder();
+  const target = getTarget(name, options);
+  const steps = buildCommands(module, folder, { output: join(folder, "lib.so"), target, level: 2, unitSize: 1 }).slice(
+    0,
+    -1,
+  );
+  for (const { command, args } of steps) expect(tool(command, args).stderr).toBe("");
+
+  const clangs = join(folder, "clangs.o");
+  const input = `typedef double quad __attribute__((vector_size(${8 * quad.length})));
+    double twice(double x) { return x + x; } void each(quad *at) { *at += *at; }`;
+  tool(llvmTool("clang"), [`--target=${name}`, ...flags, "-O2", "-xc", "-c", "-o", clangs, "-"], { input });
+  const mnemonicsOf = (object: string) => {
+    const cpu = options.cpu ? [`--mcpu=${options.cpu}`] : [];
+    const { stdout } = tool(llvmTool("llvm-objdump"), ["-d", "--no-show-raw-insn", ...cpu, object]);
+    return stdout.match(/(?<=:\s+\t)(?!nop)\S+/g).sort();
+  };
+  expect(mnemonicsOf(steps.at(-1).outputs[0])).toEqual(mnemonicsOf(clangs));
 });
 
 test("two modules are joined apart, by the commands that are shown too", () => {
