@@ -112,6 +112,19 @@ function namedInAssembly(module: IRModule, references: Iterable<References>): Gl
   return names.flatMap((name) => module.getGlobal(name) ?? []);
 }
 
+/** The symbols that the back end or the object format lets only one object file use. A module with no target may get any. */
+function tiedToOneObject(module: IRModule): GlobalValue[] {
+  const format = module.target?.objectFormat;
+  const tables = TABLE_SYMBOLS.flatMap((name) => module.getGlobal(name) ?? []);
+  if (format === "elf") return tables;
+  // Outside ELF, LLVM does not always export a weak alias.
+  const weakAliases = module.aliases.filter(({ linkage }) => /^(weak|linkonce)/.test(linkage));
+  // In COFF each user gives an `extern_weak` symbol a default, and lld-link takes two for a duplicate definition.
+  const mayBeCoff = format === undefined || format === "coff";
+  const optional = mayBeCoff ? module.globals.filter(({ linkage }) => linkage === "extern_weak") : [];
+  return [...tables, ...weakAliases, ...optional];
+}
+
 /** The subprogram in whose body a `static` variable is declared. A debugger looks for it in that compile unit. */
 function enclosingSubprogram(variable: GlobalValue): MetadataField {
   let scope: MetadataField = variable.kind === "variable" ? (variable.getMetadata("dbg")?.get("var") ?? null) : null;
@@ -189,8 +202,8 @@ export function groupDefinitions(module: IRModule): Grouping {
   for (const global of module.globals) if (!global.isDeclaration) references.set(global, new References(global));
   const repeated = findRepeated(references);
   const inAssembly = new Set(namedInAssembly(module, references.values()));
-  const tables = TABLE_SYMBOLS.flatMap((name) => module.getGlobal(name) ?? []);
-  const pinned = new Set([...inAssembly, ...tables].filter((each) => each.isLocal || each.isDeclaration));
+  const unshared = [...inAssembly].filter((each) => each.isLocal || each.isDeclaration);
+  const pinned = new Set([...unshared, ...tiedToOneObject(module)]);
   const survey = { references, repeated, pinned };
   const definitions = [...references.keys()].filter((each) => !repeated.has(each) && !USED_LISTS.includes(each.name));
 

@@ -96,11 +96,16 @@ test.each([
   ["x86_64-linux-gnu", []],
   ["arm64-apple-macosx", []],
   ["i686-pc-windows-msvc", ["-Wl,/noentry"]],
-])("on %s, units share local symbols of any name", async (target, linkArgs) => {
+])("on %s, units share weak symbols, and local ones of any name", async (target, linkArgs) => {
   const names = ["lambda@12:3", "f@@V1", ".Lstart", "\\01Lstart"];
   const definitions = names.map((name) => `define internal void @"${name}"() { ret void }`);
-  const calls = names.map((name) => `call void @"${name}"()`);
-  const module = parseModule([...definitions, "define void @all() {", ...calls, "ret void }"].join("\n"));
+  const weak = '@alias = weak alias void (), ptr @".Lstart"';
+  const optional = target.includes("apple")
+    ? "define void @optional() { ret void }"
+    : "declare extern_weak void @optional()";
+  const calls = [...names, "alias", "optional"].map((name) => `call void @"${name}"()`);
+  const users = ["one", "two"].flatMap((name) => [`define void @${name}() {`, ...calls, "ret void }"]);
+  const module = parseModule([...definitions, weak, optional, ...users].join("\n"));
   const library = await build(module, { target, emit: "shared", freestanding: true, linkArgs, unitSize: 1 });
   expect(library.length).toBeGreaterThan(0);
 });
