@@ -33,7 +33,7 @@ export interface Step extends Omit<Job, "signal"> {
   readonly isSelfContained?: boolean;
   /** Arguments that only save time, and may make it fail. It is then run again without them. */
   readonly shortcutArgs?: readonly string[];
-  /** Whether all that matters of this link is in the linker's command, so that the linker can be started without Clang. */
+  /** Whether the linker's command is all that matters of this link, so that it can be run without Clang. */
   readonly isPlainLink?: boolean;
   /** The linker's flag that, with a folder appended, makes it keep and reuse ThinLTO's objects. */
   readonly ltoCacheFlag?: string;

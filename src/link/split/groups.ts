@@ -112,7 +112,7 @@ function namedInAssembly(module: IRModule, references: Iterable<References>): Gl
   return names.flatMap((name) => module.getGlobal(name) ?? []);
 }
 
-/** The symbols that the back end or the object format lets only one object file use. A module with no target may get any. */
+/** The symbols that only one object file can use. A module with no target may end up in any format. */
 function tiedToOneObject(module: IRModule): GlobalValue[] {
   const format = module.target?.objectFormat;
   const tables = TABLE_SYMBOLS.flatMap((name) => module.getGlobal(name) ?? []);

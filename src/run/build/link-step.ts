@@ -234,9 +234,9 @@ export function debugBundleSteps(plan: Plan): Step[] {
 }
 
 /**
- * Makes one object of the units of a module that was split only for speed. The link then sees what it would have seen of
- * the whole module. With ThinLTO in the link itself, lld would replace the usual linker, and drop or assume things about
- * symbols that only assembly uses.
+ * Makes one object of the units of a module that was split only for speed, so that the link sees what it would of the
+ * whole module. With ThinLTO in the link itself, lld would replace the usual linker, and drop symbols that only
+ * assembly uses.
  */
 export function rejoinStep(plan: Plan, units: readonly string[], output: string): Step {
   // With no program in sight, lld would take the code to be for a fixed address.

@@ -118,13 +118,8 @@ const makesBitcode = ({ args }: Step): boolean => args.some((arg) => arg.startsW
 /** The steps whose outputs stand for an input in the link: its compiles, or one more that joins those. */
 function finalSteps(plan: Plan, compiles: Step[], index: number): Step[] {
   if (compiles.length < 2 || !rejoinsBeforeLink(plan)) return compiles;
-  return [
-    rejoinStep(
-      plan,
-      compiles.map(({ output }) => output),
-      `${stemOf(index, "joined")}.o`,
-    ),
-  ];
+  const units = compiles.map(({ output }) => output);
+  return [rejoinStep(plan, units, `${stemOf(index, "joined")}.o`)];
 }
 
 /** The objects and libraries, in the order of the inputs, on which the linker's choices depend. */

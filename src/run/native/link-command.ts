@@ -1,5 +1,5 @@
-// Starting Clang takes as long as a small link, and all that Clang does there is to work out the linker's command. So it
-// is asked for that once, with marks in place of the files, and later builds start the linker themselves.
+// Starting Clang takes as long as a small link, and all that Clang does there is to work out the linker's command. So
+// it is asked for that once, with marks in place of the files, and later builds start the linker themselves.
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import type { Step } from "../compiler.ts";

@@ -156,6 +156,7 @@ test.each([
   ["x86_64-linux-gnu", { cpu: "haswell" }, ["-march=haswell"]],
   ["riscv64-linux-gnu", {}, []],
   ["riscv64-linux-gnu", { floatAbi: "soft" }, ["-mabi=lp64"]],
+  ["riscv64-linux-gnu", { cpu: "sifive-u74" }, ["-mcpu=sifive-u74"]],
   ["s390x-linux-gnu", { cpu: "z14" }, ["-march=z14"]],
 ])("a module with no target gets the instructions of %s with %j", (name, options, flags) => {
   const module = new Module("doubles");
