@@ -18,6 +18,7 @@ const RUNTIMES = {
 };
 const OUTPUTS = {
   served: "19800\nnamed\n2 1\n",
+  crowded: "199980000\n",
   concurrent: "300 true\n",
   failing: "SyntaxError,2\nSyntaxError\n",
   blocked: "UsageError true 4\n",
@@ -47,7 +48,7 @@ test("callbacks from threads work while async hooks are on", () => {
 });
 
 test.each(["bun", "deno"])("callbacks from threads work on %s", (runtime) => {
-  for (const scenario of ["served", "polled", "exited"]) expectScenario(RUNTIMES[runtime], scenario);
+  for (const scenario of ["served", "crowded", "polled", "exited"]) expectScenario(RUNTIMES[runtime], scenario);
 });
 
 test.each(["libLLVM-16.so.1", "libLLVM.so.19.1", join(NEWEST_LLVM_FOLDER, "lib/libLLVM-23.so")])(

@@ -58,6 +58,7 @@ export function mailboxIR(target: Target): string {
 
 declare void @irsmith.dispatch()
 declare ptr @memcpy(ptr, ptr, ${word})
+declare i64 @llvm.ctpop.i64(i64)
 declare i32 @napi_throw(ptr, ptr)
 declare i32 @napi_create_function(ptr, ptr, ${word}, ptr, ptr, ptr)
 declare i32 @napi_create_int32(ptr, i32, ptr)
@@ -250,6 +251,14 @@ yield:
   br label %paused
 sleep:
   call void @sleep_a_millisecond()
+  ; Bun can lose a wake-up that comes just as it ends the one before. So it is repeated, each time that the wait doubles.
+  %idle.bits = call i64 @llvm.ctpop.i64(i64 %idle)
+  %has_doubled = icmp eq i64 %idle.bits, 1
+  %is_overdue = and i1 %has_doubled, %is_posted
+  br i1 %is_overdue, label %remind, label %paused
+remind:
+  store atomic i32 0, ptr @is_waking seq_cst, align 4
+  call void @wake()
   br label %paused
 paused:
   %served = load atomic i32, ptr @served seq_cst, align 4
