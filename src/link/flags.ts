@@ -3,11 +3,9 @@
 import { ConstantInt } from "../ir/constants.ts";
 import { isSameMetadata } from "../ir/equality.ts";
 import { type MetadataField, MetadataNode, ValueMetadata } from "../ir/metadata.ts";
-import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
+import { FLAG_BEHAVIORS, FLAGS, type FlagBehavior } from "../ir/module.ts";
 import { clash, contrast, type Sides, spellConstant } from "./errors.ts";
 import { MetadataSet } from "./same-metadata.ts";
-
-export const FLAGS = "llvm.module.flags";
 
 function integerOf(field: MetadataField): bigint | undefined {
   return field instanceof ValueMetadata && field.value instanceof ConstantInt ? field.value.unsigned : undefined;

@@ -4,8 +4,7 @@ import { didYouMean } from "../support/suggest.ts";
 import { processorTable } from "./processor-table.ts";
 
 /** The architectures that share one LLVM back end, and so one list of CPUs and features. */
-export type ProcessorFamily =
-  "x86" | "aarch64" | "arm" | "riscv" | "powerpc" | "systemz" | "wasm" | "bpf" | "loongarch" | "nvptx";
+export type ProcessorFamily = keyof ReturnType<typeof processorTable>;
 
 type Implications = ReadonlyMap<string, readonly string[]>;
 

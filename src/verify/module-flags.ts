@@ -3,7 +3,7 @@
 import { stripPointerCasts } from "../analysis/operands.ts";
 import { isNode } from "../analysis/scopes.ts";
 import { type MetadataField, type MetadataNode, ValueMetadata } from "../ir/metadata.ts";
-import { FLAG_BEHAVIORS, type FlagBehavior } from "../ir/module.ts";
+import { FLAG_BEHAVIORS, FLAGS, type FlagBehavior } from "../ir/module.ts";
 import type { Checker } from "./checker.ts";
 import { integerIn, mayBeSameMetadata } from "./queries/metadata.ts";
 import { accessTagViolation } from "./tbaa.ts";
@@ -85,7 +85,7 @@ function checkFlags(checker: Checker, flags: readonly MetadataNode[]): void {
 
 export function checkNamedMetadata(checker: Checker): void {
   for (const [name, nodes] of checker.module.namedMetadata) {
-    if (name === "llvm.module.flags") checkFlags(checker, nodes);
+    if (name === FLAGS) checkFlags(checker, nodes);
     else if (name === "llvm.ident" || name === "llvm.commandline") {
       for (const node of nodes) {
         const isValid = node.fields.length === 1 && typeof node.fields[0] === "string";

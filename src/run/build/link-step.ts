@@ -178,11 +178,6 @@ function ltoFlags(plan: Plan): string[] {
   return target.objectFormat === "macho" ? [...flags, ...toLinker("-object_path_lto", "lto-objects")] : flags;
 }
 
-/** For other systems Clang also sets the linker's environment, and the user's arguments may ask anything of Clang. */
-function isPlainLink({ target, linkArgs = [] }: Plan): boolean {
-  return target.platform.toolchain === "gnu" && linkArgs.length === 0;
-}
-
 export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step {
   const { host, toolchain, target, libraries = [], libraryDirs = [], frameworks = [], linkerScript, sanitize } = plan;
   const common = commonFlags(plan);
@@ -190,6 +185,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
   const support = supportFiles(plan);
   const linked = libraryArguments(host, toolchain.compiler, libraries, target);
   const inputs = { ...operands.inputs, ...support, ...linked.inputs };
+  const hasInputs = Object.keys(inputs).length > 0;
   const parts = [debugPart(plan), ...(plan.emit === "shared" ? [sharedLibraryPart(plan)] : [])];
   const args = [
     ...common,
@@ -198,7 +194,7 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     ...(sanitize === undefined ? [] : [`-fsanitize=${sanitize}`]),
     ...(linkerScript === undefined ? [] : ["-T", host.locate(linkerScript).path]),
     ...libraryDirs.map((folder) => `-L${host.locate(folder).path}`),
-    ...(Object.keys(inputs).length > 0 ? ["-Wno-override-module"] : []),
+    ...(hasInputs ? ["-Wno-override-module"] : []),
     ...operands.args,
     ...Object.keys(support),
     ...linked.args,
@@ -219,7 +215,8 @@ export function linkStep(plan: Plan, operands: Operands, usesLto: boolean): Step
     scratch: args.filter((arg) => arg === "lto-objects"),
     output: productName(plan.name),
     sideOutputs: parts.flatMap((part) => part.sideOutputs ?? []),
-    isPlainLink: isPlainLink(plan) && !usesLto && Object.keys(inputs).length === 0,
+    // For other systems Clang also sets the linker's environment, and the user's arguments may ask anything of Clang.
+    isPlainLink: target.platform.toolchain === "gnu" && !plan.linkArgs?.length && !usesLto && !hasInputs,
     ltoCacheFlag: cachesLto ? LLD[target.platform.toolchain].cacheFlag : undefined,
   };
 }
@@ -240,8 +237,7 @@ export function debugBundleSteps(plan: Plan): Step[] {
  */
 export function rejoinStep(plan: Plan, units: readonly string[], output: string): Step {
   // With no program in sight, lld would take the code to be for a fixed address.
-  const relocation = plan.target.platform.toolchain === "gnu" ? GNU_LLD.llvmOption("-relocation-model=pic") : [];
-  const linkerArgs = toLinker("--build-id=none", ...relocation);
+  const linkerArgs = toLinker("--build-id=none", ...GNU_LLD.llvmOption("-relocation-model=pic"));
   return {
     action: "join the units",
     progress: "joining units",

@@ -8,7 +8,7 @@ import { isSameMetadata } from "../../ir/equality.ts";
 import { IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue, type GlobalVariable } from "../../ir/globals.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
-import { IRModule } from "../../ir/module.ts";
+import { FLAGS, IRModule } from "../../ir/module.ts";
 import { spellName } from "../../ir/spelling.ts";
 import { sameNameHint } from "../../ir/type-spelling.ts";
 import type { StructType, Type } from "../../ir/types.ts";
@@ -19,8 +19,6 @@ import { Parser } from "./parser.ts";
 import { type Key, spellKey } from "./scope.ts";
 import type { SourcePositions } from "./source-positions.ts";
 import { structIndexOf } from "./struct-index.ts";
-
-const FLAGS = "llvm.module.flags";
 
 /** A parser for text that adds to a module. Once it has read all, `moveIntoHost` completes the addition. */
 export function parserFor(module: IRModule, bytes: Uint8Array, file: string, positions?: SourcePositions): Parser {

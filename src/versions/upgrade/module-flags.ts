@@ -1,6 +1,6 @@
 import { ConstantInt } from "../../ir/constants.ts";
 import { type Metadata, metadataTuple, ValueMetadata } from "../../ir/metadata.ts";
-import { FLAG_BEHAVIORS, type FlagBehavior, type IRModule } from "../../ir/module.ts";
+import { FLAG_BEHAVIORS, FLAGS, type FlagBehavior, type IRModule } from "../../ir/module.ts";
 import { i8, i32 } from "../../ir/types.ts";
 
 /** Flags that once made linking fail when they differed, and now merge. */
@@ -17,7 +17,7 @@ function integerIn(field: unknown): ConstantInt | undefined {
 }
 
 export function upgradeModuleFlags(module: IRModule): void {
-  const flags = module.namedMetadata.get("llvm.module.flags") ?? [];
+  const flags = module.namedMetadata.get(FLAGS) ?? [];
   let garbageCollection: ConstantInt | undefined;
   for (const [index, { fields }] of flags.entries()) {
     const [code, key, value] = fields as (Metadata | null)[];
