@@ -75,6 +75,8 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   hasBlockAddresses = false;
   /** @internal Set once it has held an instruction that the default LLVM may lack. Few functions ever do. */
   mayHaveRecentCode = false;
+  /** @internal Set once it has held an instruction that computes or converts a float. */
+  mayComputeFloats = false;
   /** @internal Set if a builder defined it while its module had no target to take default attributes from. */
   lacksTargetDefaults = false;
   private attributeList: AttributeList = AttributeList.empty;
@@ -219,12 +221,16 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
     }
     this.hasBlockAddresses ||= other.hasBlockAddresses;
     this.mayHaveRecentCode ||= other.mayHaveRecentCode;
+    this.mayComputeFloats ||= other.mayComputeFloats;
     if (this.localUses !== null) for (const instruction of this.instructions) noteOperands(instruction);
   }
 
   /** @internal Hears of an instruction that is new in the body, or has a new variant. */
   noteInstruction(instruction: Instruction): void {
-    if (instruction.variant.mayBeRecent) this.mayHaveRecentCode = true;
+    const { variant } = instruction;
+    if (!variant.isNoted) return;
+    this.mayHaveRecentCode ||= variant.mayBeRecent;
+    this.mayComputeFloats ||= variant.info.computesFloats;
   }
 
   /** @internal Puts one of its blocks, placed already or not, before another or at the end. */

@@ -197,6 +197,8 @@ export interface OpcodeInfo {
   /** The bits that each of `flags` sets. */
   readonly flagBits: readonly number[];
   readonly domain: "integer" | "float" | undefined;
+  /** Whether it rounds, compares or converts floats. `fneg` only flips a bit. */
+  readonly computesFloats: boolean;
   readonly terminator: boolean;
   readonly since: number | undefined;
 }
@@ -205,7 +207,11 @@ function describeOpcode([name, row]: [string, Row], index: number): [string, Opc
   const { form, flags: flagRows = [], domain, terminator = false, since } = row;
   const flags = flagRows.map((each) => each.name);
   const flagBits = flags.map(bitsOfFlag);
-  return [name, { name: name as Opcode, index, form, flagRows, flags, flagBits, domain, terminator, since }];
+  const computesFloats = form === "cast" ? name.includes("fp") : domain === "float" && form !== "unary";
+  return [
+    name,
+    { name: name as Opcode, index, form, flagRows, flags, flagBits, domain, computesFloats, terminator, since },
+  ];
 }
 
 export const OPCODES = Object.fromEntries(Object.entries(ROWS).map(describeOpcode)) as Readonly<

@@ -3,7 +3,6 @@ import { checkStatepoints } from "../build/garbage-collection.ts";
 import { Module } from "../build/module.ts";
 import { describeArgument } from "../ir/arguments.ts";
 import type { IRFunction } from "../ir/function.ts";
-import { OPCODES, type OpcodeInfo } from "../ir/opcodes.ts";
 import { bfloat, i32, ptr, scalarOf } from "../ir/types.ts";
 import { hasUses } from "../ir/uses.ts";
 import { UnsupportedError, UsageError } from "../support/errors.ts";
@@ -16,12 +15,6 @@ import { sameTarget } from "./triples.ts";
 /** Clang gives `main` one of the last two names on WebAssembly. */
 const MAIN_NAMES = ["main", "__main_argc_argv", "__main_void"];
 const MAIN_PARAMS = [i32, ptr, ptr];
-
-const FLOAT_OPCODES = new Set<OpcodeInfo>(
-  Object.values(OPCODES).filter(({ name }) =>
-    /^(f(add|sub|mul|div|rem|cmp)|fp(trunc|ext|to[su]i)|[su]itofp)$/.test(name),
-  ),
-);
 
 export function checkIsModule(operation: string, module: Module): void {
   if (!(module instanceof Module))
@@ -98,9 +91,10 @@ export function checkCompilesFor(module: Module, target: Target): void {
 
 /** Whether a function converts or computes a `bfloat`. Loading, storing and passing one takes no help. */
 export function computesWithBfloat(fn: IRFunction): boolean {
+  if (!fn.mayComputeFloats) return false;
   for (let block = fn.entry; block; block = block.next) {
     for (let each = block.first; each; each = each.next) {
-      if (!FLOAT_OPCODES.has(each.info)) continue;
+      if (!each.info.computesFloats) continue;
       if (scalarOf(each.type) === bfloat || scalarOf(each.operand(0).type) === bfloat) return true;
     }
   }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { Module } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { lazy } from "../support/lazy.ts";
 
 /**
  * The file from which packages are looked up: this one, if it is on disk. A CommonJS bundle has no `import.meta`,
@@ -14,10 +15,12 @@ export function packageOrigin(): string {
   return resolve([self, process.argv[1]].find(isOnDisk) ?? process.execPath);
 }
 
+const ownRequire = lazy(() => Module.createRequire(packageOrigin()));
+
 /** The path of a package's entry point, if it is installed. Bundlers cannot see this, so they leave the package out. */
 export function findPackage(name: string): string | undefined {
   try {
-    return Module.createRequire(packageOrigin()).resolve(name);
+    return ownRequire().resolve(name);
   } catch {
     return undefined;
   }
@@ -25,5 +28,5 @@ export function findPackage(name: string): string | undefined {
 
 /** Loads a built-in module or a CommonJS package, without `await`. */
 export function requireNow<T>(name: string): T {
-  return Module.createRequire(packageOrigin())(name);
+  return ownRequire()(name);
 }

@@ -12,10 +12,11 @@ export const SHORT_TEXT = 64;
 const SLACK = 8 * SHORT_TEXT;
 /** How many characters of a long string are written after each check for room. */
 const RUN = SLACK / 2;
+const BACKSLASH = 0x5c;
 const HEX_DIGITS = "0123456789ABCDEF";
 
 /** Whether a character needs no escape between double quotes. */
-const standsForItself = (code: number): boolean => code >= 0x20 && code < 0x7f && code !== 0x22 && code !== 0x5c;
+const standsForItself = (code: number): boolean => code >= 0x20 && code < 0x7f && code !== 0x22 && code !== BACKSLASH;
 
 /** Whether a name can follow `%` or `@` without quotes. One that starts with a digit would read as a number. */
 export function isPlainName(name: string): boolean {
@@ -217,19 +218,23 @@ export class ByteWriter {
 
   /** Writes bytes with LLVM's `\XX` escapes, and no quotes. */
   escapedBytes(bytes: Uint8Array): void {
-    for (let index = 0; index < bytes.length; index++) this.escapedByte(bytes[index]);
-  }
-
-  private escapedByte(code: number): void {
-    if (standsForItself(code)) this.byte(code);
-    else if (code === 0x5c) this.ascii("\\\\");
-    else this.hexEscape(code);
-  }
-
-  /** Writes one byte as `\XX`. */
-  hexEscape(code: number): void {
-    this.byte(0x5c);
-    this.byte(HEX_DIGITS.charCodeAt(code >> 4));
-    this.byte(HEX_DIGITS.charCodeAt(code & 15));
+    const { buffer } = this;
+    for (let index = 0; index < bytes.length; ) {
+      let at = this.reserve();
+      for (const end = Math.min(bytes.length, index + RUN / 2); index < end; index++) {
+        const code = bytes[index];
+        if (standsForItself(code)) {
+          buffer[at++] = code;
+          continue;
+        }
+        buffer[at++] = BACKSLASH;
+        if (code === BACKSLASH) buffer[at++] = BACKSLASH;
+        else {
+          buffer[at++] = HEX_DIGITS.charCodeAt(code >> 4);
+          buffer[at++] = HEX_DIGITS.charCodeAt(code & 15);
+        }
+      }
+      this.position = at;
+    }
   }
 }

@@ -4,7 +4,6 @@
 import { IRFunction } from "../../ir/function.ts";
 import type { GlobalValue } from "../../ir/globals.ts";
 import type { IRModule } from "../../ir/module.ts";
-import { forEachFunction } from "../../ir/prefetch.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
 import { printFunction } from "./global.ts";
 import { ModulePrinter } from "./module.ts";
@@ -28,7 +27,7 @@ export function printForParser(module: IRModule, globals: readonly GlobalValue[]
   printer.out.flush();
 
   isWaiting = true;
-  forEachFunction(functions, (fn) => printFunction(printer, fn));
+  for (const fn of functions) printFunction(printer, fn);
   printer.out.flush();
   isWaiting = false;
 
