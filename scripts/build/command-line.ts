@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { type BuildOptions, build, buildSync, type Plugin } from "esbuild";
-import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
+import { PRECOMPUTED, precomputedModule } from "./precomputed.ts";
 
 const SETTINGS: BuildOptions = {
   bundle: true,
@@ -13,9 +13,9 @@ const SETTINGS: BuildOptions = {
   logLevel: "warning",
 };
 
-const WITH_CHILD_SOURCES: Plugin = {
-  name: "child-sources",
-  setup: (bundler) => bundler.onLoad({ filter: CHILD_SOURCES }, () => ({ contents: childSourcesModule() })),
+const WITH_PRECOMPUTED: Plugin = {
+  name: "precomputed",
+  setup: (bundler) => bundler.onLoad({ filter: PRECOMPUTED }, ({ path }) => ({ contents: precomputedModule(path) })),
 };
 
 const MODULE =
@@ -42,7 +42,7 @@ const TRAINING = [
 export async function buildCommandLine(): Promise<void> {
   await build({
     ...SETTINGS,
-    plugins: [WITH_CHILD_SOURCES],
+    plugins: [WITH_PRECOMPUTED],
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli-bundle.cjs",
     format: "cjs",

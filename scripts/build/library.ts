@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { build, type Plugin } from "rolldown";
 import { minify_sync } from "terser";
-import { CHILD_SOURCES, childSourcesModule } from "./child-sources.ts";
+import { PRECOMPUTED, precomputedModule } from "./precomputed.ts";
 
 const ENTRIES = {
   index: "src/index.ts",
@@ -51,7 +51,7 @@ export async function buildLibrary(): Promise<void> {
     tsconfig: "tsconfig.json",
     checks: { bundlerTimings: false },
     transform: { target: "node20" },
-    plugins: [{ name: "child-sources", load: { filter: { id: CHILD_SOURCES }, handler: childSourcesModule } }],
+    plugins: [{ name: "precomputed", load: { filter: { id: PRECOMPUTED }, handler: precomputedModule } }],
     output: {
       dir: "dist",
       chunkFileNames: "shared-[hash].js",

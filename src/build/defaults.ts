@@ -29,18 +29,18 @@ export function addDefaultAttributes(fn: IRFunction): void {
   if (target !== undefined) fn.attributes = defaultsOf(target).with(fn.attributes);
 }
 
-function functionsAwaitingTarget(module: IRModule): IRFunction[] {
-  return module.functions.filter((fn) => fn.lacksTargetDefaults && fn.firstBlock !== undefined);
+function awaitingTarget(functions: readonly IRFunction[]): IRFunction[] {
+  return functions.filter((fn) => fn.lacksTargetDefaults && fn.firstBlock !== undefined);
 }
 
 /** Gives the defaults to the functions that were built before a module got its target. */
 export function addMissingDefaults(module: IRModule): void {
-  for (const fn of functionsAwaitingTarget(module)) addDefaultAttributes(fn);
+  for (const fn of awaitingTarget(module.functions)) addDefaultAttributes(fn);
 }
 
 /** Runs `write` while the functions that were built with no target have the defaults of the one they will run on. */
-export function withDefaultsOf<R>(target: Target, module: IRModule, write: () => R): R {
-  const saved = functionsAwaitingTarget(module).map((fn) => ({ fn, attributes: fn.attributes }));
+export function withDefaultsOf<R>(target: Target, functions: readonly IRFunction[], write: () => R): R {
+  const saved = awaitingTarget(functions).map((fn) => ({ fn, attributes: fn.attributes }));
   for (const { fn, attributes } of saved) fn.attributes = defaultsOf(target).with(attributes);
   try {
     return write();

@@ -17,6 +17,14 @@ export interface Job {
 /** A tool that comes with Clang. "ar" is LLVM's or the system's, whichever there is. */
 export type Companion = "llvm-ar" | "ar" | "dsymutil";
 
+/** Tells a step's inputs from others in less time than it takes to write them. */
+export interface Summary {
+  /** A number that most edits change. */
+  readonly checksum: number;
+  /** Bytes that differ whenever the inputs do. */
+  readonly fingerprint: Content;
+}
+
 /** One run of a tool in a build. An argument that equals the name of any of its files stands for that file. */
 export interface Step extends Omit<Job, "signal"> {
   /** Clang, unless given. Only Clang gets `-o` added. */
@@ -31,6 +39,9 @@ export interface Step extends Omit<Job, "signal"> {
   readonly scratch?: readonly string[];
   /** Whether it reads nothing but its inputs, so that its output can be cached. */
   readonly isSelfContained?: boolean;
+  readonly summary?: Summary;
+  /** Whether it can share a run of Clang with others like it. Its one input is IR, and its output that name with ".o". */
+  readonly sharesRun?: boolean;
   /** Arguments that only save time, and may make it fail. It is then run again without them. */
   readonly shortcutArgs?: readonly string[];
   /** Whether the linker's command is all that matters of this link, so that it can be run without Clang. */
@@ -43,8 +54,8 @@ export interface Step extends Omit<Job, "signal"> {
 export interface Recipe {
   /** Steps that need no other, and so can run at once. */
   readonly compiles: readonly Step[];
-  /** Steps that follow those, in order. */
-  readonly joins: readonly Step[];
+  /** Steps that follow those, in order. It reads the inputs, so it too is first called before anything is awaited. */
+  joins(): readonly Step[];
   /** Throws if an input is not valid. It may run while the inputs compile, but before anything is awaited. */
   check(): void;
   /** The name of the result, which lies in a folder with nothing but the files that belong beside it. */
@@ -67,6 +78,8 @@ export interface Observer {
 
 /** What is installed along with a Clang. */
 export interface Installation {
+  /** Whether Clang is started through a script or the like, which may do more than start it. */
+  isWrapped(): boolean;
   /** The path of Clang, or of one of its companions. Throws a ToolError if that is missing. */
   pathOf(tool: Companion | undefined): string;
   /** Whether Clang will find an lld of this name that can read its bitcode. */

@@ -18,7 +18,7 @@ import type { ByteSink } from "../support/byte-writer.ts";
 import { getTarget, type Target } from "../target/target.ts";
 import { printFor } from "../text/print/print.ts";
 import { moduleFor } from "../versions/index.ts";
-import type { Level, Sanitizer } from "./compiler.ts";
+import type { Level, Sanitizer, Summary } from "./compiler.ts";
 
 export type Writer = (sink: ByteSink) => void;
 
@@ -138,13 +138,12 @@ function whilePrepared(
   functions: readonly IRFunction[],
   target: Target,
   preparation: Preparation,
-  write: () => void,
+  write: (log: UndoLog) => void,
 ): void {
   UndoLog.during((log) => {
     mark(module, functions, target, preparation, log);
     addTargetFlags(module, target, preparation, log);
-    if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
-    write();
+    write(log);
   });
 }
 
@@ -161,13 +160,21 @@ export function toolInput(module: Module, llvm: number, triple: string, preparat
   checkLayoutFor(module, triple);
   const target = module.target ?? preparation.target ?? getTarget(triple);
   return (sink) =>
-    withDefaultsOf(target, module, () => {
+    withDefaultsOf(target, module.functions, () => {
       const subject = corrected(module, target, preparation);
-      whilePrepared(subject, subject.functions, target, preparation, () => {
+      const { functions } = subject;
+      whilePrepared(subject, functions, target, preparation, (log) => {
+        if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
         if (needsBitcode(llvm)) sink(writeBitcodeFor(subject, NEWEST_LLVM, triple));
         else printFor(subject, sink, llvm, triple);
       });
     });
+}
+
+/** A unit of a module, as a tool reads it. */
+export interface UnitInput {
+  readonly content: Writer;
+  readonly summary?: Summary;
 }
 
 /** As {@link toolInput}, for a module that is split. It gives a function that makes the input of each unit. */
@@ -175,18 +182,29 @@ export function splitToolInput(
   module: Module,
   { llvm, triple, target: given }: { readonly llvm: number; readonly triple: string; readonly target?: Target },
   options: SplitOptions,
-): ((preparation: Preparation) => Writer)[] {
+): ((preparation: Preparation) => UnitInput)[] {
   checkLayoutFor(module, triple);
   const target = module.target ?? given ?? getTarget(triple);
-  const subject = withDefaultsOf(target, module, () => {
+  const subject = withDefaultsOf(target, module.functions, () => {
     const whole = corrected(module, target, { makesCode: true });
     return needsBitcode(llvm) ? whole : moduleFor(whole, llvm, triple);
   });
-  return splitModule(subject, options).map((unit) => (preparation) => (sink) => {
-    const write = () => {
-      if (needsBitcode(llvm)) sink(writeBitcodeFor(unit.toModule(), NEWEST_LLVM, triple));
-      else unit.print(sink, llvm);
+  return splitModule(subject, options).map((unit) => (preparation) => {
+    const { functions, summary } = unit;
+    const isRewritten = usesFastSelection(target, preparation);
+    const prepared = (write: (log: UndoLog) => void) =>
+      withDefaultsOf(target, functions, () => whilePrepared(subject, functions, target, preparation, write));
+    const content: Writer = (sink) =>
+      prepared((log) => {
+        if (isRewritten) for (const fn of functions) rewriteForFastSelection(fn, log);
+        if (needsBitcode(llvm)) sink(writeBitcodeFor(unit.toModule(), NEWEST_LLVM, triple));
+        else unit.print(sink, llvm);
+      });
+    if (summary === undefined || needsBitcode(llvm)) return { content };
+    const fingerprint: Writer = (sink) => {
+      sink(Uint8Array.of(llvm, Number(isRewritten)));
+      prepared(() => summary.fingerprint(sink));
     };
-    withDefaultsOf(target, subject, () => whilePrepared(subject, unit.functions, target, preparation, write));
+    return { content, summary: { ...summary, fingerprint } };
   });
 }

@@ -65,18 +65,32 @@ test("the first failure of parallel work cancels the rest", async () => {
       item === 1 ? reject(new Error("first")) : signal.addEventListener("abort", resolve),
     );
   };
-  const pool = new Pool(2);
-  for (const item of [0, 1, 2, 3])
-    pool.add({ size: 1, start: (signal) => work(item, signal), looksFinished: () => false });
+  const pool = new Pool({ limit: 2, batchSize: 0, start: ([{ item }], signal) => work(item, signal) });
+  for (const item of [0, 1, 2, 3]) pool.add({ size: 1, item, looksFinished: () => false });
   await expect(pool.drain()).rejects.toThrow("first");
   expect(started).toEqual([0, 1]);
 });
 
 test("of the tasks that wait, the largest starts first", async () => {
   const started = [];
-  const pool = new Pool(1);
-  for (const size of [1, 2, 5, 3])
-    pool.add({ size, start: async () => started.push(size), looksFinished: () => false });
+  const pool = new Pool({ limit: 1, batchSize: 0, start: async ([{ size }]) => started.push(size) });
+  for (const size of [1, 2, 5, 3]) pool.add({ size, looksFinished: () => false });
   await pool.drain();
   expect(started).toEqual([1, 5, 3, 2]);
+});
+
+test("tasks that can share a process wait for each other, and are then divided evenly", async () => {
+  const started = [];
+  const pool = new Pool({ limit: 2, batchSize: 3, start: async (batch) => started.push(batch.map(({ id }) => id)) });
+  const add = (id, batchKey = "alike") => pool.add({ id, size: 1, batchKey, looksFinished: () => false });
+  for (const id of [1, 2]) add(id);
+  expect(started).toEqual([]);
+  for (const id of [3, 4, 5, 6, 7, 8, 9, 10]) add(id);
+  add(11, "other");
+  expect(started).toEqual([[1, 2, 3]]);
+  pool.stopGathering();
+  expect(started[1]).toEqual([4, 5, 6, 7, 8]);
+  await pool.drain();
+  expect(started.flat()).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+  expect(started.at(-1)).toEqual([11]);
 });

@@ -70,6 +70,13 @@ export class UnitPlan {
     return this.split.names.get(global) ?? (isString && !this.split.pinned.has(global) ? "" : global.name);
   }
 
+  /** A bit for each set that a global is in. With its names, that is all that the plan knows of it. */
+  roleOf(global: GlobalValue): number {
+    const { module, repeated, pinned, shared, names } = this.split;
+    const sets = [this.members, this.borrowed, repeated, pinned, shared, names];
+    return sets.reduce((role, set) => 2 * role + Number(set.has(global)), Number(module.owns(global)));
+  }
+
   /** The fields of the unit's copy of a DICompileUnit. */
   fieldsOf(compileUnit: MetadataNode): MetadataField[] {
     return compileUnitFields(compileUnit, this.isFirst, (expression) => {

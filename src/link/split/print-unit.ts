@@ -23,12 +23,11 @@ class UnitView extends Module {
   }
 }
 
-/** `used` are the globals that the unit's members refer to, or that metadata may. */
-export function printUnit(plan: UnitPlan, used: Iterable<GlobalValue>, sink: ByteSink, llvm: number): void {
+/** `mentioned` are the unit's members, and the globals that they refer to or that metadata may. */
+export function printUnit(plan: UnitPlan, mentioned: readonly GlobalValue[], sink: ByteSink, llvm: number): void {
   const { module } = plan.split;
   const unit = new UnitView(module);
   const frame = new UnitFrame(plan, unit);
-  const mentioned = [...new Set([...plan.members, ...used])].filter((global) => module.owns(global));
   const whole = mentioned.filter((global) => plan.hasWhole(global));
   for (const global of mentioned) if (!plan.hasWhole(global)) frame.declare(global);
   for (const member of plan.members) frame.keepLocalName(member, member);

@@ -8,6 +8,8 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
+import { listOf } from "../../support/lists.ts";
+import { mix } from "./hash.ts";
 
 /** Data compiles far faster than code: this many bytes count as one instruction. */
 const BYTES_PER_INSTRUCTION = 256;
@@ -15,7 +17,7 @@ const BYTES_PER_INSTRUCTION = 256;
 const FRAME_INTRINSICS = ["llvm.localrecover", "llvm.eh.recoverfp"];
 
 /** Most operands are local or plain integers. */
-function mayRefer(operand: Value | null): operand is Value {
+function mayRefer(operand: Instruction["rest"]): operand is Value {
   return !(
     operand === null ||
     operand instanceof Instruction ||
@@ -24,9 +26,14 @@ function mayRefer(operand: Value | null): operand is Value {
   );
 }
 
+const lowBitsOf = (operand: Value | null): number =>
+  operand instanceof ConstantInt && typeof operand.raw === "number" ? operand.raw | 0 : 0;
+
 export class References {
   /** The work of compiling the definition, in instructions. */
   size = 1;
+  /** Of its opcodes and integers, so that most edits change it. */
+  checksum = 1;
   /** Every global that it names. */
   readonly globals = new Set<GlobalValue>();
   /** Those that it does more with than call. */
@@ -41,17 +48,27 @@ export class References {
   constructor(definition: GlobalValue) {
     const isIndirect = definition.kind === "alias" || definition.kind === "ifunc";
     for (const operand of definition.held) if (operand !== undefined) this.addValue(operand, isIndirect);
-    if (definition instanceof IRFunction) {
-      for (let block = definition.entry; block; block = block.next) {
-        for (let instruction = block.first; instruction; instruction = instruction.next)
-          this.addInstruction(instruction);
-      }
-    }
+    if (definition instanceof IRFunction) this.skim(definition).forEach(this.addInstruction, this);
     this.seen = undefined;
   }
 
+  /** Counts and sums the instructions, and gives the few that need a closer look. V8 optimises so small a loop early. */
+  private skim(fn: IRFunction): Instruction[] {
+    const referring = listOf<Instruction>();
+    let { size, checksum } = this;
+    for (let block = fn.entry; block !== undefined; block = block.next) {
+      for (let each = block.first; each !== undefined; each = each.next, size++) {
+        const { variant, first, second, rest } = each;
+        checksum = mix(checksum, variant.info.index ^ lowBitsOf(first) ^ lowBitsOf(second));
+        if (mayRefer(first) || mayRefer(second) || mayRefer(rest)) referring.push(each);
+      }
+    }
+    this.size = size;
+    this.checksum = checksum;
+    return referring;
+  }
+
   private addInstruction(instruction: Instruction): void {
-    this.size++;
     const { first, second, rest } = instruction;
     let ties = false;
     if (instruction.isCall && first instanceof GlobalValue) {

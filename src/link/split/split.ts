@@ -10,7 +10,9 @@ import { ModulePrinter } from "../../text/print/module.ts";
 import { cloneModule } from "../clone.ts";
 import { describedVariables } from "./compile-units.ts";
 import { cutIntoUnits, hasCode, sizeOf } from "./cuts.ts";
+import { writeFingerprint } from "./fingerprint.ts";
 import { type Group, type Grouping, groupDefinitions, USED_LISTS } from "./groups.ts";
+import { mix, stableHash } from "./hash.ts";
 import { functionsToBorrow, usedBy } from "./lending.ts";
 import { baseOf, type Split, UnitPlan } from "./plan.ts";
 import { printUnit } from "./print-unit.ts";
@@ -46,6 +48,8 @@ export interface ModuleUnit {
    * nothing that version `llvm` lacks, and the sink must not keep the bytes.
    */
   print(sink: ByteSink, llvm: number): void;
+  /** @internal A number that most edits change, and bytes that differ whenever the text would. Some units have none. */
+  readonly summary?: { readonly checksum: number; fingerprint(sink: ByteSink): void };
 }
 
 const DEFAULT_UNIT_SIZE = 16_384;
@@ -105,6 +109,12 @@ function separateSharedData(drafts: Draft[], grouping: Grouping): void {
 /** The globals in the unit's part of `llvm.used` and `llvm.compiler.used`. */
 function listedIn(plan: UnitPlan): GlobalValue[] {
   return USED_LISTS.flatMap((name) => plan.entriesOf(name).map(baseOf)).filter((entry) => entry instanceof GlobalValue);
+}
+
+/** A number that most edits of these definitions change. */
+function checksumOf(definitions: readonly GlobalValue[], { references }: Grouping): number {
+  const start = stableHash(definitions.findLast(({ kind }) => kind === "function")?.name ?? "");
+  return definitions.reduce((sum, global) => mix(sum, references.get(global)?.checksum ?? 0), start);
 }
 
 /** A global that was added after the split would be in no unit. */
@@ -167,7 +177,7 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
   // Metadata is not searched, so what it mentions is declared in every unit.
   const { globals } = module;
   const inMetadata = globals.filter(({ metadataUsers }) => metadataUsers !== null);
-  return drafts.map((draft, index) => {
+  return drafts.map((draft, index): ModuleUnit => {
     const plan = new UnitPlan(split, members.get(draft) ?? [], draft.borrowed, index === 0);
     const used = usedIn(draft).concat(listedIn(plan), inMetadata);
     const copied = new Set(used.filter((global) => split.repeated.has(global) || draft.borrowed.has(global)));
@@ -175,14 +185,20 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
     const needsCopy = [...inMetadata, ...listedIn(plan)].some(
       (global) => split.repeated.has(global) || !(plan.hasWhole(global) || plan.isReachable(global)),
     );
-    return {
+    const unit = {
       size: sizeOf(draft.groups),
       functions: [...plan.members, ...copied].filter((each) => each instanceof IRFunction),
       toModule() {
         checkSameGlobals(module, globals);
         return copyUnit(plan);
       },
-      print: (sink, llvm) => (needsCopy ? printWhole(copyUnit(plan), sink, llvm) : printUnit(plan, used, sink, llvm)),
     };
+    if (needsCopy) return { ...unit, print: (sink, llvm) => printWhole(copyUnit(plan), sink, llvm) };
+    const mentioned = () => [...new Set([...plan.members, ...used])].filter((global) => module.owns(global));
+    const print = (sink: ByteSink, llvm: number) => printUnit(plan, mentioned(), sink, llvm);
+    // With debug info a summary saves little, since most edits move the lines of all later units.
+    if (module.namedMetadata.has("llvm.dbg.cu")) return { ...unit, print };
+    const checksum = checksumOf([...plan.members, ...draft.borrowed], grouping);
+    return { ...unit, print, summary: { checksum, fingerprint: (sink) => writeFingerprint(plan, mentioned(), sink) } };
   });
 }

@@ -41,7 +41,7 @@ export function commandsOf(plan: Plan, { folder, output, userFiles }: Places): B
     throw new ToolError(`There are no commands to show: no installed Clang can build for ${plan.target}.`);
   }
   for (const module of modulesOf(plan.inputs)) assertCompilable(module);
-  const { compiles, joins } = recipeFor(plan);
+  const { compiles, joins } = recipeFor({ ...plan, isRunByOthers: true });
   const beside = productName("");
   const pathOf = (name: string) =>
     resolve(name.startsWith(beside) ? join(dirname(output), name.slice(beside.length)) : join(folder, name));
@@ -58,5 +58,5 @@ export function commandsOf(plan: Plan, { folder, output, userFiles }: Places): B
     const outputs = [step.output, ...(step.sideOutputs ?? [])].map(pathOf);
     return { command: installation.pathOf(step.tool), args, inputs, outputs };
   };
-  return [...compiles, ...joins].map(commandOf);
+  return [...compiles, ...joins()].map(commandOf);
 }

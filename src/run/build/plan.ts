@@ -32,6 +32,8 @@ export interface Plan extends Omit<BuildOptions, "target"> {
   readonly name: string;
   /** More IR of our own, to link into an executable. */
   readonly startUp?: string;
+  /** Whether another build system runs the commands, one for each step. */
+  readonly isRunByOthers?: boolean;
 }
 
 const LINK_OPTIONS = ["libraries", "libraryDirs", "frameworks", "linkerScript"] as const;

@@ -1,6 +1,7 @@
 // Turns a plan into the runs of tools that carry it out.
 
 import type { Module } from "../../build/module.ts";
+import { lazy } from "../../support/lazy.ts";
 import { assertCompilable } from "../../verify/verify.ts";
 import { compileFlags, cpuFlags, targetFlags } from "../compile-flags.ts";
 import type { Content, Emit, Recipe, Step } from "../compiler.ts";
@@ -17,7 +18,7 @@ import {
   relocatableStep,
 } from "./link-step.ts";
 import { isLinked, type Plan } from "./plan.ts";
-import { clangVerifies, rejoinsBeforeLink, unitsOf, verifiesTwice } from "./units.ts";
+import { clangVerifies, rejoinsBeforeLink, sharesRuns, unitsOf, verifiesTwice } from "./units.ts";
 
 /** How Clang is told to stop early. Everything else starts from objects. */
 const STOP_FLAGS: Partial<Record<Emit, readonly string[]>> = {
@@ -66,15 +67,18 @@ function irStep(name: string, stem: string, flags: readonly string[], content: C
 
 function moduleSteps(plan: Plan, module: Module, index: number): Step[] {
   const { toolchain, level, cpu, chosenTarget, compileArgs } = plan;
-  const { contents, usesLto } = unitsOf(plan, module, index);
+  const { units, usesLto } = unitsOf(plan, module, index);
   const flags = [
     ...compileFlags(module, toolchain, { level, cpu, target: chosenTarget, compileArgs }),
     ...stepFlags(plan, usesLto, module),
   ];
   const stem = stemOf(index, module.name);
   const shortcutArgs = verifiesTwice(plan, module) ? VERIFY_ONCE : undefined;
-  return contents.map((content, number) => ({
-    ...irStep(module.name, contents.length === 1 ? stem : `${stem}.${number + 1}`, flags, content),
+  const sharesRun = units.length > 1 && sharesRuns(plan);
+  return units.map(({ content, summary }, number) => ({
+    ...irStep(module.name, units.length === 1 ? stem : `${stem}.${number + 1}`, flags, content),
+    summary,
+    sharesRun,
     shortcutArgs,
   }));
 }
@@ -115,9 +119,9 @@ function compileSteps(plan: Plan, input: Input, index: number): Step[] {
 
 const makesBitcode = ({ args }: Step): boolean => args.some((arg) => arg.startsWith("-flto"));
 
-/** The steps whose outputs stand for an input in the link: its compiles, or one more that joins those. */
-function finalSteps(plan: Plan, compiles: Step[], index: number): Step[] {
-  if (compiles.length < 2 || !rejoinsBeforeLink(plan)) return compiles;
+/** The step that makes one object of an input's units, if they need one. */
+function rejoinOf(plan: Plan, compiles: Step[], index: number): Step[] {
+  if (compiles.length < 2 || !rejoinsBeforeLink(plan)) return [];
   const units = compiles.map(({ output }) => output);
   return [rejoinStep(plan, units, `${stemOf(index, "joined")}.o`)];
 }
@@ -157,26 +161,27 @@ function verifyModules(plan: Plan, stepsByInput: readonly Step[][]): void {
   }
 }
 
+function joinSteps(plan: Plan, stepsByInput: readonly Step[][]): Step[] {
+  const rejoins = stepsByInput.map((steps, index) => rejoinOf(plan, steps, index));
+  const finalsByInput = stepsByInput.map((steps, index) => (rejoins[index].length > 0 ? rejoins[index] : steps));
+  const operands = operandsOf(plan, finalsByInput);
+  if (!isLinked(plan.emit)) return [(plan.emit === "archive" ? archiveStep : relocatableStep)(plan, operands)];
+  const usesLto =
+    plan.lto || stepsByInput.some((steps, index) => rejoins[index].length === 0 && steps.some(makesBitcode));
+  return [...rejoins.flat(), linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)];
+}
+
 function stepsOf(plan: Plan, stepsByInput: readonly Step[][]): Omit<Recipe, "check"> {
   const { emit, inputs } = plan;
   const output = productName(plan.name);
   const compiles = stepsByInput.flat();
   const isOneStep = inputs.length === 1 && compiles.length === 1;
   if (isOneStep && !isLinked(emit) && emit !== "archive")
-    return { compiles: [{ ...compiles[0], output }], joins: [], output };
+    return { compiles: [{ ...compiles[0], output }], joins: () => [], output };
   if (isOneStep && isLinked(emit) && inputs[0].kind === "module" && !plan.toolchain.compiler.installation) {
-    return { compiles: [], joins: [compileAndLink(plan, compiles[0])], output };
+    return { compiles: [], joins: lazy(() => [compileAndLink(plan, compiles[0])]), output };
   }
-
-  const finalsByInput = stepsByInput.map((steps, index) => finalSteps(plan, steps, index));
-  const operands = operandsOf(plan, finalsByInput);
-  if (isLinked(emit)) {
-    const finals = finalsByInput.flat();
-    const rejoins = finals.filter((step) => !compiles.includes(step));
-    const usesLto = plan.lto || finals.some((step) => !rejoins.includes(step) && makesBitcode(step));
-    return { compiles, joins: [...rejoins, linkStep(plan, operands, usesLto), ...debugBundleSteps(plan)], output };
-  }
-  return { compiles, joins: [(emit === "archive" ? archiveStep : relocatableStep)(plan, operands)], output };
+  return { compiles, joins: lazy(() => joinSteps(plan, stepsByInput)), output };
 }
 
 export function recipeFor(plan: Plan): Recipe {

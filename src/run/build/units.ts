@@ -2,12 +2,14 @@
 
 import type { Module } from "../../build/module.ts";
 import { hasCurrentDebugInfo } from "../../ir/debug-version.ts";
-import { splitToolInput, toolInput, type Writer } from "../tool-input.ts";
+import { splitToolInput, toolInput, type UnitInput } from "../tool-input.ts";
 import { hasLld, namesLinker } from "./link-step.ts";
 import { isLinked, type Plan, preparationFor } from "./plan.ts";
 
-/** Instructions in a unit. Starting Clang takes as long as 8,000 at level 0, and as 400 when it optimises. */
-const UNIT_SIZES = { unoptimized: 22_000, optimized: 8_192 };
+/** Instructions in a unit. Smaller ones would save little after an edit, and each repeats declarations and types. */
+const UNIT_SIZE = 8_192;
+/** At level 0, starting Clang takes as long as compiling 8,000 instructions. */
+const UNIT_SIZE_FOR_A_RUN_EACH = 22_000;
 
 const CLANG_VERIFIES_SINCE = 22;
 
@@ -31,10 +33,17 @@ export function rejoinsBeforeLink(plan: Plan): boolean {
   return isOptimized(plan) && !plan.lto && plan.target.objectFormat === "elf";
 }
 
+/** Whether one run of Clang can compile many units. That pays at level 0, and the user's arguments may rule it out. */
+export function sharesRuns(plan: Plan): boolean {
+  const { toolchain, lto, compileArgs = [], isRunByOthers } = plan;
+  const isPlain = !isOptimized(plan) && !lto && compileArgs.length === 0;
+  return isPlain && !isRunByOthers && toolchain.compiler.installation?.isWrapped() === false;
+}
+
 /** The size of the units that a module may be split into, or undefined if it is to stay whole. */
 function unitSizeFor(plan: Plan): number | undefined {
   const { emit, toolchain, target } = plan;
-  const { unitSize = isOptimized(plan) ? UNIT_SIZES.optimized : UNIT_SIZES.unoptimized } = plan;
+  const { unitSize = isOptimized(plan) || sharesRuns(plan) ? UNIT_SIZE : UNIT_SIZE_FOR_A_RUN_EACH } = plan;
   // Internal symbols that units share stay private only in a linked file.
   if (!isLinked(emit) || toolchain.compiler.installation === undefined || unitSize === Infinity) return undefined;
   // These back ends take flags that depend on the whole module, which LTO would not see.
@@ -72,7 +81,7 @@ export function verifiesTwice({ toolchain }: Plan, module: Module): boolean {
 
 /** A module's part in a build. */
 export interface Units {
-  readonly contents: readonly Writer[];
+  readonly units: readonly UnitInput[];
   readonly usesLto: boolean;
 }
 
@@ -88,6 +97,6 @@ export function unitsOf(plan: Plan, module: Module, index: number): Units {
     : [];
   const usesLto = plan.lto === true || (units.length > 1 && isOptimized(plan));
   const preparation = { ...preparationFor(plan), usesLto };
-  const contents = isSplit ? units.map((unit) => unit(preparation)) : [toolInput(module, llvm, triple, preparation)];
-  return { contents, usesLto };
+  if (isSplit) return { units: units.map((unit) => unit(preparation)), usesLto };
+  return { units: [{ content: toolInput(module, llvm, triple, preparation) }], usesLto };
 }

@@ -88,7 +88,7 @@ const NO_PROVIDERS: Providers = { isGiven: () => false, hasUnknownLibraries: fal
 export function prepare(module: Module, machine: Machine, level: Level, providers = NO_PROVIDERS): Prepared {
   const { target } = machine;
   const { isGiven, hasUnknownLibraries } = providers;
-  const copy = withDefaultsOf(module.target ?? target, module, () => cloneModule(module));
+  const copy = withDefaultsOf(module.target ?? target, module.functions, () => cloneModule(module));
   if (machine.engine === "jit") {
     refuseLoaderFeatures(copy, target);
     lowerThreadLocals(copy, target);

@@ -7,3 +7,8 @@ export function commandLine(step: Omit<Step, "progress">, pathOf: (name: string)
   const args = step.args.map((arg) => (names.has(arg) ? pathOf(arg) : arg));
   return step.tool === undefined ? [...args, "-o", pathOf(output)] : args;
 }
+
+/** A step's arguments apart from its inputs, whose names change when a unit moves. */
+export function flagsOf({ args, inputs }: Pick<Step, "args" | "inputs">): string[] {
+  return args.filter((arg) => !Object.hasOwn(inputs, arg));
+}

@@ -4,7 +4,7 @@ import { isAbsolute, join } from "node:path";
 import type { Companion, Installation } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { findIn, foldersIn, installations } from "../places.ts";
-import { ask, type Clang } from "./probe.ts";
+import { ask, type Clang, isWrapped } from "./probe.ts";
 import { remembered } from "./remembered.ts";
 
 function findCompanion(clang: Clang, tool: Companion): string {
@@ -31,6 +31,7 @@ function lldVersion(path: string): number {
 
 export function installationOf(clang: Clang): Installation {
   return {
+    isWrapped: () => isWrapped(clang),
     pathOf: (tool) => (tool === undefined ? clang.path : findCompanion(clang, tool)),
     hasLld(name) {
       // Clang looks in this order.

@@ -113,10 +113,14 @@ export function identify(path: string): Clang | undefined {
   return remembered(["identity", path, clangEnvironment()], () => askIdentity(path));
 }
 
+/** A wrapper lies outside Clang's own folder. */
+export function isWrapped(clang: Clang): boolean {
+  return folderOf(clang.path) !== clang.folder;
+}
+
 /** The command that Clang runs for a link with marks, or undefined if that cannot stand in for Clang. */
 export function linkerCommand(clang: Clang, args: readonly string[]): Command | undefined {
-  // A wrapper may do more than start Clang.
-  if (folderOf(clang.path) !== clang.folder) return undefined;
+  if (isWrapped(clang)) return undefined;
   if (JSON.stringify(args) === JSON.stringify(BARE_LINK)) return clang.bareLink;
   return remembered(["linker", clang.path, args, clangEnvironment()], () => {
     const link = linkShownIn(dryRun(clang.path, args));

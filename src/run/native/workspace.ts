@@ -5,7 +5,7 @@ import type { Content, Product, Recipe, Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { writeInPlace } from "../output-file.ts";
 import { runProcess } from "../process.ts";
-import { commandLine } from "./command-line.ts";
+import { commandLine, flagsOf } from "./command-line.ts";
 import { installationOf } from "./installation.ts";
 import { type Command, fillMarks, markLink } from "./link-command.ts";
 import { type Clang, linkerCommand } from "./probe.ts";
@@ -15,6 +15,8 @@ import { type Clang, linkerCommand } from "./probe.ts";
  * and a small link a sixth (the glibc manual, "Memory Allocation Tunables"). Other systems ignore it.
  */
 const MALLOC_TUNING = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000:glibc.malloc.top_pad=16777216";
+
+const NO_CRASH_FILES = "-fno-crash-diagnostics";
 
 type Work = Omit<Step, "progress">;
 
@@ -62,9 +64,27 @@ export class Workspace {
     throw new ToolError(`${command[0]} could not ${step.action}`, said || ending);
   }
 
+  /**
+   * Compiles the IR of steps that have the same flags in one Clang, in order. Gives false unless all went well and
+   * nothing was printed, since only separate runs can tell which step a message is for.
+   */
+  async runTogether(steps: readonly Work[], signal: AbortSignal | undefined): Promise<boolean> {
+    const [first] = steps;
+    const paths = steps.flatMap(({ inputs }) => Object.keys(inputs)).map(this.pathOf);
+    // The driver would start a compiler for each input, so it is shown only the last. The compiler itself takes many,
+    // and with no name for the output puts an object beside each (`CompilerInstance::createDefaultOutputFile`).
+    const inputs = [...paths.slice(0, -1).flatMap((path) => ["-Xclang", path]), ...paths.slice(-1)];
+    const flags = [...flagsOf(first), ...(first.shortcutArgs ?? [])];
+    const { status, said } = await this.#start(
+      [this.#clang.path, NO_CRASH_FILES, ...flags, ...inputs, "-o", ""],
+      signal,
+    );
+    return status === 0 && said === "" && steps.every(({ output }) => existsSync(this.pathOf(output)));
+  }
+
   #commandOf(step: Work): Command {
     const tool = installationOf(this.#clang).pathOf(step.tool);
-    return [tool, ...(step.tool === undefined ? ["-fno-crash-diagnostics"] : []), ...commandLine(step, this.pathOf)];
+    return [tool, ...(step.tool === undefined ? [NO_CRASH_FILES] : []), ...commandLine(step, this.pathOf)];
   }
 
   /** A command that does a step's work in less time. */
@@ -95,7 +115,7 @@ export class Workspace {
   /** The output of a recipe, and the files that its steps put beside it. */
   product({ output, joins }: Recipe): Product {
     const beside = dirname(output);
-    const others = joins
+    const others = joins()
       .flatMap((step) => [step.output, ...(step.sideOutputs ?? [])])
       .filter((name) => name !== output && dirname(name) === beside);
     const files = others.filter((name) => existsSync(this.pathOf(name))).flatMap((name) => this.#filesAt(name));

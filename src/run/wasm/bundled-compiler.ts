@@ -54,7 +54,7 @@ export class BundledCompiler implements Compiler {
 
   async build(recipe: Recipe, { signal, onProgress, onWarning }: Observer): Promise<Product> {
     recipe.check();
-    const steps = [...recipe.compiles, ...recipe.joins];
+    const steps = [...recipe.compiles, ...recipe.joins()];
     const inputs = steps.map(readFiles);
     const outputs: Record<string, Uint8Array> = {};
     for (const [done, step] of steps.entries()) {

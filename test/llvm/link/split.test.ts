@@ -31,7 +31,7 @@ function unitsOf(module: Module, unitSize: number): string[] {
   for (const unit of splitModule(module, { unitSize })) expect(verify(unit.toModule())).toEqual([]);
   const units = splitToolInput(module, { llvm: 22, triple: module.triple }, { unitSize });
   expect(units.length).toBeGreaterThan(2);
-  const texts = units.map((unit) => collectText(unit(AT_LEVEL_0)));
+  const texts = units.map((unit) => collectText(unit(AT_LEVEL_0).content));
   expect(String(module) === before).toBe(true);
   return texts;
 }

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { i32, Module, parseModule, ptr, VerifyError } from "irsmith";
 import { type BuildOptions, build } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
+import { ModulePrinter } from "../../../src/text/print/module.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 
@@ -97,6 +98,21 @@ test.each([0, 2])("at level %i, only what changed is compiled again, and damage 
   expect(await compilesFor(PARTS, { level })).toBe(units);
   writeFileSync(clang, "# Another compiler\n", { flag: "a" });
   expect(await compilesFor(PARTS, { level })).toBe(units);
+});
+
+test("a unit that has not changed is not printed, and an edit that its checksum misses is still seen", async () => {
+  const { compilesFor } = watchedClang();
+  const printed = vi.spyOn(ModulePrinter.prototype, "printHeader");
+  try {
+    await compilesFor(PARTS);
+    printed.mockClear();
+    await compilesFor(PARTS);
+    expect(printed).toHaveBeenCalledTimes(0);
+    expect(await compilesFor(PARTS.with(4, { ...PARTS[4], word: "x4" }))).toBe(1);
+    expect(printed).toHaveBeenCalledTimes(1);
+  } finally {
+    printed.mockRestore();
+  }
 });
 
 test("a cache that cannot be written, or is turned off, only costs time", async () => {
