@@ -115,7 +115,8 @@ export class AttributeSet {
   with(attributes: Attributes | undefined): AttributeSet {
     const added = AttributeSet.from(attributes);
     if (added.isEmpty) return this;
-    return this.isEmpty ? added : AttributeSet.of([...this.entries, ...added.entries]);
+    const isReplaced = this.entries.every((entry) => added.entries.includes(entry));
+    return isReplaced ? added : AttributeSet.of([...this.entries, ...added.entries]);
   }
 
   /** Returns this set with the named attributes removed. */
@@ -270,11 +271,15 @@ export class AttributeList {
   /** Returns this list with the given attributes added. */
   with(attributes: SignatureAttributes | undefined): AttributeList {
     const added = AttributeList.from(attributes);
-    if (added.isEmpty) return this;
     if (this.isEmpty) return added;
+    if (added.isEmpty) return this;
     const length = Math.max(this.params.length, added.params.length);
     const params = Array.from({ length }, (_, index) => this.param(index).with(added.param(index)));
-    return new AttributeList(this.function.with(added.function), this.result.with(added.result), params);
+    const [own, result] = [this.function.with(added.function), this.result.with(added.result)];
+    // Calls share a site only if they share a list, so one that has everything already is kept.
+    const isAdded =
+      own === added.function && result === added.result && params.every((set, at) => set === added.param(at));
+    return isAdded ? added : new AttributeList(own, result, params);
   }
 
   /** Returns this list with the named attributes removed from the function, the result and all parameters. */

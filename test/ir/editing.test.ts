@@ -1,4 +1,5 @@
 import {
+  AttributeList,
   arrayType,
   Builder,
   blockAddress,
@@ -161,4 +162,12 @@ test("a member of another opcode throws", () => {
   const [ret] = define(unary, (b, x) => b.ret(x)).instructions;
   expect(() => ret.predicate).toThrow("The instruction ret has no predicate");
   expect(() => ret.setFlag("nsw")).toThrow("flag of ret");
+});
+
+test("adding attributes gives the added list itself if that has them all, so that calls can share it", () => {
+  const all = AttributeList.from({ function: { nounwind: true }, params: [{ signext: true }] });
+  const some = all.without("nounwind");
+  expect(some.with(all)).toBe(all);
+  expect(String(all.with(some).function)).toBe("nounwind");
+  expect(String(some.with({ params: [{ noundef: true }] }).param(0))).toBe("noundef signext");
 });
