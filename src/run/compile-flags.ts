@@ -49,6 +49,11 @@ function macosFlags({ triple, compiler, hostTarget }: Toolchain, { osVersion, pl
   return isNamed ? [...flags, `${platform.deploymentFlag}=${osVersion.join(".")}`] : flags;
 }
 
+/** Zig puts the kernel's and glibc's versions in a triple. Clang would look for a linker with those in its name. */
+function withoutLinuxVersions(triple: string): string {
+  return triple.replace(/-linux[\d.]+/, "-linux").replace(/(-linux-gnu\w*)2\.[\d.]+$/, "$1");
+}
+
 /** The flags that choose the target and its float ABI, which compiling and linking both need. */
 export function targetFlags(toolchain: Toolchain, module: Module | undefined, given: Target | undefined): string[] {
   const { triple, isNative } = toolchain;
@@ -59,7 +64,7 @@ export function targetFlags(toolchain: Toolchain, module: Module | undefined, gi
   if (target.platform.deploymentFlag !== undefined && !isDefault) return macosFlags(toolchain, target);
   const abi = module?.getFlag("target-abi");
   const abiFlags = typeof abi === "string" ? [`-mabi=${abi}`] : (chosen?.floatAbiFlags ?? []);
-  return [...(isNative ? [] : [`--target=${triple}`]), ...abiFlags];
+  return [...(isNative ? [] : [`--target=${withoutLinuxVersions(triple)}`]), ...abiFlags];
 }
 
 /** The flags for the CPU that the user asked for, or else for that of the `chosen` target, and for its features. */

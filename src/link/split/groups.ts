@@ -112,13 +112,17 @@ function namedInAssembly(module: IRModule, references: Iterable<References>): Gl
   return names.flatMap((name) => module.getGlobal(name) ?? []);
 }
 
+export function weakAliasesOf(module: IRModule): GlobalValue[] {
+  return module.aliases.filter(({ linkage }) => /^(weak|linkonce)/.test(linkage));
+}
+
 /** The symbols that only one object file can use. A module with no target may end up in any format. */
 function tiedToOneObject(module: IRModule): GlobalValue[] {
   const format = module.target?.objectFormat;
   const tables = TABLE_SYMBOLS.flatMap((name) => module.getGlobal(name) ?? []);
   if (format === "elf") return tables;
   // Outside ELF, LLVM does not always export a weak alias.
-  const weakAliases = module.aliases.filter(({ linkage }) => /^(weak|linkonce)/.test(linkage));
+  const weakAliases = weakAliasesOf(module);
   // In COFF each user gives an `extern_weak` symbol a default, and lld-link takes two for a duplicate definition.
   const mayBeCoff = format === undefined || format === "coff";
   const optional = mayBeCoff ? module.globals.filter(({ linkage }) => linkage === "extern_weak") : [];

@@ -2,6 +2,7 @@
 
 import type { Module } from "../../build/module.ts";
 import { hasCurrentDebugInfo } from "../../ir/debug-version.ts";
+import { weakAliasesOf } from "../../link/split/groups.ts";
 import { splitToolInput, toolInput, type UnitInput } from "../tool-input.ts";
 import { hasLld, namesLinker } from "./link-step.ts";
 import { isLinked, type Plan, preparationFor } from "./plan.ts";
@@ -16,7 +17,7 @@ const CLANG_VERIFIES_SINCE = 22;
 const isOptimized = ({ level }: Plan) => String(level) !== "0";
 
 /** Whether ThinLTO can join the units, and give what the whole module would. A plain split loses inlining. */
-function canRejoin(plan: Plan): boolean {
+function canRejoin(plan: Plan, module: Module): boolean {
   if (plan.lto) return true;
   const { target, compileArgs = [], linkerScript, freestanding, cpu, linker } = plan;
   // With LTO the linker generates the code. It sees no argument of the compiler, nor what a script alone keeps alive.
@@ -25,7 +26,9 @@ function canRejoin(plan: Plan): boolean {
   const usesLld = linker === "lld" || (!namesLinker(plan) && target.objectFormat !== "macho");
   // lld gets the ABI of some other targets wrong, or lacks them. For bare metal, Clang may leave the link to GCC.
   const isKnown = target.supportsC && target.platform.toolchain !== "bare";
-  return !dependsOnCompiler && usesLld && isKnown && hasLld(plan);
+  // For COFF, LTO leaves a weak alias of a local symbol undefined.
+  const losesAlias = target.objectFormat === "coff" && weakAliasesOf(module).length > 0;
+  return !dependsOnCompiler && usesLld && isKnown && !losesAlias && hasLld(plan);
 }
 
 /** Whether the units of a module become one object before the link. Of lld's formats, only ELF allows that. */
@@ -89,7 +92,8 @@ export interface Units {
 export function unitsOf(plan: Plan, module: Module, index: number): Units {
   const [{ llvm }, { triple }] = [plan.toolchain.compiler, plan.toolchain];
   const unitSize = unitSizeFor(plan);
-  const isSplit = unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan));
+  const isSplit =
+    unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan, module));
   // With the option `lto`, ThinLTO imports what it wants, from other modules too.
   const forInlining = isOptimized(plan) && !plan.lto;
   const units = isSplit

@@ -93,10 +93,11 @@ test("with LTO too, a variable that only assembly writes is kept", async () => {
 });
 
 test.each([
-  ["x86_64-linux-gnu", []],
-  ["arm64-apple-macosx", []],
-  ["i686-pc-windows-msvc", ["-Wl,/noentry"]],
-])("on %s, units share weak symbols, and local ones of any name", async (target, linkArgs) => {
+  ["x86_64-linux-gnu", {}],
+  ["arm64-apple-macosx", {}],
+  ["i686-pc-windows-msvc", { linkArgs: ["-Wl,/noentry"] }],
+  ["x86_64-w64-mingw32", { freestanding: false, level: 2 }],
+])("on %s, units share weak symbols, and local ones of any name", async (target, options) => {
   const names = ["lambda@12:3", "f@@V1", ".Lstart", "\\01Lstart"];
   const definitions = names.map((name) => `define internal void @"${name}"() { ret void }`);
   const weak = '@alias = weak alias void (), ptr @".Lstart"';
@@ -106,7 +107,7 @@ test.each([
   const calls = [...names, "alias", "optional"].map((name) => `call void @"${name}"()`);
   const users = ["one", "two"].flatMap((name) => [`define void @${name}() {`, ...calls, "ret void }"]);
   const module = parseModule([...definitions, weak, optional, ...users].join("\n"));
-  const library = await build(module, { target, emit: "shared", freestanding: true, linkArgs, unitSize: 1 });
+  const library = await build(module, { target, emit: "shared", freestanding: true, unitSize: 1, ...options });
   expect(library.length).toBeGreaterThan(0);
 });
 
@@ -205,4 +206,12 @@ test("the code model in a module's flags is used, from a file too", async () => 
     await build(input, { output });
     expect(tool(llvmTool("llvm-readelf"), ["-S", output]).stdout).toContain(".lbss");
   }
+});
+
+test("a module with Zig's versions in its triple is linked by the target's linker", async () => {
+  const module = parseModule(`target triple = "aarch64-unknown-linux5.10.0-gnu2.31.0"
+    define i32 @main() { ret i32 0 }`);
+  const output = join(scratchFolder(), "program");
+  await build(module, { output });
+  expect(tool(llvmTool("llvm-readelf"), ["-h", output]).stdout).toContain("AArch64");
 });
