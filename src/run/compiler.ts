@@ -54,7 +54,7 @@ export interface Step extends Omit<Job, "signal"> {
 export interface Recipe {
   /** Steps that need no other, and so can run at once. */
   readonly compiles: readonly Step[];
-  /** Steps that follow those, in order. It reads the inputs, so it too is first called before anything is awaited. */
+  /** Steps that follow those, in order. Its first call reads the inputs, and so comes before anything is awaited. */
   joins(): readonly Step[];
   /** Throws if an input is not valid. It may run while the inputs compile, but before anything is awaited. */
   check(): void;
