@@ -228,9 +228,8 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   /** @internal Hears of an instruction that is new in the body, or has a new variant. */
   noteInstruction(instruction: Instruction): void {
     const { variant } = instruction;
-    if (!variant.isNoted) return;
-    this.mayHaveRecentCode ||= variant.mayBeRecent;
-    this.mayComputeFloats ||= variant.info.computesFloats;
+    if (variant.mayBeRecent) this.mayHaveRecentCode = true;
+    if (variant.info.computesFloats) this.mayComputeFloats = true;
   }
 
   /** @internal Puts one of its blocks, placed already or not, before another or at the end. */

@@ -14,8 +14,6 @@ export class Variant {
   readonly isRecent: boolean;
   /** Whether it is recent, or may be for some types. */
   readonly mayBeRecent: boolean;
-  /** Whether its function has to hear of it: see `IRFunction.noteInstruction`. */
-  readonly isNoted: boolean;
 
   constructor(info: OpcodeInfo, bits: number, detail: Detail) {
     this.info = info;
@@ -26,7 +24,6 @@ export class Variant {
       (bits !== 0 && flagsAsOf(info, bits, DEFAULT_LLVM) !== bits) ||
       (info.form === "call" && (detail as CallSite | null)?.attributes.isRecent === true);
     this.mayBeRecent = this.isRecent || info.form === "atomicrmw";
-    this.isNoted = this.mayBeRecent || info.computesFloats;
   }
 }
 

@@ -6,6 +6,7 @@ import { sharesThunksWrongly } from "../passes/arm64ec/lower.ts";
 import { isLoweredForArm64EC } from "../passes/arm64ec/lowered.ts";
 import { UsageError } from "../support/errors.ts";
 import { getTarget, type Target } from "../target/target.ts";
+import { withoutIgnoredVersions } from "../target/triple.ts";
 import { functionThatUnwinds } from "./checks.ts";
 import type { Level } from "./compiler.ts";
 import type { Toolchain } from "./host.ts";
@@ -49,11 +50,6 @@ function macosFlags({ triple, compiler, hostTarget }: Toolchain, { osVersion, pl
   return isNamed ? [...flags, `${platform.deploymentFlag}=${osVersion.join(".")}`] : flags;
 }
 
-/** Zig puts the kernel's and glibc's versions in a triple. Clang would look for a linker with those in its name. */
-function withoutLinuxVersions(triple: string): string {
-  return triple.replace(/-linux[\d.]+/, "-linux").replace(/(-linux-gnu\w*)2\.[\d.]+$/, "$1");
-}
-
 /** The flags that choose the target and its float ABI, which compiling and linking both need. */
 export function targetFlags(toolchain: Toolchain, module: Module | undefined, given: Target | undefined): string[] {
   const { triple, isNative } = toolchain;
@@ -64,7 +60,8 @@ export function targetFlags(toolchain: Toolchain, module: Module | undefined, gi
   if (target.platform.deploymentFlag !== undefined && !isDefault) return macosFlags(toolchain, target);
   const abi = module?.getFlag("target-abi");
   const abiFlags = typeof abi === "string" ? [`-mabi=${abi}`] : (chosen?.floatAbiFlags ?? []);
-  return [...(isNative ? [] : [`--target=${withoutLinuxVersions(triple)}`]), ...abiFlags];
+  // Clang would look for a linker with the versions in its name.
+  return [...(isNative ? [] : [`--target=${withoutIgnoredVersions(triple)}`]), ...abiFlags];
 }
 
 /** The flags for the CPU that the user asked for, or else for that of the `chosen` target, and for its features. */

@@ -132,18 +132,30 @@ function corrected(module: Module, target: Target, { makesCode }: Preparation): 
   return copy;
 }
 
+/** Marks `functions`, and gives the module its flags, until `log` is undone. */
+function annotate(
+  module: IRModule,
+  functions: readonly IRFunction[],
+  target: Target,
+  preparation: Preparation,
+  log: UndoLog,
+): void {
+  mark(module, functions, target, preparation, log);
+  addTargetFlags(module, target, preparation, log);
+}
+
 /** Runs `write` while `functions` are as the tool is to see them. */
 function whilePrepared(
   module: IRModule,
   functions: readonly IRFunction[],
   target: Target,
   preparation: Preparation,
-  write: (log: UndoLog) => void,
+  write: () => void,
 ): void {
   UndoLog.during((log) => {
-    mark(module, functions, target, preparation, log);
-    addTargetFlags(module, target, preparation, log);
-    write(log);
+    annotate(module, functions, target, preparation, log);
+    if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
+    write();
   });
 }
 
@@ -162,9 +174,7 @@ export function toolInput(module: Module, llvm: number, triple: string, preparat
   return (sink) =>
     withDefaultsOf(target, module.functions, () => {
       const subject = corrected(module, target, preparation);
-      const { functions } = subject;
-      whilePrepared(subject, functions, target, preparation, (log) => {
-        if (usesFastSelection(target, preparation)) for (const fn of functions) rewriteForFastSelection(fn, log);
+      whilePrepared(subject, subject.functions, target, preparation, () => {
         if (needsBitcode(llvm)) sink(writeBitcodeFor(subject, NEWEST_LLVM, triple));
         else printFor(subject, sink, llvm, triple);
       });
@@ -191,19 +201,22 @@ export function splitToolInput(
   });
   return splitModule(subject, options).map((unit) => (preparation) => {
     const { functions, summary } = unit;
-    const isRewritten = usesFastSelection(target, preparation);
-    const prepared = (write: (log: UndoLog) => void) =>
-      withDefaultsOf(target, functions, () => whilePrepared(subject, functions, target, preparation, write));
-    const content: Writer = (sink) =>
-      prepared((log) => {
-        if (isRewritten) for (const fn of functions) rewriteForFastSelection(fn, log);
+    const content: Writer = (sink) => {
+      const write = () => {
         if (needsBitcode(llvm)) sink(writeBitcodeFor(unit.toModule(), NEWEST_LLVM, triple));
         else unit.print(sink, llvm);
-      });
+      };
+      withDefaultsOf(target, functions, () => whilePrepared(subject, functions, target, preparation, write));
+    };
     if (summary === undefined || needsBitcode(llvm)) return { content };
     const fingerprint: Writer = (sink) => {
-      sink(Uint8Array.of(llvm, Number(isRewritten)));
-      prepared(() => summary.fingerprint(sink));
+      // The rewriting follows from the rest, so it is enough to say whether there is one.
+      sink(Uint8Array.of(llvm, Number(usesFastSelection(target, preparation))));
+      const write = (log: UndoLog) => {
+        annotate(subject, functions, target, preparation, log);
+        summary.fingerprint(sink);
+      };
+      withDefaultsOf(target, functions, () => UndoLog.during(write));
     };
     return { content, summary: { ...summary, fingerprint } };
   });

@@ -75,9 +75,15 @@ const VERSIONED = /^(darwin|macosx?|ios|tvos|watchos|xros|freebsd|android(?:eabi
 /** Zig writes the version of every system, and of glibc. For these it changes nothing. */
 const IGNORED_VERSION = /^(linux|windows|wasi|emscripten|uefi|(?:gnu|musl)(?:eabi(?:hf)?)?)\d+(?:\.\d+)+$/;
 
+/** A triple, or a part of one, without those versions. */
+export function withoutIgnoredVersions(spelling: string): string {
+  const parts = spelling.split("-");
+  return parts.map((part) => part.replace(IGNORED_VERSION, "$1")).join("-");
+}
+
 function splitVersion(part: string): [name: string, version: number[]] {
   const match = VERSIONED.exec(part);
-  return match ? [match[1], match[2].split(".").map(Number)] : [part.replace(IGNORED_VERSION, "$1"), []];
+  return match ? [match[1], match[2].split(".").map(Number)] : [withoutIgnoredVersions(part), []];
 }
 
 function isSystem(part: string): boolean {

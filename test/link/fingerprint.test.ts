@@ -83,7 +83,7 @@ const UNPRINTED = {
   IRFunction: "lastBlock localUses hasBlockAddresses mayHaveRecentCode mayComputeFloats lacksTargetDefaults",
   Block: "type function previous last",
   Instruction: "block previous",
-  Variant: "isRecent mayBeRecent isNoted",
+  Variant: "isRecent mayBeRecent",
   MetadataNode: "slot",
   MetadataValue: "type",
   AttributeSet: "isRecent",

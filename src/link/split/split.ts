@@ -5,6 +5,7 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
+import { lazy } from "../../support/lazy.ts";
 import { checkOptions } from "../../support/options.ts";
 import { ModulePrinter } from "../../text/print/module.ts";
 import { cloneModule } from "../clone.ts";
@@ -194,7 +195,7 @@ export function splitModule(module: IRModule, options: SplitOptions = {}): Modul
       },
     };
     if (needsCopy) return { ...unit, print: (sink, llvm) => printWhole(copyUnit(plan), sink, llvm) };
-    const mentioned = () => [...new Set([...plan.members, ...used])].filter((global) => module.owns(global));
+    const mentioned = lazy(() => [...new Set([...plan.members, ...used])].filter((global) => module.owns(global)));
     const print = (sink: ByteSink, llvm: number) => printUnit(plan, mentioned(), sink, llvm);
     // With debug info a summary saves little, since most edits move the lines of all later units.
     if (module.namedMetadata.has("llvm.dbg.cu")) return { ...unit, print };

@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { withTemporaryFolder } from "../cleanup.ts";
 import type { Compiler, Observer, Product, Recipe, Step } from "../compiler.ts";
 import { toLinker } from "../link.ts";
+import { Progress } from "../progress.ts";
 import { Cache } from "./cache.ts";
 import { Compiles } from "./compiles.ts";
 import { installationOf } from "./installation.ts";
 import { lendLtoObjects } from "./lto-cache.ts";
 import type { Clang } from "./probe.ts";
-import { Progress } from "./progress.ts";
 import { UnitCache } from "./unit-cache.ts";
 import { Workspace } from "./workspace.ts";
 

@@ -2,6 +2,7 @@
 import { concatBytes } from "../../support/text.ts";
 import type { Compiler, Content, Job, Observer, Product, Recipe, Step } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
+import { Progress } from "../progress.ts";
 import { WASM_TARGET } from "./flags.ts";
 
 export const BUNDLED_LLVM = 22;
@@ -52,19 +53,23 @@ export class BundledCompiler implements Compiler {
     return (await this.#run(job, readFiles(job), job.signal)).bytes;
   }
 
-  async build(recipe: Recipe, { signal, onProgress, onWarning }: Observer): Promise<Product> {
+  async build(recipe: Recipe, observer: Observer): Promise<Product> {
     recipe.check();
     const steps = [...recipe.compiles, ...recipe.joins()];
     const inputs = steps.map(readFiles);
     const outputs: Record<string, Uint8Array> = {};
-    for (const [done, step] of steps.entries()) {
-      onProgress?.({ step: step.progress, done, total: steps.length });
-      const files = { ...inputs[done], ...Object.fromEntries((step.needs ?? []).map((name) => [name, outputs[name]])) };
+    const progress = new Progress(recipe, observer);
+    for (const [index, step] of steps.entries()) {
+      progress.start(step);
+      const files = {
+        ...inputs[index],
+        ...Object.fromEntries((step.needs ?? []).map((name) => [name, outputs[name]])),
+      };
       // The user's name for the result may look like an option.
       const rename = (name: string) => (name === recipe.output ? "result.bin" : name);
       const renamed = { ...step, args: step.args.map(rename), output: rename(step.output) };
-      const { bytes, messages } = await this.#run(renamed, files, signal);
-      if (messages !== "") onWarning?.(messages);
+      const { bytes, messages } = await this.#run(renamed, files, observer.signal);
+      progress.finish(messages);
       outputs[step.output] = bytes;
     }
     return { bytes: outputs[recipe.output], sideFiles: new Map() };

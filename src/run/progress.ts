@@ -1,4 +1,4 @@
-import type { Observer, Recipe, Step } from "../compiler.ts";
+import type { Observer, Recipe, Step } from "./compiler.ts";
 
 /** Tells a build's observer of its steps. */
 export class Progress {
