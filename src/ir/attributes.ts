@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.ts";
+import { areSameItems } from "../support/lists.ts";
 import { checkOptions } from "../support/options.ts";
 import { describeForeignObject, markClass } from "../support/package-copy.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -273,12 +274,13 @@ export class AttributeList {
     const added = AttributeList.from(attributes);
     if (this.isEmpty) return added;
     if (added.isEmpty) return this;
-    const length = Math.max(this.params.length, added.params.length);
-    const params = Array.from({ length }, (_, index) => this.param(index).with(added.param(index)));
-    const [own, result] = [this.function.with(added.function), this.result.with(added.result)];
+    const params = added.params.slice();
+    for (let index = 0; index < this.params.length; index++)
+      params[index] = this.params[index].with(added.param(index));
+    const own = this.function.with(added.function);
+    const result = this.result.with(added.result);
     // Calls share a site only if they share a list, so one that has everything already is kept.
-    const isAdded =
-      own === added.function && result === added.result && params.every((set, at) => set === added.param(at));
+    const isAdded = own === added.function && result === added.result && areSameItems(params, added.params);
     return isAdded ? added : new AttributeList(own, result, params);
   }
 

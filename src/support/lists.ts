@@ -1,7 +1,14 @@
 /**
- * An array of the given objects, for hot code. With an array literal, V8 drops the optimised code that uses it when an
- * empty one gets its first object, and whenever it changes its mind on where in the heap the literal belongs.
+ * An array of the given objects, for hot code. V8 drops the optimised code that uses a literal whenever it changes its
+ * mind on where in the heap that belongs, and when an empty array literal gets its first object.
  */
 export function listOf<T>(...items: T[]): T[] {
   return items;
+}
+
+/** Whether two lists have the same items, by identity. */
+export function areSameItems<T>(first: readonly T[], second: readonly T[]): boolean {
+  if (first.length !== second.length) return false;
+  for (let index = 0; index < first.length; index++) if (first[index] !== second[index]) return false;
+  return true;
 }

@@ -38,16 +38,17 @@ export function lower(
   if (variadicArguments) return lowerAfresh(type, target, nonCopyable, variadicArguments);
   const known = latest.get(type);
   if (known?.target === target && known.nonCopyable === nonCopyable) return known.lowered;
-  const lowered = lowerAfresh(type, target, nonCopyable, undefined);
+  const lowered = lowerAfresh(type, target, nonCopyable);
   latest.set(type, { target, nonCopyable, lowered });
   return lowered;
 }
 
-function lowerAfresh(
+/** As `lower`, without keeping the result. */
+export function lowerAfresh(
   type: CFunctionType,
   target: Target,
   nonCopyable: readonly CType[],
-  variadicArguments: readonly CType[] | undefined,
+  variadicArguments?: readonly CType[],
 ): Lowered {
   const classification = classifyForModule(type, target, { nonCopyable, variadicArguments });
   const prototype = lowerPrototype(classification, target);

@@ -2,7 +2,7 @@
 
 import { asmLabelName, symbolOf } from "../../abi/conventions.ts";
 import { signatures } from "../../abi/emit/recorded.ts";
-import { type Lowered, lower } from "../../abi/emit/signature.ts";
+import { type Lowered, lower, lowerAfresh } from "../../abi/emit/signature.ts";
 import { memoryType } from "../../abi/ir-types.ts";
 import { baseElement } from "../../abi/shapes.ts";
 import { addDefaultAttributes } from "../../build/defaults.ts";
@@ -77,10 +77,11 @@ export function declareFunction(
   if (entry.error) throw entry.error;
   const target = module.target as Target;
   if (!exact) checkAvailable(entry, target);
-  const lowered = lower(entry.type, target, nonCopyable);
-  const { type, callingConvention } = lowered.prototype;
   const symbol = symbolOf(entry, target);
   const known = module.getGlobal(symbol);
+  // A function that is only declared needs its lowering once, and thousands of them would burden the collector.
+  const lowered = (known === undefined ? lowerAfresh : lower)(entry.type, target, nonCopyable);
+  const { type, callingConvention } = lowered.prototype;
   if (known === undefined) {
     if (entry.static && entry.hasBody && !exact) {
       throw new UsageError(`'${entry.name}' is static, and its body is in the header, so there is no symbol to call.`);
