@@ -1,13 +1,21 @@
-/** Writes fields of any number of bits, lowest bit first, into a buffer of 32-bit words that grows. */
+import { listOf } from "./lists.ts";
+
+/** Chunks start small for a small output, and double up to this many words. */
+const MAX_CHUNK = 1 << 16;
+
+/** Writes fields of any number of bits, lowest bit first, into chunks of 32-bit words. No chunk is ever copied. */
 export class BitWriter {
-  private words = new Int32Array(1 << 10);
+  /** The chunks before `words`, cut to what is in use, and how many words they hold. */
+  private readonly earlier: Int32Array[] = listOf();
+  private earlierCount = 0;
+  private words: Int32Array = new Int32Array(1 << 6);
   private count = 0;
   private pending = 0;
   private pendingBits = 0;
 
   /** How many whole words are written. */
   get wordCount(): number {
-    return this.count;
+    return this.earlierCount + this.count;
   }
 
   /** Writes `value`, which must fit in `width` bits, up to 32. */
@@ -19,7 +27,7 @@ export class BitWriter {
       this.pendingBits = used + width;
       return;
     }
-    if (this.count === this.words.length) this.reserve(1);
+    if (this.count === this.words.length) this.startChunk(1);
     this.words[this.count++] = word;
     this.pending = used === 0 ? 0 : (value >>> (32 - used)) | 0;
     this.pendingBits = used + width - 32;
@@ -56,26 +64,34 @@ export class BitWriter {
   alignedBytes(bytes: Uint8Array): void {
     this.align();
     const count = Math.ceil(bytes.length / 4);
-    this.reserve(count);
+    if (this.count + count > this.words.length) this.startChunk(count);
     new Uint8Array(this.words.buffer).set(bytes, this.count * 4);
     this.count += count;
   }
 
   /** Overwrites a word that is already written. */
   patchWord(index: number, value: number): void {
-    this.words[index] = value;
+    let chunk = this.words;
+    let start = this.earlierCount;
+    for (let at = this.earlier.length - 1; index < start; at--) {
+      chunk = this.earlier[at];
+      start -= chunk.length;
+    }
+    chunk[index - start] = value;
   }
 
-  /** A view of all that is written, padded to a whole word. */
-  finish(): Uint8Array {
+  /** Views of all that is written, in order, padded to a whole word. */
+  finish(): Uint8Array[] {
     this.align();
-    return new Uint8Array(this.words.buffer, 0, this.count * 4);
+    const chunks = [...this.earlier, this.words.subarray(0, this.count)];
+    return chunks.map(({ buffer, byteLength }) => new Uint8Array(buffer, 0, byteLength));
   }
 
-  private reserve(count: number): void {
-    if (this.count + count <= this.words.length) return;
-    const words = new Int32Array(Math.max(this.words.length * 2, this.count + count + 1024));
-    words.set(this.words);
-    this.words = words;
+  private startChunk(leastWords: number): void {
+    const { words, count } = this;
+    this.earlier.push(words.subarray(0, count));
+    this.earlierCount += count;
+    this.words = new Int32Array(Math.max(leastWords, Math.min(2 * words.length, MAX_CHUNK)));
+    this.count = 0;
   }
 }

@@ -17,6 +17,7 @@ import {
 import { metadataType, voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
+import { areSameItems } from "../../support/lists.ts";
 import { IN_FUNCTION } from "../abbreviations.ts";
 import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA } from "../codes.ts";
 import type { ConstantWriter } from "./constants.ts";
@@ -35,14 +36,16 @@ function isLocation(node: MetadataNode): boolean {
 
 /** Adds attachments to the module's tables. */
 export function addAttachments(tables: Tables, attachments: readonly Attachment[]): void {
-  for (const { kind, node } of attachments) {
+  for (let index = 0; index < attachments.length; index++) {
+    const { kind, node } = attachments[index];
     tables.attachmentKinds.id(kind);
     tables.metadata.add(node);
   }
 }
 
 export function pushAttachments(out: RecordWriter, tables: Tables, attachments: readonly Attachment[]): void {
-  for (const { kind, node } of attachments) {
+  for (let index = 0; index < attachments.length; index++) {
+    const { kind, node } = attachments[index];
     out.push(tables.attachmentKinds.id(kind));
     out.push(tables.metadata.id(node));
   }
@@ -66,7 +69,9 @@ export function addBodyMetadata(tables: Tables, owner: IRFunction): void {
       }
       if (extras !== null) {
         if (extras.attachments.length > 0) addAttachments(tables, extras.attachments);
-        for (const { operands } of instruction.debugRecords) {
+        const records = instruction.debugRecords;
+        for (let at = 0; at < records.length; at++) {
+          const { operands } = records[at];
           for (let index = 0; index < operands.length; index++) addModuleMetadata(tables, operands[index]);
         }
       }
@@ -150,7 +155,8 @@ export class FunctionWriter extends InstructionWriter {
       if (rest !== null && info.form !== "br") this.addLaterOperands(instruction);
       // In bitcode, records follow their instruction.
       if (instruction.type !== voidType) this.surveyedResults++;
-      if (instruction.extras !== null) for (const record of instruction.debugRecords) this.addRecord(record);
+      const records = instruction.debugRecords;
+      for (let index = 0; index < records.length; index++) this.addRecord(records[index]);
     }
   }
 
@@ -224,7 +230,8 @@ export class FunctionWriter extends InstructionWriter {
         if (location !== undefined) this.writeLocation(location.fields);
         if (extras === null) continue;
         hasAttachments ||= extras.attachments.length > 0;
-        for (const record of instruction.debugRecords) this.writeDebugRecord(record);
+        const records = instruction.debugRecords;
+        for (let index = 0; index < records.length; index++) this.writeDebugRecord(records[index]);
       }
     }
     return hasAttachments;
@@ -232,11 +239,9 @@ export class FunctionWriter extends InstructionWriter {
 
   private writeLocation(fields: readonly MetadataField[]): void {
     const { out, lastLocation } = this;
-    let same = fields === lastLocation ? fields.length : 0;
-    while (same < lastLocation.length && fields[same] === lastLocation[same]) same++;
     this.lastLocation = fields;
-    if (same === fields.length) {
-      out.emitAs(IN_FUNCTION.sameLocation);
+    if (fields === lastLocation || areSameItems(fields, lastLocation)) {
+      out.emitEmpty(IN_FUNCTION.sameLocation);
       return;
     }
     out.push(fields[LOCATION.line] as number);

@@ -1,21 +1,21 @@
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
-import { BitWriter } from "../../support/bit-writer.ts";
-import { encodeText } from "../../support/text.ts";
+import { concatBytes, encodeText } from "../../support/text.ts";
 import { IN_METADATA } from "../abbreviations.ts";
 import { METADATA } from "../codes.ts";
 import { type NodeLayout, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
 import { byteLength } from "./id-table.ts";
 import { hasComputedSize, type MetadataTable } from "./metadata-table.ts";
-import type { RecordWriter } from "./record-writer.ts";
+import { RecordWriter } from "./record-writer.ts";
 
 /** Writes all strings as one record: their lengths as a bit stream, and then their bytes. */
 export function writeStrings(out: RecordWriter, strings: readonly string[]): void {
   if (strings.length === 0) return;
   const joined = strings.join("");
   const bytes = encodeText(joined);
-  const lengths = new BitWriter();
+  // A plain `BitWriter` would do, but a second class would make V8 compile all the writing of bits again.
+  const lengths = new RecordWriter(0);
   for (const string of strings) lengths.vbr(bytes.length === joined.length ? string.length : byteLength(string), 6);
-  const lengthBytes = lengths.finish();
+  const lengthBytes = concatBytes(lengths.finish());
   out.push(strings.length);
   out.push(lengthBytes.length);
   out.emitBlob(IN_METADATA.strings, lengthBytes, bytes);
@@ -39,14 +39,13 @@ function writeNode(out: RecordWriter, table: MetadataTable, node: MetadataNode):
   for (let column = 0; column < columns.length; column++) {
     const { index, stored } = columns[column];
     const field = fields[index];
-    if (stored === STORED.node || stored === STORED.bound) out.push(table.optionalId(field));
-    else if (stored === STORED.string) out.push(field === "" ? 0 : table.optionalId(field));
-    else if (stored === STORED.unsigned) out.pushInteger(field as number | bigint);
-    else if (stored === STORED.boolean) out.push(field ? 1 : 0);
-    else if (stored === STORED.requiredNode) out.push(table.id(field));
-    else if (stored !== STORED.size) pushSpecial(out, table, layout, fields, index, stored);
-    else if (sizeBit === 0) out.pushInteger((field ?? 0) as number | bigint);
-    else out.push(table.optionalId(field || null));
+    const how = stored === STORED.size && sizeBit === 0 ? STORED.unsigned : stored;
+    if (how === STORED.node || how === STORED.bound || how === STORED.string || how === STORED.size) {
+      const isNone = !field && (how === STORED.string || how === STORED.size);
+      out.push(isNone ? 0 : table.optionalId(field));
+    } else if (how === STORED.unsigned || how === STORED.boolean) {
+      out.pushInteger(typeof field === "bigint" ? field : Number(field));
+    } else pushSpecial(out, table, layout, fields, index, how);
   }
   for (let index = schema.fields.length; index < fields.length; index++) {
     if (schema.rest === "numbers") out.pushInteger(fields[index] as number | bigint);
@@ -72,6 +71,9 @@ function pushSpecial(
 ): void {
   const field = fields[index];
   switch (stored) {
+    case STORED.requiredNode:
+      out.push(table.id(field));
+      break;
     case STORED.signed:
       out.push(field as number);
       break;

@@ -68,7 +68,7 @@ export function writeBitcodeFor(module: IRModule, llvm: number, toolTriple = "")
   ending.define(IN_STRING_TABLE.bytes);
   ending.emitBlob(IN_STRING_TABLE.bytes, stringTable);
   ending.exitBlock();
-  return concatBytes([out.finish(), contents.finish(), ending.finish()]);
+  return concatBytes([out, contents, ending].flatMap((part) => part.finish()));
 }
 
 /** Ends with a block, and so on a whole word. */

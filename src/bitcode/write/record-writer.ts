@@ -143,8 +143,8 @@ export class RecordWriter extends BitWriter {
     }
   }
 
-  pushBytes(bytes: Uint8Array): void {
-    for (let index = 0; index < bytes.length; index++) this.push(bytes[index]);
+  pushBytes(bytes: Uint8Array, count = bytes.length): void {
+    for (let index = 0; index < count; index++) this.push(bytes[index]);
   }
 
   /** Writes the record in full. */
@@ -180,6 +180,11 @@ export class RecordWriter extends BitWriter {
   /** Writes the record with the first of two abbreviations that fits it, or else in full. */
   emitAs(abbreviation: Abbreviation, second?: Abbreviation): void {
     if (!this.tryEmit(abbreviation) && !(second !== undefined && this.tryEmit(second))) this.emit(abbreviation.code);
+  }
+
+  /** Writes a record whose abbreviation has no operands. */
+  emitEmpty({ id }: Abbreviation): void {
+    this.fixed(id, this.idWidth);
   }
 
   /** Writes a record whose abbreviation has one operand, in chunks. */
