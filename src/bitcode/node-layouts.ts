@@ -1,7 +1,6 @@
 // The records of debug-info nodes. What each field holds comes from ir/debug-nodes.ts; this adds where it stands.
 
 import { type DebugNodeKind, debugNodes, type FieldKind, type NodeSchema } from "../ir/debug-nodes.ts";
-import type { MetadataField } from "../ir/metadata.ts";
 import { lazy } from "../support/lazy.ts";
 
 /** How a field is stored. */
@@ -162,7 +161,6 @@ export interface NodeLayout {
   /** The places of the fields that are stored as sizes, and as bounds. */
   readonly sizes: readonly number[];
   readonly bounds: readonly number[];
-  readonly defaults: readonly MetadataField[];
 }
 
 function layOut(schema: NodeSchema, { code, fields, version = 0, flag, sizeBit = 0 }: Row): NodeLayout {
@@ -182,7 +180,6 @@ function layOut(schema: NodeSchema, { code, fields, version = 0, flag, sizeBit =
     required: 1 + columns.findLastIndex(({ stored }) => stored === STORED.requiredNode || stored === STORED.words),
     sizes: storedAs(STORED.size),
     bounds: storedAs(STORED.bound),
-    defaults: schema.fields.map((field) => field.default),
   };
 }
 

@@ -101,17 +101,19 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
    */
   match(value: ValueOf<IntegerType>, arms: readonly MatchArm[], otherwise?: () => unknown): void {
     const core: Core = this[CORE];
-    for (const [, body] of core.pairs("match", arms, "[value, () => …]")) core.callback("match", body);
+    for (const arm of core.pairs("match", arms, "[value, () => …]")) core.callback("match", arm[1]);
     if (otherwise !== undefined) core.callback("match", otherwise);
     core.structured(() => {
       const end = core.newBlock("match.end");
       const fallback = otherwise === undefined ? end : core.newBlock("match.default");
       const blocks = arms.map(() => core.newBlock("match.case"));
       const cases: [CaseValue, Block][] = [];
-      for (const [index, [tests]] of arms.entries())
+      for (let index = 0; index < arms.length; index++) {
+        const tests = arms[index][0];
         for (const test of Array.isArray(tests) ? tests : [tests]) cases.push([test, blocks[index]]);
+      }
       switchOn(core, "match", value, fallback, cases);
-      for (const [index, [, body]] of arms.entries()) emitArm(core, blocks[index], body, end);
+      for (let index = 0; index < arms.length; index++) emitArm(core, blocks[index], arms[index][1], end);
       if (otherwise !== undefined) emitArm(core, fallback, otherwise, end);
       core.enter(end);
     });
@@ -161,7 +163,8 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     const typed = start instanceof Value && (start !== NEVER || !(end instanceof Value)) ? start : end;
     const type: Type = core.valueOr("forRange", typed, i64).type;
     if (type.kind !== "integer") core.fail("forRange", `it counts with integers, not ${type}`);
-    const [first, limit] = [start, end].map((bound) => core.valueAs("forRange", bound, type));
+    const first = core.valueAs("forRange", start, type);
+    const limit = core.valueAs("forRange", end, type);
     core.check("forRange", typeViolation("the end, like the start,", limit, type));
     const { step = 1, unsigned = false } = optionsOf(options);
     this.#checkBound(start, first, unsigned);
@@ -173,8 +176,10 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     core.callback("forRange", body);
 
     core.structured(() => {
-      const [head, begin] = [core.newBlock("for.cond"), core.newBlock("for.body")];
-      const [latch, exit] = [new Label(core, "for.next"), new Label(core, "for.end")];
+      const head = core.newBlock("for.cond");
+      const begin = core.newBlock("for.body");
+      const latch = new Label(core, "for.next");
+      const exit = new Label(core, "for.end");
       const entry = core.block;
       this.br(head);
       core.enter(head);

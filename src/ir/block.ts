@@ -1,11 +1,12 @@
 import { UsageError } from "../support/errors.ts";
+import { listOf } from "../support/lists.ts";
 import { checkedLocalName, refuseArgument } from "./arguments.ts";
 import type { IRFunction } from "./function.ts";
 import { Instruction } from "./instruction.ts";
 import type { DebugRecord } from "./metadata.ts";
 import { OPCODES } from "./opcodes.ts";
 import { removeEntries } from "./phi-entries.ts";
-import { hasRecords, joinRecords, type RecordList } from "./record-list.ts";
+import { hasRecords, joinRecords, NO_RECORDS, type RecordList } from "./record-list.ts";
 import { spellName } from "./spelling.ts";
 import { labelType, type SpecialType, voidType } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteRecord, usesOf } from "./uses.ts";
@@ -119,14 +120,14 @@ export class Block extends Value<SpecialType> {
   /** @internal Adds a debug record just before one of its instructions, or at the end. */
   addRecord(record: DebugRecord, before: Instruction | undefined): void {
     this.function.checkNotReleased();
-    if (before === undefined) this.trailingRecords = joinRecords(this.trailingRecords ?? [], [record]);
-    else before.ownExtras().debugRecords = joinRecords(before.ownExtras().debugRecords, [record]);
+    if (before === undefined) this.trailingRecords = joinRecords(this.trailingRecords ?? NO_RECORDS, listOf(record));
+    else before.ownExtras().debugRecords = joinRecords(before.ownExtras().debugRecords, listOf(record));
     noteRecord(this.function, record);
   }
 
   /** Puts records ahead of those before one of its instructions, or of those at the end. */
   private prependRecords(records: RecordList, before: Instruction | undefined): void {
-    if (before === undefined) this.trailingRecords = joinRecords(records, this.trailingRecords ?? []);
+    if (before === undefined) this.trailingRecords = joinRecords(records, this.trailingRecords ?? NO_RECORDS);
     else before.ownExtras().debugRecords = joinRecords(records, before.ownExtras().debugRecords);
   }
 
@@ -162,7 +163,7 @@ export class Block extends Value<SpecialType> {
 
     if (extras === null || !hasRecords(extras.debugRecords)) return;
     this.prependRecords(extras.debugRecords, next);
-    extras.debugRecords = [];
+    extras.debugRecords = NO_RECORDS;
   }
 
   /** Moves it to just before another block of its function. */

@@ -1,6 +1,7 @@
 // Creates and interns compound types (those made of other types), so that equal types are the same object.
 
 import { UsageError } from "../support/errors.ts";
+import { areSameItems } from "../support/lists.ts";
 import { checkOptions } from "../support/options.ts";
 import { checkName, refuseArgument } from "./arguments.ts";
 import { quote } from "./spelling.ts";
@@ -101,9 +102,7 @@ export function functionType<R extends Type>(
 }
 
 function hasSignature(type: FunctionType, returns: Type, params: readonly Type[], variadic: boolean): boolean {
-  if (type.returns !== returns || type.variadic !== variadic || type.params.length !== params.length) return false;
-  for (let index = 0; index < params.length; index++) if (type.params[index] !== params[index]) return false;
-  return true;
+  return type.returns === returns && type.variadic === variadic && areSameItems(type.params, params);
 }
 
 /** The type `target("name", types…, integers…)`. */

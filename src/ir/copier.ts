@@ -10,7 +10,9 @@ import { InlineAsm } from "./inline-asm.ts";
 import { type Detail, Instruction } from "./instruction.ts";
 import {
   type Attachment,
+  AttachmentObject,
   type DebugRecord,
+  DebugRecordObject,
   type Metadata,
   type MetadataField,
   MetadataNode,
@@ -240,10 +242,18 @@ export class Copier {
   }
 
   attachments(originals: readonly Attachment[]): readonly Attachment[] {
-    return originals.length === 0 ? originals : originals.map(({ kind, node }) => ({ kind, node: this.node(node) }));
+    return originals.length === 0
+      ? originals
+      : originals.map(({ kind, node }) => new AttachmentObject(kind, this.node(node)));
   }
 
   private records(originals: readonly DebugRecord[]): DebugRecord[] {
-    return originals.map(({ kind, operands }) => ({ kind, operands: operands.map((each) => this.operand(each)) }));
+    return originals.map(
+      ({ kind, operands }) =>
+        new DebugRecordObject(
+          kind,
+          operands.map((each) => this.operand(each)),
+        ),
+    );
   }
 }

@@ -1,7 +1,7 @@
 import { UsageError } from "../support/errors.ts";
 import { AttributeSet } from "./attributes.ts";
 import { type ConstantInput, toConstant } from "./constants.ts";
-import { type Attachment, type MetadataNode, type ValueMetadata, withAttachment } from "./metadata.ts";
+import { type Attachment, attachedNode, type MetadataNode, type ValueMetadata, withAttachment } from "./metadata.ts";
 import type { IRModule } from "./module.ts";
 import { spellName } from "./spelling.ts";
 import { type PointerType, pointerType, type Type } from "./types.ts";
@@ -151,15 +151,15 @@ export abstract class GlobalValue extends Constant<PointerType> implements User 
   /** @internal */
   setOperand(index: number, value: Value | undefined): void {
     // An array that grows by assignment takes room for 17 elements, and a module has thousands of these.
-    const { held } = this;
-    this.held =
-      index < held.length ? held.with(index, value) : held.concat(Array(index - held.length).fill(undefined), [value]);
+    const held = new Array<Value | undefined>(Math.max(this.held.length, index + 1));
+    for (let at = 0; at < held.length; at++) held[at] = at === index ? value : this.held[at];
+    this.held = held;
     if (value !== undefined) noteUse(this, index, value);
   }
 
   /** The first attached node of a kind. */
   getMetadata(kind: string): MetadataNode | undefined {
-    return this.attachments.find((attachment) => attachment.kind === kind)?.node;
+    return attachedNode(this.attachments, kind);
   }
 
   /** Attaches a metadata node, replacing any of the same kind. Pass undefined to remove them. */
@@ -225,7 +225,7 @@ export class GlobalVariable extends GlobalObject {
   /** Overrides the module's code model. */
   codeModel: CodeModel | undefined = undefined;
   /** Its sanitizer flags. */
-  sanitizers: readonly SanitizerFlag[] = [];
+  sanitizers: readonly SanitizerFlag[] = NONE;
   /** Its attributes. */
   attributes: AttributeSet = AttributeSet.empty;
 

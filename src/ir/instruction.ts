@@ -16,7 +16,7 @@ import {
   ORDERING_MASK,
   ORDERING_SHIFT,
 } from "./instruction-bits.ts";
-import { type Attachment, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
+import { type Attachment, attachedNode, type DebugRecord, MetadataNode, withAttachment } from "./metadata.ts";
 import {
   type AtomicOperation,
   bitsOfFlag,
@@ -34,7 +34,7 @@ import {
   type TailKind,
 } from "./opcodes.ts";
 import { placesOfBlock, removeEntries } from "./phi-entries.ts";
-import { flattenRecords, type RecordList } from "./record-list.ts";
+import { flattenRecords, isFlat, type RecordList } from "./record-list.ts";
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
@@ -44,15 +44,19 @@ import { writable } from "./writable.ts";
 /** See the table in opcodes.ts for which an instruction has. */
 export type Detail = Type | IntPredicate | FloatPredicate | AtomicOperation | CallSite | readonly number[] | null;
 
-/** What few instructions have, kept apart so that the others stay small. */
-export interface Extras {
-  location: MetadataNode | undefined;
-  attachments: readonly Attachment[];
-  debugRecords: RecordList;
-  syncScope: string | undefined;
-}
-
 const NONE: readonly never[] = [];
+
+/** What few instructions have, kept apart so that the others stay small. */
+export class Extras {
+  location: MetadataNode | undefined;
+  attachments: readonly Attachment[] = NONE;
+  debugRecords: RecordList = NONE;
+  syncScope: string | undefined = undefined;
+
+  constructor(location: MetadataNode | undefined) {
+    this.location = location;
+  }
+}
 
 /**
  * An instruction, and the value that it computes. All opcodes share this class; a member that belongs to some of
@@ -485,13 +489,12 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** @internal The location stays as it is. */
   set extras(extras: Omit<Extras, "location"> | null) {
-    const { location } = this;
-    if (extras === null) {
-      this.notes = location ?? null;
-      return;
-    }
-    const { attachments, debugRecords, syncScope } = extras;
-    this.notes = { location, attachments, debugRecords, syncScope };
+    this.notes = this.location ?? null;
+    if (extras === null) return;
+    const own = this.ownExtras();
+    own.attachments = extras.attachments;
+    own.debugRecords = extras.debugRecords;
+    own.syncScope = extras.syncScope;
   }
 
   /** Its metadata attachments, apart from {@link location}. */
@@ -501,7 +504,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** The attached node of a kind. `"dbg"` is the location. */
   getMetadata(kind: string): MetadataNode | undefined {
-    return kind === "dbg" ? this.location : this.attachments.find((attachment) => attachment.kind === kind)?.node;
+    return kind === "dbg" ? this.location : attachedNode(this.attachments, kind);
   }
 
   /** Attaches a metadata node. Pass undefined to remove it. */
@@ -515,7 +518,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   get debugRecords(): readonly DebugRecord[] {
     const { extras } = this;
     if (extras === null) return NONE;
-    extras.debugRecords = flattenRecords(extras.debugRecords);
+    if (!isFlat(extras.debugRecords)) extras.debugRecords = flattenRecords(extras.debugRecords);
     return extras.debugRecords;
   }
 
@@ -527,8 +530,10 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
 
   /** @internal */
   ownExtras(): Extras {
-    this.extras ??= { attachments: NONE, debugRecords: NONE, syncScope: undefined };
-    return this.notes as Extras;
+    const { notes } = this;
+    if (notes instanceof Extras) return notes;
+    this.notes = new Extras(notes ?? undefined);
+    return this.notes;
   }
 
   /** A copy with the same operands, flags and metadata, in no block. */

@@ -132,6 +132,25 @@ export interface Attachment {
   readonly node: MetadataNode;
 }
 
+/** @internal A class, for the reason that `listOf` gives against literals. */
+export class AttachmentObject implements Attachment {
+  readonly kind: string;
+  readonly node: MetadataNode;
+
+  constructor(kind: string, node: MetadataNode) {
+    this.kind = kind;
+    this.node = node;
+  }
+}
+
+/** The first node of a kind. */
+export function attachedNode(attachments: readonly Attachment[], kind: string): MetadataNode | undefined {
+  for (let index = 0; index < attachments.length; index++) {
+    if (attachments[index].kind === kind) return attachments[index].node;
+  }
+  return undefined;
+}
+
 /** `attachments` with those of one kind replaced by `node`, or removed. */
 export function withAttachment(
   attachments: readonly Attachment[],
@@ -142,7 +161,7 @@ export function withAttachment(
     throw new UsageError("An attachment's kind must be a name, such as tbaa.");
   const others = attachments.filter((attachment) => attachment.kind !== kind);
   if (node === undefined) return others;
-  if (node instanceof MetadataNode) return others.concat({ kind, node });
+  if (node instanceof MetadataNode) return others.toSpliced(others.length, 0, new AttachmentObject(kind, node));
   throw new UsageError(`!${kind} must be a node, but is ${describeArgument(node)}. Make one with metadataTuple.`);
 }
 
@@ -155,6 +174,17 @@ export interface DebugRecord {
    * address expression. A `label` record has the label instead. The last operand is always the source location.
    */
   readonly operands: Metadata[];
+}
+
+/** @internal A class, as `AttachmentObject` is. */
+export class DebugRecordObject implements DebugRecord {
+  readonly kind: DebugRecord["kind"];
+  readonly operands: Metadata[];
+
+  constructor(kind: DebugRecord["kind"], operands: Metadata[]) {
+    this.kind = kind;
+    this.operands = operands;
+  }
 }
 
 /** Calls `visit` on each value that an argument or a debug record's operand holds, alone or in a `DIArgList`. */

@@ -40,6 +40,8 @@ export interface NodeSchema {
   /** In the order in which LLVM prints them. */
   readonly fields: readonly FieldSchema[];
   readonly indexOf: Readonly<Record<string, number>>;
+  /** What each field holds when it is not given. */
+  readonly defaults: readonly FieldSchema["default"][];
   /** The indices of the fields that can hold nodes, in the order in which LLVM visits them to number nodes. */
   readonly operandOrder: readonly number[];
   /** What a node holds after its named fields: DIExpression's numbers, DIArgList's values, GenericDINode's operands. */
@@ -93,5 +95,6 @@ export function schema(
     indexOf[field.name] = index;
   });
   const operandOrder = operands === "" ? [] : operands.split(" ").map((operand) => indexOf[operand]);
-  return { name: kind, fields, indexOf, operandOrder, rest: extra?.rest, since: extra?.since };
+  const defaults = fields.map((field) => field.default);
+  return { name: kind, fields, indexOf, defaults, operandOrder, rest: extra?.rest, since: extra?.since };
 }

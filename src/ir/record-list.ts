@@ -15,8 +15,14 @@ class Join {
 
 export type RecordList = readonly DebugRecord[] | Join;
 
+export const NO_RECORDS: RecordList = [];
+
+export function isFlat(list: RecordList): list is readonly DebugRecord[] {
+  return Array.isArray(list);
+}
+
 export function hasRecords(list: RecordList): boolean {
-  return list instanceof Join || list.length > 0;
+  return !isFlat(list) || list.length > 0;
 }
 
 export function joinRecords(earlier: RecordList, later: RecordList): RecordList {
@@ -25,12 +31,13 @@ export function joinRecords(earlier: RecordList, later: RecordList): RecordList 
 }
 
 export function flattenRecords(list: RecordList): readonly DebugRecord[] {
-  if (!(list instanceof Join)) return list;
+  if (isFlat(list)) return list;
   const records: DebugRecord[] = [];
   const pending: RecordList[] = [list];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (next instanceof Join) pending.push(next.later, next.earlier);
     else for (const record of next) records.push(record);
   }
-  return records;
+  // A copy has none of the spare room that growing leaves.
+  return records.slice();
 }

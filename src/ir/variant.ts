@@ -1,5 +1,7 @@
+import { areSameItems } from "../support/lists.ts";
 import type { CallSite } from "./call-site.ts";
 import type { Detail } from "./instruction.ts";
+import { FLAG_MASK } from "./instruction-bits.ts";
 import { flagsAsOf, OPCODES, type OpcodeInfo } from "./opcodes.ts";
 import type { Type } from "./types.ts";
 import { DEFAULT_LLVM, isRecent } from "./versions.ts";
@@ -21,7 +23,7 @@ export class Variant {
     this.detail = detail;
     this.isRecent =
       isRecent(info.since) ||
-      (bits !== 0 && flagsAsOf(info, bits, DEFAULT_LLVM) !== bits) ||
+      ((bits & FLAG_MASK) !== 0 && flagsAsOf(info, bits, DEFAULT_LLVM) !== bits) ||
       (info.form === "call" && (detail as CallSite | null)?.attributes.isRecent === true);
     this.mayBeRecent = this.isRecent || info.form === "atomicrmw";
   }
@@ -45,16 +47,21 @@ function findVariant(info: OpcodeInfo, bits: number, detail: Detail): Variant {
   const start = (hash >>> (32 - CACHE_BITS)) & -WAYS;
   for (let at = start; at < start + WAYS; at++) {
     const variant = recent[at];
-    if (variant.bits === bits && variant.detail === detail && variant.info === info) return variant;
+    if (variant.bits === bits && variant.info === info && isSameDetail(variant.detail, detail)) return variant;
   }
   for (let at = start + WAYS - 1; at > start; at--) recent[at] = recent[at - 1];
   recent[start] = new Variant(info, bits, detail);
   return recent[start];
 }
 
+function isSameDetail(first: Detail, second: Detail): boolean {
+  return first === second || (Array.isArray(first) && Array.isArray(second) && areSameItems(first, second));
+}
+
 function hashOf({ form }: OpcodeInfo, detail: Detail): number {
   if (detail === null) return 0;
   if (form === "alloca" || form === "getelementptr") return (detail as Type).id;
   if (form === "call") return (detail as CallSite).functionType.id;
-  return typeof detail === "string" ? detail.charCodeAt(0) + 3 * detail.charCodeAt(detail.length - 1) : 0;
+  if (typeof detail === "string") return detail.charCodeAt(0) + 3 * detail.charCodeAt(detail.length - 1);
+  return (detail as readonly number[])[0] ?? 0;
 }

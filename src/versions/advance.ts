@@ -54,11 +54,7 @@ function gainsSuffix({ name }: IRFunction, llvm: number): boolean {
 /** Gives each subprogram that has no type the empty one, as Clang does when it writes only line tables. */
 function addSubprogramTypes(nodes: Iterable<MetadataNode>): void {
   const schema = debugNodes.DISubroutineType;
-  const empty = new MetadataNode(
-    schema,
-    schema.fields.map((field) => field.default),
-    false,
-  );
+  const empty = new MetadataNode(schema, schema.defaults.slice(), false);
   empty.set("types", new MetadataNode(null, [], false));
   for (const node of nodes) {
     if (node.schema === debugNodes.DISubprogram && node.get("type") === null) node.set("type", empty);

@@ -75,7 +75,9 @@ export function moveIntoSubprograms(module: IRModule, list: "imports" | "enums" 
 const LOCAL_KINDS: readonly string[] = ["DILocalVariable", "DILabel", "DIImportedEntity"];
 
 function retainedDeclarations(subprogram: MetadataNode): MetadataField[] {
-  return elementsOf(subprogram.get("retainedNodes")).filter((node) => !isKind(node, ...LOCAL_KINDS));
+  return elementsOf(subprogram.get("retainedNodes")).filter(
+    (node) => !(node instanceof MetadataNode && LOCAL_KINDS.includes(node.kind)),
+  );
 }
 
 /** Marks the compile units of those subprograms that list types or static variables. */

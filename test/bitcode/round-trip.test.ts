@@ -80,3 +80,21 @@ test("bitcode is read from any place in a buffer", () => {
     expect(String(parseModule(buffer.subarray(offset, offset + bitcode.length)))).toContain(text);
   }
 });
+
+test("instructions in one place share a location, even where another scope has the same line and column", () => {
+  const module = reread(
+    parseModule(`
+      define void @f() !dbg !0 {
+        fence seq_cst, !dbg !2
+        fence seq_cst, !dbg !3
+        fence seq_cst, !dbg !2
+        ret void, !dbg !3
+      }
+      !0 = distinct !DISubprogram(name: "f")
+      !1 = distinct !DILexicalBlock(scope: !0)
+      !2 = !DILocation(line: 4, column: 7, scope: !0)
+      !3 = !DILocation(line: 4, column: 7, scope: !1)`),
+  );
+  const locations = module.getFunction("f").instructions.map(({ location }) => location);
+  expect(locations.map((location) => locations.indexOf(location))).toEqual([0, 1, 0, 1]);
+});

@@ -22,10 +22,17 @@ export class ConstantReader {
   }
 
   readBlock(): void {
+    const { recipes } = this;
+    this.context.input.enterBlock();
+    this.readRecords();
+    if (recipes.size > 0) for (const id of recipes.keys()) this.resolve(id, 0);
+  }
+
+  /** Nothing follows the loop, as in `MetadataReader.readRecords`. */
+  private readRecords(): void {
     const { context, recipes } = this;
     const { input, values } = context;
     let type: Type = i32;
-    input.enterBlock();
     for (let code = input.readRecord(); code !== END_OF_BLOCK; code = input.readRecord()) {
       if (code === CONSTANT.setType) {
         type = context.nextValueType();
@@ -35,7 +42,6 @@ export class ConstantReader {
       if (constant === undefined) recipes.set(values.length, readRecipe(context, code, type));
       values.push(constant ?? new Placeholder(type));
     }
-    if (recipes.size > 0) for (const id of recipes.keys()) this.resolve(id, 0);
   }
 
   private resolve(id: number, depth: number): Value {

@@ -1,8 +1,7 @@
 import { AttributeList } from "../../ir/attributes.ts";
 import type { Block } from "../../ir/block.ts";
 import type { IRFunction } from "../../ir/function.ts";
-import type { Attachment, Metadata } from "../../ir/metadata.ts";
-import { MetadataNode } from "../../ir/metadata.ts";
+import { type Attachment, AttachmentObject, type Metadata, MetadataNode } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import { FunctionType, labelType, metadataType, type Type, voidType } from "../../ir/types.ts";
 import { Placeholder, type Value } from "../../ir/value.ts";
@@ -59,8 +58,8 @@ export class ReadContext {
   readonly attachmentKinds = new Map<number, string>();
   readonly bundleTags: string[] = [];
   syncScopes: readonly string[] = FIXED_SYNC_SCOPES;
-  /** The blocks of the bodies that are read. */
-  readonly bodies = new Map<IRFunction, readonly Block[]>();
+  /** The blocks of those bodies, among the ones already read, that a `blockaddress` has named. */
+  readonly addressedBodies = new Map<IRFunction, readonly Block[]>();
   /** The blocks whose addresses were taken before their function's body was read. */
   readonly awaitedBlocks = new Map<IRFunction, Map<number, Block>>();
   readonly tbaaTags = new Set<MetadataNode>();
@@ -115,12 +114,12 @@ export class ReadContext {
   /** Takes all that is left of the record. */
   nextAttachments(): Attachment[] {
     const { input } = this;
-    const attachments: Attachment[] = [];
-    while (input.left > 0) {
+    const attachments = new Array<Attachment>((input.left + 1) >> 1);
+    for (let index = 0; index < attachments.length; index++) {
       const kind = this.attachmentKinds.get(input.next()) ?? input.fail("an attachment's kind is not defined");
       const node = this.node(input.next());
       if (kind === "tbaa") this.tbaaTags.add(node);
-      attachments.push({ kind, node });
+      attachments[index] = new AttachmentObject(kind, node);
     }
     return attachments;
   }

@@ -158,11 +158,15 @@ function makeBlockAddress(context: ReadContext, owner: Value, index: number): Va
   if (!(owner instanceof IRFunction) || index < 1)
     context.input.fail("a blockaddress does not name a block that can have one");
   const address = (block: Block): Value => new ConstantExpression("blockaddress", owner.type, [owner, block]);
-  const body = context.bodies.get(owner as IRFunction);
-  if (body !== undefined) return address(context.pick(body, index, "block"));
-  const awaited = context.awaitedBlocks.get(owner as IRFunction) ?? new Map<number, Block>();
-  const block = awaited.get(index) ?? new Block(owner as IRFunction, "");
-  context.awaitedBlocks.set(owner as IRFunction, awaited.set(index, block));
+  const fn = owner as IRFunction;
+  if (!fn.isDeclaration) {
+    const body = context.addressedBodies.get(fn) ?? fn.blocks;
+    context.addressedBodies.set(fn, body);
+    return address(context.pick(body, index, "block"));
+  }
+  const awaited = context.awaitedBlocks.get(fn) ?? new Map<number, Block>();
+  const block = awaited.get(index) ?? new Block(fn, "");
+  context.awaitedBlocks.set(fn, awaited.set(index, block));
   return address(block);
 }
 

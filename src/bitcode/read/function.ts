@@ -2,10 +2,18 @@ import { Block } from "../../ir/block.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import { Argument, type IRFunction } from "../../ir/function.ts";
 import { Instruction } from "../../ir/instruction.ts";
-import { type DebugRecord, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import {
+  type DebugRecord,
+  DebugRecordObject,
+  type Metadata,
+  type MetadataField,
+  MetadataNode,
+  ValueMetadata,
+} from "../../ir/metadata.ts";
 import { joinRecords } from "../../ir/record-list.ts";
 import { voidType } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { areSameItems, listOf } from "../../support/lists.ts";
 import { BLOCK, DEBUG_RECORD, DEBUG_RECORD_ORDER, FUNCTION, METADATA, RECORD } from "../codes.ts";
 import { type ConstantReader, requireConstant } from "./constants.ts";
 import { Awaited, type ReadContext } from "./context.ts";
@@ -30,7 +38,7 @@ export class FunctionReader extends InstructionReader {
   private readonly metadata: MetadataReader;
   /** The instructions that have placeholders among their operands. */
   private readonly unresolved: Instruction[] = [];
-  /** The latest location at each line and column, so that instructions in one place share a node. */
+  /** The function's locations, by a hash of their fields, so that instructions in one place share a node. */
   private readonly locations = new Map<number, MetadataNode>();
   private lastLocation: MetadataNode | undefined = undefined;
 
@@ -68,7 +76,6 @@ export class FunctionReader extends InstructionReader {
       owner.placeBlock(block, undefined);
       this.blocks[index] = block;
     }
-    context.bodies.set(owner, this.blocks);
     if (awaited === undefined) return;
     for (const index of awaited.keys()) context.pick(this.blocks, index, "block");
     context.awaitedBlocks.delete(owner);
@@ -125,31 +132,33 @@ export class FunctionReader extends InstructionReader {
     }
     const extras = instruction.ownExtras();
     const record = this.readDebugRecord(code);
-    extras.debugRecords = joinRecords(extras.debugRecords, [record]);
+    extras.debugRecords = joinRecords(extras.debugRecords, listOf(record));
   }
 
   private readLocation(): MetadataNode {
     const { input, context } = this;
     const line = input.next() >>> 0;
     const column = input.next() >>> 0;
-    const scope = context.node(input.next() - 1);
+    const scopeId = input.next();
+    const scope = context.node(scopeId - 1);
     const inlinedAtId = input.next();
     const inlinedAt = inlinedAtId === 0 ? null : context.node(inlinedAtId - 1);
     const isImplicit = input.optional() !== 0;
     const atomGroup = input.left > 0 ? input.nextInteger() : 0;
-    const fields: MetadataField[] = [
+    const atomRank = input.optional() & 0xff;
+    const fields = listOf<MetadataField>(
       line,
       column > 0xffff ? 0 : column,
       scope,
       inlinedAt,
       isImplicit,
       atomGroup,
-      input.optional() & 0xff,
-    ];
+      atomRank,
+    );
 
-    const key = ((line << 8) ^ column ^ (inlinedAtId << 16)) & 0x3fff_ffff;
+    const key = ((line << 8) ^ column ^ Math.imul(scopeId ^ (inlinedAtId << 15), 0x9e3779b1)) & 0x3fff_ffff;
     const known = this.locations.get(key);
-    if (known?.fields.every((field, index) => field === fields[index])) return known;
+    if (known !== undefined && areSameItems(known.fields, fields)) return known;
     const location = new MetadataNode(debugNodes.DILocation, fields, false);
     this.locations.set(key, location);
     return location;
@@ -169,7 +178,7 @@ export class FunctionReader extends InstructionReader {
           ? context.pick(context.metadata, input.next(), "metadata")
           : context.node(input.next());
     }
-    return { kind, operands };
+    return new DebugRecordObject(kind, operands);
   }
 
   private nextHeldValue(): ValueMetadata {

@@ -8,6 +8,7 @@ import {
   type GlobalValue,
   GlobalVariable,
   LINKAGES,
+  type Linkage,
   SANITIZER_FLAGS,
 } from "../../ir/globals.ts";
 import { alignmentOf } from "../../ir/instruction-bits.ts";
@@ -17,6 +18,8 @@ import { LINKAGE } from "../codes.ts";
 import { CHOICE_COLUMNS, GLOBAL_LAYOUTS, type GlobalColumn, OPERAND_COLUMNS } from "../global-layouts.ts";
 import { requireConstant } from "./constants.ts";
 import type { ReadContext } from "./context.ts";
+
+const LINKAGES_BY_CODE = new Map<number, Linkage>(LINKAGES.map((linkage) => [LINKAGE[linkage], linkage]));
 
 /** Reads the records of globals and of what they name. */
 export class GlobalReader {
@@ -60,7 +63,7 @@ export class GlobalReader {
     while (input.left > 0) if (input.next() !== 0) input.fail(`@${spellName(name)} has an unknown property`);
     const global = this.make(kind, name);
     for (let index = 0; index < columns.length; index++) {
-      if (row[index] !== 0 || columns[index] === "target") this.apply(global, columns[index]);
+      if (row[index] !== 0 || columns[index] === "target") this.apply(global, columns[index], row[index]);
     }
     if (module.getGlobal(name) !== undefined) input.fail(`two globals are named @${spellName(name)}`);
     values.push(module.adopt(global));
@@ -87,9 +90,8 @@ export class GlobalReader {
   }
 
   /** Applies a column that does not hold its default. */
-  private apply(global: GlobalValue, column: GlobalColumn): void {
+  private apply(global: GlobalValue, column: GlobalColumn, value: number): void {
     const { context } = this;
-    const value = this.column(column);
     // The layout of each kind of global names only the properties that it has.
     const variable = global as GlobalVariable;
     const owner = global as IRFunction;
@@ -112,8 +114,7 @@ export class GlobalReader {
         this.operands.push({ global, index: OPERAND_COLUMNS[column], id: value - 1 });
         break;
       case "linkage":
-        global.linkage =
-          LINKAGES.find((linkage) => LINKAGE[linkage] === value) ?? context.input.fail(`unknown linkage ${value}`);
+        global.linkage = LINKAGES_BY_CODE.get(value) ?? context.input.fail(`unknown linkage ${value}`);
         break;
       case "align":
         variable.align = alignmentOf(context.alignmentCode(value));

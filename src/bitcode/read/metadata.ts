@@ -3,7 +3,7 @@ import { GlobalObject } from "../../ir/globals.ts";
 import { type Attachment, type Metadata, type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { plainInteger } from "../../ir/plain-integer.ts";
 import { Constant } from "../../ir/value.ts";
-import { BitReader } from "../../support/bit-reader.ts";
+import { listOf } from "../../support/lists.ts";
 import { decodeText } from "../../support/text.ts";
 import { METADATA } from "../codes.ts";
 import { type Column, type NodeLayout, nodeLayouts, POINTER_AUTH_WIDTHS, STORED } from "../node-layouts.ts";
@@ -118,12 +118,12 @@ export class MetadataReader {
     const offset = input.next() >>> 0;
     const blob = input.blob ?? new Uint8Array();
     if (offset > blob.length || count * 6 > offset * 8) input.fail("the table of metadata strings is malformed");
-    const lengths = new BitReader(blob.subarray(0, offset));
+    const lengths = input.numbersInBlob(count, offset);
     const bytes = blob.subarray(offset);
     // Decoding once and slicing is far quicker, and right wherever each byte is one character.
     const text = decodeText(bytes);
     for (let index = 0, start = 0; index < count; index++) {
-      const end = start + (lengths.vbr(6) >>> 0);
+      const end = start + (lengths[index] >>> 0);
       if (end > bytes.length) input.fail("a metadata string runs past the end of its table");
       this.defineLeaf(text.length === bytes.length ? text.slice(start, end) : decodeText(bytes, start, end));
       start = end;
@@ -135,7 +135,7 @@ export class MetadataReader {
     const { schema, columns, version } = layout;
     const header = input.next();
     if ((header & version) !== version) input.fail(`this ${schema.name} is too old to read`);
-    const fields = layout.defaults.slice();
+    const fields: MetadataField[] = schema.defaults.slice();
     if (layout.flag >= 0) fields[layout.flag] = (header & 2) !== 0;
     for (let column = 0; column < columns.length && (input.left > 0 || column < layout.required); column++) {
       const { index, stored } = columns[column];
@@ -245,7 +245,7 @@ export class MetadataReader {
     if (id >= 0 && id < metadata.length) return this.checkField(metadata[id]);
     let node = this.awaited.get(id);
     if (node === undefined) {
-      node = new MetadataNode(null, [], false);
+      node = new MetadataNode(null, listOf(), false);
       this.awaited.set(id, node);
     }
     return node;
@@ -297,7 +297,7 @@ export class MetadataReader {
 }
 
 export function attachTo(global: GlobalObject, attachments: readonly Attachment[]): void {
-  global.attachments = global.attachments.concat(attachments);
+  global.attachments = global.attachments.length === 0 ? attachments : global.attachments.concat(attachments);
 }
 
 export function readAttachmentKind({ input, attachmentKinds }: ReadContext): void {

@@ -97,6 +97,7 @@ class ModuleReader {
   private readonly metadata: MetadataReader;
   private readonly functions: FunctionReader;
   private readonly attributeGroups = new Map<number, AttributeGroup>();
+  private bodyCount = 0;
   /** Those of the assembly code that comes next. */
   private assemblyProperties = new Map<string, string>();
 
@@ -109,7 +110,7 @@ class ModuleReader {
   }
 
   read(): void {
-    const { input, bodies, awaitedBlocks } = this.context;
+    const { input, awaitedBlocks } = this.context;
     input.enterBlock();
     if (input.readRecord() !== MODULE.version || input.next() !== MODULE_VERSION) {
       input.fail("this version of the format is unknown");
@@ -119,7 +120,7 @@ class ModuleReader {
       else this.readRecord(code);
     }
     this.globals.resolveOperands();
-    const bodiless = this.globals.definitions[bodies.size] ?? [...awaitedBlocks.keys()][0];
+    const bodiless = this.globals.definitions[this.bodyCount] ?? [...awaitedBlocks.keys()][0];
     if (bodiless !== undefined) input.fail(`the body of @${spellName(bodiless.name)} is missing`);
   }
 
@@ -182,8 +183,7 @@ class ModuleReader {
     switch (input.blockId) {
       case BLOCK.function:
         this.functions.read(
-          this.globals.definitions[context.bodies.size] ??
-            input.fail("a function body has no matching function record"),
+          this.globals.definitions[this.bodyCount++] ?? input.fail("a function body has no matching function record"),
         );
         break;
       case BLOCK.types:

@@ -38,6 +38,7 @@ export class RecordReader extends BitReader {
   blockId = 0;
   /** The record's blob, which is not among its operands. */
   blob: Uint8Array | undefined = undefined;
+  private blobWord = 0;
   private length = 0;
   private taken = 0;
   // Operands have 64 bits, but nearly all fit in 32: `high` is touched only for those that do not.
@@ -279,7 +280,21 @@ export class RecordReader extends BitReader {
     const length = this.vbr(6) >>> 0;
     this.align();
     if (length * 8 > this.bitsLeft) this.fail("a blob is longer than its block");
+    this.blobWord = this.word;
     this.blob = this.alignedBytes(length);
+  }
+
+  /** The `count` numbers, in chunks of 6 bits, that the first `size` bytes of the blob hold. */
+  numbersInBlob(count: number, size: number): number[] {
+    const { word, bit, blobWord } = this;
+    this.word = blobWord;
+    this.bit = 0;
+    const numbers = new Array<number>(count);
+    for (let index = 0; index < count; index++) numbers[index] = this.vbr(6);
+    if (this.position > blobWord * 32 + size * 8) this.fail("a blob's numbers run past their end");
+    this.word = word;
+    this.bit = bit;
+    return numbers;
   }
 
   /** How many operands are not yet taken. */

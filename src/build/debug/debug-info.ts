@@ -3,11 +3,19 @@ import { isScalable, isSized } from "../../ir/data-layout.ts";
 import { debugNodes } from "../../ir/debug-nodes.ts";
 import { subprogramFlags } from "../../ir/dwarf.ts";
 import { GlobalVariable } from "../../ir/globals.ts";
-import { type MetadataField, MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
+import {
+  AttachmentObject,
+  DebugRecordObject,
+  type Metadata,
+  type MetadataField,
+  MetadataNode,
+  ValueMetadata,
+} from "../../ir/metadata.ts";
 import { spellName } from "../../ir/spelling.ts";
 import type { Type } from "../../ir/types.ts";
 import { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
+import { listOf } from "../../support/lists.ts";
 import { checkOptions } from "../../support/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Builder } from "../builder.ts";
@@ -16,7 +24,7 @@ import { defaultGlobalScope, linkageNameOf } from "./names.ts";
 import { checkColumn, checkLine, checkName, codeOf, debugFlag, debugNode, locationNode, tupleOf } from "./nodes.ts";
 import { addRecord, allocatedType, moveIntoPrologue } from "./records.ts";
 import { type DebugTemplateParams, templateParamsOf } from "./templates.ts";
-import { checkDebugType, type DebugType, listOf } from "./type.ts";
+import { checkDebugType, type DebugType, namedEntries } from "./type.ts";
 import { DebugTypes } from "./types.ts";
 import { addToList, DECLARATION_KEYS, type DebugDeclaration, declaredAt, scopeNode } from "./unit.ts";
 
@@ -163,7 +171,7 @@ export class DebugInfo extends DebugTypes {
   ): DebugFunction {
     checkOptions("A function's debug info", options, FUNCTION_KEYS);
     const { returns, variadic, artificial = false } = options;
-    const params = listOf("parameter", options.params ?? []);
+    const params = namedEntries("parameter", options.params ?? []);
     const types = params.map((param) => param.type);
     let type = this.functionType(returns, types, { variadic }).node;
     const { file, line, scope = file } = declaredAt(this, options);
@@ -297,7 +305,7 @@ export class DebugInfo extends DebugTypes {
     const location = this.#locationOf("label", b);
     const scope = parentOf(location);
     const fields = { scope, name: checkName("a label", name), file: scope.get("file"), line: location.get("line") };
-    addRecord(b, { kind: "label", operands: [debugNode("DILabel", fields), location] });
+    addRecord(b, new DebugRecordObject("label", [debugNode("DILabel", fields), location]));
   }
 
   /** Records a new value, from this point on, for a variable that was declared with `{ value }`. */
@@ -330,7 +338,7 @@ export class DebugInfo extends DebugTypes {
     };
     const described = debugNode("DIGlobalVariable", fields, true);
     const node = debugNode("DIGlobalVariableExpression", { var: described, expr: this.#emptyExpression });
-    variable.attachments = [...variable.attachments, { kind: "dbg", node }];
+    variable.attachments = [...variable.attachments, new AttachmentObject("dbg", node)];
     addToList(this.unit, "globals", node);
   }
 
@@ -344,8 +352,13 @@ export class DebugInfo extends DebugTypes {
       );
     }
     this.#checkSize(name, type, isAddress ? allocatedType(held) : held.type);
-    const operands = [new ValueMetadata(held), node, this.#emptyExpression, this.#locationOf("local", b)];
-    addRecord(b, { kind: isAddress ? "declare" : "value", operands });
+    const operands = listOf<Metadata>(
+      new ValueMetadata(held),
+      node,
+      this.#emptyExpression,
+      this.#locationOf("local", b),
+    );
+    addRecord(b, new DebugRecordObject(isAddress ? "declare" : "value", operands));
   }
 
   /** A debugger would show what lies beyond the variable, or only a part of it. */

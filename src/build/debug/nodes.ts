@@ -1,10 +1,11 @@
 // Makes debug-info nodes from their fields' names, and checks the numbers that users give for them.
 
 import { describeArgument } from "../../ir/arguments.ts";
-import { type DebugNodeKind, debugNodes, type NodeSchema } from "../../ir/debug-nodes.ts";
+import { type DebugNodeKind, debugNodes } from "../../ir/debug-nodes.ts";
 import { debugFlags, type Enumeration } from "../../ir/dwarf.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";
+import { listOf } from "../../support/lists.ts";
 import { didYouMean } from "../../support/suggest.ts";
 
 export type NodeFields = Readonly<Record<string, MetadataField | undefined>>;
@@ -14,7 +15,7 @@ const MAX_COLUMN = 2 ** 16 - 1;
 
 /** The number for a name, which is given without its prefix. */
 export function codeOf(names: Enumeration, name: string): number {
-  const code = names.code(names.prefix + name);
+  const code = names.unprefixedCode(name);
   if (code !== undefined) return code;
   const known = Array.from(names.members.keys(), (member) => member.slice(names.prefix.length));
   const hint = didYouMean(String(name), known) || ` Use one of: ${known.join(", ")}.`;
@@ -25,21 +26,13 @@ export function debugFlag(name: string, isSet = true): number {
   return isSet ? codeOf(debugFlags, name) : 0;
 }
 
-/** The default fields of each kind of node that has been made. */
-const defaults = new Map<NodeSchema, readonly MetadataField[]>();
-
 /**
  * A node whose fields hold their defaults unless given. A named number may be given as its name, without the prefix.
  * Hot callers write `given` as one literal: for `{ ...some, more }`, Node 20 makes a new hidden class each time.
  */
 export function debugNode(kind: DebugNodeKind, given: NodeFields, distinct = false): MetadataNode {
   const schema = debugNodes[kind];
-  if (!defaults.has(schema))
-    defaults.set(
-      schema,
-      schema.fields.map((field) => field.default),
-    );
-  const fields = (defaults.get(schema) as MetadataField[]).slice();
+  const fields: MetadataField[] = schema.defaults.slice();
   for (const name in given) {
     const value = given[name];
     if (value === undefined || value === "") continue;
@@ -61,7 +54,11 @@ export function locationNode(
   scope: MetadataNode,
   inlinedAt: MetadataField,
 ): MetadataNode {
-  return new MetadataNode(debugNodes.DILocation, [line, column, scope, inlinedAt, false, 0, 0], false);
+  return new MetadataNode(
+    debugNodes.DILocation,
+    listOf<MetadataField>(line, column, scope, inlinedAt, false, 0, 0),
+    false,
+  );
 }
 
 /** A location in the same scope that belongs to no line. */

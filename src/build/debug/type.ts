@@ -55,7 +55,7 @@ export function requireSize(what: string, type: DebugType): number {
 }
 
 /** Fields or parameters as a list, whether they were given as one or by name. */
-export function listOf<Entry extends { name?: string; type: DebugType }>(
+export function namedEntries<Entry extends { name?: string; type: DebugType }>(
   what: string,
   entries: readonly Entry[] | Readonly<Record<string, DebugType>>,
 ): readonly (Entry | { name: string; type: DebugType })[] {

@@ -17,7 +17,7 @@ import {
 } from "./fields.ts";
 import { checkCount, checkLine, checkName, codeOf, debugFlag, debugNode, type NodeFields, tupleOf } from "./nodes.ts";
 import { type DebugTemplateParams, templateParamsOf } from "./templates.ts";
-import { checkDebugType, DebugType, type Extent, listOf, nodeOrVoid, requireSize } from "./type.ts";
+import { checkDebugType, DebugType, type Extent, namedEntries, nodeOrVoid, requireSize } from "./type.ts";
 import { addToList, DECLARATION_KEYS, type DebugDeclaration, DebugUnit, declaredAt } from "./unit.ts";
 import { type DebugVariants, overlappingMembers, variantPart } from "./variants.ts";
 
@@ -262,7 +262,7 @@ export abstract class DebugTypes extends DebugUnit {
       throw new UsageError("setFields completes a struct or union that has no fields yet, and this type is not one.");
     }
     const isUnion = node.get("tag") === codeOf(dwarfTags, "union_type");
-    const placement = placeFields(isUnion, listOf("field", fields), options, this.module.dataLayout);
+    const placement = placeFields(isUnion, namedEntries("field", fields), options, this.module.dataLayout);
     const members = placement.fields.map(({ field, offsetBits, sizeBits }) => {
       const { name = "", type, bits, line } = field;
       const member = { tag: "member", name: checkName("a field", name), scope: node, baseType: type.node };

@@ -6,7 +6,7 @@ import { type MetadataNode, ValueMetadata } from "../../ir/metadata.ts";
 import { UsageError } from "../../support/errors.ts";
 import type { TaggedUnion, UnionVariant } from "../tagged-union.ts";
 import { debugFlag, debugNode, tupleOf } from "./nodes.ts";
-import { type DebugType, listOf, requireSize } from "./type.ts";
+import { type DebugType, namedEntries, requireSize } from "./type.ts";
 
 /**
  * The fields of each variant of a tagged union: a list of types, or types by name. A variant with no fields may be
@@ -23,7 +23,7 @@ function variantStruct(
 ): MetadataNode {
   const fields = Array.isArray(given)
     ? given.map((type, index) => ({ name: `__${index}`, type }))
-    : listOf("field", given as Record<string, DebugType>);
+    : namedEntries("field", given as Record<string, DebugType>);
   if (fields.length !== payload.fields.length)
     throw new UsageError(
       `The variant ${name} has ${payload.fields.length} fields, but ${fields.length} are described.`,

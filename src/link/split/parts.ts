@@ -14,7 +14,8 @@ import {
 import { Argument, IRFunction } from "../../ir/function.ts";
 import { GlobalObject, type GlobalValue, GlobalVariable } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
-import { MetadataNode, MetadataValue, ValueMetadata } from "../../ir/metadata.ts";
+import { Extras } from "../../ir/instruction.ts";
+import { AttachmentObject, DebugRecordObject, MetadataNode, MetadataValue, ValueMetadata } from "../../ir/metadata.ts";
 import type { IRModule } from "../../ir/module.ts";
 import {
   ArrayType,
@@ -58,6 +59,9 @@ const readers = lazy(
       row(MetadataNode, (it) => ["node", it.kind, it.distinct, it.fields]),
       row(MetadataValue, (it) => ["metadata operand", it.metadata]),
       row(ValueMetadata, (it) => ["value as metadata", it.value]),
+      row(AttachmentObject, (it) => ["attachment", it.kind, it.node]),
+      row(DebugRecordObject, (it) => ["debug record", it.kind, it.operands]),
+      row(Extras, (it) => ["extras", it.location, it.attachments, it.debugRecords, it.syncScope]),
       row(AttributeSet, (it) => ["attributes", it.entries.map(({ name, info, value }) => [name, info?.code, value])]),
       row(AttributeList, (it) => ["attribute list", it.function, it.result, it.params]),
     ]),

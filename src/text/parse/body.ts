@@ -1,7 +1,14 @@
 import type { Block } from "../../ir/block.ts";
 import type { Instruction } from "../../ir/instruction.ts";
-import type { Attachment, DebugRecord, Metadata } from "../../ir/metadata.ts";
+import {
+  type Attachment,
+  AttachmentObject,
+  type DebugRecord,
+  DebugRecordObject,
+  type Metadata,
+} from "../../ir/metadata.ts";
 import { voidType } from "../../ir/types.ts";
+import { listOf } from "../../support/lists.ts";
 import { parseInstruction } from "./instruction.ts";
 import { parseMetadata, parseNode } from "./metadata.ts";
 import type { Parser } from "./parser.ts";
@@ -65,8 +72,8 @@ export function parseAttachments(p: Parser, instruction: Instruction): void {
     p.next();
     const node = parseNode(p);
     if (kind === "dbg") instruction.location = node;
-    else if (attachments === undefined) attachments = [{ kind, node }];
-    else attachments.push({ kind, node });
+    else if (attachments === undefined) attachments = listOf(new AttachmentObject(kind, node));
+    else attachments.push(new AttachmentObject(kind, node));
     if (kind === "tbaa") p.tbaaTags.push(node);
   } while (p.accept(","));
   if (attachments === undefined) return;
@@ -85,7 +92,7 @@ const DEBUG_RECORDS = new Map<string, readonly [DebugRecord["kind"], ...("value"
 ]);
 
 export function parseDebugRecords(p: Parser): DebugRecord[] {
-  const records: DebugRecord[] = [];
+  const records = listOf<DebugRecord>();
   while (p.token === "#name") {
     const start = p.start;
     const shape = DEBUG_RECORDS.get(p.word.keyword) ?? p.expected(`one of #${[...DEBUG_RECORDS.keys()].join(", #")}`);
@@ -96,11 +103,11 @@ export function parseDebugRecords(p: Parser): DebugRecord[] {
       operands[index - 1] = shape[index] === "value" ? parseMetadata(p, true) : parseNode(p);
     }
     p.expect(")");
-    const record = { kind: shape[0], operands };
+    const record = new DebugRecordObject(shape[0], operands);
     records.push(record);
     p.positions?.record(record, start);
   }
-  return records;
+  return records.slice();
 }
 
 /** Checks the form of `uselistorder` or `uselistorder_bb`, and drops it: the model keeps uses in no order. */

@@ -4,6 +4,7 @@ import { type Linkage, UNNAMED_ADDRS } from "../../ir/globals.ts";
 import type { Attachment } from "../../ir/metadata.ts";
 import type { Type } from "../../ir/types.ts";
 import type { Constant } from "../../ir/value.ts";
+import { listOf } from "../../support/lists.ts";
 import { parseAlignment, parseAttributes, parseCallingConvention, type WrittenAttributes } from "./attributes.ts";
 import { parseBody } from "./body.ts";
 import { resolveBlockAddresses, takeKey } from "./expression.ts";
@@ -68,9 +69,9 @@ export function parseFunction(p: Parser): void {
 
 function parseAttachments(p: Parser): Attachment[] | undefined {
   if (p.token !== "!name") return undefined;
-  const attachments: Attachment[] = [];
+  const attachments = listOf<Attachment>();
   while (p.token === "!name") attachments.push(parseAttachment(p));
-  return attachments;
+  return attachments.slice();
 }
 
 function parseParameters(p: Parser): WrittenParameters {

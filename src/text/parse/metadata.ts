@@ -1,5 +1,11 @@
 import { debugNodes, findNodeSchema, type NodeSchema } from "../../ir/debug-nodes.ts";
-import { type Attachment, type Metadata, type MetadataField, MetadataNode } from "../../ir/metadata.ts";
+import {
+  type Attachment,
+  AttachmentObject,
+  type Metadata,
+  type MetadataField,
+  MetadataNode,
+} from "../../ir/metadata.ts";
 import { metadataType } from "../../ir/types.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { isNodeHole, parseNodeHole } from "./holes.ts";
@@ -162,7 +168,7 @@ export function parseMetadata(p: Parser, isOperandOfCall: boolean): Metadata {
 /** Parses `!kind !0`. */
 export function parseAttachment(p: Parser): Attachment {
   const kind = p.takeWord("!name").text;
-  return { kind, node: parseNode(p) };
+  return new AttachmentObject(kind, parseNode(p));
 }
 
 /** Parses `!name = !{…}`. A name that is defined again gains more nodes. */

@@ -18,7 +18,6 @@ import type { Parser } from "./parser.ts";
 /** What reading a kind of node needs from its schema. */
 export interface NodePlan {
   readonly schema: NodeSchema;
-  readonly defaults: readonly MetadataField[];
   readonly indices: ReadonlyMap<string, number>;
   /** A bit for each field that must be given. No node has more than 30. */
   readonly required: number;
@@ -29,7 +28,6 @@ const plans = new Map<NodeSchema, NodePlan>();
 export function planFor(schema: NodeSchema): NodePlan {
   const plan = plans.get(schema) ?? {
     schema,
-    defaults: schema.fields.map((field) => field.default),
     indices: new Map(Object.entries(schema.indexOf)),
     required: schema.fields.reduce((bits, field, index) => bits | (field.required ? 1 << index : 0), 0),
   };
@@ -44,7 +42,7 @@ export function parseNodeFields(p: Parser, plan: NodePlan, distinct: boolean, st
   if (schema.rest === "numbers") return p.listUntil(")", parseExpressionElement);
   if (schema.rest === "values") return p.listUntil(")", parseListedValue);
 
-  const fields = plan.defaults.slice();
+  const fields: MetadataField[] = schema.defaults.slice();
   let others: Map<string, MetadataField[]> | undefined;
   let seen = 0;
   if (p.token !== ")") {

@@ -75,9 +75,9 @@ export class QuickMetadataParser extends LineScanner {
     return this.acceptByte(CLOSE_BRACE) ? elements.slice() : null;
   }
 
-  private takeFields({ schema, defaults, indices, required }: NodePlan, distinct: boolean): MetadataField[] | null {
+  private takeFields({ schema, indices, required }: NodePlan, distinct: boolean): MetadataField[] | null {
     if (schema.rest !== undefined || mustBeDistinct(schema) || !this.acceptByte(OPEN_PARENTHESIS)) return null;
-    const fields = defaults.slice();
+    const fields: MetadataField[] = schema.defaults.slice();
     let seen = 0;
     let index = -1;
     do {
