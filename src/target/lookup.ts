@@ -21,7 +21,9 @@ export interface Match {
 function keyOf({ arch, os, osName, environment, environmentName, objectFormat }: Triple): string {
   const system = /^wasip[23]/.test(osName) ? osName : os;
   const isEabi = environmentName.includes("eabi") && environment !== "android";
-  return `${arch} ${system} ${environment} ${objectFormat} ${isEabi}`;
+  // WASI has one C library. It comes from musl, and Zig says so in the triple.
+  const library = os === "wasi" && environment === "musl" ? "none" : environment;
+  return `${arch} ${system} ${library} ${objectFormat} ${isEabi}`;
 }
 
 const rows = lazy(() => new Map(allRows().map((entry) => [keyOf(parseTriple(entry[1].triple) as Triple), entry])));

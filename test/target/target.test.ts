@@ -10,6 +10,7 @@ describe("spellings", () => {
     ["armv7a-unknown-linux5.10.0-gnueabihf", "armv7-linux-gnueabihf"],
     ["aarch64-unknown-linux5.10.0-android29", "aarch64-linux-android"],
     ["wasm32-unknown-wasi0.1.0-unknown", "wasm32-wasip1"],
+    ["wasm32-unknown-wasi0.1.0-musl", "wasm32-wasip1"],
     ["aarch64-none-linux-gnu", "aarch64-linux-gnu"],
     ["x86_64-alpine-linux-musl", "x86_64-linux-musl"],
     ["aarch64-apple-darwin", "arm64-apple-macosx"],

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { double, getTarget, Module, parseModule, ptr, vectorType } from "irsmith";
-import { build, buildCommands } from "irsmith/run";
+import { build, buildCommands, run } from "irsmith/run";
 import { describe, expect, test } from "vitest";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
@@ -214,4 +214,12 @@ test("a module with Zig's versions in its triple is linked by the target's linke
   const output = join(scratchFolder(), "program");
   await build(module, { output });
   expect(tool(llvmTool("llvm-readelf"), ["-h", output]).stdout).toContain("AArch64");
+});
+
+test("a module with Zig's triple for WASI runs with WASI's C library", async () => {
+  const module = parseModule(`target triple = "wasm32-unknown-wasi0.1.0-musl"
+    @text = constant [3 x i8] c"hi\\00"
+    declare i32 @puts(ptr)
+    define i32 @main() { call i32 @puts(ptr @text)  ret i32 0 }`);
+  expect((await run(module, { capture: true })).stdout).toBe("hi\n");
 });
