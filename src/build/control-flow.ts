@@ -4,6 +4,7 @@ import { OPCODES } from "../ir/opcodes.ts";
 import { type IntegerType, i1, i64, type Type, voidType } from "../ir/types.ts";
 import { typeViolation } from "../ir/typing/operands.ts";
 import { type AnyType, Value, type ValueOf } from "../ir/value.ts";
+import { mapped } from "../support/lists.ts";
 import { turnedNegative } from "./arithmetic.ts";
 import { emitArm, emitLoopBody, joinArms } from "./arms.ts";
 import { branchOn, type CaseValue, switchOn } from "./branches.ts";
@@ -106,7 +107,7 @@ export abstract class ControlFlowBuilder extends TrampolineBuilder {
     core.structured(() => {
       const end = core.newBlock("match.end");
       const fallback = otherwise === undefined ? end : core.newBlock("match.default");
-      const blocks = arms.map(() => core.newBlock("match.case"));
+      const blocks = mapped(arms, () => core.newBlock("match.case"));
       const cases: [CaseValue, Block][] = [];
       for (let index = 0; index < arms.length; index++) {
         const tests = arms[index][0];

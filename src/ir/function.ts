@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.ts";
+import { mapped } from "../support/lists.ts";
 import { checkedLocalName, describeArgument } from "./arguments.ts";
 import { AttributeList, type AttributeSet, type SignatureAttributes } from "./attributes.ts";
 import { Block } from "./block.ts";
@@ -84,10 +85,7 @@ export class IRFunction<R extends Type = AnyType> extends GlobalObject {
   /** @internal */
   constructor(module: IRModule, name: string, type: FunctionType<R>, addressSpace: number) {
     super(module, name, type, addressSpace);
-    // `map` makes one kind of array before V8 optimises it and another after, which would undo all code that reads it.
-    const params = new Array<Argument>(type.params.length);
-    for (let index = 0; index < params.length; index++) params[index] = new Argument(type.params[index], this, index);
-    this.params = params;
+    this.params = mapped(type.params, (param, index) => new Argument(param, this, index));
     this.localUses = module.globalUses === null ? null : new UseIndex();
   }
 

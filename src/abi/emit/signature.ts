@@ -1,6 +1,8 @@
 // A lowered C signature, with everything needed to emit a declaration, a definition or a call.
+
 import type { CFunctionType, CType } from "../../c/types.ts";
 import { AttributeList, AttributeSet } from "../../ir/attributes.ts";
+import { mapped } from "../../support/lists.ts";
 import type { Target } from "../../target/target.ts";
 import { classifyForModule } from "../classify.ts";
 import type { Classification } from "../passing.ts";
@@ -55,6 +57,6 @@ export function lowerAfresh(
   const { noreturn, returnsTwice } = type;
   const own =
     noreturn || returnsTwice ? AttributeSet.from({ noreturn, returns_twice: returnsTwice }) : AttributeSet.empty;
-  const params = prototype.params.map(({ attributes }) => setOf(attributes));
+  const params = mapped(prototype.params, ({ attributes }) => setOf(attributes));
   return { classification, prototype, attributes: new AttributeList(own, setOf(prototype.result.attributes), params) };
 }

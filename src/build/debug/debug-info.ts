@@ -15,7 +15,7 @@ import { spellName } from "../../ir/spelling.ts";
 import type { Type } from "../../ir/types.ts";
 import { Value } from "../../ir/value.ts";
 import { UsageError } from "../../support/errors.ts";
-import { listOf } from "../../support/lists.ts";
+import { listOf, mapped } from "../../support/lists.ts";
 import { checkOptions } from "../../support/options.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { Builder } from "../builder.ts";
@@ -172,7 +172,7 @@ export class DebugInfo extends DebugTypes {
     checkOptions("A function's debug info", options, FUNCTION_KEYS);
     const { returns, variadic, artificial = false } = options;
     const params = namedEntries("parameter", options.params ?? []);
-    const types = params.map((param) => param.type);
+    const types = mapped(params, (param) => param.type);
     let type = this.functionType(returns, types, { variadic }).node;
     const { file, line, scope = file } = declaredAt(this, options);
     const isMethod = (scope as MetadataNode).kind === "DICompositeType";

@@ -2,6 +2,7 @@ import { describeArgument } from "../../ir/arguments.ts";
 import type { MetadataNode } from "../../ir/metadata.ts";
 import { TypeBase } from "../../ir/types.ts";
 import { UsageError } from "../../support/errors.ts";
+import { mapped } from "../../support/lists.ts";
 
 /** The room that a type takes. A typedef shares that of its base, so that completing a struct completes it too. */
 export interface Extent {
@@ -63,10 +64,11 @@ export function namedEntries<Entry extends { name?: string; type: DebugType }>(
     if (!entries.some((entry) => entry instanceof DebugType || !(entry instanceof Object))) return entries;
     throw new UsageError(`Each ${what} in a list is an object such as { name: "x", type }.`);
   }
-  return Object.entries(entries as Record<string, DebugType>).map(([name, type]) => {
+  const types = entries as Readonly<Record<string, DebugType>>;
+  return mapped(Object.keys(types), (name) => {
     // JavaScript lists such keys first, which would reorder the entries in silence.
     if (/^\d+$/.test(name))
       throw new UsageError(`The ${what} name "${name}" is a number. Give a list of { name, type }.`);
-    return { name, type };
+    return { name, type: types[name] };
   });
 }
