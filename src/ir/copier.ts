@@ -44,7 +44,7 @@ export class Copier {
   private readonly find: Correspondence;
   private readonly constants = new Map<Value, Value | undefined>();
   private readonly blocks = new Map<Block, Block>();
-  private readonly locals = new Map<Value, Value>();
+  private locals = new Map<Value, Value>();
   private readonly nodes = new Map<MetadataNode, MetadataNode>();
   private readonly attributeLists = new Map<AttributeList, AttributeList>();
   /** Copies of nodes whose fields are still the original's. Chains of nodes are too long for recursion. */
@@ -110,7 +110,7 @@ export class Copier {
       if (block.trailingRecords === null) continue;
       for (const record of this.records(flattenRecords(block.trailingRecords))) copy.addRecord(record, undefined);
     }
-    locals.clear();
+    this.locals = new Map();
   }
 
   private fill(original: Instruction): Instruction {

@@ -39,7 +39,7 @@ export class FunctionReader extends InstructionReader {
   /** The instructions that have placeholders among their operands. */
   private readonly unresolved: Instruction[] = [];
   /** The function's locations, by a hash of their fields, so that instructions in one place share a node. */
-  private readonly locations = new Map<number, MetadataNode>();
+  private locations = new Map<number, MetadataNode>();
   private lastLocation: MetadataNode | undefined = undefined;
 
   constructor(context: ReadContext, constants: ConstantReader, metadata: MetadataReader) {
@@ -61,7 +61,8 @@ export class FunctionReader extends InstructionReader {
     if (context.hasOldConstants) expandOldConstants(owner);
     values.length = moduleValues;
     context.metadata.length = moduleMetadata;
-    if (this.locations.size > 0) this.locations.clear();
+    // Not `clear`: see "Garbage" in docs/performance.md.
+    if (this.locations.size > 0) this.locations = new Map();
     this.lastLocation = undefined;
   }
 

@@ -96,8 +96,8 @@ function addModuleMetadata(tables: Tables, operand: Metadata): void {
 export class FunctionWriter extends InstructionWriter {
   private readonly constants: ConstantWriter;
   /** The values, and then the lists of values, that the function uses as metadata; each with its number. */
-  private readonly heldValues = new Map<Value, number>();
-  private readonly valueLists = new Map<Metadata, number>();
+  private heldValues = new Map<Value, number>();
+  private valueLists = new Map<Metadata, number>();
   /** How many results the survey has passed. */
   private surveyedResults = 0;
   private lastLocation: readonly MetadataField[] = NO_FIELDS;
@@ -134,8 +134,8 @@ export class FunctionWriter extends InstructionWriter {
     out.exitBlock();
 
     values.truncate(moduleCount);
-    if (this.heldValues.size > 0) this.heldValues.clear();
-    if (this.valueLists.size > 0) this.valueLists.clear();
+    if (this.heldValues.size > 0) this.heldValues = new Map();
+    if (this.valueLists.size > 0) this.valueLists = new Map();
     this.lastLocation = NO_FIELDS;
   }
 

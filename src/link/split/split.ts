@@ -6,6 +6,7 @@ import { IRModule } from "../../ir/module.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
 import { UsageError } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
+import { areSameItems } from "../../support/lists.ts";
 import { checkOptions } from "../../support/options.ts";
 import { ModulePrinter } from "../../text/print/module.ts";
 import { cloneModule } from "../clone.ts";
@@ -120,7 +121,7 @@ function checksumOf(definitions: readonly GlobalValue[], { references }: Groupin
 
 /** A global that was added after the split would be in no unit. */
 function checkSameGlobals({ globals }: IRModule, planned: readonly GlobalValue[]): void {
-  if (globals.length === planned.length && globals.every((global, index) => global === planned[index])) return;
+  if (areSameItems(globals, planned)) return;
   throw new UsageError("toModule: the module has gained or lost globals since it was split. Split it again.");
 }
 

@@ -19,6 +19,7 @@ import { type ArrayType, i8, i32, intType, type StructType, type Type, TypeBase 
 import { replaceAllUses } from "../../ir/uses.ts";
 import { Constant, type Value } from "../../ir/value.ts";
 import { alignTo } from "../../support/alignment.ts";
+import { areSameItems } from "../../support/lists.ts";
 import { WIDE_INTEGERS_ALIGNED_EVERYWHERE } from "../../target/history.ts";
 import { Inserter } from "../inserter.ts";
 import type { Downgrade } from "./context.ts";
@@ -107,8 +108,7 @@ export class Padding {
       align = Math.max(align, natural);
     }
     reach(newer.sizeOf(type), Math.max(align, older.alignOf(type)));
-    if (fields.length === type.fields.length && fields.every((field, index) => field === type.fields[index]))
-      return type;
+    if (areSameItems(fields, type.fields)) return type;
     if (!this.context.knowsTarget) {
       this.context.refuse(
         `the layout of ${type} differs from that of later versions on some targets`,
