@@ -1,4 +1,5 @@
 import { UsageError } from "../support/errors.ts";
+import { listOf } from "../support/lists.ts";
 import { AttributeSet } from "./attributes.ts";
 import { type ConstantInput, toConstant } from "./constants.ts";
 import { type Attachment, attachedNode, type MetadataNode, type ValueMetadata, withAttachment } from "./metadata.ts";
@@ -225,7 +226,7 @@ export class GlobalVariable extends GlobalObject {
   /** Overrides the module's code model. */
   codeModel: CodeModel | undefined = undefined;
   /** Its sanitizer flags. */
-  sanitizers: readonly SanitizerFlag[] = NONE;
+  sanitizers: readonly SanitizerFlag[] = listOf();
   /** Its attributes. */
   attributes: AttributeSet = AttributeSet.empty;
 

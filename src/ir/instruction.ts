@@ -330,9 +330,9 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
     return this.expect("element type", "alloca", "getelementptr") as Type;
   }
 
-  /** The indices of an `extractvalue` or `insertvalue`. */
+  /** A copy of the indices of an `extractvalue` or `insertvalue`. */
   get indices(): readonly number[] {
-    return this.expect("constant indices", "extractvalue", "insertvalue") as readonly number[];
+    return (this.expect("constant indices", "extractvalue", "insertvalue") as readonly number[]).slice();
   }
 
   /** Whether it is a `call`, `invoke` or `callbr`. */

@@ -13,7 +13,10 @@ export function areSameItems<T>(first: readonly T[], second: readonly T[]): bool
   return true;
 }
 
-/** As `map`, for hot code. That makes one kind of array before V8 optimises it and another after, which undoes its readers. */
+/**
+ * As `Array.map`, for hot code. The built-in makes one kind of array before V8 optimises it and another after, so all
+ * code that reads the result is compiled twice.
+ */
 export function mapped<T, R>(items: readonly T[], convert: (item: T, index: number) => R): R[] {
   const results = new Array<R>(items.length);
   for (let index = 0; index < results.length; index++) results[index] = convert(items[index], index);

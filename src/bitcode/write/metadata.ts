@@ -39,13 +39,14 @@ function writeNode(out: RecordWriter, table: MetadataTable, node: MetadataNode):
   for (let column = 0; column < columns.length; column++) {
     const { index, stored } = columns[column];
     const field = fields[index];
-    const how = stored === STORED.size && sizeBit === 0 ? STORED.unsigned : stored;
-    if (how === STORED.node || how === STORED.bound || how === STORED.string || how === STORED.size) {
-      const isNone = !field && (how === STORED.string || how === STORED.size);
-      out.push(isNone ? 0 : table.optionalId(field));
-    } else if (how === STORED.unsigned || how === STORED.boolean) {
-      out.pushInteger(typeof field === "bigint" ? field : Number(field));
-    } else pushSpecial(out, table, layout, fields, index, how);
+    if (stored === STORED.node || stored === STORED.bound) out.push(table.optionalId(field));
+    else if (stored === STORED.string) out.push(field === "" ? 0 : table.optionalId(field));
+    else if (stored === STORED.unsigned) out.pushInteger(field as number | bigint);
+    else if (stored === STORED.boolean) out.push(field ? 1 : 0);
+    else if (stored === STORED.requiredNode) out.push(table.id(field));
+    else if (stored !== STORED.size) pushSpecial(out, table, layout, fields, index, stored);
+    else if (sizeBit === 0) out.pushInteger((field ?? 0) as number | bigint);
+    else out.push(table.optionalId(field || null));
   }
   for (let index = schema.fields.length; index < fields.length; index++) {
     if (schema.rest === "numbers") out.pushInteger(fields[index] as number | bigint);
@@ -71,9 +72,6 @@ function pushSpecial(
 ): void {
   const field = fields[index];
   switch (stored) {
-    case STORED.requiredNode:
-      out.push(table.id(field));
-      break;
     case STORED.signed:
       out.push(field as number);
       break;
