@@ -9,7 +9,6 @@ export class Enumeration {
   /** The names that came after LLVM 16, under the first version that has them. */
   private readonly additions: Readonly<Record<number, string>>;
   private codes: Map<string, number> | undefined = undefined;
-  private unprefixed: Map<string, number> | undefined = undefined;
   private namesByCode: Map<number, string> | undefined = undefined;
 
   /** In the listing, as in a C enum, a name without `=` stands for one more than the name before it. */
@@ -46,12 +45,6 @@ export class Enumeration {
 
   code(name: string): number | undefined {
     return this.members.get(name);
-  }
-
-  /** As `code`, for a name without the prefix. */
-  unprefixedCode(name: string): number | undefined {
-    this.unprefixed ??= new Map(Array.from(this.members, ([full, code]) => [full.slice(this.prefix.length), code]));
-    return this.unprefixed.get(name);
   }
 
   name(code: number): string | undefined {

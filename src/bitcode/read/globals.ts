@@ -8,7 +8,6 @@ import {
   type GlobalValue,
   GlobalVariable,
   LINKAGES,
-  type Linkage,
   SANITIZER_FLAGS,
 } from "../../ir/globals.ts";
 import { alignmentOf } from "../../ir/instruction-bits.ts";
@@ -18,8 +17,6 @@ import { LINKAGE } from "../codes.ts";
 import { CHOICE_COLUMNS, GLOBAL_LAYOUTS, type GlobalColumn, OPERAND_COLUMNS } from "../global-layouts.ts";
 import { requireConstant } from "./constants.ts";
 import type { ReadContext } from "./context.ts";
-
-const LINKAGES_BY_CODE = new Map<number, Linkage>(LINKAGES.map((linkage) => [LINKAGE[linkage], linkage]));
 
 /** Reads the records of globals and of what they name. */
 export class GlobalReader {
@@ -114,7 +111,8 @@ export class GlobalReader {
         this.operands.push({ global, index: OPERAND_COLUMNS[column], id: value - 1 });
         break;
       case "linkage":
-        global.linkage = LINKAGES_BY_CODE.get(value) ?? context.input.fail(`unknown linkage ${value}`);
+        global.linkage =
+          LINKAGES.find((linkage) => LINKAGE[linkage] === value) ?? context.input.fail(`unknown linkage ${value}`);
         break;
       case "align":
         variable.align = alignmentOf(context.alignmentCode(value));

@@ -57,13 +57,13 @@ export class ConstantWriter {
     else if (value instanceof ConstantAggregate) this.writeAggregate(value);
     else if (value instanceof ConstantExpression) this.out.emit(this.pushExpression(value));
     else if (value instanceof InlineAsm) this.writeAsm(value);
-    else if (value.kind === "zero") this.out.emitEmpty(IN_CONSTANTS.zero);
+    else if (value.kind === "zero") this.out.emitAs(IN_CONSTANTS.zero);
     else this.out.emit(value.kind === "undef" ? CONSTANT.undef : CONSTANT.poison);
   }
 
   private writeInteger({ type, raw }: ConstantInt): void {
     const { out } = this;
-    if (raw === 0) out.emitEmpty(IN_CONSTANTS.zero);
+    if (raw === 0) out.emitAs(IN_CONSTANTS.zero);
     else if (type.bits <= 64 && typeof raw === "number" && raw > 0 && raw < 2 ** 30) {
       out.emitSingle(IN_CONSTANTS.integer, raw << 1);
     } else if (type.bits <= 64) {
@@ -84,7 +84,7 @@ export class ConstantWriter {
 
   private writeData({ type, bytes }: ConstantData): void {
     const { out } = this;
-    if (bytes.every((byte) => byte === 0)) out.emitEmpty(IN_CONSTANTS.zero);
+    if (bytes.every((byte) => byte === 0)) out.emitAs(IN_CONSTANTS.zero);
     else if (type.kind === "vector" || type.element !== i8) {
       out.emitElements(CONSTANT.data, bytes, bytes.length / type.length);
     } else if (bytes.length >= LONG_STRING) out.emitBlob(IN_CONSTANTS.longString, bytes);
@@ -100,7 +100,7 @@ export class ConstantWriter {
   private writeAggregate(value: ConstantAggregate): void {
     const { out } = this;
     const { type, operands } = value;
-    if (operands.length === 0) out.emitEmpty(IN_CONSTANTS.zero);
+    if (operands.length === 0) out.emitAs(IN_CONSTANTS.zero);
     else if (holdsPlainData(value))
       this.writeData(new ConstantData(type, packNumbers(operands, type.element.bits / 8)));
     else {

@@ -241,7 +241,7 @@ export class FunctionWriter extends InstructionWriter {
     const { out, lastLocation } = this;
     this.lastLocation = fields;
     if (fields === lastLocation || areSameItems(fields, lastLocation)) {
-      out.emitEmpty(IN_FUNCTION.sameLocation);
+      out.emitAs(IN_FUNCTION.sameLocation);
       return;
     }
     out.push(fields[LOCATION.line] as number);

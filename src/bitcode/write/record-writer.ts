@@ -182,11 +182,6 @@ export class RecordWriter extends BitWriter {
     if (!this.tryEmit(abbreviation) && !(second !== undefined && this.tryEmit(second))) this.emit(abbreviation.code);
   }
 
-  /** Writes a record whose abbreviation has no operands. */
-  emitEmpty({ id }: Abbreviation): void {
-    this.fixed(id, this.idWidth);
-  }
-
   /** Writes a record whose abbreviation has one operand, in chunks. */
   emitSingle({ id, scalars }: Abbreviation, value: number): void {
     const { size } = scalars[0];

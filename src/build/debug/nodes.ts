@@ -15,7 +15,7 @@ const MAX_COLUMN = 2 ** 16 - 1;
 
 /** The number for a name, which is given without its prefix. */
 export function codeOf(names: Enumeration, name: string): number {
-  const code = names.unprefixedCode(name);
+  const code = names.code(names.prefix + name);
   if (code !== undefined) return code;
   const known = Array.from(names.members.keys(), (member) => member.slice(names.prefix.length));
   const hint = didYouMean(String(name), known) || ` Use one of: ${known.join(", ")}.`;
