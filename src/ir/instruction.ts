@@ -34,7 +34,7 @@ import {
   type TailKind,
 } from "./opcodes.ts";
 import { placesOfBlock, removeEntries } from "./phi-entries.ts";
-import { flattenRecords, isFlat, type RecordList } from "./record-list.ts";
+import { flattenRecords, type RecordList } from "./record-list.ts";
 import { type FunctionType, labelType, type Type } from "./types.ts";
 import { checkUnused, forgetInMetadata, noteOperands, noteUse } from "./uses.ts";
 import { type AnyType, type User, Value } from "./value.ts";
@@ -518,7 +518,7 @@ export class Instruction<T extends Type = AnyType> extends Value<T> implements U
   get debugRecords(): readonly DebugRecord[] {
     const { extras } = this;
     if (extras === null) return NONE;
-    if (!isFlat(extras.debugRecords)) extras.debugRecords = flattenRecords(extras.debugRecords);
+    extras.debugRecords = flattenRecords(extras.debugRecords);
     return extras.debugRecords;
   }
 

@@ -1,6 +1,7 @@
 // An erased instruction leaves its debug records to the next one. Copying them each time would make erasing a run of
 // instructions quadratic, so lists are joined in constant time and flattened when they are read.
 
+import { withoutSpareRoom } from "../support/lists.ts";
 import type { DebugRecord } from "./metadata.ts";
 
 class Join {
@@ -17,12 +18,8 @@ export type RecordList = readonly DebugRecord[] | Join;
 
 export const NO_RECORDS: RecordList = [];
 
-export function isFlat(list: RecordList): list is readonly DebugRecord[] {
-  return Array.isArray(list);
-}
-
 export function hasRecords(list: RecordList): boolean {
-  return !isFlat(list) || list.length > 0;
+  return list instanceof Join || list.length > 0;
 }
 
 export function joinRecords(earlier: RecordList, later: RecordList): RecordList {
@@ -31,13 +28,12 @@ export function joinRecords(earlier: RecordList, later: RecordList): RecordList 
 }
 
 export function flattenRecords(list: RecordList): readonly DebugRecord[] {
-  if (isFlat(list)) return list;
+  if (!(list instanceof Join)) return list;
   const records: DebugRecord[] = [];
   const pending: RecordList[] = [list];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (next instanceof Join) pending.push(next.later, next.earlier);
     else for (const record of next) records.push(record);
   }
-  // A copy has none of the spare room that growing leaves.
-  return records.slice();
+  return withoutSpareRoom(records);
 }

@@ -80,8 +80,8 @@ function unmarkedExports(module: IRModule): GlobalValue[] {
   );
 }
 
-/** Marks the module's definitions until `log` is undone. */
-function mark(
+/** Marks `functions`, and gives the module its flags, until `log` is undone. */
+function annotate(
   module: IRModule,
   functions: readonly IRFunction[],
   target: Target,
@@ -95,8 +95,10 @@ function mark(
     prepared.set(fn.attributes, marked);
     log.set(fn, "attributes", marked);
   }
-  if (!preparation.exportsDefinitions) return;
-  for (const global of unmarkedExports(module)) log.set(global, "dllStorage", "dllexport");
+  if (preparation.exportsDefinitions) {
+    for (const global of unmarkedExports(module)) log.set(global, "dllStorage", "dllexport");
+  }
+  addTargetFlags(module, target, preparation, log);
 }
 
 /** Gives the module a flag, unless it has it, until `log` is undone. */
@@ -130,18 +132,6 @@ function corrected(module: Module, target: Target, { makesCode }: Preparation): 
   if (isMisread) storeArgumentsByField(copy, target);
   if (sharesThunks) lowerWithSeparateThunks(copy);
   return copy;
-}
-
-/** Marks `functions`, and gives the module its flags, until `log` is undone. */
-function annotate(
-  module: IRModule,
-  functions: readonly IRFunction[],
-  target: Target,
-  preparation: Preparation,
-  log: UndoLog,
-): void {
-  mark(module, functions, target, preparation, log);
-  addTargetFlags(module, target, preparation, log);
 }
 
 /** Runs `write` while `functions` are as the tool is to see them. */

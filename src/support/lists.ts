@@ -22,3 +22,8 @@ export function mapped<T, R>(items: readonly T[], convert: (item: T, index: numb
   for (let index = 0; index < results.length; index++) results[index] = convert(items[index], index);
   return results;
 }
+
+/** A copy of a list that is to be kept. One that grew by `push` has room for 17 items or more. */
+export function withoutSpareRoom<T>(items: readonly T[]): T[] {
+  return items.slice();
+}

@@ -8,8 +8,8 @@ import { GlobalValue } from "../../ir/globals.ts";
 import { InlineAsm } from "../../ir/inline-asm.ts";
 import { Instruction } from "../../ir/instruction.ts";
 import type { Value } from "../../ir/value.ts";
+import { mixHash } from "../../support/checksum.ts";
 import { listOf } from "../../support/lists.ts";
-import { mix } from "./hash.ts";
 
 /** Data compiles far faster than code: this many bytes count as one instruction. */
 const BYTES_PER_INSTRUCTION = 256;
@@ -59,7 +59,7 @@ export class References {
     for (let block = fn.entry; block !== undefined; block = block.next) {
       for (let each = block.first; each !== undefined; each = each.next, size++) {
         const { variant, first, second, rest } = each;
-        checksum = mix(checksum, variant.info.index ^ lowBitsOf(first) ^ lowBitsOf(second));
+        checksum = mixHash(checksum, variant.info.index ^ lowBitsOf(first) ^ lowBitsOf(second));
         if (mayRefer(first) || mayRefer(second) || mayRefer(rest)) referring.push(each);
       }
     }

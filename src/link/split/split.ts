@@ -4,6 +4,7 @@ import { IRFunction } from "../../ir/function.ts";
 import { GlobalValue } from "../../ir/globals.ts";
 import { IRModule } from "../../ir/module.ts";
 import type { ByteSink } from "../../support/byte-writer.ts";
+import { mixHash } from "../../support/checksum.ts";
 import { UsageError } from "../../support/errors.ts";
 import { lazy } from "../../support/lazy.ts";
 import { areSameItems } from "../../support/lists.ts";
@@ -14,7 +15,7 @@ import { describedVariables } from "./compile-units.ts";
 import { cutIntoUnits, hasCode, sizeOf } from "./cuts.ts";
 import { writeFingerprint } from "./fingerprint.ts";
 import { type Group, type Grouping, groupDefinitions, USED_LISTS } from "./groups.ts";
-import { mix, stableHash } from "./hash.ts";
+import { stableHash } from "./hash.ts";
 import { functionsToBorrow, usedBy } from "./lending.ts";
 import { baseOf, type Split, UnitPlan } from "./plan.ts";
 import { printUnit } from "./print-unit.ts";
@@ -116,7 +117,7 @@ function listedIn(plan: UnitPlan): GlobalValue[] {
 /** A number that most edits of these definitions change. */
 function checksumOf(definitions: readonly GlobalValue[], { references }: Grouping): number {
   const start = stableHash(definitions.findLast(({ kind }) => kind === "function")?.name ?? "");
-  return definitions.reduce((sum, global) => mix(sum, references.get(global)?.checksum ?? 0), start);
+  return definitions.reduce((sum, global) => mixHash(sum, references.get(global)?.checksum ?? 0), start);
 }
 
 /** A global that was added after the split would be in no unit. */

@@ -8,7 +8,7 @@ import {
   type Metadata,
 } from "../../ir/metadata.ts";
 import { voidType } from "../../ir/types.ts";
-import { listOf } from "../../support/lists.ts";
+import { listOf, withoutSpareRoom } from "../../support/lists.ts";
 import { parseInstruction } from "./instruction.ts";
 import { parseMetadata, parseNode } from "./metadata.ts";
 import type { Parser } from "./parser.ts";
@@ -107,7 +107,7 @@ export function parseDebugRecords(p: Parser): DebugRecord[] {
     records.push(record);
     p.positions?.record(record, start);
   }
-  return records.slice();
+  return withoutSpareRoom(records);
 }
 
 /** Checks the form of `uselistorder` or `uselistorder_bb`, and drops it: the model keeps uses in no order. */

@@ -4,7 +4,7 @@ import { type Linkage, UNNAMED_ADDRS } from "../../ir/globals.ts";
 import type { Attachment } from "../../ir/metadata.ts";
 import type { Type } from "../../ir/types.ts";
 import type { Constant } from "../../ir/value.ts";
-import { listOf } from "../../support/lists.ts";
+import { listOf, withoutSpareRoom } from "../../support/lists.ts";
 import { parseAlignment, parseAttributes, parseCallingConvention, type WrittenAttributes } from "./attributes.ts";
 import { parseBody } from "./body.ts";
 import { resolveBlockAddresses, takeKey } from "./expression.ts";
@@ -71,7 +71,7 @@ function parseAttachments(p: Parser): Attachment[] | undefined {
   if (p.token !== "!name") return undefined;
   const attachments = listOf<Attachment>();
   while (p.token === "!name") attachments.push(parseAttachment(p));
-  return attachments.slice();
+  return withoutSpareRoom(attachments);
 }
 
 function parseParameters(p: Parser): WrittenParameters {

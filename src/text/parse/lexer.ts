@@ -1,4 +1,5 @@
 import { laterVersionNote } from "../../ir/versions.ts";
+import { mixHash } from "../../support/checksum.ts";
 import { SourceError } from "../../support/errors.ts";
 import { decodeText } from "../../support/text.ts";
 import {
@@ -15,7 +16,7 @@ import {
 } from "./characters.ts";
 import type { Holes } from "./holes.ts";
 import { positionAt } from "./source-positions.ts";
-import { mixHash, Word, WordTable } from "./words.ts";
+import { Word, WordTable } from "./words.ts";
 import { writerOf } from "./writer.ts";
 
 const QUOTE = 0x22;

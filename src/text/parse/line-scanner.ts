@@ -1,5 +1,6 @@
+import { mixHash } from "../../support/checksum.ts";
 import { CLASSES, KEYWORD_PART, NAME_PART } from "./characters.ts";
-import { mixHash, Word, type WordTable } from "./words.ts";
+import { Word, type WordTable } from "./words.ts";
 
 /** A number of this many digits is a small integer in every engine. */
 const MAX_DIGITS = 9;

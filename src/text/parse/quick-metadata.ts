@@ -2,6 +2,7 @@
 
 import type { FieldSchema, NodeSchema } from "../../ir/debug-nodes.ts";
 import type { MetadataField, MetadataNode } from "../../ir/metadata.ts";
+import { withoutSpareRoom } from "../../support/lists.ts";
 import { Exact, LineScanner } from "./line-scanner.ts";
 import { mustBeDistinct } from "./metadata.ts";
 import { completeNode, type NodePlan, parseField } from "./node.ts";
@@ -71,8 +72,7 @@ export class QuickMetadataParser extends LineScanner {
       if (element === null && !this.accept(NULL)) return null;
       elements.push(element);
     } while (this.accept(COMMA));
-    // A copy has none of the spare room that growing leaves.
-    return this.acceptByte(CLOSE_BRACE) ? elements.slice() : null;
+    return this.acceptByte(CLOSE_BRACE) ? withoutSpareRoom(elements) : null;
   }
 
   private takeFields({ schema, indices, required }: NodePlan, distinct: boolean): MetadataField[] | null {

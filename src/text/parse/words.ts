@@ -2,6 +2,7 @@ import type { AttributeInfo } from "../../ir/attribute-table.ts";
 import type { OpcodeInfo } from "../../ir/opcodes.ts";
 import type { Type } from "../../ir/types.ts";
 import type { Value } from "../../ir/value.ts";
+import { mixHash } from "../../support/checksum.ts";
 import { decodeText } from "../../support/text.ts";
 import type { NodePlan } from "./node.ts";
 
@@ -41,10 +42,6 @@ export class Word {
     this.key ??= Object.keys({ [this.text]: true })[0];
     return this.key;
   }
-}
-
-export function mixHash(hash: number, byte: number): number {
-  return Math.imul(hash ^ byte, 0x01000193);
 }
 
 const INITIAL_SLOTS = 1 << 10;

@@ -12,6 +12,7 @@ import {
 } from "../../ir/dwarf.ts";
 import { type MetadataField, MetadataNode } from "../../ir/metadata.ts";
 import { DEFAULT_LLVM, DERIVED_TAGS, LANGUAGES_BY_NAME, SINCE } from "../../ir/versions.ts";
+import { areSameItems } from "../../support/lists.ts";
 import { listInUnits } from "../local-entities.ts";
 import type { Downgrade } from "./context.ts";
 import { newerOperation } from "./debug-records.ts";
@@ -92,7 +93,7 @@ function olderSchema(context: Downgrade, schema: NodeSchema): NodeSchema {
     const names = field.kind === "enum" ? field.names?.asOf(context.llvm) : field.names;
     return names === field.names ? field : { ...field, names };
   });
-  return fields.every((field, index) => field === schema.fields[index]) ? schema : { ...schema, fields };
+  return areSameItems(fields, schema.fields) ? schema : { ...schema, fields };
 }
 
 /** The printer prepares once for each schema, so these are kept. */
