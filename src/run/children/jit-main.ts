@@ -4,7 +4,7 @@ import { isatty } from "node:tty";
 import type { Level } from "../compiler.ts";
 import type { ToolError } from "../errors.ts";
 import type { RawFunction, RawSignature } from "../jit/machine.ts";
-import { bufferStdout, systemFunction } from "../jit/native/c-library.ts";
+import { bufferStdout, callAtExit, systemFunction } from "../jit/native/c-library.ts";
 import { functionAt, pointerArray, pointers } from "../jit/native/foreign.ts";
 import { Loader } from "../jit/native/loader.ts";
 import type { Program } from "../jit/native/program.ts";
@@ -32,16 +32,12 @@ const MAIN: RawSignature = { returns: "int32", params: ["int32", ...pointers(2)]
 
 /** The program ends through the C library's `exit`, as a linked one does, from whichever thread or function. */
 function runToExit({ addresses, constructors, destructors }: Program, args: readonly string[]): void {
-  const atExit = systemFunction(process.platform === "win32" ? "_crt_atexit" : "__cxa_atexit", {
-    returns: "int32",
-    params: pointers(3),
-  }) as RawFunction;
   const exit = systemFunction("exit", { returns: "void", params: ["int32"] }) as RawFunction;
   const environment = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
   const vectors = [pointerArray(["main", ...args, 0n]), pointerArray([...environment, 0n])];
   const call = (address: bigint) => functionAt(address, MAIN)(args.length + 1, ...vectors.map((each) => each.address));
 
-  for (const address of destructors.toReversed()) atExit(address, 0n, 0n);
+  for (const address of destructors.toReversed()) callAtExit(address);
   restoreSigpipe();
   // Node turns the buffer off, which would change the order of what a program prints and writes.
   bufferStdout(isatty(1) ? "line" : "full");

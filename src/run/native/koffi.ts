@@ -21,6 +21,7 @@ export interface Koffi {
   decode: ((address: bigint, type: TypeSpec) => ForeignFunction) & { string(address: bigint): string };
   register(body: ForeignFunction, type: TypeSpec): bigint;
   alloc(type: TypeSpec, count: number): unknown;
+  free(address: bigint): void;
   readonly node: { readonly env: unknown };
   address(value: unknown): bigint;
   view(address: bigint, length: number): ArrayBuffer;

@@ -1,6 +1,8 @@
+import { lazy } from "../../support/lazy.ts";
 import type { Code, LoadRequest, Machine } from "../jit/machine.ts";
 import { bufferStdout, makeBlocking } from "../jit/native/c-library.ts";
 import { Dispatcher } from "../jit/native/dispatcher.ts";
+import { ExitList } from "../jit/native/exit-list.ts";
 import { PROCEDURE, pointerArray, pointers } from "../jit/native/foreign.ts";
 import { Loader } from "../jit/native/loader.ts";
 import { stringAt } from "../jit/native/strings.ts";
@@ -24,16 +26,18 @@ function prepareOutput(): void {
   bufferStdout("none");
 }
 
-function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Code {
+function load(loader: Loader, dispatcher: Dispatcher, exitList: () => ExitList, request: LoadRequest): Code {
   const program = loader.load(request, (address, signature) => dispatcher.bind(address, signature));
   for (const name of program.imported) if (!isOutputReady && request.lookUp(name) === undefined) prepareOutput();
   const whenSafe = guardAgainstThreads(program.imported, request.libraries.length > 0);
   let destructors: readonly bigint[] = [];
+  let leaveExitList: (() => void) | undefined;
   return {
     addresses: program.addresses,
     find: program.find,
     runConstructors() {
       destructors = program.destructors;
+      if (destructors.length > 0) leaveExitList = exitList().add(destructors, request.libraries);
       for (const address of program.constructors) {
         noStrings ??= pointerArray([0n]);
         dispatcher.bind(address, { returns: "void", params: ["int32", ...pointers(2)] })(
@@ -44,6 +48,7 @@ function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Cod
       }
     },
     free(then) {
+      leaveExitList?.();
       try {
         for (const address of destructors) dispatcher.bind(address, PROCEDURE)();
       } finally {
@@ -59,13 +64,14 @@ function load(loader: Loader, dispatcher: Dispatcher, request: LoadRequest): Cod
 export function createNativeMachine(loader: Loader): Machine {
   const koffi = loadKoffi();
   const dispatcher = new Dispatcher(loader);
+  const exitList = lazy(() => new ExitList(loader, dispatcher));
   return {
     engine: "jit",
     target: loader.target,
     llvm: loader.llvm,
     copiesBuffers: false,
     start: async () => loader.surviveFatalErrors(),
-    load: async (request) => load(loader, dispatcher, request),
+    load: async (request) => load(loader, dispatcher, exitList, request),
     bind: (address, signature) => dispatcher.bind(address, signature),
     callAsync: (address, signature, args) => dispatcher.callAsync(address, signature, args),
     callback: (body, signature) => dispatcher.callback(body, signature),

@@ -1,21 +1,15 @@
 // Each scenario has a process of its own, since what is tested is that it neither hangs nor aborts.
 
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { RUNTIMES } from "../../support/installed.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { NEWEST_LLVM_FOLDER } from "../../support/versions.ts";
 
 const fixture = (name: string) => fileURLToPath(new URL(`../../fixtures/jit/${name}`, import.meta.url));
-const INSTALLED = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith");
-const RUNTIMES = {
-  node: [process.execPath],
-  bun: [join(INSTALLED, "runtimes/bin/bun")],
-  deno: [join(INSTALLED, "runtimes/bin/deno"), "run", "--allow-all", "--quiet"],
-};
 const OUTPUTS = {
   served: "19800\nnamed\n2 1\n",
   crowded: "199980000\n",

@@ -5,7 +5,7 @@ import { findSymbol, type Library, openShared } from "../../native/koffi.ts";
 import { libraryFolders } from "../../native/libraries.ts";
 import { namesIn } from "../../places.ts";
 import type { RawFunction, RawSignature } from "../machine.ts";
-import { allocateForEver, functionAt, readPointer } from "./foreign.ts";
+import { allocate, functionAt, pointers, readPointer } from "./foreign.ts";
 
 /** Node has loaded all of these, but Bun and Deno have not. Those that a system lacks are passed over. */
 const SHARED_LIBRARIES: Partial<Record<NodeJS.Platform, readonly string[]>> = {
@@ -44,6 +44,13 @@ export function systemFunction(name: string, signature: RawSignature): RawFuncti
   return address === undefined ? undefined : functionAt(address, signature);
 }
 
+/** Has the C library's `exit` call a function that takes no arguments. glibc's shared library has no `atexit`. */
+export function callAtExit(address: bigint): void {
+  const name = process.platform === "win32" ? "_crt_atexit" : "__cxa_atexit";
+  const register = systemFunction(name, { returns: "int32", params: pointers(3) }) as RawFunction;
+  register(address, 0n, 0n);
+}
+
 const [F_GETFL, F_SETFL] = [3, 4];
 
 /** Makes writes to a file descriptor wait when it is full. */
@@ -62,7 +69,7 @@ const BUFFER_SIZE = 4096;
 export function bufferStdout(mode: keyof typeof BUFFERING): void {
   const stdout = findSystemSymbol("stdout") ?? findSystemSymbol("__stdoutp");
   const setvbuf = systemFunction("setvbuf", { returns: "int32", params: ["pointer", "pointer", "int32", "pointer"] });
-  const buffer = mode === "none" ? 0n : allocateForEver(BUFFER_SIZE);
+  const buffer = mode === "none" ? 0n : allocate(BUFFER_SIZE);
   if (stdout !== undefined) setvbuf?.(readPointer(stdout), buffer, BUFFERING[mode], BUFFER_SIZE);
 }
 

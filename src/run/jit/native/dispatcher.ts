@@ -22,7 +22,7 @@ import {
   SLOT_SIZE,
 } from "../runtime/mailbox.ts";
 import {
-  allocateForEver,
+  allocate,
   functionAt,
   getPointer,
   PROCEDURE,
@@ -91,7 +91,7 @@ function openWaker(open: RawFunction): unknown {
 
 export class Dispatcher {
   readonly #loader: Loader;
-  readonly #sharedAt = allocateForEver(SHARED.size);
+  readonly #sharedAt = allocate(SHARED.size);
   readonly #shared = viewAt(this.#sharedAt, SHARED.size);
   readonly #cells = new Int32Array(this.#shared.buffer);
   readonly #stubs = new AddressRing<Stub>((count) => this.#makeStubs(count));
@@ -264,6 +264,12 @@ export class Dispatcher {
     });
   }
 
+  /** The address of a 32-bit cell that is set once JavaScript's thread has ended. */
+  watchForEnd(): bigint {
+    this.#openMailbox();
+    return this.#sharedAt + BigInt(CLOSED * Int32Array.BYTES_PER_ELEMENT);
+  }
+
   #openMailbox() {
     if (this.#mailbox) return this.#mailbox;
     const symbols = new Map([
@@ -310,7 +316,7 @@ export class Dispatcher {
 
   #makeStubs(count: number): (index: number) => Stub {
     const code = this.#stubCode();
-    const cellsAt = allocateForEver(count * SLOT_SIZE);
+    const cellsAt = allocate(count * SLOT_SIZE);
     const cells = new BigUint64Array(viewAt(cellsAt, count * SLOT_SIZE).buffer);
     const start = this.#compile(stubsIR(code, cellsAt, count));
     return (index) => ({

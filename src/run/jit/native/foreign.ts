@@ -51,9 +51,12 @@ export function setPointer(view: DataView, offset: number, value: bigint): void 
 export const readPointer = (address: bigint): bigint => getPointer(viewAt(address, POINTER_SIZE));
 
 /** Zeroed memory that stays when JavaScript's thread ends, which other threads may outlive. */
-export function allocateForEver(size: number): bigint {
+export function allocate(size: number): bigint {
   return loadKoffi().address(loadKoffi().alloc("uint8", size));
 }
+
+/** Frees what `allocate` gave. */
+export const free = (address: bigint): void => loadKoffi().free(address);
 
 /** An array of pointers to strings and other pointers. It lasts as long as the result is reachable. */
 export function pointerArray(items: readonly (string | bigint)[]): { address: bigint; parts: unknown[] } {

@@ -59,6 +59,7 @@ export function mailboxIR(target: Target): string {
 declare void @irsmith.dispatch()
 declare ptr @memcpy(ptr, ptr, ${word})
 declare i64 @llvm.ctpop.i64(i64)
+declare i32 @napi_add_env_cleanup_hook(ptr, ptr, ptr)
 declare i32 @napi_throw(ptr, ptr)
 declare i32 @napi_create_function(ptr, ptr, ${word}, ptr, ptr, ptr)
 declare i32 @napi_create_int32(ptr, i32, ptr)
@@ -88,16 +89,23 @@ define internal ptr @opener(ptr %env, ptr %arguments) {
     ptr %env, ptr null, ptr null, ptr %name, ${word} 0, ${word} 1, ptr null, ptr @close, ptr null, ptr @woken, ptr @waker)
   %waker = load ptr, ptr @waker
   call i32 @napi_unref_threadsafe_function(ptr %env, ptr %waker)
+  ; Deno does not finalise the waker of a worker that is terminated.
+  call i32 @napi_add_env_cleanup_hook(ptr %env, ptr @mark_closed, ptr null)
   call i32 @napi_create_int32(ptr %env, i32 %status, ptr %value.at)
   %result = load ptr, ptr %value.at
   ret ptr %result
 }
 
-; Node-API calls this as JavaScript's thread ends. Asynchronous calls use its memory, so they have to end first.
-define internal void @close(ptr %env, ptr %data, ptr %hint) {
+define internal void @mark_closed(ptr %data) {
   call void @lock(ptr @waker_guard)
   ${set("closed")}
   call void @unlock(ptr @waker_guard)
+  ret void
+}
+
+; Node-API calls this as JavaScript's thread ends. Asynchronous calls use its memory, so they have to end first.
+define internal void @close(ptr %env, ptr %data, ptr %hint) {
+  call void @mark_closed(ptr null)
   br label %check
 check:
   %running = load atomic i32, ptr @running seq_cst, align 4
