@@ -1,8 +1,8 @@
 // `npm run bench`: each phase against LLVM's C++. docs/performance.md gives the method and the options.
+
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { CURRENT_NODE } from "../test/support/installed.ts";
 import { arithmeticRows } from "./arithmetic.ts";
 import { CPP_SIZE } from "./cpp-source.ts";
 import { PHASE_SIZE } from "./front-end.ts";
@@ -24,8 +24,6 @@ const { values: options } = parseArgs({
 });
 
 /** Where .ci/run installs a current Node. */
-const CURRENT_NODE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith", "node", "bin", "node");
-
 const nodes = options.node ?? [process.execPath, CURRENT_NODE].filter((node) => existsSync(node));
 if (options.node === undefined && nodes.length === 1)
   console.error("Found no second Node. Name each with --node PATH.");

@@ -1,15 +1,15 @@
 // Runs one program on the installed package under each runtime, bundler and test runner that users have.
+
 import { copyFileSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { installed, RUNTIMES } from "../../test/support/installed.ts";
 import { check, type Place } from "./command.ts";
 
 /** Installed beside the package. */
 export const HOST_PACKAGES = ["esbuild@0.28", "jest@30", "tsx@4", "webpack@5", "webpack-cli@6"];
 
 /** Where .ci/run puts them. */
-const RUNTIMES = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith", "runtimes", "bin");
-const [BUN, DENO] = [join(RUNTIMES, "bun"), join(RUNTIMES, "deno")];
+const [BUN, DENO] = [RUNTIMES.bun[0], RUNTIMES.deno[0]];
 const CLI = "node_modules/irsmith/dist/cli.js";
 const EXPECTED = "3 r 2, 3 r 2, 3 r 2, 42, true";
 
@@ -78,7 +78,7 @@ export function checkHosts(place: Place): void {
 
   mkdirSync(join(cwd, "out"));
   // conda-forge's Bun, and so what it compiles, looks for its libraries in ../lib.
-  symlinkSync(join(RUNTIMES, "..", "lib"), join(cwd, "lib"));
+  symlinkSync(installed("runtimes/lib"), join(cwd, "lib"));
   for (const [make] of Object.values(BUNDLES)) check(make, {}, place);
   // A bundle must need nothing of the package but its optional dependencies.
   renameSync(join(cwd, "node_modules", "irsmith"), join(cwd, "removed"));

@@ -1,9 +1,8 @@
 // How a program of generated calls is linked and started for each target that can run here. Where no C library is at
 // hand, the program gets `write` and a few helpers from this file, and calls the emulator's system directly.
 
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { GCC_TARGETS } from "./c-gcc.ts";
+import { CURRENT_NODE } from "./installed.ts";
 import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 import { runOnWine } from "./wine.ts";
@@ -132,8 +131,6 @@ const env = { put: (byte) => fs.writeSync(1, Buffer.of(byte)) };
 WebAssembly.instantiate(fs.readFileSync(process.argv[1]), { env }).then(({ instance }) => instance.exports.start());`;
 
 /** Node 20 has no 64-bit tables. */
-const CURRENT_NODE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith/node/bin/node");
-
 const bareWasm = (emulation: string, node = process.execPath): Machine => ({
   runtime: `${HELPERS} void put(int);
     long write(int file, const void *from, unsigned long n) { put(*(char *)from); return 1; }

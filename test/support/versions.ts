@@ -1,8 +1,9 @@
 // The versions of LLVM that the tests use. They follow from the three that src/ir/versions.ts states.
-import { homedir } from "node:os";
+
 import { join } from "node:path";
 import { expect } from "vitest";
 import { DEFAULT_LLVM, NEWEST_LLVM, OLDEST_LLVM } from "../../src/ir/versions.ts";
+import { installed } from "./installed.ts";
 import { tool } from "./tools.ts";
 
 /** The older LLVMs to check against. Each needs `llvm-as-N`, `llvm-dis-N`, `opt-N` and `llc-N`. */
@@ -12,11 +13,7 @@ export const OLDER_LLVMS = process.env.OLDER_LLVMS?.split(",").map(Number) ?? [
 ];
 
 /** Where .ci/run installs conda-forge's build of the newest LLVM. It has Clang and libLLVM, but no `llvm-as`. */
-export const NEWEST_LLVM_FOLDER = join(
-  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
-  "irsmith",
-  `llvm${NEWEST_LLVM}`,
-);
+export const NEWEST_LLVM_FOLDER = installed(`llvm${NEWEST_LLVM}`);
 
 /** Runs one of a version's tools, which has to succeed without a warning. */
 export function quietly(name: string, llvm: number, args: string[], input: string | Uint8Array, cwd?: string) {

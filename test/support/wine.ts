@@ -1,12 +1,12 @@
 // Links and runs Windows programs on Linux, with no Microsoft SDK.
 
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { installed } from "./installed.ts";
 import { llvmTool } from "./llvm-tools.ts";
 import { tool, tryTool } from "./tools.ts";
 
-const PREFIX = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith", "wine");
+const PREFIX = installed("wine");
 const env = {
   ...process.env,
   WINEPREFIX: PREFIX,

@@ -1,6 +1,5 @@
 // The headers of Windows and macOS, against Clang, and that no target is given another C library's.
 
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { Module } from "irsmith";
 import { c, importC, parseC } from "irsmith/c";
@@ -11,10 +10,11 @@ import { BLOCK_LITERAL } from "../../../src/c/parse/declarators.ts";
 import { getTarget } from "../../../src/target/target.ts";
 import { differences } from "../../support/abi-oracle.ts";
 import { factsAbout, factsAboutMacros, objections } from "../../support/c-headers.ts";
+import { installed } from "../../support/installed.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
-const ZIG = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith/zig/lib/zig/libc/include");
+const ZIG = installed("zig/lib/zig/libc/include");
 
 const MACOS = `assert complex ctype dirent dlfcn errno fcntl fenv float fnmatch glob grp inttypes limits locale math netdb
   poll pthread pwd regex sched semaphore setjmp signal spawn stdio stdlib string strings termios time unistd wchar wctype

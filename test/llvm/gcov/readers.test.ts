@@ -1,5 +1,4 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { DebugInfo, i1, i32, Module, ptr } from "irsmith";
@@ -8,13 +7,11 @@ import { build } from "irsmith/run";
 import { expect, test } from "vitest";
 import { irsmith } from "../../support/cli.ts";
 import { Build, lineCountsIn } from "../../support/gcov.ts";
+import { installed } from "../../support/installed.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool } from "../../support/tools.ts";
 
-const NEW_GCOV = join(
-  process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
-  "irsmith/gcc/bin/x86_64-conda-linux-gnu-gcov",
-);
+const NEW_GCOV = installed("gcc/bin/x86_64-conda-linux-gnu-gcov");
 
 test("the command writes for the gcov that is installed", () => {
   const source = "int main(void) {\n  int n = 0;\n  for (int i = 0; i < 3; i++)\n    n++;\n  return n - 3;\n}\n";

@@ -1,16 +1,15 @@
 // Building for Windows and macOS, and with other versions of Clang.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { DebugInfo, functionType, i32, Module, parseModule, ptr, voidType } from "irsmith";
 import { build, optimize, run } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
+import { installed } from "../../support/installed.ts";
 import { llvmTool } from "../../support/llvm-tools.ts";
 import { scratchFolder, tool, tryTool } from "../../support/tools.ts";
 import { linkMsvc, runOnWine } from "../../support/wine.ts";
 
-const TOOLS = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "irsmith");
 const [MINGW, MSVC] = ["x86_64-w64-windows-gnu", "x86_64-pc-windows-msvc"];
 const CALLER = "declare i32 @answer()\ndefine i32 @main() {\n %n = call i32 @answer()\n ret i32 %n\n}";
 
@@ -162,7 +161,7 @@ test.each([
   },
 );
 
-test.each(["clang-16", join(TOOLS, "llvm23/bin/clang")])(
+test.each(["clang-16", installed("llvm23/bin/clang")])(
   "%s runs, splits and archives a module with debug info",
   async (clang) => {
     vi.stubEnv("IRSMITH_CLANG", clang);
@@ -196,8 +195,8 @@ const FILES = readFileSync(new URL("../../fixtures/run/files.c", import.meta.url
 
 test.each([
   ["Node", [process.execPath]],
-  ["Bun", [join(TOOLS, "runtimes/bin/bun")]],
-  ["Deno", [join(TOOLS, "runtimes/bin/deno"), "run", "--allow-all"]],
+  ["Bun", [installed("runtimes/bin/bun")]],
+  ["Deno", [installed("runtimes/bin/deno"), "run", "--allow-all"]],
 ])("on %s, a WebAssembly program sees files as a native one does", (name, [runtime, ...flags]) => {
   const outputOn = (target: string) => {
     const cwd = scratchFolder();
