@@ -60,7 +60,7 @@ function startLevel(host: Host, module: Module, wanted: Target | undefined, opti
   const text = compiler.invoke({
     action: `optimise "${module.name}"`,
     args: [...flags, "-S", "-emit-llvm", "-fno-discard-value-names", "module.ll"],
-    inputs: { "module.ll": toolInput(module, compiler.llvm, triple, { level }) },
+    inputs: { "module.ll": toolInput(module, { llvm: compiler.llvm, triple }, { level }) },
     output: "optimized.ll",
     signal: options.signal,
   });
@@ -78,7 +78,7 @@ function startPipeline(host: Host, module: Module, wanted: Target | undefined, o
   const runner = host.passRunner();
   const triple = commonTriple([module], wanted?.triple) ?? runner.triple;
   const target = module.target ?? wanted ?? getTarget(triple);
-  const input = toolInput(module, runner.llvm, triple);
+  const input = toolInput(module, { llvm: runner.llvm, triple });
   return { llvm: runner.llvm, text: runner.run({ input, pipeline: pipeline.trim(), target, signal }) };
 }
 

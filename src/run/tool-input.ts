@@ -24,8 +24,6 @@ export type Writer = (sink: ByteSink) => void;
 
 /** What Clang would have put in the IR for a build's options. For IR that it is given, its flags alone do nothing. */
 export interface Preparation {
-  /** The target of a module that has none. By default it is the triple's, with no CPU or features chosen. */
-  readonly target?: Target;
   readonly level?: Level;
   readonly sanitize?: Sanitizer;
   readonly freestanding?: boolean;
@@ -37,6 +35,21 @@ export interface Preparation {
   readonly exportsDefinitions?: boolean;
   /** Whether machine code is made from it, and not IR for the user to read. */
   readonly makesCode?: boolean;
+}
+
+/** The tool that is to read a module. */
+export interface Reader {
+  /** The major version of its LLVM, which may be newer than ours. */
+  readonly llvm: number;
+  /** What it compiles for. */
+  readonly triple: string;
+  /** The target of a module that has none. By default it is the triple's, with no CPU or features chosen. */
+  readonly target?: Target;
+}
+
+function targetFor(module: Module, { triple, target }: Reader): Target {
+  checkLayoutFor(module, triple);
+  return module.target ?? target ?? getTarget(triple);
 }
 
 function isForSize(level: Level | undefined): boolean {
@@ -154,13 +167,10 @@ function needsBitcode(llvm: number): boolean {
   return llvm > NEWEST_LLVM;
 }
 
-/**
- * A module as a tool reads it. `llvm` is the major version of the tool's LLVM, which may be newer than ours, and
- * `triple` is what the tool compiles for. The module is read when the result is called.
- */
-export function toolInput(module: Module, llvm: number, triple: string, preparation: Preparation = {}): Writer {
-  checkLayoutFor(module, triple);
-  const target = module.target ?? preparation.target ?? getTarget(triple);
+/** A module as a tool reads it. The module is read when the result is called. */
+export function toolInput(module: Module, reader: Reader, preparation: Preparation = {}): Writer {
+  const { llvm, triple } = reader;
+  const target = targetFor(module, reader);
   return (sink) =>
     withDefaultsOf(target, module.functions, () => {
       const subject = corrected(module, target, preparation);
@@ -180,11 +190,11 @@ export interface UnitInput {
 /** As {@link toolInput}, for a module that is split. It gives a function that makes the input of each unit. */
 export function splitToolInput(
   module: Module,
-  { llvm, triple, target: given }: { readonly llvm: number; readonly triple: string; readonly target?: Target },
+  reader: Reader,
   options: SplitOptions,
 ): ((preparation: Preparation) => UnitInput)[] {
-  checkLayoutFor(module, triple);
-  const target = module.target ?? given ?? getTarget(triple);
+  const { llvm, triple } = reader;
+  const target = targetFor(module, reader);
   const subject = withDefaultsOf(target, module.functions, () => {
     const whole = corrected(module, target, { makesCode: true });
     return needsBitcode(llvm) ? whole : moduleFor(whole, llvm, triple);

@@ -90,17 +90,15 @@ export interface Units {
 
 /** Splits a module if it is large. `index` is its place among the inputs. */
 export function unitsOf(plan: Plan, module: Module, index: number): Units {
-  const [{ llvm }, { triple }] = [plan.toolchain.compiler, plan.toolchain];
+  const reader = { llvm: plan.toolchain.compiler.llvm, triple: plan.toolchain.triple, target: plan.target };
   const unitSize = unitSizeFor(plan);
   const isSplit =
     unitSize !== undefined && isLarge(module, unitSize) && (!isOptimized(plan) || canRejoin(plan, module));
   // With the option `lto`, ThinLTO imports what it wants, from other modules too.
   const forInlining = isOptimized(plan) && !plan.lto;
-  const units = isSplit
-    ? splitToolInput(module, { llvm, triple, target: plan.target }, { unitSize, id: String(index), forInlining })
-    : [];
+  const units = isSplit ? splitToolInput(module, reader, { unitSize, id: String(index), forInlining }) : [];
   const usesLto = plan.lto === true || (units.length > 1 && isOptimized(plan));
   const preparation = { ...preparationFor(plan), usesLto };
   if (isSplit) return { units: units.map((unit) => unit(preparation)), usesLto };
-  return { units: [{ content: toolInput(module, llvm, triple, preparation) }], usesLto };
+  return { units: [{ content: toolInput(module, reader, preparation) }], usesLto };
 }

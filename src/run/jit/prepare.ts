@@ -71,7 +71,7 @@ export function engineInput(
 ): Uint8Array {
   markNotBuiltin(module, isProvided);
   keepDeclarationsFar(module);
-  return contentBytes(toolInput(module, llvm, target.triple, { level, makesCode: true }));
+  return contentBytes(toolInput(module, { llvm, triple: target.triple }, { level, makesCode: true }));
 }
 
 /** Where a module's declarations lead, apart from the C library. */

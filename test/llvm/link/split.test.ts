@@ -138,7 +138,7 @@ test("rewritten switches and aggregates give the same result, and FastISel handl
     }`;
   const module = parseModule(text);
   const before = String(module);
-  const handedOver = collectText(toolInput(module, 22, module.triple, AT_LEVEL_0));
+  const handedOver = collectText(toolInput(module, { llvm: 22, triple: module.triple }, AT_LEVEL_0));
   expect(String(module)).toBe(before);
   const folder = scratchFolder();
   const rewritten = link(folder, "rewritten", [handedOver], ["-Rpass-missed=sdagisel"]);
@@ -170,7 +170,7 @@ test.each([8, 16, 32, 64])("rewritten switches on i%i take the same way as LLVM'
     ${functions.join("\n")}
     define i32 @main() {\n${calls.join("\n")}\nret i32 0\n}`;
   const module = parseModule(text);
-  const rewritten = collectText(toolInput(module, 22, module.triple, AT_LEVEL_0));
+  const rewritten = collectText(toolInput(module, { llvm: 22, triple: module.triple }, AT_LEVEL_0));
   expect(rewritten).not.toContain("switch");
   const folder = scratchFolder();
   expect(tool(link(folder, "ours", [rewritten]), []).stdout).toBe(tool(link(folder, "llvm", [text]), []).stdout);
