@@ -1,7 +1,9 @@
 // Compiles modules and links them, with whichever compiler a host provides.
+
 import type { Module } from "../build/module.ts";
 import { UsageError } from "../support/errors.ts";
 import { assertCompilable } from "../verify/verify.ts";
+import { explainMissingLibrary } from "./build/c-library.ts";
 import { modulesOf } from "./build/inputs.ts";
 import type { Plan } from "./build/plan.ts";
 import { recipeFor } from "./build/recipe.ts";
@@ -19,7 +21,7 @@ export async function compile(plan: Plan): Promise<Product> {
     return await plan.toolchain.compiler.build(recipeFor(plan), plan);
   } catch (error) {
     if (!plan.signal?.aborted) for (const module of modulesOf(plan.inputs)) assertCompilable(module);
-    throw error;
+    throw explainMissingLibrary(plan, error);
   }
 }
 

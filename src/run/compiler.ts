@@ -1,3 +1,4 @@
+import type { Target } from "../target/target.ts";
 /** A file's content, or a function that gives it to a sink piece by piece, perhaps in one reused buffer. */
 export type Content = string | Uint8Array | ((sink: (bytes: Uint8Array) => void) => void);
 
@@ -76,6 +77,15 @@ export interface Observer {
   readonly onWarning?: (text: string) => void;
 }
 
+/** The C library of a target, where Clang does not find it by itself. */
+export interface OtherLibrary {
+  /** The folder of another kind of library, which Clang would link in its place. */
+  readonly mistaken: string | undefined;
+  /** The folders of its own headers, and of its own objects, as far as they are installed. */
+  readonly headers: readonly string[];
+  readonly objects: string | undefined;
+}
+
 /** What is installed along with a Clang. */
 export interface Installation {
   /** Whether Clang is started through a script or the like, which may do more than start it. */
@@ -86,6 +96,8 @@ export interface Installation {
   hasLld(name: string): boolean;
   /** The path of libgcc or compiler-rt's builtins for the target that `flags` choose, if that is installed. */
   helperLibrary(flags: readonly string[]): string | undefined;
+  /** Gives undefined if Clang finds the C library of `target`, which `flags` choose. */
+  otherLibrary(flags: readonly string[], target: Target): OtherLibrary | undefined;
 }
 
 /** The system's Clang, or the WebAssembly build. Neither leaves a file behind, and both read all inputs at once. */

@@ -1,4 +1,5 @@
 // The steps that join objects into the output: Clang as the linker's driver, the archiver, and dsymutil.
+
 import type { Module } from "../../build/module.ts";
 import type { Platform } from "../../target/platforms.ts";
 import { computesWithBfloat, findMain } from "../checks.ts";
@@ -9,6 +10,7 @@ import { bfloatHelpersIR } from "../jit/runtime/bfloat.ts";
 import { libraryArguments, toLinker } from "../link.ts";
 import { LIBC_FLAGS, STACK_FLAGS } from "../wasm/flags.ts";
 import { mainAdapter } from "../wasm/start-up.ts";
+import { libraryFlags } from "./c-library.ts";
 import { declaredFunctions, modulesOf } from "./inputs.ts";
 import type { Plan } from "./plan.ts";
 
@@ -135,7 +137,7 @@ function runtimeFlags(plan: Plan, targetArgs: readonly string[]): string[] {
   if (libc === "wasi") return [...LIBC_FLAGS, ...(declares(/^(setjmp|longjmp)$/) ? ["-lsetjmp"] : [])];
   if (libc === "msvcrt") return declares(INLINE_IN_MSVC) ? ["-llegacy_stdio_definitions"] : [];
 
-  const flags = HAS_LIBM.includes(libc) ? ["-lm"] : [];
+  const flags = [...libraryFlags(plan), ...(HAS_LIBM.includes(libc) ? ["-lm"] : [])];
   const isCxx = declares(NEEDS_CXX_RUNTIME) || inputs.some(({ kind }) => kind === "c++");
   if (isCxx && !libraries.some((name) => /(^|lib)(std)?c\+\+/.test(name))) flags.push("--driver-mode=g++");
   const hasTrampolines = declares(/^llvm\.init\.trampoline$/) && target.platform.toolchain === "gnu";

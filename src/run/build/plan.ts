@@ -1,4 +1,5 @@
 // Decides what a build makes, for which target and with which tools, and refuses what cannot be done.
+
 import type { Module } from "../../build/module.ts";
 import { DEFAULT_LLVM } from "../../ir/versions.ts";
 import { cloneModule } from "../../link/clone.ts";
@@ -9,10 +10,11 @@ import { assertCompilable } from "../../verify/verify.ts";
 import { checkCLibraryCalls } from "../c-library-calls.ts";
 import { checkCompilesFor, checkMain, findMain } from "../checks.ts";
 import { commonTriple } from "../compile.ts";
-import { type Emit, isLibraryPath, type Level } from "../compiler.ts";
+import { type Emit, isLibraryPath, type Level, type OtherLibrary } from "../compiler.ts";
 import type { Host, Toolchain } from "../host.ts";
 import { editsEveryModule, type Preparation } from "../tool-input.ts";
 import { WASM_TARGET } from "../wasm/flags.ts";
+import { checkLibrary, otherLibraryOf } from "./c-library.ts";
 import { baseName, checkFormat, chooseEmit, kindOfFile } from "./file-kinds.ts";
 import { type Input, modulesOf, namesCodeModel, parsed, readInput } from "./inputs.ts";
 import type { BuildInput, BuildOptions } from "./options.ts";
@@ -30,6 +32,7 @@ export interface Plan extends Omit<BuildOptions, "target"> {
   readonly freestanding: boolean;
   /** The name that the tools give the output, with no folder. */
   readonly name: string;
+  readonly otherLibrary?: OtherLibrary;
   /** More IR of our own, to link into an executable. */
   readonly startUp?: string;
   /** Whether another build system runs the commands, one for each step. */
@@ -54,7 +57,6 @@ export function isLinked(emit: Emit): boolean {
 export function preparationFor(plan: Plan): Preparation {
   const { level, cpu, sanitize, freestanding, emit, target } = plan;
   return {
-    target,
     level,
     sanitize,
     freestanding,
@@ -189,6 +191,13 @@ export function planBuild(
 
   const finalInputs = inputsFor(plan);
   for (const module of modulesOf(finalInputs)) checkCompilesFor(module, module.target ?? target);
-  if (isLinked(emit) && !freestanding) checkCalls({ ...plan, inputs: finalInputs });
-  return { ...plan, inputs: finalInputs };
+  const linksLibrary = isLinked(emit) && !freestanding;
+  const hasSources = inputs.some(({ kind }) => kind === "source" || kind === "c++");
+  const otherLibrary = linksLibrary || hasSources ? otherLibraryOf(plan) : undefined;
+  const finalPlan = { ...plan, inputs: finalInputs, otherLibrary };
+  if (linksLibrary) {
+    checkCalls(finalPlan);
+    checkLibrary(finalPlan);
+  }
+  return finalPlan;
 }

@@ -6,6 +6,7 @@ import { assertCompilable } from "../../verify/verify.ts";
 import { compileFlags, cpuFlags, targetFlags } from "../compile-flags.ts";
 import type { Content, Emit, Recipe, Step } from "../compiler.ts";
 import { libraryArguments, sourceArguments } from "../link.ts";
+import { headerFlags } from "./c-library.ts";
 import { baseName } from "./file-kinds.ts";
 import { type FileInput, type Input, modulesOf } from "./inputs.ts";
 import {
@@ -92,6 +93,7 @@ function sourceStep(plan: Plan, { path }: FileInput, index: number): Step {
     ...cpuFlags(target, cpu, chosenTarget),
     `-O${level}`,
     ...(freestanding ? ["-ffreestanding"] : []),
+    ...headerFlags(plan),
     ...stepFlags(plan, lto),
     ...source.args,
   ];

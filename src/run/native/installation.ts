@@ -1,9 +1,11 @@
 // Finds the tools that go with a Clang.
+
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Companion, Installation } from "../compiler.ts";
 import { ToolError } from "../errors.ts";
 import { findIn, foldersIn, installations } from "../places.ts";
+import { findOtherLibrary } from "./other-library.ts";
 import { ask, type Clang, isWrapped } from "./probe.ts";
 import { remembered } from "./remembered.ts";
 
@@ -38,6 +40,7 @@ export function installationOf(clang: Clang): Installation {
       const path = findIn([clang.folder, ...foldersIn("PATH")], name);
       return path !== undefined && lldVersion(path) >= clang.llvm;
     },
+    otherLibrary: (flags, target) => findOtherLibrary(clang, flags, target),
     helperLibrary(flags) {
       const path = ask(clang.path, [...flags, "-print-libgcc-file-name"]).stdout?.trim() ?? "";
       // For a target that it has no toolchain for, Clang names this machine's libgcc.

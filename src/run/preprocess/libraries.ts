@@ -1,4 +1,4 @@
-// Where a target's C library has its headers on this machine, and how to tell when Clang used another's.
+// Where a target's C library has its files on this machine, and how to tell when Clang used another's.
 import { existsSync } from "node:fs";
 import type { Target } from "../../target/target.ts";
 import { hostTarget } from "../host-target.ts";
@@ -8,11 +8,17 @@ const HOST_LIBRARY = /^# \d+ "\/usr\/include\/(?:features\.h|sys\/cdefs\.h|bits\
 /** The part of it that is for this machine's processor. */
 const HOST_PROCESSOR = /^# \d+ "\/usr\/include\/(?:bits|machine)\//m;
 
-/** The folders that Linux distributions keep for one target alone, in Clang's order. */
-export function ownFolders({ platform, name }: Target): string[] {
+/** The folders of one kind that Linux distributions keep for one target alone, in Clang's order. */
+function foldersOf({ platform, name }: Target, kind: "include" | "lib"): string[] {
   if (platform.macro !== "__linux__" || process.platform !== "linux") return [];
   const multiarch = name.replace("armv7", "arm");
-  return [`/usr/${multiarch}/include`, `/usr/include/${multiarch.replace("i686", "i386")}`].filter(existsSync);
+  return [`/usr/${multiarch}/${kind}`, `/usr/${kind}/${multiarch.replace("i686", "i386")}`].filter(existsSync);
+}
+
+export const ownFolders = (target: Target): string[] => foldersOf(target, "include");
+
+export function ownObjectFolder(target: Target): string | undefined {
+  return foldersOf(target, "lib").find((folder) => existsSync(`${folder}/crt1.o`));
 }
 
 /** Whether the target's C library is the kind that /usr/include holds, for whichever processor. */
