@@ -1,13 +1,16 @@
 // Runs a module's `main` on the JIT, apart from the process that asked, which a fatal error in LLVM would end.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { Level } from "../compiler.ts";
 import type { ToolError } from "../errors.ts";
 import type { RawFunction, RawSignature } from "../jit/machine.ts";
-import { bufferStdout, callAtExit, systemFunction } from "../jit/native/c-library.ts";
+import { bufferStdout, callAtExit } from "../jit/native/c-library.ts";
 import { functionAt, pointerArray, pointers } from "../jit/native/foreign.ts";
+import { letChildrenExit } from "../jit/native/forks.ts";
 import { Loader } from "../jit/native/loader.ts";
 import type { Program } from "../jit/native/program.ts";
+import { START, START_IR } from "../jit/runtime/forks.ts";
 import { restoreSigpipe } from "./sigpipe.ts";
 
 export interface JitMainRequest {
@@ -30,27 +33,36 @@ export interface JitMainFailure {
 /** That of `main`. glibc gives constructors the same arguments. */
 const MAIN: RawSignature = { returns: "int32", params: ["int32", ...pointers(2)] };
 
+interface Loaded extends Program {
+  readonly start: RawFunction;
+}
+
 /** The program ends through the C library's `exit`, as a linked one does, from whichever thread or function. */
-function runToExit({ addresses, constructors, destructors }: Program, args: readonly string[]): void {
-  const exit = systemFunction("exit", { returns: "void", params: ["int32"] }) as RawFunction;
+function runToExit({ addresses, constructors, destructors, start }: Loaded, args: readonly string[]): void {
   const environment = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
   const vectors = [pointerArray(["main", ...args, 0n]), pointerArray([...environment, 0n])];
-  const call = (address: bigint) => functionAt(address, MAIN)(args.length + 1, ...vectors.map((each) => each.address));
+  const mainArguments = () => [args.length + 1, ...vectors.map((each) => each.address)];
 
   for (const address of destructors.toReversed()) callAtExit(address);
   restoreSigpipe();
   // Node turns the buffer off, which would change the order of what a program prints and writes.
   bufferStdout(isatty(1) ? "line" : "full");
-  for (const address of constructors) call(address);
-  exit(call(addresses.get("main") as bigint));
+  for (const address of constructors) functionAt(address, MAIN)(...mainArguments());
+  start(addresses.get("main") as bigint, ...mainArguments());
 }
 
-function load(request: JitMainRequest): Program | undefined {
+function load(request: JitMainRequest): Loaded | undefined {
   try {
     const units = [readFileSync(request.moduleFile)];
-    const program = new Loader().load({ ...request, units, defined: ["main"], lookUp: () => undefined });
+    const loader = new Loader();
+    letChildrenExit(loader);
+    const start = functionAt(loader.compileFunction(START_IR, START), {
+      returns: "void",
+      params: ["pointer", ...MAIN.params],
+    });
+    const program = loader.load({ ...request, units, defined: ["main"], lookUp: () => undefined });
     writeFileSync(request.outcomeFile, "");
-    return program;
+    return { ...program, start };
   } catch (error) {
     const { name, message, output = "" } = error as ToolError;
     const reason = output.trim() === "" ? message : message.slice(0, message.indexOf(":\n"));

@@ -4,6 +4,7 @@ import { bufferStdout, makeBlocking } from "../jit/native/c-library.ts";
 import { Dispatcher } from "../jit/native/dispatcher.ts";
 import { ExitList } from "../jit/native/exit-list.ts";
 import { PROCEDURE, pointerArray, pointers } from "../jit/native/foreign.ts";
+import { FORKS } from "../jit/native/forks.ts";
 import { Loader } from "../jit/native/loader.ts";
 import { stringAt } from "../jit/native/strings.ts";
 import { guardAgainstThreads } from "../jit/native/threads.ts";
@@ -37,7 +38,8 @@ function load(loader: Loader, dispatcher: Dispatcher, exitList: () => ExitList, 
     find: program.find,
     runConstructors() {
       destructors = program.destructors;
-      if (destructors.length > 0) leaveExitList = exitList().add(destructors, request.libraries);
+      const mayFork = FORKS.some((name) => program.imported.has(name));
+      if (destructors.length > 0 || mayFork) leaveExitList = exitList().add(destructors, request.libraries);
       for (const address of program.constructors) {
         noStrings ??= pointerArray([0n]);
         dispatcher.bind(address, { returns: "void", params: ["int32", ...pointers(2)] })(

@@ -33,6 +33,7 @@ test.each([
   ["directly", "directly"],
   ["in_library", "in_library"],
   ["on_joined_thread", "on_joined_thread"],
+  ["in_child", "in_child"],
   ["asynchronously", "directly"],
   ["inWorker", "directly"],
 ])("exit runs handlers and destructors as a linked program does: %s", (scenario, leave) => {

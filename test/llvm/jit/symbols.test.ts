@@ -57,6 +57,20 @@ describe("a program gives what it gives when it is linked", () => {
     await expectAsLinked(main, [other]);
   });
 
+  test("children of fork that exit, or return from main", async () => {
+    const main = irOf(`#include <stdio.h>\n#include <stdlib.h>\n#include <sys/wait.h>\n#include <unistd.h>
+      static void handler(void) { puts("handler"); }
+      static void report(void) { int status; wait(&status); printf("%d\\n", status); fflush(stdout); }
+      int main(void) {
+        atexit(handler);
+        if (fork() == 0) { puts("exits"); exit(1); }
+        report();
+        if (fork() == 0) { puts("returns"); return 2; }
+        report();
+      }`);
+    await expectAsLinked(main, []);
+  });
+
   test("section bounds, ifuncs, assembly and weak symbols", async () => {
     const entry = (name: string, value: number) =>
       `__attribute__((used, retain, section("table"))) static int ${name} = ${value};`;

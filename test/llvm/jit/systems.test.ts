@@ -14,6 +14,7 @@ import { prepare } from "../../../src/run/jit/prepare.ts";
 import { AT_EXIT_IR } from "../../../src/run/jit/runtime/at-exit.ts";
 import { bfloatHelpersIR } from "../../../src/run/jit/runtime/bfloat.ts";
 import { exitHandlersIR } from "../../../src/run/jit/runtime/exit-handlers.ts";
+import { START_IR } from "../../../src/run/jit/runtime/forks.ts";
 import { gateIR, stubCodeOf, stubsIR } from "../../../src/run/jit/runtime/gates.ts";
 import { mailboxIR } from "../../../src/run/jit/runtime/mailbox.ts";
 import { microsoftStdioIR } from "../../../src/run/jit/runtime/microsoft-stdio.ts";
@@ -95,7 +96,7 @@ test.each(["arm64-apple-macosx12", "x86_64-apple-macosx12", "x86_64-pc-windows-m
     const parts = [threadLocalsIR, mailboxIR, exitHandlersIR, bfloatHelpersIR].map((ir) => ir(target));
     const symbols = tool(llvmTool("llvm-nm"), [
       "-u",
-      ...objectsOf(scratchFolder(), triple, [input, stubs, AT_EXIT_IR, ...parts]),
+      ...objectsOf(scratchFolder(), triple, [input, stubs, AT_EXIT_IR, START_IR, ...parts]),
     ]).stdout;
     expect(symbols).toContain("irsmith.thread_local_address");
     expect(symbols).not.toMatch(/emutls|tlv_|_tls_|bf2/);

@@ -18,6 +18,7 @@ const OUTPUTS = {
   blocked: "UsageError true 4\n",
   polled: "ticked\n",
   disposed: "survived\n",
+  keyed: "survived\n",
   exited: "leaving\n",
   terminated: "survived 1\n",
 };

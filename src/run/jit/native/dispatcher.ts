@@ -310,8 +310,7 @@ export class Dispatcher {
   }
 
   #compile(ir: string): bigint {
-    const { addresses } = this.#openMailbox();
-    return this.#loader.loadRuntime(ir, [ENTRY], (name) => addresses.get(name)).addresses.get(ENTRY) as bigint;
+    return this.#loader.compileFunction(ir, ENTRY, this.#openMailbox().addresses);
   }
 
   #makeStubs(count: number): (index: number) => Stub {

@@ -1,8 +1,10 @@
 // Keeps the list of destructors that runtime/at-exit.ts runs if the code calls `exit`.
+
 import { AT_EXIT, AT_EXIT_IR, EXIT_LIST, HAS_ENDED } from "../runtime/at-exit.ts";
 import { callAtExit } from "./c-library.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { allocate, free, POINTER_SIZE, setPointer, viewAt } from "./foreign.ts";
+import { letChildrenExit } from "./forks.ts";
 import type { Loader } from "./loader.ts";
 
 /** An entry, or the head of the list. Either starts with the address of the entry that follows. */
@@ -29,8 +31,8 @@ export class ExitList {
       [EXIT_LIST, this.#head.address],
       [HAS_ENDED, dispatcher.watchForEnd()],
     ]);
-    const { addresses } = loader.loadRuntime(AT_EXIT_IR, [AT_EXIT], (name) => symbols.get(name));
-    this.#handler = addresses.get(AT_EXIT) as bigint;
+    this.#handler = loader.compileFunction(AT_EXIT_IR, AT_EXIT, symbols);
+    letChildrenExit(loader);
     callAtExit(this.#handler);
   }
 

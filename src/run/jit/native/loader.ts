@@ -89,6 +89,11 @@ export class Loader {
     return program;
   }
 
+  /** Loads IR of our own that defines one function, and gives its address. */
+  compileFunction(ir: string, name: string, symbols?: ReadonlyMap<string, bigint>): bigint {
+    return this.loadRuntime(ir, [name], (symbol) => symbols?.get(symbol)).addresses.get(name) as bigint;
+  }
+
   /** Makes a fatal error in LLVM an exception. On Windows a `longjmp` cannot pass through JIT code. */
   surviveFatalErrors(): void {
     const { modules } = this.#generator;

@@ -3,6 +3,8 @@ import { namesIn } from "../../places.ts";
 
 const STARTS_THREADS =
   /^(pthread_create|thrd_create|CreateThread|_beginthread|_ZNSt6thread|dispatch_|__kmpc_fork|GOMP_)/;
+/** A key's destructor runs as a thread ends, which for an asynchronous call is after its result has come. */
+const MAKES_KEYS = /^(pthread_key_create|tss_create)$/;
 /** The system runs the destructors of C++'s thread-local variables when their threads end, the main one included. */
 const RUNS_AT_THREAD_EXIT = /^(__cxa_thread_atexit|_tlv_atexit|__tlregdtor)/;
 const POLL_MILLISECONDS = 1000;
@@ -18,9 +20,10 @@ export function guardAgainstThreads(imported: Iterable<string>, hasLibraries: bo
   const names = [...imported];
   if (names.some((name) => RUNS_AT_THREAD_EXIT.test(name))) return () => {};
   const startsThreads = names.some((name) => STARTS_THREADS.test(name));
-  if (!startsThreads && !hasLibraries) return (free) => free();
+  const runsInOtherThreads = startsThreads || names.some((name) => MAKES_KEYS.test(name));
+  if (!runsInOtherThreads && !hasLibraries) return (free) => free();
   const before = new Set(currentThreads());
-  if (before.size === 0) return startsThreads ? () => {} : (free) => free();
+  if (before.size === 0) return runsInOtherThreads ? () => {} : (free) => free();
 
   return (free) => {
     const started = new Set(currentThreads().filter((thread) => !before.has(thread)));
