@@ -22,6 +22,7 @@ export interface Koffi {
   register(body: ForeignFunction, type: TypeSpec): bigint;
   alloc(type: TypeSpec, count: number): unknown;
   free(address: bigint): void;
+  errno(value: number): number;
   readonly node: { readonly env: unknown };
   address(value: unknown): bigint;
   view(address: bigint, length: number): ArrayBuffer;

@@ -1,6 +1,6 @@
 import { lazy } from "../../support/lazy.ts";
 import type { Code, LoadRequest, Machine } from "../jit/machine.ts";
-import { bufferStdout, makeBlocking } from "../jit/native/c-library.ts";
+import { bufferStdout, makeBlocking, passOnStandardStreams } from "../jit/native/c-library.ts";
 import { Dispatcher } from "../jit/native/dispatcher.ts";
 import { ExitList } from "../jit/native/exit-list.ts";
 import { PROCEDURE, pointerArray, pointers } from "../jit/native/foreign.ts";
@@ -25,6 +25,7 @@ function prepareOutput(): void {
   if (process.versions.bun) for (const descriptor of [1, 2]) makeBlocking(descriptor);
   // Node turns stdout's buffer off. Bun and Deno leave it on, and C's output then comes out of order or never.
   bufferStdout("none");
+  passOnStandardStreams();
 }
 
 function load(loader: Loader, dispatcher: Dispatcher, exitList: () => ExitList, request: LoadRequest): Code {

@@ -43,6 +43,11 @@ test.each([
   expect(onJit(scenario)).toEqual(expected);
 });
 
+test.each(Object.keys(RUNTIMES))("on %s, a command that the code starts has its output", (name) => {
+  const { linked, onJit } = setUp();
+  expect(onJit("after_command", RUNTIMES[name])).toEqual(linked("after_command"));
+});
+
 test("exit ends the latest module first, and none that is disposed of", () => {
   const { linked, onJit } = setUp();
   expect(onJit("amongOthers")).toEqual({ status: 3, stdout: `c\ne\na\n${linked("directly").stdout}d\nb\n` });

@@ -71,6 +71,23 @@ describe("a program gives what it gives when it is linked", () => {
     await expectAsLinked(main, []);
   });
 
+  test("the state of the process, and the standard streams of programs that it starts", async () => {
+    const includes = ["errno", "signal", "stdio", "stdlib", "unistd"].map((name) => `#include <${name}.h>\n`).join("");
+    const main = irOf(`${includes}
+      int main(void) {
+        printf("errno %d\\n", errno);
+        for (int number = 1; number < 32; number++) {
+          struct sigaction action;
+          sigaction(number, 0, &action);
+          if (action.sa_handler != SIG_DFL) printf("signal %d\\n", number);
+        }
+        printf("%d\\n", system("cat && echo error >&2 && echo from system"));
+        fflush(stdout);
+        execl("/bin/echo", "echo", "from exec", (char *)0);
+      }`);
+    await expectAsLinked(main, []);
+  });
+
   test("section bounds, ifuncs, assembly and weak symbols", async () => {
     const entry = (name: string, value: number) =>
       `__attribute__((used, retain, section("table"))) static int ${name} = ${value};`;

@@ -51,14 +51,22 @@ export function callAtExit(address: bigint): void {
   register(address, 0n, 0n);
 }
 
-const [F_GETFL, F_SETFL] = [3, 4];
+const [F_SETFD, F_GETFL, F_SETFL] = [2, 3, 4];
+
+function fcntl(descriptor: number, command: number, argument = 0): number {
+  return openShared(null).func("fcntl", "int", ["int", "int", "..."])(descriptor, command, "int", argument);
+}
 
 /** Makes writes to a file descriptor wait when it is full. */
 export function makeBlocking(descriptor: number): void {
   if (process.platform === "win32") return;
-  const fcntl = openShared(null).func("fcntl", "int", ["int", "int", "..."]);
   const flags = fcntl(descriptor, F_GETFL);
-  if (flags >= 0) fcntl(descriptor, F_SETFL, "int", flags & ~constants.O_NONBLOCK);
+  if (flags >= 0) fcntl(descriptor, F_SETFL, flags & ~constants.O_NONBLOCK);
+}
+
+/** Node marks the standard streams close-on-exec, so the programs that `system`, `popen` and `exec` start would lack them. */
+export function passOnStandardStreams(): void {
+  if (process.platform !== "win32") for (const descriptor of [0, 1, 2]) fcntl(descriptor, F_SETFD);
 }
 
 /** The modes of `setvbuf` on Linux and macOS. */
