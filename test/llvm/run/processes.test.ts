@@ -12,6 +12,7 @@ const distUrl = (name: string) => JSON.stringify(pathToFileURL(resolve("dist", n
 const PATIENCE = { timeout: 60_000, interval: 20 };
 
 const SCRIPT = `
+  import { existsSync, mkdirSync } from "node:fs";
   import { isMainThread, Worker } from "node:worker_threads";
   import { parseModule } from ${distUrl("index.js")};
   import { build } from ${distUrl("run.js")};
@@ -21,6 +22,8 @@ const SCRIPT = `
   } else {
     const controller = new AbortController();
     process.on("message", () => controller.abort());
+    // A kill within the call that starts a compiler cannot be cleaned up after. A timer runs only once that is over.
+    setInterval(() => existsSync("pid") && mkdirSync("started", { recursive: true }), 20).unref();
     const module = parseModule("define i32 @main() { ret i32 0 }");
     await build(module, { output: "out", compileArgs: ["-DHANG"], signal: controller.signal }).catch(() => {});
   }`;
@@ -48,13 +51,13 @@ test.each(["abort", "terminate", "SIGINT", "SIGKILL"])("%s ends the compiler's c
     stdio: ["ignore", "inherit", "inherit", "ipc"],
   });
   try {
-    await vi.waitUntil(() => existsSync(join(cwd, "pid")), PATIENCE);
+    await vi.waitUntil(() => existsSync(join(cwd, "started")), PATIENCE);
     const pid = readFileSync(join(cwd, "pid"), "utf8").trim();
     expect(isRunning(pid)).toBe(true);
     if (how.startsWith("SIG")) child.kill(how);
     else child.send("stop");
     await vi.waitUntil(() => !isRunning(pid) && readdirSync(temporary).length === 0, PATIENCE);
-    expect(readdirSync(cwd).sort()).toEqual(["clang", "main.mjs", "pid"]);
+    expect(readdirSync(cwd).sort()).toEqual(["clang", "main.mjs", "pid", "started"]);
   } finally {
     child.kill("SIGKILL");
   }
