@@ -43,9 +43,15 @@ export function checkLibrary(plan: Plan): void {
   throw new ToolError(`${missingLibrary(plan, `, and the one in ${mistaken} is of another kind`)}.`);
 }
 
-export function libraryFlags({ otherLibrary }: Plan): string[] {
+export function libraryFlags({ otherLibrary, target }: Plan, needsCxxRuntime: boolean): string[] {
   const folder = otherLibrary?.objects;
   if (folder === undefined) return [];
+  if (needsCxxRuntime) {
+    throw new ToolError(
+      `C++ and code that unwinds need a C++ runtime, and the library for ${target} in ${folder} has none. ` +
+        'Give a "sysroot" that has one. A cleanup from b.defer needs none with { on: "exit" }.',
+    );
+  }
   // The sysroot hides this machine's libraries. GCC's helpers are still needed, but its shared ones depend on its libc.
   return [`--sysroot=${folder}`, `-B${folder}`, `-L${folder}`, "--gcc-toolchain=/usr", "-static-libgcc"];
 }

@@ -137,9 +137,10 @@ function runtimeFlags(plan: Plan, targetArgs: readonly string[]): string[] {
   if (libc === "wasi") return [...LIBC_FLAGS, ...(declares(/^(setjmp|longjmp)$/) ? ["-lsetjmp"] : [])];
   if (libc === "msvcrt") return declares(INLINE_IN_MSVC) ? ["-llegacy_stdio_definitions"] : [];
 
-  const flags = [...libraryFlags(plan), ...(HAS_LIBM.includes(libc) ? ["-lm"] : [])];
   const isCxx = declares(NEEDS_CXX_RUNTIME) || inputs.some(({ kind }) => kind === "c++");
-  if (isCxx && !libraries.some((name) => /(^|lib)(std)?c\+\+/.test(name))) flags.push("--driver-mode=g++");
+  const addsCxxRuntime = isCxx && !libraries.some((name) => /(^|lib)(std)?c\+\+/.test(name));
+  const flags = [...libraryFlags(plan, addsCxxRuntime), ...(HAS_LIBM.includes(libc) ? ["-lm"] : [])];
+  if (addsCxxRuntime) flags.push("--driver-mode=g++");
   const hasTrampolines = declares(/^llvm\.init\.trampoline$/) && target.platform.toolchain === "gnu";
   return hasTrampolines ? [...flags, "-Wl,-z,execstack"] : flags;
 }

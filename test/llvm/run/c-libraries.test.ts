@@ -2,7 +2,7 @@
 
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Module, parseModule } from "irsmith";
+import { i32, Module, parseModule, ptr } from "irsmith";
 import { compileC } from "irsmith/c";
 import { build, preprocess, ToolError } from "irsmith/run";
 import { afterEach, expect, test, vi } from "vitest";
@@ -43,6 +43,23 @@ test.each([
     expect(tool(output, []).stdout).toBe(expected);
     expect(tool("readelf", ["-d", output]).stdout).not.toContain(".so.6");
   }
+});
+
+test("glibc's C++ runtime is not linked for musl", async () => {
+  const output = join(scratchFolder(), "program");
+  const withCleanup = (options) => {
+    const module = new Module("cleanup", { target: MUSL });
+    const puts = module.declare("puts", { returns: i32, params: [ptr] });
+    module.define("main", { returns: i32 }, (b) => {
+      b.defer(() => b.call(puts, [b.cString("last")]), options);
+      b.call(puts, [b.cString("first")]);
+      b.ret(0);
+    });
+    return module;
+  };
+  await expect(build(withCleanup({}), { output })).rejects.toThrow("need a C++ runtime");
+  await build(withCleanup({ on: "exit" }), { output });
+  expect(tool(output, []).stdout).toBe("first\nlast\n");
 });
 
 test("a cross toolchain's glibc is not linked for musl", async () => {

@@ -64,7 +64,7 @@ export function makeBlocking(descriptor: number): void {
   if (flags >= 0) fcntl(descriptor, F_SETFL, flags & ~constants.O_NONBLOCK);
 }
 
-/** Node marks the standard streams close-on-exec, so the programs that `system`, `popen` and `exec` start would lack them. */
+/** Node marks the standard streams close-on-exec, so a program that `system` or `exec` starts would lack them. */
 export function passOnStandardStreams(): void {
   if (process.platform !== "win32") for (const descriptor of [0, 1, 2]) fcntl(descriptor, F_SETFD);
 }
