@@ -1,6 +1,7 @@
 // The system's own libraries, which every linked program has without asking.
 import { constants, existsSync } from "node:fs";
 import { join } from "node:path";
+import { lazy } from "../../../support/lazy.ts";
 import { findSymbol, type Library, openShared } from "../../native/koffi.ts";
 import { libraryFolders } from "../../native/libraries.ts";
 import { namesIn } from "../../places.ts";
@@ -52,9 +53,10 @@ export function callAtExit(address: bigint): void {
 }
 
 const [F_SETFD, F_GETFL, F_SETFL] = [2, 3, 4];
+const systemFcntl = lazy(() => openShared(null).func("fcntl", "int", ["int", "int", "..."]));
 
 function fcntl(descriptor: number, command: number, argument = 0): number {
-  return openShared(null).func("fcntl", "int", ["int", "int", "..."])(descriptor, command, "int", argument);
+  return systemFcntl()(descriptor, command, "int", argument);
 }
 
 /** Makes writes to a file descriptor wait when it is full. */

@@ -310,7 +310,8 @@ export class Dispatcher {
   }
 
   #compile(ir: string): bigint {
-    return this.#loader.compileFunction(ir, ENTRY, this.#openMailbox().addresses);
+    const { addresses } = this.#openMailbox();
+    return this.#loader.compileFunction(ir, ENTRY, (name) => addresses.get(name));
   }
 
   #makeStubs(count: number): (index: number) => Stub {

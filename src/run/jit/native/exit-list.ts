@@ -31,7 +31,7 @@ export class ExitList {
       [EXIT_LIST, this.#head.address],
       [HAS_ENDED, dispatcher.watchForEnd()],
     ]);
-    this.#handler = loader.compileFunction(AT_EXIT_IR, AT_EXIT, symbols);
+    this.#handler = loader.compileFunction(AT_EXIT_IR, AT_EXIT, (name) => symbols.get(name));
     letChildrenExit(loader);
     callAtExit(this.#handler);
   }

@@ -90,8 +90,8 @@ export class Loader {
   }
 
   /** Loads IR of our own that defines one function, and gives its address. */
-  compileFunction(ir: string, name: string, symbols?: ReadonlyMap<string, bigint>): bigint {
-    return this.loadRuntime(ir, [name], (symbol) => symbols?.get(symbol)).addresses.get(name) as bigint;
+  compileFunction(ir: string, name: string, lookUp: LoadRequest["lookUp"] = () => undefined): bigint {
+    return this.loadRuntime(ir, [name], lookUp).addresses.get(name) as bigint;
   }
 
   /** Makes a fatal error in LLVM an exception. On Windows a `longjmp` cannot pass through JIT code. */
@@ -102,7 +102,7 @@ export class Loader {
     modules.guard = BigInt(modules.api.SearchForAddressOfSymbol(GUARD)) || undefined;
     if (modules.guard !== undefined) return;
     const lookUp = (name: string) => (name.startsWith("LLVM") ? findSymbol(this.#library, name) : undefined);
-    modules.guard = this.loadRuntime(fatalErrorsIR(this.target), [GUARD], lookUp).addresses.get(GUARD);
+    modules.guard = this.compileFunction(fatalErrorsIR(this.target), GUARD, lookUp);
     modules.api.AddSymbol(GUARD, modules.guard);
   }
 
